@@ -1,0 +1,149 @@
+#include "dag/graph_writer.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// How a `CalleeValue` lies in a payload.
+struct PackedValue {
+  Type type;
+  uint32_t extension = 0;
+  uint32_t parts = 0;
+};
+
+/// The words before the values and the name in the payload of a `libcall`.
+struct CalleeHeader {
+  uint32_t params = 0;
+  uint32_t results = 0;
+  uint32_t nameLength = 0;
+};
+
+template <typename T>
+T take(Payload &words) {
+  T record;
+  std::memcpy(static_cast<void *>(&record), words.data(), sizeof(T));
+  words = words.drop_front(sizeof(T) / 4);
+  return record;
+}
+
+} // namespace
+
+TextId Annotations::add(std::string_view text) {
+  if (text.empty())
+    return 0;
+  characters += text;
+  ends.push_back(static_cast<uint32_t>(characters.size()));
+  return static_cast<TextId>(ends.size() - 2);
+}
+
+std::string_view Graph::text(TextId id) const { return annotations ? (*annotations)[id] : ""; }
+
+Source Graph::source(Value node) const {
+  const Value origin = nodes[node].origin;
+  return annotations && origin < annotations->sources.size() ? annotations->sources[origin]
+                                                             : Source{};
+}
+
+llvm::SmallVector<uint32_t, 4> packConstant(const llvm::APInt &bits) {
+  llvm::SmallVector<uint32_t, 4> words(size_t{bits.getNumWords()} * 2);
+  std::memcpy(words.data(), bits.getRawData(), words.size() * 4);
+  return words;
+}
+
+llvm::APInt Graph::constant(Value node) const {
+  const Payload bits = payload(node);
+  llvm::SmallVector<uint64_t, 2> wide(bits.size() / 2);
+  std::memcpy(wide.data(), bits.data(), bits.size() * 4);
+  return {type(node).bits(), wide};
+}
+
+llvm::SmallVector<uint32_t, 32> packCallee(const Callee &callee) {
+  llvm::SmallVector<uint32_t, 32> words;
+  llvm::append_range(words, pack(CalleeHeader{static_cast<uint32_t>(callee.params.size()),
+                                              static_cast<uint32_t>(callee.results.size()),
+                                              static_cast<uint32_t>(callee.name.size())}));
+  for (const CalleeValue &value : llvm::concat<const CalleeValue>(callee.params, callee.results))
+    llvm::append_range(
+        words, pack(PackedValue{value.type, static_cast<uint32_t>(value.extension), value.parts}));
+  const size_t nameStart = words.size();
+  words.resize(nameStart + (callee.name.size() + 3) / 4);
+  std::memcpy(words.data() + nameStart, callee.name.data(), callee.name.size());
+  return words;
+}
+
+Callee Graph::callee(Value node) const {
+  Payload rest = payload(node);
+  const auto header = take<CalleeHeader>(rest);
+  Callee callee;
+  for (uint32_t i = 0; i < header.params + header.results; ++i) {
+    const auto packed = take<PackedValue>(rest);
+    const CalleeValue value{packed.type, static_cast<Fill>(packed.extension), packed.parts};
+    i < header.params ? callee.params.push_back(value) : callee.results.push_back(value);
+  }
+  callee.name.assign(reinterpret_cast<const char *>(rest.data()), header.nameLength);
+  return callee;
+}
+
+llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
+  const Op op = nodes[node].op;
+  if (op != Op::Jump && op != Op::Branch)
+    return {};
+  const auto next = payloadAs<Successors>(node);
+  if (op == Op::Jump)
+    return {{next.taken, operands(node).drop_front()}};
+  const llvm::ArrayRef<Value> args = operands(node).drop_front(2);
+  return {{next.taken, args.take_front(next.takenArgs)},
+          {next.notTaken, args.drop_front(next.takenArgs)}};
+}
+
+void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
+  constexpr Value Live = 0;
+  renumbered.assign(from.size(), NoValue);
+  Value *const number = renumbered.data();
+  for (const Value root : from.roots())
+    number[root] = Live;
+
+  size_t values = 0;
+  size_t words = 0;
+  for (Value value = from.size(); value-- > 0;) {
+    if (number[value] != Live)
+      continue;
+    const Node &node = from[value];
+    if (node.op == Op::Result) {
+      number[value - node.results] = Live;
+      continue;
+    }
+    values += node.results;
+    words += node.operandCount + node.payloadWords;
+    for (const Value operand : from.operands(value))
+      number[operand] = Live;
+  }
+
+  graph.nodes.resize_for_overwrite(values);
+  graph.words.resize_for_overwrite(words);
+  Node *const nodes = graph.nodes.data();
+  uint32_t *word = graph.words.data();
+  Value next = 0;
+  for (Value value = 0; value < from.size(); value = from.next(value)) {
+    if (number[value] != Live)
+      continue;
+    const Value first = next;
+    for (Value result = value; result < from.next(value); ++result) {
+      nodes[next] = from[result];
+      number[result] = next++;
+    }
+    nodes[first].start = static_cast<uint32_t>(word - graph.words.data());
+    for (const Value operand : from.operands(value))
+      *word++ = number[operand];
+    for (const uint32_t bits : from.payload(value))
+      *word++ = bits;
+  }
+
+  graph.rootValues.clear();
+  for (const Value root : from.roots())
+    graph.rootValues.push_back(number[root]);
+  graph.annotations = from.annotations;
+}
+
+} // namespace lanefit

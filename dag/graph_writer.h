@@ -1,0 +1,128 @@
+// The one way to put nodes into a graph. It checks and folds nothing.
+#pragma once
+
+#include "lanefit/graph.h"
+
+#include <type_traits>
+
+namespace lanefit {
+
+/// The texts and sources of a graph, shared with every graph that is made from it. The blocks of
+/// a function each have their own.
+struct Annotations {
+  /// Stores a text. Equal texts must get equal ids wherever nodes are to be merged, so whoever
+  /// fills this keeps a map of what it has stored.
+  TextId add(std::string_view text);
+  std::string_view operator[](TextId id) const {
+    return std::string_view(characters).substr(ends[id], ends[id + 1] - ends[id]);
+  }
+
+  std::string characters;
+  std::vector<uint32_t> ends{0, 0};
+  std::vector<Source> sources; ///< By origin; it may be shorter than the graph.
+};
+
+/// What a node carries besides operands, as plain words, so that all nodes hash and copy alike.
+using Payload = llvm::ArrayRef<uint32_t>;
+
+/// The payload that holds a record: an immediate, a `MemAccess`, a `StackSlot`...
+template <typename T>
+std::array<uint32_t, sizeof(T) / 4> pack(const T &record) {
+  static_assert(std::has_unique_object_representations_v<T> && sizeof(T) % 4 == 0);
+  std::array<uint32_t, sizeof(T) / 4> words;
+  std::memcpy(words.data(), &record, sizeof(T));
+  return words;
+}
+
+/// The payload of a constant: its 64-bit words, low first, zero-extended.
+llvm::SmallVector<uint32_t, 4> packConstant(const llvm::APInt &bits);
+llvm::SmallVector<uint32_t, 32> packCallee(const Callee &callee);
+inline Payload packMask(llvm::ArrayRef<int32_t> mask) {
+  return {reinterpret_cast<const uint32_t *>(mask.data()), mask.size()};
+}
+
+/// The payload of a `jump` or `branch`. The first edge's arguments come first among the operands.
+struct Successors {
+  uint32_t taken = 0;
+  uint32_t notTaken = 0;
+  uint32_t takenArgs = 0;
+};
+
+/// A node that is not in a graph yet. None of the arrays may point into the graph it goes to.
+struct NodeSpec {
+  Op op;
+  llvm::ArrayRef<Type> types;
+  llvm::ArrayRef<Value> operands{};
+  Payload payload{};
+  Flags flags = Flags::None;
+};
+
+/// The most results that one node can have.
+constexpr size_t MaxResults = UINT16_MAX;
+
+class GraphWriter {
+public:
+  explicit GraphWriter(Graph &graph) : graph(graph) {}
+
+  /// Adds a node. Without an origin, it is its own.
+  Value append(const NodeSpec &spec, Value origin = NoValue) {
+    const Value id = graph.size();
+    const size_t start = graph.words.size();
+    graph.words.resize_for_overwrite(start + spec.operands.size() + spec.payload.size());
+    uint32_t *word = graph.words.data() + start;
+    for (const Value operand : spec.operands)
+      *word++ = operand;
+    for (const uint32_t bits : spec.payload)
+      *word++ = bits;
+
+    Node node;
+    node.type = spec.types[0];
+    node.op = spec.op;
+    node.results = static_cast<uint16_t>(spec.types.size());
+    node.flags = spec.flags;
+    node.origin = origin == NoValue ? id : origin;
+    node.start = static_cast<uint32_t>(start);
+    node.operandCount = static_cast<uint32_t>(spec.operands.size());
+    node.payloadWords = static_cast<uint32_t>(spec.payload.size());
+    graph.nodes.push_back(node);
+    for (size_t i = 1; i < spec.types.size(); ++i) {
+      Node result;
+      result.type = spec.types[i];
+      result.results = static_cast<uint16_t>(i);
+      result.origin = node.origin;
+      graph.nodes.push_back(result);
+    }
+    return id;
+  }
+
+  void setRoots(llvm::ArrayRef<Value> roots) {
+    graph.rootValues.assign(roots.begin(), roots.end());
+  }
+  void setAnnotations(std::shared_ptr<const Annotations> shared) {
+    graph.annotations = std::move(shared);
+  }
+  void reserve(size_t values, size_t words) {
+    graph.nodes.reserve(values);
+    graph.words.reserve(words);
+  }
+  /// Empties the graph and keeps its memory.
+  void clear() {
+    graph.nodes.clear();
+    graph.words.clear();
+    graph.rootValues.clear();
+  }
+
+  /// Replaces the graph by the nodes of `from` that its roots reach, in their order. `renumbered`
+  /// receives the new number of each old value, or `NoValue`.
+  void copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered);
+
+  static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
+  static const std::shared_ptr<const Annotations> &annotations(const Graph &graph) {
+    return graph.annotations;
+  }
+
+private:
+  Graph &graph;
+};
+
+} // namespace lanefit

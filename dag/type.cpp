@@ -1,0 +1,139 @@
+#include "lanefit/type.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <array>
+
+namespace lanefit {
+namespace {
+
+using llvm::StringRef;
+
+struct NamedType {
+  std::string_view name;
+  std::string_view inIr;
+  Type type;
+};
+
+constexpr std::array<NamedType, 8> NamedTypes = {{{"ch", "ch", Type::chain()},
+                                                  {"glue", "glue", Type::glue()},
+                                                  {"f16", "half", Type::f16()},
+                                                  {"bf16", "bfloat", Type::bf16()},
+                                                  {"f32", "float", Type::f32()},
+                                                  {"f64", "double", Type::f64()},
+                                                  {"f80", "x86_fp80", Type::f80()},
+                                                  {"f128", "fp128", Type::f128()}}};
+
+/// LLVM's register types that hold no plain data. An opaque type keeps its position here where a
+/// pointer keeps its address space; RISC-V's register tuples follow, by field count and size.
+constexpr std::array<std::string_view, 15> OpaqueNames = {
+    "Untyped", "isVoid",         "Metadata",    "x86mmx",  "x86amx",
+    "i64x8",   "aarch64svcount", "aarch64mfp8", "funcref", "externref",
+    "exnref",  "spirvbuiltin",   "c64",         "c128",    "amdgpuBufferFatPointer"};
+constexpr uint32_t TupleFields = 16;
+
+constexpr Type opaque(uint32_t number) {
+  return Type::fromRaw(Type::pointer(number, 0).raw() - uint64_t(Kind::Ptr) +
+                       uint64_t(Kind::Opaque));
+}
+
+std::optional<uint32_t> takeNumber(StringRef &text, uint32_t least, uint32_t most) {
+  uint64_t number = 0;
+  if (text.consumeInteger(10, number) || number < least || number > most)
+    return std::nullopt;
+  return static_cast<uint32_t>(number);
+}
+
+std::optional<Type> parseOpaque(StringRef text) {
+  for (uint32_t i = 0; i < OpaqueNames.size(); ++i)
+    if (text == StringRef(OpaqueNames[i]))
+      return opaque(i);
+  if (!text.consume_front("riscv_nxv"))
+    return std::nullopt;
+  const auto bytes = takeNumber(text, 1, 64);
+  const auto fields = text.consume_front("i8x") ? takeNumber(text, 2, 8) : std::nullopt;
+  if (!bytes || !fields || !text.empty())
+    return std::nullopt;
+  return opaque(*bytes * TupleFields + *fields);
+}
+
+std::optional<Type> parsePointer(StringRef text) {
+  if (text == "ptr")
+    return Type::pointer(0, 0);
+  if (text.consume_front("ptr")) {
+    text = text.ltrim();
+    if (!text.consume_front("addrspace(") || !text.consume_back(")"))
+      return std::nullopt;
+  } else if (!text.consume_front("p")) {
+    return std::nullopt;
+  }
+  const auto space = takeNumber(text, 0, Type::MaxAddressSpace);
+  return space && text.empty() ? std::optional(Type::pointer(*space, 0)) : std::nullopt;
+}
+
+std::optional<Type> parseScalar(StringRef text) {
+  if (StringRef rest = text; rest.consume_front("i"))
+    if (const auto bits = takeNumber(rest, 1, Type::MaxCount); bits && rest.empty())
+      return Type::integer(*bits);
+  for (const NamedType &named : NamedTypes)
+    if (text == StringRef(named.name) || text == StringRef(named.inIr))
+      return named.type;
+  if (const auto pointer = parsePointer(text))
+    return pointer;
+  return parseOpaque(text);
+}
+
+bool takeWord(StringRef &text, StringRef word) {
+  text = text.ltrim();
+  const bool found = text.consume_front(word);
+  text = text.ltrim();
+  return found;
+}
+
+/// Reads the lane count and the element, with an `x` between them in IR's spelling.
+std::optional<Type> parseLanes(StringRef text, bool scalable, bool inIr) {
+  const auto lanes = takeNumber(text, 1, Type::MaxCount);
+  if (!lanes || (inIr && !takeWord(text, "x")))
+    return std::nullopt;
+  const auto element = parseScalar(text.rtrim());
+  if (!element || !element->isData())
+    return std::nullopt;
+  return Type::vector(*element, *lanes, scalable);
+}
+
+} // namespace
+
+std::optional<Type> Type::parse(std::string_view spelling) {
+  StringRef text = spelling;
+  if (text.consume_front("nxv"))
+    return parseLanes(text, true, false);
+  if (text.consume_front("v"))
+    return parseLanes(text, false, false);
+  if (!text.consume_front("<"))
+    return parseScalar(text);
+  const bool scalable = takeWord(text, "vscale");
+  if (!text.consume_back(">") || (scalable && !takeWord(text, "x")))
+    return std::nullopt;
+  return parseLanes(text, scalable, true);
+}
+
+std::string Type::str() const {
+  if (isVector())
+    return (isScalable() ? "nxv" : "v") + std::to_string(lanes()) + element().str();
+  if (isInt())
+    return "i" + std::to_string(bits());
+  const uint32_t number = addressSpace();
+  if (isPointer())
+    return "p" + std::to_string(number);
+  if (kind() == Kind::Opaque && number < OpaqueNames.size())
+    return std::string(OpaqueNames[number]);
+  if (kind() == Kind::Opaque)
+    return "riscv_nxv" + std::to_string(number / TupleFields) + "i8x" +
+           std::to_string(number % TupleFields);
+  for (const NamedType &named : NamedTypes)
+    if (named.type == *this)
+      return std::string(named.name);
+  return "none";
+}
+
+} // namespace lanefit

@@ -1,0 +1,70 @@
+// The legalizer.
+#pragma once
+
+#include "lanefit/function.h"
+#include "lanefit/target.h"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace lanefit {
+
+/// A choice of the legalizer that makes slow code.
+struct Remark {
+  /// The kinds of such choice.
+  enum class Cost : uint8_t { Unrolled, ThroughStack, LibraryCall };
+  uint32_t block;          ///< The position of the block in its function.
+  Value origin;            ///< The input node that it was made for.
+  Cost cost;               ///< What was done.
+  std::string_view reason; ///< Why; the text lives as long as the program.
+};
+
+/// A legal part of an input value, and the output value that holds it.
+struct PartValue {
+  Part part;   ///< Its type, lanes and bits.
+  Value value; ///< In the same block of the output; `NoValue` if nothing needed it.
+};
+
+/// What happened on the way, for those who ask.
+struct Trace {
+  /// Each costly choice, once per node and kind.
+  std::vector<Remark> remarks;
+  /// For each block, and each value of its input graph, the parts that carry it.
+  std::vector<std::vector<std::vector<PartValue>>> parts;
+};
+
+/// How to legalize.
+struct Options {
+  Limits limits;                 ///< Bounds on types and on the nodes made.
+  bool foldSplatCasts = true;    ///< Fold casts of constant vectors first.
+  bool narrowFloats = true;      ///< Do widened float arithmetic in the narrow format where exact.
+  bool narrowShufflePhis = true; ///< Move widening shuffles from before a phi to after it.
+};
+
+/// Legalizes for one target, and reuses its memory from call to call. Use one for each thread.
+class Legalizer {
+public:
+  /// A legalizer for a target.
+  explicit Legalizer(Target target, Options options = {});
+  ~Legalizer();
+  /// @name Moving
+  /// @{
+  Legalizer(Legalizer &&) noexcept;
+  Legalizer &operator=(Legalizer &&) noexcept;
+  /// @}
+
+  /// A function that means the same in the target's own types. Its calls keep their callees'
+  /// positions and pass the legal parts that `module`'s signatures come to; `module` is needed
+  /// only if there are calls. The input must be well-typed, as all that is read or built is.
+  llvm::Expected<Function> run(const Function &function, const Module *module = nullptr,
+                               Trace *trace = nullptr);
+  /// Legalizes every function of a module.
+  llvm::Expected<Module> run(const Module &module);
+
+private:
+  struct Workspace;
+  std::unique_ptr<Workspace> workspace;
+};
+
+} // namespace lanefit
