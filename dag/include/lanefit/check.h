@@ -1,0 +1,82 @@
+// Running functions, and checking that one refines another. All of it may run on many threads.
+#pragma once
+
+#include "lanefit/data_model.h"
+#include "lanefit/function.h"
+
+#include "llvm/Support/Error.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lanefit {
+
+/// How to check. The same options always give the same result.
+struct CheckOptions {
+  uint64_t seed = 0; ///< Chooses the inputs.
+  /// How many inputs to try. Zero suits the number to the size of the graphs.
+  uint32_t trials = 0;
+  uint64_t stepLimit = 200'000; ///< The most nodes that one run of the first function may take.
+  /// Makes faults of two warnings: poison in place of undef, and an overstated `align`.
+  bool strict = false;
+};
+
+/// What a check found. A pass is evidence from tests, not a proof.
+enum class Verdict : uint8_t { Pass, Counterexample, Undecided };
+
+/// `pass`, `counterexample` or `undecided`.
+std::string_view name(Verdict verdict);
+
+/// The outcome of a check.
+struct CheckResult {
+  Verdict verdict = Verdict::Undecided;
+  std::string reason;                ///< One line: what differs, or why nothing was decided.
+  std::vector<std::string> warnings; ///< One line each, without repeats.
+  /// For a counterexample, whole lines with the inputs, vscale and the earliest node that differs.
+  /// The same options find it again.
+  std::string counterexample;
+  uint32_t trials = 0; ///< How many inputs were compared.
+};
+
+/// Runs both on the same inputs, and tells whether `after` did only what `before` may do.
+/// Both must be well-typed. A function that calls others needs the module that holds them.
+CheckResult check(const Function &before, const Function &after, const DataModel &model,
+                  const CheckOptions &options = {}, const Module *beforeModule = nullptr,
+                  const Module *afterModule = nullptr);
+
+/// A value or a stretch of memory, as text.
+///
+/// A value is `7`, `-1`, `0xff`, `1.5`, `nan`, `inf` or `poison`; on a float, `0x` gives the bits.
+/// A vector is its lanes with commas between, perhaps in `<>`, or one value for all of them.
+struct Binding {
+  /// A parameter, a register such as `%3`, or a node such as `t5` whose value comes from outside.
+  /// For memory, a type and an address: `v4i32@0x1000`.
+  std::string name;
+  std::string value; ///< As above.
+};
+
+/// What to run a function on.
+struct RunOptions {
+  std::vector<Binding> inputs;  ///< Inputs and memory that are not given here are zero.
+  uint32_t vscale = 0;          ///< Zero for the target's least.
+  uint64_t stepLimit = 200'000; ///< The most nodes that the run may take.
+};
+
+/// What a run did.
+struct RunResult {
+  /// What it returned, copied to registers or passed to opaque nodes. `?` is an undefined digit.
+  std::vector<Binding> results;
+  /// Each stretch of memory that it wrote, by address: `0x1000` and `01 02 ff`.
+  std::vector<Binding> writes;
+  std::string exceptions; ///< What strict nodes raised, such as `overflow, inexact`.
+  std::string trap;       ///< Why it stopped early, if it did.
+};
+
+/// Runs a well-typed function or a dump's block. An input that has no such name, or whose value
+/// does not fit its type, is an error.
+llvm::Expected<RunResult> run(const Function &function, const DataModel &model,
+                              const RunOptions &options = {}, const Module *module = nullptr);
+
+} // namespace lanefit
