@@ -1,19 +1,38 @@
 cmake_minimum_required(VERSION 3.21)
 project(lanefit VERSION 0.1.0 LANGUAGES C CXX)
 
+option(LANEFIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANEFIT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(LANEFIT_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(LLVM REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+find_package(Threads REQUIRED)
+if(LLVM_VERSION_MAJOR LESS 16)
+  message(FATAL_ERROR "lanefit needs LLVM 16 or later; set LLVM_DIR to its lib/cmake/llvm folder")
+endif()
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
+                    $<$<BOOL:${LANEFIT_WERROR}>:-Werror>)
 
 # A library of every source below a folder.
 function(lanefit_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/(cli|capi)/")
   if(NOT sources)
+    add_library(lanefit_${name} INTERFACE)
+    target_include_directories(lanefit_${name} INTERFACE ${name}/include)
+    target_link_libraries(lanefit_${name} INTERFACE ${ARGN})
     return()
   endif()
   add_library(lanefit_${name} STATIC ${sources})
@@ -22,6 +41,25 @@ function(lanefit_layer name)
   target_link_libraries(lanefit_${name} PUBLIC ${ARGN})
 endfunction()
 
-lanefit_layer(dag LLVMSupport)
+lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
+
+# The commands are a library, so that tests can run them in process.
+if(EXISTS ${PROJECT_SOURCE_DIR}/legalizer/cli/main.cpp)
+  file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)
+  list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
+  add_library(lanefit_commands STATIC ${commands})
+  target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
+  add_executable(lanefit_cli legalizer/cli/main.cpp)
+  target_link_libraries(lanefit_cli PRIVATE lanefit_commands)
+  set_target_properties(lanefit_cli PROPERTIES OUTPUT_NAME lanefit)
+endif()
+
+if(LANEFIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(LANEFIT_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
