@@ -1,0 +1,110 @@
+#include "dag/interner.h"
+
+#include <algorithm>
+
+namespace lanefit {
+namespace {
+
+constexpr unsigned LongestList = 6;
+constexpr size_t SmallestTable = 64;
+
+uint32_t hashOf(const NodeSpec &spec) {
+  constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
+  uint64_t hash = (spec.types[0].raw() + static_cast<uint64_t>(spec.op) * 0x10001) * Multiplier;
+  const auto mix = [&](uint32_t word) { hash = ((hash >> 29 | hash << 35) ^ word) * Multiplier; };
+  for (const Value operand : spec.operands)
+    mix(operand);
+  for (const uint32_t word : spec.payload)
+    mix(word);
+  return static_cast<uint32_t>(hash >> 32);
+}
+
+/// The arrays are a few words long, which a loop compares sooner than a call does.
+bool sameWords(llvm::ArrayRef<uint32_t> x, llvm::ArrayRef<uint32_t> y) {
+  if (x.size() != y.size())
+    return false;
+  for (size_t i = 0; i < x.size(); ++i)
+    if (x[i] != y[i])
+      return false;
+  return true;
+}
+
+} // namespace
+
+void Interner::reset() {
+  writer().clear();
+  links.clear();
+  table.assign(SmallestTable, Bucket{});
+  hashed = 0;
+}
+
+bool Interner::equals(Value node, const NodeSpec &spec) const {
+  const Node &record = built[node];
+  if (record.op != spec.op || record.type != spec.types[0] ||
+      (record.flags - Flags::Divergent) != (spec.flags - Flags::Divergent) ||
+      record.results != spec.types.size() || !sameWords(built.operands(node), spec.operands) ||
+      !sameWords(GraphWriter::payload(built, node), spec.payload))
+    return false;
+  for (uint32_t i = 1; i < record.results; ++i)
+    if (built.type(node + i) != spec.types[i])
+      return false;
+  return true;
+}
+
+Value Interner::append(const NodeSpec &spec) {
+  NodeSpec marked = spec;
+  if (!spec.operands.empty())
+    marked.flags |= inherited;
+  for (size_t i = 0; i < spec.types.size(); ++i)
+    links.push_back({});
+  return writer().append(marked, origin);
+}
+
+Value Interner::intern(const NodeSpec &spec) {
+  if (spec.operands.empty())
+    return internHashed(spec);
+  Value newest = 0;
+  for (const Value operand : spec.operands)
+    newest = std::max(newest, operand);
+  unsigned length = 0;
+  for (Value user = links[newest].firstUser; user != NoValue; user = links[user].nextSibling) {
+    if (equals(user, spec))
+      return user;
+    ++length;
+  }
+  if (length == LongestList)
+    return internHashed(spec);
+  const Value node = append(spec);
+  links[node].nextSibling = std::exchange(links[newest].firstUser, node);
+  return node;
+}
+
+Value Interner::internHashed(const NodeSpec &spec) {
+  if (size_t{hashed} * 2 >= table.size())
+    growTable();
+  const uint32_t hash = hashOf(spec);
+  const size_t mask = table.size() - 1;
+  size_t at = hash & mask;
+  for (; table[at].node != NoValue; at = (at + 1) & mask)
+    if (table[at].hash == hash && equals(table[at].node, spec))
+      return table[at].node;
+  ++hashed;
+  table[at] = {hash, append(spec)};
+  return table[at].node;
+}
+
+void Interner::growTable() {
+  const llvm::SmallVector<Bucket, 128> old(table.begin(), table.end());
+  table.assign(std::max(SmallestTable, old.size() * 4), Bucket{});
+  const size_t mask = table.size() - 1;
+  for (const Bucket &bucket : old) {
+    if (bucket.node == NoValue)
+      continue;
+    size_t at = bucket.hash & mask;
+    while (table[at].node != NoValue)
+      at = (at + 1) & mask;
+    table[at] = bucket;
+  }
+}
+
+} // namespace lanefit

@@ -1,0 +1,32 @@
+// Loads and stores of any type, for every rule that needs memory.
+#pragma once
+
+#include "legalizer/builder.h"
+
+namespace lanefit {
+
+/// Any access to memory but an atomic one. What does not apply is left empty.
+struct Access {
+  Val chain;
+  Val address;
+  MemAccess mem;  ///< Its type has the value's lanes, and narrower ones to extend or truncate.
+  Val mask{};     ///< The `i1` lanes that take part; for a scalar, whether it happens at all.
+  Val length{};   ///< Lanes from this one up take no part.
+  Val index{};    ///< Each lane lies at `address + index * mem.scale`.
+  Val stride{};   ///< Lane `i` lies at `address + i * stride` bytes.
+  Val passThru{}; ///< What a load gives in lanes that take no part; if empty, anything.
+};
+
+struct Loaded {
+  Val value;
+  Val chain;
+};
+
+Loaded load(Builder &b, Type type, const Access &access);
+/// Gives the chain.
+Val store(Builder &b, Val value, const Access &access);
+
+/// The attributes of an ordinary access to a type, at an address with this alignment in bytes.
+MemAccess plainAccess(Type type, uint64_t align);
+
+} // namespace lanefit

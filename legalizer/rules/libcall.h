@@ -1,0 +1,31 @@
+// Calls of library routines.
+#pragma once
+
+#include "legalizer/builder.h"
+
+namespace lanefit {
+
+/// What a builder remembers about routines from block to block, so that names are made once.
+class RoutineCache {};
+
+/// An argument, with the extension that its C type implies.
+struct Argument {
+  Val value;
+  Fill extension = Fill::Any;
+};
+
+struct Called {
+  Val value; ///< Empty if the routine returns nothing.
+  Val chain; ///< Empty unless the call was given one.
+};
+
+/// Calls the routine with this usual name on scalars of any types; `result.type` is none if it
+/// returns nothing. A routine that touches memory needs a `chain`. Without one the call is pure,
+/// or takes the strict chain if there is one. Gives nothing if the target marks the routine absent.
+std::optional<Called> callRoutine(Builder &b, std::string_view usualName, CalleeValue result,
+                                  llvm::ArrayRef<Argument> args, Val chain = {});
+
+/// Whether compiler-rt and libgcc have integer routines of this width (`si`, `di`, `ti`) here.
+bool hasRoutineWidth(const Builder &b, uint32_t bits);
+
+} // namespace lanefit
