@@ -45,6 +45,18 @@ lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
 
+# The shipped target files, as rows of the table in targets/builtins.cpp.
+file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})
+set(builtin_rows "")
+foreach(target_file IN LISTS target_files)
+  get_filename_component(target_name ${target_file} NAME_WLE)
+  file(READ ${target_file} target_text)
+  string(APPEND builtin_rows "Builtin{\"${target_name}\", R\"json(${target_text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/builtin_targets.inc CONTENT "@builtin_rows@" @ONLY)
+target_include_directories(lanefit_targets PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 # The commands are a library, so that tests can run them in process.
 if(EXISTS ${PROJECT_SOURCE_DIR}/legalizer/cli/main.cpp)
   file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)

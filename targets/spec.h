@@ -4,6 +4,8 @@
 #include "dag/op_info.h"
 #include "lanefit/target.h"
 
+#include <array>
+#include <bitset>
 #include <optional>
 
 namespace lanefit {
@@ -26,8 +28,32 @@ struct OwnNode {
   std::vector<Pad> newLanes;
 };
 
+/// What a target may have or lack on each legal type, numbered: every opcode in each of its forms,
+/// every condition, and the special kinds of access.
+namespace feature {
+constexpr size_t of(Op op, Flags modifiers = Flags::None) {
+  return (static_cast<size_t>(op) * 4) +
+         (static_cast<uint32_t>(modifiers & Modifiers) / static_cast<uint32_t>(Flags::Strict));
+}
+constexpr size_t of(Cond cond) { return (OpCount * 4) + static_cast<size_t>(cond); }
+constexpr size_t extendingLoad(Fill fill) { return of(Cond::True2) + 1 + static_cast<size_t>(fill); }
+constexpr size_t TruncatingStore = extendingLoad(Fill::Sign) + 1;
+constexpr size_t CompressedAccess = TruncatingStore + 1;
+constexpr size_t IndexedAccess = CompressedAccess + 1;
+constexpr size_t Count = IndexedAccess + 1;
+} // namespace feature
+using Features = std::bitset<feature::Count>;
+
+struct Description;
+
 class TargetSpec {
 public:
+  /// The most legal types that a target may have.
+  static constexpr size_t MaxLegalTypes = 512;
+
+  /// Works out the tables for a description whose types `checkTypes` accepts.
+  explicit TargetSpec(std::shared_ptr<const Description> source);
+
   std::string name;
   DataModel model;
   /// Pointers are among them only on a target where pointers stay pointers.
@@ -35,8 +61,10 @@ public:
   /// Wider atomic accesses go to the library.
   uint32_t maxAtomicBits = 64;
 
-  bool isLegal(Type type) const;
+  bool isLegal(Type type) const { return rowOf(type) != IllegalRow; }
   Step step(Type type) const;
+  /// The entry of the target file, or the general rule, that chooses `step(type)`.
+  std::string reason(Type type) const;
   Layout layout(Type type) const;
 
   /// The result of comparing two values of a legal type, which is also the condition or mask that
@@ -49,27 +77,67 @@ public:
   /// type. That type is the first operand's for comparisons, reductions, `extract_vector_elt` and
   /// stores' values, and otherwise the first result's; a cast must be had on both of its types.
   /// Leaves, plumbing and the integer core on scalars are always there, and so are `bitcast`,
-  /// `freeze`, `BUILD_VECTOR` and `extract_vector_elt`, and plain loads and stores.
-  bool has(Op op, Type type, Flags modifiers = Flags::None) const;
+  /// `freeze`, `BUILD_VECTOR` and `extract_vector_elt`, and plain loads and stores. So are
+  /// `splat_vector` and `step_vector` on scalable vectors, and `vscale` if there are any.
+  /// Nothing is had on an illegal type.
+  bool has(Op op, Type type, Flags modifiers = Flags::None) const {
+    return rows[rowOf(type)][feature::of(op, modifiers)];
+  }
   /// Whether `has` is true of this operation on every type, and with every condition and access.
-  bool hasEverywhere(Op op, Flags modifiers = Flags::None) const;
+  bool hasEverywhere(Op op, Flags modifiers = Flags::None) const {
+    return everywhere[feature::of(op, modifiers)];
+  }
   /// Whether values of a legal type can be compared with this condition.
-  bool hasCondition(Cond cond, Type type) const;
+  bool hasCondition(Cond cond, Type type) const { return rows[rowOf(type)][feature::of(cond)]; }
   /// Whether the legal type `value` can be loaded from the narrower `inMemory` of the same lanes.
   /// An integer scalar can always be loaded from `i8`, `i16` or `i32` with some extension.
   bool hasExtendingLoad(Fill extension, Type value, Type inMemory) const;
   /// Likewise for storing; an integer scalar can always be stored as `i8`, `i16` or `i32`.
   bool hasTruncatingStore(Type value, Type inMemory) const;
   /// Whether masked accesses to this type may be expanding or compressing.
-  bool hasCompressedAccess(Type value) const;
+  bool hasCompressedAccess(Type value) const { return rows[rowOf(value)][feature::CompressedAccess]; }
   /// Whether accesses to this type may be pre- or post-indexed.
-  bool hasIndexedAccess(Type value) const;
+  bool hasIndexedAccess(Type value) const { return rows[rowOf(value)][feature::IndexedAccess]; }
 
   /// The symbol for the library routine with this usual name; none if the file marks it absent.
   /// Whether a routine of that name exists at all is for the caller to know.
   std::optional<std::string_view> routine(std::string_view usualName) const;
   /// The description of a node of the target's own, if it has one.
   const OwnNode *ownNode(std::string_view nodeName) const;
+
+  /// What the files said.
+  const Description &description() const { return *source; }
+
+private:
+  static constexpr uint16_t IllegalRow = 0;
+  static constexpr uint16_t NoDataRow = 1;
+  static constexpr unsigned SlotBits = 10;
+
+  static size_t firstSlot(Type type) { return type.raw() * 0x9E3779B97F4A7C15 >> (64 - SlotBits); }
+  uint16_t rowOf(Type type) const {
+    if (!type.isData())
+      return NoDataRow;
+    size_t slot = firstSlot(type);
+    while (slotTypes[slot] != type && slotTypes[slot])
+      slot = (slot + 1) % slotTypes.size();
+    return slotRows[slot];
+  }
+
+  void tabulateOperations();
+  void tabulateParts();
+  Step scalarStep(Type type) const;
+  Step vectorStep(Type type) const;
+  Type findPart(Type type) const;
+  Type scalableCarrier(Type type) const;
+  bool hasAccess(size_t kind, Type value, Type inMemory) const;
+
+  std::shared_ptr<const Description> source;
+  // An open hash table from each legal type to its place in `rows`.
+  std::array<Type, size_t{1} << SlotBits> slotTypes{};
+  std::array<uint16_t, size_t{1} << SlotBits> slotRows{};
+  std::vector<Features> rows;
+  Features everywhere;
+  std::vector<Type> usualParts; // `Layout::part` for the everyday elements and lane counts.
 };
 
 } // namespace lanefit

@@ -1,0 +1,346 @@
+// The keys of a target file. docs/target-format.md and data/target.schema.json describe them.
+#include "targets/description.h"
+
+#include "lanefit/function.h"
+#include "targets/feature_names.h"
+#include "targets/json_value.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+namespace lanefit {
+namespace {
+
+constexpr uint32_t FormatVersion = 1;
+constexpr unsigned MostBases = 16;
+constexpr uint32_t MostAlign = 1U << 16;
+constexpr uint32_t MostVScale = 1U << 16;
+
+using Item = const JsonValue &;
+
+/// Calls `use` on each word of a list of strings, after braces are expanded.
+template <typename Use>
+void eachWord(Item list, Use use) {
+  for (Item item : list.items()) {
+    const auto words = expandBraces(item.string());
+    if (!words)
+      item.fail("braces must close, cannot nest, and give at most 1024 short words");
+    for (const std::string &word : words.value_or(std::vector<std::string>()))
+      use(word, item);
+  }
+}
+
+void failType(Item item, const std::string &word) {
+  item.fail("'" + word + "' is not a type" + didYouMeanType(word));
+}
+
+Type readType(Item item, const std::string &word) {
+  const Type type = Type::parse(word).value_or(Type());
+  if (!type.isData())
+    failType(item, word);
+  return type;
+}
+
+std::vector<TypePattern> readPatterns(Item list) {
+  std::vector<TypePattern> patterns;
+  eachWord(list, [&](const std::string &word, Item item) {
+    if (const auto pattern = TypePattern::parse(word))
+      patterns.push_back(*pattern);
+    else
+      failType(item, word);
+  });
+  if (patterns.empty())
+    list.fail("the list of types is empty");
+  return patterns;
+}
+
+Fill readBooleans(Item value) {
+  return static_cast<Fill>(value.choice({"low-bit-only", "zero-or-one", "zero-or-all-ones"}));
+}
+
+class DescriptionReader {
+public:
+  llvm::Error readFile(const TargetFile &source, unsigned depth);
+  Description finish();
+
+private:
+  void readRoot(JsonFile &file, unsigned depth);
+  void readBase(JsonFile &file, Item value, unsigned depth);
+  void readPointers(Item value);
+  void readLegal(Item list);
+  void readIllegal(Item list);
+  void readPreference(Item value);
+  void readCompareResult(Item value);
+  void readVScale(Item value);
+  void readAlign(Item value);
+  void readC(Item value);
+  void readOperationRule(Item value);
+  void readFeatures(Item list, OperationRule &rule);
+  void readRoutines(Item value);
+  void readNodes(Item value);
+
+  /// Notes which file set a value that `checkTypes` may complain of.
+  JsonValue noted(Item value) {
+    const Where where = value.where();
+    result.setBy[where.pointer] = where.file;
+    return value;
+  }
+  bool isSet(std::string_view pointer) const { return result.setBy.contains(pointer); }
+
+  Description result;
+  std::vector<FeatureName> features = featureNames();
+};
+
+llvm::Error DescriptionReader::readFile(const TargetFile &source, unsigned depth) {
+  JsonFile file(source);
+  // A later version may have other keys, so the version is the first thing to complain of.
+  bool versioned = false;
+  for (const auto &[key, value] : file.root().members()) {
+    if (key != "version")
+      continue;
+    versioned = true;
+    if (const uint32_t version = value.number(1, ~0U); version != FormatVersion)
+      value.fail("this is version " + std::to_string(version) + " of the format, and only " +
+                 std::to_string(FormatVersion) + " is known");
+  }
+  readRoot(file, depth);
+  if (!versioned)
+    file.root().fail("the format's version is missing; add \"version\": 1");
+  return file.takeError();
+}
+
+void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
+  std::string name = llvm::sys::path::stem(file.name()).str();
+  std::string summary;
+  DataModel &model = result.model;
+  file.root().read({
+      {"$schema", [](Item v) { v.string(); }},
+      {"version", [](Item) {}},
+      {"extends", [&](Item v) { readBase(file, v, depth); }},
+      {"name", [&](Item v) { name = v.string(); }},
+      {"description", [&](Item v) { summary = v.string(); }},
+      {"endian", [&](Item v) { model.bigEndian = v.choice({"little", "big"}) == 1; }},
+      {"pointerBits", [&](Item v) { readPointers(v); }},
+      {"illegal", [&](Item v) { readIllegal(v); }},
+      {"legal", [&](Item v) { readLegal(v); }},
+      {"prefer", [&](Item v) { llvm::for_each(v.items(), [&](Item i) { readPreference(i); }); }},
+      {"booleans",
+       [&](Item v) {
+         v.read({{"scalar", [&](Item b) { model.scalarBooleans = readBooleans(b); }},
+                 {"vector", [&](Item b) { model.vectorBooleans = readBooleans(b); }}});
+       }},
+      {"compareResult", [&](Item v) { readCompareResult(v); }},
+      {"shiftAmount",
+       [&](Item v) {
+         result.shiftAmount = v.string() == "same" ? Type() : readType(noted(v), v.string());
+       }},
+      {"index", [&](Item v) { model.indexType = readType(noted(v), v.string()); }},
+      {"vscale", [&](Item v) { readVScale(v); }},
+      {"align", [&](Item v) { readAlign(v); }},
+      {"c", [&](Item v) { readC(v); }},
+      {"maxAtomicBits", [&](Item v) { result.maxAtomicBits = noted(v).powerOfTwo(0, 256); }},
+      {"operations", [&](Item v) { llvm::for_each(v.items(), [&](Item i) { readOperationRule(i); }); }},
+      {"routines", [&](Item v) { readRoutines(v); }},
+      {"nodes", [&](Item v) { readNodes(v); }},
+  });
+  result.name = std::move(name);
+  result.summary = std::move(summary);
+  result.file = file.name();
+}
+
+void DescriptionReader::readBase(JsonFile &file, Item value, unsigned depth) {
+  const std::string base = value.string();
+  if (depth == MostBases)
+    value.fail("these files extend each other in a circle, or more than " +
+               std::to_string(MostBases) + " deep");
+  if (file.failed())
+    return;
+  llvm::Expected<TargetFile> source = openTarget(base, llvm::sys::path::parent_path(file.name()));
+  if (!source)
+    value.fail(llvm::toString(source.takeError()));
+  else if (llvm::Error error = readFile(*source, depth + 1))
+    file.fail(std::move(error));
+}
+
+void DescriptionReader::readPointers(Item value) {
+  for (const auto &[key, bits] : value.members()) {
+    uint32_t space = 0;
+    if (llvm::to_integer(key, space, 10) && space <= Type::MaxAddressSpace)
+      result.model.pointerBits[space] = noted(bits).powerOfTwo(8, 64);
+    else
+      bits.fail("expected an address space from 0 to " + std::to_string(Type::MaxAddressSpace) +
+                " as the key");
+  }
+}
+
+void DescriptionReader::readLegal(Item list) {
+  eachWord(noted(list), [&](const std::string &word, Item item) {
+    const Type type = readType(item, word);
+    if (llvm::any_of(result.legal, [&](const LegalType &legal) { return legal.type == type; }))
+      return;
+    if (result.legal.size() < TargetSpec::MaxLegalTypes)
+      result.legal.push_back({type, item.where()});
+    else
+      item.fail("more than " + std::to_string(TargetSpec::MaxLegalTypes) + " types are legal");
+  });
+}
+
+void DescriptionReader::readIllegal(Item list) {
+  const std::vector<TypePattern> patterns = readPatterns(list);
+  std::erase_if(result.legal, [&](const LegalType &old) { return matchesAny(patterns, old.type); });
+}
+
+void DescriptionReader::readPreference(Item value) {
+  static constexpr std::array Actions = {Action::PromoteInteger, Action::Widen, Action::Split,
+                                         Action::Scalarize};
+  Preference preference{.action = Action::Legal, .where = value.where()};
+  value.read({{"action",
+               [&](Item v) {
+                 preference.action = Actions[v.choice({"promote", "widen", "split", "scalarize"})];
+               }},
+              {"types", [&](Item v) { preference.types = readPatterns(v); }}});
+  if (preference.action == Action::Legal || preference.types.empty())
+    value.fail("a preference needs 'action' and 'types'");
+  result.preferences.push_back(std::move(preference));
+}
+
+void DescriptionReader::readCompareResult(Item value) {
+  const auto isMask = [](Item v) { return v.choice({"same-width", "i1"}) == 1; };
+  value.read({{"scalar", [&](Item v) { result.scalarCompare = readType(noted(v), v.string()); }},
+              {"fixed", [&](Item v) { result.fixedMasks = isMask(v); }},
+              {"scalable", [&](Item v) { result.scalableMasks = isMask(v); }}});
+}
+
+void DescriptionReader::readVScale(Item value) {
+  DataModel &model = result.model;
+  value.read({{"min", [&](Item v) { model.minVScale = v.powerOfTwo(1, MostVScale); }},
+              {"max", [&](Item v) { model.maxVScale = noted(v).powerOfTwo(1, MostVScale); }}});
+}
+
+void DescriptionReader::readAlign(Item value) {
+  DataModel &model = result.model;
+  value.read({{"scalar", [&](Item v) { model.scalarAlign = v.powerOfTwo(1, MostAlign); }},
+              {"vector", [&](Item v) { model.vectorAlign = v.powerOfTwo(1, MostAlign); }},
+              {"stack", [&](Item v) { model.stackAlign = v.powerOfTwo(1, MostAlign); }}});
+}
+
+void DescriptionReader::readC(Item value) {
+  static constexpr std::array Formats = {Type::f64(), Type::f80(), Type::f128()};
+  DataModel &model = result.model;
+  value.read({{"intBits", [&](Item v) { model.intBits = v.powerOfTwo(16, 64); }},
+              {"longBits", [&](Item v) { model.longBits = noted(v).powerOfTwo(32, 64); }},
+              {"longDouble",
+               [&](Item v) { model.longDouble = Formats[v.choice({"f64", "f80", "f128"})]; }}});
+}
+
+void DescriptionReader::readOperationRule(Item value) {
+  OperationRule rule{.where = value.where()};
+  unsigned lists = 0;
+  const auto readList = [&](Item list, bool has) {
+    ++lists;
+    rule.has = has;
+    readFeatures(list, rule);
+  };
+  value.read({{"has", [&](Item v) { readList(v, true); }},
+              {"lacks", [&](Item v) { readList(v, false); }},
+              {"types", [&](Item v) { rule.types = readPatterns(v); }},
+              {"memory", [&](Item v) { rule.memory = readPatterns(v); }}});
+  if (lists != 1)
+    value.fail("a rule needs either 'has' or 'lacks'");
+  if (!rule.memory.empty() && (rule.features & ~resizingAccesses()).any())
+    value.fail("'memory' goes only with extload, zextload, sextload and truncstore");
+  result.operations.push_back(std::move(rule));
+}
+
+void DescriptionReader::readFeatures(Item list, OperationRule &rule) {
+  eachWord(list, [&](const std::string &word, Item item) {
+    Features found;
+    for (const FeatureName &named : features)
+      if (matchesName(word, named.name))
+        found.set(named.feature);
+    rule.features |= found;
+    if (word.find('*') == std::string::npos)
+      rule.named |= found;
+    if (found.any())
+      return;
+    std::vector<std::string_view> names;
+    names.reserve(features.size());
+    for (const FeatureName &named : features)
+      names.push_back(named.name);
+    item.fail("unknown operation '" + word + "'" + didYouMean(word, names));
+  });
+}
+
+void DescriptionReader::readRoutines(Item value) {
+  const auto isSymbol = [](llvm::StringRef text, llvm::StringRef marks) {
+    return !text.empty() &&
+           llvm::all_of(text, [&](char c) { return llvm::isAlnum(c) || marks.contains(c); });
+  };
+  for (const auto &[key, symbol] : value.members()) {
+    const auto names = expandBraces(key).value_or(std::vector<std::string>{""});
+    if (!llvm::all_of(names, [&](const std::string &name) { return isSymbol(name, "_*"); }))
+      symbol.fail("'" + key + "' is not the name of a routine, or a pattern for names");
+    if (symbol.isNull()) {
+      for (const std::string &name : names)
+        result.routines.push_back({name, std::nullopt});
+    } else if (!isSymbol(key, "_")) {
+      symbol.fail("a pattern can only mark routines absent, with null");
+    } else if (!isSymbol(symbol.string(), "_.$")) {
+      symbol.fail("a symbol has only letters, digits, '_', '.' and '$'");
+    } else {
+      result.routines.push_back({key, symbol.string()});
+    }
+  }
+}
+
+void DescriptionReader::readNodes(Item value) {
+  for (const auto &[name, facts] : value.members()) {
+    OwnNode node{.name = name};
+    const auto readBits = [&](Item list) {
+      for (Item v : list.items())
+        node.newBits.push_back(
+            static_cast<NewBits>(v.choice({"unfit", "any", "zero", "sign", "either", "keep"})));
+    };
+    const auto readLanes = [&](Item list) {
+      for (Item v : list.items())
+        node.newLanes.push_back(static_cast<Pad>(v.choice({"any", "zero", "one"})));
+    };
+    facts.read({{"newBits", readBits}, {"newLanes", readLanes}});
+    if (llvm::any_of(features, [&](const FeatureName &named) { return named.name == node.name; }))
+      facts.fail("'" + name + "' is a generic operation, not a node of the target's own");
+    std::erase_if(result.nodes, [&](const OwnNode &old) { return old.name == node.name; });
+    result.nodes.push_back(std::move(node));
+  }
+}
+
+/// Fills in the values that follow the width of a pointer unless a file gives them.
+Description DescriptionReader::finish() {
+  DataModel &model = result.model;
+  const Type word = model.pointer().asInt();
+  if (!isSet("/index"))
+    model.indexType = word;
+  if (!isSet("/compareResult/scalar"))
+    result.scalarCompare = word;
+  if (!isSet("/c/longBits"))
+    model.longBits = std::max(32U, word.bits());
+  if (!isSet("/maxAtomicBits"))
+    result.maxAtomicBits = word.bits();
+  if (!isSet("/vscale/max"))
+    model.maxVScale = model.minVScale;
+  for (LegalType &legal : result.legal)
+    if (legal.type.isPointer())
+      legal.type = legal.type.withElement(model.pointer(legal.type.addressSpace()));
+  return std::move(result);
+}
+
+} // namespace
+
+llvm::Expected<Description> readDescription(const TargetFile &file) {
+  DescriptionReader reader;
+  if (llvm::Error error = reader.readFile(file, 0))
+    return error;
+  return reader.finish();
+}
+
+} // namespace lanefit

@@ -1,0 +1,23 @@
+// The names of features in target files, and the features that a file need not ask for.
+#pragma once
+
+#include "targets/spec.h"
+
+namespace lanefit {
+
+struct FeatureName {
+  std::string_view name;
+  size_t feature;
+};
+
+/// Every name that `has` and `lacks` take. Some names stand for two features.
+std::vector<FeatureName> featureNames();
+
+/// What a legal type has whatever the file says. `scalable` tells of the target as a whole.
+Features requiredFeatures(Type type, bool scalable);
+/// What every legal type has unless the file says otherwise.
+Features coreFeatures();
+/// The extending loads and the truncating store.
+Features resizingAccesses();
+
+} // namespace lanefit

@@ -1,0 +1,135 @@
+// What a target has: its tables of types and operations, its routines and its own nodes.
+#include "targets/spec.h"
+
+#include "targets/description.h"
+#include "targets/feature_names.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// Whether an access is one of those that an integer scalar has unless the file says otherwise.
+bool isCoreAccess(Type value, Type inMemory) {
+  const uint32_t bits = inMemory.bits();
+  return value.isInt() && !value.isVector() && inMemory.isInt() && bits >= 8 &&
+         llvm::isPowerOf2_32(bits);
+}
+
+/// The features that an operation may depend on besides its own.
+Features variantsOf(Op op) {
+  const OpInfo &row = info(op);
+  Features variants;
+  if (row.operands.find(role::CondCode) != std::string_view::npos)
+    for (size_t cond = feature::of(Cond::False); cond <= feature::of(Cond::True2); ++cond)
+      variants.set(cond);
+  if (row.shape == Shape::Memory)
+    variants = resizingAccesses();
+  if (row.operands.find(role::Offset) != std::string_view::npos) {
+    variants.set(feature::IndexedAccess);
+    variants[feature::CompressedAccess] = row.operands.find(role::Mask) != std::string_view::npos;
+  }
+  return variants;
+}
+
+} // namespace
+
+TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
+    : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
+      source(std::move(source)) {
+  for (const LegalType &legal : description().legal) {
+    size_t slot = firstSlot(legal.type);
+    while (slotTypes[slot])
+      slot = (slot + 1) % slotTypes.size();
+    slotTypes[slot] = legal.type;
+    slotRows[slot] = static_cast<uint16_t>(NoDataRow + 1 + legalTypes.size());
+    legalTypes.push_back(legal.type);
+  }
+  for (const RoutineRule &rule : description().routines)
+    if (rule.symbol && *rule.symbol != rule.pattern && routine(rule.pattern) == rule.symbol)
+      model.usualRoutineNames[*rule.symbol] = rule.pattern;
+  for (const OwnNode &node : description().nodes)
+    model.lanewiseNodes.push_back(node.name);
+  tabulateOperations();
+  tabulateParts();
+}
+
+void TargetSpec::tabulateOperations() {
+  const bool scalable = llvm::any_of(legalTypes, [](Type type) { return type.isScalable(); });
+  const Features core = coreFeatures();
+  std::array<std::optional<Features>, 4> required;
+  rows.resize(NoDataRow + 1);
+  everywhere.set();
+  for (const Type type : legalTypes) {
+    // Here a resizing access counts only if it is had with every type in memory.
+    Features row = core;
+    for (const OperationRule &rule : description().operations) {
+      if (!rule.appliesTo(type))
+        continue;
+      if (!rule.has)
+        row &= ~rule.features;
+      else if (rule.memory.empty())
+        row |= rule.features;
+    }
+    auto &least = required[type.isVector() ? 2 + type.isScalable() : type.isFloat()];
+    if (!least)
+      least = requiredFeatures(type, scalable);
+    rows.push_back(row | *least);
+    everywhere &= rows.back();
+    rows[NoDataRow] |= rows.back();
+  }
+  for (size_t i = 0; i < OpCount; ++i)
+    if (const auto op = static_cast<Op>(i); (variantsOf(op) & ~everywhere).any())
+      for (const Flags form : {Flags::None, Flags::Strict, Flags::Vp})
+        everywhere.reset(feature::of(op, form));
+}
+
+Type TargetSpec::compareResult(Type type) const {
+  if (!type.isVector())
+    return source->scalarCompare;
+  const bool masks = type.isScalable() ? source->scalableMasks : source->fixedMasks;
+  return masks ? type.asBool() : type.asInt();
+}
+
+Type TargetSpec::shiftAmount(Type type) const {
+  return type.isVector() || !source->shiftAmount ? type : source->shiftAmount;
+}
+
+bool TargetSpec::hasAccess(size_t kind, Type value, Type inMemory) const {
+  const uint16_t row = rowOf(value);
+  if (row == IllegalRow || rows[row][kind])
+    return row != IllegalRow;
+  const bool core = isCoreAccess(value, inMemory);
+  if (core && (kind == feature::extendingLoad(Fill::Any) || kind == feature::TruncatingStore))
+    return true;
+  for (const OperationRule &rule : llvm::reverse(source->operations))
+    if (rule.features[kind] && rule.appliesTo(value) &&
+        (rule.memory.empty() || matchesAny(rule.memory, inMemory) ||
+         matchesAny(rule.memory, inMemory.element())))
+      return rule.has;
+  return core;
+}
+
+bool TargetSpec::hasExtendingLoad(Fill extension, Type value, Type inMemory) const {
+  return hasAccess(feature::extendingLoad(extension), value, inMemory);
+}
+
+bool TargetSpec::hasTruncatingStore(Type value, Type inMemory) const {
+  return hasAccess(feature::TruncatingStore, value, inMemory);
+}
+
+std::optional<std::string_view> TargetSpec::routine(std::string_view usualName) const {
+  for (const RoutineRule &rule : llvm::reverse(source->routines))
+    if (matchesName(rule.pattern, usualName))
+      return rule.symbol;
+  return usualName;
+}
+
+const OwnNode *TargetSpec::ownNode(std::string_view nodeName) const {
+  for (const OwnNode &node : source->nodes)
+    if (node.name == nodeName)
+      return &node;
+  return nullptr;
+}
+
+} // namespace lanefit

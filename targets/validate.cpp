@@ -1,0 +1,144 @@
+// The descriptions that read well but cannot work.
+#include "targets/description.h"
+#include "targets/feature_names.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+
+namespace lanefit {
+namespace {
+
+constexpr uint32_t WidestLegalInteger = 256;
+constexpr uint32_t MostLegalLanes = 65536;
+
+template <typename Test>
+bool anyLegal(const Description &description, Test test) {
+  return llvm::any_of(description.legal, [&](const LegalType &legal) { return test(legal.type); });
+}
+
+bool isListed(const Description &description, Type type) {
+  return anyLegal(description, [&](Type legal) { return legal == type; });
+}
+
+/// Whether one legal scalar can hold a lane of a vector.
+bool lanesFit(const Description &description, Type vector) {
+  if (!vector.isInt())
+    return isListed(description, vector.element());
+  return anyLegal(description, [&](Type scalar) {
+    return scalar.isInt() && !scalar.isVector() && scalar.bits() >= vector.bits();
+  });
+}
+
+/// Whether a vector can be built and taken apart, at worst after a bitcast.
+bool lanesReachable(const Description &description, Type vector) {
+  return lanesFit(description, vector) || anyLegal(description, [&](Type other) {
+           return other.isInt() && other.bits() >= 8 && other.totalBits() == vector.totalBits() &&
+                  other.isScalable() == vector.isScalable() && lanesFit(description, other);
+         });
+}
+
+llvm::Error checkLegalType(const Description &description, const LegalType &legal) {
+  const Type type = legal.type;
+  const uint32_t bits = type.bits();
+  const auto refuse = [&](const std::string &why) {
+    return legal.where.error(type.str() + " cannot be legal: " + why);
+  };
+  if (type.isInt() && bits != 1 && (bits < 8 || bits > WidestLegalInteger || !std::has_single_bit(bits)))
+    return refuse("a legal integer has 1, 8, 16, 32, 64, 128 or 256 bits");
+  if (type.lanes() > MostLegalLanes)
+    return refuse("a legal vector has at most " + std::to_string(MostLegalLanes) + " lanes");
+  if (type.isScalable() && !std::has_single_bit(type.lanes()))
+    return refuse("the lane count of a legal scalable vector is a power of two");
+  if (type.isPointer() && !isListed(description, type.element()))
+    return refuse(type.element().str() + " is not");
+  if (type.isVector() && !lanesReachable(description, type))
+    return refuse("no legal scalar holds its lanes, nor those of a legal integer vector of its size");
+  if (type.isScalable() && !anyLegal(description, [](Type other) {
+        return other.isScalable() && other.isInt() && !other.isBool();
+      }))
+    return refuse("scalable vectors need one of integers among them, for indices and lengths");
+  return llvm::Error::success();
+}
+
+llvm::Error checkScalar(const Description &description, std::string_view pointer, Type type,
+                        uint32_t leastBits, const std::string &use) {
+  if (type.isInt() && !type.isVector() && type.bits() >= leastBits && isListed(description, type))
+    return llvm::Error::success();
+  std::string choices;
+  for (const LegalType &legal : description.legal)
+    if (legal.type.isInt() && !legal.type.isVector() && legal.type.bits() >= leastBits)
+      choices += (choices.empty() ? "" : ", ") + legal.type.str();
+  return description.where(pointer).error(use + " cannot be " + type.str() +
+                                          "; the legal integers for that are " + choices);
+}
+
+llvm::Error checkConditions(const TargetSpec &spec, Type type) {
+  using enum Cond;
+  // Swapping the operands and inverting the result give the rest of each family.
+  for (const auto &family : {std::array{EQ, NE, EQ, NE}, {LT, LE, GT, GE}, {ULT, ULE, UGT, UGE}}) {
+    if (llvm::any_of(family, [&](Cond cond) { return spec.hasCondition(cond, type); }))
+      continue;
+    for (const OperationRule &rule : llvm::reverse(spec.description().operations))
+      if (rule.appliesTo(type) && llvm::any_of(family, [&](Cond cond) { return rule.features[feature::of(cond)]; }))
+        return rule.where.error(type.str() + " needs " + std::string(name(family[0])) +
+                                ", or its inverse or mirror image");
+  }
+  return llvm::Error::success();
+}
+
+/// A rule that spells out an operation which no target can lack there would mislead its author.
+llvm::Error checkLacking(const TargetSpec &spec, const OperationRule &rule) {
+  const bool scalable = llvm::any_of(spec.legalTypes, [](Type type) { return type.isScalable(); });
+  Features futile;
+  bool first = true;
+  for (const Type type : spec.legalTypes)
+    if (rule.appliesTo(type) && (first || futile.any()))
+      futile = (std::exchange(first, false) ? rule.named : futile) & requiredFeatures(type, scalable);
+  if (futile.any())
+    for (const FeatureName &named : featureNames())
+      if (futile[named.feature])
+        return rule.where.error("no target can lack '" + std::string(named.name) +
+                                "' on these types");
+  return llvm::Error::success();
+}
+
+} // namespace
+
+llvm::Error checkTypes(const Description &description) {
+  if (!anyLegal(description, [](Type t) { return t.isInt() && !t.isVector() && t.bits() >= 8; }))
+    return description.where("/legal").error(
+        "no integer of 8 bits or more is legal, so expanding would never end");
+  for (const LegalType &legal : description.legal)
+    if (llvm::Error error = checkLegalType(description, legal))
+      return error;
+  const DataModel &model = description.model;
+  for (const auto &[space, bits] : model.pointerBits)
+    if (llvm::Error error = checkScalar(description, "/pointerBits/" + std::to_string(space),
+                                        Type::integer(bits), 8, "an address"))
+      return error;
+  if (model.minVScale > model.maxVScale)
+    return description.where("/vscale/max").error("the greatest vscale is below the least");
+  if (description.shiftAmount)
+    if (llvm::Error error =
+            checkScalar(description, "/shiftAmount", description.shiftAmount, 8, "a shift amount"))
+      return error;
+  if (llvm::Error error = checkScalar(description, "/index", model.indexType, 8, "an index"))
+    return error;
+  return checkScalar(description, "/compareResult/scalar", description.scalarCompare, 1,
+                     "the result of a comparison");
+}
+
+llvm::Error checkOperations(const TargetSpec &spec) {
+  for (const OperationRule &rule : spec.description().operations)
+    if (!rule.has && rule.named.any())
+      if (llvm::Error error = checkLacking(spec, rule))
+        return error;
+  for (const Type type : spec.legalTypes)
+    if (!type.isVector() && !type.isFloat())
+      if (llvm::Error error = checkConditions(spec, type))
+        return error;
+  return llvm::Error::success();
+}
+
+} // namespace lanefit
