@@ -1,0 +1,127 @@
+// Shifts of limbs. Every shift slides a window over a row of limbs: whole limbs first, and then
+// one funnel shift for each limb of the result.
+#include "legalizer/rules/integer/integer.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace lanefit::integer {
+namespace {
+
+/// The limbs that a shift reads, in the order in which they enter the window: the high one first
+/// for a shift to the left, and the low one first for a shift to the right.
+class Row {
+public:
+  Row(Builder &b, bool left, Vals inside, Vals outside, bool arithmetic = false)
+      : b(b), left(left), arithmetic(arithmetic), count(inside.size()), limb(inside[0].type),
+        limbs(std::move(inside)) {
+    if (left) {
+      std::reverse(limbs.begin(), limbs.end());
+      std::reverse(outside.begin(), outside.end());
+    }
+    limbs.append(outside);
+  }
+
+  /// The window after a shift by less than its width.
+  Val shift(Type type, Val amount) {
+    if (const std::optional<llvm::APInt> known = b.constantOf(amount)) {
+      const uint64_t bits = known->getLimitedValue(type.bits() - 1);
+      const size_t gone = bits / limb.bits();
+      limbs.erase(limbs.begin(), limbs.begin() + gone);
+      if (const uint64_t rest = bits % limb.bits())
+        slideBits(b.constant(limb, static_cast<int64_t>(rest)), count - gone);
+    } else {
+      slideLimbs(amount);
+      slideBits(b.resize(amount, amountBits(), Fill::Any), count);
+    }
+    limbs.truncate(count);
+    if (left)
+      std::reverse(limbs.begin(), limbs.end());
+    return b.fromLimbs(type, limbs);
+  }
+
+private:
+  uint32_t amountBits() const {
+    return (limb.isVector() ? limb : b.target.shiftAmount(limb)).bits();
+  }
+
+  // A barrel shifter: each bit of the amount moves the row by a power of two limbs, or not.
+  void slideLimbs(Val amount) {
+    const uint32_t active = amount.type.bits() - b.leadingZeros(amount);
+    for (size_t step = std::bit_floor(count - 1); step > 0; step /= 2) {
+      const auto bit = static_cast<uint32_t>(std::countr_zero(step * limb.bits()));
+      if (bit >= active)
+        continue;
+      const Val weight =
+          b.constant(amount.type, llvm::APInt::getOneBitSet(amount.type.bits(), bit));
+      // The highest bit that can be set needs no mask.
+      const bool highest = 2 * step >= count || bit + 1 == active;
+      const Val moves =
+          highest ? b.compare(Cond::UGE, amount, weight) : isNonZero(b, b.bitAnd(amount, weight));
+      for (size_t i = 0; i < count + step && i + step < limbs.size(); ++i)
+        limbs[i] = b.select(moves, limbs[i + step], limbs[i]);
+    }
+  }
+
+  // The first `own` limbs may be of the shifted value; an arithmetic shift has only signs beyond.
+  void slideBits(Val amount, size_t own) {
+    for (size_t i = 0; i < (arithmetic ? own - 1 : count); ++i)
+      limbs[i] = funnel(limbs[i], limbs[i + 1], amount);
+    if (arithmetic)
+      limbs[own - 1] = b.sra(limbs[own - 1], withinLimb(amount));
+  }
+
+  Val funnel(Val inside, Val entering, Val amount) {
+    if (b.isZero(entering))
+      return b.isZero(inside) ? inside : b.op(left ? Op::Shl : Op::Srl, inside, withinLimb(amount));
+    if (b.isZero(inside))
+      if (const std::optional<llvm::APInt> known = b.constantOf(amount)) {
+        const auto rest = static_cast<uint32_t>(limb.bits() - known->getZExtValue());
+        return left ? b.srl(entering, rest) : b.shl(entering, rest);
+      }
+    return left ? b.op(Op::Fshl, inside, entering, amount)
+                : b.op(Op::Fshr, entering, inside, amount);
+  }
+
+  Val withinLimb(Val amount) { return b.bitAnd(amount, b.constant(amount.type, limb.bits() - 1)); }
+
+  Builder &b;
+  const bool left;
+  const bool arithmetic;
+  const size_t count;
+  const Type limb;
+  Vals limbs;
+};
+
+Op onParts(Op shift) {
+  if (shift == Op::Shl)
+    return Op::ShlParts;
+  return shift == Op::Srl ? Op::SrlParts : Op::SraParts;
+}
+
+} // namespace
+
+Val expandShift(Builder &b, Op op, Val x, Val amount) {
+  Vals limbs = b.limbs(x);
+  const Type limb = limbs[0].type;
+  if (!b.constantOf(amount)) {
+    amount = fit(b, amount, countBits(b, x.type), Fill::Zero);
+    if (limbs.size() == 2 && b.has(onParts(op), limb)) {
+      const Out parts =
+          b.emit(Inst{onParts(op), limb, {limbs[0], limbs[1], amount}, 0, Flags::None, limb});
+      return b.fromLimbs(x.type, {parts.value, parts.second});
+    }
+  }
+  Vals outside(limbs.size(), op == Op::Sra ? signMask(b, limbs.back()) : b.constant(limb, 0));
+  Row row(b, op == Op::Shl, std::move(limbs), std::move(outside), op == Op::Sra);
+  return row.shift(x.type, amount);
+}
+
+Val expandFunnel(Builder &b, Op op, Val high, Val low, Val amount) {
+  const bool left = op == Op::Fshl;
+  Vals inside = b.limbs(left ? high : low);
+  Row row(b, left, std::move(inside), b.limbs(left ? low : high));
+  return row.shift(high.type, reduceAmount(b, amount, high.type));
+}
+
+} // namespace lanefit::integer
