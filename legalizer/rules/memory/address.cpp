@@ -1,0 +1,88 @@
+// Where the parts of a move lie, and which of its lanes take part.
+#include "legalizer/rules/memory/move.h"
+
+#include <bit>
+
+namespace lanefit::memory {
+
+void keepAligned(MemAccess &mem, uint64_t bytes) {
+  mem.alignLog2 = static_cast<uint8_t>(std::min<int>(mem.alignLog2, std::countr_zero(bytes)));
+}
+
+void forgetPlace(MemAccess &mem) {
+  mem.object = 0;
+  mem.offset = 0;
+  mem.baseAlignLog2 = mem.alignLog2;
+}
+
+void place(Builder &b, Move &part, const Move &whole, uint64_t bytes, bool scalable) {
+  const auto distance = static_cast<int64_t>(bytes);
+  if (bytes == 0)
+    part.address = whole.address;
+  else if (scalable)
+    part.address = b.offset(whole.address, b.scaled(offsetType(whole), whole.type, distance));
+  else
+    part.address = b.offset(whole.address, distance);
+
+  part.mem.alignLog2 = whole.mem.alignLog2;
+  keepAligned(part.mem, bytes);
+  part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
+  if (bytes != 0 && (scalable || whole.mem.object == 0))
+    forgetPlace(part.mem);
+}
+
+Val times(Builder &b, Val x, uint64_t size) {
+  const auto shift = static_cast<uint32_t>(std::countr_zero(size));
+  if (std::has_single_bit(size) && shift < x.type.bits())
+    return b.shl(x, shift);
+  return b.mul(x, b.constant(x.type, static_cast<int64_t>(size)));
+}
+
+Val laneOffsets(Builder &b, const Move &move) {
+  const uint32_t bits = move.address.type.bits();
+  if (move.index) {
+    const Fill fill = move.mem.signedIndex ? Fill::Sign : Fill::Zero;
+    return times(b, b.resize(toInteger(b, move.index), bits, fill), move.mem.scale);
+  }
+  const Type type = move.type.withBits(bits);
+  const Val stride = b.sext(move.stride, bits);
+  if (const auto known = b.constantOf(stride); known && bits <= 64 && !known->isZero())
+    return b.emit(Op::StepVector, type, {}, static_cast<uint64_t>(known->getSExtValue()));
+  const Val numbers = b.laneNumbers(type);
+  return b.mul(numbers, b.splat(type, stride));
+}
+
+Val legalNumber(Builder &b, Val x, Fill fill) {
+  const Type wide = b.carrier(x.type);
+  return b.resize(x, (b.isLegal(wide) ? wide : b.limbType(wide)).bits(), fill);
+}
+
+Val enabledLanes(Builder &b, const Move &move) {
+  const Type type = move.type.asBool();
+  if (!move.length)
+    return move.mask ? move.mask : b.constant(type, 1);
+  const Val below = b.lanesBelow(type, move.length);
+  // Past the length the mask may be poison, which `and` would let through.
+  return move.mask ? b.select(below, move.mask, b.constant(type, 0)) : below;
+}
+
+Val countLanes(Builder &b, Val mask, Type type) {
+  const Type shape = mask.type;
+  if (!shape.isScalable() && b.isLegal(shape)) {
+    const Val bits = b.bitcast(mask, Type::integer(shape.lanes()));
+    return b.zext(b.op(Op::Ctpop, bits), type.bits());
+  }
+  const uint64_t most = uint64_t{shape.lanes()} * (shape.isScalable() ? b.model.maxVScale : 1);
+  const auto needed = static_cast<uint32_t>(std::bit_width(most));
+  const uint32_t bits = std::max(8U, std::bit_ceil(needed));
+  const Val count = b.emit(Op::ReduceAdd, Type::integer(bits), {b.zext(mask, bits)});
+  return b.zext(count, type.bits());
+}
+
+Val passThrough(Builder &b, const Move &move, Val value) {
+  if (!move.data || !move.isPredicated() || move.data == b.undef(move.type))
+    return value;
+  return b.select(enabledLanes(b, move), value, move.data);
+}
+
+} // namespace lanefit::memory

@@ -1,0 +1,211 @@
+// Moves whose element is the trouble: its kind, its width or its alignment. The steps are the same
+// for a scalar and for the lanes of a vector.
+#include "legalizer/rules/memory/move.h"
+
+#include <bit>
+
+namespace lanefit::memory {
+namespace {
+
+/// Gives an integer the width of `type`, where `fill` is what stands above the bits of memory.
+Val fit(Builder &b, Val x, Type type, Fill fill) {
+  return x.type.bits() > type.bits() ? b.narrow(x, type.bits(), fill)
+                                     : b.resize(x, type.bits(), fill);
+}
+
+/// A load of another type that leaves it to `passThrough` to fill the disabled lanes.
+Move deferred(Builder &b, const Move &move, Type type) {
+  Move part = move;
+  part.retype(type, move.data ? b.undef(type) : Val{});
+  return part;
+}
+
+/// Moves `bits` of each lane from `firstBit` up, in the low bits of `type`.
+Loaded moveField(Builder &b, const Move &move, uint32_t firstBit, uint32_t bits, Type type,
+                 Val data, Fill extension) {
+  const uint32_t endByte = (firstBit + bits + 7) / 8;
+  Move part = move;
+  part.retype(type, data);
+  part.mem.type = type.withBits(bits);
+  part.mem.extension = extension;
+  place(b, part, move, b.model.bigEndian ? move.laneBytes() - endByte : firstBit / 8);
+  return perform(b, part);
+}
+
+/// What to load the top field with: zeros, if they are free and nothing else is asked for.
+Fill topExtension(Builder &b, const Move &move, Type wide, uint32_t bits) {
+  if (move.extension() == Fill::Any && bits < wide.bits() && b.isLegal(wide) &&
+      b.target.hasExtendingLoad(Fill::Zero, wide, wide.withBits(bits)))
+    return Fill::Zero;
+  return move.extension();
+}
+
+Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
+  const uint32_t bits = move.mem.type.bits();
+  const uint32_t count = (bits + limbBits - 1) / limbBits;
+  const Type limb = move.type.withBits(limbBits);
+  const Type joined = move.type.withBits(count * limbBits);
+  const Fill fill =
+      move.isStore ? Fill::Any : topExtension(b, move, limb, bits - (count - 1) * limbBits);
+  // A load passes its data through limb by limb, unless that has more limbs than memory.
+  const bool defers = !move.isStore && move.type.bits() > joined.bits();
+  Vals data(count, move.data ? b.undef(limb) : Val{});
+  if (move.data && !defers) {
+    const Val used = b.resize(move.data, joined.bits(), Fill::Any);
+    data = count == 1 ? Vals{used} : b.limbs(used);
+  }
+
+  Results results;
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t first = i * limbBits;
+    results.add(moveField(b, move, first, std::min(limbBits, bits - first), limb, data[i], fill));
+  }
+  const Val chain = b.join(results.chains);
+  if (move.isStore)
+    return {{}, chain};
+  const Val wide = count == 1 ? results.values[0] : b.fromLimbs(joined, results.values);
+  if (!defers)
+    return {fit(b, wide, move.type, move.data ? Fill::Any : fill), chain};
+  return {passThrough(b, move, fit(b, wide, move.type, move.extension())), chain};
+}
+
+/// The bytes of the field at `offset`: the greatest power of two that fits and is aligned, and
+/// less than the whole, which the target could not move.
+uint64_t fieldBytes(const DataModel &model, const Move &move, uint64_t offset, uint64_t widest) {
+  MemAccess mem = move.mem;
+  keepAligned(mem, offset);
+  const uint64_t size = move.laneBytes();
+  uint64_t bytes = std::bit_floor(std::min({size - offset, size - 1, widest}));
+  while (!isAligned(model, Type::integer(static_cast<uint32_t>(bytes * 8)), mem.align()))
+    bytes /= 2;
+  return bytes;
+}
+
+/// Moves an integer of whole bytes in fields, which are shifted into or out of the type `wide`.
+Loaded moveShifted(Builder &b, const Move &move, Type wide, uint64_t widestField) {
+  const uint64_t size = move.laneBytes();
+  const Val data = move.isStore ? b.resize(move.data, wide.bits(), Fill::Any) : Val{};
+  const Val nothing = move.data ? b.undef(wide) : Val{};
+  Val value = b.constant(wide, 0);
+  Fill fill = Fill::Any;
+  Vals chains;
+  for (uint64_t offset = 0, bytes = 0; offset < size; offset += bytes) {
+    bytes = fieldBytes(b.model, move, offset, widestField);
+    const auto bits = static_cast<uint32_t>(bytes * 8);
+    const auto first =
+        static_cast<uint32_t>(8 * (b.model.bigEndian ? size - offset - bytes : offset));
+    if (move.isStore) {
+      chains.push_back(moveField(b, move, first, bits, wide, b.srl(data, first), fill).chain);
+      continue;
+    }
+    const bool isTop = first + bits == move.mem.type.bits();
+    if (isTop)
+      fill = topExtension(b, move, wide, bits);
+    const Loaded field = moveField(b, move, first, bits, wide, nothing, isTop ? fill : Fill::Zero);
+    value = b.bitOr(value, b.shl(field.value, first));
+    chains.push_back(field.chain);
+  }
+  if (!move.isStore)
+    value = passThrough(b, move, fit(b, value, move.type, move.data ? Fill::Any : fill));
+  return {move.isStore ? Val{} : value, b.join(chains)};
+}
+
+/// Loads an integer of an odd size with the bytes after it, as one power of two.
+Loaded loadRoundedUp(Builder &b, const Move &move, Type rounded) {
+  Move wider = deferred(b, move, rounded);
+  wider.mem.dereferenceable = wider.mem.invariant = false;
+  const auto [value, chain] = perform(b, wider);
+  const auto extra = static_cast<uint32_t>(rounded.bits() - move.laneBytes() * 8);
+  const Val low = b.narrow(b.model.bigEndian ? b.srl(value, extra) : value, move.mem.type.bits());
+  return {passThrough(b, move, b.resize(low, move.type.bits(), move.extension())), chain};
+}
+
+} // namespace
+
+Val toInteger(Builder &b, Val x) {
+  if (x.type.isInt())
+    return x;
+  return x.type.isPointer() ? b.emit(Op::PtrToInt, x.type.asInt(), {x})
+                            : b.bitcast(x, x.type.asInt());
+}
+
+Val fromInteger(Builder &b, Val x, Type type) {
+  if (type.isInt())
+    return x;
+  return type.isPointer() ? b.emit(Op::IntToPtr, type, {x}) : b.bitcast(x, type);
+}
+
+Loaded moveAsInteger(Builder &b, const Move &move) {
+  if (move.changesWidth())
+    return moveUnextended(b, move);
+  Move bits = move;
+  bits.retype(move.type.asInt(), move.data ? toInteger(b, move.data) : Val{});
+  const auto [value, chain] = perform(b, bits);
+  return {value ? fromInteger(b, value, move.type) : value, chain};
+}
+
+Loaded moveUnextended(Builder &b, const Move &move) {
+  const Type narrow = move.mem.type;
+  Move exact = deferred(b, move, narrow);
+  if (move.isStore) {
+    exact.data = narrow.isFloat() ? b.emit(Op::FpRound, narrow, {move.data})
+                                  : b.narrow(move.data, narrow.bits());
+    return perform(b, exact);
+  }
+  const auto [value, chain] = perform(b, exact);
+  const Val wide = narrow.isFloat() ? b.emit(Op::FpExtend, move.type, {value})
+                                    : b.resize(value, move.type.bits(), move.mem.extension);
+  return {passThrough(b, move, wide), chain};
+}
+
+Loaded moveWholeBytes(Builder &b, const Move &move) {
+  const uint32_t bits = move.mem.type.bits();
+  const Type bytes = move.type.withBits(static_cast<uint32_t>(move.laneBytes() * 8));
+  Move rounded = deferred(b, move, bytes);
+  if (move.isStore) {
+    rounded.data = b.zext(b.narrow(move.data, bits), bytes.bits());
+    return perform(b, rounded);
+  }
+  const auto [value, chain] = perform(b, rounded);
+  const Val wide = b.resize(b.narrow(value, bits), move.type.bits(), move.extension());
+  return {passThrough(b, move, wide), chain};
+}
+
+Loaded moveFields(Builder &b, const Move &move) {
+  // A vector is cut only at whole bytes, and takes its limbs from a chunk.
+  const Type chunk =
+      move.type.isVector() ? move.type.withLanes(b.chunkLanes(move.type)) : move.type;
+  const Type carrier = b.carrier(chunk);
+  const bool isWide = !b.isLegal(carrier);
+  const uint32_t limbBits = (isWide ? b.limbType(chunk) : carrier).bits();
+  if (isWide && limbBits % 8 == 0 && !move.type.isVector())
+    return moveLimbs(b, move, limbBits);
+  if (move.mem.type.bits() % 8 != 0)
+    return moveWholeBytes(b, move);
+  if (move.laneBytes() == 1)
+    return moveUnextended(b, move);
+  return moveShifted(b, move, move.type.withBits(carrier.bits()), std::max(limbBits / 8, 1U));
+}
+
+Loaded moveScalar(Builder &b, const Move &move) {
+  const bool aligned = isAligned(b.model, move.mem.type, move.mem.align());
+  if (const Carrier carrier = aligned ? findCarrier(b, move, Type(), move.data) : Carrier{}) {
+    if (move.mask)
+      return emitNode(b, move.isStore ? Op::StoreIf : Op::LoadIf, move, carrier);
+    return emitNode(b, move.isStore ? Op::Store : Op::Load, move, carrier);
+  }
+  if (!move.type.isInt())
+    return moveAsInteger(b, move);
+
+  const uint64_t size = move.laneBytes();
+  const Type rounded = Type::integer(static_cast<uint32_t>(std::bit_ceil(size) * 8));
+  if (rounded.storeBytes() != size && mayOverread(move, rounded.storeBytes()) &&
+      b.isLegal(b.carrier(rounded)))
+    return loadRoundedUp(b, move, rounded);
+  // Only the kind of extension may be lacking.
+  if (aligned && rounded == move.mem.type && move.changesWidth() && b.isLegal(b.carrier(move.type)))
+    return moveUnextended(b, move);
+  return moveFields(b, move);
+}
+
+} // namespace lanefit::memory

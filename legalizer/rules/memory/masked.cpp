@@ -1,0 +1,364 @@
+// Vector moves by the nodes that take a mask or a length: whichever of them the target has.
+#include "legalizer/rules/memory/move.h"
+
+#include <bit>
+
+namespace lanefit::memory {
+namespace {
+
+/// How the lanes of a node lie in memory. Each can stand in for those before it.
+enum class Reach : uint8_t { Contiguous, Strided, Indexed };
+
+struct NodeForm {
+  Op load;
+  Op store;
+  Reach reach;
+  bool takesLength;
+};
+
+constexpr std::array<NodeForm, 5> Forms = {{
+    {Op::MaskedLoad, Op::MaskedStore, Reach::Contiguous, false},
+    {Op::VpLoad, Op::VpStore, Reach::Contiguous, true},
+    {Op::StridedLoad, Op::StridedStore, Reach::Strided, true},
+    {Op::MaskedGather, Op::MaskedScatter, Reach::Indexed, false},
+    {Op::VpGather, Op::VpScatter, Reach::Indexed, true},
+}};
+
+/// Chunks with more lanes than this many times the usual are not looked for.
+constexpr uint32_t MostWidening = 64;
+
+/// What moves each chunk.
+struct Plan {
+  const NodeForm *form = nullptr;
+  Carrier carrier;
+  explicit operator bool() const { return form != nullptr; }
+  uint32_t lanes() const { return carrier.type.lanes(); }
+};
+
+Op opOf(const NodeForm &form, const Move &move) { return move.isStore ? form.store : form.load; }
+
+Reach reachOf(const Move &move) {
+  if (move.index)
+    return Reach::Indexed;
+  return move.stride ? Reach::Strided : Reach::Contiguous;
+}
+
+/// The legal type of the indices of a chunk, if they fit in one register.
+Type indexCarrier(Builder &b, const Move &move, Type chunk) {
+  const Type offset = offsetType(move);
+  const Type given = chunk.withElement(move.index ? move.index.type : offset);
+  if (b.isLegal(given))
+    return given;
+  const Type needed = chunk.withBits(std::min(given.bits(), offset.bits()));
+  if (b.holding(needed) == Holding::Impossible ||
+      (given.isPointer() && move.address.type.isPointer()))
+    return {};
+  const Type wide = b.carrier(needed);
+  return b.isLegal(wide) ? wide : Type();
+}
+
+bool fits(Builder &b, const Move &move, const NodeForm &form, Type wide) {
+  if (!b.has(opOf(form, move), wide))
+    return false;
+  const Type inMemory = wide.withElement(move.mem.type);
+  MemAccess worst = move.mem;
+  if (form.reach == Reach::Contiguous) {
+    if (wide.lanes() < move.type.lanes())
+      keepAligned(worst, move.mem.compressed ? move.laneBytes() : inMemory.storeBytes());
+    return isAligned(b.model, inMemory, worst.align()) &&
+           (!move.mem.compressed || (!form.takesLength && b.target.hasCompressedAccess(wide)));
+  }
+  if (move.isContiguous())
+    keepAligned(worst, move.laneBytes());
+  return !move.mem.compressed && isAligned(b.model, inMemory.element(), worst.align()) &&
+         (form.reach == Reach::Strided || indexCarrier(b, move, wide));
+}
+
+Plan planChunks(Builder &b, const Move &move, Reach reach, uint32_t lanes) {
+  const Carrier carrier = findCarrier(b, move, move.type.withLanes(lanes));
+  if (!carrier || !b.isLegal(b.target.compareResult(carrier.type)))
+    return {};
+  // A length disables padding for nothing, but a node that takes one passes nothing through.
+  const bool wantsLength =
+      move.length || (move.type.lanes() % lanes != 0 && (move.isStore || !move.data));
+  Plan plan;
+  for (const NodeForm &form : Forms)
+    if (form.reach == reach && (!plan || form.takesLength == wantsLength) &&
+        fits(b, move, form, carrier.type))
+      plan = {&form, carrier};
+  return plan;
+}
+
+/// Tries the usual chunks, then shorter ones, whose indices may fit, then longer ones, whose lanes
+/// need no promoting.
+Plan planReach(Builder &b, const Move &move, Reach reach, uint32_t usual) {
+  const uint32_t fewest = move.type.isScalable() ? 1 : 2;
+  Plan plan = planChunks(b, move, reach, usual);
+  for (uint32_t lanes = std::bit_ceil(usual) / 2; !plan && lanes >= fewest; lanes /= 2)
+    plan = planChunks(b, move, reach, lanes);
+  for (uint32_t lanes = std::bit_floor(usual) * 2; !plan && lanes <= usual * MostWidening;
+       lanes *= 2)
+    plan = planChunks(b, move, reach, lanes);
+  return plan;
+}
+
+/// Whether the target has a node with this reach on any type at all.
+bool mayHave(Builder &b, const Move &move, Reach reach) {
+  return llvm::any_of(Forms, [&](const NodeForm &form) {
+    return form.reach == reach && llvm::any_of(b.target.legalTypes, [&](Type type) {
+             return type.isVector() && b.target.has(opOf(form, move), type);
+           });
+  });
+}
+
+Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
+  if (lanes == Builder::Scalars || move.isPacked())
+    return {};
+  const Reach least = reachOf(move);
+  // Pieces do better than a gather for the end of a plain fixed vector.
+  if (least == Reach::Contiguous && !move.isPredicated() && !move.type.isScalable())
+    return planChunks(b, move, least, lanes);
+  for (const Reach reach : {Reach::Contiguous, Reach::Strided, Reach::Indexed})
+    if (const Plan plan = reach < least ? Plan{} : planReach(b, move, reach, lanes))
+      return plan;
+  return {};
+}
+
+/// Spells out where the lanes lie, for a node that reaches further than the move needs.
+Move withReach(Builder &b, Move move, Reach reach) {
+  if (reach != Reach::Contiguous && move.isContiguous()) {
+    move.stride = b.constant(offsetType(move), static_cast<int64_t>(move.laneBytes()));
+    keepAligned(move.mem, move.laneBytes());
+    forgetPlace(move.mem);
+  }
+  if (reach == Reach::Indexed && !move.index) {
+    move.index = laneOffsets(b, move);
+    move.stride = {};
+    move.mem.scale = 1;
+    move.mem.signedIndex = true;
+  }
+  return move;
+}
+
+/// Points `part` at chunk `i`, given that it is the move of the chunk before.
+void advance(Builder &b, Move &part, const Move &whole, uint32_t i) {
+  const Type offset = offsetType(whole);
+  if (whole.mem.compressed) {
+    const Val bytes = times(b, countLanes(b, part.mask, offset), whole.laneBytes());
+    part.address = b.offset(part.address, bytes);
+    keepAligned(part.mem, whole.laneBytes());
+    forgetPlace(part.mem);
+  } else if (whole.stride) {
+    const Val stride = b.sext(whole.stride, offset.bits());
+    const Val bytes = part.type.isScalable()
+                          ? b.mul(stride, b.scaled(offset, part.type, part.type.lanes()))
+                          : times(b, stride, part.type.lanes());
+    part.address = b.offset(part.address, bytes);
+    forgetPlace(part.mem);
+  } else if (!whole.index) {
+    place(b, part, whole, i * part.mem.type.storeBytes(), part.type.isScalable());
+  }
+}
+
+/// Disables the padding of a chunk, by its length if the node takes one and else by its mask.
+void limit(Builder &b, Move &part, const NodeForm &form, uint32_t live) {
+  const bool needsLength = form.takesLength || (!part.mask && live < part.type.lanes());
+  if (!part.length && needsLength)
+    part.length = b.scaled(b.model.indexType, part.type, live);
+  if (form.takesLength)
+    return;
+  if (part.length)
+    part.mask = enabledLanes(b, part);
+  else if (live < part.type.lanes())
+    part.mask = b.pad(part.mask, live, b.constant(Type::integer(1), 0));
+  part.length = {};
+}
+
+Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, bool isPredicated) {
+  const Op op = opOf(*plan.form, part);
+  if (part.isStore || !part.data || !plan.form->takesLength || !isPredicated)
+    return emitNode(b, op, part, plan.carrier);
+  // The node leaves poison in disabled lanes.
+  const auto [value, chain] = emitNode(b, op, part, plan.carrier);
+  return {part.data == b.undef(part.type) ? b.freeze(value) : passThrough(b, part, value), chain};
+}
+
+Vals chunksOf(Builder &b, Val x, uint32_t lanes) { return x ? b.chunks(x, lanes) : Vals{}; }
+
+Vals indexChunks(Builder &b, const Move &move, Type chunk) {
+  if (!move.index)
+    return {};
+  const Type wide = indexCarrier(b, move, chunk);
+  if (wide.element() == move.index.type.element())
+    return b.chunks(move.index, chunk.lanes());
+  const Fill fill = move.mem.signedIndex ? Fill::Sign : Fill::Zero;
+  const Val index = toInteger(b, move.index);
+  const bool isTooWide = index.type.bits() > wide.bits();
+  Vals chunks = b.chunks(isTooWide ? b.narrow(index, wide.bits()) : index, chunk.lanes());
+  for (Val &part : chunks)
+    part = b.resize(part, wide.bits(), fill);
+  return chunks;
+}
+
+Loaded moveByPlan(Builder &b, const Move &move, const Plan &plan) {
+  const uint32_t lanes = plan.lanes();
+  const uint32_t total = move.type.lanes();
+  const Type chunk = move.type.withLanes(lanes);
+  const Vals data = chunksOf(b, move.data, lanes);
+  const Vals masks = chunksOf(b, move.mask, lanes);
+  const Vals indices = indexChunks(b, move, chunk);
+  // Lanes that may share an address are written in their order.
+  const bool isOrdered = move.isStore && !move.isContiguous();
+
+  Results results;
+  Move part = move;
+  part.reshape(chunk);
+  for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
+    if (i != 0)
+      advance(b, part, move, i);
+    part.data = move.data ? data[i] : Val{};
+    part.mask = move.mask ? masks[i] : Val{};
+    part.index = move.index ? indices[i] : Val{};
+    part.length = move.length ? b.chunkLength(move.length, move.type, lanes, i) : Val{};
+    limit(b, part, *plan.form, std::min(lanes, total - first));
+    if (isOrdered && i != 0)
+      part.chain = results.chains.pop_back_val();
+    results.add(moveChunk(b, part, plan, move.isPredicated()));
+  }
+  return results.asChunks(b, move);
+}
+
+/// A constant length makes a plain move of a shorter vector.
+Loaded movePrefix(Builder &b, const Move &move, uint32_t length) {
+  Move prefix = move;
+  prefix.reshape(move.type.withLanes(length));
+  prefix.length = {};
+  prefix.data = move.isStore ? b.emit(Op::ExtractSubvector, prefix.type, {move.data}, 0) : Val{};
+  const auto [value, chain] = perform(b, prefix);
+  if (move.isStore)
+    return {{}, chain};
+  const Val rest = move.data ? move.data : b.undef(move.type);
+  return {b.emit(Op::InsertSubvector, move.type, {rest, value}, 0), chain};
+}
+
+/// Whether there is a plan for the same move with another element.
+bool hasPlanAs(Builder &b, Move move, Type type) {
+  move.retype(type, move.data);
+  return bool(findPlan(b, move, b.chunkLanes(type)));
+}
+
+/// For each lane, how many lanes before it are set: a prefix sum in doubling steps.
+Val ranks(Builder &b, Val mask) {
+  const uint64_t most = uint64_t{mask.type.lanes()} * b.model.maxVScale;
+  const Type number = b.model.indexType;
+  const Val ones = b.zext(mask, 32);
+  const Val zero = b.constant(ones.type, 0);
+  const Val lanes = b.scaled(number, mask.type, mask.type.lanes());
+  Val sums = ones;
+  for (uint64_t step = 1; step < most; step *= 2) {
+    Val distance = b.constant(number, static_cast<int64_t>(step));
+    if (step > uint64_t{mask.type.lanes()} * b.model.minVScale)
+      distance = b.op(Op::UMin, distance, lanes);
+    sums = b.add(sums, b.emit(Op::VectorSpliceRight, ones.type, {zero, sums, distance}));
+  }
+  return b.sub(sums, ones);
+}
+
+/// An expanding load gathers from the rank of each lane, and a compressing store scatters there.
+Loaded moveByRank(Builder &b, Move move) {
+  move.index = ranks(b, enabledLanes(b, move));
+  move.mem.compressed = false;
+  move.mem.scale = static_cast<uint32_t>(move.laneBytes());
+  move.mem.scaledIndex = move.mem.scale != 1;
+  move.mem.signedIndex = true;
+  keepAligned(move.mem, move.laneBytes());
+  forgetPlace(move.mem);
+  return perform(b, move);
+}
+
+/// Whether two lanes of a gather or strided move can share some of their bytes but not all.
+bool mayStraddle(Builder &b, const Move &move) {
+  const uint64_t size = move.laneBytes();
+  if (move.mem.align() >= size)
+    return false;
+  if (move.index)
+    return move.mem.scale < size;
+  const auto known = b.constantOf(move.stride);
+  return !known || (!known->isZero() && known->abs().ult(size));
+}
+
+/// Each lane `count` times over, side by side.
+Val repeatLanes(Builder &b, Val x, uint32_t count) {
+  const Vals parts = interleaveScalable(b, Op::VectorInterleave, Vals(count, x));
+  return b.emit(Op::ConcatVectors, x.type.withLanes(x.type.lanes() * count), parts);
+}
+
+/// Scatters the bytes of the lanes, so that the later of two that straddle wins every byte.
+Loaded scatterBytes(Builder &b, const Move &move) {
+  const auto size = static_cast<uint32_t>(move.laneBytes());
+  const Type bytes = move.type.withBits(8).withLanes(move.type.lanes() * size);
+  const Val starts = laneOffsets(b, move);
+  const Type offsets = bytes.withElement(starts.type);
+  // Byte `j` of lane `i` is lane `i * size + j`, so taking `i * size` from its start leaves `j`.
+  const Val rebased = b.sub(starts, b.emit(Op::StepVector, starts.type, {}, size));
+  const Val repeated = repeatLanes(b, rebased, size);
+
+  Move fine = move;
+  fine.retype(bytes, b.bitcast(move.data, bytes));
+  fine.index = b.add(repeated, b.laneNumbers(offsets));
+  fine.mask = move.isPredicated() ? repeatLanes(b, enabledLanes(b, move), size) : Val{};
+  fine.length = fine.stride = {};
+  fine.mem.scale = 1;
+  fine.mem.scaledIndex = false;
+  fine.mem.alignLog2 = 0;
+  forgetPlace(fine.mem);
+  return perform(b, fine);
+}
+
+/// Makes the element simpler, since a scalable vector has no lanes to fall back on but at a great
+/// cost.
+Loaded moveScalable(Builder &b, const Move &move) {
+  if (move.changesWidth())
+    return moveUnextended(b, move);
+  if (!move.type.isInt())
+    return moveAsInteger(b, move);
+  if (!mayHave(b, move, Reach::Indexed) && (move.index || !mayHave(b, move, Reach::Strided)))
+    return moveEachLane(b, move);
+  if (move.mem.compressed)
+    return moveByRank(b, move);
+  if (move.type.bits() % 8 != 0)
+    return moveWholeBytes(b, move);
+  if (move.laneBytes() == 1)
+    return moveEachLane(b, move);
+  const Move spaced = withReach(b, move, Reach::Strided);
+  return move.isStore && mayStraddle(b, spaced) ? scatterBytes(b, spaced) : moveFields(b, spaced);
+}
+
+} // namespace
+
+std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
+  const Plan plan = findPlan(b, move, lanes);
+  if (!plan)
+    return std::nullopt;
+  return moveByPlan(b, withReach(b, move, plan.form->reach), plan);
+}
+
+Loaded moveMasked(Builder &b, const Move &move) {
+  if (move.isPacked())
+    return movePacked(b, move);
+  if (const auto done = tryMasked(b, move, b.chunkLanes(move.type)))
+    return *done;
+  if (move.type.isScalable())
+    return moveScalable(b, move);
+
+  if (!move.mask && move.isContiguous())
+    if (const auto known = b.constantOf(move.length))
+      return movePrefix(b, move, static_cast<uint32_t>(known->getZExtValue()));
+  if (move.changesWidth() && hasPlanAs(b, move, move.mem.type))
+    return moveUnextended(b, move);
+  if (move.type.isFloat() && hasPlanAs(b, move, move.mem.type.asInt()))
+    return moveAsInteger(b, move);
+  return moveEachLane(b, move);
+}
+
+} // namespace lanefit::memory

@@ -1,0 +1,161 @@
+// The way into the memory rules: from a node of the input, or from another rule's `Access`.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit {
+namespace memory {
+namespace {
+
+/// Drops the operands that make no difference.
+Move simplify(Builder &b, Move move) {
+  if (move.mask && b.isAllOnes(move.mask))
+    move.mask = {};
+  if (!move.mask)
+    move.mem.compressed = false;
+  if (move.length && !move.type.isScalable()) {
+    if (const auto known = b.constantOf(move.length); known && known->uge(move.type.lanes()))
+      move.length = {};
+  }
+  if (move.stride && move.mem.type.bits() % 8 == 0) {
+    const auto known = b.constantOf(move.stride);
+    if (known && known->isNonNegative() && *known == move.laneBytes()) {
+      move.stride = {};
+      keepAligned(move.mem, move.laneBytes());
+    }
+  }
+  if (!move.isStore && !move.isPredicated())
+    move.data = {};
+  return move;
+}
+
+Loaded performPlain(Builder &b, const Move &move) {
+  return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
+}
+
+/// The operands of a node that have no place in a move.
+struct Rest {
+  Val number;
+  Val free;
+  llvm::ArrayRef<Val> repeated;
+};
+
+/// Sorts the operands of a node by their roles.
+void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
+  const std::string_view roles = info(op).operands;
+  size_t next = 0;
+  for (const char letter : roles) {
+    if (letter == '*') {
+      rest.repeated = input.args.drop_front(next - 1);
+      return;
+    }
+    if (isImmediate(letter))
+      continue;
+    const Val &arg = input.args[next++];
+    switch (letter) {
+      // clang-format off
+    case role::Chain:     move.chain = arg; break;
+    case role::Address:   move.address = arg; break;
+    case role::Same:
+    case role::Element:   move.data = arg; break;
+    case role::Mask:
+    case role::Condition: move.mask = arg; break;
+    case role::Length:    move.length = arg; break;
+    case role::Index:     move.index = arg; break;
+    case role::Stride:    move.stride = arg; break;
+    case role::Number:    rest.number = arg; break;
+    default:              rest.free = arg; break;
+      // clang-format on
+    }
+  }
+}
+
+Vals resultsOf(const Loaded &done) {
+  return done.value ? Vals{done.value, done.chain} : Vals{done.chain};
+}
+
+/// An indexed access is a plain one beside an addition.
+Vals lowerIndexed(Builder &b, Move move, Val amount) {
+  const Indexing indexing = std::exchange(move.mem.indexing, Indexing::None);
+  Val bytes = b.sext(amount, move.address.type.bits());
+  if (indexing == Indexing::PreDec || indexing == Indexing::PostDec)
+    bytes = b.neg(bytes);
+  const Val updated = b.offset(move.address, bytes);
+  if (indexing == Indexing::PreInc || indexing == Indexing::PreDec)
+    move.address = updated;
+  Vals results = resultsOf(perform(b, move));
+  results.insert(results.end() - 1, updated);
+  return results;
+}
+
+Move moveOf(const Access &access, bool isStore, Type type, Val data) {
+  return {isStore, type,        access.chain,  access.address, access.mem,
+          data,    access.mask, access.length, access.index,   access.stride};
+}
+
+} // namespace
+
+Loaded perform(Builder &b, const Move &move) {
+  if (!move.isPredicated() && move.isContiguous())
+    return performPlain(b, move);
+  if ((move.mask && b.isZero(move.mask)) || (move.length && b.isZero(move.length))) {
+    const Val value = move.data ? move.data : b.undef(move.type);
+    return {move.isStore ? Val{} : value, move.chain};
+  }
+  const Move simple = simplify(b, move);
+  if (simple.type.isVector() && (simple.isPredicated() || !simple.isContiguous()))
+    return moveMasked(b, simple);
+  return performPlain(b, simple);
+}
+
+} // namespace memory
+
+Loaded load(Builder &b, Type type, const Access &access) {
+  return perform(b, memory::moveOf(access, false, type, access.passThru));
+}
+
+Val store(Builder &b, Val value, const Access &access) {
+  return perform(b, memory::moveOf(access, true, value.type, value)).chain;
+}
+
+MemAccess plainAccess(Type type, uint64_t align) {
+  MemAccess mem;
+  mem.type = type;
+  mem.alignLog2 = UINT8_MAX;
+  memory::keepAligned(mem, std::max<uint64_t>(align, 1));
+  mem.baseAlignLog2 = mem.alignLog2;
+  return mem;
+}
+
+Vals lowerMemory(Builder &b, const InputNode &input) {
+  using namespace memory;
+  const Op op = input.graph[input.node].op;
+  if (op == Op::VAArg)
+    return lowerVAArg(b, input);
+
+  Move move;
+  move.mem = input.graph.access(input.node);
+  if (info(op).shape == Shape::Atomic)
+    return lowerAtomic(b, input, op, move.mem);
+  if (move.mem.ordering != Ordering::None && (op == Op::Load || op == Op::Store))
+    return lowerAtomic(b, input, op == Op::Load ? Op::AtomicLoad : Op::AtomicStore, move.mem);
+
+  Rest rest;
+  decode(input, op, move, rest);
+  if (op == Op::Histogram) {
+    move.mem.type = move.type = move.index.type.withElement(move.mem.type);
+    return {lowerHistogram(b, move, rest.number, rest.free)};
+  }
+  move.isStore = info(op).results.front() == role::Chain;
+  move.type = move.isStore ? move.data.type : input.types[0];
+  if (move.mem.type.isPointer() && !move.type.isPointer())
+    move.mem.type = move.mem.type.asInt();
+
+  if (op == Op::VpLoadFF)
+    return lowerFirstFault(b, move, input.types[1]);
+  if (op == Op::TransferRead || op == Op::TransferWrite)
+    return resultsOf(lowerTransfer(b, move, rest.repeated));
+  if (move.mem.indexing != Indexing::None)
+    return lowerIndexed(b, move, input.args.back());
+  return resultsOf(perform(b, move));
+}
+
+} // namespace lanefit

@@ -1,0 +1,180 @@
+// The one form in which the memory rules see a load or a store, and the steps that take it apart.
+// Each step turns a move into simpler ones, until the target has a node for each.
+#pragma once
+
+#include "legalizer/rules/access.h"
+#include "legalizer/rules/rules.h"
+
+namespace lanefit::memory {
+
+/// An `Access` with its direction and its value. What a store writes and what a load passes through
+/// are cut and converted alike, so one rule serves both directions.
+struct Move {
+  bool isStore = false;
+  Type type; ///< Of the value.
+  Val chain;
+  Val address;
+  MemAccess mem;
+  Val data{}; ///< What is stored, or what a load gives in disabled lanes; those are poison without.
+  Val mask{};
+  Val length{};
+  Val index{};
+  Val stride{};
+
+  bool isContiguous() const { return !index && !stride; }
+  bool isPredicated() const { return mask || length; }
+  bool changesWidth() const { return mem.type != type; }
+  /// Whether lanes share bytes in memory.
+  bool isPacked() const { return type.isVector() && mem.type.bits() % 8 != 0 && isContiguous(); }
+  uint64_t laneBytes() const { return mem.type.element().storeBytes(); }
+  /// What a load must put above the bits that it reads.
+  Fill extension() const { return changesWidth() ? mem.extension : Fill::Any; }
+
+  /// Makes this a move of a scalar, or of another number of lanes.
+  void reshape(Type shape) {
+    type = shape.withElement(type);
+    mem.type = shape.withElement(mem.type);
+  }
+  /// Makes this a move of another value, which is the same in memory.
+  void retype(Type other, Val otherData) {
+    type = mem.type = other;
+    data = otherData;
+  }
+};
+
+/// Legalizes any move. A store gives only a chain.
+Loaded perform(Builder &b, const Move &move);
+
+/// The results of the moves that one was cut into.
+struct Results {
+  void add(const Loaded &part) {
+    if (part.value)
+      values.push_back(part.value);
+    chains.push_back(part.chain);
+  }
+  /// The vector of which the values are the chunks.
+  Loaded asChunks(Builder &b, const Move &whole) const {
+    const Val value = whole.isStore ? Val{} : b.fromChunks(whole.type, values);
+    return {value, b.join(chains)};
+  }
+
+  Vals values;
+  Vals chains;
+};
+
+// Addresses and masks: address.cpp.
+
+/// Lowers the alignment to what still holds after adding any multiple of `bytes`.
+void keepAligned(MemAccess &mem, uint64_t bytes);
+/// Forgets where in which object an access lies.
+void forgetPlace(MemAccess &mem);
+/// Points `part` at `bytes` past the address of `whole`, times vscale if `scalable`.
+void place(Builder &b, Move &part, const Move &whole, uint64_t bytes, bool scalable = false);
+/// Whether the target allows an access to `inMemory` at an address with this alignment.
+inline bool isAligned(const DataModel &model, Type inMemory, uint64_t align) {
+  return align >= model.leastAlign(inMemory);
+}
+/// Whether `bytes` may be read where fewer were asked for: an aligned block lies within one page.
+inline bool mayOverread(const Move &move, uint64_t bytes) {
+  return !move.isStore && !move.mem.isVolatile && !move.type.isScalable() && move.isContiguous() &&
+         bytes <= move.mem.align();
+}
+/// The integer type as wide as the address.
+inline Type offsetType(const Move &move) { return move.address.type.asInt(); }
+/// `x` times a size, by a shift where that will do.
+Val times(Builder &b, Val x, uint64_t size);
+/// The bytes from the address to each lane of a gather or a strided move.
+Val laneOffsets(Builder &b, const Move &move);
+/// A scalar integer in a legal type.
+Val legalNumber(Builder &b, Val x, Fill fill);
+/// The mask and the length as one mask.
+Val enabledLanes(Builder &b, const Move &move);
+/// How many lanes of a mask are set.
+Val countLanes(Builder &b, Val mask, Type type);
+/// Puts what a load passes through into the disabled lanes of `value`.
+Val passThrough(Builder &b, const Move &move, Val value);
+
+// Single nodes: node.cpp.
+
+/// The legal type that a node moves, and the extension with which it loads that.
+struct Carrier {
+  Type type;
+  Fill extension = Fill::Any;
+  explicit operator bool() const { return bool(type); }
+};
+
+/// How one node can move a scalar or chunk of this shape, if its width allows one to. A store
+/// prefers the type that `held` is already in.
+Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held = {});
+/// Adds the node for a move whose operands fit `op`, and are legal but for their widths.
+Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
+
+// Changes to the element, for any shape: element.cpp.
+
+Loaded moveScalar(Builder &b, const Move &move);
+/// Floats and pointers as the integers of their bits, and back.
+Val toInteger(Builder &b, Val x);
+Val fromInteger(Builder &b, Val x, Type type);
+Loaded moveAsInteger(Builder &b, const Move &move);
+/// Extends after the load or truncates before the store, so that memory holds just the value.
+Loaded moveUnextended(Builder &b, const Move &move);
+/// For integers that end within a byte, and do not share it.
+Loaded moveWholeBytes(Builder &b, const Move &move);
+/// Cuts an integer, or each lane of a gather or strided move, into limbs or aligned powers of two.
+Loaded moveFields(Builder &b, const Move &move);
+
+// Vectors.
+
+/// For contiguous lanes that all take part.
+Loaded moveWhole(Builder &b, const Move &move);
+/// For a fixed vector of that kind, which fits in the legal vector `container` of its element.
+Loaded movePieces(Builder &b, const Move &move, Type container);
+/// How many accesses `movePieces` would make.
+size_t countPieces(Builder &b, const Move &move, Type container);
+/// For lanes that share bytes.
+Loaded movePacked(Builder &b, const Move &move);
+/// Uses the target's masked, `vp_`, strided or gathering nodes, best on chunks of `lanes`. Gives
+/// nothing if it has none that fit.
+std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes);
+/// For any vector that does not fit `moveWhole`.
+Loaded moveMasked(Builder &b, const Move &move);
+/// The last resort, which needs only the core.
+Loaded moveEachLane(Builder &b, const Move &move);
+
+/// The scalar moves of the lanes of a vector move, in order. A scalable vector gives as many as it
+/// can have, each on the condition that it exists.
+class LaneWalk {
+public:
+  LaneWalk(Builder &b, const Move &move);
+  uint32_t size() const { return count; }
+  /// The move of the next lane, which lasts until the one after.
+  Move &next();
+
+private:
+  Val laneOf(Val vector) { return b.lane(vector, position); }
+  void findAddress();
+  void findCondition();
+
+  Builder &b;
+  const Move &whole;
+  Move lane;
+  Val length;
+  Val places; ///< Of a gather: the lanes' addresses, or else their offsets.
+  uint32_t count;
+  uint32_t position = 0;
+};
+
+// Nodes that are more than one move.
+
+/// Gives the vector, the number of lanes read and the chain.
+Vals lowerFirstFault(Builder &b, const Move &move, Type countType);
+/// `move` describes the counters as a gather, and `kind` is the operand that names the intrinsic.
+Val lowerHistogram(Builder &b, const Move &move, Val increment, Val kind);
+/// `shape` has the offset, and then the size, stride and index of each dimension.
+Loaded lowerTransfer(Builder &b, Move move, llvm::ArrayRef<Val> shape);
+Vals lowerAtomic(Builder &b, const InputNode &input, Op op, const MemAccess &mem);
+Vals lowerVAArg(Builder &b, const InputNode &input);
+/// Whether the target can do an atomic operation on a legal type without tearing it.
+bool hasAtomic(const TargetSpec &target, Op op, Type type, const MemAccess &mem);
+
+} // namespace lanefit::memory

@@ -1,0 +1,162 @@
+// Which accesses the target has as single nodes, and the making of those nodes.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit {
+namespace memory {
+namespace {
+
+Carrier loadCarrier(const TargetSpec &target, Type wide, Type inMemory, Fill wanted) {
+  if (wanted != Fill::Any || !wide.isInt())
+    return target.hasExtendingLoad(wanted, wide, inMemory) ? Carrier{wide, wanted} : Carrier{};
+  // Zeros cost the same as junk here, and may spare a later mask.
+  for (const Fill fill : {Fill::Zero, Fill::Any, Fill::Sign})
+    if (target.hasExtendingLoad(fill, wide, inMemory))
+      return {wide, fill};
+  return {};
+}
+
+/// The attributes that mean something on a node of this kind, so that equal nodes merge.
+MemAccess attributes(Op op, const Move &move, Carrier carrier) {
+  MemAccess mem = move.mem;
+  const bool isPlain = op == Op::Load || op == Op::Store;
+  mem.extension = carrier.extension;
+  mem.unknownSize = !isPlain && move.type.isVector();
+  mem.dereferenceable = mem.dereferenceable && isPlain;
+  mem.compressed = mem.compressed && mem.unknownSize;
+  if (!move.index) {
+    mem.scale = 1;
+    mem.signedIndex = true;
+    mem.guessedIndex = mem.scaledIndex = false;
+  }
+  return mem;
+}
+
+Val dataOperand(Builder &b, const Move &move, Type wide) {
+  if (!move.data)
+    return b.undef(wide);
+  return wide == move.type ? move.data : b.resize(move.data, wide.bits(), Fill::Any);
+}
+
+Val operand(Builder &b, char letter, const Move &move, Type wide) {
+  switch (letter) {
+  case role::Chain:
+    return move.chain;
+  case role::Address:
+    return move.address;
+  case role::Same:
+    return dataOperand(b, move, wide);
+  case role::Mask:
+  case role::Condition:
+    return b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
+  case role::Length:
+    return legalNumber(b, move.length, Fill::Zero);
+  case role::Stride:
+    return legalNumber(b, move.stride, Fill::Sign);
+  default:
+    return move.index;
+  }
+}
+
+/// The type by which `TargetSpec::has` knows a node.
+Type accessedType(const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  if (op == Op::Histogram)
+    return graph.type(graph.operands(node)[4]);
+  const bool isStore = info(op).results.front() == role::Chain;
+  return graph.type(isStore ? graph.operands(node)[1] : node);
+}
+
+bool hasWidths(const TargetSpec &target, bool isStore, Type type, const MemAccess &mem) {
+  return mem.type == type || (isStore ? target.hasTruncatingStore(type, mem.type)
+                                      : target.hasExtendingLoad(mem.extension, type, mem.type));
+}
+
+/// `hasAccess` for all but the commonest nodes.
+bool hasOtherAccess(const TargetSpec &target, const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  if (op == Op::VAArg)
+    return true;
+  if (op == Op::TransferRead || op == Op::TransferWrite)
+    return false;
+  const OpInfo &row = info(op);
+  const MemAccess mem = graph.access(node);
+  const Type type = accessedType(graph, node);
+  if (row.shape == Shape::Atomic)
+    return hasAtomic(target, op, type, mem);
+  const bool isStore = row.results.front() == role::Chain;
+  if (mem.ordering != Ordering::None &&
+      !hasAtomic(target, isStore ? Op::AtomicStore : Op::AtomicLoad, type, mem))
+    return false;
+
+  const bool byLane = row.operands.find(role::Index) != std::string_view::npos ||
+                      row.operands.find(role::Stride) != std::string_view::npos;
+  return (row.core || target.has(op, type)) &&
+         isAligned(target.model, byLane ? mem.type.element() : mem.type, mem.align()) &&
+         (op == Op::Histogram || hasWidths(target, isStore, type, mem)) &&
+         (!mem.compressed || target.hasCompressedAccess(type)) &&
+         (mem.indexing == Indexing::None || target.hasIndexedAccess(type));
+}
+
+} // namespace
+
+Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
+  const Type type = shape.withElement(move.type);
+  const Type inMemory = shape.withElement(move.mem.type);
+  if (held && move.isStore && type.isInt()) {
+    const Type wide = b.carrier(held);
+    if (wide != type && b.isLegal(wide) && b.target.hasTruncatingStore(wide, inMemory))
+      return {wide};
+  }
+  const Holding holding = b.holding(type);
+  if (holding != Holding::Legal && holding != Holding::Promoted)
+    return {};
+  const Type wide = holding == Holding::Legal ? type : b.carrier(type);
+  if (wide == inMemory)
+    return {wide};
+  if (holding == Holding::Promoted && !b.isLegal(wide))
+    return {};
+  if (move.isStore)
+    return b.target.hasTruncatingStore(wide, inMemory) ? Carrier{wide} : Carrier{};
+  return loadCarrier(b.target, wide, inMemory, move.extension());
+}
+
+Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
+  const auto payload = pack(attributes(op, move, carrier));
+  if (op == Op::Store) {
+    const Val data = dataOperand(b, move, carrier.type);
+    return {{}, b.node(op, {Type::chain()}, {move.chain, data, move.address}, payload)};
+  }
+  Vals args;
+  if (op == Op::Load) {
+    args = {move.chain, move.address};
+  } else {
+    for (const char letter : info(op).operands)
+      if (!isImmediate(letter))
+        args.push_back(operand(b, letter, move, carrier.type));
+  }
+  if (move.isStore)
+    return {{}, b.node(op, {Type::chain()}, args, payload)};
+
+  const Val wide = b.node(op, {carrier.type, Type::chain()}, args, payload);
+  if (carrier.type == move.type)
+    return {wide, b.result(wide, 1)};
+  // What is passed through was not extended.
+  const Fill fill = move.data && op != Op::Load ? Fill::Any : carrier.extension;
+  return {b.narrow(wide, move.type.bits(), fill), b.result(wide, 1)};
+}
+
+} // namespace memory
+
+bool hasAccess(const TargetSpec &target, const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  if (op == Op::Load || op == Op::Store) {
+    const MemAccess mem = graph.access(node);
+    const Type type = graph.type(op == Op::Load ? node : graph.operands(node)[1]);
+    if (mem.indexing == Indexing::None && mem.ordering == Ordering::None)
+      return memory::isAligned(target.model, mem.type, mem.align()) &&
+             memory::hasWidths(target, op == Op::Store, type, mem);
+  }
+  return memory::hasOtherAccess(target, graph, node);
+}
+
+} // namespace lanefit

@@ -1,0 +1,122 @@
+// A fixed vector that no one access can move, in the fewest accesses that stay within its bytes.
+#include "legalizer/rules/memory/move.h"
+
+#include <bit>
+
+namespace lanefit::memory {
+namespace {
+
+/// A run of lanes that one access moves: as a shorter vector, or as one lane of a coarser view.
+struct Run {
+  uint32_t firstLane;
+  uint32_t lanes;
+  Type type;
+};
+using Runs = llvm::SmallVector<Run, 8>;
+
+/// The container as a vector of this scalar.
+Type viewOf(Type container, Type scalar) {
+  return Type::vector(scalar, static_cast<uint32_t>(container.totalBits() / scalar.bits()));
+}
+
+/// A type in which the target can move this many lanes at once, if there is one.
+Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align) {
+  const Type vector = container.withLanes(lanes);
+  if (b.isLegal(vector) && isAligned(b.model, vector, align))
+    return vector;
+  if (container.isPointer() || container.lanes() % lanes != 0)
+    return {};
+  const auto bits = static_cast<uint32_t>(vector.totalBits());
+  for (const Type scalar : {Type::integer(bits), Type::f32(), Type::f64()})
+    if (scalar.bits() == bits && isAligned(b.model, scalar, align) &&
+        b.isLegal(viewOf(container, scalar)) &&
+        b.isLegal(scalar.isInt() ? b.carrier(scalar) : scalar))
+      return scalar;
+  return {};
+}
+
+/// The longest run from lane `first`. Each starts at a multiple of its length.
+Run nextRun(Builder &b, const Move &move, Type container, uint32_t first) {
+  Move rest = move;
+  keepAligned(rest.mem, first * move.laneBytes());
+  const uint32_t left = move.type.lanes() - first;
+  const auto fits = [&](uint32_t lanes) {
+    return lanes > 1 && first % lanes == 0 && first + lanes <= container.lanes() &&
+           (lanes <= left || mayOverread(rest, lanes * move.laneBytes()));
+  };
+  for (const uint32_t lanes : {left, std::bit_ceil(left)})
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, rest.mem.align()) : Type())
+      return {first, lanes, type};
+  for (uint32_t lanes = std::bit_floor(left); lanes > 1; lanes /= 2)
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, rest.mem.align()) : Type())
+      return {first, lanes, type};
+  return {first, 1, container.element()};
+}
+
+Runs cut(Builder &b, const Move &move, Type container) {
+  Runs runs;
+  for (uint32_t first = 0; first < move.type.lanes(); first += runs.back().lanes)
+    runs.push_back(nextRun(b, move, container, first));
+  return runs;
+}
+
+Val extract(Builder &b, Val whole, const Run &run) {
+  if (run.type.isVector())
+    return b.emit(Op::ExtractSubvector, run.type, {whole}, run.firstLane);
+  return b.lane(b.bitcast(whole, viewOf(whole.type, run.type)), run.firstLane / run.lanes);
+}
+
+Val insert(Builder &b, Val whole, const Run &run, Val piece) {
+  if (run.type.isVector())
+    return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
+  const Val view = b.bitcast(whole, viewOf(whole.type, run.type));
+  const Val position = b.constant(b.model.indexType, run.firstLane / run.lanes);
+  return b.bitcast(b.emit(Op::InsertVectorElt, view.type, {view, piece, position}), whole.type);
+}
+
+/// Builds the container from the leading scalars of one type, and inserts the other pieces.
+Val assemble(Builder &b, Type container, llvm::ArrayRef<Run> runs, llvm::ArrayRef<Val> pieces) {
+  Val whole = b.undef(container);
+  size_t done = 0;
+  if (const Type scalar = runs[0].type; !scalar.isVector()) {
+    const Type view = viewOf(container, scalar);
+    Vals lanes(view.lanes(), b.undef(scalar));
+    for (; done < runs.size() && runs[done].type == scalar; ++done)
+      lanes[done] = pieces[done];
+    whole = b.bitcast(b.emit(Op::BuildVector, view, lanes), container);
+  }
+  for (; done < runs.size(); ++done)
+    whole = insert(b, whole, runs[done], pieces[done]);
+  return whole;
+}
+
+} // namespace
+
+size_t countPieces(Builder &b, const Move &move, Type container) {
+  return cut(b, move, container).size();
+}
+
+Loaded movePieces(Builder &b, const Move &move, Type container) {
+  const Runs runs = cut(b, move, container);
+  if (runs.size() == move.type.lanes() && runs.back().lanes == 1)
+    return moveEachLane(b, move);
+
+  const Val data = move.isStore ? b.chunks(move.data, container.lanes())[0] : Val{};
+  Results results;
+  Move part = move;
+  for (const Run &run : runs) {
+    part.retype(run.type, move.isStore ? extract(b, data, run) : Val{});
+    place(b, part, move, run.firstLane * move.laneBytes());
+    if (run.firstLane + run.lanes > move.type.lanes())
+      part.mem.dereferenceable = part.mem.invariant = false;
+    results.add(run.type.isVector()
+                    ? emitNode(b, move.isStore ? Op::Store : Op::Load, part, {run.type})
+                    : moveScalar(b, part));
+  }
+  const Val chain = b.join(results.chains);
+  if (move.isStore)
+    return {{}, chain};
+  return {b.fromChunks(move.type, {assemble(b, container, runs, results.values)}), chain};
+}
+
+} // namespace lanefit::memory

@@ -1,0 +1,120 @@
+// Accesses with a meaning of their own: first-fault loads, histograms and `vaarg`.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit::memory {
+namespace {
+
+/// A first-fault load may stop after any lane but the first, so one chunk of it is enough.
+std::optional<Vals> tryFirstChunk(Builder &b, const Move &move, Type countType) {
+  const uint32_t lanes = b.chunkLanes(move.type);
+  if (lanes == Builder::Scalars || move.isPacked())
+    return std::nullopt;
+  const Type chunk = move.type.withLanes(lanes);
+  if (move.changesWidth() || !b.has(Op::VpLoadFF, chunk) ||
+      !b.isLegal(b.target.compareResult(chunk)) || !isAligned(b.model, chunk, move.mem.align()))
+    return std::nullopt;
+
+  MemAccess mem = move.mem;
+  mem.type = chunk;
+  const Val mask = b.condition(b.chunks(move.mask, lanes)[0], chunk);
+  const Val length = legalNumber(b, b.chunkLength(move.length, move.type, lanes, 0), Fill::Zero);
+  const Val first = b.node(Op::VpLoadFF, {chunk, length.type, Type::chain()},
+                           {move.chain, move.address, mask, length}, pack(mem));
+  Vals chunks((move.type.lanes() + lanes - 1) / lanes, b.undef(chunk));
+  chunks[0] = first;
+  return Vals{b.fromChunks(move.type, chunks), b.zext(b.result(first, 1), countType.bits()),
+              b.result(first, 2)};
+}
+
+/// The legal type of the indices with which the target has a histogram, if it does.
+Type histogramIndices(Builder &b, const Move &move) {
+  const uint32_t lanes = b.chunkLanes(move.index.type);
+  const Type counter = move.mem.type.element();
+  if (lanes == Builder::Scalars || !move.index.type.isInt() || !b.isLegal(b.carrier(counter)) ||
+      !isAligned(b.model, counter, move.mem.align()))
+    return {};
+  const Type wide = b.carrier(move.index.type.withLanes(lanes));
+  return b.has(Op::Histogram, wide) && b.isLegal(b.target.compareResult(wide)) ? wide : Type();
+}
+
+/// Each chunk counts on top of those before it.
+Val countByChunks(Builder &b, const Move &move, Type wide, Val increment, Val kind) {
+  const uint32_t lanes = wide.lanes();
+  const Vals masks = b.chunks(move.mask, lanes);
+  const Vals indices = b.chunks(move.index, lanes);
+  const Val step = legalNumber(b, increment, Fill::Any);
+  MemAccess mem = move.mem;
+  mem.type = mem.type.element();
+  Val chain = move.chain;
+  for (uint32_t i = 0; i < masks.size(); ++i) {
+    const uint32_t live = std::min(lanes, move.type.lanes() - i * lanes);
+    const Val no = b.constant(Type::integer(1), 0);
+    const Val mask = b.condition(live < lanes ? b.pad(masks[i], live, no) : masks[i], wide);
+    const Val index = b.resize(indices[i], wide.bits(), mem.signedIndex ? Fill::Sign : Fill::Zero);
+    chain = b.node(Op::Histogram, {Type::chain()}, {chain, step, mask, move.address, index, kind},
+                   pack(mem));
+  }
+  return chain;
+}
+
+Val countByLanes(Builder &b, const Move &move, Val increment) {
+  b.remark(Remark::Cost::Unrolled, "the target has no histogram of this type");
+  LaneWalk walk(b, move);
+  Val chain = move.chain;
+  for (uint32_t i = 0; i < walk.size(); ++i) {
+    Move counter = walk.next();
+    counter.chain = chain;
+    const Loaded old = perform(b, counter);
+    counter.isStore = true;
+    counter.chain = old.chain;
+    counter.data = b.add(old.value, increment);
+    chain = perform(b, counter).chain;
+  }
+  return chain;
+}
+
+} // namespace
+
+Vals lowerFirstFault(Builder &b, const Move &move, Type countType) {
+  if (auto results = tryFirstChunk(b, move, countType))
+    return *results;
+  Move first = move;
+  first.length = b.op(Op::UMin, move.length, b.constant(move.length.type, 1));
+  const Val count = b.zext(first.length, countType.bits());
+  if (move.isPacked()) {
+    const Loaded done = perform(b, first);
+    return {done.value, count, done.chain};
+  }
+  const Loaded lane = perform(b, LaneWalk(b, first).next());
+  return {b.splat(move.type, lane.value), count, lane.chain};
+}
+
+Val lowerHistogram(Builder &b, const Move &move, Val increment, Val kind) {
+  const Val step = b.zext(increment, move.type.bits());
+  if (const Type wide = histogramIndices(b, move))
+    return countByChunks(b, move, wide, step, kind);
+  return countByLanes(b, move, step);
+}
+
+Vals lowerVAArg(Builder &b, const InputNode &input) {
+  const Type type = input.types[0];
+  const Layout layout = b.target.layout(type);
+  if (!layout.part)
+    b.refuse("the target cannot hold " + type.str());
+
+  // The argument was passed as its legal parts, of which only the first needs aligning.
+  uint64_t align = input.graph.immediate(input.node);
+  Vals args(input.args.begin(), input.args.end());
+  Vals parts;
+  for (uint32_t i = 0; i < layout.groups * layout.limbs; ++i) {
+    parts.push_back(b.node(Op::VAArg, {layout.part, Type::chain()}, args, pack(align)));
+    args[0] = b.result(parts.back(), 1);
+    align = 0;
+  }
+  if (b.model.bigEndian)
+    for (auto *group = parts.begin(); group != parts.end(); group += layout.limbs)
+      std::reverse(group, group + layout.limbs);
+  return {b.fromParts(type, parts), args[0]};
+}
+
+} // namespace lanefit::memory

@@ -1,0 +1,149 @@
+// Plain loads and stores of vectors: one node for each chunk, and what can be had for the last.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit::memory {
+namespace {
+
+/// Up to this many lanes are moved one by one as cheaply as in any other way.
+constexpr uint32_t FewLanes = 3;
+
+Op plainOp(const Move &move) { return move.isStore ? Op::Store : Op::Load; }
+
+/// The narrowest legal vector of this element with room for the lanes, if there is one.
+Type containerOf(const TargetSpec &target, Type type) {
+  Type best;
+  for (const Type legal : target.legalTypes)
+    if (legal.isVector() && legal == type.withLanes(legal.lanes()) &&
+        legal.lanes() >= type.lanes() && (!best || legal.lanes() < best.lanes()))
+      best = legal;
+  return best;
+}
+
+/// Moves a whole chunk in place of its first lanes, if that touches no byte that it must not.
+std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
+  const Type inMemory = move.mem.type.withLanes(lanes);
+  const bool sameBytes = inMemory.storeBytes() == move.mem.type.storeBytes();
+  // Big-endian packed lanes are counted from the other end, so more of them shift all.
+  if (!carrier || inMemory.isScalable() || (move.isPacked() && b.model.bigEndian) ||
+      !(sameBytes || mayOverread(move, inMemory.storeBytes())) ||
+      !isAligned(b.model, inMemory, move.mem.align()))
+    return std::nullopt;
+
+  Move wide = move;
+  wide.reshape(inMemory);
+  if (move.isStore) {
+    const Val zero = b.constant(move.type.element(), 0);
+    wide.data = b.pad(b.chunks(move.data, lanes)[0], move.type.lanes(), zero);
+    return emitNode(b, Op::Store, wide, carrier);
+  }
+  wide.mem.dereferenceable = wide.mem.invariant = false;
+  const auto [value, chain] = emitNode(b, Op::Load, wide, carrier);
+  return Loaded{b.fromChunks(move.type, {value}), chain};
+}
+
+/// For at most one chunk, which is short, misaligned or without a carrier.
+Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
+  if (const auto done = tryWidened(b, move, lanes, carrier))
+    return *done;
+  if (move.isPacked())
+    return movePacked(b, move);
+  if (move.type.isScalable()) {
+    const auto done = tryMasked(b, move, lanes);
+    return done ? *done : moveMasked(b, move);
+  }
+
+  const bool isExact = carrier.type == move.mem.type.withLanes(lanes);
+  const bool needsLength = carrier && b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
+  const bool isOnePiece =
+      isExact ? countPieces(b, move, carrier.type) == 1 : move.type.lanes() == 1;
+  if (carrier && (needsLength || !isOnePiece))
+    if (const auto done = tryMasked(b, move, lanes))
+      return *done;
+  if (isExact)
+    return movePieces(b, move, carrier.type);
+  if (move.type.lanes() <= FewLanes)
+    return moveEachLane(b, move);
+  if (move.changesWidth())
+    return moveUnextended(b, move);
+  const Type container = containerOf(b.target, move.type);
+  return container ? movePieces(b, move, container) : moveEachLane(b, move);
+}
+
+Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> data,
+                  Carrier carrier) {
+  const Type chunk = move.type.withLanes(lanes);
+  const uint64_t bytes = move.mem.type.withLanes(lanes).storeBytes();
+  const uint32_t total = move.type.lanes();
+  Results results;
+  Move part = move;
+  part.reshape(chunk);
+  for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
+    place(b, part, move, i * bytes, chunk.isScalable());
+    part.data = move.isStore ? data[i] : Val{};
+    const uint32_t live = std::min(lanes, total - first);
+    if (live == lanes && carrier && isAligned(b.model, part.mem.type, part.mem.align())) {
+      results.add(emitNode(b, plainOp(move), part, carrier));
+      continue;
+    }
+    part.reshape(chunk.withLanes(live));
+    if (move.isStore)
+      part.data = b.fromChunks(part.type, {part.data});
+    const Loaded done = moveAwkward(b, part, lanes, carrier);
+    if (total <= lanes)
+      return done;
+    results.add({done.value ? b.chunks(done.value, lanes)[0] : Val{}, done.chain});
+  }
+  return results.asChunks(b, move);
+}
+
+/// Whether each chunk starts on a byte of its own.
+bool cutsAtBytes(const DataModel &model, const Move &move, uint32_t lanes) {
+  const Type inMemory = move.mem.type;
+  return lanes >= inMemory.lanes() || (inMemory.withLanes(lanes).totalBits() % 8 == 0 &&
+                                       (!model.bigEndian || inMemory.totalBits() % 8 == 0));
+}
+
+/// Stores a vector from the chunks that it is held in, where repacking it would cost more.
+std::optional<Loaded> tryStoreAsHeld(Builder &b, const Move &move, uint32_t usual) {
+  const uint32_t held = b.chunkLanes(move.data);
+  const uint32_t total = move.type.lanes();
+  if (held == Builder::Scalars) {
+    if (move.isPacked() || total > FewLanes || (total == usual && total > 1))
+      return std::nullopt;
+    return moveEachLane(b, move);
+  }
+  if (!cutsAtBytes(b.model, move, held))
+    return std::nullopt;
+  const Vals data = b.chunks(move.data, held);
+  const Carrier carrier = findCarrier(b, move, data[0].type, data[0]);
+  if (!carrier)
+    return std::nullopt;
+  return moveChunks(b, move, held, data, carrier);
+}
+
+} // namespace
+
+Loaded moveWhole(Builder &b, const Move &move) {
+  const uint32_t lanes = b.chunkLanes(move.type);
+  if (move.isStore)
+    if (const auto done = tryStoreAsHeld(b, move, lanes))
+      return *done;
+  if (lanes == Builder::Scalars)
+    return move.isPacked() ? movePacked(b, move) : moveEachLane(b, move);
+
+  const Type chunk = move.type.withLanes(lanes);
+  const Carrier carrier = findCarrier(b, move, chunk);
+  if (move.isPacked() && !(carrier && cutsAtBytes(b.model, move, lanes)))
+    return movePacked(b, move);
+  if (!carrier) {
+    if (!move.type.isInt())
+      return moveAsInteger(b, move);
+    if (move.changesWidth())
+      return moveUnextended(b, move);
+    if (move.type.isScalable())
+      return moveMasked(b, move);
+  }
+  return moveChunks(b, move, lanes, move.isStore ? b.chunks(move.data, lanes) : Vals{}, carrier);
+}
+
+} // namespace lanefit::memory
