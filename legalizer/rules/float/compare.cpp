@@ -1,0 +1,153 @@
+// Comparisons, and minimum and maximum in terms of them.
+#include "legalizer/rules/float/float.h"
+#include "legalizer/rules/float/routines.h"
+#include "legalizer/rules/float/soft/soft.h"
+
+namespace lanefit::floats {
+namespace {
+
+/// A comparison that the target has, and how to get another from it.
+struct Recipe {
+  Cond cond;
+  bool swap;
+  bool invert;
+};
+
+std::optional<Recipe> recipeFor(const Builder &b, Cond cond, Type type) {
+  for (const bool invert : {false, true})
+    for (const bool swap : {false, true}) {
+      const Cond turned = swap ? swapped(cond) : cond;
+      const Cond wanted = invert ? inverted(turned, true) : turned;
+      if (b.target.hasCondition(wanted, type))
+        return Recipe{wanted, swap, invert};
+    }
+  return std::nullopt;
+}
+
+Val follow(Builder &b, const Inst &inst, const Recipe &recipe, Val x, Val y) {
+  if (recipe.swap)
+    std::swap(x, y);
+  const Val holds =
+      b.emit(inst.op, inst.type, {x, y}, static_cast<uint64_t>(recipe.cond), inst.flags);
+  return recipe.invert ? b.bitNot(holds) : holds;
+}
+
+/// Makes a set of outcomes the union of two that the target can test.
+Val byUnion(Builder &b, const Inst &inst, unsigned wanted) {
+  const Type type = inst[0].type;
+  for (unsigned first = 1; first < wanted; ++first)
+    for (unsigned second = first + 1; second < wanted; ++second) {
+      if ((first | second) != wanted)
+        continue;
+      const std::optional<Recipe> one = recipeFor(b, static_cast<Cond>(first), type);
+      const std::optional<Recipe> other = recipeFor(b, static_cast<Cond>(second), type);
+      if (one && other)
+        return anyOf(b, {follow(b, inst, *one, inst[0], inst[1]),
+                         follow(b, inst, *other, inst[0], inst[1])});
+    }
+  return {};
+}
+
+/// A condition that the target lacks, from those that it has. All raise the same exceptions.
+Val byOtherConditions(Builder &b, const Inst &inst) {
+  const Type type = inst[0].type;
+  const unsigned wanted = outcomes(inst.cond());
+  const unsigned alsoRight = ignoresNaN(inst.cond()) ? wanted | Unordered : wanted;
+  for (const Cond cond : {inst.cond(), static_cast<Cond>(wanted), static_cast<Cond>(alsoRight)})
+    if (const std::optional<Recipe> recipe = recipeFor(b, cond, type))
+      return follow(b, inst, *recipe, inst[0], inst[1]);
+  if (const Val holds = byUnion(b, inst, wanted))
+    return holds;
+  const Val fails = byUnion(b, inst, wanted ^ (Ordered | Unordered));
+  return fails ? b.bitNot(fails) : fails;
+}
+
+bool comparesWhole(Builder &b, Op op, Type type) {
+  return b.has(op, type) && (!type.isVector() || b.isLegal(b.target.compareResult(type)));
+}
+
+/// A routine serves a strict node only if it signals for the same NaNs.
+Val byRoutine(Builder &b, const Inst &inst) {
+  const Cond cond = inst.cond();
+  if (cond == Cond::False || cond == Cond::True || cond == Cond::False2 || cond == Cond::True2)
+    return {};
+  const bool routineSignals = swapped(cond) != cond;
+  if (b.isStrict() && routineSignals != (inst.op == Op::SetCCSignaling))
+    return {};
+  if (cond != Cond::ONE && cond != Cond::UEQ)
+    return callCompare(b, cond, inst[0], inst[1]);
+  const bool equal = cond == Cond::UEQ;
+  const Val first = callCompare(b, equal ? Cond::UO : Cond::O, inst[0], inst[1]);
+  const Val second = callCompare(b, equal ? Cond::OEQ : Cond::UNE, inst[0], inst[1]);
+  return first && second ? b.op(equal ? Op::Or : Op::And, first, second) : Val{};
+}
+
+/// What a minimum or maximum gives when one operand is a NaN.
+enum class OnNaN : uint8_t { Other, NaN, NaNIfSignaling };
+
+struct Extremum {
+  Op min;
+  Op max;
+  OnNaN onNaN;
+  bool ordersZeros;
+};
+
+constexpr std::array<Extremum, 4> Extrema{{
+    {Op::FMinNum, Op::FMaxNum, OnNaN::Other, false},
+    {Op::FMinimumNum, Op::FMaximumNum, OnNaN::Other, true},
+    {Op::FMinNumIEEE, Op::FMaxNumIEEE, OnNaN::NaNIfSignaling, true},
+    {Op::FMinimum, Op::FMaximum, OnNaN::NaN, true},
+}};
+
+} // namespace
+
+Val lowerCompare(Builder &b, const Inst &inst) {
+  const Type type = inst[0].type;
+  if (comparesWhole(b, inst.op, type))
+    if (const Val holds = byOtherConditions(b, inst))
+      return holds;
+  if (isHalf(type))
+    return b.emit(inst.op, inst.type, {widenHalf(b, inst[0]), widenHalf(b, inst[1])}, inst.imm,
+                  inst.flags);
+  if (isFixedVector(type))
+    return unrollFloat(b, inst).value;
+  if (!type.isVector())
+    if (const Val holds = byRoutine(b, inst))
+      return holds;
+  return softCompare(b, inst.cond(), inst[0], inst[1], inst.op == Op::SetCCSignaling);
+}
+
+Val minMaxByCompare(Builder &b, const Inst &inst) {
+  const auto *kind = llvm::find_if(
+      Extrema, [&](const Extremum &row) { return row.min == inst.op || row.max == inst.op; });
+  if (kind == Extrema.end())
+    return {};
+  const bool isMin = kind->min == inst.op;
+  const Val x = inst[0];
+  const Val y = inst[1];
+  const auto test = [&](Cond cond, Val left, Val right) {
+    return b.has(Op::SetCC, x.type) ? b.compare(cond, left, right)
+                                    : softCompare(b, cond, left, right);
+  };
+
+  // This is y if either is a NaN.
+  Val result = b.select(test(isMin ? Cond::OLT : Cond::OGT, x, y), x, y);
+  if (kind->ordersZeros && !has(inst.flags, Flags::NoSignedZeros)) {
+    // Equal values differ at most in the sign of a zero.
+    const Val merged =
+        b.emit(isMin ? Op::Or : Op::And, x.type.asInt(), {bitsOf(b, x), bitsOf(b, y)});
+    const Val equal = test(Cond::OEQ, x, y);
+    result = b.select(equal, b.bitcast(merged, x.type), result);
+  }
+  if (has(inst.flags, Flags::NoNaNs))
+    return result;
+  const Val nan = floatConstant(b, x.type, llvm::APFloat::getQNaN(semantics(x.type)));
+  if (kind->onNaN == OnNaN::NaN)
+    return b.select(test(Cond::UO, x, y), nan, result);
+  result = b.select(test(Cond::UO, y, y), x, result);
+  if (kind->onNaN == OnNaN::NaNIfSignaling)
+    result = b.select(anyOf(b, {isSignaling(b, x), isSignaling(b, y)}), nan, result);
+  return result;
+}
+
+} // namespace lanefit::floats

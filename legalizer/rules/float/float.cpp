@@ -1,0 +1,78 @@
+#include "legalizer/rules/float/float.h"
+
+#include "legalizer/rules/float/soft/soft.h"
+
+namespace lanefit {
+
+using namespace floats;
+
+Type floats::castPartner(Builder &b, Op op, Type real, uint32_t bits) {
+  if (!b.has(op, real))
+    return {};
+  for (uint32_t width = 8; width <= 128; width *= 2)
+    if (width >= bits && b.has(op, real.withBits(width)))
+      return real.withBits(width);
+  return {};
+}
+
+/// `fp16_to_fp` and `bf16_to_fp`.
+static Val fromHalfBits(Builder &b, const Inst &inst, Type half) {
+  const Val x = b.bitcast(b.zext(inst[0], 16), inst.type.withElement(half));
+  return convert(b, x, inst.type);
+}
+
+/// `fp_to_fp16` and `fp_to_bf16`.
+static Val toHalfBits(Builder &b, const Inst &inst, Type half) {
+  return b.zext(bitsOf(b, convert(b, inst[0], half)), inst.type.bits());
+}
+
+Out lowerFloat(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::FNeg:
+  case Op::FAbs:
+  case Op::FCopySign:
+  case Op::FGetSign:
+    return lowerSign(b, inst);
+  case Op::IsFPClass:
+    return lowerClass(b, inst);
+  case Op::SetCC:
+  case Op::SetCCSignaling:
+    return lowerCompare(b, inst);
+  case Op::SelectCC:
+    return b.select(b.compare(inst.cond(), inst[0], inst[1]), inst[2], inst[3]);
+  case Op::FpExtend:
+    return lowerExtend(b, inst);
+  case Op::FpRound:
+    return lowerRound(b, inst);
+  case Op::FpTruncRound:
+    if (static_cast<RoundingMode>(inst.imm) == RoundingMode::NearestTiesToEven)
+      return convert(b, inst[0], inst.type);
+    return softResize(b, inst[0], inst.type, static_cast<RoundingMode>(inst.imm));
+  case Op::Fp16ToFp:
+    return fromHalfBits(b, inst, Type::f16());
+  case Op::BF16ToFp:
+    return fromHalfBits(b, inst, Type::bf16());
+  case Op::FpToFp16:
+    return toHalfBits(b, inst, Type::f16());
+  case Op::FpToBF16:
+    return toHalfBits(b, inst, Type::bf16());
+  case Op::SIntToFp:
+  case Op::UIntToFp:
+    return lowerFromInteger(b, inst);
+  case Op::FpToSInt:
+  case Op::FpToUInt:
+    return lowerToInteger(b, inst);
+  case Op::FpToSIntSat:
+  case Op::FpToUIntSat:
+    return lowerToIntegerSaturating(b, inst);
+  case Op::LRound:
+  case Op::LLRound:
+  case Op::LRint:
+  case Op::LLRint:
+    return lowerRoundToInteger(b, inst);
+  default:
+    return lowerMath(b, inst);
+  }
+}
+
+} // namespace lanefit

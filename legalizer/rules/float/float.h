@@ -1,0 +1,56 @@
+// The families of float rules. Each tries, in this order: the operation on other legal types, an
+// identity, one lane at a time, a library routine, and integer arithmetic (soft/).
+#pragma once
+
+#include "legalizer/rules/float/format.h"
+#include "legalizer/rules/rules.h"
+
+namespace lanefit::floats {
+
+/// `fneg`, `fabs`, `fcopysign` and `fgetsign`.
+Val lowerSign(Builder &b, const Inst &inst);
+Val lowerClass(Builder &b, const Inst &inst);
+Val lowerCompare(Builder &b, const Inst &inst);
+/// Every kind of minimum and maximum, by comparing. Gives no value for any other operation.
+Val minMaxByCompare(Builder &b, const Inst &inst);
+/// Arithmetic and the math functions.
+Out lowerMath(Builder &b, const Inst &inst);
+/// The same for `f16` and `bf16`.
+Out lowerHalfMath(Builder &b, const Inst &inst);
+
+Val lowerExtend(Builder &b, const Inst &inst);
+Val lowerRound(Builder &b, const Inst &inst);
+Val lowerFromInteger(Builder &b, const Inst &inst);
+Val lowerToInteger(Builder &b, const Inst &inst);
+Val lowerToIntegerSaturating(Builder &b, const Inst &inst);
+/// `lround`, `lrint` and their `ll` forms.
+Val lowerRoundToInteger(Builder &b, const Inst &inst);
+
+/// Extends or rounds to the float `element`, or does nothing.
+Val convert(Builder &b, Val x, Type element);
+/// Extends a half for an operation that will itself raise invalid for a signaling NaN.
+Val widenHalf(Builder &b, Val x, Type element = Type::f32());
+
+/// The narrowest legal integer with the lanes of `real` and at least `bits`, such that the target
+/// has the cast `op` between the two. None if there is none.
+Type castPartner(Builder &b, Op op, Type real, uint32_t bits);
+
+inline bool isFixedVector(Type type) { return type.isVector() && !type.isScalable(); }
+
+inline Out unrollFloat(Builder &b, const Inst &inst) {
+  return unroll(b, inst, "the target cannot do it on vectors of these floats");
+}
+
+// The outcomes of a comparison, which are the low bits of a `Cond`.
+constexpr unsigned Ordered = 7;
+constexpr unsigned Unordered = 8;
+constexpr unsigned outcomes(Cond cond) {
+  return static_cast<unsigned>(cond) & (Ordered | Unordered);
+}
+constexpr bool ignoresNaN(Cond cond) { return cond >= Cond::False2; }
+/// The condition that agrees with `cond` on ordered operands; on integers it is signed.
+constexpr Cond ignoringNaN(Cond cond) {
+  return static_cast<Cond>(static_cast<unsigned>(Cond::False2) | (outcomes(cond) & Ordered));
+}
+
+} // namespace lanefit::floats

@@ -1,0 +1,99 @@
+#include "legalizer/rules/float/format.h"
+
+namespace lanefit::floats {
+
+using llvm::APFloat;
+using llvm::APInt;
+
+const llvm::fltSemantics &semantics(Type type) {
+  switch (type.kind()) {
+  case Kind::F16:
+    return APFloat::IEEEhalf();
+  case Kind::BF16:
+    return APFloat::BFloat();
+  case Kind::F32:
+    return APFloat::IEEEsingle();
+  case Kind::F64:
+    return APFloat::IEEEdouble();
+  case Kind::F80:
+    return APFloat::x87DoubleExtended();
+  default:
+    return APFloat::IEEEquad();
+  }
+}
+
+Format::Format(Type type)
+    : bits(type.bits()), precision(APFloat::semanticsPrecision(semantics(type))),
+      bias(APFloat::semanticsMaxExponent(semantics(type))) {}
+
+Val floatConstant(Builder &b, Type type, const APFloat &value) {
+  return b.constant(type, value.bitcastToAPInt());
+}
+
+Val floatConstant(Builder &b, Type type, double value) {
+  APFloat converted(value);
+  bool inexact = false;
+  converted.convert(semantics(type), APFloat::rmNearestTiesToEven, &inexact);
+  return floatConstant(b, type, converted);
+}
+
+Val isNegative(Builder &b, Val x) { return compareWith(b, Cond::LT, bitsOf(b, x), 0); }
+
+Val magnitudeOf(Builder &b, Val x) {
+  const Format format(x.type);
+  const Val bits = bitsOf(b, x);
+  if (x.type.kind() != Kind::F80)
+    return applyWith(b, Op::And, bits, APInt::getSignedMaxValue(format.bits));
+  const Val field = applyWith(b, Op::And, b.srl(bits, 1), format.infinity());
+  return b.bitOr(field, applyWith(b, Op::And, bits, format.leastNormal() - 1));
+}
+
+Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude) {
+  const Format format(type);
+  Val bits = magnitude;
+  if (type.kind() == Kind::F80) {
+    // Adding the exponent field to itself moves it up, which makes room for the leading one.
+    const Val field = applyWith(b, Op::And, magnitude, format.infinity());
+    const Val one = applyWith(b, Op::UMin, field, format.leastNormal());
+    bits = b.bitOr(b.add(magnitude, field), one);
+  }
+  const Val sign = b.shl(b.resize(negative, format.bits, Fill::Any), format.bits - 1);
+  return b.bitcast(b.bitOr(bits, sign), type);
+}
+
+Val isNaN(Builder &b, Val x) {
+  return compareWith(b, Cond::GT, magnitudeOf(b, x), Format(x.type).infinity());
+}
+
+Val isSignaling(Builder &b, Val x) {
+  // With the quiet bit flipped, signaling NaNs are the greatest magnitudes.
+  const Format format(x.type);
+  const Val flipped = applyWith(b, Op::Xor, magnitudeOf(b, x), format.quietBit());
+  return compareWith(b, Cond::GT, flipped, format.quietNaN());
+}
+
+Val isInfinite(Builder &b, Val x) {
+  return compareWith(b, Cond::EQ, magnitudeOf(b, x), Format(x.type).infinity());
+}
+
+static Val combine(Builder &b, Op op, llvm::ArrayRef<Val> flags) {
+  Val result = flags.front();
+  for (const Val flag : flags.drop_front())
+    result = b.op(op, result, flag);
+  return result;
+}
+
+Val anyOf(Builder &b, std::initializer_list<Val> flags) { return combine(b, Op::Or, flags); }
+Val allOf(Builder &b, std::initializer_list<Val> flags) { return combine(b, Op::And, flags); }
+
+Val resizeAtBottom(Builder &b, Val x, uint32_t bits) {
+  const uint32_t width = x.type.bits();
+  return bits < width ? b.narrow(b.srl(x, width - bits), bits, Fill::Zero)
+                      : b.shl(b.resize(x, bits, Fill::Any), bits - width);
+}
+
+Val clamp(Builder &b, Val x, int64_t least, int64_t most) {
+  return applyWith(b, Op::SMin, applyWith(b, Op::SMax, x, least), most);
+}
+
+} // namespace lanefit::floats

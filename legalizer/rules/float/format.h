@@ -1,0 +1,71 @@
+// The bits of a float, as integers of the same shape.
+#pragma once
+
+#include "legalizer/builder.h"
+
+#include "llvm/ADT/APFloat.h"
+
+namespace lanefit::floats {
+
+const llvm::fltSemantics &semantics(Type type);
+
+/// A float format. A *magnitude* is an exponent field above a fraction, in an integer as wide as
+/// the float, so magnitudes order as absolute values do. It never has the leading one of `f80`.
+struct Format {
+  explicit Format(Type type);
+
+  uint32_t fractionBits() const { return precision - 1; }
+  /// The magnitude of two to a power in the normal range, or one above it.
+  llvm::APInt powerOfTwo(int32_t exponent) const {
+    return llvm::APInt(bits, static_cast<uint64_t>(exponent) + bias) << fractionBits();
+  }
+  llvm::APInt infinity() const { return powerOfTwo(bias + 1); }
+  llvm::APInt leastNormal() const { return powerOfTwo(1 - bias); }
+  llvm::APInt quietBit() const { return leastNormal().lshr(1); }
+  llvm::APInt quietNaN() const { return infinity() | quietBit(); }
+
+  uint32_t bits;
+  uint32_t precision; ///< With the leading one.
+  int32_t bias;       ///< Also the greatest exponent.
+};
+
+/// Whether this is `f16` or `bf16`, or a vector of them.
+inline bool isHalf(Type type) { return type.isFloat() && type.bits() == 16; }
+
+Val floatConstant(Builder &b, Type type, const llvm::APFloat &value);
+Val floatConstant(Builder &b, Type type, double value);
+
+inline Val bitsOf(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
+/// Whether the sign bit is set.
+Val isNegative(Builder &b, Val x);
+Val magnitudeOf(Builder &b, Val x);
+Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude);
+
+Val isNaN(Builder &b, Val x);
+Val isSignaling(Builder &b, Val x);
+Val isInfinite(Builder &b, Val x);
+
+/// Compares integers with a constant.
+template <typename Bits>
+Val compareWith(Builder &b, Cond cond, Val x, const Bits &bits) {
+  return b.compare(cond, x, b.constant(x.type, bits));
+}
+
+/// Applies an integer operation to `x` and a constant.
+template <typename Bits>
+Val applyWith(Builder &b, Op op, Val x, const Bits &bits) {
+  return b.op(op, x, b.constant(x.type, bits));
+}
+
+// Combine booleans. They take braces, whose elements are made in order with every compiler.
+Val anyOf(Builder &b, std::initializer_list<Val> flags);
+Val allOf(Builder &b, std::initializer_list<Val> flags);
+
+/// False in every lane of a shape.
+inline Val never(Builder &b, Type shape) { return b.constant(shape.asBool(), 0); }
+/// Extends or truncates integers at the low end.
+Val resizeAtBottom(Builder &b, Val x, uint32_t bits);
+/// Limits signed integers to a range.
+Val clamp(Builder &b, Val x, int64_t least, int64_t most);
+
+} // namespace lanefit::floats

@@ -1,0 +1,52 @@
+// Arithmetic on f16 and bf16. With more than twice their precision, f32 rounds a sum, product,
+// quotient or root so finely that rounding it again gives the correctly rounded half.
+#include "legalizer/rules/float/float.h"
+
+namespace lanefit::floats {
+namespace {
+
+/// An addend far below the product only breaks ties, but the sum in f64 would lose it. Raised to
+/// 30 places below the 16 bits of the product, it does the same and the sum is exact.
+Val keepAddendInReach(Builder &b, Val product, Val addend) {
+  const Format format(addend.type);
+  const Val reach =
+      applyWith(b, Op::Sub, magnitudeOf(b, product), format.leastNormal() * uint64_t{30});
+  const Val magnitude = magnitudeOf(b, addend);
+  const Val isLost =
+      allOf(b, {b.compare(Cond::LT, magnitude, reach), compareWith(b, Cond::NE, magnitude, 0)});
+  return b.select(isLost, b.op(Op::FCopySign, b.bitcast(reach, addend.type), addend), addend);
+}
+
+/// In f64 the product is exact, and for f16 so is every sum that could be near a tie.
+Val fused(Builder &b, const Inst &inst) {
+  const Val x = widenHalf(b, inst[0], Type::f64());
+  const Val y = widenHalf(b, inst[1], Type::f64());
+  Val addend = widenHalf(b, inst[2], Type::f64());
+  const bool isBrain = inst.type.kind() == Kind::BF16;
+  const Type part = b.target.layout(x.type).part;
+  if (!isBrain && (b.has(Op::FMA, part) || !part.isFloat() || b.isStrict()))
+    return convert(b, b.op(Op::FMA, x, y, addend), inst.type);
+  const Val product = b.op(Op::FMul, x, y);
+  if (isBrain)
+    addend = keepAddendInReach(b, product, addend);
+  return convert(b, b.op(Op::FAdd, product, addend), inst.type);
+}
+
+} // namespace
+
+Out lowerHalfMath(Builder &b, const Inst &inst) {
+  if (inst.op == Op::FMA)
+    return fused(b, inst);
+  const auto widened = [](Type type) {
+    return type.isFloat() ? type.withElement(Type::f32()) : type;
+  };
+  const auto narrowed = [&](Val x) { return x.type.isFloat() ? convert(b, x, inst.type) : x; };
+  Vals args;
+  for (const Val arg : inst.args)
+    args.push_back(arg.type.isFloat() ? widenHalf(b, arg) : arg);
+  const Out wide =
+      b.emit(Inst{inst.op, widened(inst.type), args, inst.imm, inst.flags, widened(inst.second)});
+  return {narrowed(wide.value), narrowed(wide.second)};
+}
+
+} // namespace lanefit::floats

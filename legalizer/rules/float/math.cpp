@@ -1,0 +1,168 @@
+// Arithmetic and the math functions.
+#include "legalizer/rules/float/float.h"
+#include "legalizer/rules/float/routines.h"
+#include "legalizer/rules/float/soft/soft.h"
+
+namespace lanefit::floats {
+namespace {
+
+bool fitsSigned(Builder &b, Val x, uint32_t bits) {
+  return x.type.bits() <= bits || x.type.bits() - b.signBits(x) < bits;
+}
+
+/// Any power beyond the range of an `int` overflows or underflows as the nearest one within does.
+Val saturateToInt(Builder &b, Val power) {
+  const uint32_t bits = b.model.intBits;
+  if (!fitsSigned(b, power, bits))
+    power = clamp(b, power, llvm::minIntN(bits), llvm::maxIntN(bits));
+  return b.sext(power, bits);
+}
+
+/// For `fpowi`, `fldexp` and `ffrexp` where only the type of the exponent is in the way.
+Out withLegalExponent(Builder &b, const Inst &inst) {
+  if (!b.has(inst.op, inst.type))
+    return {};
+  if (inst.op == Op::FFrexp) {
+    const Type legal = b.carrier(inst.type.withBits(32));
+    if (!b.isLegal(legal) || legal == inst.second)
+      return {};
+    const Out out = b.emit(Inst{inst.op, inst.type, inst.args, 0, inst.flags, legal});
+    return {out.value, b.sext(out.second, inst.second.bits())};
+  }
+  Val power = inst[1];
+  if (!b.isLegal(b.carrier(power.type)) && inst.op == Op::FLdexp)
+    power = saturateToInt(b, power);
+  const Type legal = b.carrier(power.type);
+  if (!b.isLegal(legal) || legal == inst[1].type)
+    return {};
+  return b.emit(inst.op, inst.type, {inst[0], b.sext(power, legal.bits())}, 0, inst.flags);
+}
+
+Val multiplyThenAdd(Builder &b, const Inst &inst) {
+  const Val product = b.emit(Op::FMul, inst.type, {inst[0], inst[1]}, 0, inst.flags);
+  return b.emit(Op::FAdd, inst.type, {product, inst[2]}, 0, inst.flags);
+}
+
+Val canonicalize(Builder &b, Val x) {
+  if (b.has(Op::FMul, x.type))
+    return b.op(Op::FMul, x, floatConstant(b, x.type, 1.0));
+  const Val bits = bitsOf(b, x);
+  const Val quiet = applyWith(b, Op::Or, bits, Format(x.type).quietBit());
+  return b.bitcast(b.select(isNaN(b, x), quiet, bits), x.type);
+}
+
+/// The fraction of an infinity is zero, and both parts keep the sign.
+Out splitAtPoint(Builder &b, Val x) {
+  const Val whole = b.op(Op::FTrunc, x);
+  const Val difference = b.op(Op::FSub, x, whole);
+  const Val fraction = b.select(isInfinite(b, x), floatConstant(b, x.type, 0.0), difference);
+  return {b.op(Op::FCopySign, fraction, x), whole};
+}
+
+Out sineThenCosine(Builder &b, Val x) { return {b.op(Op::FSin, x), b.op(Op::FCos, x)}; }
+
+/// The identities that are cheaper than a wider format, unrolling or a call.
+Out byIdentity(Builder &b, const Inst &inst) {
+  const Type type = inst.type;
+  switch (inst.op) {
+  case Op::FSub:
+    if (!b.has(Op::FAdd, type))
+      return {};
+    return b.emit(Op::FAdd, type, {inst[0], b.op(Op::FNeg, inst[1])}, 0, inst.flags);
+  case Op::FMulAdd:
+    if (b.has(Op::FMA, type))
+      return b.emit(Op::FMA, type, inst.args, 0, inst.flags);
+    return multiplyThenAdd(b, inst);
+  case Op::FMAD:
+    return multiplyThenAdd(b, inst);
+  case Op::FCanonicalize:
+    return canonicalize(b, inst[0]);
+  case Op::FModf:
+    return b.has(Op::FTrunc, type) ? splitAtPoint(b, inst[0]) : Out();
+  case Op::FSinCos:
+    return b.has(Op::FSin, type) ? sineThenCosine(b, inst[0]) : Out();
+  case Op::FPowI:
+  case Op::FLdexp:
+  case Op::FFrexp:
+    return withLegalExponent(b, inst);
+  default:
+    return b.has(Op::SetCC, type) ? minMaxByCompare(b, inst) : Val();
+  }
+}
+
+Out byRoutine(Builder &b, const Inst &inst) {
+  if (inst.op == Op::FPowI && !fitsSigned(b, inst[1], b.model.intBits))
+    return {};
+  if (inst.op != Op::FLdexp)
+    return callMath(b, inst);
+  // A 16-bit `int` does not span the exponents of the widest formats.
+  if (!fitsSigned(b, inst[1], b.model.intBits) && b.model.intBits < 32 && inst.type.bits() > 64)
+    return {};
+  const std::array<Val, 2> args{inst[0], saturateToInt(b, inst[1])};
+  return callMath(b, Inst{inst.op, inst.type, args});
+}
+
+/// Multiplies the repeated squares that the bits of the exponent pick, as `__powisf2` does.
+Val powerBySquaring(Builder &b, Val base, Val power) {
+  const Type shape = base.type;
+  const Val one = floatConstant(b, shape, 1.0);
+  const Val count = b.op(Op::Abs, power);
+  const std::optional<llvm::APInt> known = b.constantOf(count);
+  const uint32_t steps = known ? known->getActiveBits() : count.type.bits();
+  Val result = one;
+  for (uint32_t step = 0; step < steps; ++step) {
+    const Val rest = b.srl(count, step);
+    // A square that nothing needs must not raise an exception.
+    if (b.isStrict())
+      base = b.select(compareWith(b, Cond::NE, rest, 0), base, one);
+    if (step > 0)
+      base = b.op(Op::FMul, base, base);
+    const Val picked = b.narrow(rest, 1);
+    if (!b.isZero(picked))
+      result = b.op(Op::FMul, result, b.select(picked, base, one));
+  }
+  const Val inverse = compareWith(b, Cond::LT, power, 0);
+  if (b.isZero(inverse))
+    return result;
+  return b.select(inverse, b.op(Op::FDiv, one, b.select(inverse, result, one)), result);
+}
+
+Out withoutRoutine(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::FPowI:
+    return powerBySquaring(b, inst[0], inst[1]);
+  case Op::FModf:
+    return splitAtPoint(b, inst[0]);
+  case Op::FSinCos:
+    return sineThenCosine(b, inst[0]);
+  default:
+    if (const Val extremum = minMaxByCompare(b, inst))
+      return extremum;
+    if (const Val whole = softRoundToWhole(b, inst.op, inst[0]))
+      return whole;
+    return softArithmetic(b, inst);
+  }
+}
+
+} // namespace
+
+Out lowerMath(Builder &b, const Inst &inst) {
+  const Type type = inst.type;
+  if (const Out out = byIdentity(b, inst); out.value)
+    return out;
+  if (isHalf(type))
+    return lowerHalfMath(b, inst);
+  if (isFixedVector(type))
+    return unrollFloat(b, inst);
+  if (!type.isVector())
+    if (const Out out = byRoutine(b, inst); out.value)
+      return out;
+  if (const Out out = withoutRoutine(b, inst); out.value)
+    return out;
+  b.refuse(llvm::Twine("the target has no ") + name(inst.op) + " on " + type.str() +
+               (type.isScalable() ? ", and calling a routine for each lane would need a loop"
+                                  : ", and no library routine for it"),
+           "only arithmetic, roots, rounding and conversions are expanded inline");
+}
+
+} // namespace lanefit::floats

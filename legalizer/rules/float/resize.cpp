@@ -1,0 +1,121 @@
+// Conversions from one float format to another.
+#include "legalizer/rules/float/float.h"
+#include "legalizer/rules/float/routines.h"
+#include "legalizer/rules/float/soft/soft.h"
+
+namespace lanefit::floats {
+namespace {
+
+bool isBrain(Type type) { return type.kind() == Kind::BF16; }
+
+/// The integer through which the target converts a scalar half to or from `wide`, or none.
+Type halfBitsType(Builder &b, Op op, Type wide) {
+  return wide.isVector() ? Type() : castPartner(b, op, wide, 16);
+}
+
+Val extendByNode(Builder &b, Val x, Type type) {
+  const Op op = isBrain(x.type) ? Op::BF16ToFp : Op::Fp16ToFp;
+  const Type bits = halfBitsType(b, op, type);
+  return bits ? b.emit(op, type, {b.resize(bitsOf(b, x), bits.bits(), Fill::Any)}) : Val();
+}
+
+Val roundByNode(Builder &b, Val x, Type type) {
+  const Op op = isBrain(type) ? Op::FpToBF16 : Op::FpToFp16;
+  const Type bits = halfBitsType(b, op, x.type);
+  return bits ? b.bitcast(b.narrow(b.emit(op, bits, {x}), 16), type) : Val();
+}
+
+/// A bf16 is the top half of an f32.
+Val shiftUp(Builder &b, Val x) {
+  return b.bitcast(resizeAtBottom(b, bitsOf(b, x), 32), x.type.withElement(Type::f32()));
+}
+
+/// Rounds an f32 to the nearest bf16. Adding just under half a unit, and one more to an odd value,
+/// carries exactly when it should.
+Val shiftDown(Builder &b, Val x, Type type) {
+  const Val bits = bitsOf(b, x);
+  const Val odd = applyWith(b, Op::And, b.srl(bits, 16), 1);
+  const Val rounded = b.add(applyWith(b, Op::Add, bits, 0x7fff), odd);
+  const Val nan = b.has(Op::SetCC, x.type) ? b.compare(Cond::UO, x, x) : isNaN(b, x);
+  const Val quiet = b.constant(bits.type, Format(x.type).quietNaN());
+  return b.bitcast(resizeAtBottom(b, b.select(nan, quiet, rounded), 16), type);
+}
+
+/// Rounds to the f32 neighbour whose last bit is set, unless `x` is exact. That keeps it on the
+/// same side of every tie of a narrower format.
+Val roundToOdd(Builder &b, Val x) {
+  const Val nearest = convert(b, x, Type::f32());
+  const Val back = convert(b, nearest, x.type);
+  const Val wentOut = b.emit(Op::SetCC, x.type.asBool(), {b.op(Op::FAbs, back), b.op(Op::FAbs, x)},
+                             static_cast<uint64_t>(Cond::OGT));
+  const Val bits = bitsOf(b, nearest);
+  const Val inward = b.add(bits, b.sext(wentOut, 32));
+  return b.bitcast(b.bitOr(inward, b.zext(b.compare(Cond::UNE, back, x), 32)), nearest.type);
+}
+
+bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
+
+} // namespace
+
+Val convert(Builder &b, Val x, Type element) {
+  const Type type = x.type.withElement(element);
+  if (type == x.type)
+    return x;
+  if (type.bits() == x.type.bits())
+    x = widenHalf(b, x);
+  return b.emit(type.bits() > x.type.bits() ? Op::FpExtend : Op::FpRound, type, {x});
+}
+
+Val widenHalf(Builder &b, Val x, Type element) {
+  const Type single = x.type.withElement(Type::f32());
+  const bool hasNode =
+      castsWhole(b, Op::FpExtend, x.type, single) || halfBitsType(b, Op::BF16ToFp, single);
+  return convert(b, isBrain(x.type) && !hasNode ? shiftUp(b, x) : x, element);
+}
+
+Val lowerExtend(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const Type type = inst.type;
+  if (isHalf(x.type)) {
+    if (const Val wide = extendByNode(b, x, type))
+      return wide;
+    if (type.kind() != Kind::F32)
+      return convert(b, widenHalf(b, x), type);
+  }
+  if (isBrain(x.type)) {
+    const Val wide = shiftUp(b, x);
+    // A product with one raises invalid for a signaling NaN, quiets it, and changes nothing else.
+    return b.isStrict() ? b.op(Op::FMul, wide, floatConstant(b, type, 1.0)) : wide;
+  }
+  if (isFixedVector(type))
+    return unrollFloat(b, inst).value;
+  if (!type.isVector())
+    if (const Val wide = callResize(b, x, type))
+      return wide;
+  // Nothing is dropped, so the cheapest mode will do.
+  return softResize(b, x, type, RoundingMode::TowardZero);
+}
+
+Val lowerRound(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const Type type = inst.type;
+  if (isHalf(type))
+    if (const Val half = roundByNode(b, x, type))
+      return half;
+  if (!type.isVector())
+    if (const Val narrow = callResize(b, x, type))
+      return narrow;
+  if (isHalf(type) && !b.isStrict()) {
+    const Type single = type.withElement(Type::f32());
+    if (x.type == single && isBrain(type))
+      return shiftDown(b, x, type);
+    const bool singleIsEasy = isBrain(type) || castsWhole(b, Op::FpRound, single, type);
+    if (x.type != single && singleIsEasy && castsWhole(b, Op::FpRound, x.type, single))
+      return convert(b, roundToOdd(b, x), type);
+  }
+  if (isFixedVector(type))
+    return unrollFloat(b, inst).value;
+  return softResize(b, x, type, currentMode(b));
+}
+
+} // namespace lanefit::floats

@@ -1,0 +1,195 @@
+#include "legalizer/rules/float/routines.h"
+
+#include "legalizer/rules/access.h"
+#include "legalizer/rules/float/float.h"
+#include "legalizer/rules/libcall.h"
+
+#include "llvm/ADT/SmallString.h"
+
+namespace lanefit::floats {
+namespace {
+
+/// The name of a routine; empty if there is none.
+using Name = llvm::SmallString<24>;
+
+Name joined(std::initializer_list<std::string_view> pieces) {
+  Name name;
+  for (const std::string_view piece : pieces)
+    name.append(piece.begin(), piece.end());
+  return name;
+}
+
+/// Whether C has this type on the target, without which no library is built for it.
+bool isCType(const Builder &b, Type type) {
+  if (type == b.model.longDouble)
+    return true;
+  return type != Type::f80() && (type != Type::f128() || hasRoutineWidth(b, 128));
+}
+
+/// The letters for a type in the names of compiler-rt and libgcc.
+std::string_view mode(Type type) {
+  switch (type.kind()) {
+  case Kind::F16:
+    return "hf";
+  case Kind::BF16:
+    return "bf";
+  case Kind::F32:
+    return "sf";
+  case Kind::F64:
+    return "df";
+  case Kind::F80:
+    return "xf";
+  case Kind::F128:
+    return "tf";
+  default:
+    return type.bits() == 32 ? "si" : type.bits() == 64 ? "di" : "ti";
+  }
+}
+
+/// Whether the runtime does arithmetic in this format. For `f80` it counts on the hardware.
+bool hasSoftArithmetic(const Builder &b, Type type) {
+  return !isHalf(type) && type != Type::f80() && isCType(b, type);
+}
+
+Name libmName(const Builder &b, std::string_view stem, Type type) {
+  if (stem.empty() || isHalf(type) || !isCType(b, type))
+    return {};
+  if (type.bits() <= 64)
+    return joined({stem, type == Type::f32() ? "f" : ""});
+  return joined({stem, type == b.model.longDouble ? "l" : "f128"});
+}
+
+Name mathName(const Builder &b, Op op, Type type) {
+  const std::string_view stem = info(op).routine;
+  if (op == Op::FPowI)
+    return !isHalf(type) && isCType(b, type) ? joined({stem, mode(type), "2"}) : Name();
+  if (stem.starts_with("__"))
+    return hasSoftArithmetic(b, type) ? joined({stem, mode(type), "3"}) : Name();
+  return libmName(b, op == Op::FModf ? "modf" : op == Op::FSinCos ? "sincos" : stem, type);
+}
+
+std::string_view view(const Name &name) { return {name.data(), name.size()}; }
+
+bool isPresent(const Builder &b, const Name &name) {
+  return !name.empty() && b.target.routine(view(name));
+}
+
+Val call(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
+  if (name.empty())
+    return {};
+  const std::optional<Called> called = callRoutine(b, view(name), result, args);
+  return called ? called->value : Val{};
+}
+
+Type cInt(const Builder &b) { return Type::integer(b.model.intBits); }
+
+/// Calls a routine that writes its last results through pointers. Gives all its results.
+Out callWithOutputs(Builder &b, const Name &name, Val x, Type returned,
+                    llvm::ArrayRef<Type> written) {
+  if (!isPresent(b, name))
+    return {};
+  const auto alignment = [&](Type type) {
+    return std::min<uint64_t>(llvm::PowerOf2Ceil(type.storeBytes()), b.model.stackAlign);
+  };
+  llvm::SmallVector<Argument, 3> args{{x}};
+  for (const Type type : written)
+    args.push_back({b.stackSlot(llvm::PowerOf2Ceil(type.storeBytes()), alignment(type))});
+  const Called called = callRoutine(b, view(name), {returned}, args, b.entry()).value_or(Called{});
+
+  Vals results;
+  if (returned)
+    results.push_back(called.value);
+  for (size_t i = 0; i < written.size(); ++i) {
+    const Access access{called.chain, args[i + 1].value,
+                        plainAccess(written[i], alignment(written[i]))};
+    results.push_back(load(b, written[i], access).value);
+  }
+  return {results[0], results[1]};
+}
+
+} // namespace
+
+bool hasRoutine(const Builder &b, Op op, Type type) { return isPresent(b, mathName(b, op, type)); }
+
+Out callMath(Builder &b, const Inst &inst) {
+  const Type type = inst.type;
+  const Name name = mathName(b, inst.op, type);
+  switch (inst.op) {
+  case Op::FSinCos:
+    return callWithOutputs(b, name, inst[0], {}, {type, type});
+  case Op::FSinCosPi: {
+    const Val sine = call(b, libmName(b, "sinpi", type), {type}, {{inst[0]}});
+    const Val cosine = call(b, libmName(b, "cospi", type), {type}, {{inst[0]}});
+    return sine && cosine ? Out(sine, cosine) : Out();
+  }
+  case Op::FModf:
+    return callWithOutputs(b, name, inst[0], type, {type});
+  case Op::FFrexp: {
+    const Out out = callWithOutputs(b, name, inst[0], type, {cInt(b)});
+    return out.value ? Out(out.value, b.sext(out.second, inst.second.bits())) : out;
+  }
+  default:
+    llvm::SmallVector<Argument, 3> args;
+    for (const Val arg : inst.args)
+      args.push_back(arg.type.isInt() ? Argument{b.sext(arg, b.model.intBits), Fill::Sign}
+                                      : Argument{arg});
+    return call(b, name, {type}, args);
+  }
+}
+
+Val callResize(Builder &b, Val x, Type type) {
+  const bool extends = type.bits() > x.type.bits();
+  const Type narrow = extends ? x.type : type;
+  const Type wide = extends ? type : x.type;
+  // The hardware converts between `f80` and the C types below it, and halves extend to `f32` only.
+  const bool exists = extends && isHalf(narrow) ? narrow == Type::f16() && wide == Type::f32()
+                                                : isHalf(narrow) || wide != Type::f80();
+  if (!exists || !isCType(b, narrow) || !isCType(b, wide))
+    return {};
+  return call(b, joined({extends ? "__extend" : "__trunc", mode(x.type), mode(type), "2"}), {type},
+              {{x}});
+}
+
+Type routineInteger(const Builder &b, Type real, uint32_t bits) {
+  if (isHalf(real) || !isCType(b, real))
+    return {};
+  for (uint32_t width = real == Type::f80() ? 64 : 32; hasRoutineWidth(b, width); width *= 2)
+    if (width >= bits)
+      return Type::integer(width);
+  return {};
+}
+
+Val callConversion(Builder &b, Op op, Val x, Type type) {
+  const Fill fill = op == Op::SIntToFp || op == Op::FpToSInt ? Fill::Sign : Fill::Zero;
+  return call(b, joined({info(op).routine, mode(x.type), mode(type)}),
+              {type, type.isInt() ? fill : Fill::Any}, {{x, type.isInt() ? Fill::Any : fill}});
+}
+
+Val callRoundToInteger(Builder &b, bool toNearestAway, Val x, uint32_t bits) {
+  if (bits > 64)
+    return {};
+  const bool isLong = bits <= b.model.longBits;
+  const Name stem = joined({isLong ? "l" : "ll", toNearestAway ? "round" : "rint"});
+  return call(b, libmName(b, view(stem), x.type),
+              {Type::integer(isLong ? b.model.longBits : 64), Fill::Sign}, {{x}});
+}
+
+Val callCompare(Builder &b, Cond cond, Val x, Val y) {
+  if (!hasSoftArithmetic(b, x.type))
+    return {};
+  // Each routine orders its result against zero as x is ordered against y. For a NaN, `__gt` and
+  // `__ge` answer less, and the others greater.
+  constexpr std::array<std::string_view, 8> Stems{"__unord", "__eq", "__gt", "__ge",
+                                                  "__lt",    "__le", "__ne", "__unord"};
+  const unsigned order = outcomes(cond) & Ordered;
+  const bool byInverse = cond >= Cond::UGT && cond <= Cond::ULE;
+  const Val answer =
+      call(b, joined({Stems[byInverse ? order ^ Ordered : order], mode(x.type), "2"}),
+           {cInt(b), Fill::Sign}, {{x}, {y}});
+  if (!answer)
+    return {};
+  const Cond test = cond == Cond::UO ? Cond::NE : cond == Cond::O ? Cond::EQ : ignoringNaN(cond);
+  return compareWith(b, test, answer, 0);
+}
+
+} // namespace lanefit::floats

@@ -1,0 +1,158 @@
+// Conversions to integers of any width.
+#include "legalizer/rules/float/float.h"
+#include "legalizer/rules/float/routines.h"
+#include "legalizer/rules/float/soft/soft.h"
+
+#include <cmath>
+
+namespace lanefit::floats {
+namespace {
+
+using llvm::APFloat;
+using llvm::APInt;
+
+Fill fillOf(bool isSigned) { return isSigned ? Fill::Sign : Fill::Zero; }
+
+/// Puts a NaN where `fits` is not set. Converting that raises invalid and nothing else.
+Val orNaN(Builder &b, Val fits, Val x) {
+  return b.select(fits, x, floatConstant(b, x.type, APFloat::getQNaN(semantics(x.type))));
+}
+
+/// The operand for a conversion to a wider integer, which a strict node must not get away with.
+Val guardedOperand(Builder &b, const Inst &inst) {
+  if (!b.isStrict())
+    return inst[0];
+  return orNaN(b, fitsInteger(b, inst[0], inst.type.bits(), inst.op == Op::FpToSInt), inst[0]);
+}
+
+/// Narrows the result of a wider conversion. What does not fit is poison, so the fill holds.
+Val narrowResult(Builder &b, const Inst &inst, Val wide) {
+  return b.narrow(wide, inst.type.bits(),
+                  b.isStrict() ? Fill::Any : fillOf(inst.op == Op::FpToSInt));
+}
+
+Val byLegalInteger(Builder &b, const Inst &inst) {
+  const uint32_t bits = inst.type.bits();
+  Op op = inst.op;
+  Type legal = castPartner(b, op, inst[0].type, bits);
+  if (!legal && op == Op::FpToUInt) {
+    op = Op::FpToSInt;
+    legal = castPartner(b, op, inst[0].type, bits + 1);
+  }
+  return legal ? narrowResult(b, inst, b.emit(op, legal, {guardedOperand(b, inst)})) : Val();
+}
+
+/// The upper half of the unsigned range is moved down, which is exact, and its top bit put back.
+Val unsignedBySigned(Builder &b, const Inst &inst) {
+  const Val x = guardedOperand(b, inst);
+  const uint32_t bits = inst.type.bits();
+  const Val middle = floatConstant(b, x.type, std::ldexp(1.0, static_cast<int>(bits - 1)));
+  const Val isHigh = b.compare(Cond::OGE, x, middle);
+  const Val moved = b.op(Op::FSub, x, b.select(isHigh, middle, floatConstant(b, x.type, 0.0)));
+  const Val low = b.emit(Op::FpToSInt, inst.type, {moved});
+  return b.bitXor(low, b.shl(b.resize(isHigh, bits, Fill::Any), bits - 1));
+}
+
+Val byRoutine(Builder &b, const Inst &inst) {
+  const Type returned = routineInteger(b, inst[0].type, inst.type.bits());
+  if (!returned)
+    return {};
+  const Val x = returned == inst.type ? inst[0] : guardedOperand(b, inst);
+  const Val wide = callConversion(b, inst.op, x, returned);
+  return wide ? narrowResult(b, inst, wide) : wide;
+}
+
+/// The same operation on the operand as an f32.
+Val fromWidenedHalf(Builder &b, const Inst &inst) {
+  return b.emit(inst.op, inst.type, {widenHalf(b, inst[0])}, inst.imm, inst.flags);
+}
+
+/// Converts without saturating, and replaces what was out of range.
+Val saturateAfterwards(Builder &b, Val x, Type type, uint32_t bits, bool isSigned) {
+  const APInt least =
+      isSigned ? APInt::getSignedMinValue(bits).sext(type.bits()) : APInt(type.bits(), 0);
+  const APInt most = APInt::getLowBitsSet(type.bits(), isSigned ? bits - 1 : bits);
+  const Val zero = b.constant(type, 0);
+  const Val plain = b.emit(isSigned ? Op::FpToSInt : Op::FpToUInt, type, {x});
+  if (!b.has(Op::SetCC, x.type)) {
+    const Val limit = b.select(isNegative(b, x), b.constant(type, least), b.constant(type, most));
+    const Val outside = b.select(isNaN(b, x), zero, limit);
+    return b.select(fitsInteger(b, x, bits, isSigned), plain, outside);
+  }
+  const auto beyond = [&](Cond cond, const APInt &limit) {
+    APFloat bound(semantics(x.type));
+    bound.convertFromAPInt(limit, isSigned, APFloat::rmTowardZero);
+    return b.compare(cond, x, floatConstant(b, x.type, bound));
+  };
+  Val result = b.select(beyond(Cond::ULT, least), b.constant(type, least), plain);
+  result = b.select(beyond(Cond::OGT, most), b.constant(type, most), result);
+  return isSigned ? b.select(b.compare(Cond::UO, x, x), zero, result) : result;
+}
+
+/// Rounds in the float format, and converts the whole number. Out of range, the result is
+/// unspecified but not poison.
+Val roundThenConvert(Builder &b, const Inst &inst, bool toNearestAway) {
+  Val x = inst[0];
+  if (b.isStrict() && !toNearestAway)
+    x = orNaN(b, fitsInteger(b, b.op(Op::FNearbyInt, x), inst.type.bits(), true), x);
+  const Val whole = b.op(toNearestAway ? Op::FRound : Op::FRint, x);
+  return b.freeze(b.emit(Op::FpToSInt, inst.type, {whole}));
+}
+
+} // namespace
+
+Val lowerToInteger(Builder &b, const Inst &inst) {
+  const Type from = inst[0].type;
+  const uint32_t bits = inst.type.bits();
+  const bool isSigned = inst.op == Op::FpToSInt;
+  if (const Val converted = byLegalInteger(b, inst))
+    return converted;
+  // Every finite f16 fits 32 bits.
+  if (from.kind() == Kind::F16 && bits > 32)
+    return b.resize(b.emit(inst.op, from.withBits(32), {inst[0]}), bits, fillOf(isSigned));
+  if (isHalf(from))
+    return fromWidenedHalf(b, inst);
+  if (!isSigned && castPartner(b, Op::FpToSInt, from, bits) == inst.type)
+    return unsignedBySigned(b, inst);
+  if (isFixedVector(from))
+    return unrollFloat(b, inst).value;
+  if (!from.isVector())
+    if (const Val converted = byRoutine(b, inst))
+      return converted;
+  return softToInteger(b, inst[0], inst.type, isSigned);
+}
+
+Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const bool isSigned = inst.op == Op::FpToSIntSat;
+  const uint32_t bits = inst.typeOperand().bits();
+  const auto resized = [&](Val result) {
+    return b.resize(b.narrow(result, bits, fillOf(isSigned)), inst.type.bits(), fillOf(isSigned));
+  };
+  if (const Type legal = castPartner(b, inst.op, x.type, bits))
+    return resized(b.emit(inst.op, legal, {x}, inst.imm));
+  if (isHalf(x.type) && !b.has(Op::SetCC, x.type))
+    return fromWidenedHalf(b, inst);
+  return resized(saturateAfterwards(b, x, b.carrier(x.type.withBits(bits)), bits, isSigned));
+}
+
+Val lowerRoundToInteger(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const uint32_t bits = inst.type.bits();
+  const bool toNearestAway = inst.op == Op::LRound || inst.op == Op::LLRound;
+  // A wider result would not raise invalid for all that a strict node must.
+  if (const Type legal = castPartner(b, inst.op, x.type, bits); legal && !b.isStrict())
+    return b.narrow(b.emit(inst.op, legal, {x}), bits);
+  if (isHalf(x.type))
+    return fromWidenedHalf(b, inst);
+  const bool rounds = b.has(toNearestAway ? Op::FRound : Op::FRint, x.type);
+  if (!rounds && isFixedVector(x.type))
+    return unrollFloat(b, inst).value;
+  const bool sameRange = bits == b.model.longBits || bits == 64;
+  if (!rounds && !x.type.isVector() && (sameRange || !b.isStrict()))
+    if (const Val converted = callRoundToInteger(b, toNearestAway, x, bits))
+      return b.narrow(converted, bits);
+  return roundThenConvert(b, inst, toNearestAway);
+}
+
+} // namespace lanefit::floats
