@@ -1,0 +1,178 @@
+#include "legalizer/cli/outcome.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Threading.h"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace lanefit::cli {
+namespace {
+
+std::string validUtf8(const std::string &text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+/// A count on a terminal that appears once the work has taken a while, and is wiped at the end.
+class Progress {
+public:
+  explicit Progress(llvm::raw_ostream &out) : out(out), wanted(out.is_displayed()) {}
+  ~Progress() {
+    if (shown)
+      out << "\r\x1b[K";
+  }
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+
+  void show(uint64_t done, uint64_t total) {
+    if (!wanted || Clock::now() < due)
+      return;
+    out << "\rchecked " + std::to_string(done) + " of " + std::to_string(total);
+    shown = true;
+    due = Clock::now() + Pause;
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds Pause{250};
+
+  llvm::raw_ostream &out;
+  bool wanted;
+  bool shown = false;
+  Clock::time_point due = Clock::now() + Pause;
+};
+
+} // namespace
+
+Status Ledger::open() {
+  const Settings &settings = call.settings;
+  if (replacesAny(settings.report, settings.operands) ||
+      replacesAny(settings.report, settings.targets) ||
+      replacesAny(settings.report, settings.output))
+    return wrongUsage(call.console, "the report would replace '" + settings.report +
+                                        "', which this command also uses");
+  llvm::Error error = report.open(settings.report);
+  return error ? complain(call.console, std::move(error)) : Status::Ok;
+}
+
+void Ledger::checkAll(const Input &input, std::vector<Outcome> &outcomes,
+                      const Module *afterModule) {
+  std::vector<Outcome *> open;
+  for (Outcome &outcome : outcomes)
+    if (outcome.after != nullptr && !outcome.result)
+      open.push_back(&outcome);
+  if (open.empty())
+    return;
+  std::atomic<size_t> next = 0;
+  const auto work = [&](Progress *progress) {
+    for (size_t i = next++; i < open.size(); i = next++) {
+      if (progress != nullptr)
+        progress->show(i, open.size());
+      const Function &before = input.function(open[i]->index);
+      const llvm::PrettyStackTraceFormat crashNote("checking %s", before.name.c_str());
+      open[i]->result = check(before, *open[i]->after, call.target().model(), call.settings.check,
+                              &input.document.module, afterModule);
+    }
+  };
+  const size_t jobs = llvm::hardware_concurrency(call.settings.jobs).compute_thread_count();
+  std::vector<std::thread> others;
+  for (size_t i = 1; i < std::min(jobs, open.size()); ++i)
+    others.emplace_back(work, nullptr);
+  Progress progress(call.console.err);
+  work(&progress);
+  for (std::thread &thread : others)
+    thread.join();
+}
+
+void Ledger::enter(const Input &input, std::vector<Outcome> &outcomes, const Module *afterModule,
+                   llvm::ArrayRef<std::string> files) {
+  checkAll(input, outcomes, afterModule);
+  for (const Outcome &outcome : outcomes) {
+    failed |= outcome.error.has_value();
+    if (outcome.result)
+      announce(input, outcome.index, *outcome.result, files);
+    if (!call.settings.report.empty())
+      record(input, outcome);
+  }
+}
+
+void Ledger::announce(const Input &input, size_t index, const CheckResult &result,
+                      llvm::ArrayRef<std::string> files) {
+  ++checked;
+  ++verdicts[static_cast<size_t>(result.verdict)];
+  const std::string &block = input.function(index).name;
+  const std::string subject = block.empty() ? "" : block + ": ";
+  for (const std::string &warning : result.warnings)
+    input.print(call.console.err, "warning", Diagnostic(subject + warning), index);
+  if (result.verdict == Verdict::Pass)
+    return;
+  input.print(out, name(result.verdict), Diagnostic(subject + result.reason), index);
+  if (result.verdict != Verdict::Counterexample)
+    return;
+  failed = true;
+  std::string replay = "lanefit " + command + replayOptions(call.settings);
+  if (!block.empty())
+    replay += " --function " + shellWord(block);
+  for (const std::string &file : files)
+    replay += " " + shellWord(file);
+  for (const llvm::StringRef line : llvm::split(result.counterexample, '\n'))
+    if (!line.empty())
+      out << "  " + printable(line) + "\n";
+  out << "  replay: " + printable(replay) + "\n";
+}
+
+void Ledger::record(const Input &input, const Outcome &outcome) {
+  llvm::json::OStream json(report.stream());
+  const auto list = [&](llvm::StringRef key, const std::vector<std::string> &texts) {
+    if (!texts.empty())
+      json.attributeArray(key, [&] {
+        for (const std::string &text : texts)
+          json.value(validUtf8(text));
+      });
+  };
+  json.object([&] {
+    json.attribute("block", validUtf8(input.function(outcome.index).name));
+    json.attribute("file", validUtf8(input.path));
+    json.attribute("status", outcome.error ? "error" : "ok");
+    json.attribute("message",
+                   validUtf8(outcome.error.value_or(outcome.result ? outcome.result->reason : "")));
+    json.attribute("nodes_in", outcome.nodesIn);
+    json.attribute("nodes_out", outcome.nodesOut);
+    json.attribute("legalize_ns", outcome.nanoseconds);
+    if (outcome.result) {
+      json.attribute("verdict", llvm::StringRef(name(outcome.result->verdict)));
+      json.attribute("trials", outcome.result->trials);
+      list("warnings", outcome.result->warnings);
+    }
+    list("illegal_types", outcome.illegalTypes);
+  });
+  report.stream() << '\n';
+}
+
+Status Ledger::close() {
+  const auto count = [&](Verdict verdict) { return verdicts[static_cast<size_t>(verdict)]; };
+  if (checked != 0)
+    out << "checked " + std::to_string(checked) + ": " + std::to_string(count(Verdict::Pass)) +
+               " passed, " + counted(count(Verdict::Counterexample), "counterexample") + ", " +
+               std::to_string(count(Verdict::Undecided)) + " undecided\n";
+  if (llvm::Error error = report.commit())
+    return complain(call.console, std::move(error));
+  if (failed)
+    return Status::Failed;
+  return count(Verdict::Undecided) == 0 ? Status::Ok : Status::Undecided;
+}
+
+uint64_t countNodes(const Function &function) {
+  uint64_t count = 0;
+  for (const Block &block : function.blocks)
+    for (Value node = 0; node < block.graph.size(); node = block.graph.next(node))
+      ++count;
+  return count;
+}
+
+CheckResult calleeFailed() { return {.reason = "it calls a function that has an error"}; }
+
+} // namespace lanefit::cli

@@ -1,0 +1,43 @@
+// Files that appear whole or not at all.
+#pragma once
+
+#include "legalizer/cli/program.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <memory>
+
+namespace lanefit::cli {
+
+/// Where a command writes. What is not committed leaves the destination as it was.
+class Output {
+public:
+  /// Standard output, until `open` says otherwise.
+  explicit Output(Console &console) : out(&console.out), failable(console.outFile) {}
+  ~Output();
+  Output(const Output &) = delete;
+  Output &operator=(const Output &) = delete;
+
+  /// An empty path, or `-`, is standard output.
+  llvm::Error open(const std::string &path);
+  llvm::raw_ostream &stream() { return *out; }
+  /// Whether a write has failed, so that there is no point in going on.
+  bool broken() const { return failable != nullptr && failable->has_error(); }
+  llvm::Error commit();
+
+private:
+  llvm::raw_ostream *out;
+  llvm::raw_fd_ostream *failable;
+  std::string name;
+  std::string destination;
+  std::optional<llvm::sys::fs::TempFile> temporary;
+  std::unique_ptr<llvm::raw_fd_ostream> file;
+};
+
+llvm::Error cannotWrite(const std::string &name, std::error_code error);
+
+/// Whether writing to `path` would replace one of the files.
+bool replacesAny(const std::string &path, llvm::ArrayRef<std::string> files);
+
+} // namespace lanefit::cli
