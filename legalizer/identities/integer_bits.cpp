@@ -213,9 +213,7 @@ uint32_t countBits(Builder &b, Type type) {
 
 Val reduceAmount(Builder &b, Val amount, Type type) {
   const uint32_t bits = type.bits();
-  const Type carrier = b.carrier(type);
-  const bool hasOwnType = !type.isVector() && b.isLegal(carrier);
-  const Type work = hasOwnType ? b.target.shiftAmount(carrier) : type.withBits(countBits(b, type));
+  const Type work = type.withBits(countBits(b, type));
   if (const std::optional<APInt> known = b.constantOf(amount))
     return b.constant(work, static_cast<int64_t>(known->urem(bits)));
   const auto needed = static_cast<uint32_t>(std::bit_width(bits - 1));

@@ -39,6 +39,21 @@ constexpr Family Unsigned{.fill = Fill::Zero,
 // Negates where `sign` is all ones.
 Val applySign(Builder &b, Val x, Val sign) { return b.sub(b.bitXor(x, sign), sign); }
 
+// Half the widest width, of at most two limbs, in which the target divides unsigned numbers of this
+// shape; zero if there is none.
+uint32_t digitBits(Builder &b, Type shape) {
+  const uint32_t most = b.limbType(shape).bits();
+  for (uint32_t digit = most; digit >= 8; digit /= 2) {
+    const Type pair = shape.withBits(2 * digit);
+    const auto *width = std::find(RoutineWidths.begin(), RoutineWidths.end(), pair.bits());
+    if (b.has(Op::UDiv, pair) || b.has(Op::UDivRem, pair) ||
+        (!shape.isVector() && width != RoutineWidths.end() && hasRoutineWidth(b, *width) &&
+         b.target.routine(Unsigned.quotientRoutines[width - RoutineWidths.begin()])))
+      return digit;
+  }
+  return 0;
+}
+
 // Multiplies by the reciprocal, scaled by a power of two and rounded up. If it is not precise
 // enough in n bits it takes n + 1, and the term of its top bit is added without overflow.
 Val quotientByConstant(Builder &b, Val x, const APInt &divisor) {
@@ -66,6 +81,11 @@ public:
 
 private:
   bool isSigned() const { return family.fill == Fill::Sign; }
+  /// The width that holds an operand, and so its magnitude too.
+  uint32_t activeBits(Val operand) {
+    return std::max(type.bits() - (isSigned() ? b.signBits(operand) - 1 : b.leadingZeros(operand)),
+                    1U);
+  }
   uint32_t neededBits();
   uint32_t instructionWidth(Type shape, uint32_t least);
   std::optional<size_t> routineWidth(uint32_t least);
@@ -73,6 +93,7 @@ private:
   Out byRoutine(size_t width);
   Out byPowerOfTwo(uint32_t log);
   Out byMagnitudes(const std::optional<APInt> &divisor);
+  Out divideMagnitudes(Val top, Val bottom, uint32_t digit);
   Out fromQuotient(Val quotient);
 
   Builder &b;
@@ -85,10 +106,7 @@ private:
 
 // The width in which this division gives the same results, and overflows only if it did before.
 uint32_t Division::neededBits() {
-  const uint32_t bits = type.bits();
-  if (!isSigned())
-    return std::max(bits - std::min(b.leadingZeros(x), b.leadingZeros(y)), 1U);
-  return std::min(bits, std::max(bits + 2 - b.signBits(x), bits + 1 - b.signBits(y)));
+  return std::min(type.bits(), std::max(activeBits(x) + (isSigned() ? 1 : 0), activeBits(y)));
 }
 
 // The width of the narrowest type of this shape that the target divides; zero if there is none.
@@ -161,15 +179,36 @@ Out Division::byPowerOfTwo(uint32_t log) {
   return fromQuotient(b.sra(biased, log));
 }
 
+Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
+  Out parts;
+  if (const uint32_t bits = std::max(top.type.bits(), bottom.type.bits()); bits <= 2 * digit) {
+    const Type work = type.withBits(2 * digit);
+    parts = b.emit(Inst{Op::UDivRem,
+                        work,
+                        {b.zext(top, work.bits()), b.zext(bottom, work.bits())},
+                        0,
+                        Flags::None,
+                        work});
+  } else {
+    b.remark(Remark::Cost::Unrolled, "no instruction or routine divides numbers this wide");
+    parts = digit != 0 ? divideByDigits(b, top, bottom, digit) : divideByBits(b, top, bottom);
+  }
+  return {fit(b, parts.value, type.bits(), Fill::Zero),
+          fit(b, parts.second, type.bits(), Fill::Zero)};
+}
+
 Out Division::byMagnitudes(const std::optional<APInt> &divisor) {
   const Val xSign = isSigned() ? signMask(b, x) : b.constant(type, 0);
   const Val ySign = isSigned() ? signMask(b, y) : b.constant(type, 0);
   const Val dividend = applySign(b, x, xSign);
-  if (divisor) {
+  const uint32_t digit = digitBits(b, type);
+  if (divisor && activeBits(y) > digit) {
     const Val quotient = quotientByConstant(b, dividend, isSigned() ? divisor->abs() : *divisor);
     return fromQuotient(applySign(b, quotient, b.bitXor(xSign, ySign)));
   }
-  const auto [quotient, remainder] = longDivision(b, dividend, applySign(b, y, ySign));
+  const Val top = b.narrow(dividend, activeBits(x), Fill::Zero);
+  const Val bottom = b.narrow(applySign(b, y, ySign), activeBits(y), Fill::Zero);
+  const auto [quotient, remainder] = divideMagnitudes(top, bottom, digit);
   if (inst.op == family.remainder)
     return applySign(b, remainder, xSign);
   const Val signedQuotient = applySign(b, quotient, b.bitXor(xSign, ySign));

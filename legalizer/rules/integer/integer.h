@@ -11,8 +11,11 @@ Out promote(Builder &b, const Inst &inst);
 Out expand(Builder &b, const Inst &inst);
 /// For quotients and remainders of any type that the target cannot divide as it is.
 Out divide(Builder &b, const Inst &inst);
-/// The unsigned quotient and remainder, from shifts, subtractions and selects. It never traps.
-Out longDivision(Builder &b, Val x, Val y);
+/// The unsigned quotient, as wide as `x`, and the remainder, as wide as `y`, from shifts,
+/// subtractions and selects alone.
+Out divideByBits(Builder &b, Val x, Val y);
+/// The same in far fewer steps, on a target that can divide numbers of twice `digit` bits.
+Out divideByDigits(Builder &b, Val x, Val y, uint32_t digit);
 
 /// Adds `y` to the limbs `x`, or subtracts it, as `op` says, and gives the carry out. Missing limbs
 /// of `y` are zeros, and an empty carry stands for one that is known to be clear.

@@ -1,20 +1,23 @@
-// Unsigned division without a divide instruction, a routine or a branch.
+// Long division without a branch, for widths that no instruction or routine divides.
 #include "legalizer/rules/integer/integer.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <algorithm>
+#include <bit>
 
 namespace lanefit::integer {
 namespace {
 
 // The limbs of a value; one that fits in a register has just one.
-Vals digits(Builder &b, Val x) {
+Vals limbsOf(Builder &b, Val x) {
   const Type carrier = b.carrier(x.type);
   if (b.isLegal(carrier))
     return {b.zext(x, carrier.bits())};
   return b.limbs(x, Fill::Zero);
 }
 
-Val fromDigits(Builder &b, Type type, const Vals &limbs) {
+Val joinLimbs(Builder &b, Type type, const Vals &limbs) {
   return limbs.size() == 1 ? fit(b, limbs[0], type.bits(), Fill::Zero)
                            : b.fromLimbs(type, limbs, Fill::Zero);
 }
@@ -37,22 +40,58 @@ void shiftIn(Builder &b, llvm::MutableArrayRef<Val> limbs, Val below) {
     below = std::exchange(limb, b.op(Op::Fshl, limb, below, one));
 }
 
+Val field(Builder &b, Val x, uint32_t low, uint32_t bits) { return b.narrow(b.srl(x, low), bits); }
+
+Val concatenate(Builder &b, Val high, Val low) {
+  const uint32_t bits = high.type.bits() + low.type.bits();
+  const Val raised = b.shl(b.zext(high, bits), low.type.bits());
+  return b.bitOr(raised, b.zext(low, bits));
+}
+
+Val concatenateAll(Builder &b, llvm::ArrayRef<Val> fields) {
+  if (fields.size() == 1)
+    return fields[0];
+  const size_t half = std::bit_floor(fields.size() - 1);
+  const Val low = concatenateAll(b, fields.take_front(half));
+  return concatenate(b, concatenateAll(b, fields.drop_front(half)), low);
+}
+
+// Divides a number that is one digit longer than the divisor, and whose quotient is one digit. The
+// top two digits over the divisor's top one give a guess that is at most two too high.
+Out quotientDigit(Builder &b, Val x, Val divisor) {
+  const uint32_t bits = divisor.type.bits();
+  const uint32_t digit = x.type.bits() - bits;
+  const bool isExact = bits == digit;
+  const Val top = field(b, x, bits - digit, 2 * digit);
+  Val guess = b.op(Op::UDiv, top, b.zext(field(b, divisor, bits - digit, digit), 2 * digit));
+  guess = isExact ? b.narrow(guess, digit, Fill::Zero)
+                  : saturate(b, guess, Fill::Zero, digit, Fill::Zero);
+  const Val wide = b.zext(divisor, x.type.bits());
+  Val rest = b.sub(x, b.mul(wide, b.zext(guess, x.type.bits())));
+  for (int round = 0; round < (isExact ? 0 : 2); ++round) {
+    const Val tooHigh = signMask(b, field(b, rest, bits, digit));
+    guess = b.add(guess, tooHigh);
+    rest = b.add(rest, b.bitAnd(wide, b.sext(tooHigh, x.type.bits())));
+  }
+  return {guess, b.narrow(rest, bits)};
+}
+
 } // namespace
 
 // Each step brings down a bit of the dividend, and subtracts the divisor if it fits. After k steps
 // the remainder has at most k bits, so the early steps leave its upper limbs alone.
-Out longDivision(Builder &b, Val x, Val y) {
-  const uint32_t steps = x.type.bits() - b.leadingZeros(x);
-  const uint32_t mostBits = y.type.bits() - b.leadingZeros(y) + 1;
-  const Vals dividend = digits(b, x);
-  const Vals divisor = digits(b, y);
+Out divideByBits(Builder &b, Val x, Val y) {
+  const uint32_t steps = x.type.bits();
+  const Type common = x.type.withBits(std::max(steps, y.type.bits()));
+  const Vals dividend = limbsOf(b, b.zext(x, common.bits()));
+  const Vals divisor = limbsOf(b, b.zext(y, common.bits()));
   const Type limb = dividend[0].type;
   const Vals tooLong = anyAbove(b, divisor);
   Vals quotient(dividend.size(), b.constant(limb, 0));
   Vals remainder = quotient;
   for (uint32_t step = 0; step < steps; ++step) {
     const uint32_t position = steps - 1 - step;
-    const uint32_t top = std::min(step, mostBits - 1) / limb.bits();
+    const uint32_t top = std::min(step, y.type.bits()) / limb.bits();
     const auto live = llvm::MutableArrayRef<Val>(remainder).take_front(top + 1);
     const uint32_t bit = position % limb.bits();
     shiftIn(b, live, b.shl(dividend[position / limb.bits()], limb.bits() - 1 - bit));
@@ -66,8 +105,29 @@ Out longDivision(Builder &b, Val x, Val y) {
     const Val weight = b.constant(limb, llvm::APInt::getOneBitSet(limb.bits(), bit));
     digit = b.select(stays, digit, b.bitOr(digit, weight));
   }
-  const Val whole = fromDigits(b, x.type, quotient);
-  return {whole, fromDigits(b, x.type, remainder)};
+  const Val whole = fit(b, joinLimbs(b, common, quotient), steps, Fill::Zero);
+  return {whole, fit(b, joinLimbs(b, common, remainder), y.type.bits(), Fill::Zero)};
+}
+
+// The divisor is shifted up until its top bit is set, and the dividend with it, so that a guess
+// from their top digits is close. The bits that leave the dividend are the first remainder.
+Out divideByDigits(Builder &b, Val x, Val y, uint32_t digit) {
+  const auto xBits = static_cast<uint32_t>(llvm::alignTo(x.type.bits(), digit));
+  const auto yBits = static_cast<uint32_t>(llvm::alignTo(y.type.bits(), digit));
+  Val divisor = b.zext(y, yBits);
+  const Val scale = yBits == digit ? b.constant(divisor.type, 0) : b.op(Op::CtlzZeroUndef, divisor);
+  divisor = b.shl(divisor, scale);
+  const Val dividend = b.shl(b.zext(x, xBits + yBits), scale);
+  Val remainder = field(b, dividend, xBits, yBits);
+  Vals quotient(xBits / digit);
+  for (uint32_t i = xBits / digit; i-- > 0;) {
+    const Val next = field(b, dividend, i * digit, digit);
+    const Out step = quotientDigit(b, concatenate(b, remainder, next), divisor);
+    quotient[i] = step.value;
+    remainder = step.second;
+  }
+  const Val whole = fit(b, concatenateAll(b, quotient), x.type.bits(), Fill::Zero);
+  return {whole, fit(b, b.srl(remainder, scale), y.type.bits(), Fill::Zero)};
 }
 
 } // namespace lanefit::integer

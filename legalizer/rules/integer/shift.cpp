@@ -32,7 +32,7 @@ public:
         slideBits(b.constant(limb, static_cast<int64_t>(rest)), count - gone);
     } else {
       slideLimbs(amount);
-      slideBits(b.resize(amount, amountBits(), Fill::Any), count);
+      slideBits(b.resize(amount, limb.bits(), Fill::Any), count);
     }
     limbs.truncate(count);
     if (left)
@@ -41,10 +41,6 @@ public:
   }
 
 private:
-  uint32_t amountBits() const {
-    return (limb.isVector() ? limb : b.target.shiftAmount(limb)).bits();
-  }
-
   // A barrel shifter: each bit of the amount moves the row by a power of two limbs, or not.
   void slideLimbs(Val amount) {
     const uint32_t active = amount.type.bits() - b.leadingZeros(amount);
