@@ -38,6 +38,15 @@ Val times(Builder &b, Val x, uint64_t size) {
   return b.mul(x, b.constant(x.type, static_cast<int64_t>(size)));
 }
 
+Move withStride(Builder &b, Move move) {
+  if (move.isContiguous()) {
+    move.stride = b.constant(offsetType(move), static_cast<int64_t>(move.laneBytes()));
+    keepAligned(move.mem, move.laneBytes());
+    forgetPlace(move.mem);
+  }
+  return move;
+}
+
 Val laneOffsets(Builder &b, const Move &move) {
   const uint32_t bits = move.address.type.bits();
   if (move.index) {

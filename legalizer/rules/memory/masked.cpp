@@ -1,6 +1,8 @@
 // Vector moves by the nodes that take a mask or a length: whichever of them the target has.
 #include "legalizer/rules/memory/move.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <bit>
 
 namespace lanefit::memory {
@@ -102,15 +104,6 @@ Plan planReach(Builder &b, const Move &move, Reach reach, uint32_t usual) {
   return plan;
 }
 
-/// Whether the target has a node with this reach on any type at all.
-bool mayHave(Builder &b, const Move &move, Reach reach) {
-  return llvm::any_of(Forms, [&](const NodeForm &form) {
-    return form.reach == reach && llvm::any_of(b.target.legalTypes, [&](Type type) {
-             return type.isVector() && b.target.has(opOf(form, move), type);
-           });
-  });
-}
-
 Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
   if (lanes == Builder::Scalars || move.isPacked())
     return {};
@@ -126,11 +119,8 @@ Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
 
 /// Spells out where the lanes lie, for a node that reaches further than the move needs.
 Move withReach(Builder &b, Move move, Reach reach) {
-  if (reach != Reach::Contiguous && move.isContiguous()) {
-    move.stride = b.constant(offsetType(move), static_cast<int64_t>(move.laneBytes()));
-    keepAligned(move.mem, move.laneBytes());
-    forgetPlace(move.mem);
-  }
+  if (reach != Reach::Contiguous)
+    move = withStride(b, move);
   if (reach == Reach::Indexed && !move.index) {
     move.index = laneOffsets(b, move);
     move.stride = {};
@@ -247,94 +237,16 @@ bool hasPlanAs(Builder &b, Move move, Type type) {
   return bool(findPlan(b, move, b.chunkLanes(type)));
 }
 
-/// For each lane, how many lanes before it are set: a prefix sum in doubling steps.
-Val ranks(Builder &b, Val mask) {
-  const uint64_t most = uint64_t{mask.type.lanes()} * b.model.maxVScale;
-  const Type number = b.model.indexType;
-  const Val ones = b.zext(mask, 32);
-  const Val zero = b.constant(ones.type, 0);
-  const Val lanes = b.scaled(number, mask.type, mask.type.lanes());
-  Val sums = ones;
-  for (uint64_t step = 1; step < most; step *= 2) {
-    Val distance = b.constant(number, static_cast<int64_t>(step));
-    if (step > uint64_t{mask.type.lanes()} * b.model.minVScale)
-      distance = b.op(Op::UMin, distance, lanes);
-    sums = b.add(sums, b.emit(Op::VectorSpliceRight, ones.type, {zero, sums, distance}));
-  }
-  return b.sub(sums, ones);
-}
-
-/// An expanding load gathers from the rank of each lane, and a compressing store scatters there.
-Loaded moveByRank(Builder &b, Move move) {
-  move.index = ranks(b, enabledLanes(b, move));
-  move.mem.compressed = false;
-  move.mem.scale = static_cast<uint32_t>(move.laneBytes());
-  move.mem.scaledIndex = move.mem.scale != 1;
-  move.mem.signedIndex = true;
-  keepAligned(move.mem, move.laneBytes());
-  forgetPlace(move.mem);
-  return perform(b, move);
-}
-
-/// Whether two lanes of a gather or strided move can share some of their bytes but not all.
-bool mayStraddle(Builder &b, const Move &move) {
-  const uint64_t size = move.laneBytes();
-  if (move.mem.align() >= size)
-    return false;
-  if (move.index)
-    return move.mem.scale < size;
-  const auto known = b.constantOf(move.stride);
-  return !known || (!known->isZero() && known->abs().ult(size));
-}
-
-/// Each lane `count` times over, side by side.
-Val repeatLanes(Builder &b, Val x, uint32_t count) {
-  const Vals parts = interleaveScalable(b, Op::VectorInterleave, Vals(count, x));
-  return b.emit(Op::ConcatVectors, x.type.withLanes(x.type.lanes() * count), parts);
-}
-
-/// Scatters the bytes of the lanes, so that the later of two that straddle wins every byte.
-Loaded scatterBytes(Builder &b, const Move &move) {
-  const auto size = static_cast<uint32_t>(move.laneBytes());
-  const Type bytes = move.type.withBits(8).withLanes(move.type.lanes() * size);
-  const Val starts = laneOffsets(b, move);
-  const Type offsets = bytes.withElement(starts.type);
-  // Byte `j` of lane `i` is lane `i * size + j`, so taking `i * size` from its start leaves `j`.
-  const Val rebased = b.sub(starts, b.emit(Op::StepVector, starts.type, {}, size));
-  const Val repeated = repeatLanes(b, rebased, size);
-
-  Move fine = move;
-  fine.retype(bytes, b.bitcast(move.data, bytes));
-  fine.index = b.add(repeated, b.laneNumbers(offsets));
-  fine.mask = move.isPredicated() ? repeatLanes(b, enabledLanes(b, move), size) : Val{};
-  fine.length = fine.stride = {};
-  fine.mem.scale = 1;
-  fine.mem.scaledIndex = false;
-  fine.mem.alignLog2 = 0;
-  forgetPlace(fine.mem);
-  return perform(b, fine);
-}
-
-/// Makes the element simpler, since a scalable vector has no lanes to fall back on but at a great
-/// cost.
-Loaded moveScalable(Builder &b, const Move &move) {
-  if (move.changesWidth())
-    return moveUnextended(b, move);
-  if (!move.type.isInt())
-    return moveAsInteger(b, move);
-  if (!mayHave(b, move, Reach::Indexed) && (move.index || !mayHave(b, move, Reach::Strided)))
-    return moveEachLane(b, move);
-  if (move.mem.compressed)
-    return moveByRank(b, move);
-  if (move.type.bits() % 8 != 0)
-    return moveWholeBytes(b, move);
-  if (move.laneBytes() == 1)
-    return moveEachLane(b, move);
-  const Move spaced = withReach(b, move, Reach::Strided);
-  return move.isStore && mayStraddle(b, spaced) ? scatterBytes(b, spaced) : moveFields(b, spaced);
-}
-
 } // namespace
+
+bool canSpaceLanes(const TargetSpec &target, const Move &move) {
+  const Reach least = std::max(reachOf(move), Reach::Strided);
+  return llvm::any_of(Forms, [&](const NodeForm &form) {
+    return form.reach >= least && llvm::any_of(target.legalTypes, [&](Type type) {
+             return type.isScalable() && target.has(opOf(form, move), type);
+           });
+  });
+}
 
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
   const Plan plan = findPlan(b, move, lanes);

@@ -83,6 +83,8 @@ inline bool mayOverread(const Move &move, uint64_t bytes) {
 inline Type offsetType(const Move &move) { return move.address.type.asInt(); }
 /// `x` times a size, by a shift where that will do.
 Val times(Builder &b, Val x, uint64_t size);
+/// A contiguous move as a strided one; any other as it is.
+Move withStride(Builder &b, Move move);
 /// The bytes from the address to each lane of a gather or a strided move.
 Val laneOffsets(Builder &b, const Move &move);
 /// A scalar integer in a legal type.
@@ -138,6 +140,10 @@ Loaded movePacked(Builder &b, const Move &move);
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes);
 /// For any vector that does not fit `moveWhole`.
 Loaded moveMasked(Builder &b, const Move &move);
+/// Whether the target has strided or gathering nodes, on any scalable type, that reach these lanes.
+bool canSpaceLanes(const TargetSpec &target, const Move &move);
+/// For a scalable vector that `tryMasked` declined.
+Loaded moveScalable(Builder &b, const Move &move);
 /// The last resort, which needs only the core.
 Loaded moveEachLane(Builder &b, const Move &move);
 

@@ -1,0 +1,95 @@
+// Scalable vectors that no node can move as they are. Their lanes cannot be listed, so it is the
+// element that is made simpler, and strides or indices that keep the lanes apart.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit::memory {
+namespace {
+
+/// For each lane, how many lanes before it are set: a prefix sum in doubling steps.
+Val ranks(Builder &b, Val mask) {
+  const uint64_t most = uint64_t{mask.type.lanes()} * b.model.maxVScale;
+  const Type number = b.model.indexType;
+  const Val ones = b.zext(mask, 32);
+  const Val zero = b.constant(ones.type, 0);
+  const Val lanes = b.scaled(number, mask.type, mask.type.lanes());
+  Val sums = ones;
+  for (uint64_t step = 1; step < most; step *= 2) {
+    Val distance = b.constant(number, static_cast<int64_t>(step));
+    if (step > uint64_t{mask.type.lanes()} * b.model.minVScale)
+      distance = b.op(Op::UMin, distance, lanes);
+    sums = b.add(sums, b.emit(Op::VectorSpliceRight, ones.type, {zero, sums, distance}));
+  }
+  return b.sub(sums, ones);
+}
+
+/// An expanding load gathers from the rank of each lane, and a compressing store scatters there.
+Loaded moveByRank(Builder &b, Move move) {
+  move.index = ranks(b, enabledLanes(b, move));
+  move.mem.compressed = false;
+  move.mem.scale = static_cast<uint32_t>(move.laneBytes());
+  move.mem.scaledIndex = move.mem.scale != 1;
+  move.mem.signedIndex = true;
+  keepAligned(move.mem, move.laneBytes());
+  forgetPlace(move.mem);
+  return perform(b, move);
+}
+
+/// Whether two lanes of a gather or strided move can share some of their bytes but not all.
+bool mayStraddle(Builder &b, const Move &move) {
+  const uint64_t size = move.laneBytes();
+  if (move.mem.align() >= size)
+    return false;
+  if (move.index)
+    return move.mem.scale < size;
+  const auto known = b.constantOf(move.stride);
+  return !known || (!known->isZero() && known->abs().ult(size));
+}
+
+/// Each lane `count` times over, side by side.
+Val repeatLanes(Builder &b, Val x, uint32_t count) {
+  const Vals parts = interleaveScalable(b, Op::VectorInterleave, Vals(count, x));
+  return b.emit(Op::ConcatVectors, x.type.withLanes(x.type.lanes() * count), parts);
+}
+
+/// Scatters the bytes of the lanes, so that the later of two that straddle wins every byte.
+Loaded scatterBytes(Builder &b, const Move &move) {
+  const auto size = static_cast<uint32_t>(move.laneBytes());
+  const Type bytes = move.type.withBits(8).withLanes(move.type.lanes() * size);
+  const Val starts = laneOffsets(b, move);
+  const Type offsets = bytes.withElement(starts.type);
+  // Byte `j` of lane `i` is lane `i * size + j`, so taking `i * size` from its start leaves `j`.
+  const Val rebased = b.sub(starts, b.emit(Op::StepVector, starts.type, {}, size));
+  const Val repeated = repeatLanes(b, rebased, size);
+
+  Move fine = move;
+  fine.retype(bytes, b.bitcast(move.data, bytes));
+  fine.index = b.add(repeated, b.laneNumbers(offsets));
+  fine.mask = move.isPredicated() ? repeatLanes(b, enabledLanes(b, move), size) : Val{};
+  fine.length = fine.stride = {};
+  fine.mem.scale = 1;
+  fine.mem.scaledIndex = false;
+  fine.mem.alignLog2 = 0;
+  forgetPlace(fine.mem);
+  return perform(b, fine);
+}
+
+} // namespace
+
+Loaded moveScalable(Builder &b, const Move &move) {
+  if (move.changesWidth())
+    return moveUnextended(b, move);
+  if (!move.type.isInt())
+    return moveAsInteger(b, move);
+  if (!canSpaceLanes(b.target, move))
+    return moveEachLane(b, move);
+  if (move.mem.compressed)
+    return moveByRank(b, move);
+  if (move.type.bits() % 8 != 0)
+    return moveWholeBytes(b, move);
+  if (move.laneBytes() == 1)
+    return moveEachLane(b, move);
+  const Move spaced = withStride(b, move);
+  return move.isStore && mayStraddle(b, spaced) ? scatterBytes(b, spaced) : moveFields(b, spaced);
+}
+
+} // namespace lanefit::memory
