@@ -1,0 +1,116 @@
+#include "tests/property/audit.h"
+
+#include "dag/verify.h"
+#include "lanefit/legalize.h"
+#include "lanefit/text.h"
+#include "tests/property/crash_guard.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace lanefit::property {
+namespace {
+
+/// Words from the errors that are accepted. docs/testing.md gives the reason for each.
+constexpr std::array<std::string_view, 1> Refusals = {
+    "needs a loop",
+};
+
+Outcome failure(std::string_view stage, llvm::StringRef text) {
+  const auto [line, rest] = text.split('\n');
+  return {Outcome::Kind::Failed, std::string(stage) + ": " + line.str(), rest.str()};
+}
+
+Outcome refusal(const std::string &message) {
+  for (const std::string_view words : Refusals)
+    if (message.find(words) != std::string::npos)
+      return {Outcome::Kind::Refused, std::string(words)};
+  return failure("legalize", message);
+}
+
+/// The first line in which two texts differ, as each has it.
+std::string firstDifference(llvm::StringRef first, llvm::StringRef second) {
+  while (!first.empty() && first.split('\n').first == second.split('\n').first) {
+    first = first.split('\n').second;
+    second = second.split('\n').second;
+  }
+  return ("the text changes\n" + first.split('\n').first + "\n" + second.split('\n').first + "\n")
+      .str();
+}
+
+Outcome checkAll(const Module &input, const Module &output, const DataModel &model,
+                 const CheckOptions &options) {
+  Outcome outcome;
+  for (size_t i = 0; i < input.functions.size(); ++i) {
+    const CheckResult result =
+        check(input.functions[i], output.functions[i], model, options, &input, &output);
+    if (result.verdict == Verdict::Counterexample)
+      return failure("check", result.reason + "\n" + result.counterexample);
+    if (result.verdict == Verdict::Undecided)
+      outcome = {Outcome::Kind::Undecided, result.reason};
+  }
+  return outcome;
+}
+
+Outcome checkStable(const Module &output, Legalizer &legalizer, const DataModel &model) {
+  const std::string text = textOf(output, model);
+  llvm::Expected<Module> reread = readModule(text, model);
+  if (!reread)
+    return failure("read back", llvm::toString(reread.takeError()));
+  llvm::Expected<Module> again = legalizer.run(*reread);
+  if (!again)
+    return failure("legalize again", llvm::toString(again.takeError()));
+  const std::string textAgain = textOf(*again, model);
+  return textAgain == text ? Outcome{}
+                           : failure("legalize again", firstDifference(text, textAgain));
+}
+
+/// `stage` names the work in progress, for the report of a crash.
+Outcome auditStages(const Module &input, const Target &target, const CheckOptions &options,
+                    const char *volatile &stage) {
+  Legalizer legalizer(target);
+  llvm::Expected<Module> output = legalizer.run(input);
+  if (!output)
+    return refusal(llvm::toString(output.takeError()));
+  stage = "verify";
+  if (llvm::Error error = verifyModule(*output, target.model(), {}))
+    return failure("verify", llvm::toString(std::move(error)));
+  for (const Function &function : output->functions)
+    if (const std::string found = nonconformity(function, target); !found.empty())
+      return failure("conform", found);
+  stage = "check";
+  const Outcome checked = checkAll(input, *output, target.model(), options);
+  if (checked.failed())
+    return checked;
+  stage = "legalize again";
+  const Outcome stable = checkStable(*output, legalizer, target.model());
+  return stable.failed() ? stable : checked;
+}
+
+} // namespace
+
+std::string Outcome::signature() const {
+  llvm::SmallVector<llvm::StringRef, 16> words;
+  llvm::StringRef(message).split(words, ' ');
+  for (llvm::StringRef &word : words)
+    if (llvm::any_of(word, llvm::isDigit))
+      word = "_";
+  return llvm::join(words, " ");
+}
+
+std::string textOf(const Module &module, const DataModel &model) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  writeText(out, module, model);
+  return text;
+}
+
+Outcome audit(const Module &input, const Target &target, const CheckOptions &options) {
+  Outcome outcome;
+  const char *volatile stage = "legalize";
+  if (!survives([&] { outcome = auditStages(input, target, options, stage); }))
+    return failure(stage, "crashed");
+  return outcome;
+}
+
+} // namespace lanefit::property

@@ -1,0 +1,153 @@
+#include "tests/property/campaign.h"
+
+#include "tests/property/cases.h"
+
+#include "llvm/Support/Format.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <thread>
+
+namespace lanefit::property {
+namespace {
+
+CheckOptions checkOptions(const Bench &bench) {
+  return {.seed = bench.seed, .trials = settings().trials, .strict = true};
+}
+
+std::optional<Bench> openBench(const std::string &option, uint64_t seed, std::string_view topic) {
+  Random random(seed, topic);
+  const std::string json = option == "random" ? randomTarget(random) : "";
+  llvm::Expected<Target> target = json.empty() ? Target::load(option) : Target::parse(json);
+  if (target)
+    return Bench{std::move(*target), option, json, seed};
+  ADD_FAILURE() << llvm::toString(target.takeError()) << "\n" << json;
+  return std::nullopt;
+}
+
+size_t sizeOf(const Module &module) {
+  size_t values = 0;
+  for (const Function &function : module.functions)
+    for (const Block &block : function.blocks)
+      values += block.graph.size();
+  return values;
+}
+
+void inParallel(uint64_t count, const std::function<void(uint64_t)> &work) {
+  std::atomic<uint64_t> next = 0;
+  const auto drain = [&] {
+    for (uint64_t index = next++; index < count; index = next++)
+      work(index);
+  };
+  std::vector<std::jthread> helpers;
+  for (uint32_t i = 1; i < settings().threads && !settings().verbose; ++i)
+    helpers.emplace_back(drain);
+  drain();
+}
+
+} // namespace
+
+void Campaign::forEach(uint64_t quickSeeds, uint64_t longSeeds,
+                       llvm::ArrayRef<std::string_view> topics,
+                       const std::function<void(const Bench &, size_t)> &visit) {
+  const SeedRange seeds =
+      settings().seeds.value_or(SeedRange{0, (settings().isLong ? longSeeds : quickSeeds) - 1});
+  const size_t count = topics.size();
+  for (const std::string &option : settings().targets) {
+    const std::optional<Bench> first = openBench(option, seeds.first, topics[0]);
+    if (!first)
+      continue;
+    inParallel((seeds.last - seeds.first + 1) * count, [&](uint64_t index) {
+      const uint64_t seed = seeds.first + index / count;
+      std::optional<Bench> bench =
+          first->json.empty() ? first : openBench(option, seed, topics[index % count]);
+      if (!bench)
+        return;
+      bench->seed = seed;
+      visit(*bench, index % count);
+    });
+  }
+}
+
+void Campaign::run(llvm::Expected<Module> input, const Bench &bench, std::string_view topic,
+                   const std::string &filter) {
+  Group example{.count = 1,
+                .bench = bench,
+                .replay = "--gtest_filter=" + test + " --target=" + bench.option +
+                          " --seeds=" + std::to_string(bench.seed) + filter};
+  if (!input) {
+    example.outcome = {Outcome::Kind::Failed, "generate: " + llvm::toString(input.takeError())};
+  } else if (input->functions.empty()) {
+    return;
+  } else {
+    example.input = std::move(*input);
+    if (settings().verbose)
+      llvm::errs() << example.replay << "\n" << textOf(example.input, bench.target.model());
+    example.outcome = audit(example.input, bench.target, checkOptions(bench));
+  }
+  record(std::move(example), topic);
+}
+
+void Campaign::record(Group example, std::string_view topic) {
+  const std::scoped_lock lock(mutex);
+  const Outcome &outcome = example.outcome;
+  ++counts[static_cast<size_t>(outcome.kind)];
+  if (outcome.kind == Outcome::Kind::Passed)
+    return;
+  if (!outcome.failed()) {
+    ++excuses[(outcome.kind == Outcome::Kind::Refused ? "refused: " : "undecided: ") +
+              outcome.signature()];
+    return;
+  }
+  Group &group = failures[outcome.signature()][std::string(topic)];
+  const uint64_t count = group.count + 1;
+  // The order makes the report the same however the threads ran.
+  if (count == 1 || std::pair(sizeOf(example.input), example.replay) <
+                        std::pair(sizeOf(group.input), group.replay))
+    group = std::move(example);
+  group.count = count;
+}
+
+void Campaign::show(const Group &group) const {
+  llvm::raw_ostream &out = llvm::outs();
+  out << "\n=== " << group.outcome.message << "\nreplay: " << group.replay << "\n";
+  if (group.input.functions.empty() || !group.bench)
+    return;
+  const Bench &bench = *group.bench;
+  const CheckOptions options = checkOptions(bench);
+  const Module reduced = reduce(group.input, bench.target, options);
+  const Outcome outcome = audit(reduced, bench.target, options);
+  out << "target: " << (bench.json.empty() ? bench.option : bench.json) << "\n"
+      << textOf(reduced, bench.target.model()) << outcome.message << "\n"
+      << outcome.detail;
+}
+
+void Campaign::conclude() {
+  llvm::raw_ostream &out = llvm::outs();
+  uint32_t shown = 0;
+  for (const auto &[signature, byTopic] : failures)
+    if (shown++ < settings().shown)
+      show(byTopic.begin()->second);
+  for (const auto &[signature, byTopic] : failures) {
+    out << "\n" << signature << "\n";
+    for (const auto &[topic, group] : byTopic)
+      out << llvm::format_decimal(static_cast<int64_t>(group.count), 8) << "  "
+          << llvm::left_justify(topic, 22) << "  " << group.replay << "\n";
+  }
+  out << "\n";
+  for (const auto &[excuse, count] : excuses)
+    out << llvm::format_decimal(static_cast<int64_t>(count), 8) << "  " << excuse << "\n";
+  const auto [passed, undecided, refused, failed] = counts;
+  out << passed << " passed, " << undecided << " undecided, " << refused << " refused, " << failed
+      << " failed\n";
+  out.flush();
+
+  EXPECT_EQ(failed, 0U);
+  // A generator whose cases have no defined result would otherwise pass with any legalizer.
+  if (settings().opcodeOptions.empty() && settings().types.empty() && passed + undecided >= 1000) {
+    EXPECT_LE(undecided + refused, passed / 8);
+  }
+}
+
+} // namespace lanefit::property

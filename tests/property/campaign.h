@@ -1,0 +1,60 @@
+// Runs many cases on all cores, and sums up how they went.
+#pragma once
+
+#include "tests/property/audit.h"
+#include "tests/property/settings.h"
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+namespace lanefit::property {
+
+/// A target to test on. A random one is another for each seed and topic.
+struct Bench {
+  Target target;
+  std::string option; ///< What `--target` calls it.
+  std::string json;   ///< Of a random one.
+  uint64_t seed = 0;
+};
+
+class Campaign {
+public:
+  /// `test` is the name of the test, for the command that replays a case.
+  explicit Campaign(std::string test) : test(std::move(test)) {}
+
+  /// Calls `visit` with each chosen target, each seed, and each position in `topics`. Unless the
+  /// command line names seeds, there are as many as `quickSeeds` or `longSeeds` says.
+  void forEach(uint64_t quickSeeds, uint64_t longSeeds, llvm::ArrayRef<std::string_view> topics,
+               const std::function<void(const Bench &, size_t)> &visit);
+
+  /// Audits a case, unless it is empty. Failures are grouped by `topic`; `filter` holds the options
+  /// that choose this case alone, besides its target and seed.
+  void run(llvm::Expected<Module> input, const Bench &bench, std::string_view topic,
+           const std::string &filter);
+
+  /// Prints the summary, and fails the test if a case failed or too many were undecided.
+  void conclude();
+
+private:
+  /// Cases with the same topic and outcome, and the smallest of them.
+  struct Group {
+    uint64_t count = 0;
+    std::optional<Bench> bench;
+    Module input;
+    Outcome outcome;
+    std::string replay;
+  };
+
+  void record(Group example, std::string_view topic);
+  void show(const Group &group) const;
+
+  std::string test;
+  std::mutex mutex;
+  std::array<uint64_t, 4> counts{};
+  /// By signature, and then by topic.
+  std::map<std::string, std::map<std::string, Group, std::less<>>> failures;
+  std::map<std::string, uint64_t> excuses;
+};
+
+} // namespace lanefit::property

@@ -1,0 +1,189 @@
+#include "tests/property/cases.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/JSON.h"
+
+namespace lanefit::property {
+namespace {
+
+using llvm::json::Array;
+using llvm::json::Object;
+
+/// Writes one description. The loader may yet find that its choices do not fit together.
+class TargetWriter {
+public:
+  explicit TargetWriter(Random &random) : random(random), word(random.pick({32U, 64U})) {}
+  std::string write();
+
+private:
+  void addScalars();
+  void addVectors(bool scalable);
+  Array operations();
+  Array someOperations(uint32_t oneIn);
+  Array preferences();
+  Object routines();
+  std::string legalInteger();
+
+  Random &random;
+  uint32_t word;
+  std::vector<Type> legal;
+};
+
+void TargetWriter::addScalars() {
+  for (const uint32_t bits : {1U, 8U, 16U, 32U, 64U, 128U})
+    if (bits == word || random.oneIn(bits == 128 ? 12 : bits == 1 ? 4 : 2))
+      legal.push_back(Type::integer(bits));
+  if (!random.oneIn(4))
+    for (const Type type :
+         {Type::f16(), Type::bf16(), Type::f32(), Type::f64(), Type::f80(), Type::f128()})
+      if (type.bits() == 32 || type.bits() == 64 ? !random.oneIn(4) : random.oneIn(4))
+        legal.push_back(type);
+}
+
+void TargetWriter::addVectors(bool scalable) {
+  std::vector<uint32_t> sizes{random.pick({32U, 64U, 128U, 128U, 256U, 512U})};
+  if (random.oneIn(2))
+    sizes.push_back(sizes[0] * 2);
+  if (!scalable && random.oneIn(6))
+    sizes.push_back(sizes[0] / 4 * 3);
+  const bool hasMasks = random.oneIn(scalable ? 1 : 3);
+  const auto add = [&](Type type) {
+    if (!llvm::is_contained(legal, type))
+      legal.push_back(type);
+  };
+  for (const Type lane : {Type::integer(8), Type::integer(16), Type::integer(32), Type::integer(64),
+                          Type::f16(), Type::bf16(), Type::f32(), Type::f64()}) {
+    if (lane.isFloat() && !llvm::is_contained(legal, lane))
+      continue;
+    for (const uint32_t size : sizes) {
+      if (size % lane.bits() != 0 || random.oneIn(scalable ? 12 : 4))
+        continue;
+      add(Type::vector(lane, size / lane.bits(), scalable));
+      if (hasMasks)
+        add(Type::vector(Type::integer(1), size / lane.bits(), scalable));
+    }
+  }
+}
+
+std::string TargetWriter::legalInteger() {
+  for (;;)
+    if (const Type type = random.pick(legal); type.isInt() && !type.isVector())
+      return type.str();
+}
+
+/// Names of operations and other features that a target may have or lack.
+Array TargetWriter::someOperations(uint32_t oneIn) {
+  Array names{"ctpop"};
+  for (const Form &form : computingForms())
+    if (form.modifier == Flags::None && !info(form.op).core && !form.name.starts_with("transfer") &&
+        form.op != Op::SplatVector && form.op != Op::StepVector && form.op != Op::VScale &&
+        random.oneIn(oneIn * 8))
+      names.push_back(std::string(form.name));
+  for (const char *family : {"*vp_*", "strict_*", "masked_*", "vecreduce_*", "Atomic*", "*extload",
+                             "truncstore", "compressed_access", "indexed_access", "{s,u}{min,max}",
+                             "mulh*", "*_carry", "{s,u}{div,rem}", "*_subvector", "*_inreg"})
+    if (random.oneIn(oneIn))
+      names.push_back(family);
+  return names;
+}
+
+Array TargetWriter::operations() {
+  Array rules;
+  if (random.oneIn(2)) {
+    rules.push_back(Object{{"has", "*"}});
+    rules.push_back(Object{{"lacks", someOperations(3)}});
+  } else if (!random.oneIn(4)) {
+    rules.push_back(Object{{"has", someOperations(3)}});
+  }
+  if (random.oneIn(3)) {
+    Array core;
+    for (const char *op : {"mul", "sra", "shl", "vselect", "select", "setcc", "vector_shuffle",
+                           "insert_vector_elt", "truncate", "*_extend", "fdiv", "sint_to_fp"})
+      if (random.oneIn(4))
+        core.push_back(op);
+    core.push_back(random.pick({"setu{lt,le,gt,ge}", "set{ne,le,ge}", "seto*"}));
+    rules.push_back(Object{{"lacks", std::move(core)},
+                           {"types", Array{random.pick({"v*", "v*i8", "v*i64", "v*f32"})}}});
+  }
+  if (random.oneIn(4))
+    rules.push_back(Object{{"lacks", Array{"set{ne,le,ge,ule,uge,one,ueq}"}}});
+  return rules;
+}
+
+Array TargetWriter::preferences() {
+  Array list;
+  for (const char *types : {"v*i1", "v*{i8,i16}", "v*{i32,f32}", "v1*"})
+    if (random.oneIn(3))
+      list.push_back(Object{{"action", random.pick({"promote", "widen", "split", "scalarize"})},
+                            {"types", Array{types}}});
+  return list;
+}
+
+Object TargetWriter::routines() {
+  Object names;
+  if (random.oneIn(4))
+    names["__{mul,div,udiv,mod,umod}{si,di,ti}3"] = nullptr;
+  if (random.oneIn(4))
+    names["__addtf3"] = "__quad_add";
+  return names;
+}
+
+std::string TargetWriter::write() {
+  addScalars();
+  if (!random.oneIn(6))
+    addVectors(false);
+  const bool scalable = random.oneIn(5);
+  if (scalable)
+    addVectors(true);
+  Array types;
+  for (const Type type : legal)
+    types.push_back(type.str());
+  if (!scalable && random.oneIn(8))
+    types.push_back("p{0,1,3}");
+
+  const auto booleans = [&] {
+    return random.pick({"low-bit-only", "zero-or-one", "zero-or-all-ones"});
+  };
+  const uint32_t leastVScale = scalable ? random.pick({1U, 2U}) : 1;
+  const bool hasMasks = llvm::any_of(
+      legal, [](Type type) { return type.isBool() && type.isVector() && !type.isScalable(); });
+  const llvm::json::Value description =
+      Object{{"version", 1},
+             {"name", "random"},
+             {"endian", random.pick({"little", "big"})},
+             {"pointerBits", Object{{"0", word}, {"3", random.pick({32U, word})}}},
+             {"legal", std::move(types)},
+             {"prefer", preferences()},
+             {"booleans", Object{{"scalar", booleans()}, {"vector", booleans()}}},
+             {"compareResult", Object{{"scalar", legalInteger()},
+                                      {"fixed", hasMasks ? "i1" : "same-width"},
+                                      {"scalable", "i1"}}},
+             {"shiftAmount", random.oneIn(2) ? "same" : legalInteger()},
+             {"index", random.pick({"i32", "i64"})},
+             {"vscale", Object{{"min", leastVScale}, {"max", scalable ? 8 * leastVScale : 1}}},
+             {"align", Object{{"scalar", random.pick({1, 1, 4, 8})},
+                              {"vector", random.pick({1, 1, 4, 16})},
+                              {"stack", 16}}},
+             {"c", Object{{"longDouble", random.pick({"f64", "f80", "f128"})}}},
+             {"maxAtomicBits", random.pick({0U, 32U, word})},
+             {"operations", operations()},
+             {"routines", routines()}};
+  std::string text;
+  llvm::raw_string_ostream(text) << description;
+  return text;
+}
+
+} // namespace
+
+std::string randomTarget(Random &random) {
+  constexpr int Attempts = 200;
+  std::string text;
+  for (int attempt = 0; attempt < Attempts; ++attempt) {
+    text = TargetWriter(random).write();
+    if (!llvm::errorToBool(Target::parse(text).takeError()))
+      break;
+  }
+  return text;
+}
+
+} // namespace lanefit::property

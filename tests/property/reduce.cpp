@@ -1,0 +1,158 @@
+// Shrinks a failing module by cutting out one node at a time.
+#include "tests/property/audit.h"
+
+#include "dag/op_info.h"
+#include "dag/verify.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit::property {
+namespace {
+
+/// A block whose nodes are being copied to a new graph, but for one that is replaced.
+class Cut {
+public:
+  Cut(Function &function, size_t block, bool mayChangeSignature)
+      : function(function), graph(function.blocks[block].graph), old(std::move(graph)), out(copy),
+        mayAddParams(mayChangeSignature && block == 0 && !function.isDump) {}
+
+  /// Replaces each result of a node by an operand of its type, or else by a new parameter.
+  bool bypass(Value node, bool prefersParams) {
+    copyUpTo(node);
+    for (Value result = node; result < old.next(node); ++result) {
+      const Type type = old.type(result);
+      const auto *operand =
+          llvm::find_if(old.operands(node), [&](Value value) { return old.type(value) == type; });
+      const bool hasOperand = operand != old.operands(node).end();
+      if (type.isData() && mayAddParams && (prefersParams || !hasOperand))
+        renamed.push_back(newParam(type));
+      else if (hasOperand)
+        renamed.push_back(renamed[*operand]);
+      else
+        return false;
+    }
+    copyUpTo(old.size());
+    return finish(renamed[old.roots().back()]);
+  }
+
+  /// Ends the function after a node, and returns the node's first result.
+  bool returnAt(Value node) {
+    if (!mayAddParams || !old.type(node).isData())
+      return false;
+    copyUpTo(old.next(node));
+    const Value entry = out.append({Op::EntryToken, {Type::chain(), Type::glue()}});
+    function.results = {{.type = old.type(node)}};
+    finish(out.append({Op::Return, Type::chain(), {entry, renamed[node]}}));
+    function.blocks.resize(1);
+    return true;
+  }
+
+private:
+  void copyUpTo(Value end) {
+    for (auto node = static_cast<Value>(renamed.size()); node < end; node = old.next(node)) {
+      llvm::SmallVector<Type, 4> types;
+      llvm::SmallVector<Value, 8> operands;
+      for (Value result = node; result < old.next(node); ++result)
+        types.push_back(old.type(result));
+      for (const Value operand : old.operands(node))
+        operands.push_back(renamed[operand]);
+      const Value first = out.append(
+          {old[node].op, types, operands, GraphWriter::payload(old, node), old[node].flags});
+      for (Value i = 0; i < types.size(); ++i)
+        renamed.push_back(first + i);
+    }
+  }
+
+  Value newParam(Type type) {
+    const uint64_t position = function.params.size();
+    function.params.push_back({.name = "cut" + std::to_string(position), .type = type});
+    return out.append({Op::Param, type, {}, pack(position)});
+  }
+
+  bool finish(Value root) {
+    out.setRoots(root);
+    out.setAnnotations(GraphWriter::annotations(old));
+    llvm::SmallVector<Value, 0> renumbered;
+    graph = {};
+    GraphWriter(graph).copyLive(copy, renumbered);
+    return true;
+  }
+
+  Function &function;
+  Graph &graph;
+  const Graph old;
+  Graph copy;
+  GraphWriter out;
+  std::vector<Value> renamed;
+  bool mayAddParams;
+};
+
+class Reducer {
+public:
+  Reducer(Module input, const Target &target, const CheckOptions &options)
+      : best(std::move(input)), target(target), options(options),
+        signature(audit(best, target, options).signature()) {}
+
+  Module run() {
+    while (dropLastFunction() || cutAnyNode()) {
+    }
+    return std::move(best);
+  }
+
+private:
+  bool keepIfFailing(Module candidate) {
+    if (budget == 0 || llvm::errorToBool(verifyModule(candidate, target.model(), {})))
+      return false;
+    --budget;
+    const Outcome outcome = audit(candidate, target, options);
+    if (!outcome.failed() || outcome.signature() != signature)
+      return false;
+    best = std::move(candidate);
+    return true;
+  }
+
+  bool dropLastFunction() {
+    return best.functions.size() > 1 &&
+           keepIfFailing({{best.functions.begin(), best.functions.end() - 1}});
+  }
+
+  bool cutNode(size_t function, size_t block, Value node) {
+    const Function &whole = best.functions[function];
+    const Graph &graph = whole.blocks[block].graph;
+    if (info(graph[node].op).shape == Shape::Leaf)
+      return false;
+    const bool isLast = function + 1 == best.functions.size();
+    const bool endsEarlier = whole.blocks.size() > 1 || graph.next(node) + 2 < graph.size();
+    const auto attempt = [&](auto edit) {
+      Module candidate = best;
+      Cut cut(candidate.functions[function], block, isLast);
+      return edit(cut) && keepIfFailing(std::move(candidate));
+    };
+    return (endsEarlier && attempt([&](Cut &cut) { return cut.returnAt(node); })) ||
+           attempt([&](Cut &cut) { return cut.bypass(node, true); }) ||
+           attempt([&](Cut &cut) { return cut.bypass(node, false); });
+  }
+
+  bool cutAnyNode() {
+    bool changed = false;
+    for (size_t function = 0; function < best.functions.size(); ++function)
+      for (size_t block = 0; block < best.functions[function].blocks.size(); ++block)
+        for (Value node = 0; node < best.functions[function].blocks[block].graph.size(); ++node)
+          changed |= cutNode(function, block, node);
+    return changed;
+  }
+
+  Module best;
+  const Target &target;
+  const CheckOptions &options;
+  std::string signature;
+  uint32_t budget = 400;
+};
+
+} // namespace
+
+Module reduce(Module input, const Target &target, const CheckOptions &options) {
+  return Reducer(std::move(input), target, options).run();
+}
+
+} // namespace lanefit::property

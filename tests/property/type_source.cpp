@@ -1,0 +1,110 @@
+#include "tests/property/type_source.h"
+
+#include "targets/spec.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit::property {
+namespace {
+
+constexpr std::array Floats = {Type::f16(), Type::bf16(), Type::f32(), Type::f32(),
+                               Type::f64(), Type::f64(),  Type::f80(), Type::f128()};
+
+} // namespace
+
+bool inDomain(Type type, Domain domain) {
+  switch (domain) {
+  case Domain::Int:
+    return type.isInt();
+  case Domain::Float:
+    return type.isFloat();
+  case Domain::Pointer:
+    return type.isPointer();
+  case Domain::Any:
+    break;
+  }
+  return true;
+}
+
+Fill extensionFor(Type type, Random &random) {
+  return type.isInt() && !type.isVector() && random.oneIn(4) ? random.pick({Fill::Zero, Fill::Sign})
+                                                             : Fill::Any;
+}
+
+TypeSource::TypeSource(const Target &target, Random &random)
+    : target(target), random(random),
+      hasScalable(llvm::any_of(target.spec().legalTypes, std::mem_fn(&Type::isScalable))) {}
+
+std::vector<Type> TypeSource::spread() const {
+  static constexpr std::array Names = {
+      "i1",      "i8",      "i24",     "i32",     "i64",      "i65",      "i128",    "i200",
+      "f16",     "bf16",    "f32",     "f64",     "f80",      "f128",     "p0",      "v3i1",
+      "v16i1",   "v5i4",    "v2i8",    "v17i8",   "v3i16",    "v16i16",   "v7i24",   "v4i32",
+      "v6i32",   "v1i64",   "v5i64",   "v2i128",  "v3f16",    "v8bf16",   "v1f32",   "v4f32",
+      "v9f32",   "v3f64",   "v2f128",  "v2p0",    "v3p1",     "nxv1i1",   "nxv32i1", "nxv2i8",
+      "nxv3i16", "nxv7i24", "nxv4i32", "nxv1i64", "nxv16i64", "nxv2i128", "nxv2f16", "nxv4bf16",
+      "nxv4f32", "nxv6f32", "nxv1f64", "nxv2p0"};
+  std::vector<Type> types;
+  for (const char *name : Names)
+    if (const Type type = target.model().parseType(name).value_or(Type());
+        hasScalable || !type.isScalable())
+      types.push_back(type);
+  return types;
+}
+
+Type TypeSource::element(Domain domain) {
+  if (domain == Domain::Any)
+    domain = random.oneIn(12) ? Domain::Pointer : random.oneIn(3) ? Domain::Float : Domain::Int;
+  if (domain == Domain::Pointer)
+    return target.model().pointer(random.pick({0U, 0U, 1U, 3U}));
+  if (domain == Domain::Float)
+    return random.pick(Floats);
+  if (random.oneIn(4))
+    return Type::integer(1 + random.below(random.oneIn(4) ? 200 : 70));
+  return Type::integer(random.pick({1U, 8U, 8U, 16U, 16U, 32U, 32U, 32U, 64U, 64U, 128U}));
+}
+
+uint32_t TypeSource::lanes() {
+  return random.oneIn(2) ? random.pick({1U, 2U, 4U, 8U, 16U})
+                         : 1 + random.below(random.oneIn(6) ? 40 : 9);
+}
+
+Type TypeSource::any() {
+  const Type lane = element(Domain::Any);
+  if (random.oneIn(3))
+    return lane;
+  const uint32_t count = lanes();
+  // The run-time library has no vector routines, so such lanes only serve in fixed vectors.
+  const bool mayScale = hasScalable && (!lane.isFloat() || lane.bits() <= 64);
+  return Type::vector(lane, count, mayScale && random.oneIn(3));
+}
+
+Type TypeSource::relative(Type type) {
+  if (type.isVector() && random.oneIn(3))
+    return random.oneIn(3) ? type.element() : type.withLanes(lanes());
+  const Type other = type.withElement(element(Domain::Any));
+  return other.isScalable() && other.isFloat() && other.bits() > 64 ? type : other;
+}
+
+uint32_t TypeSource::divisor(uint32_t count) {
+  std::vector<uint32_t> divisors;
+  for (uint32_t i = 1; i <= std::min(count, 64U); ++i)
+    if (count % i == 0)
+      divisors.push_back(i);
+  return random.pick(divisors);
+}
+
+Type TypeSource::sameSize(Type type) {
+  const auto bits = static_cast<uint32_t>(type.totalBits());
+  const uint32_t count = divisor(bits);
+  Type lane = Type::integer(bits / count);
+  for (const Type format : Floats)
+    if (format.bits() == lane.bits() && (format.bits() <= 64 || !type.isScalable()) &&
+        random.oneIn(3))
+      lane = format;
+  return count == 1 && !type.isScalable() && !random.oneIn(4)
+             ? lane
+             : Type::vector(lane, count, type.isScalable());
+}
+
+} // namespace lanefit::property
