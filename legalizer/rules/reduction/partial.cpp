@@ -1,0 +1,101 @@
+// Partial reductions, which may add each product into any lane of the accumulator.
+#include "legalizer/rules/reduction/reduction.h"
+
+namespace lanefit::reduction {
+namespace {
+
+/// How operand 1 or 2 is extended.
+Fill extensionOf(Op op, size_t operand) {
+  const bool isSigned = op == Op::PartialReduceSMLA || (op == Op::PartialReduceSUMLA && operand == 1);
+  return isSigned ? Fill::Sign : Fill::Zero;
+}
+
+/// The register that holds a chunk of `lanes` lanes; none if there is not just one.
+Type registerOf(Builder &b, Type type, uint32_t lanes) {
+  if (lanes == Builder::Scalars)
+    return {};
+  const Type chunk = type.withLanes(lanes);
+  const Type carrier = type.isInt() ? b.carrier(chunk) : chunk;
+  return b.isLegal(carrier) ? carrier : Type();
+}
+
+/// The registers of a factor, with padding that adds nothing: -0 times 0 for floats.
+Vals factors(Builder &b, const Inst &inst, size_t operand, Type type) {
+  const Val x = inst[operand];
+  Vals chunks = b.chunks(x, type.lanes());
+  if (const uint32_t live = x.type.lanes() % type.lanes(); live != 0) {
+    const uint32_t bits = x.type.bits();
+    const llvm::APInt zero = type.isFloat() && operand == 1 ? llvm::APInt::getSignMask(bits)
+                                                            : llvm::APInt::getZero(bits);
+    chunks.back() = b.pad(chunks.back(), live, b.constant(x.type.element(), zero));
+  }
+  if (type.isInt())
+    for (Val &chunk : chunks)
+      chunk = b.resize(chunk, type.bits(), extensionOf(inst.op, operand));
+  return chunks;
+}
+
+/// Deals the chunks of the factors out to those of the accumulator; gives nothing if the target's
+/// own operation cannot take them.
+Val byChunks(Builder &b, const Inst &inst) {
+  const Type sum = registerOf(b, inst.type, b.chunkLanes(inst.type));
+  const Type factor = registerOf(b, inst[1].type, b.chunkLanes(inst[1].type));
+  // Nothing may be added into padding.
+  if (!sum || !factor || inst.type.lanes() % sum.lanes() != 0 || factor.lanes() % sum.lanes() != 0 ||
+      factor.bits() > sum.bits() || !b.has(inst.op, sum) || !b.has(inst.op, factor))
+    return {};
+  const Vals left = factors(b, inst, 1, factor);
+  const Vals right = factors(b, inst, 2, factor);
+  const auto resized = [&](Val x, Type type) {
+    return type.isInt() ? b.resize(x, type.bits(), Fill::Any) : x;
+  };
+  Vals sums = b.chunks(inst[0], sum.lanes());
+  for (size_t i = 0; i < left.size(); ++i) {
+    Val &total = sums[i % sums.size()];
+    total = resized(b.node(inst.op, sum, {resized(total, sum), left[i], right[i]}, {}, inst.flags),
+                    inst.type);
+  }
+  return b.fromChunks(inst.type, sums);
+}
+
+Val extended(Builder &b, const Inst &inst, size_t operand) {
+  const Val x = inst[operand];
+  if (x.type.isInt())
+    return b.resize(x, inst.type.bits(), extensionOf(inst.op, operand));
+  const Type wide = x.type.withElement(inst.type);
+  return wide == x.type ? x : b.emit(Op::FpExtend, wide, {x});
+}
+
+} // namespace
+
+Val reducePartly(Builder &b, const Inst &inst) {
+  if (const Val result = byChunks(b, inst))
+    return result;
+  const bool isInt = inst.type.isInt();
+  const Flags flags = inst.flags - IntegerPromises;
+  const auto add = [&](Val x, Val y) { return b.emit(isInt ? Op::Add : Op::FAdd, x.type, {x, y}, 0, flags); };
+  const Val left = extended(b, inst, 1);
+  const Val right = extended(b, inst, 2);
+  Val products = b.emit(isInt ? Op::Mul : Op::FMul, left.type, {left, right}, 0, flags);
+
+  // The products are rows as long as the accumulator. An odd one joins it, and the rest fold in two.
+  const uint32_t lanes = inst.type.lanes();
+  const auto rows = [&](uint32_t first, uint32_t count) {
+    const Type type = inst.type.withLanes(count * lanes);
+    return type == products.type
+               ? products
+               : b.emit(Op::ExtractSubvector, type, {products}, uint64_t{first} * lanes);
+  };
+  Val sum = inst[0];
+  for (uint32_t count = products.type.lanes() / lanes; count != 0; count /= 2) {
+    if (count % 2 != 0)
+      sum = add(sum, rows(count - 1, 1));
+    if (const uint32_t half = count / 2; half != 0) {
+      const Val low = rows(0, half);
+      products = add(low, rows(half, half));
+    }
+  }
+  return sum;
+}
+
+} // namespace lanefit::reduction

@@ -1,0 +1,330 @@
+// Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
+#include "legalizer/rules/reduction/reduction.h"
+#include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/registers.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+
+namespace lanefit {
+namespace reduction {
+namespace {
+
+/// On one bit, every integer reduction is one of the bitwise ones.
+Op onOneBit(Op op) {
+  switch (op) {
+  case Op::ReduceAdd:
+    return Op::ReduceXor;
+  case Op::ReduceMul:
+  case Op::ReduceUMin:
+  case Op::ReduceSMax:
+    return Op::ReduceAnd;
+  case Op::ReduceUMax:
+  case Op::ReduceSMin:
+    return Op::ReduceOr;
+  default:
+    return op;
+  }
+}
+
+bool isBitwise(Op op) { return op == Op::ReduceAnd || op == Op::ReduceOr || op == Op::ReduceXor; }
+
+bool picksOneFloat(Op op) {
+  return op == Op::ReduceFMin || op == Op::ReduceFMax || op == Op::ReduceFMinimum ||
+         op == Op::ReduceFMaximum;
+}
+
+llvm::APInt neutralInteger(Op step, uint32_t bits) {
+  switch (step) {
+  case Op::Mul:
+    return {bits, 1};
+  case Op::And:
+  case Op::UMin:
+    return llvm::APInt::getAllOnes(bits);
+  case Op::SMin:
+    return llvm::APInt::getSignedMaxValue(bits);
+  case Op::SMax:
+    return llvm::APInt::getSignedMinValue(bits);
+  default:
+    return llvm::APInt::getZero(bits);
+  }
+}
+
+/// The neutral element is one that the flags do not turn into poison.
+llvm::APFloat neutralFloat(Op step, const llvm::fltSemantics &format, Flags flags) {
+  if (step == Op::FAdd)
+    return llvm::APFloat::getZero(format, /*Negative=*/true);
+  if (step == Op::FMul)
+    return llvm::APFloat(format, 1);
+  if ((step == Op::FMinNum || step == Op::FMaxNum) && !has(flags, Flags::NoNaNs))
+    return llvm::APFloat::getQNaN(format);
+  const bool isNegative = step == Op::FMaxNum || step == Op::FMaximum;
+  return has(flags, Flags::NoInfs) ? llvm::APFloat::getLargest(format, isNegative)
+                                   : llvm::APFloat::getInf(format, isNegative);
+}
+
+} // namespace
+
+Reducer::Reducer(Builder &b, Op op, Type element, Flags flags)
+    : b(b), op(element.isBool() ? onOneBit(op) : op), element(element),
+      flags(flags - Modifiers - IntegerPromises) {}
+
+Val Reducer::neutral() {
+  const Op step = info(op).combine;
+  return b.constant(element, element.isInt()
+                                 ? neutralInteger(step, element.bits())
+                                 : neutralFloat(step, semantics(element), flags).bitcastToAPInt());
+}
+
+Val Reducer::combine(Val x, Val y) {
+  return x ? b.emit(info(op).combine, x.type, {x, y}, 0, flags) : y;
+}
+
+Val Reducer::combineAll(Val start, Vals values) {
+  if (isOrdered()) {
+    for (const Val value : values)
+      start = combine(start, value);
+    return start;
+  }
+  while (values.size() > 1) {
+    const size_t half = (values.size() + 1) / 2;
+    for (size_t i = half; i < values.size(); ++i)
+      values[i - half] = combine(values[i - half], values[i]);
+    values.truncate(half);
+  }
+  return combine(start, values[0]);
+}
+
+/// The legal type on which the target reduces this chunk in one node; none if there is none.
+Type Reducer::nativeType(Val chunk, Flags modifiers) {
+  const Type type = element.isInt() && !b.isLegal(chunk.type) ? b.carrier(chunk) : chunk.type;
+  const bool isHad = b.isLegal(type) && b.target.has(op, type, modifiers) &&
+                     bool(scalable::legalElement(b, type));
+  return isHad ? type : Type();
+}
+
+/// One node, which is a `vp_` one if there is a length.
+Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
+  const Type type = nativeType(chunk, length ? Flags::Vp : Flags::None);
+  const Type scalar = scalable::legalElement(b, type);
+  const bool takesStart = length || isOrdered();
+  Val first = takesStart && !start ? neutral() : start;
+  if (element.isInt()) {
+    const NewBits needed = info(op).newBits[0];
+    Fill fill = needed == NewBits::Any ? Fill::Any : Fill::Sign;
+    // Either fill keeps the unsigned order.
+    if (needed == NewBits::Zero && (b.isFilled(chunk, Fill::Zero) || !b.isFilled(chunk, Fill::Sign)))
+      fill = Fill::Zero;
+    chunk = b.resize(chunk, type.bits(), fill);
+    if (takesStart)
+      first = b.resize(b.resize(first, type.bits(), fill), scalar.bits(), Fill::Any);
+  }
+
+  Vals args;
+  if (takesStart)
+    args.push_back(first);
+  args.push_back(chunk);
+  Flags nodeFlags = flags;
+  if (length) {
+    args.push_back(b.condition(mask, type));
+    args.push_back(scalable::asIndex(b, length));
+    nodeFlags |= Flags::Vp;
+    // This flag is all that tells the two forms apart in a dump.
+    if (op == Op::ReduceFAdd || op == Op::ReduceFMul)
+      nodeFlags |= Flags::Reassoc;
+    else if (isOrdered())
+      nodeFlags = nodeFlags - Flags::Reassoc;
+  }
+  Val result = b.node(op, scalar, args, {}, nodeFlags);
+  if (scalar != element)
+    result = b.narrow(result, element.bits());
+  return takesStart ? result : combine(start, result);
+}
+
+/// Whether one step on whole chunks takes less than one for each lane.
+bool Reducer::combinesWhole(Type chunk) {
+  if (chunk.isScalable())
+    return element.isInt() || element.bits() == 16 || b.isLegal(chunk);
+  const Type type = element.isInt() ? b.carrier(chunk) : chunk;
+  return b.has(info(op).combine, type);
+}
+
+Val Reducer::byLimbs(Val chunk) {
+  Vals limbs = b.limbs(chunk);
+  const Type limb = limbs[0].type.element();
+  for (Val &plane : limbs)
+    plane = Reducer(b, op, limb, flags).reduce({}, plane);
+  Val result = b.constant(element, 0);
+  for (uint32_t i = 0; i < limbs.size() && i * limb.bits() < element.bits(); ++i)
+    result = b.bitOr(result, b.shl(b.zext(limbs[i], element.bits()), i * limb.bits()));
+  return result;
+}
+
+/// Folds the upper half of a fixed chunk onto the lower one until one lane is left.
+Val Reducer::byHalves(Val chunk) {
+  const uint32_t lanes = chunk.type.lanes();
+  llvm::SmallVector<int32_t, 32> upper(lanes);
+  for (uint32_t half = lanes / 2; half != 0; half /= 2) {
+    std::fill(upper.begin(), upper.end(), -1);
+    std::iota(upper.begin(), upper.begin() + half, static_cast<int32_t>(half));
+    chunk = combine(chunk, b.shuffle(chunk, b.undef(chunk.type), upper));
+  }
+  return b.lane(chunk, 0);
+}
+
+/// Halves a scalable chunk as if vscale were the greatest, skipping the steps that it is too short
+/// for. Neutral elements slide in for the lanes that it lacks.
+Val Reducer::bySlides(Val chunk) {
+  const Type type = chunk.type;
+  const Val count = scalable::laneCount(b, type);
+  const Val filler = b.splat(type, neutral());
+  const uint64_t most = uint64_t{type.lanes()} * b.model.maxVScale;
+  for (uint64_t half = llvm::PowerOf2Ceil(most) / 2; half != 0; half /= 2) {
+    const Val offset = b.constant(count.type, static_cast<int64_t>(half));
+    Val upper = b.emit(Op::VectorSpliceLeft, type, {chunk, filler, offset});
+    if (half >= uint64_t{type.lanes()} * b.model.minVScale)
+      upper = b.select(b.compare(Cond::ULT, offset, count), upper, filler);
+    chunk = combine(chunk, upper);
+  }
+  return b.lane(chunk, 0);
+}
+
+/// Combines the first `live` lanes one by one. A scalable chunk has that many for each unit of
+/// vscale, so each further row of them counts only if vscale is great enough.
+Val Reducer::byLanes(Val start, Val chunk, uint32_t live) {
+  const auto row = [&](uint32_t number) {
+    Vals lanes;
+    for (uint32_t i = 0; i < live; ++i)
+      lanes.push_back(b.lane(chunk, number * live + i));
+    return combineAll(start, std::move(lanes));
+  };
+  if (!chunk.type.isScalable())
+    return row(0);
+  b.remark(Remark::Cost::Unrolled, "reduced for the greatest vscale, one lane at a time");
+  const Val vscale = b.scaled(b.model.indexType, chunk.type, 1);
+  for (uint32_t number = 0; number < b.model.maxVScale; ++number) {
+    const Val longer = row(number);
+    if (number < b.model.minVScale)
+      start = longer;
+    else
+      start = b.select(b.compare(Cond::UGT, vscale, b.constant(vscale.type, number)), longer, start);
+  }
+  return start;
+}
+
+Val Reducer::reduceChunk(Val start, Val chunk) {
+  const Type type = chunk.type;
+  if (!type.isScalable() && type.lanes() == 1)
+    return byLanes(start, chunk, 1);
+  if (nativeType(chunk, Flags::None))
+    return native(start, chunk);
+  if (nativeType(chunk, Flags::Vp))
+    return native(start, chunk, b.constant(type.asBool(), -1), scalable::laneCount(b, type));
+  if (isBitwise(op) && !b.isLegal(b.carrier(type)))
+    return combine(start, byLimbs(chunk));
+  if (!isOrdered() && combinesWhole(type)) {
+    if (type.isScalable())
+      return combine(start, bySlides(chunk));
+    const Type carrier = element.isInt() ? b.carrier(type) : type;
+    if (type.lanes() > 2 && llvm::isPowerOf2_32(type.lanes()) && b.has(Op::VectorShuffle, carrier))
+      return combine(start, byHalves(chunk));
+  }
+  if (!type.isScalable())
+    b.remark(Remark::Cost::Unrolled, "the target cannot reduce this vector");
+  return byLanes(start, chunk, type.lanes());
+}
+
+/// Reduces a chunk that ends in padding without filling it; gives nothing if filling is better.
+Val Reducer::reduceRagged(Val start, Val chunk, uint32_t live) {
+  const Type type = chunk.type;
+  if (!type.isScalable() && live == 1)
+    return byLanes(start, chunk, live);
+  if (nativeType(chunk, Flags::Vp))
+    return native(start, chunk, b.constant(type.asBool(), -1),
+                  b.scaled(b.model.indexType, type, live));
+  if (!nativeType(chunk, Flags::None) && (isOrdered() || !combinesWhole(type)))
+    return byLanes(start, chunk, live);
+  return {};
+}
+
+Val Reducer::reduce(Val start, Val x) {
+  uint32_t lanes = b.chunkLanes(x);
+  if (lanes != Builder::Scalars && !isOrdered() && b.isLegal(x.type))
+    lanes = x.type.lanes();
+  const bool isSoft = element.isFloat() && !b.isLegal(lanes == Builder::Scalars ? element : x.type.withLanes(lanes));
+  if (isSoft && element.bits() == 16 && picksOneFloat(op) && x.type.lanes() > 1) {
+    // The result is one of the lanes, so it narrows exactly.
+    const Val wide = b.emit(Op::FpExtend, x.type.withElement(Type::f32()), {x});
+    const Val picked = Reducer(b, op, Type::f32(), flags).reduce({}, wide);
+    return combine(start, b.emit(Op::FpRound, element, {picked}, /*imm=*/1));
+  }
+  Vals chunks = b.chunks(x, lanes);
+  if (lanes == Builder::Scalars)
+    return combineAll(start, std::move(chunks));
+
+  const uint32_t live = x.type.lanes() % lanes;
+  Val ragged;
+  if (live != 0)
+    ragged = chunks.pop_back_val();
+  if (isOrdered() || !combinesWhole(x.type.withLanes(lanes))) {
+    for (const Val chunk : chunks)
+      start = reduceChunk(start, chunk);
+    chunks.clear();
+  }
+  if (ragged) {
+    if (const Val result = reduceRagged(start, ragged, live))
+      start = result;
+    else
+      chunks.push_back(b.pad(ragged, live, neutral()));
+  }
+  if (chunks.empty())
+    return start;
+  return reduceChunk(start, chunks.size() == 1 ? chunks[0] : combineAll({}, std::move(chunks)));
+}
+
+Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
+  const uint32_t lanes = b.chunkLanes(x);
+  if (lanes != Builder::Scalars) {
+    const Vals chunks = b.chunks(x, lanes);
+    if (llvm::all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
+      const Vals masks = b.chunks(mask, lanes);
+      for (uint32_t i = 0; i < chunks.size(); ++i)
+        start = native(start, chunks[i], masks[i], b.chunkLength(length, x.type, lanes, i));
+      return start;
+    }
+  }
+  // Two selects, because the mask may be poison past the length.
+  const Val filler = b.splat(x.type, neutral());
+  const Val inside = b.lanesBelow(x.type, length);
+  if (b.isAllOnes(mask))
+    return reduce(start, b.select(inside, x, filler));
+  const Val enabled = b.select(inside, mask, b.constant(mask.type, 0));
+  return reduce(start, b.select(enabled, x, filler));
+}
+
+} // namespace reduction
+
+Val lowerReduction(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::PartialReduceSMLA:
+  case Op::PartialReduceUMLA:
+  case Op::PartialReduceSUMLA:
+  case Op::PartialReduceFMLA:
+    return reduction::reducePartly(b, inst);
+  case Op::VpCttzElts:
+  case Op::VpCttzEltsZeroUndef:
+    return reduction::findFirstSet(b, inst);
+  case Op::FindLastActive:
+    return reduction::findLastSet(b, inst);
+  default:
+    break;
+  }
+  reduction::Reducer reducer(b, inst.op, inst.type, inst.flags);
+  if (has(inst.flags, Flags::Vp))
+    return reducer.reduce(inst[0], inst[1], inst[2], inst[3]);
+  return reducer.reduce(inst.args.size() == 2 ? inst[0] : Val{}, inst.args.back());
+}
+
+} // namespace lanefit

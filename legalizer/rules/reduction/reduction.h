@@ -1,0 +1,48 @@
+// The rules for the reduction shape, as they call each other.
+#pragma once
+
+#include "legalizer/builder.h"
+
+namespace lanefit::reduction {
+
+/// Combines the lanes of vectors with one operation, in any order unless the opcode fixes it.
+class Reducer {
+public:
+  Reducer(Builder &b, Op op, Type element, Flags flags);
+
+  /// Combines `start`, which may be empty unless the order is fixed, and all lanes of `x`.
+  Val reduce(Val start, Val x);
+  /// The same for the lanes that are set in `mask` and below `length`.
+  Val reduce(Val start, Val x, Val mask, Val length);
+
+private:
+  bool isOrdered() const { return op == Op::ReduceSeqFAdd || op == Op::ReduceSeqFMul; }
+  Val neutral();
+  Val combine(Val x, Val y);
+  Val combineAll(Val start, Vals values);
+
+  Type nativeType(Val chunk, Flags modifiers);
+  Val native(Val start, Val chunk, Val mask = {}, Val length = {});
+
+  Val reduceChunk(Val start, Val chunk);
+  Val reduceRagged(Val start, Val chunk, uint32_t live);
+  Val byLimbs(Val chunk);
+  Val byHalves(Val chunk);
+  Val bySlides(Val chunk);
+  Val byLanes(Val start, Val chunk, uint32_t live);
+  bool combinesWhole(Type chunk);
+
+  Builder &b;
+  Op op;
+  Type element;
+  Flags flags;
+};
+
+/// The `partial_reduce_` operations.
+Val reducePartly(Builder &b, const Inst &inst);
+/// `vp_cttz_elts` and its `zero_undef` form.
+Val findFirstSet(Builder &b, const Inst &inst);
+/// `find_last_active`.
+Val findLastSet(Builder &b, const Inst &inst);
+
+} // namespace lanefit::reduction

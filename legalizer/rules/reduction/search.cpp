@@ -1,0 +1,70 @@
+// Finding the first or last lane that is set.
+#include "legalizer/rules/reduction/reduction.h"
+#include "legalizer/rules/scalable/registers.h"
+
+namespace lanefit::reduction {
+namespace {
+
+Val isSet(Builder &b, Val x) {
+  return x.type.isBool() ? x : b.compare(Cond::NE, x, b.constant(x.type, 0));
+}
+
+Val numbersFor(Builder &b, Type vector) {
+  return b.laneNumbers(vector.withBits(scalable::countingBits(b, vector)));
+}
+
+/// Counts in each chunk. One without a set lane gives its length, and the next one's count is added.
+Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
+  const Vals chunks = b.chunks(inst[0], lanes);
+  const Vals masks = b.chunks(inst[1], lanes);
+  const Type index = b.model.indexType;
+  Val result;
+  for (auto i = static_cast<uint32_t>(chunks.size()); i-- > 0;) {
+    const Val length = scalable::asIndex(b, b.chunkLength(inst[2], inst[0].type, lanes, i));
+    const Val mask = b.condition(masks[i], chunks[i].type);
+    const Val count = b.node(Op::VpCttzElts, index, {chunks[i], mask, length});
+    if (!result) {
+      result = count;
+      continue;
+    }
+    const Val later = b.add(length, result);
+    result = b.select(b.compare(Cond::EQ, count, length), later, count);
+  }
+  return result;
+}
+
+} // namespace
+
+Val findFirstSet(Builder &b, const Inst &inst) {
+  const Type type = inst[0].type;
+  const uint32_t lanes = b.chunkLanes(inst[0]);
+  if (lanes != Builder::Scalars && b.has(Op::VpCttzElts, type.withLanes(lanes)))
+    return b.zext(countByChunks(b, inst, lanes), inst.type.bits());
+
+  // The least number of a lane that counts, or else the length, which the lanes past it cannot
+  // undercut. Poison after the first such lane must not spread.
+  const Val counts = b.freeze(b.bitAnd(isSet(b, inst[0]), inst[1]));
+  const Val numbers = numbersFor(b, type);
+  const Val length = b.zext(inst[2], numbers.type.bits());
+  const Val candidates = b.select(counts, numbers, b.constant(numbers.type, -1));
+  const Val least = Reducer(b, Op::ReduceUMin, length.type, Flags::None).reduce(length, candidates);
+  return b.zext(least, inst.type.bits());
+}
+
+Val findLastSet(Builder &b, const Inst &inst) {
+  const Type type = inst[0].type;
+  const uint32_t lanes = b.chunkLanes(inst[0]);
+  if (lanes >= type.lanes() && b.has(Op::FindLastActive, type.withLanes(lanes))) {
+    Val chunk = b.chunks(inst[0], lanes)[0];
+    if (lanes > type.lanes())
+      chunk = b.pad(chunk, type.lanes(), b.constant(type.element(), 0));
+    return b.zext(b.node(Op::FindLastActive, b.model.indexType, chunk), inst.type.bits());
+  }
+  const Val set = isSet(b, inst[0]);
+  const Val numbers = numbersFor(b, type);
+  const Val candidates = b.select(set, numbers, b.constant(numbers.type, 0));
+  Reducer greatest(b, Op::ReduceUMax, numbers.type.element(), Flags::None);
+  return b.zext(greatest.reduce({}, candidates), inst.type.bits());
+}
+
+} // namespace lanefit::reduction

@@ -1,0 +1,135 @@
+// Bitcasts between scalable vectors. A vector is a string of bits, from the low bit of lane 0 on a
+// little-endian target and from its high bit on a big-endian one, so any cut of the string that
+// falls between lanes of both types can be reinterpreted alone.
+#include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <cstdlib>
+#include <numeric>
+
+namespace lanefit::scalable {
+namespace {
+
+/// The greatest factor of interleaving to ask for, where smaller steps are possible.
+constexpr uint32_t GreatestFactor = 8;
+
+uint32_t distance(uint32_t lanes, uint32_t other) {
+  return llvm::Log2_32_Ceil(std::max(lanes, other) / std::min(lanes, other));
+}
+
+/// The register of `x`'s element that is nearest to its chunks, among those that have the size of a
+/// register of `type`'s element; none if there is no such pair.
+Type commonRegister(Builder &b, Val x, Type type) {
+  const uint32_t held = b.chunkLanes(x);
+  const uint32_t wanted = b.chunkLanes(type);
+  Type best;
+  uint32_t bestCost = UINT32_MAX;
+  for (const Type from : b.target.legalTypes) {
+    if (!from.isScalable() || from.element() != x.type.element() ||
+        from.totalBits() % type.bits() != 0)
+      continue;
+    const auto lanes = static_cast<uint32_t>(from.totalBits() / type.bits());
+    const uint32_t cost = 3 * distance(from.lanes(), held) + 2 * distance(lanes, wanted);
+    if (cost < bestCost && b.isLegal(type.withLanes(lanes))) {
+      best = from;
+      bestCost = cost;
+    }
+  }
+  return best;
+}
+
+/// Changes the element to another of the same width, where no two registers match.
+Val retype(Builder &b, Val x, Type type) {
+  const Type floats = x.type.isInt() ? type : x.type;
+  const uint32_t lanes = b.chunkLanes(floats);
+  const Type chunk = floats.withLanes(lanes);
+  Vals chunks = b.chunks(x, lanes);
+  const Type integers = b.carrier(chunk.asInt());
+  for (Val &value : chunks) {
+    if (!b.isLegal(chunk)) {
+      value = b.bitcast(value, type.withLanes(lanes));
+      continue;
+    }
+    const bool hasIntegers = b.isLegal(integers);
+    LaneSlot slot(b, chunk.asInt(), "no integer register has the size of this one");
+    if (!hasIntegers)
+      b.refuse("no legal integer vector can take the lanes of " + chunk.str());
+    slot.write(value, slot.start());
+    value = slot.read(type.withLanes(lanes), 1, slot.start())[0];
+  }
+  return b.fromChunks(type, chunks);
+}
+
+/// The factor by which to change the width in one step toward a change by `ratio`.
+uint32_t stepFactor(uint32_t ratio) {
+  for (uint32_t factor = GreatestFactor; factor > 1; --factor)
+    if (ratio % factor == 0)
+      return factor;
+  return ratio;
+}
+
+/// The place in the string of a lane's field, counted from its low bits.
+uint32_t placeOf(const Builder &b, uint32_t field, uint32_t factor) {
+  return b.model.bigEndian ? factor - 1 - field : field;
+}
+
+/// Cuts each integer lane into `factor` lanes.
+Val splitLanesBy(Builder &b, Val x, uint32_t factor) {
+  const uint32_t bits = x.type.bits() / factor;
+  Vals fields(factor);
+  for (uint32_t i = 0; i < factor; ++i)
+    fields[placeOf(b, i, factor)] = b.narrow(b.srl(x, i * bits), bits);
+  const Vals parts = interleaveScalable(b, Op::VectorInterleave, fields);
+  return concat(b, fields[0].type.withLanes(x.type.lanes() * factor), parts);
+}
+
+/// Joins every `factor` integer lanes into one.
+Val joinLanesBy(Builder &b, Val x, uint32_t factor) {
+  const Type part = x.type.withLanes(x.type.lanes() / factor);
+  Vals parts;
+  for (uint32_t i = 0; i < factor; ++i)
+    parts.push_back(assemble(b, part, Run{x, i * part.lanes(), part.lanes()}));
+  const Vals fields = interleaveScalable(b, Op::VectorDeinterleave, parts);
+  const uint32_t bits = part.bits() * factor;
+  Val result = b.constant(part.withBits(bits), 0);
+  for (uint32_t i = 0; i < factor; ++i) {
+    const Val field = b.zext(fields[placeOf(b, i, factor)], bits);
+    result = b.bitOr(result, b.shl(field, i * part.bits()));
+  }
+  return result;
+}
+
+} // namespace
+
+Val bitcast(Builder &b, Val x, Type type) {
+  if (x.type == type)
+    return x;
+  if (isUndef(b, x))
+    return b.undef(type);
+  if (const Type from = commonRegister(b, x, type)) {
+    const Type to = type.withLanes(from.totalBits() / type.bits());
+    Vals chunks = b.chunks(x, from.lanes());
+    for (Val &chunk : chunks)
+      chunk = isUndef(b, chunk) ? b.undef(to) : b.node(Op::Bitcast, to, chunk);
+    return b.fromChunks(type, chunks);
+  }
+  if (x.type.bits() == type.bits() && (x.type.isInt() || type.isInt()))
+    return retype(b, x, type);
+  if (!x.type.isInt())
+    return bitcast(b, bitcast(b, x, x.type.asInt()), type);
+  if (!type.isInt())
+    return bitcast(b, bitcast(b, x, type.asInt()), type);
+
+  // Down to the greatest width that divides both, and up from there.
+  const uint32_t common = std::gcd(x.type.bits(), type.bits());
+  if (type.totalBits() / common > Type::MaxCount / 2)
+    b.refuse("the lanes of " + x.type.str() + " and " + type.str() + " share too few boundaries");
+  if (x.type.bits() > common)
+    return bitcast(b, splitLanesBy(b, x, stepFactor(x.type.bits() / common)), type);
+  return bitcast(b, joinLanesBy(b, x, stepFactor(type.bits() / common)), type);
+}
+
+} // namespace lanefit::scalable

@@ -1,0 +1,225 @@
+// Single lanes and fixed subvectors of scalable vectors. Their positions do not grow with vscale,
+// so the chunk that they fall into is known only at run time.
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit::scalable {
+namespace {
+
+/// Up to this many lanes of a fixed subvector move faster one by one than through memory.
+constexpr uint32_t FewLanes = 2;
+
+uint64_t leastLanes(const Builder &b, Type chunk) {
+  return uint64_t{chunk.lanes()} * b.model.minVScale;
+}
+
+/// How many chunks, from the first, can hold the lane with this number.
+size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, uint64_t lane) {
+  return std::min<uint64_t>(chunks.size() - 1, lane / leastLanes(b, chunks[0].type)) + 1;
+}
+
+size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val index) {
+  const std::optional<llvm::APInt> known = b.constantOf(index);
+  return known ? reach(b, chunks, known->getLimitedValue()) : chunks.size();
+}
+
+Val extractFromRegister(Builder &b, Val x, Val index) {
+  if (const Type scalar = legalElement(b, x.type)) {
+    const Val lane = b.node(Op::ExtractVectorElt, scalar, {x, index});
+    return scalar.bits() > x.type.bits() ? b.narrow(lane, x.type.bits()) : lane;
+  }
+  LaneSlot slot(b, x.type, "no legal scalar holds a lane of this vector");
+  slot.write(x, slot.start());
+  // An index out of range gives poison, and must not fault.
+  const Val count = laneCount(b, x.type);
+  const Val last = b.sub(count, b.constant(count.type, 1));
+  return slot.read(x.type.element(), 1, slot.at(b.op(Op::UMin, b.freeze(index), last)))[0];
+}
+
+Val insertInRegister(Builder &b, Val x, Val element, Val index) {
+  const Type scalar = legalElement(b, x.type);
+  if (scalar && b.has(Op::InsertVectorElt, x.type)) {
+    const Val lane = scalar.isInt() ? b.resize(element, scalar.bits(), Fill::Any) : element;
+    return b.node(Op::InsertVectorElt, x.type, {x, lane, index});
+  }
+  const Val numbers = b.laneNumbers(x.type.withBits(countingBits(b, x.type)));
+  const Val wanted = b.splat(x.type, b.zext(index, numbers.type.bits()));
+  const Val isWanted = b.compare(Cond::EQ, numbers, wanted);
+  return b.select(isWanted, b.splat(x.type, element), x);
+}
+
+/// The legal type of the pieces in which a fixed subvector goes to or from a register at lane
+/// `first`; none if it cannot. Padding is allowed only in lanes that every vscale has.
+Type fixedPiece(Builder &b, Type chunk, Type fixed, uint64_t first, bool mayPad) {
+  const uint32_t lanes = b.chunkLanes(fixed);
+  if (lanes == Builder::Scalars || first % lanes != 0 || !b.isLegal(fixed.withLanes(lanes)))
+    return {};
+  const uint64_t end = first + llvm::alignTo(fixed.lanes(), lanes);
+  const bool fits = fixed.lanes() % lanes == 0 || (mayPad && end <= leastLanes(b, chunk));
+  return fits ? fixed.withLanes(lanes) : Type();
+}
+
+/// A slot that holds `registers`, and lanes up to `end` even where vscale is too small for them.
+LaneSlot spill(Builder &b, llvm::ArrayRef<Val> registers, uint64_t end) {
+  const Type type = registers[0].type;
+  const uint64_t lanes = std::max<uint64_t>(registers.size() * type.lanes(),
+                                            llvm::divideCeil(end, b.model.minVScale));
+  if (lanes > Type::MaxCount)
+    b.refuse("the subvector lies too far into the vector for a stack slot");
+  LaneSlot slot(b, type.withLanes(lanes), "the subvector lies in no one known register");
+  slot.write(registers, slot.start());
+  return slot;
+}
+
+Val indexConstant(Builder &b, uint64_t index) {
+  return b.constant(b.model.indexType, static_cast<int64_t>(index));
+}
+
+bool isNeverInside(const Builder &b, Type whole, Type part, uint64_t first) {
+  const uint64_t most = uint64_t{whole.lanes()} * b.model.maxVScale;
+  return first > most || first + part.lanes() > most;
+}
+
+/// The pieces of a fixed subvector of a register, or none if the target cannot extract them.
+Vals extractPieces(Builder &b, Val x, uint32_t lanes, uint64_t first) {
+  const Type fixed = Type::vector(x.type, lanes);
+  const Type piece = fixedPiece(b, x.type, fixed, first, /*mayPad=*/true);
+  if (!piece || !b.has(Op::ExtractSubvector, piece))
+    return {};
+  Vals pieces;
+  for (uint64_t i = 0; i < lanes; i += piece.lanes())
+    pieces.push_back(b.node(Op::ExtractSubvector, piece, x, pack(first + i)));
+  return {b.fromChunks(fixed, pieces)};
+}
+
+Vals insertPieces(Builder &b, Val x, Val part, uint64_t first) {
+  const Type piece = fixedPiece(b, x.type, part.type, first, /*mayPad=*/isUndef(b, x));
+  if (!piece || !b.has(Op::InsertSubvector, x.type))
+    return {};
+  Vals pieces = b.chunks(part, piece.lanes());
+  // Padding lands on lanes that are undefined, but not poison.
+  if (part.type.lanes() % piece.lanes() != 0)
+    pieces.back() = b.freeze(pieces.back());
+  for (const Val next : pieces) {
+    x = b.node(Op::InsertSubvector, x.type, {x, next}, pack(first));
+    first += piece.lanes();
+  }
+  return {x};
+}
+
+} // namespace
+
+Val extractElement(Builder &b, Val x, Val index) {
+  const Vals chunks = b.chunks(x, b.chunkLanes(x));
+  const auto extract = [&](Val chunk, Val lane) {
+    if (isUndef(b, chunk))
+      return b.undef(x.type.element());
+    if (const std::optional<llvm::APInt> bits = b.constantOf(chunk))
+      return b.constant(x.type.element(), *bits);
+    return onRegisters(b, chunk, [&](llvm::ArrayRef<Val> registers, Type) {
+      return Vals{extractFromRegister(b, registers[0], lane)};
+    })[0];
+  };
+  index = asIndex(b, index);
+  const size_t count = reach(b, chunks, index);
+  if (count == 1)
+    return extract(chunks[0], index);
+
+  // A chunk that lacks the lane gives poison, which is never chosen.
+  const Val lanes = laneCount(b, chunks[0].type);
+  Vals indices{index};
+  while (indices.size() < count)
+    indices.push_back(b.sub(indices.back(), lanes));
+  Val result = extract(chunks[count - 1], indices.back());
+  for (size_t i = count - 1; i-- > 0;) {
+    const Val lane = extract(chunks[i], indices[i]);
+    result = b.select(b.compare(Cond::ULT, indices[i], lanes), lane, result);
+  }
+  return result;
+}
+
+Val insertElement(Builder &b, Val x, Val element, Val index) {
+  Vals chunks = b.chunks(x, b.chunkLanes(x));
+  index = asIndex(b, index);
+  const size_t count = reach(b, chunks, index);
+  const Val lanes = count > 1 ? laneCount(b, chunks[0].type) : Val{};
+  for (size_t i = 0; i < count; ++i) {
+    if (i != 0)
+      index = b.sub(index, lanes);
+    const Val changed = onRegisters(b, {chunks[i], element}, [&](llvm::ArrayRef<Val> values, Type) {
+      return Vals{insertInRegister(b, values[0], values[1], index)};
+    })[0];
+    if (count == 1) {
+      chunks[i] = changed;
+      break;
+    }
+    // A select may drop an undefined arm, and the other one is poison in the wrong chunk.
+    const Val kept = isUndef(b, chunks[i]) ? b.constant(changed.type, 0) : chunks[i];
+    chunks[i] = b.select(b.compare(Cond::ULT, index, lanes), changed, kept);
+  }
+  return b.fromChunks(x.type, chunks);
+}
+
+Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
+  if (isNeverInside(b, x.type, type, first))
+    return b.undef(type);
+  const uint64_t end = first + type.lanes();
+  Vals chunks = b.chunks(x, workingLanes(b, x));
+  chunks.truncate(reach(b, chunks, end - 1));
+
+  const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type) {
+    LaneSlot slot = spill(b, registers, end);
+    const Type fixed = type.withElement(registers[0].type);
+    return slot.read(fixed, 1, slot.at(indexConstant(b, first)));
+  };
+  const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
+    if (registers.size() > 1)
+      return onRegisters(b, registers, inMemory, {.memory = true});
+    Vals result = extractPieces(b, registers[0], type.lanes(), first);
+    if (!result.empty())
+      return result;
+    if (type.lanes() > FewLanes)
+      return onRegisters(b, registers, inMemory, {.memory = true});
+    for (uint64_t i = first; i < end; ++i)
+      result.push_back(extractFromRegister(b, registers[0], indexConstant(b, i)));
+    return Vals{b.emit(Op::BuildVector, type.withElement(registers[0].type), result)};
+  };
+  return onRegisters(b, chunks, inRegisters)[0];
+}
+
+Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
+  if (isNeverInside(b, x.type, part.type, first))
+    return b.undef(x.type);
+  const uint64_t end = first + part.type.lanes();
+  Vals chunks = b.chunks(x, workingLanes(b, x));
+  Vals values(chunks.begin(), chunks.begin() + reach(b, chunks, end - 1));
+  values.push_back(part);
+
+  const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type type) {
+    LaneSlot slot = spill(b, registers.drop_back(), end);
+    slot.write(registers.back(), slot.at(indexConstant(b, first)));
+    return slot.read(type, registers.size() - 1, slot.start());
+  };
+  const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
+    if (registers.size() > 2)
+      return onRegisters(b, registers, inMemory, {.memory = true});
+    Vals result = insertPieces(b, registers[0], registers[1], first);
+    if (!result.empty())
+      return result;
+    if (part.type.lanes() > FewLanes)
+      return onRegisters(b, registers, inMemory, {.memory = true});
+    Val whole = registers[0];
+    for (uint32_t i = 0; i < part.type.lanes(); ++i) {
+      const Val lane = b.lane(registers[1], i);
+      whole = insertInRegister(b, whole, lane, indexConstant(b, first + i));
+    }
+    return Vals{whole};
+  };
+  const Vals changed = onRegisters(b, values, inRegisters);
+  std::copy(changed.begin(), changed.end(), chunks.begin());
+  return b.fromChunks(x.type, chunks);
+}
+
+} // namespace lanefit::scalable

@@ -1,0 +1,188 @@
+// Splices, reversal and interleaving of scalable vectors: chunk by chunk with the target's own
+// operation, and otherwise by reading the lanes back from a stack slot in another order.
+#include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit {
+namespace scalable {
+namespace {
+
+/// For result number `result`, the lane of the joined operands that lane `lane` comes from.
+/// `lanes` is the lane count of one operand, in the type of `lane`.
+using Order = llvm::function_ref<Val(uint32_t result, Val lane, Val lanes)>;
+
+/// An operation that turns chunks into as many others.
+Vals permuteChunks(Builder &b, Op op, llvm::ArrayRef<Val> chunks, Order order) {
+  const auto gathered = [&](llvm::ArrayRef<Val> registers, Type type) {
+    LaneSlot slot(b, type.withLanes(type.lanes() * registers.size()),
+                  "the target lacks this permutation");
+    slot.write(registers, slot.start());
+    Vals results;
+    for (uint32_t i = 0; i < registers.size(); ++i)
+      results.push_back(slot.gather(type, [&](Val lane) {
+        return order(i, lane, b.splat(lane.type, b.scaled(lane.type.element(), type, type.lanes())));
+      }));
+    return results;
+  };
+  return onRegisters(b, chunks, [&](llvm::ArrayRef<Val> registers, Type type) {
+    if (!b.has(op, type))
+      return onRegisters(b, registers, gathered, {.memory = true});
+    const Val first = b.node(op, llvm::SmallVector<Type, 8>(registers.size(), type), registers);
+    Vals results;
+    for (uint32_t i = 0; i < registers.size(); ++i)
+      results.push_back(b.result(first, i));
+    return results;
+  });
+}
+
+/// The vector of all the lanes of these chunks, padding included.
+Val withPadding(Builder &b, llvm::ArrayRef<Val> chunks) {
+  return b.fromChunks(chunks[0].type.withLanes(chunks[0].type.lanes() * chunks.size()), chunks);
+}
+
+/// Splices by reading from the chunks of the two operands of type `type`, which lie end to end.
+Vals spliceInMemory(Builder &b, Op op, Type type, llvm::ArrayRef<Val> chunks, Val offset) {
+  const uint32_t lanes = chunks[0].type.lanes();
+  const size_t count = llvm::divideCeil(type.lanes(), lanes);
+  const Val total = laneCount(b, type);
+  // An offset out of range gives poison, and must not fault.
+  const std::optional<llvm::APInt> known = b.constantOf(offset);
+  if (!known || known->ugt(uint64_t{type.lanes()} * b.model.minVScale))
+    offset = b.op(Op::UMin, b.freeze(offset), total);
+  const Val first = op == Op::VectorSpliceLeft ? offset : b.sub(total, offset);
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
+    LaneSlot slot(b, chunk.withLanes(2 * count * lanes), "no splice of registers has this offset");
+    slot.write(registers, slot.start());
+    return slot.read(chunk, count, slot.at(first));
+  };
+  return onRegisters(b, chunks, rule, {.memory = true});
+}
+
+Vals interleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
+  const auto factor = static_cast<uint32_t>(chunks.size());
+  return permuteChunks(b, Op::VectorInterleave, chunks, [&](uint32_t result, Val lane, Val lanes) {
+    const Val place = b.add(lane, b.mul(lanes, b.constant(lane.type, result)));
+    const Val divisor = b.constant(lane.type, factor);
+    const Val row = llvm::isPowerOf2_32(factor) ? b.srl(place, llvm::Log2_32(factor))
+                                                : b.op(Op::UDiv, place, divisor);
+    const Val field = b.sub(place, b.mul(row, divisor));
+    return b.add(b.mul(field, lanes), row);
+  });
+}
+
+Vals deinterleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
+  const auto factor = static_cast<uint32_t>(chunks.size());
+  return permuteChunks(b, Op::VectorDeinterleave, chunks, [&](uint32_t result, Val lane, Val) {
+    const Val row = b.mul(lane, b.constant(lane.type, factor));
+    return b.add(row, b.constant(lane.type, result));
+  });
+}
+
+Vals interleave(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
+  llvm::SmallVector<Vals, 4> chunks;
+  for (const Val field : fields)
+    chunks.push_back(b.chunks(field, lanes));
+  // Interleaving leaves all the padding at the end.
+  Vals woven;
+  for (size_t i = 0; i < chunks[0].size(); ++i) {
+    Vals group;
+    for (const Vals &field : chunks)
+      group.push_back(field[i]);
+    woven.append(interleaveChunks(b, group));
+  }
+  const Type type = fields[0].type;
+  Vals results;
+  for (uint32_t i = 0; i < fields.size(); ++i) {
+    const uint32_t first = i * type.lanes();
+    const size_t count = llvm::divideCeil(first % lanes + type.lanes(), lanes);
+    const Val source = withPadding(b, llvm::ArrayRef<Val>(woven).slice(first / lanes, count));
+    results.push_back(assemble(b, type, Run{source, first % lanes, type.lanes()}, lanes));
+  }
+  return results;
+}
+
+Vals deinterleave(Builder &b, llvm::ArrayRef<Val> parts, uint32_t lanes) {
+  const Type type = parts[0].type;
+  const Type padded = type.withLanes(llvm::alignTo(type.lanes(), lanes) * parts.size());
+  const Vals woven = b.chunks(concat(b, padded, parts, lanes), lanes);
+  llvm::SmallVector<Vals, 4> fields(parts.size());
+  for (size_t first = 0; first < woven.size(); first += parts.size()) {
+    const Vals group = deinterleaveChunks(b, llvm::ArrayRef<Val>(woven).slice(first, parts.size()));
+    for (size_t i = 0; i < parts.size(); ++i)
+      fields[i].push_back(group[i]);
+  }
+  Vals results;
+  for (const Vals &field : fields)
+    results.push_back(b.fromChunks(type, field));
+  return results;
+}
+
+} // namespace
+
+Val spliceChunks(Builder &b, Op op, Val x, Val y, Val offset) {
+  return onRegisters(b, {x, y}, [&](llvm::ArrayRef<Val> registers, Type type) {
+    if (b.has(op, type))
+      return Vals{b.node(op, type, {registers[0], registers[1], offset})};
+    return spliceInMemory(b, op, type, registers, offset);
+  })[0];
+}
+
+Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
+  const bool isLeft = op == Op::VectorSpliceLeft;
+  if (b.isZero(offset))
+    return isLeft ? x : y;
+  offset = asIndex(b, offset);
+  const Type type = x.type;
+  const uint32_t count = type.lanes();
+  const uint32_t lanes = workingLanes(b, isUndef(b, x) ? y : x);
+  const std::optional<llvm::APInt> known = b.constantOf(offset);
+  const bool isNear = count <= lanes || (known && known->ult(uint64_t{lanes} * b.model.minVScale));
+  if (!isNear || !hasOnRegister(b, op, type.withLanes(lanes))) {
+    const Vals both = b.chunks(concat(b, type.withLanes(2 * count), {x, y}, lanes), lanes);
+    return b.fromChunks(type, spliceInMemory(b, op, type, both, offset));
+  }
+
+  // Each chunk of the result comes from two neighbours in a row: `x` and a chunk's worth of `y`,
+  // or a chunk's worth of `x` and `y`.
+  const uint32_t near = std::min(count, lanes);
+  const Type row = type.withLanes(llvm::alignTo(count, lanes) + lanes);
+  const Val joined =
+      isLeft ? assemble(b, row, {{x, 0, count}, {y, 0, near}}, lanes)
+             : assemble(b, row, {{{}, 0, lanes - near}, {x, count - near, near}, {y, 0, count}}, lanes);
+  Vals chunks = b.chunks(joined, lanes);
+  for (size_t i = 0; i + 1 < chunks.size(); ++i)
+    chunks[i] = spliceChunks(b, op, chunks[i], chunks[i + 1], offset);
+  chunks.pop_back();
+  return b.fromChunks(type, chunks);
+}
+
+Val reverse(Builder &b, Val x) {
+  const uint32_t lanes = workingLanes(b, x);
+  Vals chunks = b.chunks(x, lanes);
+  std::reverse(chunks.begin(), chunks.end());
+  for (Val &chunk : chunks)
+    chunk = permuteChunks(b, Op::VectorReverse, chunk, [&](uint32_t, Val lane, Val count) {
+      return b.add(count, b.bitNot(lane));
+    })[0];
+  // The padding is now in front.
+  const Val reversed = withPadding(b, chunks);
+  const uint32_t count = x.type.lanes();
+  return assemble(b, x.type, Run{reversed, reversed.type.lanes() - count, count}, lanes);
+}
+
+} // namespace scalable
+
+Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args) {
+  if (args.size() == 1)
+    return {args[0]};
+  const uint32_t lanes = scalable::workingLanes(b, args[0]);
+  if (llvm::alignTo(args[0].type.lanes(), lanes) * args.size() > Type::MaxCount)
+    b.refuse("the operands have more lanes together than one vector can have");
+  return op == Op::VectorInterleave ? scalable::interleave(b, args, lanes)
+                                    : scalable::deinterleave(b, args, lanes);
+}
+
+} // namespace lanefit

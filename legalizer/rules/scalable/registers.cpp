@@ -1,0 +1,151 @@
+#include "legalizer/rules/scalable/registers.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit::scalable {
+namespace {
+
+bool isWide(Builder &b, Type chunk) { return !b.isLegal(b.carrier(chunk)); }
+
+bool hasLimbsOf(Builder &b, Type type, uint32_t bits) {
+  return (type.isScalable() || !type.isVector()) && isWide(b, type) &&
+         b.limbType(type).bits() == bits;
+}
+
+/// Cuts each lane into integers of `bits` bits, low first.
+Vals slices(Builder &b, Val x, uint32_t bits) {
+  if (hasLimbsOf(b, x.type, bits))
+    return b.limbs(x);
+  Vals result;
+  for (uint32_t first = 0; first < x.type.bits(); first += bits)
+    result.push_back(b.narrow(b.srl(x, first), bits));
+  return result;
+}
+
+Val fromSlices(Builder &b, uint32_t width, llvm::ArrayRef<Val> parts) {
+  const Type type = parts[0].type.withBits(width);
+  const uint32_t bits = parts[0].type.bits();
+  if (hasLimbsOf(b, type, bits))
+    return b.fromLimbs(type, parts);
+  Val result = b.zext(parts[0], width);
+  for (uint32_t i = 1; i < parts.size(); ++i)
+    result = b.bitOr(result, b.shl(b.zext(parts[i], width), i * bits));
+  return result;
+}
+
+Vals onBits(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs) {
+  Vals integers;
+  for (const Val value : values)
+    integers.push_back(b.bitcast(value, value.type.asInt()));
+  Vals results = onRegisters(b, integers, rule, needs);
+  for (Val &result : results)
+    result = b.bitcast(result, result.type.withElement(values[0].type));
+  return results;
+}
+
+Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule rule,
+             Needs needs) {
+  const uint32_t width = values[0].type.bits();
+  llvm::SmallVector<Vals, 2> planes(llvm::divideCeil(width, bits));
+  for (const Val value : values) {
+    const Vals limbs = slices(b, value, bits);
+    for (size_t i = 0; i < planes.size(); ++i)
+      planes[i].push_back(limbs[i]);
+  }
+  for (Vals &plane : planes)
+    plane = onRegisters(b, plane, rule, needs);
+
+  Vals results;
+  for (size_t i = 0; i < planes[0].size(); ++i) {
+    Vals limbs;
+    for (const Vals &plane : planes)
+      limbs.push_back(plane[i]);
+    results.push_back(fromSlices(b, width, limbs));
+  }
+  return results;
+}
+
+/// The fill that all of `values` have for free, which moving their lanes keeps.
+Fill commonFill(Builder &b, llvm::ArrayRef<Val> values) {
+  for (const Fill fill : {Fill::Zero, Fill::Sign})
+    if (llvm::all_of(values, [&](Val x) { return !isUndef(b, x) && b.isFilled(x, fill); }))
+      return fill;
+  return Fill::Any;
+}
+
+/// The register for integer lanes that need addresses.
+Type addressable(Builder &b, Type chunk) {
+  const Type bytes = chunk.withBits(std::max<uint32_t>(8, llvm::PowerOf2Ceil(chunk.bits())));
+  if (b.holding(bytes) == Holding::Impossible || isWide(b, bytes))
+    b.refuse("the lanes of " + chunk.str() + " must go through memory, and no legal integer " +
+             "vector has as many");
+  return b.carrier(bytes);
+}
+
+Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule rule,
+                Needs needs) {
+  const Type type = values[0].type;
+  Type from = b.isLegal(type) ? type : b.carrier(values[0]);
+  Type to = other == type ? from : b.carrier(other);
+  if (needs.memory || from.isBool() != to.isBool()) {
+    from = addressable(b, from);
+    to = addressable(b, to);
+  }
+  const Fill fill = b.isLegal(type) || !needs.keepsFill ? Fill::Any : commonFill(b, values);
+  Vals registers;
+  for (const Val value : values)
+    registers.push_back(b.resize(value, from.bits(), fill));
+  Vals results = rule(registers, to);
+  for (Val &result : results)
+    if (result.type.bits() > type.bits())
+      result = b.narrow(result, type.bits(), fill);
+  return results;
+}
+
+} // namespace
+
+Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs) {
+  const Type type = values[0].type;
+  const Type other = needs.lanes != 0 ? type.withLanes(needs.lanes) : type;
+  if (b.isLegal(type) && b.isLegal(other) && !(needs.memory && type.isInt()))
+    return rule(values, other);
+  if (!type.isInt())
+    return onBits(b, values, rule, needs);
+
+  uint32_t limbBits = type.bits();
+  for (const Type chunk : {type, other})
+    if (isWide(b, chunk))
+      limbBits = std::min(limbBits, b.limbType(chunk).bits());
+  if (limbBits < type.bits())
+    return onLimbs(b, values, limbBits, rule, needs);
+  return onCarriers(b, values, other, rule, needs);
+}
+
+bool hasOnRegister(Builder &b, Op op, Type chunk) {
+  if (b.isLegal(chunk))
+    return b.has(op, chunk);
+  const Type bits = chunk.asInt();
+  return b.has(op, isWide(b, bits) ? b.limbType(bits) : b.carrier(bits));
+}
+
+uint32_t workingLanes(Builder &b, Val x) {
+  const uint32_t lanes = std::min(b.chunkLanes(x), b.chunkLanes(x.type));
+  // A mask must be able to become integers, should it have to go through memory.
+  const Type bytes = x.type.withBits(8);
+  if (x.type.isBool() && b.holding(bytes.withLanes(lanes)) == Holding::Impossible)
+    return b.chunkLanes(bytes);
+  return lanes;
+}
+
+Type legalElement(Builder &b, Type vector) {
+  const Type element = vector.isInt() ? b.carrier(vector.element()) : vector.element();
+  return b.isLegal(element) ? element : Type();
+}
+
+uint32_t countingBits(const Builder &b, Type vector) {
+  const uint64_t most = uint64_t{vector.lanes()} * (vector.isScalable() ? b.model.maxVScale : 1);
+  return std::max<uint32_t>(8, llvm::PowerOf2Ceil(llvm::Log2_64(most) + 1));
+}
+
+} // namespace lanefit::scalable

@@ -1,0 +1,48 @@
+// Moving the lanes of scalable chunks, whatever their element, by moving those of legal registers.
+#pragma once
+
+#include "legalizer/builder.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace lanefit::scalable {
+
+/// What registers must allow, beyond holding the lanes.
+struct Needs {
+  bool memory = false; ///< Their lanes are whole bytes, so that each has an address.
+  uint32_t lanes = 0;  ///< If set, the results have this many lanes.
+  bool keepsFill = true; ///< Whether every live lane of the results is a lane of the values.
+};
+
+/// Rearranges the lanes of legal registers. `result` is a legal type for the lanes that it gives.
+using RegisterRule = llvm::function_ref<Vals(llvm::ArrayRef<Val> registers, Type result)>;
+
+/// Applies a rule that only moves lanes to values of any one element type: once to the registers
+/// that carry them, or once for each limb. The first value is a scalable chunk; the others, and the
+/// results, are chunks, fixed vectors or scalars.
+Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs = {});
+
+/// Whether chunks of this type lie in one register each, on which the target has `op`.
+bool hasOnRegister(Builder &b, Op op, Type chunk);
+
+/// The lanes of the chunks in which to rearrange `x`.
+uint32_t workingLanes(Builder &b, Val x);
+
+/// The legal scalar type in which a lane of a register is inserted or extracted; none if there is
+/// no such type.
+Type legalElement(Builder &b, Type vector);
+
+/// The fewest bits, a power of two from 8 up, that count all lanes of `vector` at any vscale.
+uint32_t countingBits(const Builder &b, Type vector);
+
+inline bool isUndef(Builder &b, Val x) { return x == b.undef(x.type); }
+
+/// A scalar as a lane index.
+inline Val asIndex(Builder &b, Val x) { return b.zext(x, b.model.indexType.bits()); }
+
+/// The number of lanes that a vector has at run time, as a lane index.
+inline Val laneCount(Builder &b, Type vector) {
+  return b.scaled(b.model.indexType, vector, vector.lanes());
+}
+
+} // namespace lanefit::scalable

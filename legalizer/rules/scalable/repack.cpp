@@ -1,0 +1,144 @@
+// Changing the number of lanes in the chunks of a scalable vector.
+#include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit {
+namespace scalable {
+namespace {
+
+/// Whether each lane of `wide` is a whole number of the lanes of `narrow`, in a register of the
+/// same size.
+bool overlays(Type narrow, Type wide) {
+  return narrow.isInt() && !narrow.isBool() && narrow.totalBits() == wide.totalBits();
+}
+
+/// Among the narrow lanes that overlay a wide one, the place of that with its low bits.
+uint32_t lowPlace(const Builder &b, uint32_t factor) { return b.model.bigEndian ? factor - 1 : 0; }
+
+Val reinterpret(Builder &b, Val x, Type type) {
+  return isUndef(b, x) ? b.undef(type) : b.node(Op::Bitcast, type, x);
+}
+
+/// Run `index` of a register, or nothing if that takes memory.
+Val unpack(Builder &b, Val x, Type to, uint32_t index) {
+  const Type part = x.type.withLanes(to.lanes());
+  if (b.has(Op::ExtractSubvector, part))
+    return b.node(Op::ExtractSubvector, part, x, pack(uint64_t{index} * part.lanes()));
+  if (!overlays(x.type, to) || !b.has(Op::VectorInterleave, x.type))
+    return {};
+  // Interleaving with zeros extends every lane, and one node gives all the runs.
+  const uint32_t factor = x.type.lanes() / to.lanes();
+  Vals fields(factor, b.constant(x.type, 0));
+  fields[lowPlace(b, factor)] = x;
+  const Val runs = b.node(Op::VectorInterleave, llvm::SmallVector<Type, 8>(factor, x.type), fields);
+  return b.narrow(reinterpret(b, b.result(runs, index), to), x.type.bits(), Fill::Zero);
+}
+
+/// The registers end to end in one, or nothing if that takes memory.
+Val packInto(Builder &b, llvm::ArrayRef<Val> registers, Type to) {
+  const Type from = registers[0].type;
+  Vals parts;
+  if (to.bits() <= from.bits() && b.isLegal(from.withElement(to)) && b.has(Op::ConcatVectors, to)) {
+    for (const Val x : registers)
+      parts.push_back(to.isInt() ? b.resize(x, to.bits(), Fill::Any) : x);
+    return b.node(Op::ConcatVectors, to, parts);
+  }
+  if (!overlays(to, from) || !b.has(Op::VectorDeinterleave, to))
+    return {};
+  // One field of the narrow lanes has the low bits of every wide lane.
+  for (const Val x : registers)
+    parts.push_back(reinterpret(b, x, to));
+  const Val fields = b.node(Op::VectorDeinterleave, llvm::SmallVector<Type, 8>(parts.size(), to), parts);
+  return b.result(fields, lowPlace(b, parts.size()));
+}
+
+Vals repackInMemory(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
+    return throughSlot(b, registers, to, count);
+  };
+  return onRegisters(b, chunks, rule, {.memory = true, .lanes = lanes});
+}
+
+/// The chunk with other lanes that stands for chunks whose lanes are all alike; else nothing.
+Val uniform(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes) {
+  const Val first = chunks[0];
+  if (!llvm::all_of(chunks, [&](Val x) { return x == first || isUndef(b, x); }))
+    return {};
+  if (isUndef(b, first))
+    return b.undef(first.type.withLanes(lanes));
+  const std::optional<llvm::APInt> bits = b.constantOf(first);
+  return bits ? b.constant(first.type.withLanes(lanes), *bits) : Val{};
+}
+
+/// Runs `first` up of a chunk, `count` of them.
+Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t first, uint32_t count) {
+  if (const Val same = uniform(b, chunk, lanes))
+    return Vals(count, same);
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
+    Vals runs;
+    for (uint32_t i = first; i < first + count; ++i) {
+      const Val run = unpack(b, registers[0], to, i);
+      if (!run) {
+        runs = repackInMemory(b, registers, lanes, first + count);
+        runs.erase(runs.begin(), runs.begin() + first);
+        break;
+      }
+      runs.push_back(run);
+    }
+    return runs;
+  };
+  return onRegisters(b, chunk, rule, {.lanes = lanes});
+}
+
+} // namespace
+
+Val subchunk(Builder &b, Val chunk, uint32_t lanes, uint32_t index) {
+  return chunk.type.lanes() == lanes ? chunk : cut(b, chunk, lanes, index, 1)[0];
+}
+
+Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
+  if (chunks.size() == 1)
+    return chunks[0];
+  const auto lanes = static_cast<uint32_t>(chunks.size() * chunks[0].type.lanes());
+  if (const Val same = uniform(b, chunks, lanes))
+    return same;
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
+    if (const Val packed = packInto(b, registers, to))
+      return Vals{packed};
+    return to.isBool() ? repackInMemory(b, registers, lanes, 1) : throughSlot(b, registers, to, 1);
+  };
+  return onRegisters(b, chunks, rule, {.lanes = lanes})[0];
+}
+
+} // namespace scalable
+
+Vals repackScalable(Builder &b, Type type, llvm::ArrayRef<Val> chunks, uint32_t lanes) {
+  const uint32_t held = chunks[0].type.lanes();
+  const auto count = static_cast<uint32_t>(llvm::divideCeil(type.lanes(), lanes));
+  if (held == lanes)
+    return Vals(chunks.begin(), chunks.end());
+  Vals results;
+  if (held % lanes == 0) {
+    for (const Val chunk : chunks) {
+      const uint32_t wanted = std::min<uint32_t>(held / lanes, count - results.size());
+      results.append(scalable::cut(b, chunk, lanes, 0, wanted));
+    }
+    return results;
+  }
+  if (lanes % held != 0)
+    return scalable::repackInMemory(b, chunks, lanes, count);
+  const size_t factor = lanes / held;
+  for (size_t first = 0; first < chunks.size(); first += factor) {
+    const llvm::ArrayRef<Val> live = chunks.drop_front(first).take_front(factor);
+    Vals group(live.begin(), live.end());
+    group.resize(factor, b.undef(chunks[0].type));
+    results.push_back(scalable::joinChunks(b, group));
+  }
+  return results;
+}
+
+} // namespace lanefit

@@ -1,0 +1,53 @@
+// The structural rules for scalable vectors, as they call each other. Counts and positions of
+// lanes are multiplied by vscale unless they are `Val`s.
+#pragma once
+
+#include "legalizer/rules/scalable/registers.h"
+
+namespace lanefit::scalable {
+
+// repack.cpp
+
+/// Run number `index` of `lanes` lanes, a number that divides those of the chunk.
+Val subchunk(Builder &b, Val chunk, uint32_t lanes, uint32_t index);
+/// The one chunk that has the lanes of all of these.
+Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks);
+
+// subvector.cpp
+
+/// Adjacent lanes of a scalable vector. Without a source, lanes that nothing will read.
+struct Run {
+  Val source;
+  uint32_t first;
+  uint32_t count;
+};
+
+/// The vector that has these runs end to end, and after them lanes that nothing will read. It is
+/// held in chunks of `lanes` lanes, or in any that suit if that is zero.
+Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes = 0);
+Val concat(Builder &b, Type type, llvm::ArrayRef<Val> parts, uint32_t lanes = 0);
+Val insertSubvector(Builder &b, Val whole, Val part, uint32_t first);
+
+// element.cpp
+
+Val extractElement(Builder &b, Val x, Val index);
+Val insertElement(Builder &b, Val x, Val element, Val index);
+Val extractFixed(Builder &b, Type type, Val x, uint64_t first);
+Val insertFixed(Builder &b, Val x, Val part, uint64_t first);
+
+// permute.cpp
+
+/// `vector_splice_left` or `vector_splice_right` of two chunks.
+Val spliceChunks(Builder &b, Op op, Val x, Val y, Val offset);
+Val splice(Builder &b, Op op, Val x, Val y, Val offset);
+Val reverse(Builder &b, Val x);
+
+// compress.cpp
+
+Val compress(Builder &b, Val x, Val mask, Val passThru);
+
+// bitcast.cpp
+
+Val bitcast(Builder &b, Val x, Type type);
+
+} // namespace lanefit::scalable
