@@ -1,4 +1,5 @@
 // Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
+#include "legalizer/rules/float/format.h"
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
@@ -73,9 +74,10 @@ Reducer::Reducer(Builder &b, Op op, Type element, Flags flags)
 
 Val Reducer::neutral() {
   const Op step = info(op).combine;
-  return b.constant(element, element.isInt()
-                                 ? neutralInteger(step, element.bits())
-                                 : neutralFloat(step, semantics(element), flags).bitcastToAPInt());
+  return b.constant(element,
+                    element.isInt()
+                        ? neutralInteger(step, element.bits())
+                        : neutralFloat(step, floats::semantics(element), flags).bitcastToAPInt());
 }
 
 Val Reducer::combine(Val x, Val y) {
@@ -100,8 +102,8 @@ Val Reducer::combineAll(Val start, Vals values) {
 /// The legal type on which the target reduces this chunk in one node; none if there is none.
 Type Reducer::nativeType(Val chunk, Flags modifiers) {
   const Type type = element.isInt() && !b.isLegal(chunk.type) ? b.carrier(chunk) : chunk.type;
-  const bool isHad = b.isLegal(type) && b.target.has(op, type, modifiers) &&
-                     bool(scalable::legalElement(b, type));
+  const bool isHad =
+      b.isLegal(type) && b.target.has(op, type, modifiers) && bool(scalable::legalElement(b, type));
   return isHad ? type : Type();
 }
 
@@ -115,7 +117,8 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
     const NewBits needed = info(op).newBits[0];
     Fill fill = needed == NewBits::Any ? Fill::Any : Fill::Sign;
     // Either fill keeps the unsigned order.
-    if (needed == NewBits::Zero && (b.isFilled(chunk, Fill::Zero) || !b.isFilled(chunk, Fill::Sign)))
+    if (needed == NewBits::Zero &&
+        (b.isFilled(chunk, Fill::Zero) || !b.isFilled(chunk, Fill::Sign)))
       fill = Fill::Zero;
     chunk = b.resize(chunk, type.bits(), fill);
     if (takesStart)
@@ -209,7 +212,8 @@ Val Reducer::byLanes(Val start, Val chunk, uint32_t live) {
     if (number < b.model.minVScale)
       start = longer;
     else
-      start = b.select(b.compare(Cond::UGT, vscale, b.constant(vscale.type, number)), longer, start);
+      start =
+          b.select(b.compare(Cond::UGT, vscale, b.constant(vscale.type, number)), longer, start);
   }
   return start;
 }
@@ -253,7 +257,8 @@ Val Reducer::reduce(Val start, Val x) {
   uint32_t lanes = b.chunkLanes(x);
   if (lanes != Builder::Scalars && !isOrdered() && b.isLegal(x.type))
     lanes = x.type.lanes();
-  const bool isSoft = element.isFloat() && !b.isLegal(lanes == Builder::Scalars ? element : x.type.withLanes(lanes));
+  const bool isSoft = element.isFloat() &&
+                      !b.isLegal(lanes == Builder::Scalars ? element : x.type.withLanes(lanes));
   if (isSoft && element.bits() == 16 && picksOneFloat(op) && x.type.lanes() > 1) {
     // The result is one of the lanes, so it narrows exactly.
     const Val wide = b.emit(Op::FpExtend, x.type.withElement(Type::f32()), {x});

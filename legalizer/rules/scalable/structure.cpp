@@ -27,8 +27,8 @@ Val firstSteps(Builder &b, Type chunk, int64_t step) {
     const Type limb = b.isLegal(carrier) ? carrier : b.limbType(chunk);
     numbers = b.constant(chunk, 0);
     for (uint32_t shift = 0; shift < std::min(bits, chunk.bits()); shift += limb.bits()) {
-      const Val digits = fromEachLane(
-          b, limb, [&](Val lane) { return b.zext(b.srl(lane, shift), limb.bits()); });
+      const Val digits =
+          fromEachLane(b, limb, [&](Val lane) { return b.zext(b.srl(lane, shift), limb.bits()); });
       numbers = b.bitOr(numbers, b.shl(b.zext(digits, chunk.bits()), shift));
     }
   }
@@ -71,14 +71,15 @@ Val limitedInOneChunk(Builder &b, const Inst &inst, size_t vectors) {
   for (const Val x : inst.args.take_front(vectors))
     chunks.push_back(b.chunks(x, lanes)[0]);
   const Val mask = b.chunks(inst[vectors], lanes)[0];
-  return b.fromChunks(inst.type, onRegisters(b, chunks, [&](llvm::ArrayRef<Val> registers, Type type) {
-    Vals args(registers.begin(), registers.end());
-    args.push_back(mask);
-    for (const Val length : inst.args.drop_front(vectors + 1))
-      args.push_back(asIndex(b, length));
-    const Inst node{inst.op, type, args, inst.imm};
-    return Vals{b.has(inst.op, type) ? b.node(node).value : lowerScalableStructure(b, node)};
-  }));
+  return b.fromChunks(
+      inst.type, onRegisters(b, chunks, [&](llvm::ArrayRef<Val> registers, Type type) {
+        Vals args(registers.begin(), registers.end());
+        args.push_back(b.has(inst.op, type) ? b.condition(mask, type) : mask);
+        for (const Val length : inst.args.drop_front(vectors + 1))
+          args.push_back(asIndex(b, length));
+        const Inst node{inst.op, type, args, inst.imm};
+        return Vals{b.has(inst.op, type) ? b.node(node).value : lowerScalableStructure(b, node)};
+      }));
 }
 
 /// Moves the first `length` lanes of `x` to its top.
