@@ -1,0 +1,246 @@
+#include "dag/text/block.h"
+
+#include "dag/text/attributes.h"
+#include "dag/text/numbers.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit::text {
+
+uint32_t NameTable::find(StringRef name) const {
+  if (const auto number = nodeNumber(name); number && *number < MostDense)
+    return *number < dense.size() ? dense[*number] : NoValue;
+  const auto found = others.find(name);
+  return found == others.end() ? NoValue : found->second;
+}
+
+void NameTable::set(StringRef name, uint32_t position) {
+  const auto number = nodeNumber(name);
+  if (!number || *number >= MostDense) {
+    others[name] = position;
+    return;
+  }
+  if (*number >= dense.size())
+    dense.resize(*number + 1, NoValue);
+  dense[*number] = position;
+  touched.push_back(*number);
+}
+
+void NameTable::clear() {
+  for (const uint32_t number : touched)
+    dense[number] = NoValue;
+  touched.clear();
+  others.clear();
+}
+
+bool isLiteral(StringRef word) {
+  if (word == "undef" || word == "poison")
+    return true;
+  if (!word.consume_front("-"))
+    word.consume_front("+");
+  return (!word.empty() && isDigit(word.front())) || word.equals_insensitive("inf") ||
+         word.equals_insensitive("nan");
+}
+
+StringRef constantText(StringRef detail) {
+  StringRef inside = trimmed(detail);
+  return inside.consume_front("<") && inside.consume_back(">") ? trimmed(inside) : detail;
+}
+
+void BlockState::start(Graph &next, llvm::MutableArrayRef<NodeLine> nextLines) {
+  graph = &next;
+  lines = nextLines;
+  std::shared_ptr<Annotations> texts = context.startAnnotations();
+  annotations = texts.get();
+  GraphWriter writer(next);
+  writer.setAnnotations(std::move(texts));
+  writer.reserve(lines.size() * 2, lines.size() * 5);
+  annotations->sources.reserve(lines.size() * 2);
+  annotations->ends.reserve(lines.size() * 2);
+  names.clear();
+  leaves.clear();
+  outside.clear();
+  inputTypes.clear();
+  chains.clear();
+  usedChains.clear();
+  entry = NoValue;
+}
+
+Value BlockState::append(const NodeSpec &spec, TextId name, TextId location) {
+  const Value node = GraphWriter(*graph).append(spec);
+  for (size_t i = 0; i < spec.types.size(); ++i)
+    annotations->sources.push_back({place.line, place.column, name, location});
+  if (around == nullptr)
+    return node;
+  for (const Value operand : spec.operands)
+    if (graph->type(operand) == Type::chain())
+      usedChains.insert(operand);
+  for (Value result = node; result < graph->size() && spec.op != Op::Symbol; ++result)
+    if (graph->type(result) == Type::chain())
+      chains.push_back(result);
+  return node;
+}
+
+llvm::ArrayRef<Value> BlockState::looseChains() {
+  llvm::erase_if(chains, [&](Value chain) { return usedChains.contains(chain); });
+  return chains;
+}
+
+Value BlockState::joinLooseChains() {
+  const llvm::SmallVector<Value> loose(looseChains());
+  if (loose.size() > 1)
+    return append({Op::TokenFactor, Type::chain(), loose});
+  return loose.empty() ? entryToken() : loose.front();
+}
+
+Value BlockState::entryToken() {
+  if (entry == NoValue)
+    entry = append({Op::EntryToken, {Type::chain(), Type::glue()}});
+  return entry;
+}
+
+bool BlockState::constant(const LeafSyntax &leaf, Op op, Value &value, TextId name) {
+  StringRef detail = leaf.detail;
+  bool rounded = detail.consume_back(" [rounded]");
+  const StringRef digits = constantText(detail);
+  const bool isFloat = op == Op::ConstantFP;
+  if (leaf.type.isVector() || !leaf.type.isData() || leaf.type.isFloat() != isFloat)
+    return context.fail(leaf.name, quoted(leaf.name) + " cannot have the type " + leaf.type.str(),
+                        "integers are Constant, floats ConstantFP, and vectors BUILD_VECTOR");
+  std::optional<llvm::APInt> bits;
+  if (!isFloat) {
+    bits = parseInteger(digits, leaf.type.bits());
+  } else if (const auto parsed = parseFloat(digits, leaf.type)) {
+    bits = parsed->bits;
+    rounded |= parsed->rounded;
+  }
+  if (!bits)
+    return context.fail(digits, quoted(digits) + " is not a value of type " + leaf.type.str());
+  value = append({op, leaf.type, {}, packConstant(*bits), rounded ? Flags::Rounded : Flags::None},
+                 name);
+  return true;
+}
+
+bool BlockState::registerLeaf(const LeafSyntax &leaf, Value &value, TextId name) {
+  StringRef rest = trimmed(leaf.detail);
+  StringRef spelled = takeWhile(rest, [](char c) { return !isSpace(c) && c != '['; });
+  if (spelled.size() < 2 || (spelled.front() != '%' && spelled.front() != '$'))
+    return context.expected(spelled, "a register such as %3 or $w0");
+  // Before LLVM 7, physical registers were spelled `%EAX`.
+  if (spelled.front() == '%' && spelled[1] >= 'A' && spelled[1] <= 'Z')
+    spelled = context.join("$", "", spelled.drop_front().lower());
+  RegisterRef ref;
+  ref.name = context.intern(spelled);
+  skipSpace(rest);
+  if (!takePiece(context, rest, ref.piece))
+    return false;
+  value = append({Op::Register, leaf.type, {}, pack(ref)}, name);
+  return rest.empty() || context.expected(rest, "',' after the register");
+}
+
+bool BlockState::appendLeaf(const LeafSyntax &leaf, Value &value, TextId name) {
+  const Spelling meaning = lookUp(leaf.name);
+  switch (meaning.op) {
+  case Op::Constant:
+  case Op::ConstantFP:
+  case Op::TargetConstant:
+    return constant(leaf, meaning.op, value, name);
+  case Op::Register:
+    return registerLeaf(leaf, value, name);
+  case Op::FrameIndex: {
+    StackSlot slot;
+    slot.isTarget = leaf.name.starts_with_insensitive("Target");
+    if (!readSlot(context, trimmed(leaf.detail), slot))
+      return false;
+    value = append({Op::FrameIndex, leaf.type, {}, pack(slot)}, name);
+    return true;
+  }
+  case Op::EntryToken:
+    value = entryToken();
+    annotations->sources[value].name = name;
+    break;
+  case Op::Undef:
+  case Op::Poison:
+  case Op::CarryFalse:
+    value = append({meaning.op, leaf.type}, name);
+    break;
+  default: {
+    if (!meaning.known)
+      checkSpelling(leaf.name);
+    // A lost comma or bracket must not turn the operands that follow into details.
+    StringRef rest = trimmed(leaf.detail);
+    if (startsWith(rest, '<') && !takeGroup(rest))
+      return context.fail(rest, "this bracket is never closed");
+    if (!startsWith(rest, '\'') && isDumpName(rest.substr(rest.rfind(' ') + 1)))
+      return context.expected(rest, "',' between operands");
+    const Foreign foreign{context.intern(leaf.name), context.intern(leaf.detail)};
+    const Op op = leaf.type == Type::glue() ? Op::Opaque : Op::Symbol;
+    value = append({op, leaf.type, {}, pack(foreign)}, name);
+    return true;
+  }
+  }
+  return leaf.detail.empty() || context.expected(trimmed(leaf.detail), "',' between operands");
+}
+
+bool BlockState::inlineLeaf(const Operand &operand, Value &value) {
+  Value &known = leaves.try_emplace(operand.text, NoValue).first->second;
+  if (LeafSyntax leaf; known == NoValue || graph->type(known) == Type::glue())
+    if (!parseLeaf(context, operand, leaf) || !appendLeaf(leaf, known))
+      return false;
+  value = known;
+  return true;
+}
+
+bool BlockState::literal(const Operand &operand, Type type, Value &value) {
+  if (operand.word == "undef" || operand.word == "poison")
+    return appendLeaf({operand.word, type, {}}, value);
+  const Op op = type.isFloat() ? Op::ConstantFP : Op::Constant;
+  if (!constant({operand.word, type.element(), operand.word}, op, value, 0))
+    return false;
+  if (type.isScalable())
+    value = append({Op::SplatVector, type, value});
+  else if (type.isVector())
+    value = append({Op::BuildVector, type, llvm::SmallVector<Value>(type.lanes(), value)});
+  return true;
+}
+
+Value BlockState::input(const Operand &operand, Type type) {
+  if (type == Type::chain())
+    return entryToken();
+  Value &value = outside.try_emplace({operand.word, operand.result}, NoValue).first->second;
+  if (value != NoValue)
+    return value;
+  const std::string suffix = operand.result == 0 ? "" : "_" + std::to_string(operand.result);
+  RegisterRef ref;
+  ref.name = context.intern(context.join("%", operand.word, suffix));
+  const Value chain = entryToken();
+  const Value source = append({Op::Register, type, {}, pack(ref)});
+  context.warn(operand.text, quoted(operand.word) +
+                                 " is not defined; it is taken as an input of type " + type.str());
+  return value = append({Op::CopyFromReg, {type, Type::chain()}, {chain, source}},
+                        annotations->add(operand.word));
+}
+
+Value BlockState::param(const Operand &operand) {
+  const ValueName name{operand.word, operand.result};
+  if (around == nullptr || around->params.count(name) == 0)
+    return NoValue;
+  Value &value = outside.try_emplace(name, NoValue).first->second;
+  if (value == NoValue) {
+    const uint64_t position = around->params.lookup(name);
+    const Type type = around->function.paramsOf(around->block)[position].type;
+    value = append({Op::Param, type, {}, pack(position)}, annotations->add(operand.word));
+  }
+  return value;
+}
+
+void BlockState::checkSpelling(StringRef name) {
+  const auto [slip, isNew] = slips.try_emplace(name);
+  if (isNew)
+    slip->second = nearestName(name);
+  if (!slip->second.empty())
+    context.warn(name, quoted(name) + " is not known, so it is opaque",
+                 "did you mean " + quoted(slip->second) + "?");
+}
+
+} // namespace lanefit::text

@@ -1,0 +1,67 @@
+// What every part of the reader shares: the target's facts, and where faults go.
+#pragma once
+
+#include "dag/graph_writer.h"
+#include "dag/text/scan.h"
+#include "lanefit/text.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/StringSaver.h"
+
+namespace lanefit::text {
+
+using llvm::Twine;
+
+class Context {
+public:
+  Context(StringRef text, const DataModel &model, const Limits &limits)
+      : text(text), model(model), limits(limits), counted(text.begin()) {}
+
+  /// Sends the faults and warnings that follow to `next`.
+  void reportTo(ReadStatus &next) { status = &next; }
+  /// Records the first fault, at a part of the text. Always false.
+  bool fail(StringRef at, const Twine &message, const Twine &note = "");
+  /// Records an error of the verifier. True if there is none.
+  bool check(llvm::Error error);
+  void warn(StringRef at, const Twine &message, const Twine &note = "");
+  /// Fails with what was expected and what stands there instead.
+  bool expected(StringRef at, const Twine &what);
+
+  /// Removes a type that is within the limits.
+  bool takeType(StringRef &rest, Type &type);
+
+  /// Starts the texts of a new graph.
+  std::shared_ptr<Annotations> startAnnotations();
+  /// The id of a text, which must live as long as this context.
+  TextId intern(StringRef piece);
+  /// Two texts with a separator between them, kept as long as this context.
+  StringRef join(StringRef first, StringRef separator, StringRef second);
+
+  const StringRef text;
+  const DataModel &model;
+  const Limits &limits;
+
+private:
+  Diagnostic place(StringRef at, const Twine &message, const Twine &note);
+  bool parseType(StringRef name, Type &type);
+
+  struct KnownType {
+    uint64_t spelling = 0;
+    Type type;
+  };
+  std::array<KnownType, 256> knownTypes{};
+
+  ReadStatus *status = nullptr;
+  const char *counted; // Lines are counted from the last place that was asked for.
+  uint32_t countedLine = 1;
+
+  Annotations *annotations = nullptr;
+  llvm::DenseMap<StringRef, TextId> interned;
+  llvm::BumpPtrAllocator joined;
+};
+
+/// A piece of the input for a message: quoted, and cut if it is long.
+std::string quoted(StringRef piece);
+
+} // namespace lanefit::text

@@ -1,0 +1,142 @@
+#include "dag/text/graph_reader.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit::text {
+namespace {
+
+/// Marks a line that waits for its operands.
+constexpr Value Waiting = NoValue - 1;
+/// Marks a line that repeats an earlier one.
+constexpr Value Repeated = NoValue - 2;
+
+} // namespace
+
+llvm::SmallVector<Value> impliedRoots(const Graph &graph, bool isWhole) {
+  std::vector<bool> used(graph.size());
+  llvm::SmallVector<Value> nodes;
+  for (Value node = graph.size(); node-- > 0;) {
+    if (!used[node] && info(graph[node].op).shape != Shape::Leaf)
+      nodes.push_back(node);
+    for (const Value operand : graph.operands(node))
+      used[graph.nodeOf(operand)] = true;
+  }
+  if (nodes.empty() && graph.size() != 0)
+    nodes.push_back(graph.nodeOf(graph.size() - 1));
+
+  llvm::SmallVector<Value> roots;
+  for (const Value node : llvm::reverse(nodes)) {
+    for (Value result = node; result < graph.next(node); ++result) {
+      if (isWhole && nodes.size() == 1 && graph.type(result) == Type::chain())
+        return {result};
+      if (result == node || graph.type(result) != Type::glue())
+        roots.push_back(result);
+    }
+  }
+  return roots;
+}
+
+bool GraphReader::define() {
+  for (NodeLine &line : block.lines) {
+    const StringRef name = line.name();
+    if (name.empty())
+      continue;
+    const NodeLine *const earlier = block.lineOf(name);
+    if (earlier == nullptr)
+      block.names.set(name, static_cast<uint32_t>(&line - block.lines.data()));
+    else if (block.isFragment && earlier->text() == line.text())
+      line.value = Repeated;
+    else
+      return context.fail(name, quoted(name) + " is defined twice",
+                          "it is first defined on line " + Twine(earlier->line));
+  }
+  return true;
+}
+
+/// A line is cut up once more if it had to wait, which costs less than keeping its parts.
+bool GraphReader::readWithOperands(NodeLine &first) {
+  waiting.assign(1, &first);
+  while (!waiting.empty()) {
+    NodeLine &line = *waiting.back();
+    if (line.value != NoValue && line.value != Waiting) {
+      waiting.pop_back();
+      continue;
+    }
+    if (!reader.parse(line))
+      return false;
+    line.value = Waiting;
+    for (const Operand &operand : llvm::reverse(reader.node.operands)) {
+      NodeLine *const needed =
+          operand.form == Operand::Form::Name ? block.lineOf(operand.word) : nullptr;
+      if (needed != nullptr && needed->value == Waiting)
+        return context.fail(operand.text, quoted(operand.word) + " depends on itself");
+      if (needed != nullptr && needed->value == NoValue)
+        waiting.push_back(needed);
+    }
+    if (waiting.back() == &line && !reader.build(line.value))
+      return false;
+  }
+  return true;
+}
+
+bool GraphReader::readAll() {
+  return llvm::all_of(block.lines, [&](NodeLine &line) { return readWithOperands(line); });
+}
+
+bool GraphReader::readRoots(StringRef list) {
+  Operands operands;
+  llvm::SmallVector<Value> roots;
+  if (!parseOperands(context, list, operands))
+    return false;
+  for (const Operand &operand : operands) {
+    if (!reader.resolve(operand, roots.emplace_back()))
+      return false;
+    if (roots.back() == NoValue)
+      return context.fail(operand.text, quoted(operand.word) + " is not defined");
+  }
+  GraphWriter(*block.graph).setRoots(roots);
+  return true;
+}
+
+bool GraphReader::readDump(DumpLines &lines, Graph &graph) {
+  block.around = nullptr;
+  block.isFragment = lines.isFragment;
+  block.start(graph, lines.nodes);
+  if (!define())
+    return false;
+  if (lines.isFragment)
+    for (const NodeLine &line : lines.nodes)
+      if (!reader.parse(line) || !reader.noteInputTypes())
+        return false;
+  if (!readAll())
+    return false;
+  if (!lines.roots.empty())
+    return readRoots(lines.roots);
+  GraphWriter(graph).setRoots(impliedRoots(graph, lines.isWhole));
+  return true;
+}
+
+bool GraphReader::readBlock(llvm::MutableArrayRef<NodeLine> lines, const Surroundings &around,
+                            Graph &graph) {
+  block.around = &around;
+  block.isFragment = false;
+  block.start(graph, lines);
+  if (!define() || !readAll())
+    return false;
+  const Value terminator = lines.back().value;
+  GraphWriter(graph).setRoots(terminator);
+  for (const Value chain : block.looseChains()) {
+    const Value node = graph.nodeOf(chain);
+    const Op op = graph[node].op;
+    if (node == terminator || op == Op::EntryToken || op == Op::TokenFactor ||
+        (node != chain && op != Op::Call))
+      continue;
+    const Source source = graph.source(node);
+    return context.check(llvm::make_error<Diagnostic>(
+        "nothing uses this node's chain, so its effect would be lost", source.line, source.column,
+        "pass the chain on, or write no chain at the terminator to have it wait for all"));
+  }
+  return true;
+}
+
+} // namespace lanefit::text

@@ -1,0 +1,40 @@
+// Makes a graph from the lines of one block, in whatever order they stand.
+#pragma once
+
+#include "dag/text/node_reader.h"
+
+namespace lanefit::text {
+
+/// The lines of one block of a dump.
+struct DumpLines {
+  std::vector<NodeLine> nodes;
+  StringRef roots;         ///< What follows `Roots:`, if the block has such a line.
+  bool isWhole = false;    ///< It has LLVM's count of nodes.
+  bool isFragment = false; ///< It may repeat nodes, and use names that it does not define.
+};
+
+class GraphReader {
+public:
+  explicit GraphReader(Context &context) : context(context), block(context), reader(block) {}
+
+  bool readDump(DumpLines &lines, Graph &graph);
+  /// The last line is the terminator.
+  bool readBlock(llvm::MutableArrayRef<NodeLine> lines, const Surroundings &around, Graph &graph);
+
+private:
+  bool define();
+  bool readAll();
+  bool readWithOperands(NodeLine &first);
+  bool readRoots(StringRef list);
+
+  Context &context;
+  BlockState block;
+  NodeReader reader;
+  std::vector<NodeLine *> waiting;
+};
+
+/// The roots of a dump that names none: the results of the nodes that have no user. A whole dump
+/// with one such node is run for that node's chain alone.
+llvm::SmallVector<Value> impliedRoots(const Graph &graph, bool isWhole);
+
+} // namespace lanefit::text

@@ -1,0 +1,122 @@
+#include "dag/text/lines.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+
+namespace lanefit::text {
+namespace {
+
+constexpr std::array<std::pair<StringRef, StringRef>, 23> Markup = {{
+    {"&lt;", "<"},         {"&gt;", ">"},          {"&amp;", "&"},         {"&quot;", "\""},
+    {"&#34;", "\""},       {"&#39;", "'"},         {"&#x27;", "'"},        {"&apos;", "'"},
+    {"&nbsp;", " "},       {"<pre>", ""},          {"</pre>", ""},         {"<code>", ""},
+    {"</code>", ""},       {"<br>", ""},           {"<br/>", ""},          {"\xE2\x80\x98", "'"},
+    {"\xE2\x80\x99", "'"}, {"\xE2\x80\x9C", "\""}, {"\xE2\x80\x9D", "\""}, {"\xE2\x80\xA6", "..."},
+    {"\xC2\xA0", " "},     {"\xE2\x80\x8B", ""},   {"\xEF\xBB\xBF", ""},
+}};
+
+bool mayHaveMarkup(StringRef text) {
+  return llvm::any_of(StringRef("\xE2\xC2\xEF\x1B"), [&](char c) { return text.contains(c); }) ||
+         (text.contains('&') && (text.contains("&lt;") || text.contains("&gt;") ||
+                                 text.contains("&#") || text.contains("&nbsp;")));
+}
+
+/// What a FileCheck directive, such as `; CHECK-NEXT:`, looks for; else nothing.
+StringRef checkedText(StringRef line) {
+  line = line.ltrim(";/# \t");
+  const StringRef directive =
+      takeWhile(line, [](char c) { return c == '-' || (isAlphanumeric(c) && c < 'a'); });
+  if (directive.empty() || !take(line, ":") || directive.ends_with("-NOT"))
+    return {};
+  return startsAsNode(line) || isNodeCount(line) || parseDumpHeader(line) ? line : StringRef();
+}
+
+} // namespace
+
+std::optional<std::string> withoutMarkup(StringRef text) {
+  if (!mayHaveMarkup(text))
+    return std::nullopt;
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    plain +=
+        takeWhile(text, [](char c) { return c != '&' && c != '<' && c != '\x1B' && !(c & 0x80); });
+    const auto *const found =
+        llvm::find_if(Markup, [&](const auto &entry) { return text.consume_front(entry.first); });
+    if (found != Markup.end()) {
+      plain += found->second;
+    } else if (text.consume_front("\x1B[")) {
+      text = text.ltrim("0123456789;");
+      text.consume_front("m");
+    } else {
+      plain += text.take_front();
+      text = text.substr(1);
+    }
+  }
+  return plain;
+}
+
+bool Lines::next() {
+  followsBlank = false;
+  while (!rest.empty()) {
+    const StringRef line = rest.take_front(rest.find('\n'));
+    rest = rest.substr(line.size() + 1);
+    ++number;
+    text = trimmed(line);
+    while (take(text, ">") || take(text, "# |")) {
+    }
+    if (text.empty()) {
+      followsBlank = true;
+      continue;
+    }
+    if (isComment(text) || text.front() == '#') {
+      const StringRef checked = checkedText(text);
+      if (checked.empty())
+        continue;
+      text = checked;
+    }
+    column = static_cast<uint32_t>(text.begin() - line.begin() + 1);
+    return true;
+  }
+  return false;
+}
+
+std::optional<std::pair<StringRef, StringRef>> parseDumpHeader(StringRef line) {
+  constexpr StringRef Mark = "selection DAG:";
+  const size_t position = line.take_front(line.find(':') + 1).ends_with(Mark)
+                              ? line.find(':') + 1 - Mark.size()
+                              : line.find_insensitive(Mark);
+  if (position == StringRef::npos)
+    return std::nullopt;
+  // What precedes the phase, such as a time stamp, is no part of it.
+  const StringRef front = line.take_front(position);
+  return std::pair(trimmed(front.substr(front.find_last_of(":]") + 1)),
+                   trimmed(line.drop_front(position + Mark.size())));
+}
+
+} // namespace lanefit::text
+
+namespace lanefit {
+
+std::optional<std::string> recodeText(std::string_view bytes) {
+  const llvm::StringRef text = bytes;
+  const llvm::ArrayRef<char> raw(text.data(), text.size());
+  std::string recoded;
+  const bool wide = text.starts_with({"\xFF\xFE\0\0", 4}) || text.starts_with({"\0\0\xFE\xFF", 4});
+  if (wide || llvm::hasUTF16ByteOrderMark(raw)) {
+    // The converters need their input aligned.
+    const std::vector<char> aligned(raw.begin(), raw.end());
+    if (!(wide ? llvm::convertUTF32ToUTF8String(aligned, recoded)
+               : llvm::convertUTF16ToUTF8String(aligned, recoded)))
+      return std::nullopt;
+  } else if (!text.contains('\n') && text.contains('\r')) {
+    recoded = bytes;
+  } else {
+    return std::nullopt;
+  }
+  if (recoded.find('\n') == std::string::npos)
+    std::replace(recoded.begin(), recoded.end(), '\r', '\n');
+  return recoded;
+}
+
+} // namespace lanefit

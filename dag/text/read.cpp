@@ -1,0 +1,111 @@
+// The public readers: they decode the text, tell its kind, and choose among phases.
+#include "dag/text/lines.h"
+#include "dag/text/readers.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace lanefit {
+namespace {
+
+using llvm::StringRef;
+
+constexpr StringRef LegalizerInput = "Optimized lowered";
+
+/// A phase's letters in lower case, so that `type legalized` names `Type-legalized`.
+std::string folded(StringRef phase) {
+  std::string letters;
+  for (const char c : phase)
+    if (llvm::isAlnum(c))
+      letters += llvm::toLower(c);
+  return letters;
+}
+
+bool holdsFunctions(StringRef text) {
+  for (text::Lines lines(text); lines.next();) {
+    if (text::isFunctionHeader(lines.text))
+      return true;
+    if (StringRef rest = lines.text;
+        !text::isDumpName(text::takeBareWord(rest)) && text::parseDumpHeader(lines.text))
+      return false;
+  }
+  return false;
+}
+
+llvm::Error noDag(StringRef text) {
+  const auto error = [](const char *message, uint32_t line, const char *note) {
+    return llvm::make_error<Diagnostic>(message, line, line == 0 ? 0 : 1, note);
+  };
+  constexpr const char *HowToDump =
+      "make a dump with './dev dump FILE.ll', or with 'llc -debug-only=isel FILE.ll' if your llc "
+      "was built with assertions";
+  if (text.starts_with("BC\xC0\xDE") || text.starts_with("\xDE\xC0\x17\x0B"))
+    return error("this is LLVM bitcode, not a DAG", 0, HowToDump);
+  if (text.contains('\0'))
+    return error("this is not text, or is in an encoding that it does not announce", 0,
+                 "save it as UTF-8, or as UTF-16 with a byte order mark");
+  for (text::Lines lines(text); lines.next();) {
+    for (const StringRef start : {"define ", "declare ", "target triple", "source_filename"})
+      if (lines.text.starts_with(start))
+        return error("this is LLVM IR, not a DAG", lines.number, HowToDump);
+    if (lines.text.contains("Unknown command line argument '-debug"))
+      return error("this llc is a release build and printed no DAG", lines.number, HowToDump);
+  }
+  return error(text.trim().empty() ? "found no DAG: the input is empty" : "found no DAG", 0,
+               "expected a dump with lines such as 't5: i32 = add t1, t2', or a function such as "
+               "'function @f(x: i32) -> i32 {'");
+}
+
+} // namespace
+
+std::vector<size_t> Document::select(std::string_view phase) const {
+  llvm::StringMap<StringRef> usual;
+  for (const Function &function : module.functions) {
+    StringRef &chosen = usual[function.name];
+    if (chosen.empty() || LegalizerInput.equals_insensitive(function.phase))
+      chosen = function.phase;
+  }
+  const std::string wanted = folded(phase);
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < module.functions.size(); ++i) {
+    const Function &function = module.functions[i];
+    if (function.phase.empty() ||
+        (phase.empty() ? usual[function.name] == function.phase : folded(function.phase) == wanted))
+      positions.push_back(i);
+  }
+  return positions;
+}
+
+llvm::Expected<Document> readDocument(std::string_view text, const DataModel &model,
+                                      const Limits &limits) {
+  const std::optional<std::string> recoded = recodeText(text);
+  StringRef input = recoded ? *recoded : text;
+  const std::optional<std::string> plain = text::withoutMarkup(input);
+  input = plain ? *plain : input;
+  if (input.size() > INT32_MAX)
+    return llvm::make_error<Diagnostic>("the input exceeds the limit of 2 GiB");
+
+  text::Context context(input, model, limits);
+  Document document =
+      holdsFunctions(input) ? text::readFunctions(context) : text::readDumps(context);
+  if (document.status.empty())
+    return noDag(input);
+  return document;
+}
+
+llvm::Expected<Module> readModule(std::string_view text, const DataModel &model,
+                                  const Limits &limits) {
+  llvm::Expected<Document> document = readDocument(text, model, limits);
+  if (!document)
+    return document.takeError();
+  Module module;
+  for (const size_t position : document->select()) {
+    if (const std::optional<Diagnostic> &error = document->status[position].error)
+      return llvm::make_error<Diagnostic>(*error);
+    module.functions.push_back(std::move(document->module.functions[position]));
+  }
+  return module;
+}
+
+} // namespace lanefit

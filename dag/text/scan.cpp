@@ -1,0 +1,92 @@
+#include "dag/text/scan.h"
+
+namespace lanefit::text {
+namespace {
+
+/// The characters that can open or close something, or end an item.
+constexpr std::array<bool, 256> Punctuation = [] {
+  std::array<bool, 256> table{};
+  for (const char c : std::string_view("<([>)]\"`',;/"))
+    table[static_cast<uint8_t>(c)] = true;
+  return table;
+}();
+
+/// Where the name of an external symbol ends. LLVM escapes nothing in it, and inline assembly is
+/// such a name, so only what follows a quote tells whether it closes.
+size_t symbolEnd(StringRef text, size_t open) {
+  for (size_t i = text.find('\'', open + 1); i != StringRef::npos; i = text.find('\'', i + 1)) {
+    const StringRef rest = text.drop_front(i + 1);
+    if (rest.empty() || rest.starts_with(", ") || rest.starts_with(" [") ||
+        rest.starts_with(" # D:") || rest.starts_with("  ;"))
+      return i;
+  }
+  return text.find('\'', open + 1);
+}
+
+/// The position of the bracket that closes a group, or of the comma or comment that ends an item.
+size_t findEnd(StringRef text, bool group) {
+  size_t depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (!Punctuation[static_cast<uint8_t>(text[i])])
+      continue;
+    switch (const char c = text[i]) {
+    case '<':
+    case '(':
+    case '[':
+      ++depth;
+      break;
+    case '>':
+      if (i != 0 && text[i - 1] == '-')
+        break;
+      [[fallthrough]];
+    case ')':
+    case ']':
+      if (depth != 0 && --depth == 0 && group)
+        return i;
+      break;
+    case '"':
+    case '`':
+      i = std::min(text.find(c, i + 1), text.size());
+      break;
+    case '\'':
+      if (depth == 0 && !text.take_front(i).take_back(40).contains('.'))
+        i = std::min(symbolEnd(text, i), text.size());
+      break;
+    default:
+      if (depth == 0 && (c != '/' || (i != 0 && isSpace(text[i - 1]) && isComment(text.substr(i)))))
+        return i;
+    }
+  }
+  return text.size();
+}
+
+} // namespace
+
+std::optional<StringRef> takeGroup(StringRef &text) {
+  const size_t end = findEnd(text, true);
+  if (end == 0 || end == text.size())
+    return std::nullopt;
+  const StringRef group = text.take_front(end + 1);
+  text = text.drop_front(end + 1);
+  skipSpace(text);
+  return group;
+}
+
+StringRef takeItem(StringRef &text) {
+  const StringRef item = text.take_front(findEnd(text, false));
+  text = text.drop_front(item.size());
+  return trimmed(item);
+}
+
+StringRef takeTypeName(StringRef &text) {
+  const StringRef start = text;
+  if (startsWith(text, '<')) {
+    text = text.drop_front(std::min(text.find('>'), text.size() - 1) + 1);
+  } else if (takeWhile(text, [](char c) { return isAlphanumeric(c); }) == "ptr") {
+    if (StringRef rest = text.ltrim(); rest.consume_front("addrspace") && takeGroup(rest))
+      return trimmed(between(start, text = rest));
+  }
+  return between(start, text);
+}
+
+} // namespace lanefit::text

@@ -1,0 +1,229 @@
+#include "dag/text/syntax.h"
+
+#include "dag/op_info.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace lanefit::text {
+namespace {
+
+/// Removes the name of an opcode or a leaf: `add`, `X86ISD::CALL` or `<<Unknown Node #5>>`.
+StringRef takeOpcode(StringRef &text) {
+  const StringRef start = text;
+  if (text.starts_with("<<")) {
+    if (const size_t end = text.find(">>"); end != StringRef::npos)
+      text = text.drop_front(end + 2);
+  } else {
+    while (!takeBareWord(text).empty() && text.consume_front("::")) {
+    }
+  }
+  return between(start, text);
+}
+
+/// Removes one thing that a verbose dump adds: `[ORD=4]`, `[ID=9]` or `DbgVal(...):"x"`.
+bool takeVerbose(StringRef &text) {
+  if (text.starts_with("[ORD=") || text.starts_with("[ID=") || text.starts_with("[NoOfDbg") ||
+      text.starts_with("[pcsections") || text.starts_with("[mmra"))
+    return takeGroup(text).has_value();
+  if (!text.starts_with("DbgVal("))
+    return false;
+  takeWord(text);
+  while (startsWith(text, '(') && takeGroup(text)) {
+  }
+  if (text.consume_front(":\""))
+    text = text.drop_until([](char c) { return c == '"'; }).substr(1).ltrim();
+  if (text.consume_front("!DIExpression"))
+    takeGroup(text);
+  return true;
+}
+
+/// A leaf's details, without the marks that follow them.
+StringRef withoutMarks(StringRef detail) {
+  const size_t close = detail.find_last_of(">'");
+  const size_t from = close == StringRef::npos ? 0 : close;
+  if (from + 1 >= detail.size())
+    return detail;
+  for (const StringRef mark : {"# D:", "[ORD=", "[ID=", "[NoOfDbg"})
+    detail = detail.take_front(detail.find(mark, from));
+  return detail.rtrim();
+}
+
+Operand takeOperand(StringRef &text) {
+  const StringRef start = text;
+  Operand operand;
+  if (startsWith(text, '@')) {
+    std::string name;
+    takeFunctionName(text, name);
+    operand.word = between(start, text);
+  } else {
+    operand.word = takeOpcode(text);
+  }
+  const bool colon = text.consume_front(":");
+  const bool numbered = colon && takeNumber(text, operand.result);
+  if (!operand.word.empty() && (!colon || numbered) && (text.empty() || text.front() == ',')) {
+    operand.text = between(start, text);
+    return operand;
+  }
+
+  operand.rest = takeItem(text);
+  operand.text = trimmed(between(start, text));
+  if (numbered && startsWith(operand.rest, ':'))
+    operand.rest = operand.rest.drop_front();
+  else if (!operand.rest.empty() && numbered)
+    operand.form = Operand::Form::Other;
+
+  const bool typed = colon && !operand.rest.empty();
+  if (operand.word.empty() || (colon && !numbered && !typed) ||
+      (typed && !isLetter(operand.rest.front()) && operand.rest.front() != '<'))
+    operand.form = Operand::Form::Other;
+  else if (typed && !numbered && !isDumpName(operand.word))
+    operand.form = Operand::Form::Leaf;
+  else if (!colon && !operand.rest.empty())
+    operand.form = operand.rest.front() == '(' && operand.rest.back() == ')' ? Operand::Form::Target
+                                                                             : Operand::Form::Other;
+  return operand;
+}
+
+bool parseResults(Context &context, StringRef &text, NodeSyntax &node) {
+  do {
+    if (!context.takeType(text, node.types.emplace_back()))
+      return false;
+    skipSpace(text);
+  } while (take(text, ","));
+  return take(text, "=") || context.expected(text, "'=' after the types");
+}
+
+/// Reads what stands between the opcode and the operands: flags, details and marks.
+bool parseAttributes(Context &context, StringRef &text, NodeSyntax &node) {
+  while (skipSpace(text), !text.empty()) {
+    StringRef rest = text;
+    if (text.front() == 't' && nodeNumber(takeBareWord(rest)))
+      break;
+    if (text.consume_front("# D:")) {
+      node.flags |= takeWhile(text, isDigit) == "1" ? Flags::Divergent : Flags::None;
+    } else if (takeVerbose(text)) {
+      continue;
+    } else if (node.detail.empty() && !text.starts_with("<<Unknown") &&
+               (text.front() == '<' || (text.front() == '[' && node.opcode != "phi"))) {
+      const std::optional<StringRef> group = takeGroup(text);
+      if (!group)
+        return context.fail(text, "this bracket is never closed",
+                            "was the line cut short or wrapped?");
+      node.detail = *group;
+    } else {
+      rest = text;
+      const Flags flag = parseFlag(takeWord(rest));
+      if (flag == Flags::None || startsWith(rest, ',') || startsWith(rest, ':'))
+        break;
+      node.flags |= flag;
+      text = rest;
+    }
+  }
+  return true;
+}
+
+} // namespace
+
+StringRef NodeLine::name() const {
+  StringRef rest = text();
+  const StringRef word = takeWord(rest);
+  return startsWith(rest, ':') && !rest.starts_with("::") ? word : StringRef();
+}
+
+bool startsAsNode(StringRef line) {
+  if (takeWord(line).empty() || !take(line, ":"))
+    return false;
+  do {
+    if (takeTypeName(line).empty())
+      return false;
+    skipSpace(line);
+  } while (take(line, ","));
+  return startsWith(line, '=');
+}
+
+bool parseNode(Context &context, StringRef line, NodeSyntax &node) {
+  node.types.clear();
+  node.operands.clear();
+  node.name = node.detail = node.location = {};
+  StringRef rest = line;
+  if (const StringRef word = takeWord(rest); !rest.starts_with("::") && take(rest, ":")) {
+    node.name = word;
+    if (!parseResults(context, rest, node))
+      return false;
+  } else if (startsWith(rest, '=')) {
+    return context.fail(rest, "expected ':' and the result's type before '='");
+  } else {
+    rest = line;
+  }
+
+  node.opcode = takeOpcode(rest);
+  if (node.opcode.empty())
+    return context.expected(rest, "an opcode");
+  node.meaning = lookUp(node.opcode);
+  node.flags = node.meaning.modifiers;
+  if (info(node.meaning.op).shape == Shape::Leaf) {
+    const StringRef start = rest;
+    takeItem(rest);
+    node.detail = withoutMarks(between(start, rest).rtrim());
+  } else if (!parseAttributes(context, rest, node)) {
+    return false;
+  }
+  // A node without operands may still have a location.
+  if (take(rest, ",")) {
+    if (!parseOperands(context, rest, node.operands))
+      return false;
+    if (node.operands.size() != 1 || !looksLikeLocation(node.operands.back()))
+      return context.fail(rest, "expected an operand before the comma");
+    node.location = node.operands.pop_back_val().text;
+    return true;
+  }
+  return parseOperands(context, rest, node.operands);
+}
+
+bool parseOperands(Context &context, StringRef list, Operands &operands) {
+  skipSpace(list);
+  if (list.empty() || isComment(list))
+    return true;
+  do {
+    if (list.empty() || list.front() == ',' || isComment(list))
+      return context.fail(list, "expected an operand", "was the line cut short or wrapped?");
+    operands.push_back(takeOperand(list));
+  } while (take(list, ","));
+  return true;
+}
+
+bool parseLeaf(Context &context, const Operand &operand, LeafSyntax &leaf) {
+  StringRef rest = operand.rest;
+  leaf.name = operand.word;
+  if (!context.takeType(rest, leaf.type))
+    return false;
+  leaf.detail = withoutMarks(rest);
+  return true;
+}
+
+bool looksLikeLocation(const Operand &operand) {
+  if (isDumpName(operand.word) || operand.form == Operand::Form::Target ||
+      operand.text.contains("# D:") ||
+      (operand.form == Operand::Form::Leaf && lookUp(operand.word).known))
+    return false;
+  const auto [file, number] = operand.text.split(" @[").first.rsplit(':');
+  return !file.empty() && !number.empty() && llvm::all_of(number, isDigit) &&
+         file.find_first_of("./\\:<") != StringRef::npos;
+}
+
+bool takeFunctionName(StringRef &text, std::string &name) {
+  text.consume_front("@");
+  if (!text.consume_front("\"")) {
+    name = takeBareWord(text).str();
+    return !name.empty();
+  }
+  for (name.clear(); !text.empty() && text.front() != '"'; text = text.drop_front()) {
+    const bool escaped = text.front() == '\\' && text.size() > 2 && llvm::isHexDigit(text[1]) &&
+                         llvm::isHexDigit(text[2]);
+    name += escaped ? static_cast<char>(llvm::hexFromNibbles(text[1], text[2])) : text.front();
+    text = text.drop_front(escaped ? 2 : 0);
+  }
+  return text.consume_front("\"");
+}
+
+} // namespace lanefit::text

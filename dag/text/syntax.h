@@ -1,0 +1,69 @@
+// Cuts a node's line into its parts. Nothing here knows what the names in it refer to.
+#pragma once
+
+#include "dag/text/context.h"
+#include "dag/text/spelling.h"
+
+namespace lanefit::text {
+
+/// A line that holds a node.
+struct NodeLine {
+  const char *start;
+  uint32_t size;
+  uint32_t line;
+  uint32_t column;
+  Value value = NoValue; ///< The node, once it is in the graph.
+
+  StringRef text() const { return {start, size}; }
+  /// The node's name; empty for a statement, such as `store x, p`.
+  StringRef name() const;
+};
+
+struct Operand {
+  enum class Form : uint8_t {
+    Name,   ///< `t5`, `t5:1`, `t5:v4i8`, or a bare literal such as `7` or `undef`.
+    Leaf,   ///< `Constant:i32<7>`.
+    Target, ///< `loop(a, b)` or `@f(a, b)`.
+    Other,  ///< A debug location, or a mistake.
+  };
+  StringRef text;
+  StringRef word; ///< The name, or the kind of leaf.
+  StringRef rest; ///< The type and details after a colon, or a target's arguments.
+  uint32_t result = 0;
+  Form form = Form::Name;
+};
+using Operands = llvm::SmallVector<Operand, 8>;
+
+struct NodeSyntax {
+  StringRef name;
+  llvm::SmallVector<Type, 4> types;
+  StringRef opcode;
+  Spelling meaning;
+  Flags flags = Flags::None;
+  StringRef detail; ///< Such as `<3,u,1,0>`, with its brackets; all that follows a leaf's name.
+  Operands operands;
+  StringRef location;
+};
+
+/// A leaf, whether it stands inline or on a line of its own.
+struct LeafSyntax {
+  StringRef name;
+  Type type;
+  StringRef detail;
+};
+
+/// Whether a line starts as `name: types =`.
+bool startsAsNode(StringRef line);
+
+bool parseNode(Context &context, StringRef line, NodeSyntax &node);
+/// Appends the items of a list.
+bool parseOperands(Context &context, StringRef list, Operands &operands);
+bool parseLeaf(Context &context, const Operand &operand, LeafSyntax &leaf);
+
+/// Whether an operand has the form `file:line` or `file:line:column`.
+bool looksLikeLocation(const Operand &operand);
+
+/// Removes `@name` or `@"any name"`. The `@` may be left out.
+bool takeFunctionName(StringRef &text, std::string &name);
+
+} // namespace lanefit::text

@@ -1,0 +1,90 @@
+// The checks on one node: those that its roles state, and those particular to its opcode.
+#pragma once
+
+#include "dag/graph_writer.h"
+#include "dag/signature.h"
+#include "lanefit/data_model.h"
+#include "lanefit/function.h"
+
+#include "llvm/ADT/Twine.h"
+
+namespace lanefit {
+
+/// Whether a value can have this type, within the limits.
+inline bool isValidType(Type type, const DataModel &model, const Limits &limits) {
+  if (!type.isData())
+    return type && !type.isVector() && !type.isScalable();
+  return type.lanes() <= limits.lanes && type.bits() != 0 && type.kind() <= Kind::F128 &&
+         (type.isVector() || !type.isScalable()) &&
+         (!type.isInt() || type.bits() <= limits.integerBits) &&
+         (!type.isPointer() || type.element() == model.pointer(type.addressSpace()));
+}
+
+/// Why `isValidType` refuses a type.
+std::string typeProblem(Type type, const DataModel &model, const Limits &limits);
+
+/// The spelling of an opcode with its modifiers.
+std::string_view spelling(Op op, Flags flags);
+
+class NodeVerifier {
+public:
+  NodeVerifier(const Graph &graph, const NodeSpec &node, const DataModel &model,
+               const Limits &limits)
+      : graph(graph), node(node), row(info(node.op)), model(model), limits(limits) {}
+
+  /// Whether the node is well-typed. If not, `problem` says why.
+  bool run();
+  std::string problem;
+
+private:
+  bool checkTypes();
+  bool checkModifiers();
+  bool checkPayload();
+  bool checkRoles();
+  bool checkRole(char letter, Type type, const char *what, size_t position);
+  std::string expectation(char letter) const;
+  bool fits(char letter, Type type) const;
+
+  bool checkOpcode();
+  bool checkLeaf();
+  bool checkPlumbing();
+  bool checkLibcall();
+  bool checkLanewise();
+  bool checkCast();
+  bool checkReduction();
+  bool checkStructure();
+  bool checkSubvector(Type whole, Type part);
+  bool checkAccess();
+
+  /// The result has the message, which follows the opcode's name.
+  bool fail(const llvm::Twine &message);
+  bool require(bool holds, const char *message) { return holds || fail(message); }
+  /// As `require`, and adds the types of the operand and the result.
+  bool requireTypes(bool holds, const char *message);
+
+  Type operand(size_t position) const { return graph.type(node.operands[position]); }
+  Op operandOp(size_t position) const { return graph[node.operands[position]].op; }
+  Type result() const { return node.types.front(); }
+  template <typename T>
+  T payload() const {
+    T record{};
+    if (node.payload.size() * 4 >= sizeof(T))
+      std::memcpy(static_cast<void *>(&record), node.payload.data(), sizeof(T));
+    return record;
+  }
+  uint64_t immediate() const { return payload<uint64_t>(); }
+
+  const Graph &graph;
+  const NodeSpec &node;
+  const OpInfo &row;
+  const DataModel &model;
+  const Limits &limits;
+  Type same;  // The type of the role `Same`.
+  Type other; // The type of the role `Other`.
+  Type lanes; // What masks, amounts and elements go with.
+};
+
+/// Whether a piece lies within its whole, and fits the part that carries it.
+bool isValidPiece(const Piece &piece, Type part, const DataModel &model, const Limits &limits);
+
+} // namespace lanefit
