@@ -1,0 +1,134 @@
+#include "legalizer/combine/combine.h"
+
+#include "legalizer/combine/rewrites.h"
+
+namespace lanefit {
+namespace combine {
+namespace {
+
+bool isConstantShape(Op op) { return op == Op::BuildVector || op == Op::SplatVector; }
+
+/// Rewrites the nodes of one block.
+class BlockRewriter {
+public:
+  BlockRewriter(const TargetSpec &target, const Options &options)
+      : target(target), options(options) {}
+
+  bool matchesAnywhere(const Graph &graph) const {
+    for (Value node = 0; node < graph.size(); ++node) {
+      if (!mayMatch(graph[node].op))
+        continue;
+      if (isCastOfConstants(graph, node) && foldCast(graph, node))
+        return true;
+      if (isRounding(graph, node) && matchNarrowArithmetic(graph, node, target))
+        return true;
+    }
+    return false;
+  }
+
+  /// Copies each node and matches the copy, so that one rewrite can make way for the next.
+  Graph run(const Graph &from, llvm::ArrayRef<PhiEdit> edits,
+            llvm::SmallVectorImpl<Value> &renumbered) const {
+    Graph draft;
+    renumbered.resize(from.size());
+    for (Value node = 0; node < from.size(); node = from.next(node)) {
+      const Value copy = copyNode(from, node, draft, renumbered);
+      Emitter out(draft, copy);
+      if (!edits.empty() && edits.front().node == node) {
+        renumbered[node] = emit(out, copy, edits.front());
+        edits = edits.drop_front();
+      } else {
+        renumbered[node] = replacement(out, copy);
+      }
+    }
+    return sweep(from, draft, renumbered);
+  }
+
+private:
+  static bool mayMatch(Op op) { return info(op).shape == Shape::Cast || op == Op::Bitcast; }
+
+  bool isCastOfConstants(const Graph &graph, Value node) const {
+    return options.foldSplatCasts && isConstantShape(graph[graph.operands(node)[0]].op);
+  }
+  bool isRounding(const Graph &graph, Value node) const {
+    return options.narrowFloats && graph[node].op == Op::FpRound;
+  }
+
+  Value replacement(Emitter &out, Value node) const {
+    const Graph &graph = out.graph;
+    if (!mayMatch(graph[node].op))
+      return node;
+    if (isCastOfConstants(graph, node))
+      if (const std::optional<Constants> folded = foldCast(graph, node))
+        return emit(out, graph.type(node), *folded);
+    if (isRounding(graph, node))
+      if (const auto narrow = matchNarrowArithmetic(graph, node, target))
+        return emit(out, graph.type(node), *narrow);
+    return node;
+  }
+
+  static Value copyNode(const Graph &from, Value node, Graph &to,
+                        llvm::SmallVectorImpl<Value> &renumbered) {
+    llvm::SmallVector<Type, 3> types;
+    for (Value result = node; result < from.next(node); ++result) {
+      types.push_back(from.type(result));
+      renumbered[result] = to.size() + (result - node);
+    }
+    llvm::SmallVector<Value, 8> operands;
+    for (const Value operand : from.operands(node))
+      operands.push_back(renumbered[operand]);
+    return GraphWriter(to).append(
+        {from[node].op, types, operands, GraphWriter::payload(from, node), from[node].flags},
+        from[node].origin);
+  }
+
+  /// Drops what the rewrites left unused, so that it is never legalized.
+  static Graph sweep(const Graph &from, Graph &draft, llvm::SmallVectorImpl<Value> &renumbered) {
+    llvm::SmallVector<Value, 2> roots;
+    for (const Value root : from.roots())
+      roots.push_back(renumbered[root]);
+    GraphWriter(draft).setRoots(roots);
+    GraphWriter(draft).setAnnotations(GraphWriter::annotations(from));
+
+    Graph live;
+    llvm::SmallVector<Value, 0> kept;
+    GraphWriter(live).copyLive(draft, kept);
+    for (Value &value : renumbered)
+      value = kept[value];
+    return live;
+  }
+
+  const TargetSpec &target;
+  const Options &options;
+};
+
+} // namespace
+} // namespace combine
+
+Combined::Combined(const Function &function, const TargetSpec &target, const Options &options)
+    : function(function) {
+  std::vector<std::vector<combine::PhiEdit>> plan;
+  if (options.narrowShufflePhis && function.blocks.size() > 1)
+    plan = combine::planShufflePhis(function, target);
+
+  const combine::BlockRewriter rewriter(target, options);
+  for (size_t i = 0; i < function.blocks.size(); ++i) {
+    const Block &block = function.blocks[i];
+    llvm::ArrayRef<combine::PhiEdit> edits;
+    if (!plan.empty())
+      edits = plan[i];
+    if (edits.empty() && !rewriter.matchesAnywhere(block.graph))
+      continue;
+    changed.resize(function.blocks.size());
+    Changed &result = changed[i].emplace(Changed{{block.name, block.params, {}}, {}});
+    result.block.graph = rewriter.run(block.graph, edits, result.renumbered);
+    for (const combine::PhiEdit &edit : edits) {
+      if (block.graph[edit.node].op == Op::Param)
+        result.block.params[edit.source].type = edit.narrow;
+      else
+        result.renumbered[edit.node] = NoValue;
+    }
+  }
+}
+
+} // namespace lanefit

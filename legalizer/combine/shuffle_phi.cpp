@@ -1,0 +1,277 @@
+// Narrowing a phi of two widening shuffles. If one mask is the other plus d, the first shuffle is
+// the second one applied to the short vector rotated by d, so the phi can take the short vectors.
+#include "legalizer/combine/rewrites.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <utility>
+
+namespace lanefit::combine {
+namespace {
+
+using Mask = llvm::SmallVector<int32_t, 8>;
+
+/// An edge, seen from the block that it leads to.
+struct Incoming {
+  uint32_t block;
+  llvm::ArrayRef<Value> args;
+};
+
+/// A value of a function. For a parameter, `id` is its position.
+struct Definition {
+  uint32_t block;
+  uint32_t id;
+  bool isParam;
+
+  bool operator==(const Definition &) const = default;
+};
+
+/// A shuffle of one vector into a longer one.
+struct Widening {
+  Value node;
+  uint32_t operand; ///< The one that it reads.
+  Mask mask;        ///< Counted within that operand.
+};
+
+bool isWideningShuffle(const Graph &graph, Value value) {
+  return graph[value].op == Op::VectorShuffle &&
+         graph.type(value).lanes() > graph.type(graph.operands(value)[0]).lanes();
+}
+
+llvm::SmallVector<Edge, 2> edgesOf(const Graph &graph) {
+  return graph.roots().empty() ? llvm::SmallVector<Edge, 2>() : graph.edges(graph.roots()[0]);
+}
+
+bool passesWideningShuffle(const Block &block) {
+  return llvm::any_of(edgesOf(block.graph), [&](const Edge &edge) {
+    return llvm::any_of(edge.args, [&](Value arg) { return isWideningShuffle(block.graph, arg); });
+  });
+}
+
+std::optional<Widening> asWidening(const Graph &graph, Value value) {
+  if (!isWideningShuffle(graph, value))
+    return std::nullopt;
+  const llvm::ArrayRef<Value> operands = graph.operands(value);
+  const auto lanes = static_cast<int32_t>(graph.type(operands[0]).lanes());
+  std::optional<uint32_t> read;
+  Mask mask;
+  for (const int32_t lane : graph.shuffleMask(value)) {
+    const uint32_t operand = lane >= lanes ? 1 : 0;
+    const Op source = graph[operands[operand]].op;
+    if (lane < 0 || source == Op::Undef || source == Op::Poison) {
+      mask.push_back(-1);
+      continue;
+    }
+    if (read && operands[*read] != operands[operand])
+      return std::nullopt;
+    read = operand;
+    mask.push_back(lane % lanes);
+  }
+  return read ? std::optional(Widening{value, *read, std::move(mask)}) : std::nullopt;
+}
+
+/// The rotation of `lanes` lanes after which `second` picks what `first` does; empty for none.
+std::optional<Mask> rotationBetween(const Mask &first, const Mask &second, int32_t lanes) {
+  std::optional<int32_t> distance;
+  for (size_t i = 0; i < first.size(); ++i) {
+    if ((first[i] < 0) != (second[i] < 0))
+      return std::nullopt;
+    if (first[i] < 0)
+      continue;
+    const int32_t here = (first[i] - second[i] + lanes) % lanes;
+    if (distance.value_or(here) != here)
+      return std::nullopt;
+    distance = here;
+  }
+  Mask rotation;
+  if (const int32_t by = distance.value_or(0); by != 0)
+    for (int32_t i = 0; i < lanes; ++i)
+      rotation.push_back((i + by) % lanes);
+  return rotation;
+}
+
+uint64_t partCost(const Layout &layout) { return uint64_t{layout.groups} * layout.limbs; }
+
+/// The shuffles of legal parts that a shuffle comes to. Scalar parts and whole ones move for free.
+uint64_t shuffleCost(const Layout &from, const Layout &to, llvm::ArrayRef<int32_t> mask) {
+  if (!from.part.isVector() && !to.part.isVector())
+    return 0;
+  const auto each = static_cast<int32_t>(from.part.lanes());
+  uint64_t cost = 0;
+  for (size_t first = 0; first < mask.size(); first += to.part.lanes()) {
+    const llvm::ArrayRef<int32_t> lanes = mask.drop_front(first).take_front(to.part.lanes());
+    Mask sources;
+    bool isInPlace = from.part == to.part;
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      if (lanes[i] < 0)
+        continue;
+      isInPlace = isInPlace && static_cast<size_t>(lanes[i] % each) == i;
+      if (!llvm::is_contained(sources, lanes[i] / each))
+        sources.push_back(lanes[i] / each);
+    }
+    if (sources.size() > 1)
+      cost += sources.size() - 1;
+    else if (!sources.empty() && !isInPlace)
+      ++cost;
+  }
+  return cost * to.limbs;
+}
+
+class PhiPlanner {
+public:
+  PhiPlanner(const Function &function, const TargetSpec &target)
+      : function(function), target(target), incoming(function.blocks.size()),
+        copyOf(function.blocks.size()), uses(function.blocks.size()), plan(function.blocks.size()) {
+    for (uint32_t block = 0; block < function.blocks.size(); ++block) {
+      for (const Edge &edge : edgesOf(graphOf(block)))
+        incoming[edge.block].push_back({block, edge.args});
+      for (uint32_t i = 0; i < function.paramsOf(block).size(); ++i)
+        copyOf[block].push_back({block, i, true});
+    }
+    while (resolveCopies()) {
+    }
+  }
+
+  std::vector<std::vector<PhiEdit>> run() && {
+    for (uint32_t block = 1; block < function.blocks.size(); ++block)
+      if (incoming[block].size() == 2)
+        planBlock(block);
+    for (std::vector<PhiEdit> &edits : plan)
+      llvm::sort(edits, [](const PhiEdit &x, const PhiEdit &y) { return x.node < y.node; });
+    return std::move(plan);
+  }
+
+private:
+  const Graph &graphOf(uint32_t block) const { return function.blocks[block].graph; }
+
+  /// Where a value was made, before parameters handed it on.
+  Definition definitionOf(uint32_t block, Value value) {
+    const Graph &graph = graphOf(block);
+    if (graph[value].op != Op::Param)
+      return {block, value, false};
+    const Definition param{block, static_cast<uint32_t>(graph.immediate(value)), true};
+    Definition root = param;
+    while (root.isParam && copyOf[root.block][root.id] != root)
+      root = copyOf[root.block][root.id];
+    for (Definition step = param; step != root;)
+      step = std::exchange(copyOf[step.block][step.id], root);
+    return root;
+  }
+
+  /// A parameter that only ever gets one value, or itself, is a copy of that value.
+  bool resolveCopies() {
+    bool hasChanged = false;
+    for (uint32_t block = 1; block < function.blocks.size(); ++block) {
+      for (uint32_t i = 0; i < copyOf[block].size(); ++i) {
+        const Definition self{block, i, true};
+        if (copyOf[block][i] != self)
+          continue;
+        Definition only = self;
+        const bool isCopy = llvm::all_of(incoming[block], [&](const Incoming &edge) {
+          const Definition given = definitionOf(edge.block, edge.args[i]);
+          if (only == self)
+            only = given;
+          return given == only || given == self;
+        });
+        if (isCopy && only != self) {
+          copyOf[block][i] = only;
+          hasChanged = true;
+        }
+      }
+    }
+    return hasChanged;
+  }
+
+  bool hasOneUse(uint32_t block, Value value) {
+    const Graph &graph = graphOf(block);
+    std::vector<uint32_t> &counts = uses[block];
+    if (counts.empty()) {
+      counts.resize(graph.size());
+      for (Value node = 0; node < graph.size(); node = graph.next(node))
+        for (const Value operand : graph.operands(node))
+          ++counts[operand];
+    }
+    return counts[value] == 1;
+  }
+
+  /// The second shuffle only moves, so the first and the long phi are set against the rest.
+  bool costsNoMore(Type narrow, Type wide, const Mask &first, const Mask &rotation) const {
+    const Layout from = target.layout(narrow);
+    const Layout to = target.layout(wide);
+    return from.part && to.part &&
+           shuffleCost(from, from, rotation) + partCost(from) <=
+               shuffleCost(from, to, first) + partCost(to);
+  }
+
+  /// Plans the edits before a phi, and gives the one for the leaves that read it.
+  std::optional<PhiEdit> planPhi(uint32_t block, uint32_t position) {
+    const Incoming &left = incoming[block][0];
+    const Incoming &right = incoming[block][1];
+    const std::optional<Widening> first = asWidening(graphOf(left.block), left.args[position]);
+    const std::optional<Widening> second = asWidening(graphOf(right.block), right.args[position]);
+    if (!first || !second || !hasOneUse(left.block, first->node) ||
+        !hasOneUse(right.block, second->node))
+      return std::nullopt;
+    const Value source = graphOf(left.block).operands(first->node)[first->operand];
+    const Value other = graphOf(right.block).operands(second->node)[second->operand];
+    if (definitionOf(left.block, source) != definitionOf(right.block, other))
+      return std::nullopt;
+
+    const Type narrow = graphOf(left.block).type(source);
+    const std::optional<Mask> rotation =
+        rotationBetween(first->mask, second->mask, static_cast<int32_t>(narrow.lanes()));
+    const Type wide = function.blocks[block].params[position].type;
+    if (!rotation || !costsNoMore(narrow, wide, first->mask, *rotation))
+      return std::nullopt;
+    plan[left.block].push_back({first->node, narrow, first->operand, *rotation});
+    plan[right.block].push_back({second->node, narrow, second->operand, {}});
+    return PhiEdit{NoValue, narrow, position, second->mask};
+  }
+
+  void planBlock(uint32_t block) {
+    const Graph &graph = graphOf(block);
+    std::vector<llvm::SmallVector<Value, 1>> leaves(function.blocks[block].params.size());
+    for (Value node = 0; node < graph.size(); ++node)
+      if (graph[node].op == Op::Param)
+        leaves[graph.immediate(node)].push_back(node);
+    for (uint32_t position = 0; position < leaves.size(); ++position) {
+      std::optional<PhiEdit> edit =
+          leaves[position].empty() ? std::nullopt : planPhi(block, position);
+      if (!edit)
+        continue;
+      for (const Value leaf : leaves[position]) {
+        edit->node = leaf;
+        plan[block].push_back(*edit);
+      }
+    }
+  }
+
+  const Function &function;
+  const TargetSpec &target;
+  std::vector<llvm::SmallVector<Incoming, 2>> incoming;
+  std::vector<std::vector<Definition>> copyOf; ///< For each parameter; itself if it is no copy.
+  std::vector<std::vector<uint32_t>> uses;     ///< Counted for a block when first asked for.
+  std::vector<std::vector<PhiEdit>> plan;
+};
+
+} // namespace
+
+std::vector<std::vector<PhiEdit>> planShufflePhis(const Function &function,
+                                                  const TargetSpec &target) {
+  if (llvm::none_of(function.blocks, passesWideningShuffle))
+    return {};
+  return PhiPlanner(function, target).run();
+}
+
+Value emit(Emitter &out, Value node, const PhiEdit &edit) {
+  const Value narrow = out.graph[node].op == Op::Param
+                           ? out.add(Op::Param, edit.narrow, {}, pack(uint64_t{edit.source}))
+                           : out.graph.operands(node)[edit.source];
+  if (edit.mask.empty())
+    return narrow;
+  const Value none = out.add(Op::Undef, edit.narrow);
+  return out.add(Op::VectorShuffle, edit.narrow.withLanes(edit.mask.size()), {narrow, none},
+                 packMask(edit.mask));
+}
+
+} // namespace lanefit::combine

@@ -1,0 +1,121 @@
+// Folding casts of constant vectors.
+#include "legalizer/combine/rewrites.h"
+#include "legalizer/rules/float/format.h"
+
+#include "llvm/ADT/APSInt.h"
+
+namespace lanefit::combine {
+namespace {
+
+using llvm::APFloat;
+using llvm::APInt;
+using llvm::RoundingMode;
+
+constexpr RoundingMode Nearest = RoundingMode::NearestTiesToEven;
+
+APInt convert(Type from, const APInt &bits, Type to, RoundingMode mode = Nearest) {
+  APFloat value(floats::semantics(from), bits);
+  bool isInexact = false;
+  value.convert(floats::semantics(to), mode, &isInexact);
+  return value.bitcastToAPInt();
+}
+
+APInt fromInteger(const APInt &bits, bool isSigned, Type to) {
+  APFloat value(floats::semantics(to));
+  value.convertFromAPInt(bits, isSigned, Nearest);
+  return value.bitcastToAPInt();
+}
+
+/// Saturates, and gives zero for a NaN. Casts that do not saturate may give anything there.
+APInt toInteger(Type from, const APInt &bits, uint32_t width, bool isSigned,
+                RoundingMode mode = RoundingMode::TowardZero) {
+  llvm::APSInt result(width, !isSigned);
+  bool isExact = false;
+  APFloat(floats::semantics(from), bits).convertToInteger(result, mode, &isExact);
+  return static_cast<APInt &&>(result);
+}
+
+/// One lane of the result; nothing if the cast depends on more than its operand.
+std::optional<APInt> castLane(const Graph &graph, Value node, const APInt &x) {
+  const Type from = graph.type(graph.operands(node)[0]);
+  const Type to = graph.type(node);
+  const uint32_t width = to.bits();
+  switch (const Op op = graph[node].op) {
+  case Op::Bitcast:
+  case Op::AnyExtend:
+  case Op::ZeroExtend:
+  case Op::Truncate:
+  case Op::PtrToInt:
+  case Op::IntToPtr:
+    return x.zextOrTrunc(width);
+  case Op::SignExtend:
+    return x.sext(width);
+  case Op::TruncateSSatS:
+    return x.truncSSat(width);
+  case Op::TruncateSSatU:
+    return x.isNegative() ? APInt::getZero(width) : x.truncUSat(width);
+  case Op::TruncateUSatU:
+    return x.truncUSat(width);
+  case Op::FpExtend:
+  case Op::FpRound:
+    return convert(from, x, to);
+  case Op::FpTruncRound:
+    if (graph.immediate(node) > static_cast<uint64_t>(RoundingMode::NearestTiesToAway))
+      return std::nullopt;
+    return convert(from, x, to, static_cast<RoundingMode>(graph.immediate(node)));
+  case Op::SIntToFp:
+  case Op::UIntToFp:
+    return fromInteger(x, op == Op::SIntToFp, to);
+  case Op::FpToSInt:
+  case Op::FpToUInt:
+    return toInteger(from, x, width, op == Op::FpToSInt);
+  case Op::FpToSIntSat:
+    return toInteger(from, x, graph.typeOperand(node).bits(), true).sextOrTrunc(width);
+  case Op::FpToUIntSat:
+    return toInteger(from, x, graph.typeOperand(node).bits(), false).zextOrTrunc(width);
+  case Op::LRound:
+  case Op::LLRound:
+    return toInteger(from, x, width, true, RoundingMode::NearestTiesToAway);
+  case Op::LRint:
+  case Op::LLRint:
+    return toInteger(from, x, width, true, Nearest);
+  case Op::FGetSign:
+    return APInt(width, x.isNegative() ? 1 : 0);
+  case Op::Fp16ToFp:
+  case Op::BF16ToFp:
+    return convert(op == Op::Fp16ToFp ? Type::f16() : Type::bf16(), x.zextOrTrunc(16), to);
+  case Op::FpToFp16:
+  case Op::FpToBF16:
+    return convert(from, x, op == Op::FpToFp16 ? Type::f16() : Type::bf16()).zextOrTrunc(width);
+  default:
+    return std::nullopt;
+  }
+}
+
+/// Whether the cast can give every value, so that it leaves an undefined lane undefined.
+bool reachesAll(Op op) { return op == Op::Bitcast || op == Op::AnyExtend || op == Op::Truncate; }
+
+} // namespace
+
+std::optional<Constants> foldCast(const Graph &graph, Value node) {
+  const Value operand = graph.operands(node)[0];
+  const Type from = graph.type(operand);
+  const Type to = graph.type(node);
+  // A bitcast that changes the shape is not lane-wise, and no constant has a pointer type.
+  if (!from.sameShape(to) || to.isPointer() || from.isPointer() ||
+      has(graph[node].flags, Flags::Strict))
+    return std::nullopt;
+  std::optional<Constants> result = constantsOf(graph, operand);
+  if (!result)
+    return std::nullopt;
+  for (std::optional<APInt> &lane : result->lanes) {
+    if (!lane && reachesAll(graph[node].op))
+      continue;
+    lane = castLane(graph, node, lane.value_or(APInt::getZero(from.bits())));
+    if (!lane)
+      return std::nullopt;
+  }
+  return result;
+}
+
+} // namespace lanefit::combine
