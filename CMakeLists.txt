@@ -70,6 +70,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/legalizer/cli/main.cpp)
   add_executable(lanefit_cli legalizer/cli/main.cpp)
   target_link_libraries(lanefit_cli PRIVATE lanefit_commands)
   set_target_properties(lanefit_cli PROPERTIES OUTPUT_NAME lanefit)
+  # LLVMSupport names libraries that nothing here calls, such as Z3; loading them slows each start.
+  target_link_options(lanefit_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections>)
 endif()
 
 if(LANEFIT_BUILD_TESTS)
