@@ -23,7 +23,7 @@ Out lowerFloat(Builder &b, const Inst &inst);
 /// With `Flags::Vp`, the operands are the start value, the vector, the mask and the length.
 Val lowerReduction(Builder &b, const Inst &inst);
 
-/// For the structural shape when no type is scalable.
+/// For the structural shape. Shuffles and interleaves carry too much for an `Inst`; see permute.h.
 Val lowerStructure(Builder &b, const Inst &inst);
 /// For the structural shape when a type is scalable, `bitcast` included, on any types. Splats,
 /// `vscale` and the operations that `lowerStructure` states as lane-wise identities (lane masks,

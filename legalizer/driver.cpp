@@ -1,0 +1,364 @@
+#include "legalizer/driver.h"
+
+#include "legalizer/fold.h"
+#include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/permute.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// The roles of a node's operands or results, in the graph's order.
+class Roles {
+public:
+  explicit Roles(std::string_view letters) : letters(letters) {}
+  char next() {
+    while (at < letters.size() && isImmediate(letters[at]))
+      ++at;
+    if (at == letters.size())
+      return role::Free;
+    return letters[at] == '*' ? letters[at - 1] : letters[at++];
+  }
+
+private:
+  std::string_view letters;
+  size_t at = 0;
+};
+
+bool isBoolean(char letter) {
+  return letter == role::Bool || letter == role::Condition || letter == role::Mask;
+}
+
+bool hasStartValue(const Node &node) {
+  return has(node.flags, Flags::Vp) && info(node.op).shape == Shape::Reduction &&
+         info(node.op).operands[0] != role::Element;
+}
+
+/// The operand whose lanes an element operand or result stands for, or else the first result.
+Type vectorOf(const Graph &graph, Value node) {
+  if (info(graph[node].op).results[0] == role::Element)
+    for (const Value operand : graph.operands(node))
+      if (graph.type(operand).isVector())
+        return graph.type(operand);
+  return graph.type(node);
+}
+
+/// The type about which to ask whether the target has a node.
+Type subjectOf(const Graph &graph, Value node) {
+  if (info(graph[node].op).shape == Shape::Compare)
+    return graph.type(graph.operands(node)[has(graph[node].flags, Flags::Strict) ? 1 : 0]);
+  return vectorOf(graph, node);
+}
+
+/// Whether a legal node can get simpler once a rule has rewritten one of its operands.
+bool mayFold(const Node &node) {
+  switch (node.op) {
+  case Op::Bitcast:
+  case Op::BuildVector:
+  case Op::ConcatVectors:
+  case Op::ExtractSubvector:
+  case Op::ExtractVectorElt:
+  case Op::InsertSubvector:
+  case Op::VectorShuffle:
+    return true;
+  default:
+    return isLanewise(info(node.op).shape) && node.type.isInt() && !has(node.flags, Modifiers);
+  }
+}
+
+} // namespace
+
+Driver::Driver(const Target &target, const Options &options)
+    : b(target.spec(), options.limits), target(target) {}
+
+Type Driver::lowered(Type type) {
+  return type.isPointer() && !b.isLegal(type.element()) ? type.asInt() : type;
+}
+
+llvm::Error Driver::run(const Function &function, uint32_t block, const Module *callees,
+                        Graph &out) {
+  in = &function.blocks[block].graph;
+  module = callees;
+  params = &function.paramsOf(block);
+  firstPart.clear();
+  b.store->block = block;
+  b.store->startBlock();
+  b.nodes.reset();
+  b.strictChain = {};
+  values.resize_for_overwrite(in->size());
+  rewritten.assign(in->size(), false);
+
+  Value node = 0;
+  try {
+    for (; node < in->size(); node = in->next(node))
+      visit(node);
+    node = in->roots().empty() ? NoValue : in->nodeOf(in->roots()[0]);
+    finish(out);
+  } catch (const Refusal &refusal) {
+    return explain(node, refusal);
+  }
+  return llvm::Error::success();
+}
+
+void Driver::visit(Value node) {
+  const Node &record = (*in)[node];
+  b.nodes.origin = record.origin;
+  b.nodes.inherited = record.flags & Flags::Divergent;
+  if (info(record.op).shape == Shape::Leaf && record.op != Op::EntryToken)
+    values[node] = lowerLeaf(node, lowered(record.type));
+  else if (!tryCopy(node))
+    lower(node);
+}
+
+bool Driver::isKept(Value node) const {
+  const Node &record = (*in)[node];
+  const OpInfo &row = info(record.op);
+  const TargetSpec &spec = b.target;
+  const Flags modifiers = record.flags & Modifiers;
+  if (row.shape == Shape::Memory || row.shape == Shape::Atomic || record.op == Op::VAArg)
+    return hasAccess(spec, *in, node);
+  if (record.op == Op::VectorShuffle && in->type(in->operands(node)[0]) != record.type)
+    return false;
+  if (row.shape == Shape::Opaque || row.shape == Shape::Leaf ||
+      spec.hasEverywhere(record.op, modifiers))
+    return true;
+  if (row.shape == Shape::Plumbing)
+    return hasPlumbing(spec, *in, node);
+  const llvm::ArrayRef<Value> operands = in->operands(node);
+  const Type first =
+      operands.empty() ? record.type : in->type(operands[has(modifiers, Flags::Strict) ? 1 : 0]);
+  if (!spec.has(record.op, subjectOf(*in, node), modifiers))
+    return false;
+  if (row.shape == Shape::Cast)
+    return spec.has(record.op, first, modifiers);
+  return row.operands.back() != role::CondCode || spec.hasCondition(in->condition(node), first);
+}
+
+bool Driver::tryCopy(Value node) {
+  const Node &record = (*in)[node];
+  llvm::SmallVector<Type, 4> types;
+  for (Value result = node; result < in->next(node); ++result) {
+    if (!b.store->isLegal(in->type(result)))
+      return false;
+    types.push_back(in->type(result));
+  }
+  const llvm::ArrayRef<Value> operands = in->operands(node);
+  bool changed = false;
+  for (const Value operand : operands) {
+    const Val &value = values[operand];
+    if (value.type != in->type(operand) ||
+        (value.form != Form::Legal && !b.store->isLegal(value.type)))
+      return false;
+    changed = changed || rewritten[operand];
+  }
+  const bool narrowsOnTheWay = record.op == Op::Store && values[operands[1]].form == Form::Carried;
+  if ((changed && mayFold(record)) || narrowsOnTheWay || !isKept(node))
+    return false;
+
+  scratch.resize_for_overwrite(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Val &value = values[operands[i]];
+    scratch[i] = b.value(value);
+    if (value.form != Form::Carried)
+      value = {value.type, scratch[i]};
+  }
+  const Value copy =
+      addNode(b, {record.op, types, scratch, GraphWriter::payload(*in, node), record.flags});
+  for (uint32_t i = 0; i < record.results; ++i)
+    values[node + i] = {types[i], copy + i};
+  return true;
+}
+
+Val Driver::lowerLeaf(Value node, Type type) {
+  const Op op = (*in)[node].op;
+  if (op == Op::Constant || op == Op::ConstantFP)
+    return type.bits() <= 64 ? b.constant(type, static_cast<int64_t>(in->immediate(node)))
+                             : b.constant(type, in->constant(node));
+  if (op == Op::Param)
+    return lowerParam(static_cast<uint32_t>(in->immediate(node)), type);
+  // Where a carry is not in glue, it is a boolean.
+  if (op == Op::CarryFalse)
+    return b.constant(Type::integer(1), 0);
+  const bool isLegal = b.store->isLegal(type);
+  if ((op == Op::Undef && type.isData()) || (op == Op::Poison && !isLegal))
+    return b.undef(type);
+  if (!isLegal && op != Op::Register && op != Op::TargetConstant)
+    b.refuse("only the target could take such an address apart",
+             "the dump may have been made for a target with other pointers");
+  const Type printed = op == Op::Register && !isLegal ? in->type(node) : type;
+  return {printed,
+          addNode(b, {op, printed, {}, GraphWriter::payload(*in, node), (*in)[node].flags})};
+}
+
+Val Driver::lowerParam(uint32_t position, Type type) {
+  if (firstPart.empty()) {
+    firstPart.push_back(0);
+    for (const Param &param : *params) {
+      const Layout layout = b.target.layout(param.type);
+      firstPart.push_back(firstPart.back() + layout.groups * layout.limbs);
+    }
+  }
+  const Type part = b.target.layout(type).part;
+  Vals parts;
+  for (uint64_t index = firstPart[position]; index < firstPart[position + 1]; ++index)
+    parts.push_back(b.node(Op::Param, part, {}, pack(index)));
+  return b.fromParts(type, parts, (*params)[position].extension);
+}
+
+void Driver::lower(Value node) {
+  const Node &record = (*in)[node];
+  const OpInfo &row = info(record.op);
+  const bool strict = has(record.flags, Flags::Strict) && row.shape != Shape::Plumbing;
+  llvm::ArrayRef<Value> operands = in->operands(node);
+  if (strict) {
+    b.strictChain = values[operands.front()];
+    b.strictResults.clear();
+    operands = operands.drop_front();
+  }
+
+  // Rules see booleans as i1, and elements in the very type of their lanes.
+  const auto elementBits = [&] { return vectorOf(*in, node).bits(); };
+  Vals args;
+  Roles roles(row.operands);
+  for (const Value operand : operands) {
+    const char letter = args.empty() && hasStartValue(record) ? role::Element : roles.next();
+    const Val value = values[operand];
+    args.push_back(isBoolean(letter)         ? b.boolean(value)
+                   : letter == role::Element ? b.narrow(value, elementBits())
+                                             : value);
+  }
+  if (has(record.flags, Flags::Vp))
+    args[args.size() - 2] = b.boolean(args[args.size() - 2]);
+
+  const uint32_t count = record.results - (strict ? 1 : 0);
+  llvm::SmallVector<Type, 4> types;
+  roles = Roles(row.results);
+  for (uint32_t i = 0; i < count; ++i) {
+    const char letter = roles.next();
+    const Type type = lowered(in->type(node + i));
+    types.push_back(isBoolean(letter)                         ? type.asBool()
+                    : letter == role::Element && type.isInt() ? type.withBits(elementBits())
+                                                              : type);
+  }
+
+  const Vals results = lowerByShape({*in, node, types, args});
+
+  roles = Roles(row.results);
+  for (uint32_t i = 0; i < count; ++i) {
+    const Type type = in->type(node + i);
+    const Fill fill = isBoolean(roles.next()) ? b.model.booleans(type) : Fill::Any;
+    const Val value = type.isInt() ? b.resize(results[i], type.bits(), fill) : results[i];
+    values[node + i] = value;
+    rewritten[node + i] =
+        type.isData() && (value.form != Form::Legal || b.graph()[value.id].op != record.op ||
+                          !isLanewise(row.shape));
+  }
+  if (strict) {
+    values[node + count] = b.strictResults.empty() ? b.strictChain : b.join(b.strictResults);
+    b.strictChain = {};
+  }
+}
+
+Vals Driver::lowerByShape(const InputNode &input) {
+  const Op op = (*in)[input.node].op;
+  switch (op == Op::VAArg ? Shape::Memory : info(op).shape) {
+  case Shape::Memory:
+  case Shape::Atomic:
+    return lowerMemory(b, input);
+  case Shape::Plumbing:
+    return lowerPlumbing(b, input, target, module);
+  case Shape::Opaque:
+    return lowerOpaque(b, input);
+  default:
+    return lowerOperation(input);
+  }
+}
+
+Vals Driver::lowerOperation(const InputNode &input) {
+  const Node &record = (*in)[input.node];
+  const llvm::ArrayRef<Val> args = input.args;
+  if (record.op == Op::VectorShuffle)
+    return {b.shuffle(args[0], args[1], in->shuffleMask(input.node))};
+  if (record.op == Op::VectorInterleave || record.op == Op::VectorDeinterleave)
+    return interleave(b, record.op, args);
+
+  Inst inst{record.op,
+            input.types[0],
+            args,
+            in->immediate(input.node),
+            record.flags - Flags::Strict - Flags::Divergent,
+            input.types.size() > 1 ? input.types[1] : Type()};
+  const bool masked = has(inst.flags, Flags::Vp) && isLanewise(info(inst.op).shape);
+  if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) {
+    inst.flags = inst.flags - Flags::Vp;
+    inst.args = args.drop_back(masked ? 2 : 1);
+    return {lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back())};
+  }
+  const Out out = b.emit(inst);
+  return {out.value, out.second};
+}
+
+void Driver::finish(Graph &out) {
+  b.nodes.inherited = Flags::None;
+  scratch.clear();
+  for (const Value root : in->roots())
+    for (const Val &part : values[root].type.isData() ? b.parts(values[root]) : Vals{values[root]})
+      if (!llvm::is_contained(llvm::ArrayRef(scratch).take_back(8), part.id))
+        scratch.push_back(part.id);
+  b.nodes.writer().setRoots(scratch);
+  b.nodes.writer().setAnnotations(GraphWriter::annotations(*in));
+
+  Trace *const trace = b.store->trace;
+  if (trace)
+    trace->parts.push_back(tracedParts());
+  GraphWriter(out).copyLive(b.graph(), scratch);
+  if (trace)
+    for (std::vector<PartValue> &parts : trace->parts.back())
+      for (PartValue &part : parts)
+        part.value = scratch[part.value];
+}
+
+std::vector<std::vector<PartValue>> Driver::tracedParts() {
+  // What is made only to answer here is dead, and must leave no remark behind.
+  Trace *const trace = std::exchange(b.store->trace, nullptr);
+  const std::optional<int32_t> nextSlot = b.store->nextSlot;
+  std::vector<std::vector<PartValue>> all(in->size());
+  for (Value value = 0; value < in->size(); ++value) {
+    const Op op = (*in)[value].op;
+    if (!in->type(value).isData() || op == Op::Register || op == Op::TargetConstant)
+      continue;
+    const std::vector<Part> parts = partsOf(b, target, in->type(value));
+    const Vals held = b.parts(values[value]);
+    for (size_t i = 0; i < parts.size(); ++i)
+      all[value].push_back({parts[i], held[i].id});
+  }
+  b.store->trace = trace;
+  b.store->nextSlot = nextSlot;
+  return all;
+}
+
+llvm::Error Driver::explain(Value node, const Refusal &refusal) {
+  if (node == NoValue)
+    return llvm::make_error<Diagnostic>(refusal.reason, 0, 0, refusal.note);
+  const Node &record = (*in)[node];
+  const OpInfo &row = info(record.op);
+  const std::string_view spelling =
+      record.op == Op::Opaque || record.op == Op::Symbol        ? in->text(in->foreign(node).name)
+      : has(record.flags, Flags::Vp)                            ? row.vp
+      : has(record.flags, Flags::Strict) && !row.strict.empty() ? row.strict
+                                                                : row.name;
+  Type type = record.type;
+  for (const Value operand : in->operands(node))
+    if (!type.isData() || (b.isLegal(type) && !b.store->isLegal(in->type(operand))))
+      type = in->type(operand);
+  const Source source = in->source(node);
+  std::string text = "cannot legalize ";
+  if (source.name != 0)
+    text.append(in->text(source.name)).append(", ");
+  text.append("'").append(spelling).append("' on " + type.str() + ", for " + b.target.name + ": ");
+  return llvm::make_error<Diagnostic>(text + refusal.reason, source.line, source.column,
+                                      refusal.note);
+}
+
+} // namespace lanefit

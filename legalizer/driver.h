@@ -1,0 +1,48 @@
+// The one forward pass over a block.
+#pragma once
+
+#include "legalizer/rules/plumbing.h"
+
+namespace lanefit {
+
+class Driver {
+public:
+  /// The target must outlive the driver.
+  Driver(const Target &target, const Options &options);
+
+  /// Legalizes one block of `function` into `out`. Calls take their signatures from `callees`.
+  llvm::Error run(const Function &function, uint32_t block, const Module *callees, Graph &out);
+
+  Builder b;
+
+private:
+  /// The type that stands for an input type: an integer for a pointer, where those are lowered.
+  Type lowered(Type type);
+  void visit(Value node);
+  /// Copies a node that has legal types and that the target has, as most nodes are.
+  bool tryCopy(Value node);
+  bool isKept(Value node) const;
+  /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
+  void lower(Value node);
+  Vals lowerByShape(const InputNode &input);
+  Vals lowerOperation(const InputNode &input);
+  Val lowerLeaf(Value node, Type type);
+  Val lowerParam(uint32_t position, Type type);
+  void finish(Graph &out);
+  std::vector<std::vector<PartValue>> tracedParts();
+  llvm::Error explain(Value node, const Refusal &refusal);
+
+  const Target &target;
+  const Graph *in = nullptr;
+  const Module *module = nullptr;
+  const std::vector<Param> *params = nullptr;
+  /// What each value of the input became.
+  llvm::SmallVector<Val, 0> values;
+  /// For each value, whether a rule made it, so that its users may now fold.
+  llvm::SmallVector<bool, 0> rewritten;
+  llvm::SmallVector<Value, 0> scratch;
+  /// The first legal parameter for each of the block's own, once one has been asked for.
+  llvm::SmallVector<uint32_t, 0> firstPart;
+};
+
+} // namespace lanefit

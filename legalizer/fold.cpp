@@ -1,0 +1,203 @@
+#include "legalizer/fold.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit {
+namespace {
+
+using llvm::APInt;
+
+Val constantIn(Builder &b, Type type, Value node) {
+  if (type.bits() <= 64)
+    return b.constant(type, static_cast<int64_t>(b.graph().immediate(node)));
+  return b.constant(type, b.graph().constant(node));
+}
+
+bool holds(Cond cond, const APInt &x, const APInt &y) {
+  const bool less = isSigned(cond) ? x.slt(y) : x.ult(y);
+  const unsigned outcome = x == y ? 1 : less ? 4 : 2;
+  return (static_cast<unsigned>(cond) & outcome) != 0;
+}
+
+std::optional<APInt> evaluate(const Inst &inst, const APInt &x, const APInt &y) {
+  const auto amount = static_cast<unsigned>(y.getLimitedValue(x.getBitWidth()));
+  switch (inst.op) {
+    // clang-format off
+  case Op::Add: return x + y;
+  case Op::Sub: return x - y;
+  case Op::Mul: return x * y;
+  case Op::And: return x & y;
+  case Op::Or: return x | y;
+  case Op::Xor: return x ^ y;
+  case Op::Shl: return x.shl(amount);
+  case Op::Srl: return x.lshr(amount);
+  case Op::Sra: return x.ashr(amount);
+  case Op::SMin: return x.slt(y) ? x : y;
+  case Op::SMax: return x.slt(y) ? y : x;
+  case Op::UMin: return x.ult(y) ? x : y;
+  case Op::UMax: return x.ult(y) ? y : x;
+  case Op::UAddSat: return x.uadd_sat(y);
+  case Op::USubSat: return x.usub_sat(y);
+  case Op::UDiv: return y.isZero() ? std::nullopt : std::optional(x.udiv(y));
+  case Op::URem: return y.isZero() ? std::nullopt : std::optional(x.urem(y));
+  case Op::SetCC: return APInt(1, holds(inst.cond(), x, y) ? 1 : 0);
+  default: return std::nullopt;
+    // clang-format on
+  }
+}
+
+/// Whether `x & mask` is `x`, because the mask clears only bits that are known to be zero.
+bool masksNothing(Builder &b, Val x, Val mask) {
+  const APInt bits = b.store->constantBits(mask);
+  return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits();
+}
+
+/// `x` is the operand as it came, and `y` is a constant.
+Val foldWithConstant(Builder &b, const Inst &inst, Val x, Val y) {
+  const bool zero = isSmallConstant(y, 0);
+  const bool ones = isSmallConstant(y, -1);
+  switch (inst.op) {
+  case Op::Shl:
+  case Op::Srl:
+  case Op::Sra:
+    if (b.store->constantBits(y).uge(x.type.bits()))
+      return b.undef(x.type);
+    [[fallthrough]];
+  case Op::Add:
+  case Op::PtrAdd:
+  case Op::Sub:
+  case Op::Xor:
+  case Op::Rotl:
+  case Op::Rotr:
+  case Op::UAddSat:
+  case Op::USubSat:
+    return zero ? x : Val{};
+  case Op::Or:
+  case Op::UMax:
+    return zero ? x : ones ? y : Val{};
+  case Op::And:
+    return zero ? y : ones || masksNothing(b, x, y) ? x : Val{};
+  case Op::UMin:
+    return zero ? y : ones ? x : Val{};
+  case Op::Mul:
+    return zero ? y : isSmallConstant(y, 1) ? x : Val{};
+  case Op::UDiv:
+  case Op::SDiv:
+    return isSmallConstant(y, 1) ? x : Val{};
+  case Op::SetCC:
+    if (zero && (inst.cond() == Cond::ULT || inst.cond() == Cond::UGE))
+      return b.constant(inst.type, inst.cond() == Cond::UGE ? 1 : 0);
+    return {};
+  default:
+    return {};
+  }
+}
+
+Val foldSameOperands(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::And:
+  case Op::Or:
+  case Op::SMin:
+  case Op::SMax:
+  case Op::UMin:
+  case Op::UMax:
+    return inst[0];
+  case Op::Sub:
+  case Op::Xor:
+    return b.constant(inst.type, 0);
+  case Op::SetCC:
+    return b.constant(inst.type, static_cast<int64_t>(inst.imm & 1));
+  default:
+    return {};
+  }
+}
+
+Val foldBinary(Builder &b, const Inst &inst) {
+  const Val x = asLazy(b, inst[0]);
+  const Val y = asLazy(b, inst[1]);
+  const bool isShift = inst.op == Op::Shl || inst.op == Op::Srl || inst.op == Op::Sra;
+  if (x.form == Form::Constant && y.form == Form::Constant) {
+    const auto bits = evaluate(inst, b.store->constantBits(x), b.store->constantBits(y));
+    return bits ? b.constant(inst.type, *bits) : Val{};
+  }
+  if (y.form == Form::Constant)
+    return foldWithConstant(b, inst, inst[0], y);
+  if (x.form == Form::Constant && info(inst.op).commutes)
+    return foldWithConstant(b, inst, inst[1], x);
+  if (isShift && isSmallConstant(x, 0))
+    return x;
+  return x == y ? foldSameOperands(b, inst) : Val{};
+}
+
+Val foldSelect(Builder &b, const Inst &inst) {
+  const Val condition = asLazy(b, inst[0]);
+  if (condition.form == Form::Constant)
+    return isSmallConstant(condition, 0) ? inst[2] : inst[1];
+  if (inst[1] == inst[2] || condition.form == Form::Undef)
+    return inst[1];
+  if (inst.type == condition.type && b.isAllOnes(inst[1]) && b.isZero(inst[2]))
+    return inst[0];
+  return {};
+}
+
+Val foldSignExtendInReg(Builder &b, const Inst &inst) {
+  const uint32_t from = inst.typeOperand().bits();
+  if (const auto bits = b.constantOf(inst[0]))
+    return b.constant(inst.type, bits->sextOrTrunc(from).sextOrTrunc(inst.type.bits()));
+  return b.signBits(inst[0]) + from > inst.type.bits() ? inst[0] : Val{};
+}
+
+Val foldFreeze(Builder &b, Val x) {
+  const Val lazy = asLazy(b, x);
+  if (lazy.form == Form::Undef)
+    return b.constant(x.type, 0);
+  if (lazy.form == Form::Constant)
+    return lazy;
+  return x.form == Form::Legal && b.graph()[x.id].op == Op::Freeze ? x : Val{};
+}
+
+} // namespace
+
+Val lookBehind(Builder &b, Val x) {
+  const Graph &graph = b.graph();
+  Value lane = x.id;
+  if (graph[x.id].op == Op::BuildVector || graph[x.id].op == Op::SplatVector) {
+    const llvm::ArrayRef<Value> lanes = graph.operands(x.id);
+    lane = lanes[0];
+    for (const Value other : lanes)
+      if (other != lane && graph[other].op != Op::Undef)
+        return x;
+  }
+  switch (graph[lane].op) {
+  case Op::Constant:
+  case Op::ConstantFP:
+    return constantIn(b, x.type, lane);
+  case Op::Undef:
+  case Op::Poison:
+    return x.type.isData() ? b.undef(x.type) : x;
+  default:
+    return x;
+  }
+}
+
+bool foldsConstants(Op op) {
+  const APInt one(1, 1);
+  return op == Op::VSelect || evaluate(Inst{op, {}, {}}, one, one).has_value();
+}
+
+Val fold(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::Select:
+  case Op::VSelect:
+    return foldSelect(b, inst);
+  case Op::SignExtendInReg:
+    return foldSignExtendInReg(b, inst);
+  case Op::Freeze:
+    return foldFreeze(b, inst[0]);
+  default:
+    const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
+    return onIntegers ? foldBinary(b, inst) : Val{};
+  }
+}
+
+} // namespace lanefit

@@ -1,0 +1,227 @@
+// Vectors as chunks: splitting, widening and scalarizing as changes of form.
+#include "legalizer/layout/layout.h"
+#include "legalizer/rules/rules.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+uint32_t lanesOf(Type chunk) { return chunk.isVector() ? chunk.lanes() : Builder::Scalars; }
+
+Type chunkType(Type type, uint32_t lanes) {
+  return lanes == Builder::Scalars ? type.element() : type.withLanes(lanes);
+}
+
+/// The register for chunks of `type`, when they are made from chunks such as `source`. One as large
+/// as the source's is reached by a shuffle alone.
+Type registerFor(Builder &b, Type type, Val source) {
+  const Type natural = b.store->facts(type).reg;
+  if (!natural)
+    b.refuse("no register holds " + type.str());
+  if (natural == type || !source.type.isVector() || isLazy(source))
+    return natural;
+  const Type held = registerOf(b, source);
+  const auto bits = static_cast<uint32_t>(held.totalBits() / type.lanes());
+  for (const uint32_t width : {bits, held.bits()})
+    if (width >= type.bits() && b.isLegal(type.withBits(width)))
+      return type.withBits(width);
+  return natural;
+}
+
+Layout layoutOf(Builder &b, Type type) {
+  const Layout layout = b.target.layout(type);
+  if (!layout.part)
+    b.refuse("no register of the target can hold " + type.str(),
+             type.isScalable() ? "a scalable vector needs a target that has scalable vectors" : "");
+  return layout;
+}
+
+} // namespace
+
+uint32_t Builder::chunkLanes(Type type) {
+  TypeFacts &facts = store->facts(type);
+  if (!facts.knowsChunks) {
+    facts.chunkLanes = lanesOf(layoutOf(*this, type).part);
+    facts.knowsChunks = true;
+  }
+  return facts.chunkLanes;
+}
+
+uint32_t Builder::chunkLanes(Val x) {
+  if (isLazy(x))
+    return chunkLanes(x.type);
+  return lanesOf(x.form == Form::Chunks ? store->member(x, 0).type : x.type);
+}
+
+Vals Builder::chunks(Val x, uint32_t lanes) {
+  const Type type = chunkType(x.type, lanes);
+  if (x.type == type && x.form != Form::Chunks)
+    return {x};
+  const uint32_t count = Store::ceilDiv(x.type.lanes(), type.lanes());
+  x = asLazy(*this, x);
+  if (isLazy(x)) {
+    const bool toScalar = x.form == Form::Splat && lanes == Scalars;
+    return Vals(count, toScalar ? store->member(x, 0) : Val{type, x.id, x.form});
+  }
+  const Val first = x.form == Form::Chunks ? store->member(x, 0) : x;
+  if (first.type == type)
+    return store->members(x);
+  if (x.type.isScalable()) {
+    if (lanes == Scalars)
+      refuse("a scalable vector cannot be taken apart lane by lane");
+    return repackScalable(*this, x.type, x.form == Form::Chunks ? store->members(x) : Vals{x},
+                          lanes);
+  }
+  if (lanes != Scalars)
+    return repack(*this, x, registerFor(*this, type, first));
+  Vals scalars;
+  scalars.reserve(count);
+  for (uint32_t i = 0; i < count; ++i)
+    scalars.push_back(lane(x, i));
+  return scalars;
+}
+
+Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
+  const Val first = chunks[0];
+  if (first.type == type)
+    return first;
+  bool uniform = isLazy(first);
+  bool nested = false;
+  for (const Val &chunk : chunks) {
+    uniform = uniform && chunk == first;
+    nested = nested || chunk.form == Form::Chunks;
+  }
+  if (uniform)
+    return {type, first.id, first.form};
+  if (!nested)
+    return {type, store->keep(chunks), Form::Chunks};
+
+  // Some chunks came back in pieces. Where all did alike, those pieces are the chunks.
+  uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.form == Form::Chunks; }));
+  const bool divides = lanes == Scalars || first.type.lanes() % lanes == 0;
+  if (!divides && chunks.size() > 1)
+    lanes = holding(first.type) != Holding::Impossible ? first.type.lanes() : Scalars;
+  Vals pieces;
+  for (const Val &chunk : chunks)
+    pieces.append(this->chunks(chunk, lanes));
+  pieces.truncate(Store::ceilDiv(type.lanes(), pieces[0].type.lanes()));
+  return fromChunks(type, pieces);
+}
+
+LaneRef findLane(Builder &b, Val x, uint32_t index) {
+  if (x.form != Form::Chunks)
+    return {x, index};
+  const uint32_t lanes = b.store->member(x, 0).type.lanes();
+  return {b.store->member(x, index / lanes), index % lanes};
+}
+
+Val Builder::lane(Val x, uint32_t index) {
+  const Type element = x.type.element();
+  if (x.type.isScalable() && x.form == Form::Chunks) {
+    if (index < store->member(x, 0).type.lanes())
+      return lane(store->member(x, 0), index);
+    return lowerScalableStructure(
+        *this, Inst{Op::ExtractVectorElt, element, {x, constant(model.indexType, index)}});
+  }
+  const auto [chunk, at] = findLane(*this, x, index);
+  if (!chunk.type.isVector())
+    return chunk;
+  switch (chunk.form) {
+  case Form::Legal:
+    return extractLane(*this, chunk, at);
+  case Form::Carried: {
+    const Fill fill = chunk.zeroFilled ? Fill::Zero : chunk.signFilled ? Fill::Sign : Fill::Any;
+    return bitcast(narrow(extractLane(*this, held(chunk.id), at), element.bits(), fill), element);
+  }
+  case Form::Limbs: {
+    Val whole = constant(element.asInt(), 0);
+    uint32_t shift = 0;
+    for (const Val &plane : store->members(chunk)) {
+      whole = bitOr(whole, shl(zext(lane(plane, at), element.bits()), shift));
+      shift += plane.type.bits();
+    }
+    return bitcast(whole, element);
+  }
+  case Form::Splat:
+    return store->member(chunk, 0);
+  default:
+    return {element, chunk.id, chunk.form};
+  }
+}
+
+Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
+  const uint32_t total = x.type.lanes();
+  Vals chunks;
+  llvm::SmallVector<LaneRef, 32> lanes;
+  for (uint32_t first = 0; first < total; first += reg.lanes()) {
+    lanes.clear();
+    for (uint32_t i = first; i < std::min(total, first + reg.lanes()); ++i)
+      lanes.push_back(findLane(b, x, i));
+    chunks.push_back(gather(b, x.type.element(), reg, lanes, wanted));
+  }
+  return chunks;
+}
+
+Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
+  const Type type = chunk.type;
+  if (live >= type.lanes())
+    return chunk;
+  const Val filler = splat(type, scalar);
+  if (type.isScalable())
+    return select(lanesBelow(type, scaled(model.indexType, type, live)), chunk, filler);
+  if (chunk.form == Form::Chunks)
+    chunk = chunks(chunk, type.lanes())[0];
+  llvm::SmallVector<LaneRef, 32> lanes;
+  for (uint32_t i = 0; i < type.lanes(); ++i)
+    lanes.push_back(i < live ? LaneRef{chunk, i} : LaneRef{scalar});
+  return gather(*this, type.element(), registerOf(*this, chunk), lanes);
+}
+
+Val Builder::chunkLength(Val length, Type whole, uint32_t lanes, uint32_t index) {
+  const uint32_t each = std::max(lanes, 1U);
+  const uint64_t first = uint64_t{each} * index;
+  if (first != 0)
+    length = op(Op::USubSat, length, scaled(length.type, whole, static_cast<int64_t>(first)));
+  // The length is at most the whole's, so what is left for the last chunk fits it.
+  if (first + each >= whole.lanes())
+    return length;
+  return op(Op::UMin, length, scaled(length.type, whole, each));
+}
+
+Vals Builder::parts(Val x, Fill fill) {
+  if (store->isLegal(x.type))
+    return {held(value(x))};
+  const Layout layout = layoutOf(*this, x.type);
+  const bool inVectors = layout.part.isVector() && !x.type.isScalable() && !isLazy(x) &&
+                         chunkLanes(x) != layout.part.lanes();
+  const Vals groups = inVectors           ? repack(*this, x, layout.part, fill)
+                      : x.type.isVector() ? chunks(x, lanesOf(layout.part))
+                                          : Vals{x};
+  Vals all;
+  for (Val group : groups) {
+    if (layout.part.isInt())
+      group = bitcast(group, group.type.asInt());
+    if (layout.limbs > 1)
+      all.append(limbs(group, fill));
+    else
+      all.push_back(layout.part.isInt() ? resize(group, layout.part.bits(), fill) : group);
+  }
+  for (Val &part : all)
+    part = held(value(part));
+  return all;
+}
+
+Val Builder::fromParts(Type type, llvm::ArrayRef<Val> parts, Fill fill) {
+  if (parts[0].type == type)
+    return parts[0];
+  const Type chunk = parts[0].type.withElement(type);
+  const uint32_t limbs = Store::ceilDiv(type.bits(), parts[0].type.bits());
+  Vals groups;
+  for (; !parts.empty(); parts = parts.drop_front(limbs))
+    groups.push_back(
+        parts[0].type == chunk ? parts[0] : bitcast(fromLimbs(chunk.asInt(), parts, fill), chunk));
+  return fromChunks(type, groups);
+}
+
+} // namespace lanefit

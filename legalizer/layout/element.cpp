@@ -1,0 +1,276 @@
+// Elements in registers: promoting, expanding and softening as changes of form.
+#include "legalizer/layout/layout.h"
+#include "legalizer/rules/rules.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+Val withFill(Val x, Fill fill) {
+  if (x.form == Form::Carried || x.form == Form::Limbs) {
+    x.zeroFilled = x.zeroFilled || fill == Fill::Zero;
+    x.signFilled = x.signFilled || fill == Fill::Sign;
+  }
+  return x;
+}
+
+Op extensionFor(Fill fill) {
+  return fill == Fill::Zero ? Op::ZeroExtend : fill == Fill::Sign ? Op::SignExtend : Op::AnyExtend;
+}
+
+template <typename Change>
+Val mapChunks(Builder &b, Val x, Type type, Change change) {
+  Vals chunks = b.store->members(x);
+  for (Val &chunk : chunks)
+    chunk = change(chunk);
+  return b.fromChunks(type, chunks);
+}
+
+bool isConstantVector(const Graph &graph, Value reg) {
+  return graph[reg].op == Op::BuildVector && llvm::all_of(graph.operands(reg), [&](Value lane) {
+           return graph[lane].op == Op::Constant || graph[lane].op == Op::Undef;
+         });
+}
+
+/// Resizes a legal vector lane by lane, and gives it in a register.
+Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
+  Vals lanes;
+  for (uint32_t i = 0; i < type.lanes(); ++i)
+    lanes.push_back(b.resize(b.narrow(extractLane(b, reg, i), from), type.bits(), fill));
+  return buildRegister(b, type, lanes);
+}
+
+/// Extends or truncates from one legal type to another.
+Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
+  if (reg.type == type)
+    return reg;
+  const bool narrows = type.bits() < reg.type.bits();
+  const Op made = b.graph()[reg.id].op;
+  const bool wasExtended =
+      made == Op::AnyExtend || made == Op::ZeroExtend || made == Op::SignExtend;
+  if ((narrows && wasExtended) || (made == Op::Truncate && (narrows || fill == Fill::Any))) {
+    const Val source = b.held(b.graph().operands(reg.id)[0]);
+    if (source.type == type && !has(b.graph()[reg.id].flags, Flags::Vp))
+      return source;
+  }
+  const uint32_t kept = std::min(type.bits(), reg.type.bits());
+  if (isConstantVector(b.graph(), reg.id))
+    return resizeByLanes(b, reg, kept, type, fill);
+  for (const Op op : {narrows ? Op::Truncate : extensionFor(fill),
+                      !narrows && fill == Fill::Any ? Op::ZeroExtend : Op::Result})
+    if (op != Op::Result && b.has(op, type) && b.has(op, reg.type))
+      return b.node(op, type, reg);
+  if (reg.type.isBool() && b.has(Op::VSelect, type))
+    return b.select(reg, b.constant(type, fill == Fill::Sign ? -1 : 1), b.constant(type, 0));
+  if (type.isScalable())
+    b.refuse("the target cannot convert " + reg.type.str() + " to " + type.str());
+  b.remark(Remark::Cost::Unrolled, "the target cannot change the width of these lanes");
+  return resizeByLanes(b, reg, kept, type, fill);
+}
+
+/// Puts a fill above the low `bits` of a value of a legal type.
+Val fillRegister(Builder &b, Val reg, uint32_t bits, Fill fill) {
+  if (fill == Fill::Any || bits == reg.type.bits())
+    return reg;
+  if (reg.form == Form::Legal && isConstantVector(b.graph(), reg.id))
+    return resizeByLanes(b, reg, bits, reg.type, fill);
+  if (fill == Fill::Sign)
+    return b.emit(Op::SignExtendInReg, reg.type, reg, Type::integer(bits).raw());
+  return b.bitAnd(reg, b.constant(reg.type, llvm::APInt::getLowBitsSet(reg.type.bits(), bits)));
+}
+
+/// Marks the low `bits` of a register as a value that was extended into them.
+Val extendedIn(Builder &b, Val reg, uint32_t bits, Fill fill) {
+  const Val x = b.narrow(reg, bits, fill);
+  return fill == Fill::Zero ? withFill(x, Fill::Sign) : x;
+}
+
+/// Extends a value that is in one register to a type that fits in one.
+Val extendInRegister(Builder &b, Val x, Type type, Type natural, Fill fill) {
+  const bool filled = b.isFilled(x, fill);
+  Val reg = b.held(x.id);
+  if (fill == Fill::Any && reg.type.bits() >= type.bits()) {
+    const Val wider = b.narrow(reg, type.bits());
+    return withFill(withFill(wider, x.zeroFilled ? Fill::Zero : Fill::Any),
+                    x.signFilled ? Fill::Sign : Fill::Any);
+  }
+  if (reg.type.bits() < type.bits() || (natural == type && !filled))
+    reg = convertRegister(b, reg, natural, filled ? fill : Fill::Any);
+  if (!filled)
+    reg = fillRegister(b, reg, x.type.bits(), fill);
+  return extendedIn(b, reg, type.bits(), fill);
+}
+
+Val extendToLimbs(Builder &b, Val x, Type type, Type limb, Fill fill) {
+  Vals limbs = b.limbs(x, fill);
+  const uint32_t count = Store::ceilDiv(type.bits(), limb.bits());
+  if (limbs.size() < count) {
+    const Val rest = fill == Fill::Sign   ? b.sra(limbs.back(), limb.bits() - 1)
+                     : fill == Fill::Zero ? b.constant(limb, 0)
+                                          : b.undef(limb);
+    limbs.resize(count, rest);
+  }
+  const Val wide = b.fromLimbs(type, limbs, fill);
+  return fill == Fill::Zero ? withFill(wide, Fill::Sign) : wide;
+}
+
+/// Extends a vector whose wider lanes need other chunks than it has.
+Val extendAcrossChunks(Builder &b, Val x, Type type, Fill fill) {
+  const uint32_t lanes = b.chunkLanes(type);
+  const uint32_t now = b.chunkLanes(x);
+  Vals chunks;
+  const bool sameChunks = lanes == now || lanes == Builder::Scalars;
+  if (sameChunks || type.isScalable())
+    chunks = b.chunks(x, lanes);
+  else
+    chunks = repack(b, x, b.carrier(type.withLanes(lanes)), fill);
+  for (Val &chunk : chunks)
+    chunk = b.resize(chunk, type.bits(), fill);
+  return b.fromChunks(type, chunks);
+}
+
+Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
+  if (x.form == Form::Undef)
+    return fill == Fill::Any ? b.undef(type) : b.constant(type, 0);
+  if (x.form == Form::Splat)
+    return b.splat(type, b.resize(b.store->member(x, 0), type.bits(), fill));
+  // Junk may as well be the sign, which keeps small constants small; a flag's is the target's.
+  if (fill == Fill::Any)
+    fill = x.type.isBool() && b.model.booleans(type) == Fill::Zero ? Fill::Zero : Fill::Sign;
+  if (Store::isSmall(x) && (fill == Fill::Sign || Store::smallValue(x) >= 0))
+    return b.constant(type, Store::smallValue(x));
+  const llvm::APInt bits = b.store->constantBits(x);
+  return b.constant(type, fill == Fill::Zero ? bits.zextOrTrunc(type.bits())
+                                             : bits.sextOrTrunc(type.bits()));
+}
+
+} // namespace
+
+Val Builder::narrow(Val x, uint32_t bits, Fill dropped) {
+  if (x.type.bits() == bits)
+    return x;
+  const Type type = x.type.withBits(bits);
+  x = asLazy(*this, x);
+  if (isLazy(x))
+    return x.form == Form::Splat ? splat(type, narrow(store->member(x, 0), bits, dropped))
+                                 : resizeLazy(*this, x, type, Fill::Any);
+  if (x.form == Form::Chunks)
+    return mapChunks(*this, x, type, [&](Val chunk) { return narrow(chunk, bits, dropped); });
+
+  // The dropped bits complete the register only if those above them did.
+  uint32_t width = x.form == Form::Limbs ? store->member(x, 0).type.bits() : 0;
+  const bool reachesTop =
+      x.form == Form::Legal || (dropped == Fill::Zero ? x.zeroFilled : x.signFilled) ||
+      (width != 0 && uint64_t{Store::ceilDiv(bits, width)} * width <= x.type.bits());
+  const Fill known = reachesTop ? dropped : Fill::Any;
+  if (x.form == Form::Limbs && bits <= width)
+    return narrow(store->member(x, 0), bits, known);
+  return withFill({type, x.id, x.form == Form::Limbs ? Form::Limbs : Form::Carried}, known);
+}
+
+Val Builder::resize(Val x, uint32_t bits, Fill fill) {
+  if (bits <= x.type.bits())
+    return narrow(x, bits);
+  const Type type = x.type.withBits(bits);
+  x = asLazy(*this, x);
+  if (isLazy(x))
+    return resizeLazy(*this, x, type, fill);
+  const TypeFacts facts = store->facts(type);
+  if (x.form == Form::Chunks || facts.holding == Holding::Impossible)
+    return extendAcrossChunks(*this, x, type, fill);
+  if (facts.reg.bits() < bits)
+    return extendToLimbs(*this, x, type, facts.reg, fill);
+  return extendInRegister(*this, x, type, facts.reg, fill);
+}
+
+Type Builder::carrier(Type type) {
+  const Type reg = store->facts(type.asInt()).reg;
+  if (!reg)
+    refuse("no register holds " + type.str());
+  return type.withBits(Store::ceilDiv(type.bits(), reg.bits()) * reg.bits());
+}
+
+Type Builder::carrier(Val x) {
+  return x.form == Form::Carried && x.type.isVector() ? graph().type(x.id) : carrier(x.type);
+}
+
+Type Builder::limbType(Type type) {
+  return type.withBits(type.isScalable() ? store->widestScalableLane : store->widestInteger.bits());
+}
+
+Vals Builder::limbs(Val x, Fill fill) {
+  if (x.form == Form::Chunks)
+    x = chunks(x, x.type.lanes())[0];
+  const Type limb = limbType(x.type);
+  const uint32_t count = Store::ceilDiv(x.type.bits(), limb.bits());
+  if (count == 1)
+    return {resize(x, limb.bits(), fill)};
+  if (x.form == Form::Limbs) {
+    Vals all = store->members(x);
+    if (!isFilled(x, fill))
+      all.back() = fillRegister(*this, all.back(), x.type.bits() - (count - 1) * limb.bits(), fill);
+    return all;
+  }
+  x = resize(x, count * limb.bits(), fill);
+  Vals all;
+  if (x.form == Form::Undef) {
+    all.assign(count, undef(limb));
+  } else if (x.form == Form::Constant) {
+    const llvm::APInt bits = store->constantBits(x);
+    for (uint32_t i = 0; i < count; ++i)
+      all.push_back(constant(limb, bits.extractBits(limb.bits(), i * limb.bits())));
+  } else {
+    const Val scalar = store->member(x, 0);
+    for (uint32_t i = 0; i < count; ++i)
+      all.push_back(splat(limb, narrow(srl(scalar, i * limb.bits()), limb.bits())));
+  }
+  return all;
+}
+
+Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
+  const uint32_t width = limbs[0].type.bits();
+  limbs = limbs.take_front(Store::ceilDiv(type.bits(), width));
+  if (limbs.size() == 1)
+    return narrow(limbs[0], type.bits(), fill);
+  if (llvm::all_of(limbs, [](Val limb) { return limb.form == Form::Constant; })) {
+    llvm::APInt bits(static_cast<unsigned>(limbs.size()) * width, 0);
+    for (size_t i = 0; i < limbs.size(); ++i)
+      bits.insertBits(store->constantBits(limbs[i]), static_cast<unsigned>(i) * width);
+    return constant(type, bits);
+  }
+  return withFill({type, store->keep(limbs), Form::Limbs}, fill);
+}
+
+Type registerOf(Builder &b, Val chunk) {
+  if (chunk.form == Form::Legal || chunk.form == Form::Carried)
+    return b.graph().type(chunk.id);
+  return b.store->facts(chunk.type).reg;
+}
+
+Value Builder::materialize(Val x) {
+  if (x.type.isData() && !isLegal(x.type))
+    refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
+  switch (x.form) {
+  case Form::Undef:
+    return addNode(*this, {Op::Undef, x.type});
+  case Form::Splat:
+    return value(splatRegister(*this, x.type, store->member(x, 0)));
+  case Form::Constant: {
+    if (x.type.isVector())
+      return value(splatRegister(*this, x.type, {x.type.element(), x.id, Form::Constant}));
+    const Op op = x.type.isFloat() ? Op::ConstantFP : Op::Constant;
+    if (x.type.bits() <= 64)
+      return addNode(*this, {op, x.type, {}, pack(store->constantBits(x).getZExtValue())});
+    return addNode(*this, {op, x.type, {}, packConstant(store->constantBits(x))});
+  }
+  case Form::Chunks:
+    return value(chunks(x, x.type.lanes())[0]);
+  default:
+    if (x.type.isInt())
+      return value(convertRegister(*this, held(x.id), x.type, Fill::Any));
+    return value(fromBits(*this, {x.type.asInt(), x.id, x.form}, x.type));
+  }
+}
+
+} // namespace lanefit

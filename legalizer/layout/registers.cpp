@@ -1,0 +1,277 @@
+// Moving scalars into and out of legal vectors, and floats into and out of integers.
+#include "legalizer/layout/layout.h"
+#include "legalizer/rules/access.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// The legal scalar type that stands for a lane of `element`, or none.
+Type scalarFor(Builder &b, Type element) {
+  const TypeFacts &facts = b.store->facts(element);
+  const bool fits = facts.holding == Holding::Legal ||
+                    (facts.holding == Holding::Promoted && facts.reg.bits() > element.bits());
+  return fits ? facts.reg : Type();
+}
+
+/// A legal vector as large as `reg` whose integer lanes divide its own and do fit scalars.
+Type finerView(Builder &b, Type reg) {
+  for (uint32_t bits = reg.bits(); bits >= 8 && reg.bits() % bits == 0; bits /= 2) {
+    const Type view = reg.withBits(bits).withLanes(reg.lanes() * (reg.bits() / bits));
+    if (b.isLegal(view) && hasScalarLanes(b, view))
+      return view;
+  }
+  return {};
+}
+
+/// A stack slot as large as a type, for moves that no instruction makes.
+class Scratch {
+public:
+  Scratch(Builder &b, Type type)
+      : b(b), align(std::min<uint64_t>(llvm::PowerOf2Ceil(type.storeBytes()), b.model.stackAlign)),
+        address(b.stackSlot(type.storeBytes(), align, type.isScalable())) {
+    b.remark(Remark::Cost::ThroughStack, "no instruction moves bits between these registers");
+  }
+  void put(Val value, uint64_t at = 0) { stores.push_back(store(b, value, place(value.type, at))); }
+  Val get(Type type, uint64_t at = 0) {
+    Access access = place(type, at);
+    access.chain = b.join(stores);
+    return load(b, type, access).value;
+  }
+
+private:
+  Access place(Type type, uint64_t at) {
+    const Val chain = b.entry();
+    return {chain, b.offset(address, static_cast<int64_t>(at)),
+            plainAccess(type, llvm::MinAlign(align, at))};
+  }
+
+  Builder &b;
+  uint64_t align;
+  Val address;
+  Vals stores;
+};
+
+/// The scalar that a chain of moves put into a lane, if that is how the lane got there. Otherwise
+/// it leaves `reg` and `index` at the earliest register that has the lane.
+Val traceLane(Builder &b, Val &reg, uint32_t &index) {
+  const Graph &graph = b.graph();
+  for (unsigned depth = 0; depth < 8; ++depth) {
+    const llvm::ArrayRef<Value> operands = graph.operands(reg.id);
+    const Op op = graph[reg.id].op;
+    if (op == Op::SplatVector || (op == Op::ScalarToVector && index == 0))
+      return b.held(operands[0]);
+    if (op == Op::Undef || op == Op::Poison || op == Op::ScalarToVector)
+      return b.undef(reg.type.element());
+    if (op == Op::BuildVector)
+      return b.held(operands[index]);
+    if (op == Op::InsertVectorElt && graph[operands[2]].op == Op::Constant) {
+      if (graph.immediate(operands[2]) == index)
+        return b.held(operands[1]);
+      reg = b.held(operands[0]);
+      continue;
+    }
+    if (reg.type.isScalable() ||
+        (op != Op::ConcatVectors && op != Op::VectorShuffle && op != Op::ExtractSubvector))
+      break;
+    const Type source = graph.type(operands[0]);
+    if (op == Op::VectorShuffle && graph.shuffleMask(reg.id)[index] < 0)
+      return b.undef(reg.type.element());
+    if (source.isScalable())
+      break;
+    const uint64_t at = op == Op::VectorShuffle      ? graph.shuffleMask(reg.id)[index]
+                        : op == Op::ExtractSubvector ? index + graph.immediate(reg.id)
+                                                     : index;
+    reg = b.held(operands[at / source.lanes()]);
+    index = static_cast<uint32_t>(at % source.lanes());
+  }
+  return {};
+}
+
+Val asElement(Builder &b, Val scalar, Type element) {
+  return scalar.type == element ? scalar : b.narrow(scalar, element.bits());
+}
+
+/// A legal vector of `element`, and a legal integer vector of the same size whose lanes are as
+/// wide.
+std::pair<Type, Type> vectorBridge(Builder &b, Type element) {
+  for (const Type type : b.target.legalTypes)
+    if (type.isVector() && type.element() == element && !type.isScalable() && finerView(b, type))
+      return {type, finerView(b, type)};
+  return {};
+}
+
+/// A legal integer vector with the size of a scalar.
+Type vectorOfSize(Builder &b, Type scalar) {
+  Type best;
+  for (const Type type : b.target.legalTypes)
+    if (type.isVector() && !type.isScalable() && type.isInt() && type.bits() >= 8 &&
+        type.totalBits() == scalar.bits() && type.bits() > best.bits() && hasScalarLanes(b, type))
+      best = type;
+  return best;
+}
+
+/// The lanes of `view` from `first` on, taken as one scalar of type `type`.
+Val joinLanes(Builder &b, Val view, uint32_t first, Type type) {
+  Vals pieces;
+  for (uint32_t i = 0; i < type.bits() / view.type.bits(); ++i)
+    pieces.push_back(extractLane(b, view, first + i));
+  return b.bitcast(pieces.size() == 1 ? pieces[0] : regroupScalars(b, pieces, type.asInt())[0],
+                   type);
+}
+
+Val toBits(Builder &b, Val reg) {
+  const Type bits = reg.type.asInt();
+  if (b.isLegal(bits))
+    return bitcastRegister(b, reg, bits);
+  if (reg.type.isVector()) {
+    if (reg.type.isScalable())
+      b.refuse("no integer vector holds the bits of " + reg.type.str());
+    Vals lanes = b.chunks(reg, Builder::Scalars);
+    for (Val &lane : lanes)
+      lane = b.bitcast(lane, bits.element());
+    return b.fromChunks(bits, lanes);
+  }
+  if (const Type view = vectorOfSize(b, reg.type))
+    return joinLanes(b, bitcastRegister(b, reg, view), 0, bits);
+  if (const auto [floats, view] = vectorBridge(b, reg.type); floats)
+    return joinLanes(b, bitcastRegister(b, buildRegister(b, floats, reg), view), 0, bits);
+  Scratch scratch(b, reg.type);
+  scratch.put(reg);
+  return scratch.get(bits);
+}
+
+} // namespace
+
+bool hasScalarLanes(Builder &b, Type reg) { return bool(scalarFor(b, reg.element())); }
+
+Val laneOperand(Builder &b, Val scalar) {
+  const Type type = scalarFor(b, scalar.type);
+  return type == scalar.type ? scalar : b.resize(scalar, type.bits(), Fill::Any);
+}
+
+Val bitcastRegister(Builder &b, Val reg, Type type) {
+  if (reg.type == type)
+    return reg;
+  if (asLazy(b, reg).form == Form::Undef)
+    return b.undef(type);
+  reg = b.held(b.value(reg));
+  if (b.graph()[reg.id].op == Op::Bitcast) {
+    reg = b.held(b.graph().operands(reg.id)[0]);
+    if (reg.type == type)
+      return reg;
+  }
+  return b.node(Op::Bitcast, type, reg);
+}
+
+Val extractLane(Builder &b, Val reg, Val index) {
+  const Type element = reg.type.element();
+  const Val at = b.zext(index, b.model.indexType.bits());
+  return asElement(b, b.node(Op::ExtractVectorElt, scalarFor(b, element), {reg, at}), element);
+}
+
+Val extractLane(Builder &b, Val reg, uint32_t index) {
+  const Type element = reg.type.element();
+  reg = b.held(b.value(reg));
+  if (const Val scalar = traceLane(b, reg, index))
+    return asElement(b, scalar, element);
+  if (hasScalarLanes(b, reg.type))
+    return extractLane(b, reg, b.constant(b.model.indexType, index));
+  if (const Type view = finerView(b, reg.type))
+    return joinLanes(b, bitcastRegister(b, reg, view), index * (element.bits() / view.bits()),
+                     element);
+  Scratch scratch(b, reg.type);
+  scratch.put(reg);
+  return scratch.get(element, index * element.storeBytes());
+}
+
+Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
+  const Type operandType = scalarFor(b, reg.element());
+  if (operandType) {
+    const auto isUndef = [](Val scalar) { return scalar.form == Form::Undef; };
+    const bool onlyFirst = llvm::all_of(scalars.drop_front(), isUndef);
+    if (onlyFirst && isUndef(scalars[0]))
+      return b.undef(reg);
+    if (onlyFirst && reg.lanes() > 1 && !isLazy(scalars[0]) && b.has(Op::ScalarToVector, reg))
+      return b.node(Op::ScalarToVector, reg, laneOperand(b, scalars[0]));
+    llvm::SmallVector<Value, 32> lanes;
+    for (size_t i = 0; i < scalars.size(); ++i)
+      lanes.push_back(i > 0 && scalars[i] == scalars[i - 1] ? lanes.back()
+                                                            : b.value(laneOperand(b, scalars[i])));
+    if (lanes.size() < reg.lanes())
+      lanes.resize(reg.lanes(), b.value(b.undef(operandType)));
+    return {reg, addNode(b, {Op::BuildVector, reg, lanes})};
+  }
+  if (const Type view = finerView(b, reg)) {
+    Vals pieces;
+    for (const Val &scalar : scalars)
+      pieces.append(regroupScalars(b, b.bitcast(scalar, scalar.type.asInt()), view.element()));
+    return bitcastRegister(b, buildRegister(b, view, pieces), reg);
+  }
+  Scratch scratch(b, reg);
+  for (size_t i = 0; i < scalars.size(); ++i)
+    scratch.put(scalars[i], i * reg.element().storeBytes());
+  return scratch.get(reg);
+}
+
+Val splatRegister(Builder &b, Type reg, Val scalar) {
+  if (!reg.isScalable())
+    return buildRegister(b, reg, Vals(reg.lanes(), scalar));
+  if (hasScalarLanes(b, reg) && b.has(Op::SplatVector, reg))
+    return b.node(Op::SplatVector, reg, laneOperand(b, scalar));
+  if (reg.isFloat() && b.isLegal(reg.asInt()))
+    return bitcastRegister(b, splatRegister(b, reg.asInt(), b.bitcast(scalar, scalar.type.asInt())),
+                           reg);
+  if (!reg.isInt() || hasScalarLanes(b, reg) || !b.has(Op::SplatVectorParts, reg))
+    b.refuse("the target cannot fill a " + reg.str() + " with a scalar");
+  return b.node(Op::SplatVectorParts, reg, b.limbs(scalar));
+}
+
+Val fromBits(Builder &b, Val bits, Type type) {
+  if (b.isLegal(bits.type))
+    return bitcastRegister(b, bits, type);
+  if (type.isVector()) {
+    if (type.isScalable())
+      b.refuse("no integer vector holds the bits of " + type.str());
+    Vals lanes = b.chunks(bits, Builder::Scalars);
+    for (Val &lane : lanes)
+      lane = b.bitcast(lane, type.element());
+    return buildRegister(b, type, lanes);
+  }
+  const auto inView = [&](Type view) {
+    return buildRegister(b, view, regroupScalars(b, bits, view.element()));
+  };
+  if (const Type view = vectorOfSize(b, type))
+    return bitcastRegister(b, inView(view), type);
+  if (const auto [floats, view] = vectorBridge(b, type); floats)
+    return extractLane(b, bitcastRegister(b, inView(view), floats), 0);
+  Scratch scratch(b, type);
+  scratch.put(bits);
+  return scratch.get(type);
+}
+
+Val reinterpret(Builder &b, Val x, Type type) {
+  x = asLazy(b, x);
+  if (x.form == Form::Splat)
+    return b.splat(type, b.bitcast(b.store->member(x, 0), type.element()));
+  if (isLazy(x))
+    return {type, x.id, x.form};
+  if (x.type.isPointer() && x.form == Form::Legal)
+    return b.emit(Op::PtrToInt, type, x);
+  if (type.isPointer() && b.isLegal(type))
+    return b.emit(Op::IntToPtr, type, x);
+  if (x.form == Form::Legal && !x.type.isInt())
+    return toBits(b, x);
+  if (x.form == Form::Legal && b.isLegal(type))
+    return bitcastRegister(b, x, type);
+  // Any other float stays in its integer registers until something needs it whole.
+  const bool fillsRegister = x.form != Form::Limbs && b.graph().type(x.id) == type;
+  x.type = type;
+  if (x.form != Form::Limbs)
+    x.form = fillsRegister ? Form::Legal : Form::Carried;
+  return x;
+}
+
+} // namespace lanefit

@@ -1,0 +1,94 @@
+// Functions and modules: signatures become legal parts, and each block goes through the driver.
+#include "legalizer/driver.h"
+#include "legalizer/store.h"
+
+namespace lanefit {
+namespace {
+
+/// `p.elem1` for a lane of a vector that became scalars, and `p.part1` for any other share.
+std::string partName(const Param &whole, const std::vector<Part> &parts, const Part &part) {
+  if (whole.name.empty() || parts.size() == 1)
+    return whole.name;
+  const bool isLane = !part.type.isVector() && parts.size() == whole.type.lanes();
+  return whole.name + (isLane ? ".elem" : ".part") + std::to_string(part.piece.index);
+}
+
+llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
+                        std::vector<Param> &legal) {
+  for (const Param &param : params) {
+    if (target.isLegal(param.type)) {
+      legal.push_back(param);
+      continue;
+    }
+    llvm::Expected<std::vector<Part>> parts = target.parts(param.type);
+    if (!parts)
+      return parts.takeError();
+    for (const Part &part : *parts) {
+      Piece piece = part.piece;
+      piece.fill = piece.bits < part.type.bits() ? param.extension : Fill::Any;
+      legal.push_back({partName(param, *parts, part), part.type, Fill::Any, piece});
+    }
+  }
+  return llvm::Error::success();
+}
+
+} // namespace
+
+struct Legalizer::Workspace {
+  Workspace(Target target, const Options &options)
+      : target(std::move(target)), options(options), driver(this->target, options) {}
+
+  Target target;
+  Options options;
+  Driver driver;
+};
+
+Legalizer::Legalizer(Target target, Options options)
+    : workspace(std::make_unique<Workspace>(std::move(target), options)) {}
+Legalizer::~Legalizer() = default;
+Legalizer::Legalizer(Legalizer &&) noexcept = default;
+Legalizer &Legalizer::operator=(Legalizer &&) noexcept = default;
+
+llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
+                                        Trace *trace) {
+  const Target &target = workspace->target;
+  Store &store = *workspace->driver.b.store;
+  store.function = &function;
+  store.nextSlot.reset();
+  store.trace = trace;
+  if (trace)
+    *trace = {};
+
+  Function legal;
+  legal.name = function.name;
+  legal.isDump = function.isDump;
+  if (function.isDump)
+    legal.phase = "Type-legalized";
+  if (llvm::Error error = splitParams(target, function.params, legal.params))
+    return error;
+  if (llvm::Error error = splitParams(target, function.results, legal.results))
+    return error;
+  legal.blocks.resize(function.blocks.size());
+  for (uint32_t i = 0; i < function.blocks.size(); ++i) {
+    Block &block = legal.blocks[i];
+    block.name = function.blocks[i].name;
+    if (llvm::Error error = splitParams(target, function.blocks[i].params, block.params))
+      return error;
+    if (llvm::Error error = workspace->driver.run(function, i, module, block.graph))
+      return error;
+  }
+  return legal;
+}
+
+llvm::Expected<Module> Legalizer::run(const Module &module) {
+  Module legal;
+  for (const Function &function : module.functions) {
+    llvm::Expected<Function> done = run(function, &module);
+    if (!done)
+      return done.takeError();
+    legal.functions.push_back(std::move(*done));
+  }
+  return legal;
+}
+
+} // namespace lanefit

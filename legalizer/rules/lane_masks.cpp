@@ -1,0 +1,89 @@
+// Masks whose first lanes are set.
+#include "legalizer/fold.h"
+#include "legalizer/rules/permute.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// `base + i < end` for each lane, by the target's own node on each chunk; empty if it has none.
+Val nativeLaneMask(Builder &b, Type type, Val base, Val end) {
+  const uint32_t lanes = b.chunkLanes(type);
+  if (lanes == Builder::Scalars || !b.has(Op::ActiveLaneMask, type.withLanes(lanes)))
+    return {};
+  if (!b.isLegal(base.type)) {
+    const uint32_t bits = b.carrier(base.type).bits();
+    if (!b.isLegal(Type::integer(bits)))
+      return {};
+    base = b.zext(base, bits);
+  }
+  end = b.zext(end, base.type.bits());
+  Vals chunks;
+  for (uint32_t first = 0; first < type.lanes(); first += lanes) {
+    const Val start = b.op(Op::UAddSat, base, b.scaled(base.type, type, first));
+    chunks.push_back(b.node(Op::ActiveLaneMask, type.withLanes(lanes), {start, end}));
+  }
+  return b.fromChunks(type, chunks);
+}
+
+/// The width in which to compare lane numbers: that of the data if the numbers fit in it, so that
+/// the mask comes out in the data's own layout.
+uint32_t counterBits(Builder &b, Type shape) {
+  const uint64_t most = uint64_t{shape.lanes()} * (shape.isScalable() ? b.model.maxVScale : 1);
+  const auto least =
+      static_cast<uint32_t>(llvm::PowerOf2Ceil(std::max(llvm::Log2_64(most) + 1, 8U)));
+  const bool fitsData = llvm::isPowerOf2_32(shape.bits()) && shape.bits() >= least &&
+                        shape.bits() <= b.store->widestInteger.bits();
+  return fitsData ? shape.bits() : least;
+}
+
+/// The length may be anything, even more than the lanes.
+Val compareLaneNumbers(Builder &b, Type shape, Val length) {
+  uint32_t bits = counterBits(b, shape);
+  const bool asScalars = b.chunkLanes(shape.withBits(bits)) == Builder::Scalars;
+  if (asScalars || (b.constantOf(length) && !shape.isScalable()))
+    bits = std::max(bits, b.carrier(length.type).bits());
+  if (length.type.bits() - b.leadingZeros(length) > bits)
+    length = b.op(Op::UMin, length, b.scaled(length.type, shape, shape.lanes()));
+  const Val limit = b.splat(shape, b.zext(length, bits));
+  return b.compare(Cond::ULT, b.laneNumbers(limit.type), limit);
+}
+
+/// The number of lanes, counted from `first`, before one address reaches the other; all if it never
+/// does.
+Val safeLanes(Builder &b, const Inst &inst) {
+  const uint32_t bits = inst[0].type.bits();
+  const Val distance = b.sub(b.zext(inst[1], bits), inst[0]);
+  const Val size = b.zext(inst[2], bits);
+  const Val zero = b.constant(distance.type, 0);
+  const bool eitherWay = inst.op == Op::LoopDependenceRaw;
+  const Val apart = b.op(Op::SDiv, eitherWay ? b.op(Op::Abs, distance) : distance, size);
+  const Val never = b.compare(eitherWay ? Cond::EQ : Cond::LE, apart, zero);
+  return b.select(never, b.constant(distance.type, -1), apart);
+}
+
+} // namespace
+
+Val Builder::lanesBelow(Type shape, Val length) {
+  if (length.type.bits() < model.intBits)
+    length = zext(length, model.intBits);
+  if (shape.isScalable() || !constantOf(length))
+    if (const Val mask = nativeLaneMask(*this, shape.asBool(), constant(length.type, 0), length))
+      return mask;
+  return compareLaneNumbers(*this, shape, length);
+}
+
+Val lowerLaneMask(Builder &b, const Inst &inst) {
+  const bool plain = inst.op == Op::ActiveLaneMask;
+  Val end = plain ? inst[1] : safeLanes(b, inst);
+  Val base = plain ? inst[0] : b.scaled(end.type, inst.type, static_cast<int64_t>(inst.imm));
+  const uint32_t bits = std::max({base.type.bits(), end.type.bits(), b.model.intBits});
+  base = b.zext(base, bits);
+  end = b.zext(end, bits);
+  if (const Val mask = nativeLaneMask(b, inst.type, base, end))
+    return mask;
+  return compareLaneNumbers(b, inst.type, b.op(Op::USubSat, end, base));
+}
+
+} // namespace lanefit

@@ -1,0 +1,223 @@
+// Scalarizing, splitting and widening for every lane-wise operation at once.
+#include "legalizer/rules/lanewise.h"
+
+#include "legalizer/fold.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+Type chunkOf(Type type, uint32_t lanes) {
+  return !type || lanes == Builder::Scalars ? type.element() : type.withLanes(lanes);
+}
+
+bool isConstantVector(Builder &b, Val x) {
+  if (x.form != Form::Chunks)
+    return asLazy(b, x).form == Form::Constant;
+  for (uint32_t i = 0; i < b.store->memberCount(x); ++i)
+    if (b.store->member(x, i).form != Form::Constant)
+      return false;
+  return true;
+}
+
+/// The padding of a strict operation repeats a live lane, so that it raises nothing new.
+Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t live) {
+  const OpInfo &row = info(inst.op);
+  const bool uniform = chunk.form == Form::Constant || chunk.form == Form::Splat;
+  if (b.isStrict() && !row.strict.empty() && !uniform)
+    return b.pad(chunk, live, b.lane(chunk, 0));
+  const Pad pad = operand < row.newLanes.size() ? row.newLanes[operand] : Pad::Any;
+  // A divisor of -1 could still overflow on padding.
+  const bool harmless = chunk.form == Form::Constant && !b.isZero(chunk) && !b.isAllOnes(chunk);
+  return harmless ? chunk : padLanes(b, chunk, live, pad);
+}
+
+Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
+  const uint32_t each = std::max(lanes, 1U);
+  const uint32_t count = Store::ceilDiv(inst.type.lanes(), each);
+  const uint32_t live = inst.type.lanes() - (count - 1) * each;
+
+  llvm::SmallVector<Vals, 3> operands;
+  for (size_t i = 0; i < inst.args.size(); ++i) {
+    operands.push_back(inst[i].type.isVector() ? b.chunks(inst[i], lanes) : Vals{inst[i]});
+    if (live < each && inst[i].type.isVector())
+      operands[i].back() = padOperand(b, inst, i, operands[i].back(), live);
+  }
+
+  llvm::SmallVector<Val, 4> args(inst.args.size());
+  Inst piece = inst;
+  piece.op = inst.op == Op::VSelect && lanes == Builder::Scalars ? Op::Select : inst.op;
+  piece.type = chunkOf(inst.type, lanes);
+  piece.second = chunkOf(inst.second, lanes);
+  piece.args = args;
+  Vals firsts;
+  Vals seconds;
+  for (uint32_t n = 0; n < count; ++n) {
+    for (size_t i = 0; i < args.size(); ++i)
+      args[i] = operands[i][inst[i].type.isVector() ? n : 0];
+    const Out out = b.emit(piece);
+    firsts.push_back(out.value);
+    if (inst.second)
+      seconds.push_back(out.second);
+  }
+  const Val first = b.fromChunks(inst.type, firsts);
+  return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
+}
+
+/// The operation with no mask or length, which is right because the lanes that they turn off may
+/// be anything. Only a trap must not come from them.
+Val ignorePredicate(Builder &b, const Inst &inst, Val mask, Val length) {
+  const Val off = b.constant(inst.type.asBool(), 0);
+  if (inst.op == Op::VpSelect)
+    return b.select(inst[0], inst[1], inst[2]);
+  if (inst.op == Op::VpMerge)
+    return b.select(b.select(b.lanesBelow(inst.type, length), inst[0], off), inst[1], inst[2]);
+  if (info(inst.op).newLanes[1] != Pad::One)
+    return b.emit(inst).value;
+  const Val active = b.select(b.lanesBelow(inst.type, length), mask, off);
+  const Val divisor = b.select(active, inst[1], b.constant(inst.type, 1));
+  return b.emit(inst.op, inst.type, {inst[0], divisor}, inst.imm, inst.flags);
+}
+
+/// Whether the target has the `vp_` form on chunks of these lanes, with no element changed.
+bool hasPredicated(Builder &b, const Inst &inst, uint32_t lanes, Flags modifier) {
+  const Shape shape = info(inst.op).shape;
+  const auto fits = [&](Type type) {
+    return b.isLegal(type.withLanes(lanes)) &&
+           b.target.has(inst.op, type.withLanes(lanes), modifier);
+  };
+  if (lanes == Builder::Scalars || (shape != Shape::Compare && !fits(inst.type)))
+    return false;
+  const Type data = (shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
+  return llvm::all_of(inst.args.drop_front(modifier == Flags::Vp ? 0 : 1),
+                      [&](Val arg) { return fits(arg.type); }) &&
+         b.isLegal(b.target.compareResult(data)) &&
+         (inst.op != Op::SetCC || b.target.hasCondition(inst.cond(), data));
+}
+
+} // namespace
+
+uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args) {
+  Type widest = types[0];
+  for (const Type type : types)
+    widest = type.bits() > widest.bits() ? type : widest;
+  const uint32_t natural = b.chunkLanes(widest);
+  const auto suits = [&](uint32_t lanes) {
+    return llvm::all_of(
+        types, [&](Type type) { return b.holding(type.withLanes(lanes)) != Holding::Impossible; });
+  };
+
+  // Lanes stay where they are if that takes no more chunks. Masks always do, since they are best
+  // left as the compare made them.
+  for (const Val &arg : args) {
+    if (!arg.type.isVector() || isLazy(arg) || (arg.type.isBool() && !widest.isBool()))
+      continue;
+    const uint32_t lanes = b.chunkLanes(arg);
+    if (lanes == natural || (lanes == Builder::Scalars && !widest.isBool()))
+      break;
+    if (lanes == Builder::Scalars)
+      return lanes;
+    const bool noMore = natural != Builder::Scalars && Store::ceilDiv(widest.lanes(), lanes) <=
+                                                           Store::ceilDiv(widest.lanes(), natural);
+    if ((noMore || widest.isBool()) && suits(lanes))
+      return lanes;
+    break;
+  }
+  if (natural == Builder::Scalars || suits(natural))
+    return natural;
+
+  // Otherwise the fewest chunks, and among those the least padding.
+  const auto cost = [&](uint32_t lanes) {
+    return std::pair(Store::ceilDiv(widest.lanes(), lanes), lanes);
+  };
+  uint32_t best = Builder::Scalars;
+  for (const Type legal : b.target.legalTypes)
+    if (legal.isVector() && legal.isScalable() == widest.isScalable() &&
+        (best == Builder::Scalars || cost(legal.lanes()) < cost(best)) && suits(legal.lanes()))
+      best = legal.lanes();
+  if (best == Builder::Scalars && widest.isScalable())
+    b.refuse("no scalable registers hold all of its types with the same number of lanes");
+  if (best == Builder::Scalars)
+    b.remark(Remark::Cost::Unrolled, "no legal vectors have all its types with the same lanes");
+  return best;
+}
+
+Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad) {
+  if (pad == Pad::Any)
+    return chunk;
+  const Type element = chunk.type.element();
+  if (pad == Pad::One && element.isFloat()) {
+    const Relaxed relaxed(b);
+    return b.pad(chunk, live, b.emit(Op::SIntToFp, element, b.constant(Type::integer(32), 1)));
+  }
+  return b.pad(chunk, live, b.constant(element, pad == Pad::One ? 1 : 0));
+}
+
+namespace {
+
+uint32_t lanesFor(Builder &b, const Inst &inst) {
+  // A boolean that comes out takes whatever register the target gives it.
+  llvm::SmallVector<Type, 4> types;
+  const auto note = [&](Type type) {
+    if (type.isVector() && !llvm::is_contained(types, type))
+      types.push_back(type);
+  };
+  const std::string_view results = info(inst.op).results;
+  if (results[0] != role::Bool)
+    note(inst.type);
+  if (results.back() != role::Bool)
+    note(inst.second);
+  for (const Val &arg : inst.args)
+    note(arg.type);
+  return commonLanes(b, types, inst.args);
+}
+
+} // namespace
+
+Out splitLanes(Builder &b, const Inst &inst) {
+  const bool known = !inst.type.isScalable() &&
+                     llvm::all_of(inst.args, [&](Val arg) { return isConstantVector(b, arg); }) &&
+                     !inst[0].type.isFloat() && foldsConstants(inst.op);
+  return applyToChunks(b, inst, known ? Builder::Scalars : lanesFor(b, inst));
+}
+
+Out unroll(Builder &b, const Inst &inst, std::string_view reason) {
+  if (!inst.type.isVector())
+    b.refuse(reason);
+  if (inst.type.isScalable())
+    b.refuse(llvm::Twine(reason) + ", and the lanes of a scalable vector cannot be unrolled");
+  b.remark(Remark::Cost::Unrolled, reason);
+  return applyToChunks(b, inst, Builder::Scalars);
+}
+
+Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
+  const Flags modifier = mask ? Flags::Vp : Flags::None;
+  const uint32_t lanes = lanesFor(b, inst);
+  if (!hasPredicated(b, inst, lanes, modifier))
+    return ignorePredicate(b, inst, mask, length);
+
+  length = b.zext(length, b.isLegal(length.type) ? length.type.bits() : b.model.indexType.bits());
+  const Type data =
+      (info(inst.op).shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
+  llvm::SmallVector<Vals, 4> operands;
+  for (const Val &arg : inst.args)
+    operands.push_back(b.chunks(arg, lanes));
+  if (mask)
+    operands.push_back(b.chunks(mask, lanes));
+
+  Vals results;
+  for (uint32_t n = 0; n < operands[0].size(); ++n) {
+    Vals args;
+    for (const Vals &chunks : operands)
+      args.push_back(chunks[n]);
+    if (mask)
+      args.back() = b.condition(args.back(), data);
+    args.push_back(b.chunkLength(length, inst.type, lanes, n));
+    const Inst piece{inst.op, inst.type.withLanes(lanes), args, inst.imm, inst.flags | modifier};
+    results.push_back(b.node(piece).value);
+  }
+  return b.fromChunks(inst.type, results);
+}
+
+} // namespace lanefit

@@ -1,0 +1,284 @@
+#include "legalizer/rules/plumbing.h"
+
+#include "legalizer/fold.h"
+#include "legalizer/rules/lanewise.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+Payload payloadOf(const InputNode &input) { return GraphWriter::payload(input.graph, input.node); }
+
+/// The same node on other operands and result types, with all its results.
+Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
+            llvm::ArrayRef<Val> args, Payload payload) {
+  if (types.size() > MaxResults)
+    b.refuse("it would have more than " + llvm::Twine(MaxResults) + " results");
+  const Node &record = input.graph[input.node];
+  const Val first = b.node(record.op, types, args, payload, record.flags);
+  Vals results;
+  for (uint32_t i = 0; i < types.size(); ++i)
+    results.push_back(b.result(first, i));
+  return results;
+}
+
+/// One register for each part of the virtual register that a copy names.
+Vals partRegisters(Builder &b, const InputNode &input, const Target &target, Type type) {
+  const Value leaf = input.graph.operands(input.node)[1];
+  if (input.graph[leaf].op != Op::Register)
+    b.refuse("it does not name a register");
+  RegisterRef ref = input.graph.registerRef(leaf);
+  const std::string_view name = input.graph.text(ref.name);
+  if (!name.starts_with('%') || ref.piece.whole)
+    b.refuse("the register " + llvm::Twine(name) + " is fixed, and its type is not legal",
+             "a dump can be legalized for another target only where its physical registers allow");
+  Vals registers;
+  for (const Part &part : partsOf(b, target, type)) {
+    ref.piece = part.piece;
+    registers.push_back(b.node(Op::Register, part.type, {}, pack(ref)));
+  }
+  return registers;
+}
+
+/// A run of copies, each glued to the last if the input's copy had glue.
+class CopyRun {
+public:
+  CopyRun(Builder &b, const InputNode &input)
+      : b(b), op(input.graph[input.node].op), chain(input.args[0]),
+        glue(input.args.back().type == Type::glue() ? input.args.back() : Val{}),
+        givesGlue(input.types.back() == Type::glue()) {}
+
+  /// Copies `value` to the register, or with none copies from it.
+  Val copy(Val reg, Val value = {}) {
+    Vals args{chain, reg};
+    llvm::SmallVector<Type, 3> types;
+    value ? args.push_back(value) : types.push_back(reg.type);
+    types.push_back(Type::chain());
+    if (glue)
+      args.push_back(glue);
+    if (glue || givesGlue)
+      types.push_back(Type::glue());
+    const Val first = b.node(op, types, args);
+    chain = b.result(first, value ? 0 : 1);
+    glue = glue || givesGlue ? b.result(first, value ? 1 : 2) : Val{};
+    return first;
+  }
+  Vals effects() const { return {chain, glue}; }
+
+private:
+  Builder &b;
+  Op op;
+  Val chain;
+  Val glue;
+  bool givesGlue;
+};
+
+Vals copyToRegister(Builder &b, const InputNode &input, const Target &target) {
+  const Type type = input.graph.type(input.graph.operands(input.node)[2]);
+  if (b.store->isLegal(input.args[2].type) && b.store->isLegal(input.args[1].type))
+    return remake(b, input, input.types, input.args, {});
+  const Vals registers = partRegisters(b, input, target, type);
+  const Vals parts = b.parts(input.args[2]);
+  CopyRun run(b, input);
+  for (size_t i = 0; i < parts.size(); ++i)
+    run.copy(registers[i], parts[i]);
+  return run.effects();
+}
+
+Vals copyFromRegister(Builder &b, const InputNode &input, const Target &target) {
+  if (b.store->isLegal(input.types[0]) && b.store->isLegal(input.args[1].type))
+    return remake(b, input, input.types, input.args, {});
+  CopyRun run(b, input);
+  Vals parts;
+  for (const Val &reg : partRegisters(b, input, target, input.graph.type(input.node)))
+    parts.push_back(run.copy(reg));
+  Vals results{b.fromParts(input.types[0], parts)};
+  results.append(run.effects());
+  return results;
+}
+
+Val branchOn(Builder &b, Val flag) { return b.condition(flag, b.model.indexType); }
+
+Vals compareAndBranch(Builder &b, const InputNode &input) {
+  const llvm::ArrayRef<Val> args = input.args;
+  const Val flag = b.compare(input.graph.condition(input.node), args[1], args[2]);
+  const Val condition = branchOn(b, flag);
+  const Graph &graph = b.graph();
+  if (graph[condition.id].op != Op::SetCC ||
+      !b.target.has(Op::BrCC, graph.type(graph.operands(condition.id)[0])))
+    return {b.node(Op::BrCond, Type::chain(), {args[0], condition, args[3]})};
+  const llvm::ArrayRef<Value> compared = graph.operands(condition.id);
+  return {b.node(Op::BrCC, Type::chain(),
+                 {args[0], b.held(compared[0]), b.held(compared[1]), args[3]},
+                 pack(graph.immediate(condition.id)))};
+}
+
+/// Appends the parts of each value, filled as its parameter demands.
+void appendParts(Builder &b, Vals &parts, llvm::ArrayRef<Val> values,
+                 llvm::ArrayRef<Param> params = {}) {
+  for (size_t i = 0; i < values.size(); ++i)
+    parts.append(b.parts(values[i], params.empty() ? Fill::Any : params[i].extension));
+}
+
+Vals lowerEdges(Builder &b, const InputNode &input) {
+  const bool forks = input.graph[input.node].op == Op::Branch;
+  const auto edges = input.graph.edges(input.node);
+  Vals args{input.args[0]};
+  if (forks)
+    args.push_back(branchOn(b, input.args[1]));
+  const size_t fixed = args.size();
+  appendParts(b, args, input.args.slice(fixed, edges[0].args.size()));
+  const Successors next{edges[0].block, forks ? edges[1].block : 0,
+                        static_cast<uint32_t>(args.size() - fixed)};
+  appendParts(b, args, input.args.drop_front(fixed + edges[0].args.size()));
+  return remake(b, input, input.types, args, pack(next));
+}
+
+Vals lowerCall(Builder &b, const InputNode &input, const Module *module) {
+  const uint64_t position = input.graph.immediate(input.node);
+  if (!module || position >= module->functions.size())
+    b.refuse("its callee is not known", "pass the module that the function belongs to");
+  const Function &callee = module->functions[position];
+  Vals args{input.args[0]};
+  appendParts(b, args, input.args.drop_front(), callee.params);
+
+  llvm::SmallVector<Type, 8> types;
+  llvm::SmallVector<uint32_t, 4> counts;
+  for (const Type type : input.types) {
+    const Layout layout = type.isData() ? b.target.layout(type) : Layout{type};
+    if (!layout.part)
+      b.refuse("no register of the target can hold " + type.str());
+    counts.push_back(layout.groups * layout.limbs);
+    types.append(counts.back(), layout.part);
+  }
+  const Vals parts = remake(b, input, types, args, payloadOf(input));
+  llvm::ArrayRef<Val> rest = parts;
+  Vals results;
+  for (size_t i = 0; i < input.types.size(); ++i) {
+    const Fill fill = i < callee.results.size() ? callee.results[i].extension : Fill::Any;
+    results.push_back(b.fromParts(input.types[i], rest.take_front(counts[i]), fill));
+    rest = rest.drop_front(counts[i]);
+  }
+  return results;
+}
+
+/// A library call that was legalized for a target with other registers.
+Vals lowerLibcall(Builder &b, const InputNode &input) {
+  for (const Val &arg : input.args)
+    if (!b.store->isLegal(arg.type))
+      b.refuse("its parts are those of another target", "legalize the original graph instead");
+  for (const Type type : input.types)
+    if (!b.store->isLegal(type))
+      b.refuse("its parts are those of another target", "legalize the original graph instead");
+  return remake(b, input, input.types, input.args, payloadOf(input));
+}
+
+/// The carry leaves glue and becomes a boolean, which then stands in for the glue.
+Vals lowerGluedCarry(Builder &b, const InputNode &input) {
+  const Op op = input.graph[input.node].op;
+  const bool adds = op == Op::AddC || op == Op::AddE;
+  const Out out = input.args.size() == 2
+                      ? b.withFlag(adds ? Op::UAddO : Op::USubO, input.args)
+                      : b.withFlag(adds ? Op::UAddOCarry : Op::USubOCarry, input.args);
+  return {out.value, out.second};
+}
+
+/// The carry as a boolean. One that stayed in glue is read out by adding it to nothing.
+Val carryOutOfGlue(Builder &b, Val glue) {
+  if (glue.type != Type::glue())
+    return glue;
+  const Value producer = b.graph().nodeOf(glue.id);
+  const Op op = b.graph()[producer].op;
+  if (op != Op::AddC && op != Op::AddE && op != Op::SubC && op != Op::SubE)
+    b.refuse("its carry comes from a node that only the target understands");
+  const Val zero = b.constant(b.graph().type(producer), 0);
+  const Op reader = op == Op::AddC || op == Op::AddE ? Op::AddE : Op::SubE;
+  return b.narrow(b.node(reader, {zero.type, Type::glue()}, {zero, zero, glue}), 1);
+}
+
+} // namespace
+
+bool hasPlumbing(const TargetSpec &target, const Graph &graph, Value node) {
+  switch (const Op op = graph[node].op) {
+  case Op::AddC:
+  case Op::AddE:
+  case Op::SubC:
+  case Op::SubE:
+    return target.has(op, graph.type(node));
+  case Op::BrCC:
+    return target.hasCondition(graph.condition(node), graph.type(graph.operands(node)[1]));
+  default:
+    return true;
+  }
+}
+
+Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, const Module *module) {
+  const llvm::ArrayRef<Val> args = input.args;
+  switch (input.graph[input.node].op) {
+  case Op::MergeValues:
+    return {args.begin(), args.end()};
+  case Op::CopyToReg:
+    return copyToRegister(b, input, target);
+  case Op::CopyFromReg:
+    return copyFromRegister(b, input, target);
+  case Op::BrCond:
+    return remake(b, input, input.types, {args[0], branchOn(b, args[1]), args[2]}, {});
+  case Op::BrCC:
+    return compareAndBranch(b, input);
+  case Op::GetRounding: {
+    const Vals got = remake(b, input, {b.model.indexType, Type::chain()}, args, {});
+    return {b.sext(got[0], input.types[0].bits()), got[1]};
+  }
+  case Op::SetRounding:
+    return remake(b, input, input.types, {args[0], b.zext(args[1], b.model.indexType.bits())}, {});
+  case Op::Jump:
+  case Op::Branch:
+    return lowerEdges(b, input);
+  case Op::Return: {
+    Vals parts{args[0]};
+    appendParts(b, parts, args.drop_front(), b.store->function->results);
+    return remake(b, input, input.types, parts, {});
+  }
+  case Op::Call:
+    return lowerCall(b, input, module);
+  case Op::AddE:
+  case Op::SubE:
+    return lowerGluedCarry(
+        b, {input.graph, input.node, input.types, {args[0], args[1], carryOutOfGlue(b, args[2])}});
+  case Op::AddC:
+  case Op::SubC:
+    return lowerGluedCarry(b, input);
+  default:
+    return lowerLibcall(b, input);
+  }
+}
+
+Vals lowerOpaque(Builder &b, const InputNode &input) {
+  const llvm::ArrayRef<Value> operands = input.graph.operands(input.node);
+  Type illegal;
+  for (const Type type : input.types)
+    illegal = illegal || b.store->isLegal(type) ? illegal : type;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Val &arg = input.args[i];
+    if (input.graph.type(operands[i]) == Type::glue() && arg.type != Type::glue())
+      b.refuse("it is opaque, and reads a carry that is no longer in glue");
+    illegal = illegal || arg.form == Form::Legal || b.store->isLegal(arg.type) ? illegal : arg.type;
+  }
+  if (!illegal)
+    return remake(b, input, input.types, input.args, payloadOf(input));
+  if (const OwnNode *own = b.target.ownNode(input.graph.text(input.graph.foreign(input.node).name)))
+    return lowerOwnNode(b, input, *own);
+  b.refuse("it is opaque, and its type " + illegal.str() + " is not legal",
+           "if it works lane by lane, describe it under \"nodes\" in the target file; otherwise "
+           "give the legalizer a hook for it");
+}
+
+std::vector<Part> partsOf(Builder &b, const Target &target, Type type) {
+  llvm::Expected<std::vector<Part>> parts = target.parts(type);
+  if (!parts)
+    b.refuse(llvm::toString(parts.takeError()));
+  return std::move(*parts);
+}
+
+} // namespace lanefit

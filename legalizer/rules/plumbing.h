@@ -1,0 +1,19 @@
+// Registers, calls, control flow and opaque nodes.
+#pragma once
+
+#include "legalizer/rules/rules.h"
+
+namespace lanefit {
+
+/// For the plumbing shape. `module` gives the signatures of callees.
+Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, const Module *module);
+/// Whether the target has a node of that shape as it is, given that its types are legal.
+bool hasPlumbing(const TargetSpec &target, const Graph &graph, Value node);
+
+/// For an opaque node with a type that is not legal.
+Vals lowerOpaque(Builder &b, const InputNode &input);
+
+/// The legal parts of a type; refuses one that the target cannot hold.
+std::vector<Part> partsOf(Builder &b, const Target &target, Type type);
+
+} // namespace lanefit

@@ -1,0 +1,215 @@
+// The structural shape: each opcode says which lanes go where.
+#include "legalizer/fold.h"
+#include "legalizer/rules/permute.h"
+#include "legalizer/rules/rules.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace lanefit {
+namespace {
+
+/// The integer made of pieces, low bits first.
+Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> pieces) {
+  const uint32_t each = pieces[0].type.bits();
+  const Type limb = b.limbType(type);
+  Vals limbs;
+  Val whole = b.constant(type, 0);
+  uint32_t shift = 0;
+  for (Val piece : pieces) {
+    piece = b.bitcast(piece, piece.type.asInt());
+    if (each % limb.bits() == 0)
+      limbs.append(b.limbs(piece));
+    else if (shift < type.bits())
+      whole = b.bitOr(whole, b.shl(b.resize(piece, type.bits(),
+                                            shift + each < type.bits() ? Fill::Zero : Fill::Any),
+                                   shift));
+    shift += each;
+  }
+  return limbs.empty() ? whole : b.fromLimbs(type, limbs);
+}
+
+Val extractElement(Builder &b, const Inst &inst) {
+  const Val whole = b.bitcast(inst[0], inst[0].type.asInt());
+  const uint32_t bits = inst.type.bits();
+  const uint32_t limb = b.limbType(whole.type).bits();
+  if (inst.imm == 0 || bits % limb != 0)
+    return b.bitcast(b.narrow(b.srl(whole, static_cast<uint32_t>(inst.imm) * bits), bits),
+                     inst.type);
+  const Vals limbs = b.limbs(whole);
+  const llvm::ArrayRef<Val> upper = llvm::ArrayRef(limbs).drop_front(inst.imm * bits / limb);
+  return b.bitcast(b.fromLimbs(inst.type.asInt(), upper), inst.type);
+}
+
+Val buildVector(Builder &b, const Inst &inst) {
+  Vals lanes;
+  Val repeated;
+  bool uniform = true;
+  for (const Val &arg : inst.args) {
+    lanes.push_back(asLazy(b, arg));
+    if (lanes.back().form == Form::Undef)
+      continue;
+    repeated = repeated ? repeated : lanes.back();
+    uniform = uniform && (lanes.back() == repeated ||
+                          (repeated.form == Form::Constant && !Store::isSmall(repeated) &&
+                           b.constantOf(lanes.back()) == b.constantOf(repeated)));
+  }
+  lanes.resize(inst.type.lanes(), b.undef(inst.type.element()));
+  // A splat may fill undefined lanes too, unless that would take a second chunk or spread poison.
+  const bool total = llvm::none_of(lanes, [](Val lane) { return lane.form == Form::Undef; });
+  if (repeated && uniform && (total || repeated.form == Form::Constant))
+    return b.splat(inst.type, repeated);
+  return b.fromChunks(inst.type, lanes);
+}
+
+Val vscale(Builder &b, const Inst &inst) {
+  const Type type = b.has(Op::VScale, inst.type) ? inst.type : b.model.indexType;
+  const auto factor = static_cast<int64_t>(inst.imm);
+  if (b.model.minVScale == b.model.maxVScale)
+    return b.mul(b.constant(inst.type, factor), b.constant(inst.type, b.model.minVScale));
+  if (!b.has(Op::VScale, type))
+    b.refuse("the target has no vscale");
+  const bool fits = type.bits() >= inst.type.bits();
+  const Val count = b.node(Op::VScale, type, {}, pack(fits ? inst.imm : 1));
+  const Val resized = b.zext(count, inst.type.bits());
+  return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
+}
+
+template <typename Source>
+Val permuteBy(Builder &b, const Inst &inst, Source source) {
+  llvm::SmallVector<int32_t, 64> mask;
+  for (uint32_t i = 0; i < inst.type.lanes(); ++i)
+    mask.push_back(static_cast<int32_t>(source(i)));
+  return permute(b, inst[0], mask);
+}
+
+Val concat(Builder &b, llvm::ArrayRef<Val> vectors) {
+  llvm::SmallVector<Run, 8> runs;
+  const uint32_t each = vectors[0].type.lanes();
+  for (const Val &vector : vectors)
+    runs.push_back({vector, 0, each});
+  return joinRuns(b, vectors[0].type.withLanes(each * static_cast<uint32_t>(runs.size())), runs);
+}
+
+Val splice(Builder &b, const Inst &inst) {
+  const Type index = b.addressType().asInt();
+  const Val lanes = b.constant(index, inst.type.lanes());
+  const auto offset = static_cast<int64_t>(inst.imm);
+  const Val from = inst.op == Op::VectorSplice
+                       ? b.constant(index, offset < 0 ? inst.type.lanes() + offset : offset)
+                   : inst.op == Op::VectorSpliceLeft ? b.zext(inst[2], index.bits())
+                                                     : b.sub(lanes, b.zext(inst[2], index.bits()));
+  return window(b, inst.type, concat(b, inst.args.take_front(2)), from);
+}
+
+/// The first vector counts up to its own length, and the second follows it.
+Val spliceByLengths(Builder &b, const Inst &inst) {
+  const Type index = b.addressType().asInt();
+  const Val firstLength = b.zext(inst[3], index.bits());
+  const Val offset = b.constant(index, static_cast<int32_t>(inst.imm));
+  const Val from = static_cast<int32_t>(inst.imm) < 0 ? b.add(firstLength, offset) : offset;
+  const Val fromFirst = b.sub(firstLength, from);
+  const Val head = window(b, inst.type, inst[0], from);
+  const Val tail = window(b, inst.type, inst[1], b.neg(fromFirst));
+  return b.select(b.lanesBelow(inst.type, fromFirst), head, tail);
+}
+
+Val extendLowLanes(Builder &b, const Inst &inst, Fill fill) {
+  const uint32_t lanes = inst.type.lanes();
+  const Val low = joinRuns(b, inst[0].type.withLanes(lanes), {{inst[0], 0, lanes}});
+  return b.resize(low, inst.type.bits(), fill);
+}
+
+Val lowerFixed(Builder &b, const Inst &inst) {
+  const uint32_t lanes = inst.type.lanes();
+  const auto at = static_cast<uint32_t>(inst.imm);
+  switch (inst.op) {
+  case Op::BuildVector:
+  case Op::ScalarToVector:
+    return buildVector(b, inst);
+  case Op::StepVector: {
+    Vals steps;
+    const Val step = b.constant(inst.type.element(), static_cast<int64_t>(inst.imm));
+    for (uint32_t i = 0; i < lanes; ++i)
+      steps.push_back(b.mul(b.constant(step.type, i), step));
+    return b.fromChunks(inst.type, steps);
+  }
+  case Op::ExtractVectorElt:
+    return extractAt(b, inst[0], inst[1]);
+  case Op::InsertVectorElt:
+    return insertAt(b, inst[0], inst[1], inst[2]);
+  case Op::ConcatVectors:
+    return concat(b, inst.args);
+  case Op::ExtractSubvector:
+    return joinRuns(b, inst.type, {{inst[0], at, lanes}});
+  case Op::InsertSubvector: {
+    const uint32_t end = at + inst[1].type.lanes();
+    return joinRuns(b, inst.type,
+                    {{inst[0], 0, at}, {inst[1], 0, end - at}, {inst[0], end, lanes - end}});
+  }
+  case Op::VectorReverse:
+    return permuteBy(b, inst, [&](uint32_t i) { return lanes - 1 - i; });
+  case Op::VpReverse: {
+    const Val length = b.zext(inst[2], b.addressType().bits());
+    return window(b, inst.type, inst[0], b.sub(length, b.constant(length.type, 1)), true);
+  }
+  case Op::VectorSplice:
+  case Op::VectorSpliceLeft:
+  case Op::VectorSpliceRight:
+    return splice(b, inst);
+  case Op::VpSplice:
+    return spliceByLengths(b, inst);
+  case Op::VectorCompress:
+    return compress(b, inst[0], inst[1], inst[2]);
+  case Op::AnyExtendVectorInReg:
+    return extendLowLanes(b, inst, Fill::Any);
+  case Op::ZeroExtendVectorInReg:
+    return extendLowLanes(b, inst, Fill::Zero);
+  case Op::SignExtendVectorInReg:
+    return extendLowLanes(b, inst, Fill::Sign);
+  default:
+    b.refuse(llvm::Twine(name(inst.op)) + " has more operands or results than a request carries");
+  }
+}
+
+/// Whether a node on scalable vectors can be made as it is.
+bool isNative(Builder &b, const Inst &inst) {
+  const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && arg.form != Form::Chunks; };
+  const bool extracts = inst.op == Op::ExtractVectorElt;
+  const bool hasMask = info(inst.op).operands.find(role::Mask) != std::string_view::npos;
+  if (hasMask && b.isLegal(inst.type) && b.target.compareResult(inst.type) != inst.type.asBool())
+    return false;
+  const bool moves = inst.op == Op::ExtractSubvector || inst.op == Op::ConcatVectors;
+  return !moves && b.isLegal(inst.type) && llvm::all_of(inst.args, isWhole) &&
+         b.has(inst.op, extracts ? inst[0].type : inst.type);
+}
+
+} // namespace
+
+Val lowerStructure(Builder &b, const Inst &inst) {
+  switch (inst.op) {
+  case Op::Bitcast:
+    return b.bitcast(inst[0], inst.type);
+  case Op::BuildPair:
+    return b.bitcast(joinIntegers(b, inst.type.asInt(), inst.args), inst.type);
+  case Op::ExtractElement:
+    return extractElement(b, inst);
+  case Op::SplatVector:
+  case Op::VpSplat:
+    return b.splat(inst.type, inst[0]);
+  case Op::SplatVectorParts:
+    return b.splat(inst.type, joinIntegers(b, inst.type.element(), inst.args));
+  case Op::VScale:
+    return vscale(b, inst);
+  case Op::ActiveLaneMask:
+  case Op::LoopDependenceWar:
+  case Op::LoopDependenceRaw:
+    return lowerLaneMask(b, inst);
+  default:
+    break;
+  }
+  if (!inst.type.isScalable() && (inst.args.empty() || !inst[0].type.isScalable()))
+    return lowerFixed(b, inst);
+  return isNative(b, inst) ? b.node(inst).value : lowerScalableStructure(b, inst);
+}
+
+} // namespace lanefit

@@ -1,0 +1,87 @@
+// The builder's memory: what lies behind a `Val`'s id, and what is known about each type.
+#pragma once
+
+#include "legalizer/builder.h"
+
+namespace lanefit {
+
+/// How a type is held, worked out once.
+struct TypeFacts {
+  Type type;
+  /// The legal type of the one register, or of each limb, when the lanes stay together.
+  Type reg;
+  Holding holding = Holding::Impossible;
+  bool knowsChunks = false;
+  uint32_t chunkLanes = 0; ///< In the target's layout.
+};
+
+class Store {
+public:
+  explicit Store(const TargetSpec &target, const Limits &limits);
+
+  /// The reference holds until the next call.
+  TypeFacts &facts(Type type) {
+    TypeFacts &entry = cache[(type.raw() * 0x9E3779B97F4A7C15) >> (64 - CacheBits)];
+    if (entry.type != type)
+      entry = workOut(type);
+    return entry;
+  }
+  bool isLegal(Type type) { return !type.isData() || facts(type).holding == Holding::Legal; }
+
+  /// Keeps the limbs or chunks of a value, or the scalar of a splat, and gives the id for it.
+  uint32_t keep(llvm::ArrayRef<Val> members);
+  /// Limb or chunk `index` of a value, or with 0 the scalar of a splat.
+  Val member(Val whole, size_t index) const { return pool[whole.id + index]; }
+  /// How many limbs or chunks a value has.
+  uint32_t memberCount(Val whole) const {
+    const Type first = pool[whole.id].type;
+    return whole.form == Form::Limbs ? ceilDiv(whole.type.bits(), first.bits())
+                                     : ceilDiv(whole.type.lanes(), first.lanes());
+  }
+  Vals members(Val whole) const {
+    return {pool.begin() + whole.id, pool.begin() + whole.id + memberCount(whole)};
+  }
+
+  // Nearly all constants are small, and lie in their id: odd, with the value in the upper bits.
+  static constexpr bool fitsId(int64_t value) { return value >= -(1 << 30) && value < (1 << 30); }
+  static constexpr uint32_t smallId(int64_t value) { return static_cast<uint32_t>(value) << 1 | 1; }
+  static constexpr bool isSmall(Val x) { return x.form == Form::Constant && (x.id & 1) != 0; }
+  static constexpr int32_t smallValue(Val x) { return static_cast<int32_t>(x.id) >> 1; }
+  uint32_t keepConstant(const llvm::APInt &bits);
+  llvm::APInt constantBits(Val constant) const;
+
+  /// Forgets the values of the last block.
+  void startBlock();
+  static constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
+    return static_cast<uint32_t>((x + y - 1) / y);
+  }
+
+  const Limits limits;
+  Type widestInteger;              ///< Among legal scalars.
+  uint32_t widestScalableLane = 0; ///< Among legal scalable integer vectors.
+  Val entry;
+  /// The function being legalized, and the number of its next stack slot once one is needed.
+  const Function *function = nullptr;
+  std::optional<int32_t> nextSlot;
+  uint32_t block = 0;
+  Trace *trace = nullptr;
+
+private:
+  static constexpr unsigned CacheBits = 9;
+
+  TypeFacts workOut(Type type) const;
+  TypeFacts workOutInteger(Type type) const;
+  bool hasScalableLanesOf(Type element) const;
+
+  const TargetSpec &target;
+  std::array<TypeFacts, size_t{1} << CacheBits> cache{};
+  llvm::SmallVector<Val, 0> pool;
+  llvm::SmallVector<llvm::APInt, 0> constants;
+};
+
+/// The refusal for a block that outgrows its budget.
+[[noreturn]] void refuseOverBudget(const Limits &limits);
+
+constexpr bool isLazy(Val x) { return x.form >= Form::Constant; }
+
+} // namespace lanefit
