@@ -122,16 +122,29 @@ Val joinLanes(Builder &b, Val view, uint32_t first, Type type) {
                    type);
 }
 
+/// The lanes, as near as can be to those of `type`, at which both its floats and their bits are
+/// legal; or else scalars.
+uint32_t castableLanes(Builder &b, Type type) {
+  uint32_t best = Builder::Scalars;
+  for (const Type legal : b.target.legalTypes) {
+    const uint32_t lanes = legal.lanes();
+    const bool nearer = best < type.lanes() ? lanes > best : lanes >= type.lanes() && lanes < best;
+    if (nearer && legal == type.withLanes(lanes) && b.isLegal(legal.asInt()))
+      best = lanes;
+  }
+  if (best == Builder::Scalars && type.isScalable())
+    b.refuse("no integer vector holds the bits of " + type.str());
+  return best;
+}
+
 Val toBits(Builder &b, Val reg) {
   const Type bits = reg.type.asInt();
   if (b.isLegal(bits))
     return bitcastRegister(b, reg, bits);
   if (reg.type.isVector()) {
-    if (reg.type.isScalable())
-      b.refuse("no integer vector holds the bits of " + reg.type.str());
-    Vals lanes = b.chunks(reg, Builder::Scalars);
+    Vals lanes = b.chunks(reg, castableLanes(b, reg.type));
     for (Val &lane : lanes)
-      lane = b.bitcast(lane, bits.element());
+      lane = b.bitcast(lane, lane.type.asInt());
     return b.fromChunks(bits, lanes);
   }
   if (const Type view = vectorOfSize(b, reg.type))
@@ -233,12 +246,10 @@ Val fromBits(Builder &b, Val bits, Type type) {
   if (b.isLegal(bits.type))
     return bitcastRegister(b, bits, type);
   if (type.isVector()) {
-    if (type.isScalable())
-      b.refuse("no integer vector holds the bits of " + type.str());
-    Vals lanes = b.chunks(bits, Builder::Scalars);
+    Vals lanes = b.chunks(bits, castableLanes(b, type));
     for (Val &lane : lanes)
-      lane = b.bitcast(lane, type.element());
-    return buildRegister(b, type, lanes);
+      lane = b.bitcast(lane, lane.type.withElement(type));
+    return b.fromChunks(type, lanes);
   }
   const auto inView = [&](Type view) {
     return buildRegister(b, view, regroupScalars(b, bits, view.element()));
