@@ -117,8 +117,15 @@ Val castRegisters(Builder &b, Val x, Type type) {
   return to.isVector() ? extractLane(b, regs[0], 0) : regs[0];
 }
 
+bool hasVectorLayout(Builder &b, Type type) {
+  return type.isVector() && b.chunkLanes(type) != Builder::Scalars;
+}
+
+/// Whether to work on whole registers. A few scalars, or constants, are better left as they are.
 bool staysInVectors(Builder &b, Val x) {
-  return x.type.isVector() && b.chunkLanes(x) != Builder::Scalars;
+  if (!x.type.isVector() || b.chunkLanes(x) != Builder::Scalars)
+    return x.type.isVector();
+  return x.type.lanes() >= 4 && hasVectorLayout(b, x.type) && !isLazy(findLane(b, x, 0).chunk);
 }
 
 /// The widest integer that a vector of `element` can be cast to by registers, and that divides
@@ -146,11 +153,11 @@ Val relength(Builder &b, Val x, uint32_t lanes) {
 
 /// Packs each chunk of narrow lanes into one integer, by shifting the lanes apart and reducing.
 Vals packChunks(Builder &b, Val x) {
-  const uint32_t lanes = b.chunkLanes(x);
+  const uint32_t lanes = b.chunkLanes(x.type);
   const uint32_t bits = x.type.bits();
   const uint32_t group = std::min(lanes, x.type.lanes());
-  const auto width = static_cast<uint32_t>(std::max<uint64_t>(
-      llvm::PowerOf2Ceil(uint64_t{group} * bits), registerOf(b, findLane(b, x, 0).chunk).bits()));
+  const auto width =
+      static_cast<uint32_t>(std::max<uint64_t>(llvm::PowerOf2Ceil(uint64_t{group} * bits), 8));
   if (group < 4 || width > b.store->widestInteger.bits() ||
       b.chunkLanes(x.type.withBits(width)) == Builder::Scalars)
     return {};
@@ -245,6 +252,39 @@ Val fillRegisters(Builder &b, BitReader &reader, Type type) {
   return relength(b, padded, type.lanes());
 }
 
+/// Makes each lane from the few source lanes that it overlaps, with one shuffle and one shift of
+/// whole vectors for each of them.
+Val regroupVectors(Builder &b, Val x, Type type) {
+  constexpr uint32_t MostTerms = 4;
+  const uint32_t from = x.type.bits();
+  const uint32_t to = type.bits();
+  const uint32_t terms = from % to == 0 ? 1 : to % from == 0 ? to / from : (to - 1) / from + 2;
+  const Type work = type.withBits(std::max(from, to));
+  if (terms > MostTerms || type.lanes() < 4 || !hasVectorLayout(b, work))
+    return {};
+  const auto bySignificance = [&](uint32_t index, uint32_t count) {
+    return b.model.bigEndian ? count - 1 - index : index;
+  };
+  const Val zeros = b.constant(x.type, 0);
+  Val sum = b.constant(work, 0);
+  for (uint32_t term = 0; term < terms; ++term) {
+    llvm::SmallVector<int32_t, 64> mask;
+    Vals shifts;
+    for (uint32_t lane = 0; lane < type.lanes(); ++lane) {
+      const int64_t first = int64_t{bySignificance(lane, type.lanes())} * to;
+      const auto source = static_cast<uint32_t>(first / from) + term;
+      const int64_t distance = int64_t{source} * from - first;
+      const bool overlaps = distance < to;
+      mask.push_back(
+          static_cast<int32_t>(overlaps ? bySignificance(source, x.type.lanes()) : x.type.lanes()));
+      shifts.push_back(b.constant(work.element(), overlaps ? std::abs(distance) : 0));
+    }
+    const Val picked = b.zext(b.shuffle(x, zeros, mask), work.bits());
+    sum = b.bitOr(sum, b.op(term == 0 ? Op::Srl : Op::Shl, picked, b.fromChunks(work, shifts)));
+  }
+  return b.narrow(sum, to);
+}
+
 Val takeLanes(Builder &b, BitReader &reader, Type type) {
   Vals lanes;
   for (uint32_t i = 0; i < type.lanes(); ++i)
@@ -255,10 +295,19 @@ Val takeLanes(Builder &b, BitReader &reader, Type type) {
 }
 
 Val castIntegers(Builder &b, Val x, Type type) {
-  const bool toVectors = type.isVector() && b.chunkLanes(type) != Builder::Scalars;
+  const bool toVectors = hasVectorLayout(b, type);
   if (staysInVectors(b, x) || toVectors)
     if (const Val cast = castRegisters(b, x, type))
       return cast;
+  if (staysInVectors(b, x) && toVectors && !type.isBool()) {
+    // Narrow lanes are cut from bytes, so that they never take more room than that.
+    const Type bytes = rowOf(Type::integer(8), type.totalBits());
+    if (type.bits() < 8 && x.type.bits() > 8 && type.totalBits() % 8 == 0)
+      if (const Val cast = castRegisters(b, x, bytes))
+        x = cast;
+    if (const Val regrouped = regroupVectors(b, x, type))
+      return regrouped;
+  }
   Vals pieces = scalarPieces(b, x, type.bits());
   if (b.model.bigEndian)
     std::reverse(pieces.begin(), pieces.end());

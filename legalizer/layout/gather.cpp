@@ -298,13 +298,16 @@ Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies) {
   return {combine(b, type, picks), wanted};
 }
 
-/// The lane that a scalar was extracted from, if that register can serve in its place.
-Pick extractedFrom(const Graph &graph, Val scalar, Type reg) {
+/// The lane of a fixed vector that holds all of a scalar, if the scalar was extracted from one.
+Pick extractedFrom(const Graph &graph, Val scalar) {
   if ((scalar.form != Form::Legal && scalar.form != Form::Carried) ||
       graph[scalar.id].op != Op::ExtractVectorElt)
     return {};
   const llvm::ArrayRef<Value> operands = graph.operands(scalar.id);
-  if (graph.type(operands[0]) != reg || graph[operands[1]].op != Op::Constant ||
+  const Type reg = graph.type(operands[0]);
+  const bool holdsIt = scalar.type.isInt() ? reg.isInt() && reg.bits() >= scalar.type.bits()
+                                           : reg.element() == scalar.type;
+  if (!holdsIt || reg.isScalable() || graph[operands[1]].op != Op::Constant ||
       graph.immediate(operands[1]) >= reg.lanes())
     return {};
   return {operands[0], static_cast<uint32_t>(graph.immediate(operands[1]))};
@@ -365,7 +368,7 @@ private:
     Picks found = picks;
     uint32_t count = 0;
     for (size_t i = 0; i < scalars.size(); ++i)
-      if (const Pick pick = extractedFrom(b.graph(), scalars[i], reg); pick.reg != NoValue) {
+      if (const Pick pick = extractedFrom(b.graph(), scalars[i]); pick.reg != NoValue) {
         found[i] = pick;
         ++count;
       }
