@@ -9,10 +9,6 @@
 namespace lanefit::text {
 namespace {
 
-constexpr std::array<StringRef, 7> OrderingNames = {"",        "unordered", "monotonic", "acquire",
-                                                    "release", "acq_rel",   "seq_cst"};
-constexpr std::array<StringRef, 5> IndexingNames = {"", "<pre-inc>", "<pre-dec>", "<post-inc>",
-                                                    "<post-dec>"};
 constexpr std::array<StringRef, 3> ExtensionNames = {"anyext", "zext", "sext"};
 constexpr std::array<std::pair<StringRef, bool MemAccess::*>, 4> Properties = {
     {{"volatile", &MemAccess::isVolatile},
@@ -226,6 +222,10 @@ private:
   }
 
   void fillDefaults() {
+    // When LLVM widens a masked access, it leaves the new lanes out of the type in memory.
+    if (info(op).operands.find(role::Mask) != std::string_view::npos && access.type.isVector() &&
+        access.type.lanes() < value.lanes())
+      access.type = access.type.withLanes(value.lanes());
     const bool atomic = info(op).shape == Shape::Atomic;
     // LLVM shows that an atomic access was promoted only by its size.
     if (atomic && access.type == value && value.isInt() && !value.isVector() && bytes != 0 &&

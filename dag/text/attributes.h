@@ -5,6 +5,12 @@
 
 namespace lanefit::text {
 
+/// The spellings of `Ordering` and `Indexing`.
+constexpr std::array<StringRef, 7> OrderingNames = {"",        "unordered", "monotonic", "acquire",
+                                                    "release", "acq_rel",   "seq_cst"};
+constexpr std::array<StringRef, 5> IndexingNames = {"", "<pre-inc>", "<pre-dec>", "<post-inc>",
+                                                    "<post-dec>"};
+
 /// Reads the details of a memory node, brackets included, that moves a value of type `value`. They
 /// may be empty.
 bool readAccess(Context &context, StringRef detail, Op op, Type value, MemAccess &access);

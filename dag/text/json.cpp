@@ -1,0 +1,279 @@
+// Writes graphs for scripts. docs/text-format.md lists the keys.
+#include "dag/signature.h"
+#include "dag/text/attributes.h"
+#include "dag/text/node_writer.h"
+#include "dag/text/spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+namespace lanefit {
+namespace {
+
+using llvm::StringRef;
+
+constexpr int FormatVersion = 1;
+
+class JsonWriter {
+public:
+  JsonWriter(llvm::raw_ostream &out, const Function &function, const DataModel &model,
+             const WriteOptions &options)
+      : json(out), function(function), names(function), model(model), options(options) {}
+
+  void write() {
+    json.object([&] {
+      json.attribute("version", FormatVersion);
+      json.attribute("kind", function.isDump ? "dump" : "function");
+      string("name", function.name);
+      if (function.isDump)
+        string("phase", options.phase.empty() ? function.phase : options.phase);
+      params("params", function.params);
+      params("results", function.results);
+      json.attributeArray("blocks", [&] {
+        for (block = 0; block < function.blocks.size(); ++block)
+          json.object([&] { writeBlock(); });
+      });
+    });
+  }
+
+private:
+  const Graph &graph() const { return function.blocks[block].graph; }
+
+  void string(StringRef key, StringRef text) {
+    json.attribute(key, llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text));
+  }
+  void stringIfAny(StringRef key, StringRef text) {
+    if (!text.empty())
+      string(key, text);
+  }
+  void flagIfSet(StringRef key, bool set) {
+    if (set)
+      json.attribute(key, true);
+  }
+  void extension(StringRef key, Fill fill) {
+    if (fill != Fill::Any)
+      json.attribute(key, fill == Fill::Zero ? "zero" : "sign");
+  }
+
+  void piece(const Piece &part) {
+    if (!part.whole)
+      return;
+    json.attributeObject("part", [&] {
+      json.attribute("of", part.whole.str());
+      json.attribute("index", part.index);
+      json.attribute("first_lane", part.firstLane);
+      json.attribute("lanes", part.lanes);
+      json.attribute("first_bit", part.firstBit);
+      json.attribute("bits", part.bits);
+      extension("fill", part.fill);
+    });
+  }
+
+  void params(StringRef key, const std::vector<Param> &list) {
+    json.attributeArray(key, [&] {
+      for (const Param &param : list) {
+        json.object([&] {
+          string("name", param.name);
+          json.attribute("type", param.type.str());
+          extension("extension", param.extension);
+          piece(param.piece);
+        });
+      }
+    });
+  }
+
+  void values(StringRef key, llvm::ArrayRef<Value> list) {
+    json.attributeArray(key, [&] {
+      for (const Value value : list) {
+        const Value node = graph().nodeOf(value);
+        json.value(llvm::json::Array{positions[node], value - node});
+      }
+    });
+  }
+
+  void writeBlock() {
+    positions.resize(graph().size());
+    uint32_t count = 0;
+    for (Value node = 0; node < graph().size(); node = graph().next(node))
+      positions[node] = count++;
+    string("name", function.blocks[block].name);
+    params("params", function.blocks[block].params);
+    text::NodeWriter writer(graph(), model, {&names, block, options.module});
+    json.attributeArray("nodes", [&] {
+      for (Value node = 0; node < graph().size(); node = graph().next(node))
+        json.object([&] { writeNode(writer, node); });
+    });
+    values("roots", graph().roots());
+  }
+
+  void writeNode(text::NodeWriter &writer, Value node) {
+    std::string name;
+    if (llvm::raw_string_ostream out(name); writer.hasLine(node))
+      writer.operand(out, node);
+    stringIfAny("name", name);
+    string("op", writer.opcode(node));
+    bool illegal = false;
+    json.attributeArray("types", [&] {
+      for (Value result = node; result < graph().next(node); ++result) {
+        const Type type = graph().type(result);
+        json.value(type.str());
+        illegal |= type.isData() && options.isLegal && !options.isLegal(type);
+      }
+    });
+    const Op op = graph()[node].op;
+    flagIfSet("illegal", illegal && op != Op::Register && op != Op::TargetConstant);
+    values("operands", graph().operands(node));
+    writeFlags(writer.flags(node));
+    writePayload(node);
+    writeSource(graph().source(node));
+    if (options.comment && writer.hasLine(node))
+      stringIfAny("comment", options.comment(function, block, node));
+  }
+
+  void writeFlags(Flags flags) {
+    llvm::json::Array words;
+    for (const auto &[flag, word] : text::FlagNames)
+      if (has(flags, flag))
+        words.emplace_back(StringRef(word));
+    if (has(flags, Flags::Divergent))
+      words.emplace_back("divergent");
+    if (!words.empty())
+      json.attribute("flags", std::move(words));
+  }
+
+  void writeSource(const Source &source) {
+    if (source.line == 0)
+      return;
+    json.attributeObject("source", [&] {
+      json.attribute("line", source.line);
+      json.attribute("column", source.column);
+      stringIfAny("name", graph().text(source.name));
+      stringIfAny("location", graph().text(source.location));
+    });
+  }
+
+  void writeAccess(Op op, const MemAccess &access) {
+    const auto ordering = [](Ordering which) { return text::OrderingNames[size_t(which)]; };
+    json.attribute("type", access.type.str());
+    json.attribute("align", access.align());
+    json.attribute("address_space", access.addressSpace);
+    stringIfAny("object", graph().text(access.object));
+    if (access.offset != 0)
+      json.attribute("offset", access.offset);
+    extension("extension", access.extension);
+    stringIfAny("indexing", text::IndexingNames[size_t(access.indexing)].trim("<>"));
+    stringIfAny("ordering", ordering(access.ordering));
+    stringIfAny("failure_ordering", ordering(access.failureOrdering));
+    flagIfSet("volatile", access.isVolatile);
+    flagIfSet("non_temporal", access.nonTemporal);
+    flagIfSet("dereferenceable", access.dereferenceable);
+    flagIfSet("invariant", access.invariant);
+    flagIfSet("compressed", access.compressed);
+    if (printedRoles(op, Flags::None).contains(role::Scale)) {
+      json.attribute("scale", access.scale);
+      json.attribute("signed_index", access.signedIndex);
+    }
+    stringIfAny("qualifiers", graph().text(access.qualifiers));
+    stringIfAny("metadata", graph().text(access.metadata));
+  }
+
+  void writeCallee(const Callee &callee) {
+    const auto list = [&](StringRef key, llvm::ArrayRef<CalleeValue> all) {
+      json.attributeArray(key, [&] {
+        for (const CalleeValue &value : all) {
+          json.object([&] {
+            json.attribute("type", value.type.str());
+            extension("extension", value.extension);
+            json.attribute("parts", value.parts);
+          });
+        }
+      });
+    };
+    string("name", callee.name);
+    list("params", callee.params);
+    list("results", callee.results);
+  }
+
+  void writeSlot(const StackSlot &slot) {
+    json.attribute("index", slot.index);
+    if (slot.size == 0)
+      return;
+    json.attribute("size", slot.size);
+    json.attribute("align", uint64_t{1} << slot.alignLog2);
+    flagIfSet("scalable", slot.scalable);
+  }
+
+  void writeEdges(Value node) {
+    for (const Edge &edge : graph().edges(node)) {
+      json.object([&] {
+        json.attribute("block", edge.block);
+        values("args", edge.args);
+      });
+    }
+  }
+
+  void writePayload(Value node) {
+    switch (graph()[node].op) {
+    case Op::Constant:
+    case Op::ConstantFP:
+    case Op::TargetConstant:
+      json.attribute("bits", "0x" + llvm::toString(graph().constant(node), 16, false));
+      return flagIfSet("rounded", has(graph()[node].flags, Flags::Rounded));
+    case Op::Register:
+      string("register", graph().text(graph().registerRef(node).name));
+      return piece(graph().registerRef(node).piece);
+    case Op::FrameIndex:
+      return json.attributeObject("slot", [&] { writeSlot(graph().slot(node)); });
+    case Op::Symbol:
+    case Op::Opaque:
+      return string("detail", graph().text(graph().foreign(node).detail));
+    case Op::VectorShuffle:
+      return json.attribute("mask", llvm::json::Array(graph().shuffleMask(node)));
+    case Op::Libcall:
+      return json.attributeObject("routine", [&] { writeCallee(graph().callee(node)); });
+    case Op::Jump:
+    case Op::Branch:
+      return json.attributeArray("edges", [&] { writeEdges(node); });
+    case Op::Call:
+      if (options.module != nullptr)
+        string("callee", options.module->functions[graph().immediate(node)].name);
+      return;
+    case Op::AddrSpaceCast:
+      json.attribute("from_space", graph().immediate(node) >> 32);
+      return json.attribute("to_space", graph().immediate(node) & UINT32_MAX);
+    default:
+      writeImmediate(node);
+    }
+  }
+
+  void writeImmediate(Value node) {
+    const Op op = graph()[node].op;
+    const Roles roles = printedRoles(op, graph()[node].flags);
+    if (accessesMemory(op))
+      json.attributeObject("memory", [&] { writeAccess(op, graph().access(node)); });
+    else if (roles.contains(role::CondCode))
+      string("condition", name(graph().condition(node)));
+    else if (roles.contains(role::ValueType))
+      json.attribute("value_type", graph().typeOperand(node).str());
+    else if (op == Op::Param || op == Op::AssertAlign || llvm::any_of(roles.view(), isImmediate))
+      json.attribute("immediate", static_cast<int64_t>(graph().immediate(node)));
+  }
+
+  llvm::json::OStream json;
+  const Function &function;
+  const text::FunctionNames names;
+  const DataModel &model;
+  const WriteOptions &options;
+  uint32_t block = 0;
+  std::vector<uint32_t> positions; // Of each node in its block's array.
+};
+
+} // namespace
+
+void writeJson(llvm::raw_ostream &out, const Function &function, const DataModel &model,
+               const WriteOptions &options) {
+  JsonWriter(out, function, model, options).write();
+  out << '\n';
+}
+
+} // namespace lanefit
