@@ -160,7 +160,7 @@ Out lowerMath(Builder &b, const Inst &inst) {
   if (const Out out = withoutRoutine(b, inst); out.value)
     return out;
   b.refuse(llvm::Twine("the target has no ") + name(inst.op) + " on " + type.str() +
-               (type.isScalable() ? ", and calling a routine for each lane would need a loop"
+               (type.isScalable() ? ", and calling a routine for each lane needs a loop"
                                   : ", and no library routine for it"),
            "only arithmetic, roots, rounding and conversions are expanded inline");
 }
