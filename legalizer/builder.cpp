@@ -52,7 +52,7 @@ bool Builder::isAllOnes(Val x) { return isSmallConstant(asLazy(*this, x), -1); }
 Holding Builder::holding(Type type) { return store->facts(type).holding; }
 
 bool Builder::has(Op op, Type type) {
-  const bool strict = isStrict() && !info(op).strict.empty();
+  const bool strict = isStrict() && !info(op).strict.empty() && (op != Op::SetCC || type.isFloat());
   if (!isLegal(type) || !target.has(op, type, strict ? Flags::Strict : Flags::None))
     return false;
   const bool usesBooleans =

@@ -110,8 +110,8 @@ Out Builder::emit(const Inst &inst) {
 Out Builder::node(const Inst &inst) {
   const OpInfo &row = info(inst.op);
   const bool lanewise = isLanewise(row.shape);
-  const bool strict = isStrict() && !row.strict.empty();
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
+  const bool strict = isStrict() && !row.strict.empty() && (inst.op != Op::SetCC || data.isFloat());
 
   llvm::SmallVector<Value, 8> operands;
   if (strict)

@@ -62,10 +62,6 @@ Val byOtherConditions(Builder &b, const Inst &inst) {
   return fails ? b.bitNot(fails) : fails;
 }
 
-bool comparesWhole(Builder &b, Op op, Type type) {
-  return b.has(op, type) && (!type.isVector() || b.isLegal(b.target.compareResult(type)));
-}
-
 /// A routine serves a strict node only if it signals for the same NaNs.
 Val byRoutine(Builder &b, const Inst &inst) {
   const Cond cond = inst.cond();
@@ -103,7 +99,7 @@ constexpr std::array<Extremum, 4> Extrema{{
 
 Val lowerCompare(Builder &b, const Inst &inst) {
   const Type type = inst[0].type;
-  if (comparesWhole(b, inst.op, type))
+  if (b.has(inst.op, type))
     if (const Val holds = byOtherConditions(b, inst))
       return holds;
   if (isHalf(type))
