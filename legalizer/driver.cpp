@@ -76,9 +76,9 @@ Type Driver::lowered(Type type) {
   return type.isPointer() && !b.isLegal(type.element()) ? type.asInt() : type;
 }
 
-llvm::Error Driver::run(const Function &function, uint32_t block, const Module *callees,
+llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *callees,
                         Graph &out) {
-  in = &function.blocks[block].graph;
+  in = &function.block(block).graph;
   module = callees;
   params = &function.paramsOf(block);
   firstPart.clear();

@@ -1,6 +1,7 @@
 // The one forward pass over a block.
 #pragma once
 
+#include "legalizer/combine/combine.h"
 #include "legalizer/rules/plumbing.h"
 
 namespace lanefit {
@@ -11,7 +12,7 @@ public:
   Driver(const Target &target, const Options &options);
 
   /// Legalizes one block of `function` into `out`. Calls take their signatures from `callees`.
-  llvm::Error run(const Function &function, uint32_t block, const Module *callees, Graph &out);
+  llvm::Error run(const Combined &function, uint32_t block, const Module *callees, Graph &out);
 
   Builder b;
 

@@ -68,14 +68,17 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
     return error;
   if (llvm::Error error = splitParams(target, function.results, legal.results))
     return error;
+  const Combined combined(function, target.spec(), workspace->options);
   legal.blocks.resize(function.blocks.size());
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     Block &block = legal.blocks[i];
     block.name = function.blocks[i].name;
-    if (llvm::Error error = splitParams(target, function.blocks[i].params, block.params))
+    if (llvm::Error error = splitParams(target, combined.block(i).params, block.params))
       return error;
-    if (llvm::Error error = workspace->driver.run(function, i, module, block.graph))
+    if (llvm::Error error = workspace->driver.run(combined, i, module, block.graph))
       return error;
+    if (trace)
+      combined.renumber(i, trace->parts.back());
   }
   return legal;
 }

@@ -131,4 +131,14 @@ Combined::Combined(const Function &function, const TargetSpec &target, const Opt
   }
 }
 
+void Combined::renumber(size_t index, std::vector<std::vector<PartValue>> &parts) const {
+  if (!isChanged(index))
+    return;
+  std::vector<std::vector<PartValue>> original;
+  original.reserve(changed[index]->renumbered.size());
+  for (const Value value : changed[index]->renumbered)
+    original.push_back(value == NoValue ? std::vector<PartValue>() : parts[value]);
+  parts = std::move(original);
+}
+
 } // namespace lanefit

@@ -19,10 +19,8 @@ public:
   const std::vector<Param> &paramsOf(size_t index) const {
     return index == 0 ? function.params : block(index).params;
   }
-  /// The value of `block(index)` that stands for one of the input's, or `NoValue` if it is gone.
-  Value valueFor(size_t index, Value input) const {
-    return isChanged(index) ? changed[index]->renumbered[input] : input;
-  }
+  /// Turns the parts of each value of `block(index)` into those of each value of the input's block.
+  void renumber(size_t index, std::vector<std::vector<PartValue>> &parts) const;
 
 private:
   struct Changed {
