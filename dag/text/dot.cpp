@@ -86,7 +86,7 @@ private:
       writeLabel(out << "    subgraph cluster_" << id << block << " {\n    ", names.labels[block]);
       out << ";\n";
     }
-    llvm::MapVector<Value, llvm::SmallVector<Value>> groups;
+    llvm::MapVector<uint64_t, llvm::SmallVector<Value>> groups;
     for (Value node = 0; node < graph().size(); node = graph().next(node))
       if (hasBox(writer, node))
         groups[originOf(node)].push_back(node);
