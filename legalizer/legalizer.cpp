@@ -14,12 +14,19 @@ std::string partName(const Param &whole, const std::vector<Part> &parts, const P
 }
 
 llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
-                        std::vector<Param> &legal) {
+                        std::vector<Param> &legal, uint64_t &partsLeft) {
   for (const Param &param : params) {
     if (target.isLegal(param.type)) {
       legal.push_back(param);
       continue;
     }
+    const Layout layout = target.spec().layout(param.type);
+    const uint64_t count = uint64_t{layout.groups} * layout.limbs;
+    if (count > partsLeft)
+      return llvm::make_error<Diagnostic>(
+          "with " + param.type.str() + ", the parameters' parts would pass the limit on nodes", 0,
+          0, "raise the limit on nodes, or use narrower types");
+    partsLeft -= count;
     llvm::Expected<std::vector<Part>> parts = target.parts(param.type);
     if (!parts)
       return parts.takeError();
@@ -64,16 +71,19 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
   legal.isDump = function.isDump;
   if (function.isDump)
     legal.phase = "Type-legalized";
-  if (llvm::Error error = splitParams(target, function.params, legal.params))
+  // A part of a parameter takes about as much memory as eight nodes.
+  const Limits &limits = workspace->options.limits;
+  uint64_t partsLeft = std::max(limits.nodes / 8, limits.lanes);
+  if (llvm::Error error = splitParams(target, function.params, legal.params, partsLeft))
     return error;
-  if (llvm::Error error = splitParams(target, function.results, legal.results))
+  if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))
     return error;
   const Combined combined(function, target.spec(), workspace->options);
   legal.blocks.resize(function.blocks.size());
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     Block &block = legal.blocks[i];
     block.name = function.blocks[i].name;
-    if (llvm::Error error = splitParams(target, combined.block(i).params, block.params))
+    if (llvm::Error error = splitParams(target, combined.block(i).params, block.params, partsLeft))
       return error;
     if (llvm::Error error = workspace->driver.run(combined, i, module, block.graph))
       return error;

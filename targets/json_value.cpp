@@ -1,5 +1,7 @@
 #include "targets/json_value.h"
 
+#include "lanefit/text.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringRef.h"
@@ -47,7 +49,8 @@ public:
             std::to_string(before.size() - before.rfind('\n'));
     const llvm::StringRef what = error.what();
     const llvm::StringRef detail = what.split(" - ").second;
-    fault = "not JSON: " + (detail.empty() ? what.split("] ").second : detail).take_front(200).str();
+    fault =
+        "not JSON: " + (detail.empty() ? what.split("] ").second : detail).take_front(200).str();
     if (std::string_view(before.rtrim()).ends_with(','))
       fault += " (no comma may follow the last item)";
     return false;
@@ -89,7 +92,7 @@ std::string unknown(const std::string &what, const std::string &word,
 
 JsonFile::JsonFile(const TargetFile &source)
     : fileName(source.name), json(std::make_unique<Json>(Json::value_t::object)) {
-  const std::string &text = source.text;
+  const std::string text = recodeText(source.text).value_or(source.text);
   SyntaxCheck check(text);
   if (Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true,
                       /*ignore_comments=*/true))
@@ -131,8 +134,8 @@ std::string JsonValue::string() const {
 }
 
 uint32_t JsonValue::number(uint32_t least, uint32_t most) const {
-  const bool fits = json->is_number_unsigned() && json->get<uint64_t>() >= least &&
-                    json->get<uint64_t>() <= most;
+  const bool fits =
+      json->is_number_unsigned() && json->get<uint64_t>() >= least && json->get<uint64_t>() <= most;
   return expect(fits, "a number from " + std::to_string(least) + " to " + std::to_string(most))
              ? json->get<uint32_t>()
              : least;

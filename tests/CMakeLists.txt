@@ -36,3 +36,7 @@ foreach(subproject IN LISTS subprojects)
   get_filename_component(folder ${subproject} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+# These tests also run the real program, from a shell.
+add_dependencies(test_cli lanefit_cli)
+target_compile_definitions(test_cli PRIVATE LANEFIT_PROGRAM_DIR="$<TARGET_FILE_DIR:lanefit_cli>")
