@@ -9,11 +9,8 @@ Val isSet(Builder &b, Val x) {
   return x.type.isBool() ? x : b.compare(Cond::NE, x, b.constant(x.type, 0));
 }
 
-Val numbersFor(Builder &b, Type vector) {
-  return b.laneNumbers(vector.withBits(scalable::countingBits(b, vector)));
-}
-
-/// Counts in each chunk. One without a set lane gives its length, and the next one's count is added.
+/// Counts in each chunk. One without a set lane gives its length, and the next one's count is
+/// added.
 Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const Vals chunks = b.chunks(inst[0], lanes);
   const Vals masks = b.chunks(inst[1], lanes);
@@ -44,7 +41,7 @@ Val findFirstSet(Builder &b, const Inst &inst) {
   // The least number of a lane that counts, or else the length, which the lanes past it cannot
   // undercut. Poison after the first such lane must not spread.
   const Val counts = b.freeze(b.bitAnd(isSet(b, inst[0]), inst[1]));
-  const Val numbers = numbersFor(b, type);
+  const Val numbers = b.laneNumbers(scalable::counters(b, type));
   const Val length = b.zext(inst[2], numbers.type.bits());
   const Val candidates = b.select(counts, numbers, b.constant(numbers.type, -1));
   const Val least = Reducer(b, Op::ReduceUMin, length.type, Flags::None).reduce(length, candidates);
@@ -61,7 +58,7 @@ Val findLastSet(Builder &b, const Inst &inst) {
     return b.zext(b.node(Op::FindLastActive, b.model.indexType, chunk), inst.type.bits());
   }
   const Val set = isSet(b, inst[0]);
-  const Val numbers = numbersFor(b, type);
+  const Val numbers = b.laneNumbers(scalable::counters(b, type));
   const Val candidates = b.select(set, numbers, b.constant(numbers.type, 0));
   Reducer greatest(b, Op::ReduceUMax, numbers.type.element(), Flags::None);
   return b.zext(greatest.reduce({}, candidates), inst.type.bits());

@@ -1,7 +1,7 @@
 // Bitcasts between scalable vectors. A vector is a string of bits, from the low bit of lane 0 on a
 // little-endian target and from its high bit on a big-endian one, so any cut of the string that
 // falls between lanes of both types can be reinterpreted alone.
-#include "legalizer/rules/rules.h"
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/rules/scalable/slot.h"
 
@@ -82,17 +82,13 @@ Val splitLanesBy(Builder &b, Val x, uint32_t factor) {
   Vals fields(factor);
   for (uint32_t i = 0; i < factor; ++i)
     fields[placeOf(b, i, factor)] = b.narrow(b.srl(x, i * bits), bits);
-  const Vals parts = interleaveScalable(b, Op::VectorInterleave, fields);
-  return concat(b, fields[0].type.withLanes(x.type.lanes() * factor), parts);
+  return weave(b, fields);
 }
 
 /// Joins every `factor` integer lanes into one.
 Val joinLanesBy(Builder &b, Val x, uint32_t factor) {
   const Type part = x.type.withLanes(x.type.lanes() / factor);
-  Vals parts;
-  for (uint32_t i = 0; i < factor; ++i)
-    parts.push_back(assemble(b, part, Run{x, i * part.lanes(), part.lanes()}));
-  const Vals fields = interleaveScalable(b, Op::VectorDeinterleave, parts);
+  const Vals fields = unweave(b, x, factor, workingLanes(b, b.undef(part)));
   const uint32_t bits = part.bits() * factor;
   Val result = b.constant(part.withBits(bits), 0);
   for (uint32_t i = 0; i < factor; ++i) {
@@ -100,6 +96,35 @@ Val joinLanesBy(Builder &b, Val x, uint32_t factor) {
     result = b.bitOr(result, b.shl(field, i * part.bits()));
   }
   return result;
+}
+
+/// The narrowest integer lanes, no narrower than `least`, that a bitcast of registers connects
+/// with those of `type`.
+Type finestView(Builder &b, Type type, uint32_t least) {
+  for (uint32_t bits = std::max(least, 8U); bits < type.bits(); bits *= 2) {
+    if (type.bits() % bits != 0 || bits % least != 0)
+      continue;
+    const Type view = type.withBits(bits).withLanes(type.totalBits() / bits);
+    if (commonRegister(b, b.undef(type), view))
+      return view;
+  }
+  return type;
+}
+
+/// Whether masks go to memory in whole registers, and the other lanes as whole bytes.
+bool meetInMemory(Builder &b, Type mask, Type other) {
+  if (!mask.isBool() || other.bits() < 8 || !llvm::isPowerOf2_32(other.bits()))
+    return false;
+  const uint32_t lanes = b.chunkLanes(mask);
+  return b.isLegal(mask.withLanes(lanes)) && lanes % 8 == 0 && mask.lanes() % lanes == 0;
+}
+
+Val storeAndLoad(Builder &b, Val x, Type type) {
+  const Type bytes = type.withBits(8).withLanes(type.storeBytes());
+  const auto [address, align] = LaneSlot(b, bytes, "no register is as small as a mask").start();
+  const Val entry = b.entry();
+  const Val chain = store(b, x, {entry, address, plainAccess(x.type, align)});
+  return load(b, type, {chain, address, plainAccess(type, align)}).value;
 }
 
 } // namespace
@@ -123,13 +148,20 @@ Val bitcast(Builder &b, Val x, Type type) {
   if (!type.isInt())
     return bitcast(b, bitcast(b, x, type.asInt()), type);
 
+  if (meetInMemory(b, x.type, type) || meetInMemory(b, type, x.type))
+    return storeAndLoad(b, x, type);
+
   // Down to the greatest width that divides both, and up from there.
   const uint32_t common = std::gcd(x.type.bits(), type.bits());
   if (type.totalBits() / common > Type::MaxCount / 2)
     b.refuse("the lanes of " + x.type.str() + " and " + type.str() + " share too few boundaries");
+  if (const Type view = finestView(b, x.type, common); view != x.type)
+    return bitcast(b, bitcast(b, x, view), type);
   if (x.type.bits() > common)
     return bitcast(b, splitLanesBy(b, x, stepFactor(x.type.bits() / common)), type);
-  return bitcast(b, joinLanesBy(b, x, stepFactor(type.bits() / common)), type);
+  const uint32_t goal = finestView(b, type, common).bits();
+  return bitcast(b, joinLanesBy(b, x, stepFactor((goal > common ? goal : type.bits()) / common)),
+                 type);
 }
 
 } // namespace lanefit::scalable

@@ -10,7 +10,7 @@ Val compressRegister(Builder &b, Val x, Val mask, Val passThru) {
 }
 
 Val countSet(Builder &b, Val mask) {
-  const Val ones = b.zext(mask, countingBits(b, mask.type));
+  const Val ones = b.zext(mask, counters(b, mask.type).bits());
   return asIndex(b, b.emit(Op::ReduceAdd, ones.type.element(), {ones}));
 }
 

@@ -44,7 +44,7 @@ Val insertInRegister(Builder &b, Val x, Val element, Val index) {
     const Val lane = scalar.isInt() ? b.resize(element, scalar.bits(), Fill::Any) : element;
     return b.node(Op::InsertVectorElt, x.type, {x, lane, index});
   }
-  const Val numbers = b.laneNumbers(x.type.withBits(countingBits(b, x.type)));
+  const Val numbers = b.laneNumbers(counters(b, x.type));
   const Val wanted = b.splat(x.type, b.zext(index, numbers.type.bits()));
   const Val isWanted = b.compare(Cond::EQ, numbers, wanted);
   return b.select(isWanted, b.splat(x.type, element), x);
@@ -64,8 +64,8 @@ Type fixedPiece(Builder &b, Type chunk, Type fixed, uint64_t first, bool mayPad)
 /// A slot that holds `registers`, and lanes up to `end` even where vscale is too small for them.
 LaneSlot spill(Builder &b, llvm::ArrayRef<Val> registers, uint64_t end) {
   const Type type = registers[0].type;
-  const uint64_t lanes = std::max<uint64_t>(registers.size() * type.lanes(),
-                                            llvm::divideCeil(end, b.model.minVScale));
+  const uint64_t lanes =
+      std::max<uint64_t>(registers.size() * type.lanes(), llvm::divideCeil(end, b.model.minVScale));
   if (lanes > Type::MaxCount)
     b.refuse("the subvector lies too far into the vector for a stack slot");
   LaneSlot slot(b, type.withLanes(lanes), "the subvector lies in no one known register");
@@ -170,6 +170,10 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
   chunks.truncate(reach(b, chunks, end - 1));
 
   const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type) {
+    // The integers that stand for a mask may have the subvector that it lacks.
+    if (x.type.isBool() && registers.size() == 1)
+      if (Vals result = extractPieces(b, registers[0], type.lanes(), first); !result.empty())
+        return result;
     LaneSlot slot = spill(b, registers, end);
     const Type fixed = type.withElement(registers[0].type);
     return slot.read(fixed, 1, slot.at(indexConstant(b, first)));
@@ -192,12 +196,17 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
 Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
   if (isNeverInside(b, x.type, part.type, first))
     return b.undef(x.type);
+  if (const std::optional<llvm::APInt> bits = b.constantOf(part); bits && isUndef(b, x))
+    return b.constant(x.type, *bits);
   const uint64_t end = first + part.type.lanes();
   Vals chunks = b.chunks(x, workingLanes(b, x));
   Vals values(chunks.begin(), chunks.begin() + reach(b, chunks, end - 1));
   values.push_back(part);
 
   const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type type) {
+    if (x.type.isBool() && registers.size() == 2)
+      if (Vals result = insertPieces(b, registers[0], registers[1], first); !result.empty())
+        return result;
     LaneSlot slot = spill(b, registers.drop_back(), end);
     slot.write(registers.back(), slot.at(indexConstant(b, first)));
     return slot.read(type, registers.size() - 1, slot.start());

@@ -23,7 +23,8 @@ Vals permuteChunks(Builder &b, Op op, llvm::ArrayRef<Val> chunks, Order order) {
     Vals results;
     for (uint32_t i = 0; i < registers.size(); ++i)
       results.push_back(slot.gather(type, [&](Val lane) {
-        return order(i, lane, b.splat(lane.type, b.scaled(lane.type.element(), type, type.lanes())));
+        return order(i, lane,
+                     b.splat(lane.type, b.scaled(lane.type.element(), type, type.lanes())));
       }));
     return results;
   };
@@ -81,11 +82,11 @@ Vals deinterleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   });
 }
 
-Vals interleave(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
+/// The chunks of the fields interleaved, which leaves all their padding at the end.
+Vals weaveChunks(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
   llvm::SmallVector<Vals, 4> chunks;
   for (const Val field : fields)
     chunks.push_back(b.chunks(field, lanes));
-  // Interleaving leaves all the padding at the end.
   Vals woven;
   for (size_t i = 0; i < chunks[0].size(); ++i) {
     Vals group;
@@ -93,7 +94,13 @@ Vals interleave(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
       group.push_back(field[i]);
     woven.append(interleaveChunks(b, group));
   }
+  return woven;
+}
+
+Vals interleave(Builder &b, llvm::ArrayRef<Val> fields) {
   const Type type = fields[0].type;
+  const uint32_t lanes = workingLanes(b, fields[0]);
+  const Vals woven = weaveChunks(b, fields, lanes);
   Vals results;
   for (uint32_t i = 0; i < fields.size(); ++i) {
     const uint32_t first = i * type.lanes();
@@ -104,23 +111,37 @@ Vals interleave(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
   return results;
 }
 
-Vals deinterleave(Builder &b, llvm::ArrayRef<Val> parts, uint32_t lanes) {
-  const Type type = parts[0].type;
-  const Type padded = type.withLanes(llvm::alignTo(type.lanes(), lanes) * parts.size());
-  const Vals woven = b.chunks(concat(b, padded, parts, lanes), lanes);
-  llvm::SmallVector<Vals, 4> fields(parts.size());
-  for (size_t first = 0; first < woven.size(); first += parts.size()) {
-    const Vals group = deinterleaveChunks(b, llvm::ArrayRef<Val>(woven).slice(first, parts.size()));
-    for (size_t i = 0; i < parts.size(); ++i)
+Vals deinterleave(Builder &b, llvm::ArrayRef<Val> parts) {
+  const auto factor = static_cast<uint32_t>(parts.size());
+  const Type whole = parts[0].type.withLanes(parts[0].type.lanes() * factor);
+  const uint32_t lanes = workingLanes(b, parts[0]);
+  return unweave(b, concat(b, whole, parts, lanes), factor, lanes);
+}
+
+} // namespace
+
+Val weave(Builder &b, llvm::ArrayRef<Val> fields) {
+  const Type whole = fields[0].type.withLanes(fields[0].type.lanes() * fields.size());
+  const uint32_t lanes = workingLanes(b, fields[0]);
+  Vals woven = weaveChunks(b, fields, lanes);
+  woven.truncate(llvm::divideCeil(whole.lanes(), lanes));
+  return b.fromChunks(whole, woven);
+}
+
+Vals unweave(Builder &b, Val x, uint32_t factor, uint32_t lanes) {
+  Vals woven = b.chunks(x, lanes);
+  woven.resize(llvm::alignTo(woven.size(), factor), b.undef(woven[0].type));
+  llvm::SmallVector<Vals, 4> fields(factor);
+  for (size_t first = 0; first < woven.size(); first += factor) {
+    const Vals group = deinterleaveChunks(b, llvm::ArrayRef<Val>(woven).slice(first, factor));
+    for (size_t i = 0; i < factor; ++i)
       fields[i].push_back(group[i]);
   }
   Vals results;
   for (const Vals &field : fields)
-    results.push_back(b.fromChunks(type, field));
+    results.push_back(b.fromChunks(x.type.withLanes(x.type.lanes() / factor), field));
   return results;
 }
-
-} // namespace
 
 Val spliceChunks(Builder &b, Op op, Val x, Val y, Val offset) {
   return onRegisters(b, {x, y}, [&](llvm::ArrayRef<Val> registers, Type type) {
@@ -151,7 +172,8 @@ Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
   const Type row = type.withLanes(llvm::alignTo(count, lanes) + lanes);
   const Val joined =
       isLeft ? assemble(b, row, {{x, 0, count}, {y, 0, near}}, lanes)
-             : assemble(b, row, {{{}, 0, lanes - near}, {x, count - near, near}, {y, 0, count}}, lanes);
+             : assemble(b, row, {{{}, 0, lanes - near}, {x, count - near, near}, {y, 0, count}},
+                        lanes);
   Vals chunks = b.chunks(joined, lanes);
   for (size_t i = 0; i + 1 < chunks.size(); ++i)
     chunks[i] = spliceChunks(b, op, chunks[i], chunks[i + 1], offset);
@@ -178,11 +200,10 @@ Val reverse(Builder &b, Val x) {
 Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args) {
   if (args.size() == 1)
     return {args[0]};
-  const uint32_t lanes = scalable::workingLanes(b, args[0]);
-  if (llvm::alignTo(args[0].type.lanes(), lanes) * args.size() > Type::MaxCount)
+  if (uint64_t{args[0].type.lanes()} * args.size() > Type::MaxCount / 2)
     b.refuse("the operands have more lanes together than one vector can have");
-  return op == Op::VectorInterleave ? scalable::interleave(b, args, lanes)
-                                    : scalable::deinterleave(b, args, lanes);
+  return op == Op::VectorInterleave ? scalable::interleave(b, args)
+                                    : scalable::deinterleave(b, args);
 }
 
 } // namespace lanefit

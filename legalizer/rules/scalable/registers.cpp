@@ -148,4 +148,9 @@ uint32_t countingBits(const Builder &b, Type vector) {
   return std::max<uint32_t>(8, llvm::PowerOf2Ceil(llvm::Log2_64(most) + 1));
 }
 
+Type counters(Builder &b, Type vector) {
+  const Type least = vector.withBits(countingBits(b, vector));
+  return vector.withBits(std::max(least.bits(), b.target.layout(least).part.bits()));
+}
+
 } // namespace lanefit::scalable

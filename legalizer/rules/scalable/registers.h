@@ -9,8 +9,8 @@ namespace lanefit::scalable {
 
 /// What registers must allow, beyond holding the lanes.
 struct Needs {
-  bool memory = false; ///< Their lanes are whole bytes, so that each has an address.
-  uint32_t lanes = 0;  ///< If set, the results have this many lanes.
+  bool memory = false;   ///< Their lanes are whole bytes, so that each has an address.
+  uint32_t lanes = 0;    ///< If set, the results have this many lanes.
   bool keepsFill = true; ///< Whether every live lane of the results is a lane of the values.
 };
 
@@ -34,6 +34,9 @@ Type legalElement(Builder &b, Type vector);
 
 /// The fewest bits, a power of two from 8 up, that count all lanes of `vector` at any vscale.
 uint32_t countingBits(const Builder &b, Type vector);
+
+/// Integers with the lanes of `vector` that can count them, and that fill their registers.
+Type counters(Builder &b, Type vector);
 
 inline bool isUndef(Builder &b, Val x) { return x == b.undef(x.type); }
 

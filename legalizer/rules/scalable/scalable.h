@@ -41,6 +41,10 @@ Val insertFixed(Builder &b, Val x, Val part, uint64_t first);
 Val spliceChunks(Builder &b, Op op, Val x, Val y, Val offset);
 Val splice(Builder &b, Op op, Val x, Val y, Val offset);
 Val reverse(Builder &b, Val x);
+/// The one vector that takes a lane from each field in turn.
+Val weave(Builder &b, llvm::ArrayRef<Val> fields);
+/// The inverse, done in chunks of `lanes` lanes.
+Vals unweave(Builder &b, Val x, uint32_t factor, uint32_t lanes);
 
 // compress.cpp
 

@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <iterator>
 #include <numeric>
 
 namespace lanefit::scalable {
@@ -19,14 +20,12 @@ struct Share {
   uint32_t held() const { return source[0].type.lanes(); }
 };
 
-/// Past this many tiles for each share, sliding takes fewer nodes.
-constexpr uint32_t MostTiles = 4;
-
 /// The most lanes such that the chunk is a row of whole runs of its sources' chunks.
 uint32_t tileLanes(Type chunk, llvm::ArrayRef<Share> shares) {
   uint32_t lanes = chunk.lanes();
   for (const Share &share : shares)
-    lanes = std::gcd(std::gcd(lanes, share.held()), std::gcd(share.first, share.position));
+    lanes = std::gcd(std::gcd(lanes, share.position),
+                     share.isUndefined ? 0 : std::gcd(share.held(), share.first));
   return lanes;
 }
 
@@ -53,7 +52,8 @@ Val alignedChunk(Builder &b, const Share &share, Type chunk, uint32_t index) {
     return tileOf(b, share, chunk, first);
   const auto total = static_cast<uint32_t>(held * share.source.size());
   if (chunk.lanes() % held == 0)
-    return tiled(b, chunk, Share{share.source, first, 0, std::min(chunk.lanes(), total - first)}, held);
+    return tiled(b, chunk, Share{share.source, first, 0, std::min(chunk.lanes(), total - first)},
+                 held);
   return b.chunks(b.fromChunks(chunk.withLanes(total), share.source), chunk.lanes())[index];
 }
 
@@ -70,36 +70,48 @@ Val slid(Builder &b, Type chunk, const Share &share) {
   return spliceChunks(b, Op::VectorSpliceLeft, x, y, b.scaled(b.model.indexType, chunk, offset));
 }
 
+/// Slides each share into place and selects among them.
 Val merged(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
-  Val result;
-  bool hasUndef = false;
-  for (const Share &share : shares) {
-    if (share.isUndefined) {
-      hasUndef = true;
-      continue;
-    }
+  Val result = slid(b, chunk, shares[0]);
+  for (const Share &share : shares.drop_front()) {
     const Val moved = slid(b, chunk, share);
-    if (result) {
-      const Val start = b.scaled(b.model.indexType, chunk, share.position);
-      result = b.select(b.lanesBelow(chunk, start), result, moved);
-    } else {
-      result = moved;
-    }
+    const Val start = b.scaled(b.model.indexType, chunk, share.position);
+    result = b.select(b.lanesBelow(chunk, start), result, moved);
   }
-  if (!result)
-    return b.undef(chunk);
-  // Junk stands in for the undefined lanes, and it may be poison.
-  return hasUndef ? b.freeze(result) : result;
+  return result;
+}
+
+// Rough counts of the nodes that either way takes.
+
+uint32_t tilingCost(Type chunk, llvm::ArrayRef<Share> shares, uint32_t lanes) {
+  uint32_t cost = lanes == chunk.lanes() ? 0 : 1;
+  for (const Share &share : shares)
+    if (share.held() != lanes)
+      cost += (share.count + lanes - 1) / lanes;
+  return cost;
+}
+
+uint32_t mergingCost(Type chunk, llvm::ArrayRef<Share> shares) {
+  auto cost = static_cast<uint32_t>(3 * (shares.size() - 1));
+  for (const Share &share : shares)
+    cost += (share.held() != chunk.lanes() ? 1 : 0) +
+            (share.first % chunk.lanes() != share.position ? 2 : 0);
+  return cost;
 }
 
 Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
+  llvm::SmallVector<Share, 4> defined;
+  llvm::copy_if(shares, std::back_inserter(defined), [](const Share &x) { return !x.isUndefined; });
+  if (defined.empty())
+    return b.undef(chunk);
+  const bool hasUndef = defined.size() != shares.size();
   const uint32_t lanes = tileLanes(chunk, shares);
-  const Type tile = chunk.withLanes(lanes);
-  const bool areWhole = llvm::all_of(shares, [&](const Share &x) { return x.held() == lanes; });
-  if (areWhole || lanes == chunk.lanes() ||
-      (chunk.lanes() / lanes <= MostTiles * shares.size() && b.holding(tile) != Holding::Impossible))
-    return tiled(b, chunk, shares, lanes);
-  return merged(b, chunk, shares);
+  if (b.holding(chunk.withLanes(lanes)) != Holding::Impossible &&
+      tilingCost(chunk, defined, lanes) <= mergingCost(chunk, defined) + (hasUndef ? 1 : 0))
+    return tiled(b, chunk, defined, lanes);
+  const Val result = merged(b, chunk, defined);
+  // Junk stands in for the undefined lanes, and it may be poison.
+  return hasUndef ? b.freeze(result) : result;
 }
 
 /// The lanes of the result's chunks: those of the sources, where then no lane has to move.
@@ -168,8 +180,8 @@ Val insertSubvector(Builder &b, Val whole, Val part, uint32_t first) {
   const uint32_t count = part.type.lanes();
   const uint32_t lanes = b.chunkLanes(whole);
   const Type chunk = whole.type.withLanes(lanes);
-  if (count < lanes && lanes % count == 0 && first % count == 0 &&
-      b.isLegal(part.type) && b.has(Op::InsertSubvector, chunk)) {
+  if (count < lanes && lanes % count == 0 && first % count == 0 && b.isLegal(part.type) &&
+      b.has(Op::InsertSubvector, chunk)) {
     Vals chunks = b.chunks(whole, lanes);
     Val &changed = chunks[first / lanes];
     changed = b.node(Op::InsertSubvector, chunk, {changed, part}, pack(uint64_t{first % lanes}));
