@@ -80,7 +80,7 @@ private:
         text = start;
         return;
       }
-      qualifiers = context.join(qualifiers, " ", trimmed(between(start, text)));
+      qualifiers.append(qualifiers.empty() ? "" : " ").append(trimmed(between(start, text)));
     }
   }
 
@@ -185,7 +185,7 @@ private:
     if (takeKeyword(text, "align"))
       return takeAlignment(context, text, align.emplace());
     if (startsWith(text, '!')) {
-      metadata = context.join(metadata, ", ", std::exchange(text, {}));
+      metadata.append(metadata.empty() ? "" : ", ").append(std::exchange(text, {}));
       return true;
     }
     if (takeKeyword(text, "basealign"))
@@ -242,8 +242,8 @@ private:
     access.baseAlignLog2 = baseAlign.value_or(access.alignLog2);
     if (alignIsOfBase && !baseAlign)
       access.alignLog2 = std::min(access.alignLog2, alignmentOf(access.offset));
-    access.qualifiers = context.intern(qualifiers);
-    access.metadata = context.intern(metadata);
+    access.qualifiers = context.internCopy(std::move(qualifiers));
+    access.metadata = context.internCopy(std::move(metadata));
   }
 
   Context &context;
@@ -254,8 +254,8 @@ private:
   std::optional<uint8_t> align;
   std::optional<uint8_t> baseAlign;
   bool alignIsOfBase = false; // As it was while sizes were printed in bytes.
-  StringRef qualifiers;
-  StringRef metadata;
+  std::string qualifiers;
+  std::string metadata;
 };
 
 void writeHead(llvm::raw_ostream &out, const Graph &graph, Op op, const MemAccess &access) {

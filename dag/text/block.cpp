@@ -123,14 +123,14 @@ bool BlockState::constant(const LeafSyntax &leaf, Op op, Value &value, TextId na
 
 bool BlockState::registerLeaf(const LeafSyntax &leaf, Value &value, TextId name) {
   StringRef rest = trimmed(leaf.detail);
-  StringRef spelled = takeWhile(rest, [](char c) { return !isSpace(c) && c != '['; });
+  const StringRef spelled = takeWhile(rest, [](char c) { return !isSpace(c) && c != '['; });
   if (spelled.size() < 2 || (spelled.front() != '%' && spelled.front() != '$'))
     return context.expected(spelled, "a register such as %3 or $w0");
   // Before LLVM 7, physical registers were spelled `%EAX`.
-  if (spelled.front() == '%' && spelled[1] >= 'A' && spelled[1] <= 'Z')
-    spelled = context.join("$", "", spelled.drop_front().lower());
+  const bool isOld = spelled.front() == '%' && spelled[1] >= 'A' && spelled[1] <= 'Z';
   RegisterRef ref;
-  ref.name = context.intern(spelled);
+  ref.name =
+      isOld ? context.internCopy("$" + spelled.drop_front().lower()) : context.intern(spelled);
   skipSpace(rest);
   if (!takePiece(context, rest, ref.piece))
     return false;
@@ -212,7 +212,8 @@ Value BlockState::input(const Operand &operand, Type type) {
     return value;
   const std::string suffix = operand.result == 0 ? "" : "_" + std::to_string(operand.result);
   RegisterRef ref;
-  ref.name = context.intern(context.join("%", operand.word, suffix));
+  ref.name =
+      context.internCopy((isDumpName(operand.word) ? "%" : "%in_") + operand.word.str() + suffix);
   const Value chain = entryToken();
   const Value source = append({Op::Register, type, {}, pack(ref)});
   context.warn(operand.text, quoted(operand.word) +

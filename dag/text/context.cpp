@@ -93,6 +93,7 @@ std::shared_ptr<Annotations> Context::startAnnotations() {
   auto fresh = std::make_shared<Annotations>();
   annotations = fresh.get();
   interned.clear();
+  copies.clear();
   return fresh;
 }
 
@@ -105,10 +106,11 @@ TextId Context::intern(StringRef piece) {
   return entry->second;
 }
 
-StringRef Context::join(StringRef first, StringRef separator, StringRef second) {
-  if (first.empty())
-    return second;
-  return llvm::StringSaver(joined).save(first + separator + second);
+TextId Context::internCopy(std::string piece) {
+  if (piece.empty())
+    return 0;
+  const auto found = interned.find(piece);
+  return found != interned.end() ? found->second : intern(copies.emplace_back(std::move(piece)));
 }
 
 } // namespace lanefit::text

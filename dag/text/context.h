@@ -7,7 +7,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
-#include "llvm/Support/StringSaver.h"
+
+#include <deque>
 
 namespace lanefit::text {
 
@@ -33,10 +34,10 @@ public:
 
   /// Starts the texts of a new graph.
   std::shared_ptr<Annotations> startAnnotations();
-  /// The id of a text, which must live as long as this context.
+  /// The id of a piece of the input.
   TextId intern(StringRef piece);
-  /// Two texts with a separator between them, kept as long as this context.
-  StringRef join(StringRef first, StringRef separator, StringRef second);
+  /// The same for a text that is not in the input.
+  TextId internCopy(std::string piece);
 
   const StringRef text;
   const DataModel &model;
@@ -58,7 +59,7 @@ private:
 
   Annotations *annotations = nullptr;
   llvm::DenseMap<StringRef, TextId> interned;
-  llvm::BumpPtrAllocator joined;
+  std::deque<std::string> copies;
 };
 
 /// A piece of the input for a message: quoted, and cut if it is long.
