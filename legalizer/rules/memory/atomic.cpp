@@ -233,9 +233,9 @@ Outcome legalize(Builder &b, const Atomic &atomic) {
   if (onlyMoves(atomic.op))
     b.refuse("the target has neither a node nor a library routine that accesses " + type.str() +
              " atomically");
-  b.refuse("the target cannot do this atomically on " + type.str() + " at alignment " +
-               llvm::Twine(atomic.mem.align()) + " without a compare-and-swap loop",
-           "expand the operation into such a loop before legalizing");
+  b.refuse("it needs a loop, since the target has no such atomic update of " + type.str() +
+               " at alignment " + llvm::Twine(atomic.mem.align()),
+           "expand it into a compare-and-swap loop before legalizing");
 }
 
 } // namespace

@@ -12,7 +12,7 @@ uint32_t mostLanes(Builder &b, Type type) {
     return type.lanes();
   const uint64_t most = uint64_t{type.lanes()} * b.model.maxVScale;
   if (most > MostScalableLanes)
-    b.refuse("it takes a loop over up to " + llvm::Twine(most) + " lanes of " + type.str(),
+    b.refuse("it needs a loop over up to " + llvm::Twine(most) + " lanes of " + type.str(),
              "the target has no masked, strided or gathering access that fits");
   return static_cast<uint32_t>(most);
 }
