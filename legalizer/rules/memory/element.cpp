@@ -32,11 +32,12 @@ Loaded moveField(Builder &b, const Move &move, uint32_t firstBit, uint32_t bits,
   return perform(b, part);
 }
 
-/// What to load the top field with: zeros, if they are free and nothing else is asked for.
+/// What to load the top field with: the preferred fill, if it is free and nothing else is asked
+/// for.
 Fill topExtension(Builder &b, const Move &move, Type wide, uint32_t bits) {
   if (move.extension() == Fill::Any && bits < wide.bits() && b.isLegal(wide) &&
-      b.target.hasExtendingLoad(Fill::Zero, wide, wide.withBits(bits)))
-    return Fill::Zero;
+      b.target.hasExtendingLoad(move.preferred, wide, wide.withBits(bits)))
+    return move.preferred;
   return move.extension();
 }
 

@@ -68,6 +68,29 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
   }
 }
 
+/// Whether an operation wants sign bits above this operand when it is promoted.
+bool wantsSign(const Graph &graph, Value user, size_t operand) {
+  const Op op = graph[user].op;
+  if (op == Op::SetCC)
+    return isSigned(graph.condition(user));
+  const auto &newBits = info(op).newBits;
+  return op == Op::SignExtend || op == Op::SIntToFp ||
+         (operand < newBits.size() && newBits[operand] == NewBits::Sign);
+}
+
+/// The fill that suits the first user of a load. There are no use lists, but it is seldom far off.
+Fill fillForUser(const Graph &graph, Value load) {
+  constexpr Value Lookahead = 24;
+  const Value end = std::min(graph.size(), load + Lookahead);
+  for (Value user = graph.next(load); user < end; user = graph.next(user)) {
+    const llvm::ArrayRef<Value> operands = graph.operands(user);
+    for (size_t i = 0; i < std::min<size_t>(operands.size(), 3); ++i)
+      if (operands[i] == load)
+        return wantsSign(graph, user, i) ? Fill::Sign : Fill::Zero;
+  }
+  return Fill::Zero;
+}
+
 Vals resultsOf(const Loaded &done) {
   return done.value ? Vals{done.value, done.chain} : Vals{done.chain};
 }
@@ -148,6 +171,9 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   move.type = move.isStore ? move.data.type : input.types[0];
   if (move.mem.type.isPointer() && !move.type.isPointer())
     move.mem.type = move.mem.type.asInt();
+
+  if (op == Op::Load && move.type.isInt() && !move.changesWidth())
+    move.preferred = fillForUser(input.graph, input.node);
 
   if (op == Op::VpLoadFF)
     return lowerFirstFault(b, move, input.types[1]);

@@ -20,6 +20,7 @@ struct Move {
   Val length{};
   Val index{};
   Val stride{};
+  Fill preferred = Fill::Zero; ///< What a load should leave in spare bits, if it has the choice.
 
   bool isContiguous() const { return !index && !stride; }
   bool isPredicated() const { return mask || length; }
@@ -133,6 +134,8 @@ Loaded moveWhole(Builder &b, const Move &move);
 Loaded movePieces(Builder &b, const Move &move, Type container);
 /// How many accesses `movePieces` would make.
 size_t countPieces(Builder &b, const Move &move, Type container);
+/// For a fixed vector of that kind, which is held as scalars.
+Loaded moveScalars(Builder &b, const Move &move);
 /// For lanes that share bytes.
 Loaded movePacked(Builder &b, const Move &move);
 /// Uses the target's masked, `vp_`, strided or gathering nodes, best on chunks of `lanes`. Gives

@@ -1,15 +1,17 @@
 // Which accesses the target has as single nodes, and the making of those nodes.
+#include "legalizer/layout/layout.h"
 #include "legalizer/rules/memory/move.h"
 
 namespace lanefit {
 namespace memory {
 namespace {
 
-Carrier loadCarrier(const TargetSpec &target, Type wide, Type inMemory, Fill wanted) {
+Carrier loadCarrier(const TargetSpec &target, Type wide, Type inMemory, const Move &move) {
+  const Fill wanted = move.extension();
   if (wanted != Fill::Any || !wide.isInt())
     return target.hasExtendingLoad(wanted, wide, inMemory) ? Carrier{wide, wanted} : Carrier{};
-  // Zeros cost the same as junk here, and may spare a later mask.
-  for (const Fill fill : {Fill::Zero, Fill::Any, Fill::Sign})
+  // A fill costs the same as junk here, and may spare a later mask.
+  for (const Fill fill : {move.preferred, Fill::Zero, Fill::Any, Fill::Sign})
     if (target.hasExtendingLoad(fill, wide, inMemory))
       return {wide, fill};
   return {};
@@ -103,8 +105,8 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
   const Type type = shape.withElement(move.type);
   const Type inMemory = shape.withElement(move.mem.type);
   if (held && move.isStore && type.isInt()) {
-    const Type wide = b.carrier(held);
-    if (wide != type && b.isLegal(wide) && b.target.hasTruncatingStore(wide, inMemory))
+    const Type wide = registerOf(b, held);
+    if (wide.isInt() && wide.bits() > type.bits() && b.target.hasTruncatingStore(wide, inMemory))
       return {wide};
   }
   const Holding holding = b.holding(type);
@@ -117,7 +119,7 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
     return {};
   if (move.isStore)
     return b.target.hasTruncatingStore(wide, inMemory) ? Carrier{wide} : Carrier{};
-  return loadCarrier(b.target, wide, inMemory, move.extension());
+  return loadCarrier(b.target, wide, inMemory, move);
 }
 
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {

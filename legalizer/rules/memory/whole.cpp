@@ -47,16 +47,19 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
     return *done;
   if (move.isPacked())
     return movePacked(b, move);
+  const bool hasLength = carrier && b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
   if (move.type.isScalable()) {
+    if (!hasLength && b.isLegal(move.type) && !move.changesWidth() &&
+        isAligned(b.model, move.type, move.mem.align()))
+      return emitNode(b, plainOp(move), move, {move.type});
     const auto done = tryMasked(b, move, lanes);
     return done ? *done : moveMasked(b, move);
   }
 
   const bool isExact = carrier.type == move.mem.type.withLanes(lanes);
-  const bool needsLength = carrier && b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
   const bool isOnePiece =
       isExact ? countPieces(b, move, carrier.type) == 1 : move.type.lanes() == 1;
-  if (carrier && (needsLength || !isOnePiece))
+  if (carrier && (hasLength || !isOnePiece))
     if (const auto done = tryMasked(b, move, lanes))
       return *done;
   if (isExact)
@@ -110,13 +113,17 @@ std::optional<Loaded> tryStoreAsHeld(Builder &b, const Move &move, uint32_t usua
   if (held == Builder::Scalars) {
     if (move.isPacked() || total > FewLanes || (total == usual && total > 1))
       return std::nullopt;
-    return moveEachLane(b, move);
+    return moveScalars(b, move);
   }
   if (!cutsAtBytes(b.model, move, held))
     return std::nullopt;
   const Vals data = b.chunks(move.data, held);
   const Carrier carrier = findCarrier(b, move, data[0].type, data[0]);
   if (!carrier)
+    return std::nullopt;
+  // One concatenation stands for a store and an address for each chunk that it joins.
+  if (held < usual && held < total && carrier.type == data[0].type &&
+      b.has(Op::ConcatVectors, move.type.withLanes(usual)) && total % usual == 0)
     return std::nullopt;
   return moveChunks(b, move, held, data, carrier);
 }
@@ -128,8 +135,14 @@ Loaded moveWhole(Builder &b, const Move &move) {
   if (move.isStore)
     if (const auto done = tryStoreAsHeld(b, move, lanes))
       return *done;
-  if (lanes == Builder::Scalars)
-    return move.isPacked() ? movePacked(b, move) : moveEachLane(b, move);
+  if (lanes == Builder::Scalars) {
+    if (move.isPacked())
+      return movePacked(b, move);
+    const bool bitsFitVectors = move.type.isFloat() && move.type.lanes() > FewLanes &&
+                                b.chunkLanes(move.type.asInt()) != Builder::Scalars;
+    const bool isSoft = move.type.isFloat() && !b.isLegal(move.type.element());
+    return bitsFitVectors || isSoft ? moveAsInteger(b, move) : moveScalars(b, move);
+  }
 
   const Type chunk = move.type.withLanes(lanes);
   const Carrier carrier = findCarrier(b, move, chunk);

@@ -1,0 +1,85 @@
+// Plain vectors that the target holds as scalars. Narrow lanes share an access where that pays.
+#include "legalizer/layout/layout.h"
+#include "legalizer/rules/memory/move.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+
+namespace lanefit::memory {
+namespace {
+
+/// The bits below lane `i` of the `count` in a word.
+uint32_t shiftOf(const Builder &b, uint32_t i, uint32_t count, uint32_t bits) {
+  return (b.model.bigEndian ? count - 1 - i : i) * bits;
+}
+
+Val laneOfWord(Builder &b, Val word, uint32_t i, uint32_t bits) {
+  const uint32_t shift = shiftOf(b, i, word.type.bits() / bits, bits);
+  const bool isTop = shift + bits == word.type.bits();
+  return b.narrow(b.srl(word, shift), bits, isTop ? Fill::Zero : Fill::Any);
+}
+
+/// The lanes as one integer, if that takes fewer nodes than storing them apart: they are constants,
+/// or all the same, or were cut from one word.
+Val cheapWord(Builder &b, llvm::ArrayRef<Val> lanes) {
+  const auto count = static_cast<uint32_t>(lanes.size());
+  const uint32_t bits = lanes[0].type.bits();
+  const Type type = Type::integer(count * bits);
+  if (llvm::all_of(lanes, [&](Val lane) { return b.constantOf(lane).has_value(); }))
+    return b.bitcast(b.fromChunks(Type::vector(lanes[0].type, count), lanes), type);
+  if (lanes[0] == lanes[1] && llvm::all_equal(lanes)) {
+    const llvm::APInt ones = llvm::APInt::getSplat(type.bits(), llvm::APInt(bits, 1));
+    return b.mul(b.zext(lanes[0], type.bits()), b.constant(type, ones));
+  }
+  const Val lowest = b.model.bigEndian ? lanes.back() : lanes.front();
+  if (registerOf(b, lowest).bits() < type.bits())
+    return {};
+  const Val word = b.resize(lowest, type.bits(), Fill::Any);
+  for (uint32_t i = 0; i < count; ++i)
+    if (lanes[i] != laneOfWord(b, word, i, bits))
+      return {};
+  return word;
+}
+
+/// How many lanes from `part` on make the widest word that the target can move at once.
+uint32_t lanesInWord(Builder &b, const Move &part, uint32_t left, uint32_t widest) {
+  const uint32_t bits = part.type.bits();
+  uint32_t count = std::bit_floor(std::min(left, widest / bits));
+  while (count > 1 && !isAligned(b.model, Type::integer(count * bits), part.mem.align()))
+    count /= 2;
+  return count;
+}
+
+} // namespace
+
+Loaded moveScalars(Builder &b, const Move &move) {
+  const uint32_t bits = move.type.bits();
+  const uint32_t widest = std::min(b.limbType(Type::integer(bits)).bits(), 32U);
+  if (move.changesWidth() || !move.type.isInt() || !std::has_single_bit(bits) || bits >= widest)
+    return moveEachLane(b, move);
+
+  const Vals data = move.isStore ? b.chunks(move.data, Builder::Scalars) : Vals{};
+  Results results;
+  Move part = move;
+  for (uint32_t first = 0, count = 0; first < move.type.lanes(); first += count) {
+    part.retype(move.type.element(), move.isStore ? data[first] : Val{});
+    place(b, part, move, first * move.laneBytes());
+    count = lanesInWord(b, part, move.type.lanes() - first, widest);
+    if (count > 1 && !move.isStore)
+      part.retype(Type::integer(count * bits), {});
+    else if (const Val word =
+                 count > 1 ? cheapWord(b, llvm::ArrayRef(data).slice(first, count)) : Val{})
+      part.retype(word.type, word);
+    else
+      count = 1;
+
+    const auto [value, chain] = moveScalar(b, part);
+    results.chains.push_back(chain);
+    for (uint32_t i = 0; value && i < count; ++i)
+      results.values.push_back(count == 1 ? value : laneOfWord(b, value, i, bits));
+  }
+  return results.asChunks(b, move);
+}
+
+} // namespace lanefit::memory
