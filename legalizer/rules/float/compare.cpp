@@ -62,20 +62,26 @@ Val byOtherConditions(Builder &b, const Inst &inst) {
   return fails ? b.bitNot(fails) : fails;
 }
 
-/// A routine serves a strict node only if it signals for the same NaNs.
 Val byRoutine(Builder &b, const Inst &inst) {
   const Cond cond = inst.cond();
+  const Val x = inst[0];
+  const Val y = inst[1];
   if (cond == Cond::False || cond == Cond::True || cond == Cond::False2 || cond == Cond::True2)
     return {};
+  // A strict node must signal for the same NaNs, whichever the routine does.
   const bool routineSignals = swapped(cond) != cond;
-  if (b.isStrict() && routineSignals != (inst.op == Op::SetCCSignaling))
+  const bool nodeSignals = inst.op == Op::SetCCSignaling;
+  if (b.isStrict() && nodeSignals && !routineSignals && !callCompare(b, Cond::OLE, x, y))
     return {};
+  if (b.isStrict() && !nodeSignals && routineSignals) {
+    const Val unordered = callCompare(b, Cond::UO, x, y);
+    return unordered ? withUnordered(b, cond, compareOrdered(b, cond, x, y), unordered) : Val();
+  }
   if (cond != Cond::ONE && cond != Cond::UEQ)
-    return callCompare(b, cond, inst[0], inst[1]);
-  const bool equal = cond == Cond::UEQ;
-  const Val first = callCompare(b, equal ? Cond::UO : Cond::O, inst[0], inst[1]);
-  const Val second = callCompare(b, equal ? Cond::OEQ : Cond::UNE, inst[0], inst[1]);
-  return first && second ? b.op(equal ? Op::Or : Op::And, first, second) : Val{};
+    return callCompare(b, cond, x, y);
+  const Val unordered = callCompare(b, Cond::UO, x, y);
+  const Val holds = callCompare(b, ignoringNaN(cond), x, y);
+  return unordered && holds ? withUnordered(b, cond, holds, unordered) : Val();
 }
 
 /// What a minimum or maximum gives when one operand is a NaN.
@@ -102,6 +108,9 @@ Val lowerCompare(Builder &b, const Inst &inst) {
   if (b.has(inst.op, type))
     if (const Val holds = byOtherConditions(b, inst))
       return holds;
+  // Without f32, two calls to extend and one to compare cost more than comparing the bits.
+  if (type.kind() == Kind::F16 && !b.isStrict() && !b.isLegal(Type::f32()))
+    return softCompare(b, inst.cond(), inst[0], inst[1]);
   if (isHalf(type))
     return b.emit(inst.op, inst.type, {widenHalf(b, inst[0]), widenHalf(b, inst[1])}, inst.imm,
                   inst.flags);

@@ -102,7 +102,7 @@ Val toHalf(Builder &b, const Integer &x, Type type) {
 
 Val lowerFromInteger(Builder &b, const Inst &inst) {
   const Type type = inst.type;
-  if (inst[0].type.isBool())
+  if (inst[0].type.isBool() && !(type.isVector() && b.has(inst.op, type)))
     return b.select(inst[0], floatConstant(b, type, inst.op == Op::SIntToFp ? -1.0 : 1.0),
                     floatConstant(b, type, 0.0));
   const Integer x = describe(b, inst);

@@ -53,6 +53,17 @@ Val roundToOdd(Builder &b, Val x) {
   return b.bitcast(b.bitOr(inward, b.zext(b.compare(Cond::UNE, back, x), 32)), nearest.type);
 }
 
+/// Extending a constant is exact, so it needs no node unless it is a NaN.
+Val extendConstant(Builder &b, Val x, Type type) {
+  const std::optional<llvm::APInt> bits = b.constantOf(x);
+  if (!bits)
+    return {};
+  llvm::APFloat value(semantics(x.type), *bits);
+  bool inexact = false;
+  value.convert(semantics(type), llvm::APFloat::rmNearestTiesToEven, &inexact);
+  return value.isNaN() ? Val() : floatConstant(b, type, value);
+}
+
 bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
 
 } // namespace
@@ -63,7 +74,10 @@ Val convert(Builder &b, Val x, Type element) {
     return x;
   if (type.bits() == x.type.bits())
     x = widenHalf(b, x);
-  return b.emit(type.bits() > x.type.bits() ? Op::FpExtend : Op::FpRound, type, {x});
+  if (type.bits() < x.type.bits())
+    return b.emit(Op::FpRound, type, {x});
+  const Val known = extendConstant(b, x, type);
+  return known ? known : b.emit(Op::FpExtend, type, {x});
 }
 
 Val widenHalf(Builder &b, Val x, Type element) {

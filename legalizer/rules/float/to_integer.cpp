@@ -18,11 +18,24 @@ Val orNaN(Builder &b, Val fits, Val x) {
   return b.select(fits, x, floatConstant(b, x.type, APFloat::getQNaN(semantics(x.type))));
 }
 
-/// The operand for a conversion to a wider integer, which a strict node must not get away with.
-Val guardedOperand(Builder &b, const Inst &inst) {
-  if (!b.isStrict())
-    return inst[0];
-  return orNaN(b, fitsInteger(b, inst[0], inst.type.bits(), inst.op == Op::FpToSInt), inst[0]);
+/// The operand for the wider conversion `op`, which must raise invalid for the narrow range.
+Val guardedOperand(Builder &b, const Inst &inst, Op op) {
+  const Val x = inst[0];
+  const Format format(x.type);
+  const auto bits = static_cast<int32_t>(inst.type.bits());
+  const bool isSigned = inst.op == Op::FpToSInt;
+  if (!b.isStrict() || (op == inst.op && bits > format.bias + (isSigned ? 1 : 0)))
+    return x;
+  if (op == Op::FpToSInt)
+    return orNaN(b, fitsInteger(b, x, bits, isSigned), x);
+  // An unsigned conversion minds the lower bound itself.
+  const Relaxed relaxed(b);
+  const Val end = fromMagnitude(b, x.type, never(b, x.type),
+                                b.constant(x.type.asInt(), format.powerOfTwo(bits)));
+  return orNaN(b,
+               b.has(Op::SetCC, x.type) ? b.compare(Cond::OLT, x, end)
+                                        : b.compare(Cond::LT, bitsOf(b, x), bitsOf(b, end)),
+               x);
 }
 
 /// Narrows the result of a wider conversion. What does not fit is poison, so the fill holds.
@@ -39,12 +52,12 @@ Val byLegalInteger(Builder &b, const Inst &inst) {
     op = Op::FpToSInt;
     legal = castPartner(b, op, inst[0].type, bits + 1);
   }
-  return legal ? narrowResult(b, inst, b.emit(op, legal, {guardedOperand(b, inst)})) : Val();
+  return legal ? narrowResult(b, inst, b.emit(op, legal, {guardedOperand(b, inst, op)})) : Val();
 }
 
 /// The upper half of the unsigned range is moved down, which is exact, and its top bit put back.
 Val unsignedBySigned(Builder &b, const Inst &inst) {
-  const Val x = guardedOperand(b, inst);
+  const Val x = guardedOperand(b, inst, Op::FpToSInt);
   const uint32_t bits = inst.type.bits();
   const Val middle = floatConstant(b, x.type, std::ldexp(1.0, static_cast<int>(bits - 1)));
   const Val isHigh = b.compare(Cond::OGE, x, middle);
@@ -57,7 +70,7 @@ Val byRoutine(Builder &b, const Inst &inst) {
   const Type returned = routineInteger(b, inst[0].type, inst.type.bits());
   if (!returned)
     return {};
-  const Val x = returned == inst.type ? inst[0] : guardedOperand(b, inst);
+  const Val x = returned == inst.type ? inst[0] : guardedOperand(b, inst, inst.op);
   const Val wide = callConversion(b, inst.op, x, returned);
   return wide ? narrowResult(b, inst, wide) : wide;
 }

@@ -10,21 +10,27 @@ static Val orderKey(Builder &b, Val x) {
   return b.sub(b.bitXor(magnitude, sign), sign);
 }
 
-Val softCompare(Builder &b, Cond cond, Val x, Val y, bool signaling) {
-  const auto unordered = [&] { return anyOf(b, {isNaN(b, x), isNaN(b, y)}); };
-  if (b.isStrict())
-    raiseWhen(b, Exception::Invalid,
-              signaling ? unordered() : anyOf(b, {isSignaling(b, x), isSignaling(b, y)}));
-
+Val compareOrdered(Builder &b, Cond cond, Val x, Val y) {
   const unsigned order = outcomes(cond) & Ordered;
-  Val holds = b.constant(x.type.asBool(), order == Ordered ? -1 : 0);
-  if (order != 0 && order != Ordered)
-    holds = b.emit(Op::SetCC, holds.type, {orderKey(b, x), orderKey(b, y)},
-                   static_cast<uint64_t>(ignoringNaN(cond)));
+  if (order == 0 || order == Ordered)
+    return b.constant(x.type.asBool(), order == 0 ? 0 : -1);
+  const Val left = orderKey(b, x);
+  return b.compare(ignoringNaN(cond), left, orderKey(b, y));
+}
+
+Val withUnordered(Builder &b, Cond cond, Val holds, Val unordered) {
   if (ignoresNaN(cond))
     return holds;
-  return (outcomes(cond) & Unordered) != 0 ? b.bitOr(holds, unordered())
-                                           : b.bitAnd(holds, b.bitNot(unordered()));
+  return (outcomes(cond) & Unordered) != 0 ? b.bitOr(holds, unordered)
+                                           : b.bitAnd(holds, b.bitNot(unordered));
+}
+
+Val softCompare(Builder &b, Cond cond, Val x, Val y, bool signaling) {
+  const Val unordered = anyOf(b, {isNaN(b, x), isNaN(b, y)});
+  if (b.isStrict())
+    raiseWhen(b, Exception::Invalid,
+              signaling ? unordered : anyOf(b, {isSignaling(b, x), isSignaling(b, y)}));
+  return withUnordered(b, cond, compareOrdered(b, cond, x, y), unordered);
 }
 
 } // namespace lanefit::floats

@@ -12,7 +12,12 @@ Out softArithmetic(Builder &b, const Inst &inst);
 
 /// `floor` and its kin. Gives no value for any other operation.
 Val softRoundToWhole(Builder &b, Op op, Val x);
+
 Val softCompare(Builder &b, Cond cond, Val x, Val y, bool signaling = false);
+/// The answer where neither operand is a NaN. Raises nothing.
+Val compareOrdered(Builder &b, Cond cond, Val x, Val y);
+/// Corrects that answer in the lanes that are `unordered`.
+Val withUnordered(Builder &b, Cond cond, Val holds, Val unordered);
 
 Val softResize(Builder &b, Val x, Type type, RoundingMode mode);
 Val softFromInteger(Builder &b, Val x, Type type, bool isSigned);
