@@ -2,6 +2,7 @@
 #include "legalizer/rules/lanewise.h"
 
 #include "legalizer/fold.h"
+#include "legalizer/rules/float/float.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -176,6 +177,8 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
 } // namespace
 
 Out splitLanes(Builder &b, const Inst &inst) {
+  if (const Val staged = floats::castThroughSingle(b, inst))
+    return staged;
   const bool known = !inst.type.isScalable() &&
                      llvm::all_of(inst.args, [&](Val arg) { return isConstantVector(b, arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);

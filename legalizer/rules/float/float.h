@@ -18,6 +18,10 @@ Out lowerMath(Builder &b, const Inst &inst);
 /// The same for `f16` and `bf16`.
 Out lowerHalfMath(Builder &b, const Inst &inst);
 
+/// A cast between vectors of halves and of much wider lanes, in two steps, where no registers have
+/// both with the same lanes but `f32` bridges them. Gives no value for any other operation.
+Val castThroughSingle(Builder &b, const Inst &inst);
+
 Val lowerExtend(Builder &b, const Inst &inst);
 Val lowerRound(Builder &b, const Inst &inst);
 Val lowerFromInteger(Builder &b, const Inst &inst);
