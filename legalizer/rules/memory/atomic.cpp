@@ -65,7 +65,7 @@ Outcome emitAtomic(Builder &b, const Atomic &atomic, Op op, Type wide) {
 std::optional<Outcome> tryNode(Builder &b, const Atomic &atomic) {
   const Type type = atomic.mem.type;
   const Type wide = type.isInt() && !type.isVector() ? b.carrier(type) : type;
-  if (!b.isLegal(wide))
+  if (!b.isLegal(wide) || (wide.isVector() && isCompareSwap(atomic.op)))
     return std::nullopt;
   if (hasAtomic(b.target, atomic.op, wide, atomic.mem))
     return emitAtomic(b, atomic, atomic.op, wide);

@@ -64,15 +64,20 @@ bool fits(Builder &b, const Move &move, const NodeForm &form, Type wide) {
     return false;
   const Type inMemory = wide.withElement(move.mem.type);
   MemAccess worst = move.mem;
+  if (move.mem.compressed) {
+    keepAligned(worst, move.laneBytes());
+    return form.reach == Reach::Contiguous && !form.takesLength &&
+           b.target.hasCompressedAccess(wide) &&
+           isAligned(b.model, inMemory.element(), worst.align());
+  }
   if (form.reach == Reach::Contiguous) {
     if (wide.lanes() < move.type.lanes())
-      keepAligned(worst, move.mem.compressed ? move.laneBytes() : inMemory.storeBytes());
-    return isAligned(b.model, inMemory, worst.align()) &&
-           (!move.mem.compressed || (!form.takesLength && b.target.hasCompressedAccess(wide)));
+      keepAligned(worst, inMemory.storeBytes());
+    return isAligned(b.model, inMemory, worst.align());
   }
   if (move.isContiguous())
     keepAligned(worst, move.laneBytes());
-  return !move.mem.compressed && isAligned(b.model, inMemory.element(), worst.align()) &&
+  return isAligned(b.model, inMemory.element(), worst.align()) &&
          (form.reach == Reach::Strided || indexCarrier(b, move, wide));
 }
 

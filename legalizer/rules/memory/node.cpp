@@ -90,7 +90,7 @@ bool hasOtherAccess(const TargetSpec &target, const Graph &graph, Value node) {
       !hasAtomic(target, isStore ? Op::AtomicStore : Op::AtomicLoad, type, mem))
     return false;
 
-  const bool byLane = row.operands.find(role::Index) != std::string_view::npos ||
+  const bool byLane = mem.compressed || row.operands.find(role::Index) != std::string_view::npos ||
                       row.operands.find(role::Stride) != std::string_view::npos;
   return (row.core || target.has(op, type)) &&
          isAligned(target.model, byLane ? mem.type.element() : mem.type, mem.align()) &&
