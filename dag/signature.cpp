@@ -1,10 +1,13 @@
 #include "dag/signature.h"
 
-namespace lanefit {
+#include <vector>
 
-Roles resultRoles(Op op, Flags flags, bool indexed) {
+namespace lanefit {
+namespace {
+
+Roles resultsOf(const OpInfo &row, Flags flags, bool indexed) {
   Roles roles;
-  for (const char letter : info(op).results) {
+  for (const char letter : row.results) {
     if (indexed && letter == role::Chain)
       roles.add(role::Address);
     roles.add(letter);
@@ -14,8 +17,7 @@ Roles resultRoles(Op op, Flags flags, bool indexed) {
   return roles;
 }
 
-Roles printedRoles(Op op, Flags flags) {
-  const OpInfo &row = info(op);
+Roles printedOf(const OpInfo &row, Flags flags) {
   const bool vp = has(flags, Flags::Vp);
   Roles roles;
   if (has(flags, Flags::Strict))
@@ -32,8 +34,7 @@ Roles printedRoles(Op op, Flags flags) {
   return roles;
 }
 
-Roles operandRoles(Op op, Flags flags, bool indexed) {
-  const Roles printed = printedRoles(op, flags);
+Roles operandsOf(const Roles &printed, bool indexed) {
   Roles roles;
   for (const char letter : printed.view())
     if (!isImmediate(letter))
@@ -43,6 +44,47 @@ Roles operandRoles(Op op, Flags flags, bool indexed) {
   if (indexed)
     roles.add(role::Number);
   return roles;
+}
+
+struct Signature {
+  Roles results;
+  Roles printed;
+  Roles operands;
+};
+
+/// A node is plain, strict, `vp_` or indexed, and never two of those.
+const Signature &signature(Op op, Flags flags, bool indexed) {
+  static const std::vector<Signature> All = [] {
+    std::vector<Signature> all;
+    all.reserve(4 * OpCount);
+    for (const auto &[modifier, isIndexed] : {std::pair(Flags::None, false),
+                                              {Flags::Strict, false},
+                                              {Flags::Vp, false},
+                                              {Flags::None, true}}) {
+      for (const OpInfo &row : OpTable) {
+        const Roles printed = printedOf(row, modifier);
+        all.push_back(
+            {resultsOf(row, modifier, isIndexed), printed, operandsOf(printed, isIndexed)});
+      }
+    }
+    return all;
+  }();
+  size_t form = indexed ? 3 : 0;
+  if (has(flags, Modifiers))
+    form = has(flags, Flags::Strict) ? 1 : 2;
+  return All[form * OpCount + static_cast<size_t>(op)];
+}
+
+} // namespace
+
+const Roles &resultRoles(Op op, Flags flags, bool indexed) {
+  return signature(op, flags, indexed).results;
+}
+
+const Roles &printedRoles(Op op, Flags flags) { return signature(op, flags, false).printed; }
+
+const Roles &operandRoles(Op op, Flags flags, bool indexed) {
+  return signature(op, flags, indexed).operands;
 }
 
 } // namespace lanefit

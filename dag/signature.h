@@ -3,6 +3,7 @@
 
 #include "dag/op_info.h"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace lanefit {
@@ -11,38 +12,46 @@ namespace lanefit {
 class Roles {
 public:
   void add(char letter) {
-    if (letter == '*')
+    if (letter == '*') {
+      repeated = letters[count - 1];
       repeats = true;
-    else
-      letters[count++] = letter;
+      return;
+    }
+    letters[count++] = letter;
+    hasLetter |= bitOf(letter);
   }
 
   /// How many there must be.
   size_t least() const { return repeats ? count - 1 : count; }
   bool allows(size_t size) const { return repeats ? size >= least() : size == count; }
   bool isVariadic() const { return repeats; }
-  bool contains(char letter) const { return view().find(letter) != std::string_view::npos; }
+  bool contains(char letter) const { return (hasLetter & bitOf(letter)) != 0; }
   std::string_view view() const { return {letters.data(), count}; }
 
-  /// The role at a position; past the end, the one that repeats or else `role::Free`.
-  char operator[](size_t position) const {
-    if (position < count)
-      return letters[position];
-    return repeats ? letters[count - 1] : role::Free;
+  /// The first position of a role; past the end if there is none.
+  size_t find(char letter) const {
+    return std::find(letters.begin(), letters.begin() + count, letter) - letters.begin();
   }
 
+  /// The role at a position; past the end, the one that repeats or else `role::Free`.
+  char operator[](size_t position) const { return position < count ? letters[position] : repeated; }
+
 private:
-  std::array<char, 14> letters{};
+  static uint64_t bitOf(char letter) { return uint64_t{1} << (letter & 63); }
+
+  uint64_t hasLetter = 0;
+  std::array<char, 13> letters{};
+  char repeated = role::Free;
   uint8_t count = 0;
   bool repeats = false;
 };
 
 /// The roles of the results.
-Roles resultRoles(Op op, Flags flags, bool indexed);
+const Roles &resultRoles(Op op, Flags flags, bool indexed);
 /// The roles of the operands as a dump prints them, immediates included.
-Roles printedRoles(Op op, Flags flags);
+const Roles &printedRoles(Op op, Flags flags);
 /// The roles of the operands as the graph holds them.
-Roles operandRoles(Op op, Flags flags, bool indexed);
+const Roles &operandRoles(Op op, Flags flags, bool indexed);
 
 inline bool accessesMemory(Op op) {
   return info(op).shape == Shape::Memory || info(op).shape == Shape::Atomic;

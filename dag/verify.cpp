@@ -26,13 +26,6 @@ std::string listed(const Range &types) {
   return "(" + text + ")";
 }
 
-llvm::SmallVector<Type> resultTypes(const Graph &graph, Value node) {
-  llvm::SmallVector<Type> types;
-  for (Value result = node; result < graph.next(node); ++result)
-    types.push_back(graph.type(result));
-  return types;
-}
-
 class FunctionVerifier {
 public:
   FunctionVerifier(const Function &function, const Module *module, const DataModel &model,
@@ -157,8 +150,11 @@ Error verifyNode(const Graph &graph, const NodeSpec &node, const DataModel &mode
 
 Error verifyGraph(const Graph &graph, const DataModel &model, const Limits &limits) {
   std::vector<bool> glueTaken(graph.size());
+  llvm::SmallVector<Type> types;
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
-    const llvm::SmallVector<Type> types = resultTypes(graph, node);
+    types.clear();
+    for (Value result = node; result < graph.next(node); ++result)
+      types.push_back(graph.type(result));
     const NodeSpec spec{graph[node].op, types, graph.operands(node),
                         GraphWriter::payload(graph, node), graph[node].flags};
     NodeVerifier verifier(graph, spec, model, limits);

@@ -36,21 +36,20 @@ bool isValidPiece(const Piece &piece, Type part, const DataModel &model, const L
 }
 
 bool NodeVerifier::checkOpcode() {
-  if (row.operands.find(role::CondCode) != std::string_view::npos) {
+  const Roles &roles = printedRoles(node.op, node.flags);
+  if (roles.contains(role::CondCode)) {
     if (immediate() > static_cast<uint64_t>(Cond::True2))
       return fail("has no valid condition");
     if (const auto cond = static_cast<Cond>(immediate());
         !other.isFloat() && !isIntegerCondition(cond))
       return fail("cannot compare " + other.str() + " with " + llvm::StringRef(name(cond)));
   }
-  if (row.operands.find(role::ValueType) != std::string_view::npos) {
+  if (roles.contains(role::ValueType)) {
     const Type type = Type::fromRaw(immediate());
     if (type != Type::integer(type.bits()) || type.bits() == 0 || type.bits() > same.bits())
       return fail("needs an integer ValueType no wider than " + same.element().str());
   }
-  const bool masked = has(node.flags, Flags::Vp) || row.operands.ends_with(role::Length) ||
-                      row.operands.find(role::Mask) != std::string_view::npos;
-  if (masked && !lanes.isVector())
+  if ((roles.contains(role::Mask) || roles.contains(role::Length)) && !lanes.isVector())
     return fail("works on vectors, not on " + lanes.str());
 
   switch (row.shape) {

@@ -133,8 +133,8 @@ bool NodeVerifier::checkRoles() {
   const bool indexed = accessesMemory(node.op) && payload<MemAccess>().indexing != Indexing::None;
   if (indexed && row.operands.find(role::Offset) == std::string_view::npos)
     return fail("cannot be indexed");
-  const Roles results = resultRoles(node.op, node.flags, indexed);
-  const Roles roles = operandRoles(node.op, node.flags, indexed);
+  const Roles &results = resultRoles(node.op, node.flags, indexed);
+  const Roles &roles = operandRoles(node.op, node.flags, indexed);
   llvm::ArrayRef<Type> types = node.types;
   llvm::ArrayRef<Value> operands = node.operands;
   if (node.op == Op::CopyToReg || node.op == Op::CopyFromReg) {
@@ -147,8 +147,7 @@ bool NodeVerifier::checkRoles() {
     return fail("takes " + counted(roles, "operand") + ", not " + Twine(operands.size()));
 
   const auto firstOperand = [&](char letter) {
-    const size_t position = roles.view().find(letter);
-    return position < operands.size() ? operand(position) : Type();
+    return roles.contains(letter) && !operands.empty() ? operand(roles.find(letter)) : Type();
   };
   same = results[0] == role::Same ? result() : firstOperand(role::Same);
   other = firstOperand(role::Other);

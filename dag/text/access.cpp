@@ -135,7 +135,9 @@ private:
   }
 
   void readObject(StringRef object) {
-    const StringRef front = object.rtrim("0123456789");
+    StringRef front = object;
+    while (!front.empty() && isDigit(front.back()))
+      front = front.drop_back();
     const bool below = front.ends_with(" - ");
     if ((below || front.ends_with(" + ")) &&
         !object.drop_front(front.size()).getAsInteger(10, access.offset)) {

@@ -54,9 +54,12 @@ void BlockState::start(Graph &next, llvm::MutableArrayRef<NodeLine> nextLines) {
   annotations = texts.get();
   GraphWriter writer(next);
   writer.setAnnotations(std::move(texts));
-  writer.reserve(lines.size() * 2, lines.size() * 5);
-  annotations->sources.reserve(lines.size() * 2);
+  // Most lines have a second result or bring a leaf.
+  const size_t values = lines.size() * 5 / 2;
+  writer.reserve(values, lines.size() * 8);
+  annotations->sources.reserve(values);
   annotations->ends.reserve(lines.size() * 2);
+  annotations->characters.reserve(lines.size() * 8);
   names.clear();
   leaves.clear();
   outside.clear();
@@ -69,7 +72,7 @@ void BlockState::start(Graph &next, llvm::MutableArrayRef<NodeLine> nextLines) {
 Value BlockState::append(const NodeSpec &spec, TextId name, TextId location) {
   const Value node = GraphWriter(*graph).append(spec);
   for (size_t i = 0; i < spec.types.size(); ++i)
-    annotations->sources.push_back({place.line, place.column, name, location});
+    annotations->sources.emplace_back() = {place.line, place.column, name, location};
   if (around == nullptr)
     return node;
   for (const Value operand : spec.operands)

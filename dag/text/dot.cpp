@@ -137,7 +137,7 @@ private:
     for (const Value operand : graph().operands(node))
       if (!writer.hasLine(operand) && graph()[operand].op != Op::Param)
         add(printed([&](raw_ostream &text) { writer.operand(text, operand); }));
-    const Roles roles = printedRoles(graph()[node].op, graph()[node].flags);
+    const Roles &roles = printedRoles(graph()[node].op, graph()[node].flags);
     for (const char letter : roles.view())
       if (isImmediate(letter) && letter != role::Offset)
         add(printed([&](raw_ostream &text) { writer.immediate(text, node, letter); }));

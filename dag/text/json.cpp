@@ -248,7 +248,7 @@ private:
 
   void writeImmediate(Value node) {
     const Op op = graph()[node].op;
-    const Roles roles = printedRoles(op, graph()[node].flags);
+    const Roles &roles = printedRoles(op, graph()[node].flags);
     if (accessesMemory(op))
       json.attributeObject("memory", [&] { writeAccess(op, graph().access(node)); });
     else if (roles.contains(role::CondCode))

@@ -112,7 +112,7 @@ bool NodeReader::readUntyped(const Operand &operand, char letter, Value &value) 
 }
 
 bool NodeReader::noteInputTypes() {
-  const Roles roles = printedRoles(op, node.flags);
+  const Roles &roles = printedRoles(op, node.flags);
   values.clear();
   for (size_t i = 0; i < node.operands.size() && !node.types.empty(); ++i) {
     const Operand &operand = node.operands[i];

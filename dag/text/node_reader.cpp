@@ -149,7 +149,7 @@ bool NodeReader::startsWithChain() const {
 }
 
 bool NodeReader::readOperands() {
-  const Roles roles = printedRoles(op, node.flags);
+  const Roles &roles = printedRoles(op, node.flags);
   values.clear();
   letters.clear();
   immediate.reset();

@@ -101,7 +101,7 @@ Flags NodeWriter::flags(Value node) const {
 }
 
 Type NodeWriter::operandType(Value node, char letter) const {
-  const size_t position = operandRoles(graph[node].op, Flags::None, false).view().find(letter);
+  const size_t position = operandRoles(graph[node].op, Flags::None, false).find(letter);
   return graph.type(graph.operands(node)[position]);
 }
 
@@ -246,7 +246,7 @@ void NodeWriter::operands(raw_ostream &out, Value node) {
   llvm::ArrayRef<Value> values = graph.operands(node);
   if (accessesMemory(op) && graph.access(node).indexing != Indexing::None)
     values = values.drop_back();
-  const Roles roles = printedRoles(op, graph[node].flags);
+  const Roles &roles = printedRoles(op, graph[node].flags);
   for (size_t i = 0; !values.empty() || isImmediate(roles[i]); ++i) {
     out << (i == 0 ? " " : ", ");
     if (isImmediate(roles[i])) {

@@ -41,7 +41,9 @@ public:
     addEach(OpaqueNames, Op::Opaque);
   }
 
-  Spelling find(StringRef name) const { return slots[slotOf(name)].meaning; }
+  Spelling find(StringRef name) const {
+    return name.empty() ? Spelling() : slots[slotOf(name)].meaning;
+  }
   llvm::ArrayRef<StringRef> all() const { return names; }
 
 private:
@@ -52,10 +54,11 @@ private:
   static constexpr size_t Size = 2048;
 
   size_t slotOf(StringRef name) const {
-    uint32_t hash = 0;
-    for (const char c : name)
-      hash = hash * 33 + static_cast<uint8_t>(c);
-    size_t slot = hash * 0x9E3779B1U >> 21;
+    // A few characters tell nearly all names apart.
+    const auto at = [&](size_t position) { return uint32_t{static_cast<uint8_t>(name[position])}; };
+    const auto size = static_cast<uint32_t>(name.size());
+    const uint32_t sample = at(0) << 24 | at(size / 2) << 16 | at(size * 3 / 4) << 8 | at(size - 1);
+    size_t slot = (sample + size * 0x01010101U) * 0x9E3779B1U >> 21;
     while (!slots[slot].name.empty() && slots[slot].name != name)
       slot = (slot + 1) % Size;
     return slot;

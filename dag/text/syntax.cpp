@@ -39,18 +39,19 @@ bool takeVerbose(StringRef &text) {
 
 /// A leaf's details, without the marks that follow them.
 StringRef withoutMarks(StringRef detail) {
-  const size_t close = detail.find_last_of(">'");
-  const size_t from = close == StringRef::npos ? 0 : close;
-  if (from + 1 >= detail.size())
+  size_t from = detail.size();
+  bool marked = false;
+  for (; from != 0 && detail[from - 1] != '>' && detail[from - 1] != '\''; --from)
+    marked |= detail[from - 1] == '#' || detail[from - 1] == '[';
+  if (!marked)
     return detail;
   for (const StringRef mark : {"# D:", "[ORD=", "[ID=", "[NoOfDbg"})
     detail = detail.take_front(detail.find(mark, from));
   return detail.rtrim();
 }
 
-Operand takeOperand(StringRef &text) {
+void takeOperand(StringRef &text, Operand &operand) {
   const StringRef start = text;
-  Operand operand;
   if (startsWith(text, '@')) {
     std::string name;
     takeFunctionName(text, name);
@@ -59,10 +60,11 @@ Operand takeOperand(StringRef &text) {
     operand.word = takeOpcode(text);
   }
   const bool colon = text.consume_front(":");
-  const bool numbered = colon && takeNumber(text, operand.result);
+  const bool numbered =
+      colon && !text.empty() && isDigit(text.front()) && takeNumber(text, operand.result);
   if (!operand.word.empty() && (!colon || numbered) && (text.empty() || text.front() == ',')) {
     operand.text = between(start, text);
-    return operand;
+    return;
   }
 
   operand.rest = takeItem(text);
@@ -81,7 +83,6 @@ Operand takeOperand(StringRef &text) {
   else if (!colon && !operand.rest.empty())
     operand.form = operand.rest.front() == '(' && operand.rest.back() == ')' ? Operand::Form::Target
                                                                              : Operand::Form::Other;
-  return operand;
 }
 
 bool parseResults(Context &context, StringRef &text, NodeSyntax &node) {
@@ -96,8 +97,7 @@ bool parseResults(Context &context, StringRef &text, NodeSyntax &node) {
 /// Reads what stands between the opcode and the operands: flags, details and marks.
 bool parseAttributes(Context &context, StringRef &text, NodeSyntax &node) {
   while (skipSpace(text), !text.empty()) {
-    StringRef rest = text;
-    if (text.front() == 't' && nodeNumber(takeBareWord(rest)))
+    if (text.size() > 1 && text[0] == 't' && isDigit(text[1]))
       break;
     if (text.consume_front("# D:")) {
       node.flags |= takeWhile(text, isDigit) == "1" ? Flags::Divergent : Flags::None;
@@ -111,7 +111,7 @@ bool parseAttributes(Context &context, StringRef &text, NodeSyntax &node) {
                             "was the line cut short or wrapped?");
       node.detail = *group;
     } else {
-      rest = text;
+      StringRef rest = text;
       const Flags flag = parseFlag(takeWord(rest));
       if (flag == Flags::None || startsWith(rest, ',') || startsWith(rest, ':'))
         break;
@@ -164,7 +164,7 @@ bool parseNode(Context &context, StringRef line, NodeSyntax &node) {
   if (info(node.meaning.op).shape == Shape::Leaf) {
     const StringRef start = rest;
     takeItem(rest);
-    node.detail = withoutMarks(between(start, rest).rtrim());
+    node.detail = withoutMarks(between(start, rest)).rtrim();
   } else if (!parseAttributes(context, rest, node)) {
     return false;
   }
@@ -187,7 +187,7 @@ bool parseOperands(Context &context, StringRef list, Operands &operands) {
   do {
     if (list.empty() || list.front() == ',' || isComment(list))
       return context.fail(list, "expected an operand", "was the line cut short or wrapped?");
-    operands.push_back(takeOperand(list));
+    takeOperand(list, operands.emplace_back());
   } while (take(list, ","));
   return true;
 }
@@ -202,13 +202,15 @@ bool parseLeaf(Context &context, const Operand &operand, LeafSyntax &leaf) {
 }
 
 bool looksLikeLocation(const Operand &operand) {
-  if (isDumpName(operand.word) || operand.form == Operand::Form::Target ||
-      operand.text.contains("# D:") ||
+  StringRef place = operand.text.ends_with("]") ? operand.text.split(" @[").first : operand.text;
+  const size_t size = place.size();
+  while (!place.empty() && isDigit(place.back()))
+    place = place.drop_back();
+  if (place.size() == size || !place.consume_back(":") || isDumpName(operand.word) ||
+      operand.form == Operand::Form::Target || operand.text.contains("# D:") ||
       (operand.form == Operand::Form::Leaf && lookUp(operand.word).known))
     return false;
-  const auto [file, number] = operand.text.split(" @[").first.rsplit(':');
-  return !file.empty() && !number.empty() && llvm::all_of(number, isDigit) &&
-         file.find_first_of("./\\:<") != StringRef::npos;
+  return place.find_first_of("./\\:<") != StringRef::npos;
 }
 
 bool takeFunctionName(StringRef &text, std::string &name) {
