@@ -79,8 +79,11 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/legalizer/cli/main.cpp)
   target_link_options(lanefit_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections>)
 endif()
 
+include(data/packaging/package.cmake)
+
 if(LANEFIT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(docs/examples)
   add_subdirectory(tests)
 endif()
 if(LANEFIT_BUILD_BENCHMARKS)

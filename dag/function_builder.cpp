@@ -2,6 +2,7 @@
 
 #include "dag/op_info.h"
 #include "dag/verify.h"
+#include "dag/verify_node.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLExtras.h"
@@ -33,17 +34,11 @@ struct Request {
 
 bool isOpcode(Op op) { return static_cast<size_t>(op) < OpCount; }
 
-bool isAccess(Op op) { return info(op).shape == Shape::Memory || info(op).shape == Shape::Atomic; }
-
-bool isTerminator(Op op) {
-  return op == Op::Jump || op == Op::Branch || op == Op::Return || op == Op::Unreachable;
-}
-
 /// Whether a node needs more than an immediate to say what it is.
 bool needsOwnMethod(Op op) {
   if (info(op).shape == Shape::Leaf)
     return op != Op::Undef && op != Op::Poison && op != Op::CarryFalse;
-  return isAccess(op) || isTerminator(op) || op == Op::Opaque || op == Op::Call ||
+  return accessesMemory(op) || isTerminator(op) || op == Op::Opaque || op == Op::Call ||
          op == Op::Libcall || op == Op::VectorShuffle;
 }
 
@@ -336,7 +331,7 @@ Ref FunctionBuilder::shuffle(Ref left, Ref right, llvm::ArrayRef<int32_t> mask) 
 
 Ref FunctionBuilder::access(Op op, llvm::ArrayRef<Type> results, llvm::ArrayRef<Ref> operands,
                             const MemAccess &access) {
-  if (!isOpcode(op) || !isAccess(op))
+  if (!isOpcode(op) || !accessesMemory(op))
     return state->fail("only a memory or atomic opcode has an access");
   if (access.object != 0 || access.qualifiers != 0 || access.metadata != 0)
     return state->fail("an access that is built cannot refer to texts");

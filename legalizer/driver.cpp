@@ -82,6 +82,7 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   module = callees;
   params = &function.paramsOf(block);
   firstPart.clear();
+  hooks.texts.reset();
   b.store->block = block;
   b.store->startBlock();
   b.nodes.reset();
@@ -107,7 +108,7 @@ void Driver::visit(Value node) {
   b.nodes.inherited = record.flags & Flags::Divergent;
   if (info(record.op).shape == Shape::Leaf && record.op != Op::EntryToken)
     values[node] = lowerLeaf(node, lowered(record.type));
-  else if (!tryCopy(node))
+  else if ((hooks.empty() || !tryHooks(node)) && !tryCopy(node))
     lower(node);
 }
 
@@ -307,7 +308,7 @@ void Driver::finish(Graph &out) {
       if (!llvm::is_contained(llvm::ArrayRef(scratch).take_back(8), part.id))
         scratch.push_back(part.id);
   b.nodes.writer().setRoots(scratch);
-  b.nodes.writer().setAnnotations(GraphWriter::annotations(*in));
+  b.nodes.writer().setAnnotations(hooks.texts ? hooks.texts : GraphWriter::annotations(*in));
 
   Trace *const trace = b.store->trace;
   if (trace)

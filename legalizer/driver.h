@@ -2,6 +2,7 @@
 #pragma once
 
 #include "legalizer/combine/combine.h"
+#include "legalizer/hooks.h"
 #include "legalizer/rules/plumbing.h"
 
 namespace lanefit {
@@ -15,11 +16,15 @@ public:
   llvm::Error run(const Combined &function, uint32_t block, const Module *callees, Graph &out);
 
   Builder b;
+  Hooks hooks;
 
 private:
   /// The type that stands for an input type: an integer for a pointer, where those are lowered.
   Type lowered(Type type);
   void visit(Value node);
+  /// Whether a hook replaced a node. This and the next are in hooks.cpp.
+  bool tryHooks(Value node);
+  Vals lowerReplacement(const Replacement &replacement);
   /// Copies a node that has legal types and that the target has, as most nodes are.
   bool tryCopy(Value node);
   bool isKept(Value node) const;
@@ -37,6 +42,7 @@ private:
   const Graph *in = nullptr;
   const Module *module = nullptr;
   const std::vector<Param> *params = nullptr;
+  bool inHook = false;
   /// What each value of the input became.
   llvm::SmallVector<Val, 0> values;
   /// For each value, whether a rule made it, so that its users may now fold.

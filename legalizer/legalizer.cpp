@@ -56,6 +56,11 @@ Legalizer::~Legalizer() = default;
 Legalizer::Legalizer(Legalizer &&) noexcept = default;
 Legalizer &Legalizer::operator=(Legalizer &&) noexcept = default;
 
+void Legalizer::addHook(std::string_view opcode, Type type, Hook hook) {
+  if (hook)
+    workspace->driver.hooks.add(opcode, type, std::move(hook));
+}
+
 llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
                                         Trace *trace) {
   const Target &target = workspace->target;

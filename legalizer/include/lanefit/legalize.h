@@ -1,11 +1,13 @@
 // The legalizer.
 #pragma once
 
+#include "lanefit/builder.h"
 #include "lanefit/function.h"
 #include "lanefit/target.h"
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace lanefit {
@@ -42,6 +44,25 @@ struct Options {
   bool narrowShufflePhis = true; ///< Move widening shuffles from before a phi to after it.
 };
 
+/// A node of the input that a hook may replace.
+struct HookCall {
+  /// A legal part of an operand.
+  struct Operand {
+    Part part; ///< Its type, lanes and bits; what it does not carry is junk.
+    Ref value; ///< What holds it in `builder`.
+  };
+  const Graph &graph;                         ///< The input block.
+  Value node;                                 ///< The node there.
+  std::vector<std::vector<Operand>> operands; ///< The parts of each operand; none for a chain.
+  std::vector<std::vector<Part>> results;     ///< The parts that each result needs; likewise.
+  /// Takes the replacement, in one block and with no terminator. Its chain starts at the node's.
+  FunctionBuilder &builder;
+};
+
+/// Gives a value for each part of each result, in order, or declines with `std::nullopt`. What it
+/// builds may have any types and operations: it is legalized in turn, but offered to no hook.
+using Hook = std::function<std::optional<std::vector<Ref>>(const HookCall &)>;
+
 /// Legalizes for one target, and reuses its memory from call to call. Use one for each thread.
 class Legalizer {
 public:
@@ -53,6 +74,11 @@ public:
   Legalizer(Legalizer &&) noexcept;
   Legalizer &operator=(Legalizer &&) noexcept;
   /// @}
+
+  /// Offers `hook` each input node that dumps call `opcode` and that has `type` among its results
+  /// or operands; any such node if `type` is none. Hooks are asked in the order they were added.
+  /// Leaves, terminators, calls, register copies and nodes with glue are not offered.
+  void addHook(std::string_view opcode, Type type, Hook hook);
 
   /// A function that means the same in the target's own types. Its calls keep their callees'
   /// positions and pass the legal parts that `module`'s signatures come to; `module` is needed

@@ -1,0 +1,121 @@
+// What stands behind the handles of the C API, and the conversions that its files share.
+#pragma once
+
+#include "dag/op_info.h"
+#include "lanefit/capi.h"
+#include "lanefit/legalize.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <new>
+
+struct LanefitError {
+  lanefit::Diagnostic diagnostic;
+};
+
+struct LanefitTarget {
+  lanefit::Target target;
+};
+
+struct LanefitModule {
+  lanefit::Target target;
+  lanefit::Module module{};
+  std::vector<lanefit::Trace> traces{}; ///< One for each function, if they were asked for.
+};
+
+struct LanefitBuilder {
+  lanefit::FunctionBuilder &current() { return owned ? *owned : *borrowed; }
+
+  std::optional<lanefit::FunctionBuilder> owned{};
+  LanefitModule *module = nullptr;
+  /// A hook's builder has this in place of those two.
+  lanefit::FunctionBuilder *borrowed = nullptr;
+  /// A misuse that the C++ builder has not seen, since it lay in the C arguments.
+  const char *misuse = nullptr;
+};
+
+namespace lanefit::capi {
+
+/// Thrown for arguments that break the rules of the header, and caught before the call returns.
+struct Misuse {
+  const char *text;
+};
+
+template <typename T>
+T &required(T *pointer) {
+  if (!pointer)
+    throw Misuse{"an argument that is required is NULL"};
+  return *pointer;
+}
+
+template <typename T>
+llvm::ArrayRef<T> listOf(const T *items, size_t count) {
+  return count == 0 ? llvm::ArrayRef<T>() : llvm::ArrayRef<T>(&required(items), count);
+}
+
+inline std::string_view textOf(const char *text) { return &required(text); }
+
+/// The enumerator with a number from C, where `last` is the highest.
+template <typename Enum>
+Enum enumerator(uint64_t number, Enum last) {
+  if (number > static_cast<uint64_t>(last))
+    throw Misuse{"a number is none of its enumeration's"};
+  return static_cast<Enum>(number);
+}
+
+/// Runs a call that can fail, and turns every way of failing into its result.
+LanefitError *attempt(llvm::function_ref<llvm::Error()> call) noexcept;
+
+/// Runs a query. If what it asks about does not exist, the answer is zero.
+template <typename Query>
+auto ask(Query query) noexcept -> decltype(query()) {
+  try {
+    return query();
+  } catch (...) {
+    return {};
+  }
+}
+
+/// Hands a new handle to the caller, who gets NULL if there was an error.
+template <typename Handle, typename Make>
+LanefitError *create(Handle **out, Make make) noexcept {
+  return attempt([&]() -> llvm::Error {
+    required(out) = nullptr;
+    llvm::Expected<Handle> handle = make();
+    if (!handle)
+      return handle.takeError();
+    *out = new Handle(std::move(*handle));
+    return llvm::Error::success();
+  });
+}
+
+/// Fills a caller's list as far as it has room, and gives the number of items.
+template <typename Range, typename Item, typename Convert>
+size_t copyList(const Range &range, Item *items, size_t capacity, Convert convert) {
+  size_t count = 0;
+  for (const auto &element : range) {
+    if (items && count < capacity)
+      items[count] = convert(element);
+    ++count;
+  }
+  return count;
+}
+
+size_t copyText(std::string_view source, char *text, size_t capacity);
+/// A copy for `lanefitTextDispose`.
+char *ownedText(std::string_view source);
+
+LanefitPart toC(const Part &part, Value value = NoValue);
+std::vector<Param> fromC(const LanefitParam *params, size_t count);
+inline Ref fromC(LanefitRef ref) { return {ref.value, ref.block}; }
+/// A type from C, which may be any number.
+Type typeOf(LanefitType type);
+
+inline const LanefitGraph *toC(const Graph &graph) {
+  return reinterpret_cast<const LanefitGraph *>(&graph);
+}
+
+/// The position of a function with this name, or the number of functions.
+size_t findFunction(const Module &module, std::string_view name);
+
+} // namespace lanefit::capi

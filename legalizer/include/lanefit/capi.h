@@ -1,0 +1,459 @@
+// The C API, which is all that the shared library exports. It mirrors the C++ headers, whose
+// comments give the details.
+//
+// Ownership: what a `Create`, `Load`, `Parse` or `Read` call, or an out parameter, gives is the
+// caller's, to be passed once to the matching `Dispose`; disposing of NULL does nothing. Each
+// handle keeps alive the target that it was made for. Every other pointer that is returned is
+// borrowed from the handle that it came from. No argument is kept after a call, unless stated.
+//
+// Errors: a call that can fail returns a `LanefitError`, or NULL on success. A query about
+// something that does not exist gives zero, false or NULL. No exception leaves the library.
+//
+// Lists: a call that takes `capacity` writes at most that many items and returns how many there
+// are. Text is cut to fit, always ends in a NUL, and its whole length is returned.
+//
+// Threads: any number may share a target or read a module. A builder or legalizer serves one.
+#pragma once
+
+// NOLINTBEGIN(modernize-*, performance-enum-size): this is C.
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct LanefitError LanefitError;         ///< What went wrong.
+typedef struct LanefitTarget LanefitTarget;       ///< A description of a machine.
+typedef struct LanefitModule LanefitModule;       ///< Functions, or the blocks of a dump.
+typedef struct LanefitGraph LanefitGraph;         ///< One block's nodes; always borrowed.
+typedef struct LanefitBuilder LanefitBuilder;     ///< A function that is being built.
+typedef struct LanefitLegalizer LanefitLegalizer; ///< Options, hooks and working memory.
+
+/// A type, valid within one process. Zero is none.
+typedef uint64_t LanefitType;
+/// An opcode, valid within one process. Zero is none.
+typedef uint32_t LanefitOp;
+/// One result of a node, as a position in its graph. A node's further results follow its first.
+typedef uint32_t LanefitValue;
+/// No value at all.
+#define LANEFIT_NO_VALUE UINT32_MAX
+
+/// The library's version, such as `0.1.0`.
+const char *lanefitVersion(void);
+/// Frees text that the library has handed over.
+void lanefitTextDispose(char *text);
+
+// Errors.
+
+/// What is wrong.
+const char *lanefitErrorMessage(const LanefitError *error);
+/// What to do about it; may be empty.
+const char *lanefitErrorNote(const LanefitError *error);
+/// The line in the text that was read, from 1; zero if there is none.
+uint32_t lanefitErrorLine(const LanefitError *error);
+/// The column, likewise.
+uint32_t lanefitErrorColumn(const LanefitError *error);
+/// Frees an error.
+void lanefitErrorDispose(LanefitError *error);
+
+// Types and opcodes.
+
+/// What a scalar, or each lane of a vector, is.
+enum LanefitKind {
+  LanefitKindNone,
+  LanefitKindChain,
+  LanefitKindGlue,
+  LanefitKindOpaque,
+  LanefitKindInt,
+  LanefitKindPointer,
+  LanefitKindF16,
+  LanefitKindBF16,
+  LanefitKindF32,
+  LanefitKindF64,
+  LanefitKindF80,
+  LanefitKindF128
+};
+
+/// What stands in the bits above a narrow value that is held in a wider one.
+enum LanefitFill { LanefitFillAny, LanefitFillZero, LanefitFillSign };
+
+/// A node's flags, as `lanefit::Flags` describes them.
+enum LanefitFlag {
+  LanefitFlagNuw = 1 << 0,
+  LanefitFlagNsw = 1 << 1,
+  LanefitFlagExact = 1 << 2,
+  LanefitFlagDisjoint = 1 << 3,
+  LanefitFlagNonNeg = 1 << 4,
+  LanefitFlagSameSign = 1 << 5,
+  LanefitFlagInBounds = 1 << 6,
+  LanefitFlagNoNaNs = 1 << 7,
+  LanefitFlagNoInfs = 1 << 8,
+  LanefitFlagNoSignedZeros = 1 << 9,
+  LanefitFlagAllowReciprocal = 1 << 10,
+  LanefitFlagContract = 1 << 11,
+  LanefitFlagApproxFunc = 1 << 12,
+  LanefitFlagReassoc = 1 << 13,
+  LanefitFlagNoFpExcept = 1 << 14,
+  LanefitFlagUnpredictable = 1 << 15,
+  LanefitFlagDivergent = 1 << 16,
+  LanefitFlagStrict = 1 << 17,
+  LanefitFlagVp = 1 << 18
+};
+
+/// A type, taken apart.
+typedef struct LanefitTypeInfo {
+  LanefitType element;   ///< The type of one lane; a scalar is its own.
+  uint32_t kind;         ///< A `LanefitKind`.
+  uint32_t bits;         ///< Of the scalar, or of one lane.
+  uint32_t lanes;        ///< Zero for a scalar.
+  uint32_t addressSpace; ///< Of a pointer.
+  bool scalable;         ///< The lane count is multiplied by vscale.
+} LanefitTypeInfo;
+
+/// Reads `v4f32`, `p0` or `<4 x float>`. The target gives pointers their width.
+LanefitType lanefitType(const LanefitTarget *target, const char *text);
+/// Takes a type apart.
+LanefitTypeInfo lanefitTypeInfo(LanefitType type);
+/// Writes the spelling of a type.
+size_t lanefitTypeName(LanefitType type, char *text, size_t capacity);
+/// The opcode with a name from docs/opcodes.md, without `strict_` or `vp_`, which are flags.
+LanefitOp lanefitOp(const char *name);
+/// The name of an opcode.
+const char *lanefitOpName(LanefitOp op);
+/// The immediate of a comparison with a condition such as `setult`, or `UINT64_MAX`.
+uint64_t lanefitCondition(const char *name);
+/// The name of the condition with that immediate.
+const char *lanefitConditionName(uint64_t condition);
+
+// Targets.
+
+/// The share of a value that a legal part carries: `bits` bits from `firstBit` up, of each of
+/// `lanes` lanes from `firstLane` up, in the low bits of the part's first lanes.
+typedef struct LanefitPart {
+  LanefitType type;   ///< The part's own.
+  LanefitType whole;  ///< The type of the value; zero if this is no part of anything.
+  uint32_t index;     ///< The position among the value's parts.
+  uint32_t firstLane; ///< Multiplied by vscale if `whole` is scalable.
+  uint32_t lanes;     ///< Likewise.
+  uint32_t firstBit;  ///< Counted from the least significant.
+  uint32_t bits;      ///< How many bits of each lane.
+  uint32_t fill;      ///< The `LanefitFill` above them.
+  LanefitValue value; ///< What holds the part, where a graph does; else `LANEFIT_NO_VALUE`.
+} LanefitPart;
+
+/// The facts about a target that a code generator needs most.
+typedef struct LanefitTargetInfo {
+  const char *name;        ///< The name that its description gives.
+  LanefitType indexType;   ///< The type of lane indices.
+  uint32_t scalarBooleans; ///< The `LanefitFill` above the low bit of a scalar boolean.
+  uint32_t vectorBooleans; ///< The same for each lane of a vector.
+  uint32_t minVScale;      ///< The least vscale.
+  uint32_t maxVScale;      ///< The greatest vscale.
+  uint32_t stackAlign;     ///< The most that a stack slot asks for.
+  bool bigEndian;          ///< Whether the most significant byte comes first in memory.
+} LanefitTargetInfo;
+
+/// Writes the name of a built-in target. Past the last one, the length is zero.
+size_t lanefitBuiltinTarget(size_t index, char *text, size_t capacity);
+/// Loads a built-in target by name, or else the JSON file at that path.
+LanefitError *lanefitTargetLoad(const char *nameOrPath, LanefitTarget **target);
+/// Loads a target from JSON text.
+LanefitError *lanefitTargetParse(const char *json, size_t length, LanefitTarget **target);
+/// Frees a target.
+void lanefitTargetDispose(LanefitTarget *target);
+/// The main facts about a target.
+LanefitTargetInfo lanefitTargetInfo(const LanefitTarget *target);
+/// The name of the first action for a type, such as `legal` or `split`. `next` may be NULL.
+const char *lanefitTargetStep(const LanefitTarget *target, LanefitType type, LanefitType *next);
+/// Lists the parts that carry a type across calls and blocks; none if the target cannot hold it.
+size_t lanefitTargetParts(const LanefitTarget *target, LanefitType type, LanefitPart *parts,
+                          size_t capacity);
+
+// Modules.
+
+/// A parameter of a function or block, or a result of a function.
+typedef struct LanefitParam {
+  const char *name;   ///< May be NULL when given.
+  LanefitType type;   ///< Its own type.
+  uint32_t extension; ///< The `LanefitFill` that it demands, should it be held in more bits.
+  LanefitPart part;   ///< In a legalized function, its share of the original. Ignored when given.
+} LanefitParam;
+
+/// The name and types of a function that is to be declared or built.
+typedef struct LanefitSignature {
+  const char *name;            ///< Unique in its module.
+  const LanefitParam *params;  ///< What callers pass.
+  size_t paramCount;           ///< How many.
+  const LanefitParam *results; ///< What it returns.
+  size_t resultCount;          ///< How many.
+} LanefitSignature;
+
+/// Makes an empty module for a target.
+LanefitError *lanefitModuleCreate(const LanefitTarget *target, LanefitModule **module);
+/// Reads functions or an LLVM dump.
+LanefitError *lanefitModuleRead(const LanefitTarget *target, const char *text, size_t length,
+                                LanefitModule **module);
+/// Writes text that reads back. Free it with `lanefitTextDispose`.
+LanefitError *lanefitModuleWrite(const LanefitModule *module, char **text);
+/// Adds a function with no body, which a builder may later supply. `function` may be NULL.
+LanefitError *lanefitModuleDeclare(LanefitModule *module, const LanefitSignature *signature,
+                                   uint32_t *function);
+/// Frees a module. No builder for it may be in use.
+void lanefitModuleDispose(LanefitModule *module);
+
+/// How many functions a module has. Names and parameters stay valid until another is added.
+size_t lanefitFunctionCount(const LanefitModule *module);
+/// The name of a function.
+const char *lanefitFunctionName(const LanefitModule *module, uint32_t function);
+/// Lists the results of a function.
+size_t lanefitFunctionResults(const LanefitModule *module, uint32_t function, LanefitParam *results,
+                              size_t capacity);
+/// How many blocks a function has. The first is the entry; a declaration has none.
+size_t lanefitBlockCount(const LanefitModule *module, uint32_t function);
+/// The label of a block.
+const char *lanefitBlockName(const LanefitModule *module, uint32_t function, uint32_t block);
+/// Lists the parameters of a block. Those of block 0 are the function's, even in a declaration.
+size_t lanefitBlockParams(const LanefitModule *module, uint32_t function, uint32_t block,
+                          LanefitParam *params, size_t capacity);
+/// The nodes of a block, valid as long as the module.
+const LanefitGraph *lanefitBlockGraph(const LanefitModule *module, uint32_t function,
+                                      uint32_t block);
+
+// Graphs.
+
+/// The fixed facts about a node.
+typedef struct LanefitNode {
+  LanefitValue first;           ///< The node's first result, which names it.
+  uint32_t resultCount;         ///< How many results it has.
+  LanefitOp op;                 ///< What it does.
+  uint32_t flags;               ///< `LanefitFlag` bits.
+  const LanefitValue *operands; ///< Immediates are not among them.
+  size_t operandCount;          ///< How many.
+  /// Its number, condition or type operand, a parameter's or callee's position, or the low bits
+  /// of a constant.
+  uint64_t immediate;
+  LanefitValue origin; ///< The node that it came from, in the block that was first read or built.
+  uint32_t line;       ///< Where that one was written; zero if it was built.
+} LanefitNode;
+
+/// What a memory or atomic node accesses, as `lanefit::MemAccess` describes it.
+typedef struct LanefitAccess {
+  LanefitType type;         ///< The type in memory.
+  uint64_t align;           ///< In bytes; a power of two.
+  uint32_t addressSpace;    ///< The space of the address.
+  uint32_t scale;           ///< The bytes for one unit of a gather's index; zero stands for 1.
+  uint32_t extension;       ///< The `LanefitFill` of an extending load.
+  uint32_t indexing;        ///< 0 none, 1 pre-inc, 2 pre-dec, 3 post-inc, 4 post-dec.
+  uint32_t ordering;        ///< 0 none, then unordered, monotonic, acquire, release, both, seq_cst.
+  uint32_t failureOrdering; ///< Likewise, of a compare-and-swap that fails.
+  bool isVolatile;          ///< Never merged, dropped or widened.
+  bool nonTemporal;         ///< A hint to bypass caches.
+  bool dereferenceable;     ///< The address cannot fault.
+  bool invariant;           ///< The memory never changes.
+  bool compressed;          ///< Enabled lanes lie side by side in memory.
+  bool unsignedIndex;       ///< A narrow index is zero-extended.
+} LanefitAccess;
+
+/// A `FrameIndex` leaf.
+typedef struct LanefitSlot {
+  uint64_t size;  ///< In bytes; zero for a slot of a dump, whose size is not known.
+  uint64_t align; ///< In bytes.
+  int32_t index;  ///< Unique within a function.
+  bool scalable;  ///< The size is multiplied by vscale.
+} LanefitSlot;
+
+/// One parameter or result of a library routine.
+typedef struct LanefitRoutineValue {
+  LanefitType type;   ///< The type in the routine's own signature.
+  uint32_t extension; ///< A `LanefitFill`: whether a C integer is signed or unsigned.
+  uint32_t parts;     ///< The operands or results that carry it, low bits first.
+  bool isResult;      ///< Results follow the parameters.
+} LanefitRoutineValue;
+
+/// Where a terminator may go.
+typedef struct LanefitEdge {
+  uint32_t block;           ///< A position in the function.
+  const LanefitValue *args; ///< One for each of its parameters.
+  size_t argCount;          ///< How many.
+} LanefitEdge;
+
+/// Lists every node in an order fit for emitting code.
+size_t lanefitGraphSchedule(const LanefitGraph *graph, LanefitValue *nodes, size_t capacity);
+/// One more than the last value; no schedule is longer.
+size_t lanefitGraphSize(const LanefitGraph *graph);
+/// The type of a value.
+LanefitType lanefitValueType(const LanefitGraph *graph, LanefitValue value);
+/// The node that makes a value.
+LanefitNode lanefitNode(const LanefitGraph *graph, LanefitValue value);
+/// Writes the name of an opaque node, register or library routine, or all the text of a symbol.
+size_t lanefitNodeName(const LanefitGraph *graph, LanefitValue node, char *text, size_t capacity);
+/// Lists the bits of a constant, low word first.
+size_t lanefitNodeConstant(const LanefitGraph *graph, LanefitValue node, uint64_t *words,
+                           size_t capacity);
+/// Lists the mask of a shuffle; -1 is an undefined lane.
+size_t lanefitNodeMask(const LanefitGraph *graph, LanefitValue node, int32_t *mask,
+                       size_t capacity);
+/// The access of a memory or atomic node.
+LanefitAccess lanefitNodeAccess(const LanefitGraph *graph, LanefitValue node);
+/// The slot of a `FrameIndex` leaf.
+LanefitSlot lanefitNodeSlot(const LanefitGraph *graph, LanefitValue node);
+/// The share of a dump's register that a `Register` leaf stands for.
+LanefitPart lanefitNodeRegisterPart(const LanefitGraph *graph, LanefitValue node);
+/// Lists the signature of the routine that a `libcall` calls.
+size_t lanefitNodeRoutine(const LanefitGraph *graph, LanefitValue node, LanefitRoutineValue *values,
+                          size_t capacity);
+/// Lists the edge of a `jump`, or those of a `branch` with the taken one first.
+size_t lanefitNodeEdges(const LanefitGraph *graph, LanefitValue node, LanefitEdge *edges,
+                        size_t capacity);
+
+// Building. As with `lanefit::FunctionBuilder`, chains are threaded by the builder, and the first
+// misuse is remembered until `lanefitBuilderFinish` returns it.
+
+/// A value of a function that is being built.
+typedef struct LanefitRef {
+  LanefitValue value; ///< Its position in the finished graph; `LANEFIT_NO_VALUE` after an error.
+  uint32_t block;     ///< The only block that may use it.
+} LanefitRef;
+
+/// A node to be built. Leave zero what does not apply.
+typedef struct LanefitNodeSpec {
+  LanefitOp op;                ///< Zero for an opaque node.
+  uint32_t flags;              ///< `LanefitFlag` bits.
+  const LanefitType *results;  ///< A chain that the opcode gives may be left out.
+  size_t resultCount;          ///< How many.
+  const LanefitRef *operands;  ///< So may a chain that it takes.
+  size_t operandCount;         ///< How many.
+  uint64_t immediate;          ///< Its number, condition or type operand.
+  const LanefitAccess *access; ///< For a memory or atomic node.
+  const int32_t *mask;         ///< For a shuffle, an entry for each lane of the result.
+  const char *name;            ///< For an opaque node.
+} LanefitNodeSpec;
+
+/// Starts a function for a module, which must outlive the builder.
+LanefitError *lanefitBuilderCreate(LanefitModule *module, const LanefitSignature *signature,
+                                   LanefitBuilder **builder);
+/// Adds the function to the module, in the place of its declaration if there is one. `function`
+/// may be NULL.
+LanefitError *lanefitBuilderFinish(LanefitBuilder *builder, uint32_t *function);
+/// Frees a builder, finished or not.
+void lanefitBuilderDispose(LanefitBuilder *builder);
+/// Adds a block and gives its position. Nodes still go to the current block.
+uint32_t lanefitBuildBlock(LanefitBuilder *builder, const char *name, const LanefitParam *params,
+                           size_t count);
+/// Makes a block the one that nodes go to.
+void lanefitBuilderSetBlock(LanefitBuilder *builder, uint32_t block);
+/// The type of a value.
+LanefitType lanefitBuilderType(LanefitBuilder *builder, LanefitRef value);
+/// A parameter of the current block.
+LanefitRef lanefitBuildParam(LanefitBuilder *builder, uint32_t index);
+/// The current block's chain so far.
+LanefitRef lanefitBuildChain(LanefitBuilder *builder);
+/// Result `index` of a node that has several.
+LanefitRef lanefitBuildResult(LanefitBuilder *builder, LanefitRef node, uint32_t index);
+/// An integer or float with these bits, low word first and zeros above; or a vector of it.
+LanefitRef lanefitBuildConstant(LanefitBuilder *builder, LanefitType type, const uint64_t *words,
+                                size_t count);
+/// An integer, sign-extended or truncated to the type, or a vector of it.
+LanefitRef lanefitBuildInteger(LanefitBuilder *builder, LanefitType type, int64_t value);
+/// The float of a type that is nearest to `value`, or a vector of it.
+LanefitRef lanefitBuildReal(LanefitBuilder *builder, LanefitType type, double value);
+/// The address of a new stack slot.
+LanefitRef lanefitBuildStackSlot(LanefitBuilder *builder, uint64_t bytes, uint64_t align);
+/// The address of a symbol that is defined elsewhere.
+LanefitRef lanefitBuildSymbol(LanefitBuilder *builder, LanefitType type, const char *name);
+/// A node of any opcode that has no call of its own here.
+LanefitRef lanefitBuildNode(LanefitBuilder *builder, const LanefitNodeSpec *node);
+/// Calls a function of the module. The node has the callee's results, and then a chain.
+LanefitRef lanefitBuildCall(LanefitBuilder *builder, uint32_t callee, const LanefitRef *args,
+                            size_t count);
+/// Ends the current block with a jump.
+void lanefitBuildJump(LanefitBuilder *builder, uint32_t block, const LanefitRef *args,
+                      size_t count);
+/// Ends the current block with a branch.
+void lanefitBuildBranch(LanefitBuilder *builder, LanefitRef condition, uint32_t taken,
+                        const LanefitRef *takenArgs, size_t takenCount, uint32_t notTaken,
+                        const LanefitRef *notTakenArgs, size_t notTakenCount);
+/// Ends the current block with a return.
+void lanefitBuildReturn(LanefitBuilder *builder, const LanefitRef *values, size_t count);
+/// Ends a block that is never reached.
+void lanefitBuildUnreachable(LanefitBuilder *builder);
+
+// Legalizing.
+
+/// How to legalize. All zeros are the defaults.
+typedef struct LanefitOptions {
+  uint32_t maxLanes;       ///< In one vector.
+  uint32_t maxIntegerBits; ///< In one integer.
+  uint32_t maxNodes;       ///< Made while legalizing one block.
+  bool keepSplatCasts;     ///< Do not fold casts of constant vectors first.
+  bool keepWideFloats;     ///< Do not narrow float arithmetic first.
+  bool keepShufflePhis;    ///< Do not narrow phis of shuffles first.
+  bool trace;              ///< Record what `lanefitValueParts` and `lanefitRemarks` tell.
+} LanefitOptions;
+
+/// A choice of the legalizer that makes slow code.
+typedef struct LanefitRemark {
+  uint32_t block;      ///< The position of the block.
+  LanefitValue origin; ///< The input node that it was made for.
+  uint32_t cost;       ///< 0 unrolled, 1 through the stack, 2 a library call.
+  const char *reason;  ///< Why.
+} LanefitRemark;
+
+/// The parts of one operand or result.
+typedef struct LanefitParts {
+  const LanefitPart *parts; ///< An operand's are in block 0 of the hook's builder.
+  size_t count;             ///< None for a chain.
+} LanefitParts;
+
+/// A node that a hook may replace. All of it is borrowed until the hook returns.
+typedef struct LanefitHookCall {
+  const LanefitGraph *graph;    ///< The input block.
+  LanefitValue node;            ///< The node there.
+  const LanefitParts *operands; ///< One for each operand.
+  size_t operandCount;          ///< How many.
+  const LanefitParts *results;  ///< One for each result.
+  size_t resultCount;           ///< How many.
+  LanefitBuilder *builder;      ///< Takes the replacement; neither finish nor dispose of it.
+  LanefitRef *replacement;      ///< To be filled with a value for each part of each result.
+} LanefitHookCall;
+
+/// Fills `replacement` and gives true, or declines with false. It must not unwind.
+typedef bool (*LanefitHook)(void *context, const LanefitHookCall *call);
+
+/// Makes a legalizer. `options` may be NULL.
+LanefitError *lanefitLegalizerCreate(const LanefitTarget *target, const LanefitOptions *options,
+                                     LanefitLegalizer **legalizer);
+/// Offers `hook` each input node with this name that has `type`, if that is not zero, among its
+/// results or operands. `context` is kept, and must outlive the legalizer's last run.
+LanefitError *lanefitLegalizerAddHook(LanefitLegalizer *legalizer, const char *opcode,
+                                      LanefitType type, LanefitHook hook, void *context);
+/// Legalizes every function of a module into a new one.
+LanefitError *lanefitLegalize(LanefitLegalizer *legalizer, const LanefitModule *input,
+                              LanefitModule **output);
+/// Frees a legalizer.
+void lanefitLegalizerDispose(LanefitLegalizer *legalizer);
+/// Lists the parts, in a traced output, of a value of the input.
+size_t lanefitValueParts(const LanefitModule *output, uint32_t function, uint32_t block,
+                         LanefitValue inputValue, LanefitPart *parts, size_t capacity);
+/// Lists the costly choices in a function of a traced output.
+size_t lanefitRemarks(const LanefitModule *output, uint32_t function, LanefitRemark *remarks,
+                      size_t capacity);
+
+// Checking.
+
+/// What a check found. A pass is evidence from tests, not a proof.
+enum LanefitVerdict { LanefitPass, LanefitCounterexample, LanefitUndecided };
+
+/// Runs a function of both modules on the same inputs, and gives a `LanefitVerdict`. With zero
+/// `trials`, the size of the graphs decides. If `report` is not NULL it receives the reason and
+/// the counterexample; free it with `lanefitTextDispose`.
+LanefitError *lanefitCheck(const LanefitModule *before, const LanefitModule *after,
+                           uint32_t function, uint64_t seed, uint32_t trials, uint32_t *verdict,
+                           char **report);
+
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-*, performance-enum-size)

@@ -1,0 +1,292 @@
+// Uses the C API as a host in C would, through the shared library.
+#include <lanefit/capi.h>
+
+#include <stdio.h>
+#include <string.h>
+
+static int failures;
+static LanefitTarget *dsp;
+
+static void require(bool holds, const char *text, int line) {
+  if (!holds) {
+    fprintf(stderr, "capi_test.c:%d: %s\n", line, text);
+    ++failures;
+  }
+}
+
+/// Whether a call went as wanted: with no error, or with one that has these words.
+static bool outcome(LanefitError *error, const char *words) {
+  const bool wanted = words ? strstr(lanefitErrorMessage(error), words) != NULL : error == NULL;
+  if (!wanted)
+    fprintf(stderr, "the error is: %s\n", lanefitErrorMessage(error));
+  lanefitErrorDispose(error);
+  return wanted;
+}
+
+#define CHECK(condition) require(condition, #condition, __LINE__)
+#define OK(call) CHECK(outcome(call, NULL))
+#define FAILS(call, words) CHECK(outcome(call, words))
+
+static bool is(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
+
+static LanefitType type(const char *name) { return lanefitType(dsp, name); }
+
+static LanefitModule *readText(const char *text) {
+  LanefitModule *module = NULL;
+  OK(lanefitModuleRead(dsp, text, strlen(text), &module));
+  return module;
+}
+
+static LanefitModule *legalize(const LanefitModule *input) {
+  const LanefitOptions options = {.trace = true};
+  LanefitLegalizer *legalizer = NULL;
+  LanefitModule *output = NULL;
+  OK(lanefitLegalizerCreate(dsp, &options, &legalizer));
+  OK(lanefitLegalize(legalizer, input, &output));
+  lanefitLegalizerDispose(legalizer);
+  return output;
+}
+
+static uint32_t verdictOf(const LanefitModule *before, const LanefitModule *after) {
+  uint32_t verdict = 0;
+  char *report = NULL;
+  OK(lanefitCheck(before, after, 0, 1, 0, &verdict, &report));
+  CHECK(report && (verdict == LanefitPass || strlen(report) > 0));
+  lanefitTextDispose(report);
+  return verdict;
+}
+
+/// The first node with an opcode.
+static LanefitNode find(const LanefitGraph *graph, const char *opcode) {
+  for (LanefitValue value = 0; value < lanefitGraphSize(graph); ++value)
+    if (lanefitNode(graph, value).op == lanefitOp(opcode))
+      return lanefitNode(graph, value);
+  require(false, opcode, __LINE__);
+  return lanefitNode(NULL, 0);
+}
+
+static LanefitRef binary(LanefitBuilder *b, const char *opcode, LanefitRef x, LanefitRef y) {
+  const LanefitType result = lanefitBuilderType(b, x);
+  const LanefitRef operands[] = {x, y};
+  const LanefitNodeSpec node = {lanefitOp(opcode), 0, &result, 1, operands, 2};
+  return lanefitBuildNode(b, &node);
+}
+
+static void testTypesAndTargets(void) {
+  char name[4];
+  CHECK(lanefitTypeName(type("<17 x float>"), name, sizeof name) == 6 && is(name, "v17"));
+  const LanefitTypeInfo info = lanefitTypeInfo(type("nxv2p1"));
+  CHECK(info.kind == LanefitKindPointer && info.bits == 32 && info.lanes == 2 && info.scalable &&
+        info.addressSpace == 1 && info.element == type("p1"));
+  CHECK(type("v0i8") == 0 && lanefitOp("plus") == 0 && is(lanefitOpName(lanefitOp("add")), "add"));
+  CHECK(is(lanefitConditionName(lanefitCondition("setult")), "setult"));
+  CHECK(lanefitCondition("less") == UINT64_MAX);
+  CHECK(lanefitBuiltinTarget(0, NULL, 0) > 0 && lanefitBuiltinTarget(1000, NULL, 0) == 0);
+  CHECK(is(lanefitTargetInfo(dsp).name, "dsp64") && lanefitTargetInfo(dsp).stackAlign == 8);
+  CHECK(strchr(lanefitVersion(), '.') != NULL);
+
+  LanefitType next = 0;
+  CHECK(is(lanefitTargetStep(dsp, type("i64"), &next), "expand-integer") && next == type("i32"));
+  LanefitPart parts[3];
+  CHECK(lanefitTargetParts(dsp, type("v9i16"), parts, 3) == 3);
+  CHECK(parts[2].type == type("v4i16") && parts[2].firstLane == 8 && parts[2].lanes == 1);
+  CHECK(lanefitTargetParts(dsp, type("nxv4i32"), parts, 3) == 0);
+
+  const char json[] = "{\"version\": 1, \"extends\": \"dsp64\", \"endian\": \"big\"}";
+  LanefitTarget *other = NULL;
+  OK(lanefitTargetParse(json, strlen(json), &other));
+  CHECK(lanefitTargetInfo(other).bigEndian);
+  lanefitTargetDispose(other);
+  FAILS(lanefitTargetLoad("dsp46", &other), "dsp46");
+  CHECK(other == NULL);
+}
+
+/// `power(x, n)` calls itself while `n` is not zero.
+static void buildPower(LanefitModule *module) {
+  const LanefitParam params[] = {{"x", type("i96")}, {"n", type("i2")}};
+  const LanefitSignature signature = {"power", params, 2, params, 1};
+  uint32_t self = 9;
+  LanefitBuilder *b = NULL;
+  OK(lanefitModuleDeclare(module, &signature, &self));
+  OK(lanefitBuilderCreate(module, &signature, &b));
+  const uint32_t more = lanefitBuildBlock(b, "more", params, 2);
+  const uint32_t done = lanefitBuildBlock(b, "done", NULL, 0);
+
+  LanefitRef args[] = {lanefitBuildParam(b, 0), lanefitBuildParam(b, 1)};
+  const LanefitType boolean = type("i1");
+  const LanefitRef compared[] = {args[1], lanefitBuildInteger(b, type("i2"), 0)};
+  const LanefitNodeSpec test = {lanefitOp("setcc"),       0, &boolean, 1, compared, 2,
+                                lanefitCondition("setne")};
+  lanefitBuildBranch(b, lanefitBuildNode(b, &test), more, args, 2, done, NULL, 0);
+
+  lanefitBuilderSetBlock(b, more);
+  args[0] = lanefitBuildParam(b, 0);
+  args[1] = binary(b, "sub", lanefitBuildParam(b, 1), lanefitBuildInteger(b, type("i2"), 1));
+  const LanefitRef product = binary(b, "mul", args[0], lanefitBuildCall(b, self, args, 2));
+  lanefitBuildReturn(b, &product, 1);
+
+  lanefitBuilderSetBlock(b, done);
+  const uint64_t words[] = {1, 7};
+  const LanefitRef start = lanefitBuildConstant(b, type("i96"), words, 2);
+  lanefitBuildReturn(b, &start, 1);
+  uint32_t position = 9;
+  OK(lanefitBuilderFinish(b, &position));
+  CHECK(self == 0 && position == 0 && lanefitFunctionCount(module) == 1);
+  lanefitBuilderDispose(b);
+}
+
+static void testFunctions(void) {
+  LanefitModule *input = NULL;
+  OK(lanefitModuleCreate(dsp, &input));
+  buildPower(input);
+  const LanefitGraph *last = lanefitBlockGraph(input, 0, 2);
+  uint64_t words[2] = {0};
+  CHECK(lanefitNodeConstant(last, find(last, "Constant").first, words, 2) == 2 && words[1] == 7);
+
+  LanefitModule *output = legalize(input);
+  CHECK(verdictOf(input, output) == LanefitPass);
+  CHECK(is(lanefitFunctionName(output, 0), "power") && lanefitBlockCount(output, 0) == 3);
+  CHECK(is(lanefitBlockName(output, 0, 1), "more"));
+  LanefitParam params[4];
+  CHECK(lanefitFunctionResults(output, 0, params, 4) == 3);
+  CHECK(lanefitBlockParams(output, 0, 1, params, 4) == 4);
+  CHECK(params[2].part.whole == type("i96") && params[2].part.firstBit == 64);
+  const LanefitGraph *entry = lanefitBlockGraph(output, 0, 0);
+  LanefitEdge edges[2];
+  CHECK(lanefitNodeEdges(entry, find(entry, "branch").first, edges, 2) == 2);
+  CHECK(edges[0].block == 1 && edges[0].argCount == 4 && edges[1].block == 2);
+
+  char *text = NULL;
+  OK(lanefitModuleWrite(output, &text));
+  LanefitModule *reread = readText(text ? text : "");
+  CHECK(verdictOf(input, reread) == LanefitPass);
+  lanefitTextDispose(text);
+  lanefitModuleDispose(reread);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(input);
+}
+
+static void testFramesAndRoutines(void) {
+  const LanefitParam params[] = {{"x", type("i64")}, {"y", type("f64")}};
+  const LanefitSignature signature = {"f", params, 1, params + 1, 1};
+  LanefitModule *input = NULL;
+  LanefitBuilder *b = NULL;
+  OK(lanefitModuleCreate(dsp, &input));
+  OK(lanefitBuilderCreate(input, &signature, &b));
+  const LanefitRef stored[] = {lanefitBuildParam(b, 0), lanefitBuildStackSlot(b, 24, 8)};
+  const LanefitAccess access = {.type = type("i64"), .align = 8, .isVolatile = true};
+  lanefitBuildNode(
+      b, &(LanefitNodeSpec){lanefitOp("store"), .operands = stored, 2, .access = &access});
+  const LanefitRef converted = lanefitBuildNode(
+      b, &(LanefitNodeSpec){lanefitOp("uint_to_fp"), 0, &params[1].type, 1, stored, 1});
+  lanefitBuildReturn(b, &converted, 1);
+  OK(lanefitBuilderFinish(b, NULL));
+  lanefitBuilderDispose(b);
+
+  LanefitModule *output = legalize(input);
+  const LanefitGraph *graph = lanefitBlockGraph(output, 0, 0);
+  const LanefitSlot slot = lanefitNodeSlot(graph, find(graph, "FrameIndex").first);
+  CHECK(slot.size == 24 && slot.align == 8);
+  const LanefitAccess half = lanefitNodeAccess(graph, find(graph, "store").first);
+  CHECK(half.type == type("i32") && half.isVolatile);
+
+  const LanefitNode call = find(graph, "libcall");
+  char name[32];
+  LanefitRoutineValue values[2];
+  lanefitNodeName(graph, call.first, name, sizeof name);
+  CHECK(is(name, "__floatundidf") && call.origin == converted.value);
+  CHECK(lanefitNodeRoutine(graph, call.first, values, 2) == 2);
+  CHECK(values[0].extension == LanefitFillZero && values[0].parts == 2 && !values[0].isResult);
+  CHECK(values[1].type == type("f64") && values[1].isResult);
+
+  LanefitPart parts[2];
+  LanefitRemark remark = {0};
+  CHECK(lanefitValueParts(output, 0, 0, converted.value, parts, 2) == 2);
+  CHECK(parts[1].value == call.first + 1 && parts[1].firstBit == 32);
+  CHECK(lanefitRemarks(output, 0, &remark, 1) == 1 && remark.cost == 2 && remark.reason);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(input);
+}
+
+/// Applies the opcode that `context` names part by part, or declines if there is none.
+static bool partByPart(void *context, const LanefitHookCall *call) {
+  for (size_t i = 0; context && i < call->results[0].count; ++i)
+    call->replacement[i] =
+        binary(call->builder, context, (LanefitRef){call->operands[0].parts[i].value, 0},
+               (LanefitRef){call->operands[1].parts[i].value, 0});
+  return context != NULL;
+}
+
+#define APPLYING(node)                                                                             \
+  "function @f(x: v9i16, y: v9i16) -> (v9i16) {\nentry:\n t0: ch = EntryToken\n"                   \
+  " z: v9i16 = " node " x, y\n r: ch = return t0, z\n}\n"
+
+static void testHooks(void) {
+  LanefitModule *input = readText(APPLYING("MyISD::DIFF"));
+  LanefitModule *meaning = readText(APPLYING("sub"));
+  LanefitModule *other = readText(APPLYING("add"));
+  LanefitModule *output = NULL;
+  LanefitLegalizer *legalizer = NULL;
+  OK(lanefitLegalizerCreate(dsp, NULL, &legalizer));
+  OK(lanefitLegalizerAddHook(legalizer, "MyISD::DIFF", 0, partByPart, NULL));
+  FAILS(lanefitLegalize(legalizer, input, &output), "MyISD::DIFF");
+  OK(lanefitLegalizerAddHook(legalizer, "add", 0, partByPart, "plus"));
+  FAILS(lanefitLegalize(legalizer, other, &output), "known opcode");
+  OK(lanefitLegalizerAddHook(legalizer, "MyISD::DIFF", type("v9i16"), partByPart, "sub"));
+  OK(lanefitLegalize(legalizer, input, &output));
+  CHECK(verdictOf(meaning, output) == LanefitPass);
+  CHECK(verdictOf(other, output) == LanefitCounterexample);
+  lanefitLegalizerDispose(legalizer);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(other);
+  lanefitModuleDispose(meaning);
+  lanefitModuleDispose(input);
+}
+
+static void testMisuse(void) {
+  LanefitModule *module = NULL;
+  LanefitError *error = lanefitModuleRead(dsp, APPLYING("fadd"), strlen(APPLYING("fadd")), &module);
+  CHECK(lanefitErrorLine(error) == 4 && lanefitErrorColumn(error) > 0 && !module);
+  FAILS(error, "fadd");
+  FAILS(lanefitModuleCreate(NULL, &module), "NULL");
+  FAILS(lanefitModuleCreate(dsp, NULL), "NULL");
+
+  module = readText(APPLYING("add"));
+  const LanefitGraph *graph = lanefitBlockGraph(module, 0, 0);
+  CHECK(!lanefitBlockGraph(module, 0, 1) && !lanefitFunctionName(module, 1));
+  CHECK(lanefitNode(graph, 1000).op == 0 && lanefitNodeAccess(graph, 0).type == 0);
+  CHECK(lanefitNodeMask(graph, 0, NULL, 0) == 0 && lanefitRemarks(module, 0, NULL, 0) == 0);
+  uint32_t verdict = 0;
+  FAILS(lanefitCheck(module, module, 1, 0, 0, &verdict, NULL), "out of range");
+
+  const LanefitOptions narrow = {.maxLanes = 8};
+  LanefitLegalizer *legalizer = NULL;
+  LanefitModule *output = NULL;
+  OK(lanefitLegalizerCreate(dsp, &narrow, &legalizer));
+  FAILS(lanefitLegalize(legalizer, module, &output), "limit");
+  lanefitLegalizerDispose(legalizer);
+
+  LanefitBuilder *b = NULL;
+  OK(lanefitBuilderCreate(module, &(LanefitSignature){"f"}, &b));
+  lanefitBuildUnreachable(b);
+  FAILS(lanefitBuilderFinish(b, NULL), "already");
+  lanefitBuilderDispose(b);
+  OK(lanefitBuilderCreate(module, &(LanefitSignature){"g"}, &b));
+  CHECK(lanefitBuildInteger(b, 15, 1).value == LANEFIT_NO_VALUE);
+  lanefitBuildReturn(b, NULL, 0);
+  FAILS(lanefitBuilderFinish(b, NULL), "stands for a type");
+  lanefitBuilderDispose(b);
+  CHECK(lanefitFunctionCount(module) == 1);
+  lanefitModuleDispose(module);
+}
+
+int main(void) {
+  OK(lanefitTargetLoad("dsp64", &dsp));
+  testTypesAndTargets();
+  testFunctions();
+  testFramesAndRoutines();
+  testHooks();
+  testMisuse();
+  lanefitTargetDispose(dsp);
+  return failures != 0;
+}
