@@ -1,5 +1,6 @@
 #include "tests/property/audit.h"
 
+#include "dag/op_info.h"
 #include "dag/verify.h"
 #include "lanefit/legalize.h"
 #include "lanefit/text.h"
@@ -11,21 +12,49 @@
 namespace lanefit::property {
 namespace {
 
-/// Words from the errors that are accepted. docs/testing.md gives the reason for each.
-constexpr std::array<std::string_view, 1> Refusals = {
-    "needs a loop",
+/// An error that is accepted, provided that the input has a node which excuses it.
+struct Refusal {
+  std::string_view words;
+  bool (*excuses)(const Node &node, const DataModel &model);
 };
+
+/// docs/testing.md gives the reason for each.
+constexpr std::array Refusals = {
+    Refusal{"needs a loop",
+            [](const Node &node, const DataModel &) {
+              return node.type.isScalable() || info(node.op).shape == Shape::Atomic;
+            }},
+    Refusal{"no library routine",
+            [](const Node &node, const DataModel &model) {
+              return node.type.isFloat() && node.type.bits() > 64 &&
+                     node.type.element() != model.longDouble;
+            }},
+    Refusal{"needs exceptions and a rounding mode",
+            [](const Node &node, const DataModel &) { return node.type.isScalable(); }},
+};
+
+bool isExcused(const Refusal &refusal, const Module &input, const DataModel &model) {
+  for (const Function &function : input.functions)
+    for (const Block &block : function.blocks)
+      for (Value value = 0; value < block.graph.size(); ++value)
+        if (refusal.excuses(block.graph[value], model))
+          return true;
+  return false;
+}
 
 Outcome failure(std::string_view stage, llvm::StringRef text) {
   const auto [line, rest] = text.split('\n');
   return {Outcome::Kind::Failed, std::string(stage) + ": " + line.str(), rest.str()};
 }
 
-Outcome refusal(const std::string &message) {
-  for (const std::string_view words : Refusals)
-    if (message.find(words) != std::string::npos)
-      return {Outcome::Kind::Refused, std::string(words)};
-  return failure("legalize", message);
+Outcome refusal(llvm::StringRef message, const Module &input, const Target &target) {
+  for (const Refusal &accepted : Refusals)
+    if (message.contains(accepted.words) && isExcused(accepted, input, target.model()))
+      return {Outcome::Kind::Refused, std::string(accepted.words)};
+  // Failures are grouped by their reason, so the node that it is about goes below.
+  const llvm::StringRef reason = message.split(target.name() + ": ").second;
+  return failure("legalize",
+                 reason.empty() ? message.str() : (reason + "\n" + message + "\n").str());
 }
 
 /// The first line in which two texts differ, as each has it.
@@ -71,7 +100,7 @@ Outcome auditStages(const Module &input, const Target &target, const CheckOption
   Legalizer legalizer(target);
   llvm::Expected<Module> output = legalizer.run(input);
   if (!output)
-    return refusal(llvm::toString(output.takeError()));
+    return refusal(llvm::toString(output.takeError()), input, target);
   stage = "verify";
   if (llvm::Error error = verifyModule(*output, target.model(), {}))
     return failure("verify", llvm::toString(std::move(error)));
