@@ -34,12 +34,6 @@ endif()
 function(lanefit_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/(cli|capi)/")
-  if(NOT sources)
-    add_library(lanefit_${name} INTERFACE)
-    target_include_directories(lanefit_${name} INTERFACE ${name}/include)
-    target_link_libraries(lanefit_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(lanefit_${name} STATIC ${sources})
   target_include_directories(lanefit_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${name}/include)
   target_include_directories(lanefit_${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -63,21 +57,19 @@ file(CONFIGURE OUTPUT generated/builtin_targets.inc CONTENT "@builtin_rows@" @ON
 target_include_directories(lanefit_targets PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 # The commands are a library, so that tests can run them in process.
-if(EXISTS ${PROJECT_SOURCE_DIR}/legalizer/cli/main.cpp)
-  file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)
-  list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
-  add_library(lanefit_commands STATIC ${commands})
-  target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
-  # Until every layer is written, a command that needs a missing one fails when it is run.
-  target_link_options(lanefit_commands INTERFACE LINKER:--unresolved-symbols=ignore-all,-z,lazy)
-  set_source_files_properties(legalizer/cli/program.cpp PROPERTIES
-    COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
-  add_executable(lanefit_cli legalizer/cli/main.cpp)
-  target_link_libraries(lanefit_cli PRIVATE lanefit_commands)
-  set_target_properties(lanefit_cli PROPERTIES OUTPUT_NAME lanefit)
-  # LLVMSupport names libraries that nothing here calls, such as Z3; loading them slows each start.
-  target_link_options(lanefit_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections>)
-endif()
+file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)
+list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
+add_library(lanefit_commands STATIC ${commands})
+target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
+# Until every layer is written, a command that needs a missing one fails when it is run.
+target_link_options(lanefit_commands INTERFACE LINKER:--unresolved-symbols=ignore-all,-z,lazy)
+set_source_files_properties(legalizer/cli/program.cpp PROPERTIES
+  COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
+add_executable(lanefit_cli legalizer/cli/main.cpp)
+target_link_libraries(lanefit_cli PRIVATE lanefit_commands)
+set_target_properties(lanefit_cli PROPERTIES OUTPUT_NAME lanefit)
+# LLVMSupport names libraries that nothing here calls, such as Z3; loading them slows each start.
+target_link_options(lanefit_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections>)
 
 include(data/packaging/package.cmake)
 
