@@ -15,20 +15,26 @@ void forgetPlace(MemAccess &mem) {
   mem.baseAlignLog2 = mem.alignLog2;
 }
 
-void place(Builder &b, Move &part, const Move &whole, uint64_t bytes, bool scalable) {
-  const auto distance = static_cast<int64_t>(bytes);
-  if (bytes == 0)
-    part.address = whole.address;
-  else if (scalable)
-    part.address = b.offset(whole.address, b.scaled(offsetType(whole), whole.type, distance));
-  else
-    part.address = b.offset(whole.address, distance);
-
+void place(Builder &b, Move &part, const Move &whole, uint64_t bytes) {
+  part.address = b.offset(whole.address, static_cast<int64_t>(bytes));
   part.mem.alignLog2 = whole.mem.alignLog2;
   keepAligned(part.mem, bytes);
   part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
-  if (bytes != 0 && (scalable || whole.mem.object == 0))
+  if (bytes != 0 && whole.mem.object == 0)
     forgetPlace(part.mem);
+}
+
+void ChunkWalk::placeNext(Move &part) {
+  const uint64_t bytes = part.mem.type.storeBytes();
+  passed += bytes;
+  if (!whole.type.isScalable())
+    return place(b, part, whole, passed);
+  if (!step)
+    step = b.scaled(offsetType(whole), whole.type, static_cast<int64_t>(bytes));
+  part.address = b.offset(part.address, step);
+  part.mem.alignLog2 = whole.mem.alignLog2;
+  keepAligned(part.mem, passed);
+  forgetPlace(part.mem);
 }
 
 Val times(Builder &b, Val x, uint64_t size) {

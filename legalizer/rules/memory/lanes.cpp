@@ -1,6 +1,8 @@
 // Vector moves as one scalar access for each lane, on a condition where the lane has one.
 #include "legalizer/rules/memory/move.h"
 
+#include <algorithm>
+
 namespace lanefit::memory {
 namespace {
 
@@ -106,6 +108,9 @@ Loaded moveEachLane(Builder &b, const Move &move) {
       lane.chain = results.chains.pop_back_val();
     results.add(perform(b, lane));
   }
+  // Disabled lanes leave the chain as it was.
+  const auto *kept = std::remove(results.chains.begin() + 1, results.chains.end(), move.chain);
+  results.chains.erase(kept, results.chains.end());
   if (move.type.isScalable() && !move.isStore)
     return {fromScalars(b, move.type, results.values), b.join(results.chains)};
   return results.asChunks(b, move);

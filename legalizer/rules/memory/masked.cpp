@@ -135,11 +135,11 @@ Move withReach(Builder &b, Move move, Reach reach) {
   return move;
 }
 
-/// Points `part` at chunk `i`, given that it is the move of the chunk before.
-void advance(Builder &b, Move &part, const Move &whole, uint32_t i) {
+/// Points the move of one chunk at the next.
+void advance(Builder &b, Move &part, const Move &whole, ChunkWalk &walk) {
   const Type offset = offsetType(whole);
   if (whole.mem.compressed) {
-    const Val bytes = times(b, countLanes(b, part.mask, offset), whole.laneBytes());
+    const Val bytes = times(b, countLanes(b, enabledLanes(b, part), offset), whole.laneBytes());
     part.address = b.offset(part.address, bytes);
     keepAligned(part.mem, whole.laneBytes());
     forgetPlace(part.mem);
@@ -151,30 +151,31 @@ void advance(Builder &b, Move &part, const Move &whole, uint32_t i) {
     part.address = b.offset(part.address, bytes);
     forgetPlace(part.mem);
   } else if (!whole.index) {
-    place(b, part, whole, i * part.mem.type.storeBytes(), part.type.isScalable());
+    walk.placeNext(part);
   }
 }
 
 /// Disables the padding of a chunk, by its length if the node takes one and else by its mask.
 void limit(Builder &b, Move &part, const NodeForm &form, uint32_t live) {
-  const bool needsLength = form.takesLength || (!part.mask && live < part.type.lanes());
-  if (!part.length && needsLength)
+  const bool isShort = live < part.type.lanes();
+  if (!part.length && (form.takesLength || (isShort && !part.mask && part.type.isScalable())))
     part.length = b.scaled(b.model.indexType, part.type, live);
   if (form.takesLength)
     return;
-  if (part.length)
-    part.mask = enabledLanes(b, part);
-  else if (live < part.type.lanes())
+  const bool needsPadding = isShort && !part.length;
+  part.mask = enabledLanes(b, part);
+  if (needsPadding)
     part.mask = b.pad(part.mask, live, b.constant(Type::integer(1), 0));
   part.length = {};
 }
 
-Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, bool isPredicated) {
-  const Op op = opOf(*plan.form, part);
-  if (part.isStore || !part.data || !plan.form->takesLength || !isPredicated)
-    return emitNode(b, op, part, plan.carrier);
+Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) {
+  Move limited = part;
+  limit(b, limited, *plan.form, live);
+  const auto [value, chain] = emitNode(b, opOf(*plan.form, part), limited, plan.carrier);
+  if (part.isStore || !part.data || !plan.form->takesLength)
+    return {value, chain};
   // The node leaves poison in disabled lanes.
-  const auto [value, chain] = emitNode(b, op, part, plan.carrier);
   return {part.data == b.undef(part.type) ? b.freeze(value) : passThrough(b, part, value), chain};
 }
 
@@ -202,23 +203,24 @@ Loaded moveByPlan(Builder &b, const Move &move, const Plan &plan) {
   const Vals data = chunksOf(b, move.data, lanes);
   const Vals masks = chunksOf(b, move.mask, lanes);
   const Vals indices = indexChunks(b, move, chunk);
+  const Val length = move.length ? legalNumber(b, move.length, Fill::Zero) : Val{};
   // Lanes that may share an address are written in their order.
   const bool isOrdered = move.isStore && !move.isContiguous();
 
   Results results;
+  ChunkWalk walk(b, move);
   Move part = move;
   part.reshape(chunk);
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
     if (i != 0)
-      advance(b, part, move, i);
+      advance(b, part, move, walk);
     part.data = move.data ? data[i] : Val{};
     part.mask = move.mask ? masks[i] : Val{};
     part.index = move.index ? indices[i] : Val{};
-    part.length = move.length ? b.chunkLength(move.length, move.type, lanes, i) : Val{};
-    limit(b, part, *plan.form, std::min(lanes, total - first));
+    part.length = length ? b.chunkLength(length, move.type, lanes, i) : Val{};
     if (isOrdered && i != 0)
       part.chain = results.chains.pop_back_val();
-    results.add(moveChunk(b, part, plan, move.isPredicated()));
+    results.add(moveChunk(b, part, plan, std::min(lanes, total - first)));
   }
   return results.asChunks(b, move);
 }

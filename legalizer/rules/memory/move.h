@@ -69,8 +69,23 @@ struct Results {
 void keepAligned(MemAccess &mem, uint64_t bytes);
 /// Forgets where in which object an access lies.
 void forgetPlace(MemAccess &mem);
-/// Points `part` at `bytes` past the address of `whole`, times vscale if `scalable`.
-void place(Builder &b, Move &part, const Move &whole, uint64_t bytes, bool scalable = false);
+/// Points `part` at `bytes` past the address of `whole`.
+void place(Builder &b, Move &part, const Move &whole, uint64_t bytes);
+
+/// The addresses of the chunks of a contiguous move. Scalable ones all share one `vscale` node.
+class ChunkWalk {
+public:
+  ChunkWalk(Builder &b, const Move &whole) : b(b), whole(whole) {}
+  /// Points the move of one chunk at the next.
+  void placeNext(Move &part);
+
+private:
+  Builder &b;
+  const Move &whole;
+  Val step;
+  uint64_t passed = 0;
+};
+
 /// Whether the target allows an access to `inMemory` at an address with this alignment.
 inline bool isAligned(const DataModel &model, Type inMemory, uint64_t align) {
   return align >= model.leastAlign(inMemory);

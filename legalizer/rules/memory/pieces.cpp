@@ -1,6 +1,8 @@
 // A fixed vector that no one access can move, in the fewest accesses that stay within its bytes.
 #include "legalizer/rules/memory/move.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <bit>
 
 namespace lanefit::memory {
@@ -37,18 +39,18 @@ Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align) {
 
 /// The longest run from lane `first`. Each starts at a multiple of its length.
 Run nextRun(Builder &b, const Move &move, Type container, uint32_t first) {
-  Move rest = move;
-  keepAligned(rest.mem, first * move.laneBytes());
+  const uint64_t align = llvm::MinAlign(move.mem.align(), first * move.laneBytes());
   const uint32_t left = move.type.lanes() - first;
   const auto fits = [&](uint32_t lanes) {
+    const uint64_t bytes = lanes * move.laneBytes();
     return lanes > 1 && first % lanes == 0 && first + lanes <= container.lanes() &&
-           (lanes <= left || mayOverread(rest, lanes * move.laneBytes()));
+           (lanes <= left || (bytes <= align && mayOverread(move, bytes)));
   };
   for (const uint32_t lanes : {left, std::bit_ceil(left)})
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, rest.mem.align()) : Type())
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, align) : Type())
       return {first, lanes, type};
   for (uint32_t lanes = std::bit_floor(left); lanes > 1; lanes /= 2)
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, rest.mem.align()) : Type())
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, align) : Type())
       return {first, lanes, type};
   return {first, 1, container.element()};
 }

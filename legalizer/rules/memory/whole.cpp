@@ -57,9 +57,12 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
   }
 
   const bool isExact = carrier.type == move.mem.type.withLanes(lanes);
-  const bool isOnePiece =
-      isExact ? countPieces(b, move, carrier.type) == 1 : move.type.lanes() == 1;
-  if (carrier && (hasLength || !isOnePiece))
+  const bool hasMask =
+      carrier && b.has(move.isStore ? Op::MaskedStore : Op::MaskedLoad, carrier.type);
+  const auto pieces = [&] {
+    return isExact ? countPieces(b, move, carrier.type) : move.type.lanes();
+  };
+  if (hasLength || (hasMask && pieces() > 1))
     if (const auto done = tryMasked(b, move, lanes))
       return *done;
   if (isExact)
@@ -75,13 +78,14 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
 Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> data,
                   Carrier carrier) {
   const Type chunk = move.type.withLanes(lanes);
-  const uint64_t bytes = move.mem.type.withLanes(lanes).storeBytes();
+  ChunkWalk walk(b, move);
   const uint32_t total = move.type.lanes();
   Results results;
   Move part = move;
   part.reshape(chunk);
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
-    place(b, part, move, i * bytes, chunk.isScalable());
+    if (i != 0)
+      walk.placeNext(part);
     part.data = move.isStore ? data[i] : Val{};
     const uint32_t live = std::min(lanes, total - first);
     if (live == lanes && carrier && isAligned(b.model, part.mem.type, part.mem.align())) {
