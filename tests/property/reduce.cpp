@@ -13,7 +13,8 @@ namespace {
 class Cut {
 public:
   Cut(Function &function, size_t block, bool mayChangeSignature)
-      : function(function), graph(function.blocks[block].graph), old(std::move(graph)), out(copy),
+      : function(function), block(block), graph(function.blocks[block].graph),
+        old(std::move(graph)), out(copy),
         mayAddParams(mayChangeSignature && block == 0 && !function.isDump) {}
 
   /// Replaces each result of a node by an operand of its type, or else by a new parameter.
@@ -25,7 +26,7 @@ public:
           llvm::find_if(old.operands(node), [&](Value value) { return old.type(value) == type; });
       const bool hasOperand = operand != old.operands(node).end();
       if (type.isData() && mayAddParams && (prefersParams || !hasOperand))
-        renamed.push_back(newParam(type));
+        renamed.push_back(newParam({"cut", type}));
       else if (hasOperand)
         renamed.push_back(renamed[*operand]);
       else
@@ -47,6 +48,32 @@ public:
     return true;
   }
 
+  /// Makes the block the whole function, which returns all that its terminator takes, and has only
+  /// the parameters that it uses.
+  bool isolate() {
+    const Value end = old.roots().front();
+    if (function.isDump || old.next(end) != old.size())
+      return false;
+    const std::vector<Param> params = std::exchange(function.params, {});
+    const std::vector<Param> &own = block == 0 ? params : function.blocks[block].params;
+    for (Value node = 0; node < end; node = old.next(node)) {
+      if (old[node].op == Op::Param)
+        renamed.push_back(newParam(own[old.immediate(node)]));
+      copyUpTo(old.next(node));
+    }
+    llvm::SmallVector<Value, 8> operands;
+    for (const Value operand : old.operands(end)) {
+      if (old[end].op != Op::Return && operands.empty())
+        function.results.clear();
+      else if (old[end].op != Op::Return)
+        function.results.push_back({.type = old.type(operand)});
+      operands.push_back(renamed[operand]);
+    }
+    finish(out.append({Op::Return, Type::chain(), operands}));
+    function.blocks = {{"entry", {}, graph}};
+    return true;
+  }
+
 private:
   void copyUpTo(Value end) {
     for (auto node = static_cast<Value>(renamed.size()); node < end; node = old.next(node)) {
@@ -63,10 +90,10 @@ private:
     }
   }
 
-  Value newParam(Type type) {
+  Value newParam(const Param &param) {
     const uint64_t position = function.params.size();
-    function.params.push_back({.name = "cut" + std::to_string(position), .type = type});
-    return out.append({Op::Param, type, {}, pack(position)});
+    function.params.push_back(param);
+    return out.append({Op::Param, param.type, {}, pack(position)});
   }
 
   bool finish(Value root) {
@@ -79,6 +106,7 @@ private:
   }
 
   Function &function;
+  size_t block;
   Graph &graph;
   const Graph old;
   Graph copy;
@@ -94,8 +122,9 @@ public:
         signature(audit(best, target, options).signature()) {}
 
   Module run() {
-    while (dropLastFunction() || cutAnyNode()) {
+    while (dropLastFunction() || isolateAnyBlock() || cutAnyNode()) {
     }
+    isolate(0);
     return std::move(best);
   }
 
@@ -114,6 +143,22 @@ private:
   bool dropLastFunction() {
     return best.functions.size() > 1 &&
            keepIfFailing({{best.functions.begin(), best.functions.end() - 1}});
+  }
+
+  bool isolate(size_t block) {
+    const auto attempt = [&](Module candidate) {
+      return Cut(candidate.functions.back(), block, true).isolate() &&
+             keepIfFailing(std::move(candidate));
+    };
+    return (best.functions.size() > 1 && attempt({{best.functions.back()}})) || attempt(best);
+  }
+
+  bool isolateAnyBlock() {
+    const size_t blocks = best.functions.back().blocks.size();
+    for (size_t block = 0; block < blocks && blocks > 1; ++block)
+      if (isolate(block))
+        return true;
+    return false;
   }
 
   bool cutNode(size_t function, size_t block, Value node) {
