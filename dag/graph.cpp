@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <numeric>
+
 namespace lanefit {
 namespace {
 
@@ -99,48 +101,63 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
 
 void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
   constexpr Value Live = 0;
-  renumbered.assign(from.size(), NoValue);
+  const Value size = from.size();
+  renumbered.assign(size, NoValue);
   Value *const number = renumbered.data();
+  const Node *const oldNodes = from.nodes.data();
+  const uint32_t *const oldWords = from.words.data();
   for (const Value root : from.roots())
     number[root] = Live;
 
-  size_t values = 0;
-  size_t words = 0;
-  for (Value value = from.size(); value-- > 0;) {
-    if (number[value] != Live)
-      continue;
-    const Node &node = from[value];
+  Value firstDead = size;
+  size_t values = size;
+  size_t words = from.words.size();
+  for (Value value = size; value-- > 0;) {
+    const Node &node = oldNodes[value];
     if (node.op == Op::Result) {
-      number[value - node.results] = Live;
-      continue;
+      number[value - node.results] &= number[value];
+    } else if (number[value] == Live) {
+      for (const Value operand : llvm::ArrayRef(oldWords + node.start, node.operandCount))
+        number[operand] = Live;
+    } else {
+      firstDead = value;
+      values -= node.results;
+      words -= node.operandCount + node.payloadWords;
     }
-    values += node.results;
-    words += node.operandCount + node.payloadWords;
-    for (const Value operand : from.operands(value))
-      number[operand] = Live;
   }
 
-  graph.nodes.resize_for_overwrite(values);
+  // All that lies before the first dead node keeps its number, and is copied in bulk.
+  const size_t keptWords = firstDead == size ? words : oldNodes[firstDead].start;
+  clear();
+  reserve(values, words);
+  graph.nodes.append(oldNodes, oldNodes + values);
   graph.words.resize_for_overwrite(words);
+  std::copy_n(oldWords, keptWords, graph.words.data());
+  std::iota(number, number + firstDead, 0);
+
   Node *const nodes = graph.nodes.data();
-  uint32_t *word = graph.words.data();
-  Value next = 0;
-  for (Value value = 0; value < from.size(); value = from.next(value)) {
-    if (number[value] != Live)
+  uint32_t *const start = graph.words.data();
+  uint32_t *word = start + keptWords;
+  Value next = firstDead;
+  for (Value value = firstDead; value < size;) {
+    const Node &node = oldNodes[value];
+    const Value end = value + node.results;
+    if (number[value] != Live) {
+      value = end;
       continue;
-    const Value first = next;
-    for (Value result = value; result < from.next(value); ++result) {
-      nodes[next] = from[result];
-      number[result] = next++;
     }
-    nodes[first].start = static_cast<uint32_t>(word - graph.words.data());
-    for (const Value operand : from.operands(value))
-      *word++ = number[operand];
-    for (const uint32_t bits : from.payload(value))
-      *word++ = bits;
+    Node &copy = nodes[next];
+    for (; value < end; ++value) {
+      nodes[next] = oldNodes[value];
+      number[value] = next++;
+    }
+    copy.start = static_cast<uint32_t>(word - start);
+    const uint32_t *old = oldWords + node.start;
+    for (const uint32_t *last = old + node.operandCount; old != last; ++old)
+      *word++ = number[*old];
+    word = copyWords({old, node.payloadWords}, word);
   }
 
-  graph.rootValues.clear();
   for (const Value root : from.roots())
     graph.rootValues.push_back(number[root]);
   graph.annotations = from.annotations;

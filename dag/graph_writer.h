@@ -69,28 +69,22 @@ public:
     const Value id = graph.size();
     const size_t start = graph.words.size();
     graph.words.resize_for_overwrite(start + spec.operands.size() + spec.payload.size());
-    uint32_t *word = graph.words.data() + start;
-    for (const Value operand : spec.operands)
-      *word++ = operand;
-    for (const uint32_t bits : spec.payload)
-      *word++ = bits;
+    copyWords(spec.payload, copyWords(spec.operands, graph.words.data() + start));
 
-    Node node;
+    Node &node = graph.nodes.emplace_back();
     node.type = spec.types[0];
     node.op = spec.op;
     node.results = static_cast<uint16_t>(spec.types.size());
     node.flags = spec.flags;
-    node.origin = origin == NoValue ? id : origin;
+    node.origin = origin = origin == NoValue ? id : origin;
     node.start = static_cast<uint32_t>(start);
     node.operandCount = static_cast<uint32_t>(spec.operands.size());
     node.payloadWords = static_cast<uint32_t>(spec.payload.size());
-    graph.nodes.push_back(node);
     for (size_t i = 1; i < spec.types.size(); ++i) {
-      Node result;
+      Node &result = graph.nodes.emplace_back();
       result.type = spec.types[i];
       result.results = static_cast<uint16_t>(i);
-      result.origin = node.origin;
-      graph.nodes.push_back(result);
+      result.origin = origin;
     }
     return id;
   }
@@ -122,6 +116,17 @@ public:
   }
 
 private:
+  /// Most nodes have a word or two of each kind, which takes less time to move than a call does.
+  static uint32_t *copyWords(llvm::ArrayRef<uint32_t> words, uint32_t *to) {
+    if (words.size() > 2) {
+      std::memcpy(to, words.data(), words.size() * sizeof(uint32_t));
+    } else if (!words.empty()) {
+      to[0] = words.front();
+      to[words.size() - 1] = words.back();
+    }
+    return to + words.size();
+  }
+
   Graph &graph;
 };
 

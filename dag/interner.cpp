@@ -5,7 +5,7 @@
 namespace lanefit {
 namespace {
 
-constexpr unsigned LongestList = 6;
+constexpr size_t LinksAtOnce = 64;
 constexpr size_t SmallestTable = 64;
 
 uint32_t hashOf(const NodeSpec &spec) {
@@ -51,32 +51,8 @@ bool Interner::equals(Value node, const NodeSpec &spec) const {
   return true;
 }
 
-Value Interner::append(const NodeSpec &spec) {
-  NodeSpec marked = spec;
-  if (!spec.operands.empty())
-    marked.flags |= inherited;
-  for (size_t i = 0; i < spec.types.size(); ++i)
-    links.push_back({});
-  return writer().append(marked, origin);
-}
-
-Value Interner::intern(const NodeSpec &spec) {
-  if (spec.operands.empty())
-    return internHashed(spec);
-  Value newest = 0;
-  for (const Value operand : spec.operands)
-    newest = std::max(newest, operand);
-  unsigned length = 0;
-  for (Value user = links[newest].firstUser; user != NoValue; user = links[user].nextSibling) {
-    if (equals(user, spec))
-      return user;
-    ++length;
-  }
-  if (length == LongestList)
-    return internHashed(spec);
-  const Value node = append(spec);
-  links[node].nextSibling = std::exchange(links[newest].firstUser, node);
-  return node;
+void Interner::growLinks(size_t needed) {
+  links.resize(links.size() + std::max(needed, LinksAtOnce));
 }
 
 Value Interner::internHashed(const NodeSpec &spec) {

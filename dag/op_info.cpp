@@ -1,5 +1,7 @@
 #include "dag/op_info.h"
 
+#include "dag/op_traits.h"
+
 namespace lanefit {
 namespace {
 
@@ -14,9 +16,42 @@ constexpr std::array<OpInfo, OpCount> rows() {
   };
 }
 
+constexpr bool holdsAny(std::string_view letters, std::string_view wanted) {
+  return letters.find_first_of(wanted) != std::string_view::npos;
+}
+
+constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
+  OpTraits derived{.shape = row.shape};
+  for (size_t i = 0; i < row.operands.size(); ++i) {
+    const char letter = row.operands[i];
+    const bool adapts = letter == role::Bool || letter == role::Condition ||
+                        (letter == role::Amount && op != Op::FLdexp);
+    if (adapts && isLanewise(row.shape))
+      derived.adapted |= 1U << i;
+    derived.hasImmediate = derived.hasImmediate || isImmediate(letter);
+  }
+  derived.hasImmediate = derived.hasImmediate || op == Op::AssertAlign || op == Op::AddrSpaceCast;
+  derived.hasStrictForm = !row.strict.empty();
+  derived.yieldsBoolean = row.results.back() == role::Bool;
+  derived.isNormal = !holdsAny(row.operands, "bqme") && !holdsAny(row.results, "bqe");
+  derived.staysDistinct =
+      row.shape == Shape::Opaque || row.shape == Shape::Atomic || op == Op::Histogram ||
+      (row.shape == Shape::Plumbing && op != Op::TokenFactor && op != Op::Libcall);
+  return derived;
+}
+
+constexpr std::array<OpTraits, OpCount> allTraits() {
+  const std::array<OpInfo, OpCount> table = rows();
+  std::array<OpTraits, OpCount> derived;
+  for (size_t i = 0; i < OpCount; ++i)
+    derived[i] = traitsOf(static_cast<Op>(i), table[i]);
+  return derived;
+}
+
 } // namespace
 
 constinit const std::array<OpInfo, OpCount> OpTable = rows();
+constinit const std::array<OpTraits, OpCount> TraitTable = allTraits();
 
 std::string_view name(Op op) { return info(op).name; }
 

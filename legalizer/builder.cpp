@@ -10,6 +10,36 @@
 
 namespace lanefit {
 
+namespace {
+
+/// Whether two nodes of this kind must stay two, even if they are equal.
+bool staysDistinct(const NodeSpec &spec) {
+  const OpTraits row = traits(spec.op);
+  if (row.shape == Shape::Memory && spec.payload.size() * 4 == sizeof(MemAccess)) {
+    const auto *bytes = reinterpret_cast<const char *>(spec.payload.data());
+    return row.staysDistinct || bytes[offsetof(MemAccess, isVolatile)] != 0;
+  }
+  return row.staysDistinct || (spec.op == Op::Libcall && has(spec.flags, Flags::Strict));
+}
+
+void checkBudget(const Builder &b) {
+  if (b.graph().size() > b.store->limits.nodes)
+    refuseOverBudget(b.store->limits);
+}
+
+} // namespace
+
+[[gnu::flatten]] Value addNode(Builder &b, const NodeSpec &spec) {
+  checkBudget(b);
+  return staysDistinct(spec) ? b.nodes.append(spec) : b.nodes.intern(spec);
+}
+
+[[gnu::flatten]] Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
+  checkBudget(b);
+  const std::array operands{x, y};
+  return b.nodes.intern({op, type, operands, {}, flags});
+}
+
 Builder::Builder(const TargetSpec &target, const Limits &limits)
     : target(target), model(target.model), store(std::make_unique<Store>(target, limits)),
       routines(std::make_unique<RoutineCache>()) {}
@@ -52,11 +82,10 @@ bool Builder::isAllOnes(Val x) { return isSmallConstant(asLazy(*this, x), -1); }
 Holding Builder::holding(Type type) { return store->facts(type).holding; }
 
 bool Builder::has(Op op, Type type) {
-  const bool strict = isStrict() && !info(op).strict.empty() && (op != Op::SetCC || type.isFloat());
-  if (!isLegal(type) || !target.has(op, type, strict ? Flags::Strict : Flags::None))
+  const OpTraits row = traits(op);
+  if (!target.has(op, type, isStrict() && row.hasStrictForm ? Flags::Strict : Flags::None))
     return false;
-  const bool usesBooleans =
-      op == Op::SetCC || op == Op::VSelect || info(op).results.back() == role::Bool;
+  const bool usesBooleans = op == Op::VSelect || row.yieldsBoolean;
   return !usesBooleans || !type.isVector() || isLegal(target.compareResult(type));
 }
 
@@ -136,7 +165,7 @@ Val Builder::offset(Val address, int64_t bytes) {
   }
   const Val distance = constant(address.type.asInt(), bytes);
   if (address.form == Form::Legal && !address.type.isVector() && address.type.isInt() && bytes != 0)
-    return node(Op::Add, address.type, {address, distance});
+    return {address.type, addBinary(*this, Op::Add, address.type, address.id, value(distance))};
   return offset(address, distance);
 }
 

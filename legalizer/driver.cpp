@@ -10,9 +10,9 @@ namespace lanefit {
 namespace {
 
 /// The roles of a node's operands or results, in the graph's order.
-class Roles {
+class RoleCursor {
 public:
-  explicit Roles(std::string_view letters) : letters(letters) {}
+  explicit RoleCursor(std::string_view letters) : letters(letters) {}
   char next() {
     while (at < letters.size() && isImmediate(letters[at]))
       ++at;
@@ -44,6 +44,19 @@ Type vectorOf(const Graph &graph, Value node) {
   return graph.type(node);
 }
 
+void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits) {
+  RoleCursor roles(info(record.op).operands);
+  for (Val &arg : args) {
+    const char letter = &arg == args.begin() && hasStartValue(record) ? role::Element : roles.next();
+    if (isBoolean(letter))
+      arg = b.boolean(arg);
+    else if (letter == role::Element && arg.type.bits() != elementBits)
+      arg = b.narrow(arg, elementBits);
+  }
+  if (has(record.flags, Flags::Vp))
+    args[args.size() - 2] = b.boolean(args[args.size() - 2]);
+}
+
 /// The type about which to ask whether the target has a node.
 Type subjectOf(const Graph &graph, Value node) {
   if (info(graph[node].op).shape == Shape::Compare)
@@ -63,7 +76,7 @@ bool mayFold(const Node &node) {
   case Op::VectorShuffle:
     return true;
   default:
-    return isLanewise(info(node.op).shape) && node.type.isInt() && !has(node.flags, Modifiers);
+    return isLanewise(traits(node.op).shape) && node.type.isInt() && !has(node.flags, Modifiers);
   }
 }
 
@@ -106,69 +119,106 @@ void Driver::visit(Value node) {
   const Node &record = (*in)[node];
   b.nodes.origin = record.origin;
   b.nodes.inherited = record.flags & Flags::Divergent;
-  if (info(record.op).shape == Shape::Leaf && record.op != Op::EntryToken)
+  const OpTraits row = traits(record.op);
+  if (row.shape == Shape::Leaf && record.op != Op::EntryToken)
     values[node] = lowerLeaf(node, lowered(record.type));
-  else if ((hooks.empty() || !tryHooks(node)) && !tryCopy(node))
+  else if ((hooks.empty() || !tryHooks(node)) && !tryCopy(node) && !tryDirectly(node))
     lower(node);
 }
 
 bool Driver::isKept(Value node) const {
   const Node &record = (*in)[node];
-  const OpInfo &row = info(record.op);
+  const Shape shape = traits(record.op).shape;
   const TargetSpec &spec = b.target;
   const Flags modifiers = record.flags & Modifiers;
-  if (row.shape == Shape::Memory || row.shape == Shape::Atomic || record.op == Op::VAArg)
+  if (shape == Shape::Memory || shape == Shape::Atomic || record.op == Op::VAArg)
     return hasAccess(spec, *in, node);
   if (record.op == Op::VectorShuffle && in->type(in->operands(node)[0]) != record.type)
     return false;
-  if (row.shape == Shape::Opaque || row.shape == Shape::Leaf ||
-      spec.hasEverywhere(record.op, modifiers))
+  if (spec.hasEverywhere(record.op, modifiers) || shape == Shape::Opaque || shape == Shape::Leaf)
     return true;
-  if (row.shape == Shape::Plumbing)
+  if (shape == Shape::Plumbing)
     return hasPlumbing(spec, *in, node);
   const llvm::ArrayRef<Value> operands = in->operands(node);
   const Type first =
       operands.empty() ? record.type : in->type(operands[has(modifiers, Flags::Strict) ? 1 : 0]);
   if (!spec.has(record.op, subjectOf(*in, node), modifiers))
     return false;
-  if (row.shape == Shape::Cast)
+  if (shape == Shape::Cast)
     return spec.has(record.op, first, modifiers);
-  return row.operands.back() != role::CondCode || spec.hasCondition(in->condition(node), first);
+  return info(record.op).operands.back() != role::CondCode || spec.hasCondition(in->condition(node), first);
 }
 
 bool Driver::tryCopy(Value node) {
   const Node &record = (*in)[node];
-  llvm::SmallVector<Type, 4> types;
-  for (Value result = node; result < in->next(node); ++result) {
-    if (!b.store->isLegal(in->type(result)))
+  std::array<Type, 8> types;
+  if (record.results > types.size())
+    return false;
+  for (uint32_t i = 0; i < record.results; ++i)
+    if (!b.store->isLegal(types[i] = in->type(node + i)))
       return false;
-    types.push_back(in->type(result));
-  }
+
   const llvm::ArrayRef<Value> operands = in->operands(node);
+  scratch.resize_for_overwrite(operands.size());
+  Value *const copies = scratch.data();
   bool changed = false;
-  for (const Value operand : operands) {
-    const Val &value = values[operand];
-    if (value.type != in->type(operand) ||
+  bool pending = false;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Val &value = values[operands[i]];
+    copies[i] = value.id;
+    changed = changed || rewritten[operands[i]];
+    pending = pending || value.form != Form::Legal;
+    if (value.type != in->type(operands[i]) ||
         (value.form != Form::Legal && !b.store->isLegal(value.type)))
       return false;
-    changed = changed || rewritten[operand];
   }
   const bool narrowsOnTheWay = record.op == Op::Store && values[operands[1]].form == Form::Carried;
   if ((changed && mayFold(record)) || narrowsOnTheWay || !isKept(node))
     return false;
 
-  scratch.resize_for_overwrite(operands.size());
-  for (size_t i = 0; i < operands.size(); ++i) {
+  for (size_t i = 0; pending && i < operands.size(); ++i) {
     Val &value = values[operands[i]];
-    scratch[i] = b.value(value);
+    copies[i] = b.value(value);
     if (value.form != Form::Carried)
-      value = {value.type, scratch[i]};
+      value = {value.type, copies[i]};
   }
-  const Value copy =
-      addNode(b, {record.op, types, scratch, GraphWriter::payload(*in, node), record.flags});
+  const Value copy = addNode(b, {record.op, llvm::ArrayRef(types.data(), record.results), scratch,
+                                 GraphWriter::payload(*in, node), record.flags});
   for (uint32_t i = 0; i < record.results; ++i)
     values[node + i] = {types[i], copy + i};
   return true;
+}
+
+bool Driver::tryDirectly(Value node) {
+  const Node &record = (*in)[node];
+  const llvm::ArrayRef<Value> operands = in->operands(node);
+  if (record.op == Op::BuildVector && llvm::all_equal(operands)) {
+    const Val lane = b.narrow(values[operands[0]], record.type.bits());
+    define(node, node, b.splat(record.type, lane));
+    return true;
+  }
+  const OpTraits row = traits(record.op);
+  const bool isInst = isLanewise(row.shape) || (row.shape == Shape::Structure &&
+                                                record.op != Op::VectorShuffle);
+  std::array<Val, 3> args;
+  if (!row.isNormal || !isInst || record.results != 1 || operands.size() > args.size() ||
+      has(record.flags, Modifiers) || record.op == Op::VectorInterleave ||
+      record.op == Op::VectorDeinterleave)
+    return false;
+  for (size_t i = 0; i < operands.size(); ++i)
+    args[i] = values[operands[i]];
+  define(node, node,
+         b.emit(record.op, lowered(record.type), {args.data(), operands.size()},
+                in->immediate(node), record.flags - Flags::Divergent));
+  return true;
+}
+
+void Driver::define(Value node, Value result, Val value) {
+  const Op op = (*in)[node].op;
+  values[result] = value;
+  rewritten[result] = value.type.isData() && (value.form != Form::Legal ||
+                                              b.graph()[value.id].op != op ||
+                                              !isLanewise(traits(op).shape));
 }
 
 Val Driver::lowerLeaf(Value node, Type type) {
@@ -189,7 +239,7 @@ Val Driver::lowerLeaf(Value node, Type type) {
              "the dump may have been made for a target with other pointers");
   const Type printed = op == Op::Register && !isLegal ? in->type(node) : type;
   return {printed,
-          addNode(b, {op, printed, {}, GraphWriter::payload(*in, node), (*in)[node].flags})};
+          b.nodes.append({op, printed, {}, GraphWriter::payload(*in, node), (*in)[node].flags})};
 }
 
 Val Driver::lowerParam(uint32_t position, Type type) {
@@ -219,41 +269,33 @@ void Driver::lower(Value node) {
   }
 
   // Rules see booleans as i1, and elements in the very type of their lanes.
-  const auto elementBits = [&] { return vectorOf(*in, node).bits(); };
+  const bool normal = traits(record.op).isNormal && !has(record.flags, Flags::Vp);
+  const uint32_t elementBits = normal ? 0 : vectorOf(*in, node).bits();
   Vals args;
-  Roles roles(row.operands);
-  for (const Value operand : operands) {
-    const char letter = args.empty() && hasStartValue(record) ? role::Element : roles.next();
-    const Val value = values[operand];
-    args.push_back(isBoolean(letter)         ? b.boolean(value)
-                   : letter == role::Element ? b.narrow(value, elementBits())
-                                             : value);
-  }
-  if (has(record.flags, Flags::Vp))
-    args[args.size() - 2] = b.boolean(args[args.size() - 2]);
+  args.reserve(operands.size());
+  for (const Value operand : operands)
+    args.push_back(values[operand]);
+  if (!normal)
+    normalize(b, record, args, elementBits);
 
   const uint32_t count = record.results - (strict ? 1 : 0);
   llvm::SmallVector<Type, 4> types;
-  roles = Roles(row.results);
+  RoleCursor roles(normal ? "" : row.results);
   for (uint32_t i = 0; i < count; ++i) {
     const char letter = roles.next();
     const Type type = lowered(in->type(node + i));
     types.push_back(isBoolean(letter)                         ? type.asBool()
-                    : letter == role::Element && type.isInt() ? type.withBits(elementBits())
+                    : letter == role::Element && type.isInt() ? type.withBits(elementBits)
                                                               : type);
   }
 
   const Vals results = lowerByShape({*in, node, types, args});
 
-  roles = Roles(row.results);
   for (uint32_t i = 0; i < count; ++i) {
     const Type type = in->type(node + i);
-    const Fill fill = isBoolean(roles.next()) ? b.model.booleans(type) : Fill::Any;
-    const Val value = type.isInt() ? b.resize(results[i], type.bits(), fill) : results[i];
-    values[node + i] = value;
-    rewritten[node + i] =
-        type.isData() && (value.form != Form::Legal || b.graph()[value.id].op != record.op ||
-                          !isLanewise(row.shape));
+    const bool widens = type.isInt() && types[i] != type;
+    const Fill fill = widens && row.results[i] != role::Element ? b.model.booleans(type) : Fill::Any;
+    define(node, node + i, widens ? b.resize(results[i], type.bits(), fill) : results[i]);
   }
   if (strict) {
     values[node + count] = b.strictResults.empty() ? b.strictChain : b.join(b.strictResults);
@@ -263,7 +305,7 @@ void Driver::lower(Value node) {
 
 Vals Driver::lowerByShape(const InputNode &input) {
   const Op op = (*in)[input.node].op;
-  switch (op == Op::VAArg ? Shape::Memory : info(op).shape) {
+  switch (op == Op::VAArg ? Shape::Memory : traits(op).shape) {
   case Shape::Memory:
   case Shape::Atomic:
     return lowerMemory(b, input);

@@ -28,6 +28,10 @@ private:
   /// Copies a node that has legal types and that the target has, as most nodes are.
   bool tryCopy(Value node);
   bool isKept(Value node) const;
+  /// Hands a node that is already in the rules' normal form straight to the builder.
+  bool tryDirectly(Value node);
+  /// Records what a rule made of one result of a node.
+  void define(Value node, Value result, Val value);
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
   void lower(Value node);
   Vals lowerByShape(const InputNode &input);

@@ -10,13 +10,7 @@ namespace lanefit {
 namespace {
 
 /// Whether an operand is brought into the target's form, whatever its type, as the node is made.
-bool adapts(const Inst &inst, size_t operand) {
-  const char letter = info(inst.op).operands[operand];
-  return letter == role::Bool || letter == role::Condition ||
-         (letter == role::Amount && inst.op != Op::FLdexp);
-}
-
-bool yieldsBoolean(const OpInfo &row, size_t result) { return row.results[result] == role::Bool; }
+bool adapts(OpTraits row, size_t operand) { return operand < 8 && (row.adapted >> operand & 1) != 0; }
 
 /// Whether the lanes of the operation's vectors can stay together as they are.
 bool isOneChunk(Builder &b, const Inst &inst) {
@@ -34,11 +28,11 @@ bool isOneChunk(Builder &b, const Inst &inst) {
 }
 
 bool isNative(Builder &b, const Inst &inst) {
-  const OpInfo &row = info(inst.op);
+  const OpTraits row = traits(inst.op);
   for (size_t i = 0; i < inst.args.size(); ++i)
-    if (inst[i].form != Form::Legal && !adapts(inst, i) && !b.isLegal(inst[i].type))
+    if (inst[i].form != Form::Legal && !adapts(row, i) && !b.store->isLegal(inst[i].type))
       return false;
-  if (inst.second && !yieldsBoolean(row, 1) && !b.isLegal(inst.second))
+  if (inst.second && !row.yieldsBoolean && !b.isLegal(inst.second))
     return false;
   if (row.shape == Shape::Lanewise)
     return b.has(inst.op, inst.type);
@@ -46,9 +40,9 @@ bool isNative(Builder &b, const Inst &inst) {
     return false;
   if (row.shape == Shape::Cast)
     return b.has(inst.op, inst.type);
-  if (row.operands.back() == role::CondCode)
+  if (row.hasImmediate && inst.op != Op::IsFPClass)
     return b.target.hasCondition(inst.cond(), inst[0].type);
-  return yieldsBoolean(row, 0) || b.isLegal(inst.type);
+  return row.yieldsBoolean || b.isLegal(inst.type);
 }
 
 Val shiftAmount(Builder &b, const Inst &inst, Val amount) {
@@ -64,7 +58,29 @@ Val shiftAmount(Builder &b, const Inst &inst, Val amount) {
   return b.zext(amount, bits);
 }
 
-Out emitLanewise(Builder &b, const Inst &inst) {
+/// Whether an operation is of the commonest kind, which needs nothing worked out but its amount:
+/// two operands that are each in a register or constant, and one result of a type that has it.
+bool isPlainBinary(const Builder &b, const Inst &inst) {
+  const OpTraits row = traits(inst.op);
+  const auto isWhole = [&](Val x) {
+    return x.type == inst.type && (x.form == Form::Legal || x.form == Form::Constant);
+  };
+  return inst.args.size() == 2 && !inst.second && row.shape == Shape::Lanewise &&
+         !row.hasImmediate && !b.isStrict() && isWhole(inst[0]) && isWhole(inst[1]) &&
+         b.target.has(inst.op, inst.type);
+}
+
+Val emitPlainBinary(Builder &b, const Inst &inst) {
+  const bool mayFold = inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) || isLazy(asLazy(b, inst[1]));
+  if (const Val folded = mayFold ? fold(b, inst) : Val{})
+    return folded;
+  const bool shifts = traits(inst.op).adapted != 0 && !inst.type.isVector();
+  const Value x = b.value(inst[0]);
+  const Value y = b.value(shifts ? shiftAmount(b, inst, inst[1]) : inst[1]);
+  return {inst.type, addBinary(b, inst.op, inst.type, x, y, inst.flags)};
+}
+
+[[gnu::noinline]] Out emitLanewise(Builder &b, const Inst &inst) {
   switch (inst.op) {
   case Op::AnyExtend:
   case Op::Truncate:
@@ -97,7 +113,9 @@ Out emitLanewise(Builder &b, const Inst &inst) {
 } // namespace
 
 Out Builder::emit(const Inst &inst) {
-  switch (info(inst.op).shape) {
+  if (isPlainBinary(*this, inst))
+    return emitPlainBinary(*this, inst);
+  switch (traits(inst.op).shape) {
   case Shape::Reduction:
     return lowerReduction(*this, inst);
   case Shape::Structure:
@@ -108,8 +126,8 @@ Out Builder::emit(const Inst &inst) {
 }
 
 Out Builder::node(const Inst &inst) {
-  const OpInfo &row = info(inst.op);
-  const bool lanewise = isLanewise(row.shape);
+  const OpTraits row = traits(inst.op);
+  const bool strict = isStrict() && row.hasStrictForm;
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
   const bool strict = isStrict() && !row.strict.empty() && (inst.op != Op::SetCC || data.isFloat());
 
@@ -118,24 +136,23 @@ Out Builder::node(const Inst &inst) {
     operands.push_back(strictChain.id);
   for (size_t i = 0; i < inst.args.size(); ++i) {
     Val arg = inst[i];
-    if (lanewise && i < row.operands.size() && adapts(inst, i))
-      arg = row.operands[i] == role::Amount ? shiftAmount(*this, inst, arg) : condition(arg, data);
+    if (adapts(row, i))
+      arg = info(inst.op).operands[i] == role::Amount ? shiftAmount(*this, inst, arg)
+                                                      : condition(arg, data);
     operands.push_back(value(arg));
   }
 
   std::array<Type, 3> types{inst.type, inst.second};
   const size_t results = inst.second ? 2 : 1;
-  const bool flagged = lanewise && yieldsBoolean(row, results - 1);
+  const bool flagged = row.yieldsBoolean && isLanewise(row.shape);
   if (flagged)
     types[results - 1] = target.compareResult(data);
   types[results] = Type::chain();
 
   const auto immediate = pack(inst.imm);
-  const bool hasImmediate = inst.op == Op::AssertAlign || inst.op == Op::AddrSpaceCast ||
-                            llvm::any_of(row.operands, isImmediate);
   const Op op = inst.op == Op::SetCCSignaling && !strict ? Op::SetCC : inst.op;
   const Value first = addNode(*this, {op, llvm::ArrayRef(types.data(), results + (strict ? 1 : 0)),
-                                      operands, hasImmediate ? Payload(immediate) : Payload(),
+                                      operands, row.hasImmediate ? Payload(immediate) : Payload(),
                                       strict ? inst.flags | Flags::Strict : inst.flags});
   if (strict)
     strictResults.push_back({Type::chain(), first + static_cast<Value>(results)});

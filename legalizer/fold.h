@@ -1,6 +1,7 @@
 // Folding, and what it needs to know about values.
 #pragma once
 
+#include "dag/op_traits.h"
 #include "legalizer/store.h"
 
 namespace lanefit {
@@ -33,33 +34,9 @@ constexpr bool isSmallConstant(Val x, int32_t value) {
   return x.form == Form::Constant && x.id == Store::smallId(value);
 }
 
-/// Whether two nodes of this kind must stay two, even if they are equal.
-inline bool staysDistinct(const NodeSpec &spec) {
-  switch (info(spec.op).shape) {
-  case Shape::Opaque:
-  case Shape::Atomic:
-    return true;
-  case Shape::Memory: {
-    bool isVolatile = false;
-    std::memcpy(&isVolatile,
-                reinterpret_cast<const char *>(spec.payload.data()) +
-                    offsetof(MemAccess, isVolatile),
-                sizeof isVolatile);
-    return isVolatile || spec.op == Op::Histogram;
-  }
-  case Shape::Plumbing:
-    return spec.op != Op::TokenFactor &&
-           (spec.op == Op::Libcall ? has(spec.flags, Flags::Strict) : true);
-  default:
-    return false;
-  }
-}
-
 /// Adds a node to the output, within the budget.
-inline Value addNode(Builder &b, const NodeSpec &spec) {
-  if (b.graph().size() > b.store->limits.nodes)
-    refuseOverBudget(b.store->limits);
-  return staysDistinct(spec) ? b.nodes.append(spec) : b.nodes.intern(spec);
-}
+Value addNode(Builder &b, const NodeSpec &spec);
+/// The same for the commonest kind: one result, two operands and no payload.
+Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
 
 } // namespace lanefit

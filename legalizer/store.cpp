@@ -44,6 +44,9 @@ void Store::startBlock() {
   pool.clear();
   constants.clear();
   entry = {};
+  blockNumber = (blockNumber + 1) % (1U << 29);
+  if (blockNumber == 0)
+    made.fill({});
 }
 
 bool Store::hasScalableLanesOf(Type element) const {

@@ -21,7 +21,7 @@ public:
 
   /// The reference holds until the next call.
   TypeFacts &facts(Type type) {
-    TypeFacts &entry = cache[(type.raw() * 0x9E3779B97F4A7C15) >> (64 - CacheBits)];
+    TypeFacts &entry = cache[(type.raw() * Scatter) >> (64 - CacheBits)];
     if (entry.type != type)
       entry = workOut(type);
     return entry;
@@ -50,6 +50,15 @@ public:
   uint32_t keepConstant(const llvm::APInt &bits);
   llvm::APInt constantBits(Val constant) const;
 
+  /// The place of the node that was last made for a constant, splat or undef, or of `NoValue`.
+  Value &madeFor(Val lazy) {
+    const uint64_t key = uint64_t{lazy.id} << 32 | uint64_t{blockNumber} << 3 | uint64_t(lazy.form);
+    Made &entry = made[((lazy.type.raw() + lazy.id) * Scatter) >> (64 - MadeBits)];
+    if (entry.key != key || entry.type != lazy.type)
+      entry = {lazy.type, key};
+    return entry.value;
+  }
+
   /// Forgets the values of the last block.
   void startBlock();
   static constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
@@ -67,7 +76,15 @@ public:
   Trace *trace = nullptr;
 
 private:
-  static constexpr unsigned CacheBits = 9;
+  static constexpr uint64_t Scatter = 0x9E3779B97F4A7C15;
+  static constexpr unsigned CacheBits = 8;
+  static constexpr unsigned MadeBits = 7;
+
+  struct Made {
+    Type type;
+    uint64_t key = 0;
+    Value value = NoValue;
+  };
 
   TypeFacts workOut(Type type) const;
   TypeFacts workOutInteger(Type type) const;
@@ -75,6 +92,8 @@ private:
 
   const TargetSpec &target;
   std::array<TypeFacts, size_t{1} << CacheBits> cache{};
+  std::array<Made, size_t{1} << MadeBits> made{};
+  uint32_t blockNumber = 0; // Tells the entries of `made` from those of earlier blocks.
   llvm::SmallVector<Val, 0> pool;
   llvm::SmallVector<llvm::APInt, 0> constants;
 };

@@ -248,29 +248,39 @@ Type registerOf(Builder &b, Val chunk) {
   return b.store->facts(chunk.type).reg;
 }
 
+namespace {
+
+Value makeNodeFor(Builder &b, Val lazy) {
+  if (lazy.form == Form::Undef)
+    return addNode(b, {Op::Undef, lazy.type});
+  if (lazy.type.isVector()) {
+    const Val scalar = lazy.form == Form::Splat ? b.store->member(lazy, 0)
+                                                : Val{lazy.type.element(), lazy.id, lazy.form};
+    return b.value(splatRegister(b, lazy.type, scalar));
+  }
+  const Op op = lazy.type.isFloat() ? Op::ConstantFP : Op::Constant;
+  const llvm::APInt bits = b.store->constantBits(lazy);
+  if (lazy.type.bits() <= 64)
+    return addNode(b, {op, lazy.type, {}, pack(bits.getZExtValue())});
+  return addNode(b, {op, lazy.type, {}, packConstant(bits)});
+}
+
+} // namespace
+
 Value Builder::materialize(Val x) {
-  if (x.type.isData() && !isLegal(x.type))
+  if (const Value made = isLazy(x) ? store->madeFor(x) : NoValue; made != NoValue)
+    return made;
+  if (!store->isLegal(x.type))
     refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
-  switch (x.form) {
-  case Form::Undef:
-    return addNode(*this, {Op::Undef, x.type});
-  case Form::Splat:
-    return value(splatRegister(*this, x.type, store->member(x, 0)));
-  case Form::Constant: {
-    if (x.type.isVector())
-      return value(splatRegister(*this, x.type, {x.type.element(), x.id, Form::Constant}));
-    const Op op = x.type.isFloat() ? Op::ConstantFP : Op::Constant;
-    if (x.type.bits() <= 64)
-      return addNode(*this, {op, x.type, {}, pack(store->constantBits(x).getZExtValue())});
-    return addNode(*this, {op, x.type, {}, packConstant(store->constantBits(x))});
+  if (isLazy(x)) {
+    const Value made = makeNodeFor(*this, x);
+    return store->madeFor(x) = made;
   }
-  case Form::Chunks:
+  if (x.form == Form::Chunks)
     return value(chunks(x, x.type.lanes())[0]);
-  default:
-    if (x.type.isInt())
-      return value(convertRegister(*this, held(x.id), x.type, Fill::Any));
-    return value(fromBits(*this, {x.type.asInt(), x.id, x.form}, x.type));
-  }
+  if (x.type.isInt())
+    return value(convertRegister(*this, held(x.id), x.type, Fill::Any));
+  return value(fromBits(*this, {x.type.asInt(), x.id, x.form}, x.type));
 }
 
 } // namespace lanefit

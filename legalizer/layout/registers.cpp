@@ -230,6 +230,10 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
 }
 
 Val splatRegister(Builder &b, Type reg, Val scalar) {
+  if (!reg.isScalable() && hasScalarLanes(b, reg)) {
+    const llvm::SmallVector<Value, 64> lanes(reg.lanes(), b.value(laneOperand(b, scalar)));
+    return {reg, addNode(b, {Op::BuildVector, reg, lanes})};
+  }
   if (!reg.isScalable())
     return buildRegister(b, reg, Vals(reg.lanes(), scalar));
   if (hasScalarLanes(b, reg) && b.has(Op::SplatVector, reg))

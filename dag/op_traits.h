@@ -1,0 +1,27 @@
+// What the hot paths ask of the opcode table, worked out at compile time and packed so that all of
+// it stays in the cache.
+#pragma once
+
+#include "dag/op_info.h"
+
+namespace lanefit {
+
+struct OpTraits {
+  Shape shape = Shape::Leaf;
+  /// Bit `i` is set if operand `i` is a boolean or a shift amount, whose type the target chooses.
+  uint8_t adapted = 0;
+  bool hasImmediate : 1 = false;
+  bool hasStrictForm : 1 = false;
+  /// The last result is a boolean.
+  bool yieldsBoolean : 1 = false;
+  /// No operand or result is a boolean or an element, so all are in the rules' normal form.
+  bool isNormal : 1 = false;
+  /// Two such nodes stay two even if they are equal; for memory, that depends on the access.
+  bool staysDistinct : 1 = false;
+};
+
+extern const std::array<OpTraits, OpCount> TraitTable;
+
+inline OpTraits traits(Op op) { return TraitTable[static_cast<size_t>(op)]; }
+
+} // namespace lanefit
