@@ -10,7 +10,9 @@ namespace lanefit {
 namespace {
 
 /// Whether an operand is brought into the target's form, whatever its type, as the node is made.
-bool adapts(OpTraits row, size_t operand) { return operand < 8 && (row.adapted >> operand & 1) != 0; }
+bool adapts(OpTraits row, size_t operand) {
+  return operand < 8 && (row.adapted >> operand & 1) != 0;
+}
 
 /// Whether the lanes of the operation's vectors can stay together as they are.
 bool isOneChunk(Builder &b, const Inst &inst) {
@@ -71,7 +73,8 @@ bool isPlainBinary(const Builder &b, const Inst &inst) {
 }
 
 Val emitPlainBinary(Builder &b, const Inst &inst) {
-  const bool mayFold = inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) || isLazy(asLazy(b, inst[1]));
+  const bool mayFold =
+      inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) || isLazy(asLazy(b, inst[1]));
   if (const Val folded = mayFold ? fold(b, inst) : Val{})
     return folded;
   const bool shifts = traits(inst.op).adapted != 0 && !inst.type.isVector();
@@ -127,9 +130,8 @@ Out Builder::emit(const Inst &inst) {
 
 Out Builder::node(const Inst &inst) {
   const OpTraits row = traits(inst.op);
-  const bool strict = isStrict() && row.hasStrictForm;
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
-  const bool strict = isStrict() && !row.strict.empty() && (inst.op != Op::SetCC || data.isFloat());
+  const bool strict = isStrict() && row.hasStrictForm && (inst.op != Op::SetCC || data.isFloat());
 
   llvm::SmallVector<Value, 8> operands;
   if (strict)
