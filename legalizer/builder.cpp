@@ -83,7 +83,8 @@ Holding Builder::holding(Type type) { return store->facts(type).holding; }
 
 bool Builder::has(Op op, Type type) {
   const OpTraits row = traits(op);
-  if (!target.has(op, type, isStrict() && row.hasStrictForm ? Flags::Strict : Flags::None))
+  const bool strict = isStrict() && row.hasStrictForm && (op != Op::SetCC || type.isFloat());
+  if (!target.has(op, type, strict ? Flags::Strict : Flags::None))
     return false;
   const bool usesBooleans = op == Op::VSelect || row.yieldsBoolean;
   return !usesBooleans || !type.isVector() || isLegal(target.compareResult(type));
