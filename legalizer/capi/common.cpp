@@ -9,7 +9,7 @@ namespace lanefit::capi {
 namespace {
 
 /// The one error that needs no memory to be returned. Nothing ever writes to it.
-const LanefitError OutOfMemory{Diagnostic("out of memory")};
+constinit const LanefitError OutOfMemory{};
 
 LanefitError *toC(llvm::Error error) {
   LanefitError *result = nullptr;
@@ -95,22 +95,25 @@ static_assert(LanefitFlagVp == int(Flags::Vp) && LanefitFlagNoNaNs == int(Flags:
 
 const char *lanefitVersion() { return LANEFIT_VERSION; }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the caller owns the text, and may have changed
-// it.
+// NOLINTNEXTLINE(readability-non-const-parameter): the caller owns the text.
 void lanefitTextDispose(char *text) { delete[] text; }
 
 const char *lanefitErrorMessage(const LanefitError *error) {
-  return error ? error->diagnostic.text.c_str() : "";
+  if (!error)
+    return "";
+  return error->diagnostic ? error->diagnostic->text.c_str() : "out of memory";
 }
 
 const char *lanefitErrorNote(const LanefitError *error) {
-  return error ? error->diagnostic.note.c_str() : "";
+  return error && error->diagnostic ? error->diagnostic->note.c_str() : "";
 }
 
-uint32_t lanefitErrorLine(const LanefitError *error) { return error ? error->diagnostic.line : 0; }
+uint32_t lanefitErrorLine(const LanefitError *error) {
+  return error && error->diagnostic ? error->diagnostic->line : 0;
+}
 
 uint32_t lanefitErrorColumn(const LanefitError *error) {
-  return error ? error->diagnostic.column : 0;
+  return error && error->diagnostic ? error->diagnostic->column : 0;
 }
 
 void lanefitErrorDispose(LanefitError *error) {

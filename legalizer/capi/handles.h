@@ -7,10 +7,12 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-#include <new>
+#include <memory>
+#include <optional>
+#include <stdexcept>
 
 struct LanefitError {
-  lanefit::Diagnostic diagnostic;
+  std::optional<lanefit::Diagnostic> diagnostic{}; ///< None if memory ran out.
 };
 
 struct LanefitTarget {
@@ -84,7 +86,7 @@ LanefitError *create(Handle **out, Make make) noexcept {
     llvm::Expected<Handle> handle = make();
     if (!handle)
       return handle.takeError();
-    *out = new Handle(std::move(*handle));
+    *out = std::make_unique<Handle>(std::move(*handle)).release();
     return llvm::Error::success();
   });
 }
@@ -109,7 +111,7 @@ LanefitPart toC(const Part &part, Value value = NoValue);
 std::vector<Param> fromC(const LanefitParam *params, size_t count);
 inline Ref fromC(LanefitRef ref) { return {ref.value, ref.block}; }
 /// A type from C, which may be any number.
-Type typeOf(LanefitType type);
+Type typeOf(LanefitType raw);
 
 inline const LanefitGraph *toC(const Graph &graph) {
   return reinterpret_cast<const LanefitGraph *>(&graph);

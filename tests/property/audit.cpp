@@ -108,7 +108,7 @@ Outcome auditStages(const Module &input, const Target &target, const CheckOption
     if (const std::string found = nonconformity(function, target); !found.empty())
       return failure("conform", found);
   stage = "check";
-  const Outcome checked = checkAll(input, *output, target.model(), options);
+  Outcome checked = checkAll(input, *output, target.model(), options);
   if (checked.failed())
     return checked;
   stage = "legalize again";

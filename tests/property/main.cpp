@@ -15,38 +15,32 @@ namespace {
 
 namespace cl = llvm::cl;
 
-cl::OptionCategory category("Property tests");
-cl::list<std::string> opcodes("op", cl::desc("Only these opcodes; each is a regular expression"),
-                              cl::CommaSeparated, cl::cat(category));
-cl::list<std::string> shapes("shape", cl::desc("Only these shapes, such as cast or memory"),
-                             cl::CommaSeparated, cl::cat(category));
-cl::list<std::string> types("type",
-                            cl::desc("Sweep only these types; each is a type, or a regular "
-                                     "expression over the usual ones"),
-                            cl::CommaSeparated, cl::cat(category));
-cl::list<std::string> targets("target", cl::desc("Only these targets: names, files or 'random'"),
-                              cl::CommaSeparated, cl::cat(category));
-cl::opt<std::string> seeds("seeds", cl::desc("A seed N, or a range N-M"), cl::cat(category));
-cl::opt<bool> isLong("long", cl::desc("Run many more seeds"), cl::cat(category));
-cl::opt<bool> plain("plain", cl::desc("Sweep with parameters and results only"), cl::cat(category));
-cl::opt<bool> verbose("verbose", cl::desc("Print each case before it runs, and catch no crash"),
-                      cl::cat(category));
-cl::opt<uint32_t> trials("trials", cl::desc("Inputs for each check"), cl::init(8),
-                         cl::cat(category));
-cl::opt<uint32_t> shown("show", cl::desc("How many kinds of failure to reduce and print"),
-                        cl::init(3), cl::cat(category));
-cl::opt<uint32_t> threads("j", cl::desc("Threads; the default is one for each core"), cl::Prefix,
-                          cl::cat(category));
+struct CommandLine {
+  using List = cl::list<std::string>;
 
-Settings current;
+  cl::OptionCategory category{"Property tests"};
+  cl::cat ours{category};
+  List opcodes{"op", cl::desc("Only these opcodes, as regular expressions"), cl::CommaSeparated,
+               ours};
+  List shapes{"shape", cl::desc("Only these shapes, such as cast"), cl::CommaSeparated, ours};
+  List types{"type", cl::desc("Sweep only these types or patterns"), cl::CommaSeparated, ours};
+  List targets{"target", cl::desc("Only these names, files or 'random'"), cl::CommaSeparated, ours};
+  cl::opt<std::string> seeds{"seeds", cl::desc("A seed N, or a range N-M"), ours};
+  cl::opt<bool> isLong{"long", cl::desc("Run many more seeds"), ours};
+  cl::opt<bool> plain{"plain", cl::desc("Sweep with parameters and results only"), ours};
+  cl::opt<bool> verbose{"verbose", cl::desc("Print each case first, and catch no crash"), ours};
+  cl::opt<uint32_t> trials{"trials", cl::desc("Inputs for each check"), cl::init(8), ours};
+  cl::opt<uint32_t> shown{"show", cl::desc("Kinds of failure to reduce"), cl::init(3), ours};
+  cl::opt<uint32_t> threads{"j", cl::desc("Threads; one for each core if zero"), cl::Prefix, ours};
 
-bool isChosen(const Form &form) {
-  const auto matches = [&](const std::string &pattern) {
-    return llvm::Regex("^(" + pattern + ")$", llvm::Regex::IgnoreCase).match(form.name);
-  };
-  return (opcodes.empty() || llvm::any_of(opcodes, matches)) &&
-         (shapes.empty() || llvm::is_contained(shapes, name(info(form.op).shape)));
-}
+  bool chooses(const Form &form) const {
+    const auto matches = [&](const std::string &pattern) {
+      return llvm::Regex("^(" + pattern + ")$", llvm::Regex::IgnoreCase).match(form.name);
+    };
+    return (opcodes.empty() || llvm::any_of(opcodes, matches)) &&
+           (shapes.empty() || llvm::is_contained(shapes, name(info(form.op).shape)));
+  }
+};
 
 std::optional<SeedRange> parseSeeds(llvm::StringRef text) {
   const auto [first, last] = text.split('-');
@@ -57,47 +51,54 @@ std::optional<SeedRange> parseSeeds(llvm::StringRef text) {
   return range;
 }
 
-bool readSettings() {
-  current = {.targets = targets,
-             .types = types,
-             .seeds = parseSeeds(seeds),
-             .isLong = isLong,
-             .plain = plain,
-             .verbose = verbose,
-             .trials = trials,
-             .shown = shown,
-             .threads = threads != 0 ? threads : std::thread::hardware_concurrency()};
-  llvm::copy_if(sweptForms(), std::back_inserter(current.forms), isChosen);
-  for (const std::string &pattern : opcodes)
-    current.opcodeOptions += " --op='" + pattern + "'";
-  for (const std::string &shape : shapes)
-    current.opcodeOptions += " --shape=" + shape;
-  if (current.targets.empty()) {
-    current.targets = Target::builtins();
-    current.targets.emplace_back("random");
+Settings settingsOf(CommandLine &line) {
+  Settings chosen{.targets = line.targets,
+                  .types = line.types,
+                  .seeds = parseSeeds(line.seeds),
+                  .isLong = line.isLong,
+                  .plain = line.plain,
+                  .verbose = line.verbose,
+                  .trials = line.trials,
+                  .shown = line.shown,
+                  .threads =
+                      line.threads != 0 ? line.threads : std::thread::hardware_concurrency()};
+  llvm::copy_if(sweptForms(), std::back_inserter(chosen.forms),
+                [&](const Form &form) { return line.chooses(form); });
+  for (const std::string &pattern : line.opcodes)
+    chosen.opcodeOptions += " --op='" + pattern + "'";
+  for (const std::string &shape : line.shapes)
+    chosen.opcodeOptions += " --shape=" + shape;
+  if (chosen.targets.empty()) {
+    chosen.targets = Target::builtins();
+    chosen.targets.emplace_back("random");
   }
-  if (current.forms.empty())
-    llvm::errs() << "error: no opcode matches\n";
-  else if (!seeds.empty() && !current.seeds)
-    llvm::errs() << "error: --seeds takes N or N-M\n";
-  else
-    return true;
-  return false;
+  return chosen;
+}
+
+const Settings *current = nullptr;
+
+int run(int argc, char **argv) {
+  testing::InitGoogleTest(&argc, argv);
+  CommandLine line;
+  cl::HideUnrelatedOptions(line.category);
+  if (!cl::ParseCommandLineOptions(argc, argv, "", &llvm::errs()))
+    return 2;
+  const Settings chosen = settingsOf(line);
+  if (chosen.forms.empty() || (!line.seeds.empty() && !chosen.seeds)) {
+    llvm::errs() << "error: "
+                 << (chosen.forms.empty() ? "no opcode matches" : "--seeds takes N or N-M") << "\n";
+    return 2;
+  }
+  current = &chosen;
+  if (!chosen.verbose)
+    catchCrashes();
+  return RUN_ALL_TESTS();
 }
 
 } // namespace
 
-const Settings &settings() { return current; }
+const Settings &settings() { return *current; }
 
 } // namespace lanefit::property
 
-int main(int argc, char **argv) {
-  using namespace lanefit::property;
-  testing::InitGoogleTest(&argc, argv);
-  llvm::cl::HideUnrelatedOptions(category);
-  if (!llvm::cl::ParseCommandLineOptions(argc, argv, "", &llvm::errs()) || !readSettings())
-    return 2;
-  if (!settings().verbose)
-    catchCrashes();
-  return RUN_ALL_TESTS();
-}
+int main(int argc, char **argv) { return lanefit::property::run(argc, argv); }

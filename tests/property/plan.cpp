@@ -27,6 +27,7 @@ bool isWellTyped(const Plan &plan, const DataModel &model) {
     params.push_back({.name = "x", .type = operand.type});
   FunctionBuilder builder(model, "", std::move(params), {});
   std::vector<Ref> values;
+  values.reserve(plan.operands.size());
   for (const Operand &operand : plan.operands)
     values.push_back(operand.need == Need::Exactly && operand.type.isInt()
                          ? builder.integer(operand.type, operand.number)

@@ -54,9 +54,9 @@ protected:
 template <typename Combine>
 Hook partByPart(Combine combine) {
   return [combine](const HookCall &call) {
-    std::vector<Ref> parts;
-    for (size_t i = 0; i < call.results[0].size(); ++i)
-      parts.push_back(combine(call.builder, call.operands[0][i].value, call.operands[1][i].value));
+    std::vector<Ref> parts(call.results[0].size());
+    for (size_t i = 0; i < parts.size(); ++i)
+      parts[i] = combine(call.builder, call.operands[0][i].value, call.operands[1][i].value);
     return parts;
   };
 }
