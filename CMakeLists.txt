@@ -30,6 +30,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
                     $<$<BOOL:${LANEFIT_WERROR}>:-Werror>)
 
+# GCC takes the inline storage of every SmallVector for uninitialized.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # GCC 12 sees overlapping copies in std::string's operator+ where there are none.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)
