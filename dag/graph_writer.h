@@ -89,6 +89,21 @@ public:
     return id;
   }
 
+  /// Adds a node of another graph as it is, but for its operands.
+  Value copy(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+    const Node *const records = &from[node];
+    const Payload payload = from.payload(node);
+    const Value id = graph.size();
+    const size_t start = graph.words.size();
+    graph.words.resize_for_overwrite(start + operands.size() + payload.size());
+    copyWords(payload, copyWords(operands, graph.words.data() + start));
+    graph.nodes.push_back(records[0]);
+    graph.nodes.back().start = static_cast<uint32_t>(start);
+    for (uint32_t i = 1; i < records->results; ++i)
+      graph.nodes.push_back(records[i]);
+    return id;
+  }
+
   void setRoots(llvm::ArrayRef<Value> roots) {
     graph.rootValues.assign(roots.begin(), roots.end());
   }

@@ -29,12 +29,22 @@ bool sameWords(llvm::ArrayRef<uint32_t> x, llvm::ArrayRef<uint32_t> y) {
   return true;
 }
 
+/// Describes a node of a graph on other operands.
+template <typename Use>
+auto withSpec(const Graph &from, Value node, llvm::ArrayRef<Value> operands, Use use) {
+  llvm::SmallVector<Type, 4> types;
+  for (Value result = node; result < from.next(node); ++result)
+    types.push_back(from.type(result));
+  return use(
+      NodeSpec{from[node].op, types, operands, GraphWriter::payload(from, node), from[node].flags});
+}
+
 } // namespace
 
 void Interner::reset() {
   writer().clear();
   links.clear();
-  table.assign(SmallestTable, Bucket{});
+  emptyTable(SmallestTable);
   hashed = 0;
 }
 
@@ -51,8 +61,21 @@ bool Interner::equals(Value node, const NodeSpec &spec) const {
   return true;
 }
 
+bool Interner::equals(Value node, const Graph &from, Value other,
+                      llvm::ArrayRef<Value> operands) const {
+  return sameWords(built.operands(node), operands) &&
+         withSpec(from, other, operands, [&](const NodeSpec &spec) { return equals(node, spec); });
+}
+
+Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+  return withSpec(from, node, operands, [&](const NodeSpec &spec) { return internHashed(spec); });
+}
+
 void Interner::growLinks(size_t needed) {
-  links.resize(links.size() + std::max(needed, LinksAtOnce));
+  // All ones is `NoValue` in both fields.
+  const size_t used = links.size();
+  links.resize_for_overwrite(used + std::max(needed, LinksAtOnce));
+  std::memset(&links[used], 0xFF, (links.size() - used) * sizeof(Links));
 }
 
 Value Interner::internHashed(const NodeSpec &spec) {
@@ -69,9 +92,14 @@ Value Interner::internHashed(const NodeSpec &spec) {
   return table[at].node;
 }
 
+void Interner::emptyTable(size_t buckets) {
+  table.resize_for_overwrite(buckets);
+  std::memset(table.data(), 0xFF, buckets * sizeof(Bucket));
+}
+
 void Interner::growTable() {
   const llvm::SmallVector<Bucket, 128> old(table.begin(), table.end());
-  table.assign(std::max(SmallestTable, old.size() * 4), Bucket{});
+  emptyTable(std::max(SmallestTable, old.size() * 4));
   const size_t mask = table.size() - 1;
   for (const Bucket &bucket : old) {
     if (bucket.node == NoValue)

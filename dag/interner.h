@@ -15,22 +15,19 @@ public:
   void reset();
   /// Gives the node that equals `spec`, adding it if there is none.
   Value intern(const NodeSpec &spec) {
-    if (spec.operands.empty())
-      return internHashed(spec);
-    Value newest = spec.operands[0];
-    for (const Value operand : spec.operands.drop_front())
-      newest = std::max(newest, operand);
-    unsigned length = 0;
-    for (Value user = links[newest].firstUser; user != NoValue; user = links[user].nextSibling) {
-      if (built[user].op == spec.op && equals(user, spec))
-        return user;
-      ++length;
-    }
-    if (length == LongestList)
-      return internHashed(spec);
-    const Value node = append(spec);
-    links[node].nextSibling = std::exchange(links[newest].firstUser, node);
-    return node;
+    const Lookup found = lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
+    if (found.node != NoValue)
+      return found.node;
+    return found.list == NoValue ? internHashed(spec) : link(found.list, append(spec));
+  }
+  /// The same for a node of another graph on these operands, with its own origin and flags.
+  Value intern(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+    const Lookup found = lookUp(from[node].op, operands,
+                                [&](Value other) { return equals(other, from, node, operands); });
+    if (found.node != NoValue)
+      return found.node;
+    return found.list == NoValue ? internHashed(from, node, operands)
+                                 : link(found.list, append(from, node, operands));
   }
   /// Adds a node that must stay distinct from all others.
   Value append(const NodeSpec &spec) {
@@ -38,6 +35,11 @@ public:
       growLinks(spec.types.size());
     const Flags flags = spec.operands.empty() ? spec.flags : spec.flags | inherited;
     return writer().append({spec.op, spec.types, spec.operands, spec.payload, flags}, origin);
+  }
+  Value append(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+    if (built.size() + from[node].results > links.size())
+      growLinks(from[node].results);
+    return writer().copy(from, node, operands);
   }
   GraphWriter writer() { return GraphWriter(built); }
 
@@ -50,16 +52,45 @@ private:
   static constexpr unsigned LongestList = 6;
 
   struct Links {
-    Value firstUser = NoValue;
-    Value nextSibling = NoValue;
+    Value firstUser;
+    Value nextSibling;
   };
   struct Bucket {
-    uint32_t hash = 0;
-    Value node = NoValue;
+    uint32_t hash;
+    Value node; ///< `NoValue` if the bucket is empty.
   };
 
+  /// An equal node, or else the value on whose list a new one goes, or else neither.
+  struct Lookup {
+    Value node = NoValue;
+    Value list = NoValue;
+  };
+
+  template <typename Equals>
+  Lookup lookUp(Op op, llvm::ArrayRef<Value> operands, Equals isEqual) const {
+    if (operands.empty())
+      return {};
+    Value newest = operands[0];
+    for (const Value operand : operands.drop_front())
+      newest = std::max(newest, operand);
+    unsigned length = 0;
+    for (Value user = links[newest].firstUser; user != NoValue; user = links[user].nextSibling) {
+      if (built[user].op == op && isEqual(user))
+        return {.node = user};
+      ++length;
+    }
+    return {.list = length == LongestList ? NoValue : newest};
+  }
+  Value link(Value list, Value node) {
+    links[node].nextSibling = std::exchange(links[list].firstUser, node);
+    return node;
+  }
+
   bool equals(Value node, const NodeSpec &spec) const;
+  bool equals(Value node, const Graph &from, Value other, llvm::ArrayRef<Value> operands) const;
+  Value internHashed(const Graph &from, Value node, llvm::ArrayRef<Value> operands);
   Value internHashed(const NodeSpec &spec);
+  void emptyTable(size_t buckets);
   void growTable();
   void growLinks(size_t needed);
 

@@ -100,8 +100,10 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   b.store->startBlock();
   b.nodes.reset();
   b.strictChain = {};
-  values.resize_for_overwrite(in->size());
-  rewritten.assign(in->size(), false);
+  if (values.size() < in->size()) {
+    values.resize_for_overwrite(in->size());
+    copies.resize_for_overwrite(in->size());
+  }
 
   Value node = 0;
   try {
@@ -119,11 +121,30 @@ void Driver::visit(Value node) {
   const Node &record = (*in)[node];
   b.nodes.origin = record.origin;
   b.nodes.inherited = record.flags & Flags::Divergent;
-  const OpTraits row = traits(record.op);
-  if (row.shape == Shape::Leaf && record.op != Op::EntryToken)
-    values[node] = lowerLeaf(node, lowered(record.type));
+  if (traits(record.op).shape == Shape::Leaf)
+    visitLeaf(node);
   else if ((hooks.empty() || !tryHooks(node)) && !tryCopy(node) && !tryDirectly(node))
     lower(node);
+}
+
+void Driver::defineCopy(Value node, Value copy) {
+  const Node *const records = &(*in)[node];
+  for (uint32_t i = 0; i < records->results; ++i) {
+    values[node + i] = {records[i].type, copy + i};
+    copies[node + i] = copy + i;
+  }
+}
+
+void Driver::visitLeaf(Value node) {
+  const Op op = (*in)[node].op;
+  if (op == Op::EntryToken || op == Op::Register || op == Op::TargetConstant) {
+    defineCopy(node, addCopy(b, *in, node, {}));
+    if (op == Op::EntryToken && !b.store->entry)
+      b.store->entry = values[node];
+    return;
+  }
+  const Val value = values[node] = lowerLeaf(node, lowered(in->type(node)));
+  copies[node] = value.form == Form::Legal && value.type == in->type(node) ? value.id : Pending;
 }
 
 bool Driver::isKept(Value node) const {
@@ -150,43 +171,51 @@ bool Driver::isKept(Value node) const {
 }
 
 bool Driver::tryCopy(Value node) {
-  const Node &record = (*in)[node];
-  std::array<Type, 8> types;
-  if (record.results > types.size())
-    return false;
-  for (uint32_t i = 0; i < record.results; ++i)
-    if (!b.store->isLegal(types[i] = in->type(node + i)))
+  const Node *const records = &(*in)[node];
+  for (uint32_t i = 0; i < records->results; ++i)
+    if (!b.store->isLegal(records[i].type))
       return false;
 
   const llvm::ArrayRef<Value> operands = in->operands(node);
-  scratch.resize_for_overwrite(operands.size());
-  Value *const copies = scratch.data();
-  bool changed = false;
-  bool pending = false;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Val &value = values[operands[i]];
-    copies[i] = value.id;
-    changed = changed || rewritten[operands[i]];
-    pending = pending || value.form != Form::Legal;
-    if (value.type != in->type(operands[i]) ||
-        (value.form != Form::Legal && !b.store->isLegal(value.type)))
+  if (scratch.size() < operands.size())
+    scratch.resize_for_overwrite(operands.size());
+  const llvm::MutableArrayRef<Value> mapped(scratch.data(), operands.size());
+  Value highest = 0;
+  for (size_t i = 0; i < operands.size(); ++i)
+    highest = std::max(highest, mapped[i] = copies[operands[i]]);
+  const bool settled = highest < Rewritten;
+  if ((!settled && !canSettle(node)) || !isKept(node))
+    return false;
+  for (size_t i = 0; !settled && i < operands.size(); ++i)
+    if (mapped[i] >= Rewritten)
+      mapped[i] = settle(operands[i]);
+  defineCopy(node, addCopy(b, *in, node, mapped));
+  return true;
+}
+
+bool Driver::canSettle(Value node) const {
+  const Node &record = (*in)[node];
+  const llvm::ArrayRef<Value> operands = in->operands(node);
+  for (const Value operand : operands) {
+    if (copies[operand] < Rewritten)
+      continue;
+    const Type type = values[operand].type;
+    if (type != in->type(operand) || !b.store->isLegal(type) ||
+        (copies[operand] == Rewritten && mayFold(record)))
       return false;
   }
-  const bool narrowsOnTheWay = record.op == Op::Store && values[operands[1]].form == Form::Carried;
-  if ((changed && mayFold(record)) || narrowsOnTheWay || !isKept(node))
-    return false;
+  // A store can truncate on the way.
+  return record.op != Op::Store || values[operands[1]].form != Form::Carried;
+}
 
-  for (size_t i = 0; pending && i < operands.size(); ++i) {
-    Val &value = values[operands[i]];
-    copies[i] = b.value(value);
-    if (value.form != Form::Carried)
-      value = {value.type, copies[i]};
-  }
-  const Value copy = addNode(b, {record.op, llvm::ArrayRef(types.data(), record.results), scratch,
-                                 GraphWriter::payload(*in, node), record.flags});
-  for (uint32_t i = 0; i < record.results; ++i)
-    values[node + i] = {types[i], copy + i};
-  return true;
+Value Driver::settle(Value operand) {
+  Val &value = values[operand];
+  const Value made = b.value(value);
+  if (value.form != Form::Carried)
+    value = {value.type, made};
+  if (copies[operand] == Pending && value.form == Form::Legal)
+    copies[operand] = made;
+  return made;
 }
 
 bool Driver::tryDirectly(Value node) {
@@ -216,9 +245,10 @@ bool Driver::tryDirectly(Value node) {
 void Driver::define(Value node, Value result, Val value) {
   const Op op = (*in)[node].op;
   values[result] = value;
-  rewritten[result] = value.type.isData() && (value.form != Form::Legal ||
-                                              b.graph()[value.id].op != op ||
-                                              !isLanewise(traits(op).shape));
+  const bool isPlain =
+      value.form == Form::Legal && value.type == in->type(result) &&
+      (!value.type.isData() || (b.graph()[value.id].op == op && isLanewise(traits(op).shape)));
+  copies[result] = isPlain ? value.id : Rewritten;
 }
 
 Val Driver::lowerLeaf(Value node, Type type) {
@@ -234,12 +264,10 @@ Val Driver::lowerLeaf(Value node, Type type) {
   const bool isLegal = b.store->isLegal(type);
   if ((op == Op::Undef && type.isData()) || (op == Op::Poison && !isLegal))
     return b.undef(type);
-  if (!isLegal && op != Op::Register && op != Op::TargetConstant)
+  if (!isLegal)
     b.refuse("only the target could take such an address apart",
              "the dump may have been made for a target with other pointers");
-  const Type printed = op == Op::Register && !isLegal ? in->type(node) : type;
-  return {printed,
-          b.nodes.append({op, printed, {}, GraphWriter::payload(*in, node), (*in)[node].flags})};
+  return {type, b.nodes.append({op, type, {}, GraphWriter::payload(*in, node), (*in)[node].flags})};
 }
 
 Val Driver::lowerParam(uint32_t position, Type type) {
@@ -298,7 +326,7 @@ void Driver::lower(Value node) {
     define(node, node + i, widens ? b.resize(results[i], type.bits(), fill) : results[i]);
   }
   if (strict) {
-    values[node + count] = b.strictResults.empty() ? b.strictChain : b.join(b.strictResults);
+    define(node, node + count, b.strictResults.empty() ? b.strictChain : b.join(b.strictResults));
     b.strictChain = {};
   }
 }

@@ -22,12 +22,17 @@ private:
   /// The type that stands for an input type: an integer for a pointer, where those are lowered.
   Type lowered(Type type);
   void visit(Value node);
+  void visitLeaf(Value node);
   /// Whether a hook replaced a node. This and the next are in hooks.cpp.
   bool tryHooks(Value node);
   Vals lowerReplacement(const Replacement &replacement);
   /// Copies a node that has legal types and that the target has, as most nodes are.
   bool tryCopy(Value node);
   bool isKept(Value node) const;
+  /// Whether a copy can take the operands that are pending or rewritten, and the value for one.
+  bool canSettle(Value node) const;
+  Value settle(Value operand);
+  void defineCopy(Value node, Value copy);
   /// Hands a node that is already in the rules' normal form straight to the builder.
   bool tryDirectly(Value node);
   /// Records what a rule made of one result of a node.
@@ -49,8 +54,10 @@ private:
   bool inHook = false;
   /// What each value of the input became.
   llvm::SmallVector<Val, 0> values;
-  /// For each value, whether a rule made it, so that its users may now fold.
-  llvm::SmallVector<bool, 0> rewritten;
+  /// For each value, the output value if its users can take that as it is, or one of the next two.
+  llvm::SmallVector<Value, 0> copies;
+  static constexpr Value Rewritten = NoValue - 1; ///< A rule made it, so its users may now fold.
+  static constexpr Value Pending = NoValue;       ///< A leaf that has no one node yet.
   llvm::SmallVector<Value, 0> scratch;
   /// The first legal parameter for each of the block's own, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;

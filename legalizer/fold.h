@@ -36,6 +36,8 @@ constexpr bool isSmallConstant(Val x, int32_t value) {
 
 /// Adds a node to the output, within the budget.
 Value addNode(Builder &b, const NodeSpec &spec);
+/// The same for a node of the input, on other operands.
+Value addCopy(Builder &b, const Graph &from, Value node, llvm::ArrayRef<Value> operands);
 /// The same for the commonest kind: one result, two operands and no payload.
 Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
 

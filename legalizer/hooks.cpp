@@ -149,7 +149,7 @@ Vals Driver::lowerReplacement(const Replacement &replacement) {
   const llvm::SaveAndRestore outerGraph(in, &graph);
   const llvm::SaveAndRestore outerHooks(inHook, true);
   auto outerValues = std::exchange(values, decltype(values)(graph.size()));
-  auto outerRewritten = std::exchange(rewritten, decltype(rewritten)(graph.size(), true));
+  auto outerCopies = std::exchange(copies, decltype(copies)(graph.size(), Rewritten));
 
   const Value end = graph.roots().front();
   for (Value node = 0; node < end; node = graph.next(node)) {
@@ -171,7 +171,7 @@ Vals Driver::lowerReplacement(const Replacement &replacement) {
   for (const Value operand : graph.operands(end))
     returned.push_back(values[operand]);
   values = std::move(outerValues);
-  rewritten = std::move(outerRewritten);
+  copies = std::move(outerCopies);
   return returned;
 }
 
@@ -188,7 +188,7 @@ bool Driver::tryHooks(Value node) {
     values[result] = parts.empty()   ? returned.front()
                      : type.isData() ? b.fromParts(type, rest.take_front(parts.size()))
                                      : rest.front();
-    rewritten[result++] = type.isData();
+    copies[result++] = Rewritten;
     rest = rest.drop_front(parts.size());
   }
   return true;

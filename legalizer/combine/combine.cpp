@@ -1,5 +1,6 @@
 #include "legalizer/combine/combine.h"
 
+#include "dag/op_traits.h"
 #include "legalizer/combine/rewrites.h"
 
 namespace lanefit {
@@ -45,7 +46,7 @@ public:
   }
 
 private:
-  static bool mayMatch(Op op) { return info(op).shape == Shape::Cast || op == Op::Bitcast; }
+  static bool mayMatch(Op op) { return traits(op).shape == Shape::Cast || op == Op::Bitcast; }
 
   bool isCastOfConstants(const Graph &graph, Value node) const {
     return options.foldSplatCasts && isConstantShape(graph[graph.operands(node)[0]].op);

@@ -154,10 +154,15 @@ Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
   const uint32_t total = x.type.lanes();
   Vals chunks;
   llvm::SmallVector<LaneRef, 32> lanes;
-  for (uint32_t first = 0; first < total; first += reg.lanes()) {
+  LaneRef next = findLane(b, x, 0);
+  const uint32_t each = next.chunk.type.lanes();
+  for (uint32_t first = 0, index = 0; first < total; first += reg.lanes()) {
     lanes.clear();
-    for (uint32_t i = first; i < std::min(total, first + reg.lanes()); ++i)
-      lanes.push_back(findLane(b, x, i));
+    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0; --left, ++next.lane) {
+      if (next.lane == each)
+        next = {b.store->member(x, ++index), 0};
+      lanes.push_back(next);
+    }
     chunks.push_back(gather(b, x.type.element(), reg, lanes, wanted));
   }
   return chunks;

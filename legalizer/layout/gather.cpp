@@ -343,6 +343,11 @@ public:
 private:
   void sort(LaneRef ref, size_t i) {
     Val chunk = ref.chunk;
+    if (chunk && chunk == lastChunk) {
+      picks[i] = {chunk.id, ref.lane};
+      ++pickCount;
+      return;
+    }
     if (chunk && chunk.type.isVector() && !isLazy(chunk)) {
       if (!element.isInt())
         chunk = b.held(b.value(chunk));
@@ -396,7 +401,7 @@ private:
                                 (x.form == Form::Carried && registerOf(b, x).bits() >= reg.bits());
         return reachesTop && b.isFilled(x, fill);
       };
-      return llvm::all_of(chunks, hasIt) && llvm::all_of(scalars, hasIt);
+      return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));
     };
     if (hasUndef && pickCount > 0)
       return Fill::Any;

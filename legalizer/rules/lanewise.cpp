@@ -34,17 +34,38 @@ Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t
   return harmless ? chunk : padLanes(b, chunk, live, pad);
 }
 
+/// The chunks of an operand, without a copy where it is held in them already. A scalar operand goes
+/// to every chunk.
+class ChunkRow {
+public:
+  ChunkRow(Builder &b, Val x, uint32_t lanes) : store(*b.store), whole(x) {
+    if (!x.type.isVector())
+      return;
+    const Type chunk = chunkOf(x.type, lanes);
+    if (x.form == Form::Constant) {
+      whole.type = chunk;
+      return;
+    }
+    listed = true;
+    if (x.form != Form::Chunks || store.member(x, 0).type != chunk)
+      whole.id = b.store->keep(b.chunks(x, lanes));
+  }
+  Val operator[](uint32_t index) const { return listed ? store.member(whole, index) : whole; }
+
+private:
+  const Store &store;
+  Val whole;
+  bool listed = false;
+};
+
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const uint32_t each = std::max(lanes, 1U);
   const uint32_t count = Store::ceilDiv(inst.type.lanes(), each);
   const uint32_t live = inst.type.lanes() - (count - 1) * each;
 
-  llvm::SmallVector<Vals, 3> operands;
-  for (size_t i = 0; i < inst.args.size(); ++i) {
-    operands.push_back(inst[i].type.isVector() ? b.chunks(inst[i], lanes) : Vals{inst[i]});
-    if (live < each && inst[i].type.isVector())
-      operands[i].back() = padOperand(b, inst, i, operands[i].back(), live);
-  }
+  llvm::SmallVector<ChunkRow, 4> operands;
+  for (const Val &arg : inst.args)
+    operands.emplace_back(b, arg, lanes);
 
   llvm::SmallVector<Val, 4> args(inst.args.size());
   Inst piece = inst;
@@ -55,8 +76,11 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   Vals firsts;
   Vals seconds;
   for (uint32_t n = 0; n < count; ++n) {
-    for (size_t i = 0; i < args.size(); ++i)
-      args[i] = operands[i][inst[i].type.isVector() ? n : 0];
+    for (size_t i = 0; i < args.size(); ++i) {
+      args[i] = operands[i][n];
+      if (n + 1 == count && live < each && inst[i].type.isVector())
+        args[i] = padOperand(b, inst, i, args[i], live);
+    }
     const Out out = b.emit(piece);
     firsts.push_back(out.value);
     if (inst.second)
@@ -158,6 +182,11 @@ Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad) {
 namespace {
 
 uint32_t lanesFor(Builder &b, const Inst &inst) {
+  const auto isAlike = [&](const Val &arg) { return arg.type == inst.type; };
+  if (!inst.second && inst[0].form == Form::Chunks && llvm::all_of(inst.args, isAlike))
+    if (const uint32_t natural = b.chunkLanes(inst.type); natural == b.chunkLanes(inst[0]))
+      return natural;
+
   // A boolean that comes out takes whatever register the target gives it.
   llvm::SmallVector<Type, 4> types;
   const auto note = [&](Type type) {

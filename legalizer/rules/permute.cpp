@@ -71,12 +71,15 @@ Val joinChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) 
   Vals chunks(Store::ceilDiv(type.lanes(), each), b.undef(chunk));
   uint32_t at = 0;
   for (const Run &run : runs) {
-    for (uint32_t i = 0; i < run.count && run.source.form != Form::Undef; i += each) {
-      const Val found = findLane(b, run.source, run.first + i).chunk;
-      chunks[(at + i) / each] = found.type == chunk ? found
-                                : !chunk.isVector() ? b.lane(found, 0)
-                                                    : Val{chunk, found.id, found.form};
-    }
+    const Val source = run.source;
+    const uint32_t count = source.form == Form::Undef ? 0 : Store::ceilDiv(run.count, each);
+    Val *const to = chunks.data() + at / each;
+    const uint32_t first = run.first / each;
+    for (uint32_t i = 0; i < count; ++i)
+      to[i] = source.form == Form::Chunks ? b.store->member(source, first + i)
+              : !chunk.isVector()         ? b.lane(source, 0)
+              : isLazy(source)            ? Val{chunk, source.id, source.form}
+                                          : source;
     at += run.count;
   }
   return b.fromChunks(type, chunks);
