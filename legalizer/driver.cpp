@@ -47,7 +47,8 @@ Type vectorOf(const Graph &graph, Value node) {
 void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits) {
   RoleCursor roles(info(record.op).operands);
   for (Val &arg : args) {
-    const char letter = &arg == args.begin() && hasStartValue(record) ? role::Element : roles.next();
+    const char letter =
+        &arg == args.begin() && hasStartValue(record) ? role::Element : roles.next();
     if (isBoolean(letter))
       arg = b.boolean(arg);
     else if (letter == role::Element && arg.type.bits() != elementBits)
@@ -137,12 +138,13 @@ void Driver::defineCopy(Value node, Value copy) {
 
 void Driver::visitLeaf(Value node) {
   const Op op = (*in)[node].op;
-  if (op == Op::EntryToken || op == Op::Register || op == Op::TargetConstant) {
-    defineCopy(node, addCopy(b, *in, node, {}));
-    if (op == Op::EntryToken && !b.store->entry)
-      b.store->entry = values[node];
-    return;
+  if (op == Op::EntryToken) {
+    Val &entry = b.store->entry;
+    entry = entry ? entry : b.held(addCopy(b, *in, node, {}));
+    return defineCopy(node, entry.id);
   }
+  if (op == Op::Register || op == Op::TargetConstant)
+    return defineCopy(node, addCopy(b, *in, node, {}));
   const Val value = values[node] = lowerLeaf(node, lowered(in->type(node)));
   copies[node] = value.form == Form::Legal && value.type == in->type(node) ? value.id : Pending;
 }
@@ -167,7 +169,8 @@ bool Driver::isKept(Value node) const {
     return false;
   if (shape == Shape::Cast)
     return spec.has(record.op, first, modifiers);
-  return info(record.op).operands.back() != role::CondCode || spec.hasCondition(in->condition(node), first);
+  return info(record.op).operands.back() != role::CondCode ||
+         spec.hasCondition(in->condition(node), first);
 }
 
 bool Driver::tryCopy(Value node) {
@@ -227,8 +230,8 @@ bool Driver::tryDirectly(Value node) {
     return true;
   }
   const OpTraits row = traits(record.op);
-  const bool isInst = isLanewise(row.shape) || (row.shape == Shape::Structure &&
-                                                record.op != Op::VectorShuffle);
+  const bool isInst =
+      isLanewise(row.shape) || (row.shape == Shape::Structure && record.op != Op::VectorShuffle);
   std::array<Val, 3> args;
   if (!row.isNormal || !isInst || record.results != 1 || operands.size() > args.size() ||
       has(record.flags, Modifiers) || record.op == Op::VectorInterleave ||
@@ -322,7 +325,8 @@ void Driver::lower(Value node) {
   for (uint32_t i = 0; i < count; ++i) {
     const Type type = in->type(node + i);
     const bool widens = type.isInt() && types[i] != type;
-    const Fill fill = widens && row.results[i] != role::Element ? b.model.booleans(type) : Fill::Any;
+    const Fill fill =
+        widens && row.results[i] != role::Element ? b.model.booleans(type) : Fill::Any;
     define(node, node + i, widens ? b.resize(results[i], type.bits(), fill) : results[i]);
   }
   if (strict) {
