@@ -1,0 +1,103 @@
+// What is worked out about a function once, before any trial.
+#pragma once
+
+#include "dag/eval/hints.h"
+#include "dag/eval/routines.h"
+#include "dag/eval/value.h"
+#include "lanefit/function.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
+
+#include <map>
+#include <vector>
+
+namespace lanefit::eval {
+
+/// A `libcall`, or a call of a known routine that LLVM has already lowered to registers.
+struct CallSite {
+  Callee callee;
+  std::optional<Routine> routine;
+  std::string fault;               ///< How the call misuses the routine, if it does.
+  bool lowered = false;            ///< LLVM's form, whose parts are in the order of memory.
+  SmallVector<Value, 4> arguments; ///< The parts that are passed.
+  SmallVector<Value, 2> results;   ///< The parts that come back.
+};
+
+class Plan {
+public:
+  Plan(const Graph &graph, const DataModel &model);
+
+  /// The live nodes. Order 0 is that of the graph; the others turn unordered effects around.
+  ArrayRef<Value> order(uint64_t which) const { return orders[which % orders.size()]; }
+  /// Whether `later` depends on `earlier`.
+  bool precedes(Value earlier, Value later) const;
+  /// The same for nodes that do the same to the same values: name, types and fixed operands.
+  uint64_t signature(Value node) const { return signatures.lookup(node); }
+  /// Whether a node only passes its chain on, as those around a lowered call do.
+  bool isSilent(Value node) const { return silent[node]; }
+  /// The routine that a node calls, if any.
+  const CallSite *callSite(Value node) const;
+
+  const Graph &graph;
+  std::vector<Hint> hints;
+
+private:
+  std::vector<Value> ancestorsFirst(ArrayRef<Value> seeds) const;
+  void findOrders();
+  void findLoweredCall(Value node, const llvm::DenseMap<Value, Value> &gluedTo,
+                       const DataModel &model);
+
+  std::vector<std::vector<Value>> orders;
+  llvm::DenseMap<Value, uint64_t> signatures;
+  llvm::BitVector silent;
+  std::map<Value, CallSite> callSites;
+  mutable llvm::DenseMap<std::pair<Value, Value>, bool> knownOrder;
+};
+
+/// A function and all that it may call.
+class Program {
+public:
+  Program(const Function &entry, const Module *module, const DataModel &model);
+
+  const Plan &plan(const Graph &graph) const { return plans[planOf.lookup(&graph)]; }
+  /// The function that a `call` names, or null without a module that has it.
+  const Function *callee(const Graph &graph, Value node) const;
+  /// A number that a function shares with its counterpart in the other program.
+  uint32_t frameOwner(const Function &function) const;
+
+  /// Calls `visit(function, plan, node)` for each live node.
+  template <typename Visit>
+  void forEachNode(Visit visit) const {
+    for (const Function *function : functions)
+      for (const Block &block : function->blocks)
+        for (const Plan &blockPlan = plan(block.graph); const Value node : blockPlan.order(0))
+          visit(*function, blockPlan, node);
+  }
+
+  struct Slot {
+    uint32_t owner;
+    StackSlot slot;
+    Type pointer;
+  };
+
+  const Function &entry;
+  std::vector<Slot> slots;
+
+private:
+  const Module *module;
+  std::vector<const Function *> functions;
+  std::vector<Plan> plans;
+  llvm::DenseMap<const Graph *, size_t> planOf;
+};
+
+/// Whether an operand of an opaque node is part of its text, and not a value passed to it.
+bool isFixedOperand(const Graph &graph, Value operand);
+/// The opcode of a node, or an opaque node's own name.
+std::string_view nodeName(const Graph &graph, Value node);
+/// The name of the input that is the address of a `Symbol` leaf, such as `@table`.
+std::string symbolName(const Graph &graph, Value node);
+/// A node as messages name it, such as `t5 (add)`.
+std::string describe(const Graph &graph, Value node);
+
+} // namespace lanefit::eval
