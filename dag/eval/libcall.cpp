@@ -52,7 +52,8 @@ private:
   void split(const Lane &result, unsigned parts, Fill extension) const {
     unsigned total = 0;
     for (unsigned i = 0; i < std::max<size_t>(parts, site.results.size()); ++i)
-      total += step.graph.type(site.results[std::min<size_t>(i, site.results.size() - 1)]).totalBits();
+      total +=
+          step.graph.type(site.results[std::min<size_t>(i, site.results.size() - 1)]).totalBits();
     const Lane held = machine.resize(result, total, extension);
     unsigned first = 0;
     for (const Value value : site.results) {
@@ -89,7 +90,7 @@ private:
 
   Lane plain(Flags flags) const {
     SmallVector<const Lane *, 3> in;
-    SmallVector<const Lane *, 2> pointers;
+    SmallVector<const Lane *, 3> pointers;
     for (const auto [param, argument] : llvm::zip(routine.params, arguments))
       (param.type.isPointer() ? pointers : in).push_back(&argument);
     const bool onFloats = routine.operandType.isFloat() || routine.resultType.isFloat();

@@ -36,19 +36,18 @@ const Event &record(const Step &step, Event event, bool seesMemory) {
   SmallVector<uint32_t, 1> &alike = machine.eventsWith[event.signature >> 1];
   const auto twin = std::find_if(alike.rbegin(), alike.rend(), [&](uint32_t index) {
     const Event &other = machine.events[index];
-    return other.depth == event.depth && std::equal(other.operands.begin(), other.operands.end(),
-                                                    event.operands.begin(), event.operands.end(),
-                                                    mayBeEqual);
+    return other.depth == event.depth &&
+           std::equal(other.operands.begin(), other.operands.end(), event.operands.begin(),
+                      event.operands.end(), mayBeEqual);
   });
   const std::string_view label = step.graph.text(step.graph.source(step.node).name);
   for (size_t i = 0; i < event.results.size(); ++i) {
     const Type type = event.results[i].type;
     const bool hinted = step.graph.type(step.node + i) == type;
-    event.results[i] =
-        twin != alike.rend()
-            ? machine.events[*twin].results[i]
-            : machine.sample(i == 0 ? label : "", type,
-                             hinted ? step.plan.hints[step.node + i] : Hint{});
+    event.results[i] = twin != alike.rend()
+                           ? machine.events[*twin].results[i]
+                           : machine.sample(i == 0 ? label : "", type,
+                                            hinted ? step.plan.hints[step.node + i] : Hint{});
   }
   if (seesMemory)
     showMemory(step, event);
@@ -98,8 +97,7 @@ const Event *pairUp(Machine &machine, const Event &event) {
   machine.eventMet[*index] = true;
   for (size_t i = 0; i < event.operands.size(); ++i)
     requireRefinement(machine,
-                      event.operands.size() == 1 ? partner.name
-                                                 : "operand " + std::to_string(i),
+                      event.operands.size() == 1 ? partner.name : "operand " + std::to_string(i),
                       partner.operands[i], event.operands[i]);
   for (const auto &[address, cell] : partner.visible)
     requireByte(machine, address, cell);
@@ -120,10 +118,10 @@ ArrayRef<Datum> happen(const Step &step, Event event, bool seesMemory = false) {
 }
 
 void passOut(const Step &step, std::string name, Datum value) {
-  happen(step, {.name = std::move(name),
-                .signature = step.plan.signature(step.node),
-                .isEffect = true,
-                .operands = {std::move(value)}});
+  (void)happen(step, {.name = std::move(name),
+                      .signature = step.plan.signature(step.node),
+                      .isEffect = true,
+                      .operands = {std::move(value)}});
 }
 
 void copyToRegister(const Step &step) {
@@ -160,14 +158,13 @@ void copyFromRegister(const Step &step) {
 
 void branchOut(const Step &step) {
   Machine &machine = step.machine;
-  const Lane bit = step.op == Op::BrCond
-                       ? machine.condition(step.scalar(1), step.in(1).type)
-                       : apply(machine,
-                               {.op = Op::SetCC,
-                                .type = Type::integer(1),
-                                .from = step.in(1).type,
-                                .immediate = step.immediate()},
-                               step.scalar(1), step.scalar(2));
+  const Lane bit = step.op == Op::BrCond ? machine.condition(step.scalar(1), step.in(1).type)
+                                         : apply(machine,
+                                                 {.op = Op::SetCC,
+                                                  .type = Type::integer(1),
+                                                  .from = step.in(1).type,
+                                                  .immediate = step.immediate()},
+                                                 step.scalar(1), step.scalar(2));
   if (machine.isPoison(bit))
     return machine.trap("the condition is poison");
   passOut(step, "the branch condition", {Type::integer(1), {bit}});
@@ -188,7 +185,8 @@ void call(const Step &step) {
                 .operands = joinAll(machine, values, callee->params)};
     for (const ArrayRef<Param> parts : groupParts(callee->results))
       event.results.push_back({wholeType(parts[0])});
-    values = splitAll(machine, happen(step, std::move(event), /*seesMemory=*/true), callee->results);
+    values =
+        splitAll(machine, happen(step, std::move(event), /*seesMemory=*/true), callee->results);
   } else {
     values = machine.call(*callee, std::move(values), step.out(callee->results.size()).depth);
   }
@@ -226,7 +224,8 @@ void symbol(const Step &step) {
   int64_t offset = 0;
   if (end == 0 || rest.consumeInteger(10, offset))
     offset = 0;
-  step.out() = step.machine.input(symbolName(step.graph, step.node), 0, step.type(), {.use = Use::Address, .alignLog2 = 12});
+  step.out() = step.machine.input(symbolName(step.graph, step.node), 0, step.type(),
+                                  {.use = Use::Address, .alignLog2 = 12});
   step.out().lanes[0].bits += signedNumber(step.type().bits(), offset);
 }
 
@@ -270,8 +269,8 @@ void evaluateLeaf(const Step &step) {
   case Op::Poison:
     return lanes.assign(machine.lanes(type), machine.poison(type.bits()));
   case Op::FrameIndex:
-    lanes.emplace_back(number(type.bits(), machine.trial.stack.address(machine.frameOwner(),
-                                                                       step.graph.slot(step.node))));
+    lanes.emplace_back(number(type.bits(), machine.trial.stack.address(
+                                               machine.frameOwner(), step.graph.slot(step.node))));
     return;
   case Op::Symbol:
     if (!isFixedOperand(step.graph, step.node))
