@@ -98,7 +98,9 @@ private:
   }
   template <typename Make>
   void eachEnabled(Make make) {
-    const Enabled enabled = Enabled::trailing(step, count);
+    const size_t last = step.operands.size() - 1;
+    const Enabled enabled(machine, &step.in(last - (step.op == Op::VpSplice ? 2 : 1)),
+                          &step.in(last), count);
     each([&](size_t i) {
       return enabled[i] == Truth::True ? make(i, enabled.length) : machine.poison(width);
     });
@@ -195,7 +197,8 @@ private:
   void laneMask() {
     if (!llvm::all_of(step.operands, [&](Value v) { return step.frame[v].lanes[0].known(); }))
       return allPoison();
-    const unsigned exact = step.scalar(0).width() + step.in(step.operands.size() - 1).type.bits() + 66;
+    const unsigned exact =
+        step.scalar(0).width() + step.in(step.operands.size() - 1).type.bits() + 66;
     const auto operand = [&](size_t i) { return step.scalar(i).bits.zextOrTrunc(exact); };
     const bool counts = step.op == Op::ActiveLaneMask;
     APInt distance = operand(1) - operand(0);
