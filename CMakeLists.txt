@@ -68,8 +68,6 @@ file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)
 list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
 add_library(lanefit_commands STATIC ${commands})
 target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
-# Until every layer is written, a command that needs a missing one fails when it is run.
-target_link_options(lanefit_commands INTERFACE LINKER:--unresolved-symbols=ignore-all,-z,lazy)
 set_source_files_properties(legalizer/cli/program.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
 add_executable(lanefit_cli legalizer/cli/main.cpp)
