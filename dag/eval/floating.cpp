@@ -19,6 +19,8 @@ bool breaksFastMath(Flags flags, const APFloat &value) {
          (has(flags, Flags::NoInfs) && value.isInfinity());
 }
 
+APFloat halved(const APFloat &value) { return scalbn(value, -1, RoundingMode::TowardZero); }
+
 class FloatOperation {
 public:
   FloatOperation(Machine &machine, const Operation &operation, Operands in)
@@ -61,6 +63,9 @@ private:
 
   Lane finish(Rounded result, Type as) const {
     raise(result.status);
+    // Machines differ on whether what rounds up to the least normal number was tiny.
+    if (result.value.isSmallestNormalized() && (result.status & APFloat::opInexact) != 0)
+      allow(APFloat::opUnderflow);
     Lane lane(result.value.bitcastToAPInt());
     if (result.value.isNaN()) {
       lane.bits.setBit(quietBit(as));
@@ -75,12 +80,24 @@ private:
 
   using Binary = APFloat::opStatus (APFloat::*)(const APFloat &, RoundingMode);
   Rounded step(APFloat left, Binary method, const APFloat &right) const {
-    const unsigned status = (left.*method)(right, mode);
-    return {left, status};
+    Rounded result{left};
+    result.status = (result.value.*method)(right, mode);
+    if (result.value.isLargest()) {
+      const bool isSum = method == &APFloat::add || method == &APFloat::subtract;
+      left = halved(left);
+      (left.*method)(isSum ? halved(right) : right, mode);
+      noteOverflow(result, ilogb(left) + 1);
+    }
+    return result;
   }
   Rounded fused() const {
     Rounded result{x[0]};
     result.status = result.value.fusedMultiplyAdd(x[1], x[2], mode);
+    if (result.value.isLargest()) {
+      APFloat half = halved(x[0]);
+      half.fusedMultiplyAdd(x[1], halved(x[2]), mode);
+      noteOverflow(result, ilogb(half) + 1);
+    }
     // IEEE 754 leaves open whether 0 * inf + NaN is invalid.
     if (x[2].isNaN()) {
       allow(APFloat::opInvalidOp);
@@ -127,6 +144,8 @@ private:
       return machine.either(finish(fused()), finish(unfused()));
     case Op::FSqrt:
       return finish(squareRoot(x[0], mode));
+    case Op::FPowI:
+      return power();
     case Op::FLdexp:
       return finish(scale(x[0], exponent(), mode));
     case Op::FCanonicalize:
@@ -161,13 +180,29 @@ private:
     }
   }
 
-  Lane approximate(bool second) const {
-    APFloat y = x.back();
-    if (op == Op::FPowI) {
-      y = APFloat(0.0);
-      y.convertFromAPInt(in[1]->bits, /*IsSigned=*/true, RoundingMode::NearestTiesToEven);
+  /// By repeated squaring, as `__powisf2` does it. Halves go through `f32`.
+  Lane power() const {
+    const APInt count = in[1]->bits.abs();
+    APFloat base = convert(x[0], type.bits() < 32 ? Type::f32() : type, mode).value;
+    const APFloat one(base.getSemantics(), 1);
+    const auto noted = [&](const Rounded &rounded) {
+      raise(rounded.status);
+      return rounded.value;
+    };
+    APFloat product = one;
+    for (unsigned position = 0; position < count.getActiveBits(); ++position) {
+      if (position > 0)
+        base = noted(step(base, &APFloat::multiply, base));
+      if (count[position])
+        product = noted(step(product, &APFloat::multiply, base));
     }
-    if (std::optional<Rounded> result = transcendental(op, second, x[0], y, type, mode))
+    if (in[1]->bits.isNegative())
+      product = noted(step(one, &APFloat::divide, product));
+    return finish(convert(product, type, mode));
+  }
+
+  Lane approximate(bool second) const {
+    if (std::optional<Rounded> result = transcendental(op, second, x[0], x.back(), type, mode))
       return finish(std::move(*result));
     machine.giveUp("the interpreter has no meaning for it on floats");
     return machine.poison(type.bits());
@@ -268,6 +303,8 @@ private:
         return machine.poison(type.bits());
       Rounded result{APFloat(semantics(type))};
       result.status = result.value.convertFromAPInt(in[0]->bits, op == Op::SIntToFp, mode);
+      const APInt size = op == Op::SIntToFp ? in[0]->bits.abs() : in[0]->bits;
+      noteOverflow(result, static_cast<int>(size.getActiveBits()) - 1);
       return finish(result);
     }
     case Op::FpToSIntSat:

@@ -34,7 +34,10 @@ struct Dyadic {
 };
 Dyadic decompose(const APFloat &value);
 
-Rounded convert(APFloat value, Type to, llvm::RoundingMode mode);
+/// Adds the overflow that `APFloat` leaves out when the mode rounds it to the largest number.
+/// `exponent` is what the result's would be if it had no bound.
+void noteOverflow(Rounded &result, int exponent);
+Rounded convert(const APFloat &value, Type to, llvm::RoundingMode mode);
 /// Correctly rounded.
 Rounded squareRoot(const APFloat &value, llvm::RoundingMode mode);
 Rounded scale(const APFloat &value, int exponent, llvm::RoundingMode mode);

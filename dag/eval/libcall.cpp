@@ -93,7 +93,9 @@ private:
     SmallVector<const Lane *, 3> pointers;
     for (const auto [param, argument] : llvm::zip(routine.params, arguments))
       (param.type.isPointer() ? pointers : in).push_back(&argument);
-    const bool onFloats = routine.operandType.isFloat() || routine.resultType.isFloat();
+    // A routine that writes results has its chain for that, and stands for no strict node.
+    const bool onFloats =
+        pointers.empty() && (routine.operandType.isFloat() || routine.resultType.isFloat());
     LanePair results = apply(machine,
                              {.op = routine.op,
                               .flags = onFloats ? flags : Flags::None,

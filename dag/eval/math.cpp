@@ -56,7 +56,6 @@ std::optional<double> hostFunction(Op op, bool second, double x, double y) {
   case Op::FAtan2:
     return std::atan2(x, y);
   case Op::FPow:
-  case Op::FPowI:
     return std::pow(x, y);
   default:
     return std::nullopt;
@@ -87,10 +86,18 @@ Dyadic decompose(const APFloat &value) {
   return parts;
 }
 
-Rounded convert(APFloat value, Type to, llvm::RoundingMode mode) {
+void noteOverflow(Rounded &result, int exponent) {
+  if (exponent > APFloat::semanticsMaxExponent(result.value.getSemantics()))
+    result.status |= APFloat::opOverflow;
+}
+
+Rounded convert(const APFloat &value, Type to, llvm::RoundingMode mode) {
   bool inexact = false;
-  const unsigned status = value.convert(semantics(to), mode, &inexact);
-  return {value, status};
+  Rounded result{value};
+  result.status = result.value.convert(semantics(to), mode, &inexact);
+  if (value.isFiniteNonZero())
+    noteOverflow(result, ilogb(value));
+  return result;
 }
 
 Rounded squareRoot(const APFloat &value, llvm::RoundingMode mode) {

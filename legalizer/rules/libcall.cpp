@@ -41,7 +41,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   else if (before)
     b.strictResults.push_back(results.pop_back_val());
   if (result.type)
-    called.value = b.fromParts(result.type, results);
+    called.value = b.fromParts(result.type, results, result.extension);
   return called;
 }
 

@@ -57,6 +57,9 @@ Val castThroughSingle(Builder &b, const Inst &inst) {
 Out lowerHalfMath(Builder &b, const Inst &inst) {
   if (inst.op == Op::FMA)
     return fused(b, inst);
+  // Extending would quiet the signaling NaNs that these tell from the others.
+  if (inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE)
+    return minMaxByCompare(b, inst);
   const auto widened = [](Type type) {
     return type.isFloat() ? type.withElement(Type::f32()) : type;
   };

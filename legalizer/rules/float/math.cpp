@@ -109,6 +109,9 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
   const Val count = b.op(Op::Abs, power);
   const std::optional<llvm::APInt> known = b.constantOf(count);
   const uint32_t steps = known ? known->getActiveBits() : count.type.bits();
+  // Even its zeroth power raises invalid for a signaling NaN.
+  if (b.isStrict())
+    base = b.op(Op::FMul, base, one);
   Val result = one;
   for (uint32_t step = 0; step < steps; ++step) {
     const Val rest = b.srl(count, step);

@@ -84,9 +84,9 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   if (mode == RoundingMode::Dynamic) {
     const Val carriedOut = compareWith(b, Cond::EQ, magnitude, format.infinity());
     raiseWhen(b, Exception::Overflow, b.bitAnd(finite, b.bitOr(tooGreat, carriedOut)));
-    raiseWhen(b, Exception::Underflow,
-              allOf(b, {compareWith(b, Cond::ULT, magnitude, format.leastNormal()),
-                        compareWith(b, Cond::NE, cut.rest, 0)}));
+    raiseWhen(
+        b, Exception::Underflow,
+        allOf(b, {compareWith(b, Cond::NE, deficit, 0), compareWith(b, Cond::NE, cut.rest, 0)}));
   }
   raiseWhen(b, Exception::Invalid, n.invalid);
   magnitude = b.select(n.infinite, b.constant(ints, format.infinity()), magnitude);
