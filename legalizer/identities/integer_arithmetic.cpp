@@ -1,6 +1,8 @@
 // Identities for sums, products, extremes and their overflows.
 #include "legalizer/identities/integer.h"
 
+#include <algorithm>
+
 namespace lanefit::integer {
 namespace {
 
@@ -11,6 +13,21 @@ Val absolute(Builder &b, Val x) {
     return b.op(Op::SMax, x, b.neg(x));
   const Val sign = signMask(b, x);
   return b.sub(b.bitXor(x, sign), sign);
+}
+
+// The unsigned minimum is no longer than either operand, so its other limbs need no select.
+Val extreme(Builder &b, Op op, Val x, Val y) {
+  const Val less = b.compare(lessThan(op), x, y);
+  if (op == Op::SMax || op == Op::UMax)
+    return b.select(less, y, x);
+  const uint32_t bits = x.type.bits();
+  if (op == Op::SMin || b.holding(x.type) != Holding::Expanded)
+    return b.select(less, x, y);
+  const uint32_t limb = b.limbType(x.type).bits();
+  const uint32_t zeros = std::min(std::max(b.leadingZeros(x), b.leadingZeros(y)), bits - 1);
+  const uint32_t kept = bits - zeros / limb * limb;
+  const Val shortX = b.narrow(x, kept);
+  return b.zext(b.select(less, shortX, b.narrow(y, kept)), bits);
 }
 
 Val distance(Builder &b, Op op, Val x, Val y) {
@@ -139,12 +156,12 @@ Val compareWithBorrow(Builder &b, Cond cond, Val x, Val y, Val borrow) {
     const Val onTie = cond == less ? borrow : b.bitNot(borrow);
     return b.select(tied, onTie, b.compare(cond, x, y));
   }
+  // The wrapped difference tells equality apart from excess, once x is known not to be below y.
+  const bool equality = isEquality(cond);
+  const Val reaches = b.compare(equality ? inverted(less, false) : swapped(less), x, y);
   const Val lowered = applyCarry(b, Op::Sub, x, borrow);
-  if (isEquality(cond))
-    return b.compare(cond, lowered, y);
-  const Val above = b.compare(swapped(less), x, y);
-  const Val greater = b.bitAnd(above, b.compare(Cond::NE, lowered, y));
-  return cond == swapped(less) ? greater : b.bitNot(greater);
+  const Val holds = b.bitAnd(reaches, b.compare(equality ? Cond::EQ : Cond::NE, lowered, y));
+  return cond == Cond::EQ || cond == swapped(less) ? holds : b.bitNot(holds);
 }
 
 } // namespace
@@ -191,10 +208,9 @@ Out applyIdentity(Builder &b, const Inst &inst) {
     return average(b, inst.op, x, y);
   case SMin:
   case UMin:
-    return b.select(b.compare(lessThan(inst.op), x, y), x, y);
   case SMax:
   case UMax:
-    return b.select(b.compare(lessThan(inst.op), x, y), y, x);
+    return extreme(b, inst.op, x, y);
   case MulHS:
   case MulHU:
     return highProduct(b, x, y, signedness(inst.op));

@@ -68,6 +68,30 @@ Val zeroCount(Builder &b, Op op, Val x) {
   return b.zext(b.add(b.zext(b.op(op, first), work.bits()), skipped), x.type.bits());
 }
 
+// The converse of promotion: if the top limbs of the operands only extend them in a way that the
+// opcode table allows, the operation needs none of those. Gives nothing if they do not.
+Val inFewerLimbs(Builder &b, const Inst &inst) {
+  const OpInfo &row = info(inst.op);
+  const uint32_t bits = inst.type.bits();
+  const uint32_t limb = b.limbType(inst.type).bits();
+  for (const Fill fill : {Fill::Zero, Fill::Sign}) {
+    const NewBits newBits = fill == Fill::Zero ? NewBits::Zero : NewBits::Sign;
+    if (row.newBits[0] != newBits && row.newBits[0] != NewBits::Either)
+      continue;
+    uint32_t spare = bits - 1;
+    for (const Val arg : inst.args)
+      spare = std::min(spare, fill == Fill::Zero ? b.leadingZeros(arg) : b.signBits(arg) - 1);
+    if (spare < limb)
+      continue;
+    Vals args;
+    for (const Val arg : inst.args)
+      args.push_back(b.narrow(arg, bits - spare / limb * limb));
+    const Val result = b.emit(inst.op, args[0].type, args);
+    return b.resize(result, bits, row.resultBits == NewBits::Zero ? Fill::Zero : fill);
+  }
+  return {};
+}
+
 } // namespace
 
 Val combineAll(Builder &b, Op op, Vals values) {
@@ -125,6 +149,13 @@ Out expand(Builder &b, const Inst &inst) {
   case Cttz:
   case CttzZeroUndef:
     return zeroCount(b, inst.op, x);
+    // clang-format off
+  case SMin: case SMax: case UMin: case UMax: case Abs: case AbdS: case AbdU: case AvgFloorS:
+  case AvgFloorU: case AvgCeilS: case AvgCeilU:
+    // clang-format on
+    if (const Val result = inFewerLimbs(b, inst))
+      return result;
+    return applyIdentity(b, inst);
   default:
     return applyIdentity(b, inst);
   }
