@@ -53,7 +53,8 @@ void checkRace(Machine &machine, Cell &cell, bool writes) {
   const Machine::Place &place = machine.place;
   std::vector<Touch> &touches = machine.memory.touches;
   const auto check = [&](const Touch &other) {
-    if (other.activation == place.activation && !place.plan->precedes(other.node, place.node))
+    if (other.activation == place.activation &&
+        !place.plan->precedes(other.node, place.node, machine.trial.onlyChainsOrder))
       machine.trap("it overlaps " + describe(place.plan->graph, other.node) +
                    ", and neither is chained after the other");
   };

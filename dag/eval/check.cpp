@@ -23,6 +23,10 @@ constexpr uint64_t WorkCeiling = 20'000'000;
 /// How many inputs may be dropped before the checker gives up.
 constexpr uint32_t MostDropped = 400;
 
+/// LLVM leaves a load off a store's chain only if the two cannot alias, so inputs on which they do
+/// are dropped. If that leaves none for this long, a use of the loaded value counts as an order.
+constexpr uint32_t AttemptsBeforeRelaxing = 24;
+
 /// What the checker needs to know of one function before it starts.
 struct Survey {
   Survey(const Program &program, const DataModel &model) {
@@ -30,6 +34,7 @@ struct Survey {
       const Graph &graph = plan.graph;
       const Op op = graph[node].op;
       ++nodes;
+      poisonLeaves |= op == Op::Poison;
       scalableLanes += graph.type(node).isScalable() ? graph.type(node).lanes() : 0;
       scalable |= graph.type(node).isScalable() || op == Op::VScale;
       strict |= has(graph[node].flags, Flags::Strict) || op == Op::GetRounding;
@@ -51,6 +56,7 @@ struct Survey {
   bool scalable = false;
   bool strict = false;
   bool loweredCalls = false;
+  bool poisonLeaves = false;
   std::vector<APInt> constants;
   std::vector<APInt> rounded;
   std::map<uint64_t, std::vector<std::string_view>> opaque; ///< Their names, by signature.
@@ -61,7 +67,8 @@ struct Survey {
 bool hasUnsharedGuess(const Survey &one, const Survey &other) {
   return llvm::any_of(one.rounded, [&](const APInt &bits) {
     const auto same = [&](const APInt &known) { return APInt::isSameValue(bits, known); };
-    return !bits.getLoBits(8).isZero() && llvm::none_of(other.constants, same);
+    return !bits.getLoBits(bits.getBitWidth() > 32 ? 40 : 12).isZero() &&
+           llvm::none_of(other.constants, same);
   });
 }
 
@@ -94,7 +101,8 @@ public:
   CheckResult run() && {
     if (!checkShapes())
       return std::move(result);
-    for (uint32_t attempt = 0; result.verdict == Verdict::Undecided && wantsMore(attempt); ++attempt)
+    for (uint32_t attempt = 0; result.verdict == Verdict::Undecided && wantsMore(attempt);
+         ++attempt)
       runTrial(chooseTrial(attempt));
     result.warnings.assign(warnings.begin(), warnings.end());
     if (result.verdict == Verdict::Counterexample)
@@ -134,7 +142,8 @@ private:
     }
     for (const auto &[signature, names] : late.opaque)
       if (!early.opaque.contains(signature) || early.opaque.at(signature).size() < names.size()) {
-        result.reason = "'" + std::string(names[0]) + "' is opaque, and only the second graph has it";
+        result.reason =
+            "'" + std::string(names[0]) + "' is opaque, and only the second graph has it";
         return false;
       }
     return true;
@@ -145,7 +154,8 @@ private:
     if (!doubt.empty() && work > WorkBudget)
       return false;
     if (options.trials != 0)
-      return result.trials < options.trials && dropped < MostDropped + uint64_t{4} * options.trials &&
+      return result.trials < options.trials &&
+             dropped < MostDropped + uint64_t{4} * options.trials &&
              (result.trials != 0 || work < WorkCeiling);
     if (dropped >= MostDropped || result.trials >= MostTrials)
       return false;
@@ -180,6 +190,7 @@ private:
                 .vscale = chooseVScale(attempt, random),
                 .order = random.next(),
                 .strict = options.strict,
+                .onlyChainsOrder = result.trials != 0 ? !relaxed : attempt < AttemptsBeforeRelaxing,
                 .constants = early.constants};
     // Where all else is undefined behaviour, plain zeros often are not.
     if (attempt % 32 == 31 && result.trials == 0)
@@ -199,16 +210,33 @@ private:
       lastDrop = first.reason;
       return;
     }
-    // Each block of the first function may have grown to the whole of the second.
     Machine second(after, model, trial, afterFrames, &first);
-    second.run(std::max(options.stepLimit, first.steps * late.nodes));
+    runAfter(second);
+    if (second.stop == Stop::Trap && !options.strict && late.poisonLeaves) {
+      Machine lenient(after, model, trial, afterFrames, &first);
+      lenient.poisonLeavesAreUndef = true;
+      runAfter(lenient);
+      if (!lenient.stopped())
+        warnings.insert("it is right only if its poison leaves are read as undef");
+      return judge(lenient);
+    }
+    judge(second);
+  }
+
+  void runAfter(Machine &second) {
+    // Each block of the first function may have grown to the whole of the second.
+    second.run(std::max(options.stepLimit, second.before->steps * late.nodes));
     if (!second.stopped())
       compareRuns(second);
     work += second.work;
+  }
+
+  void judge(const Machine &second) {
     warnings.insert(second.warnings.begin(), second.warnings.end());
     if (!second.stopped()) {
       result.trials += second.compared ? 1 : 0;
       ranEmpty = true;
+      relaxed = !second.trial.onlyChainsOrder;
     } else if (second.stop == Stop::Unknown) {
       doubt = second.reason;
     } else if (const std::string lost = excuse(second); !lost.empty()) {
@@ -243,6 +271,7 @@ private:
   std::string doubt;    ///< Why some trial could not be decided.
   std::string lastDrop; ///< Why the first function could not run on some input.
   bool ranEmpty = false;
+  bool relaxed = false;
   uint64_t work = 0;
 };
 

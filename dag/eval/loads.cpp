@@ -72,6 +72,8 @@ private:
       return;
     checkAlignment(machine, *address, access.align(), machine.model.leastAlign(access.type));
     const Stretch stretch{*address, element, machine.lanes(type), access.isVolatile};
+    if (access.ordering != Ordering::None)
+      machine.atomics.push_back({*address, stretch.bytes(), access.ordering});
     SmallVector<Lane, 8> lanes;
     if (!loads) {
       for (const Lane &lane : step.in(1).lanes)

@@ -23,6 +23,8 @@ struct Trial {
   llvm::RoundingMode rounding = llvm::RoundingMode::NearestTiesToEven;
   uint64_t order = 0; ///< See `Plan::order`.
   bool strict = false;
+  /// Overlapping accesses must be chained: that one uses the value of the other is not enough.
+  bool onlyChainsOrder = false;
   Stack stack;
   ArrayRef<APInt> constants;
   const llvm::StringMap<Datum> *given = nullptr; ///< Inputs by name, in place of sampled ones.
@@ -57,7 +59,7 @@ struct AtomicAccess {
 /// Why a run ended early.
 enum class Stop : uint8_t {
   None,
-  Trap,    ///< Undefined behaviour; or, after legalization, something that the first run did not do.
+  Trap, ///< Undefined behaviour; or, after legalization, something that the first run did not do.
   Unknown, ///< A limit, or something that the interpreter has no meaning for.
 };
 
@@ -132,6 +134,7 @@ public:
   const Machine *const before;
   Sampler sampler;
   Place place;
+  bool poisonLeavesAreUndef = false;
 
   Stop stop = Stop::None;
   std::string reason;
@@ -140,8 +143,8 @@ public:
   std::set<std::string> warnings;
   uint64_t steps = 0;
   size_t entryNodesRun = 0; ///< How far the entry function got in its latest block.
-  uint64_t work = 0;     ///< About the number of lanes computed.
-  bool compared = false; ///< Some defined bit was held against the first run.
+  uint64_t work = 0;        ///< About the number of lanes computed.
+  bool compared = false;    ///< Some defined bit was held against the first run.
 
   llvm::MapVector<uint64_t, Named> inputs;
   llvm::MapVector<uint64_t, Named> outputs;

@@ -74,7 +74,10 @@ CallSite libcallSite(const Graph &graph, Value node, const DataModel &model) {
 llvm::StringRef externalName(const Graph &graph, Value value) {
   if (graph[value].op != Op::Symbol || nodeName(graph, value) != "TargetExternalSymbol")
     return {};
-  return llvm::StringRef(graph.text(graph.foreign(value).detail)).split('\'').second.split('\'').first;
+  return llvm::StringRef(graph.text(graph.foreign(value).detail))
+      .split('\'')
+      .second.split('\'')
+      .first;
 }
 
 /// Shares out registers among a routine's parameters. It fails if some went by way of memory.
@@ -204,10 +207,10 @@ void Plan::findOrders() {
   orders.push_back(ancestorsFirst({}));
 }
 
-bool Plan::precedes(Value earlier, Value later) const {
+bool Plan::precedes(Value earlier, Value later, bool byChain) const {
   if (earlier >= later)
     return earlier == later;
-  const auto [known, isNew] = knownOrder.try_emplace({earlier, later}, false);
+  const auto [known, isNew] = knownOrder[byChain ? 1 : 0].try_emplace({earlier, later}, false);
   if (!isNew)
     return known->second;
   llvm::SmallDenseSet<Value, 32> seen;
@@ -215,6 +218,8 @@ bool Plan::precedes(Value earlier, Value later) const {
   while (!open.empty())
     for (const Value operand : graph.operands(open.pop_back_val())) {
       const Value node = graph.nodeOf(operand);
+      if (byChain && graph.type(operand).isData())
+        continue;
       if (node == earlier)
         return known->second = true;
       if (node > earlier && seen.insert(node).second)

@@ -9,6 +9,7 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 
+#include <array>
 #include <map>
 #include <vector>
 
@@ -30,8 +31,8 @@ public:
 
   /// The live nodes. Order 0 is that of the graph; the others turn unordered effects around.
   ArrayRef<Value> order(uint64_t which) const { return orders[which % orders.size()]; }
-  /// Whether `later` depends on `earlier`.
-  bool precedes(Value earlier, Value later) const;
+  /// Whether `later` depends on `earlier`, by way of chains alone or of any operands.
+  bool precedes(Value earlier, Value later, bool byChain) const;
   /// The same for nodes that do the same to the same values: name, types and fixed operands.
   uint64_t signature(Value node) const { return signatures.lookup(node); }
   /// Whether a node only passes its chain on, as those around a lowered call do.
@@ -52,7 +53,7 @@ private:
   llvm::DenseMap<Value, uint64_t> signatures;
   llvm::BitVector silent;
   std::map<Value, CallSite> callSites;
-  mutable llvm::DenseMap<std::pair<Value, Value>, bool> knownOrder;
+  mutable std::array<llvm::DenseMap<std::pair<Value, Value>, bool>, 2> knownOrder;
 };
 
 /// A function and all that it may call.

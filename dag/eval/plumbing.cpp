@@ -23,7 +23,8 @@ void showMemory(const Step &step, Event &event) {
   for (const uint64_t address : llvm::drop_begin(machine.memory.written, machine.bytesShown)) {
     const Cell cell = machine.memory.peek(address);
     const Touch &write = machine.memory.touches[cell.writer - 1];
-    if (write.activation != machine.place.activation || step.plan.precedes(write.node, step.node))
+    if (write.activation != machine.place.activation ||
+        step.plan.precedes(write.node, step.node, /*byChain=*/true))
       event.visible.emplace_back(address, cell);
   }
   machine.bytesShown = machine.memory.written.size();
@@ -262,12 +263,14 @@ void evaluateLeaf(const Step &step) {
   if (!type.isData())
     return;
   switch (step.op) {
+  case Op::Poison:
+    if (!machine.poisonLeavesAreUndef)
+      return lanes.assign(machine.lanes(type), machine.poison(type.bits()));
+    [[fallthrough]];
   case Op::Undef:
     while (lanes.size() < machine.lanes(type))
       lanes.push_back(machine.undef(type));
     return;
-  case Op::Poison:
-    return lanes.assign(machine.lanes(type), machine.poison(type.bits()));
   case Op::FrameIndex:
     lanes.emplace_back(number(type.bits(), machine.trial.stack.address(
                                                machine.frameOwner(), step.graph.slot(step.node))));

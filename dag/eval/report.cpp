@@ -52,6 +52,21 @@ std::string earliestDifference(const Machine &after, const Frame &beforeFrame,
   return "";
 }
 
+/// The first few nodes that made poison of operands that had none.
+std::string poisonSources(const Machine &after, const Frame &frame) {
+  if (after.program.entry.blocks.size() != 1)
+    return "";
+  const auto tainted = [&](Value value) {
+    return llvm::any_of(frame[value].lanes, [](const Lane &lane) { return !lane.known(); });
+  };
+  const Plan &plan = after.program.plan(after.program.entry.blocks[0].graph);
+  SmallVector<std::string, 4> sources;
+  for (const Value node : plan.order(after.trial.order).take_front(after.entryNodesRun))
+    if (sources.size() < 4 && tainted(node) && llvm::none_of(plan.graph.operands(node), tainted))
+      sources.push_back(describe(plan.graph, node));
+  return llvm::join(sources, ", ");
+}
+
 } // namespace
 
 std::vector<Binding> memoryStretches(const Machine &machine, bool initial) {
@@ -99,6 +114,9 @@ std::string describeCounterexample(const Machine &after, const Frame &beforeFram
     out << "and " << given.size() - MostLines << " more inputs\n";
   if (const std::string node = earliestDifference(after, beforeFrame, afterFrame); !node.empty())
     out << "earliest difference: " << node << '\n';
+  if (llvm::StringRef(after.reason).contains("poison"))
+    if (const std::string sources = poisonSources(after, afterFrame); !sources.empty())
+      out << "poison starts at: " << sources << '\n';
   if (!after.firstNote.empty())
     out << "perhaps the cause: " << after.firstNote << '\n';
   return out.str();
