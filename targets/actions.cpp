@@ -55,9 +55,9 @@ const Preference *preferenceFor(const Description &description, Type type) {
 // An illegal type's part depends on its lane count only through the next power of two, so a small
 // table holds the parts of all everyday types.
 constexpr std::array UsualElements = {
-    Type::integer(1), Type::integer(2), Type::integer(4), Type::integer(8), Type::integer(16),
+    Type::integer(1),  Type::integer(2),  Type::integer(4),   Type::integer(8),   Type::integer(16),
     Type::integer(32), Type::integer(64), Type::integer(128), Type::integer(256), Type::f16(),
-    Type::bf16(), Type::f32(), Type::f64(), Type::f80(), Type::f128()};
+    Type::bf16(),      Type::f32(),       Type::f64(),        Type::f80(),        Type::f128()};
 constexpr size_t UsualIntegers = 9;
 constexpr size_t UsualLaneLogs = 11;
 constexpr size_t UsualShapes = 1 + (2 * UsualLaneLogs);
@@ -165,7 +165,9 @@ Type TargetSpec::scalableCarrier(Type type) const {
   };
   return leastType(
       legalTypes,
-      [&](Type part) { return part.isScalable() && part.isInt() && (!part.isBool() || type.isBool()); },
+      [&](Type part) {
+        return part.isScalable() && part.isInt() && (!part.isBool() || type.isBool());
+      },
       key);
 }
 

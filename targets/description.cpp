@@ -140,7 +140,8 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"align", [&](Item v) { readAlign(v); }},
       {"c", [&](Item v) { readC(v); }},
       {"maxAtomicBits", [&](Item v) { result.maxAtomicBits = noted(v).powerOfTwo(0, 256); }},
-      {"operations", [&](Item v) { llvm::for_each(v.items(), [&](Item i) { readOperationRule(i); }); }},
+      {"operations",
+       [&](Item v) { llvm::for_each(v.items(), [&](Item i) { readOperationRule(i); }); }},
       {"routines", [&](Item v) { readRoutines(v); }},
       {"nodes", [&](Item v) { readNodes(v); }},
   });

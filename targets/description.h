@@ -55,10 +55,10 @@ struct Description {
   DataModel model;
   std::vector<LegalType> legal;
   std::vector<Preference> preferences;
-  Type scalarCompare;       ///< The result of comparing scalars.
-  bool fixedMasks = false;  ///< Comparing fixed vectors gives `i1` lanes, not lanes as wide.
+  Type scalarCompare;        ///< The result of comparing scalars.
+  bool fixedMasks = false;   ///< Comparing fixed vectors gives `i1` lanes, not lanes as wide.
   bool scalableMasks = true; ///< The same for scalable ones.
-  Type shiftAmount;         ///< None for the type that is shifted.
+  Type shiftAmount;          ///< None for the type that is shifted.
   uint32_t maxAtomicBits = 0;
   std::vector<OperationRule> operations;
   std::vector<RoutineRule> routines;

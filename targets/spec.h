@@ -36,7 +36,9 @@ constexpr size_t of(Op op, Flags modifiers = Flags::None) {
          (static_cast<uint32_t>(modifiers & Modifiers) / static_cast<uint32_t>(Flags::Strict));
 }
 constexpr size_t of(Cond cond) { return (OpCount * 4) + static_cast<size_t>(cond); }
-constexpr size_t extendingLoad(Fill fill) { return of(Cond::True2) + 1 + static_cast<size_t>(fill); }
+constexpr size_t extendingLoad(Fill fill) {
+  return of(Cond::True2) + 1 + static_cast<size_t>(fill);
+}
 constexpr size_t TruncatingStore = extendingLoad(Fill::Sign) + 1;
 constexpr size_t CompressedAccess = TruncatingStore + 1;
 constexpr size_t IndexedAccess = CompressedAccess + 1;
@@ -95,7 +97,9 @@ public:
   /// Likewise for storing; an integer scalar can always be stored as `i8`, `i16` or `i32`.
   bool hasTruncatingStore(Type value, Type inMemory) const;
   /// Whether masked accesses to this type may be expanding or compressing.
-  bool hasCompressedAccess(Type value) const { return rows[rowOf(value)][feature::CompressedAccess]; }
+  bool hasCompressedAccess(Type value) const {
+    return rows[rowOf(value)][feature::CompressedAccess];
+  }
   /// Whether accesses to this type may be pre- or post-indexed.
   bool hasIndexedAccess(Type value) const { return rows[rowOf(value)][feature::IndexedAccess]; }
 

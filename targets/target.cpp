@@ -18,10 +18,10 @@ namespace {
 llvm::Error unknownTarget(std::string_view typed) {
   const std::vector<std::string> names = Target::builtins();
   const std::vector<std::string_view> choices(names.begin(), names.end());
-  return llvm::make_error<Diagnostic>(
-      "'" + std::string(typed) + "' is neither a built-in target nor a file" +
-          didYouMean(typed, choices),
-      0, 0, "the built-in targets are " + llvm::join(names, ", "));
+  return llvm::make_error<Diagnostic>("'" + std::string(typed) +
+                                          "' is neither a built-in target nor a file" +
+                                          didYouMean(typed, choices),
+                                      0, 0, "the built-in targets are " + llvm::join(names, ", "));
 }
 
 } // namespace
@@ -42,7 +42,8 @@ llvm::Expected<TargetFile> openTarget(std::string_view nameOrPath, std::string_v
     return unknownTarget(nameOrPath);
   const Where where{path.str().str(), ""};
   // A device may never end.
-  if (!llvm::sys::fs::is_regular_file(status) && status.type() != llvm::sys::fs::file_type::fifo_file)
+  if (!llvm::sys::fs::is_regular_file(status) &&
+      status.type() != llvm::sys::fs::file_type::fifo_file)
     return where.error("a target must be a file");
   const auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
@@ -58,7 +59,8 @@ llvm::Expected<Target> Target::load(std::string_view nameOrPath) {
 }
 
 llvm::Expected<Target> Target::parse(std::string_view json, std::string_view fileName) {
-  llvm::Expected<Description> description = readDescription({std::string(fileName), std::string(json)});
+  llvm::Expected<Description> description =
+      readDescription({std::string(fileName), std::string(json)});
   if (!description)
     return description.takeError();
   if (llvm::Error error = checkTypes(*description))

@@ -44,7 +44,8 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   const auto refuse = [&](const std::string &why) {
     return legal.where.error(type.str() + " cannot be legal: " + why);
   };
-  if (type.isInt() && bits != 1 && (bits < 8 || bits > WidestLegalInteger || !std::has_single_bit(bits)))
+  if (type.isInt() && bits != 1 &&
+      (bits < 8 || bits > WidestLegalInteger || !std::has_single_bit(bits)))
     return refuse("a legal integer has 1, 8, 16, 32, 64, 128 or 256 bits");
   if (type.lanes() > MostLegalLanes)
     return refuse("a legal vector has at most " + std::to_string(MostLegalLanes) + " lanes");
@@ -53,7 +54,8 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   if (type.isPointer() && !isListed(description, type.element()))
     return refuse(type.element().str() + " is not");
   if (type.isVector() && !lanesReachable(description, type))
-    return refuse("no legal scalar holds its lanes, nor those of a legal integer vector of its size");
+    return refuse(
+        "no legal scalar holds its lanes, nor those of a legal integer vector of its size");
   if (type.isScalable() && !anyLegal(description, [](Type other) {
         return other.isScalable() && other.isInt() && !other.isBool();
       }))
@@ -80,7 +82,8 @@ llvm::Error checkConditions(const TargetSpec &spec, Type type) {
     if (llvm::any_of(family, [&](Cond cond) { return spec.hasCondition(cond, type); }))
       continue;
     for (const OperationRule &rule : llvm::reverse(spec.description().operations))
-      if (rule.appliesTo(type) && llvm::any_of(family, [&](Cond cond) { return rule.features[feature::of(cond)]; }))
+      if (rule.appliesTo(type) &&
+          llvm::any_of(family, [&](Cond cond) { return rule.features[feature::of(cond)]; }))
         return rule.where.error(type.str() + " needs " + std::string(name(family[0])) +
                                 ", or its inverse or mirror image");
   }
@@ -94,7 +97,8 @@ llvm::Error checkLacking(const TargetSpec &spec, const OperationRule &rule) {
   bool first = true;
   for (const Type type : spec.legalTypes)
     if (rule.appliesTo(type) && (first || futile.any()))
-      futile = (std::exchange(first, false) ? rule.named : futile) & requiredFeatures(type, scalable);
+      futile =
+          (std::exchange(first, false) ? rule.named : futile) & requiredFeatures(type, scalable);
   if (futile.any())
     for (const FeatureName &named : featureNames())
       if (futile[named.feature])

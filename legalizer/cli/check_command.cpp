@@ -134,7 +134,8 @@ Status checkCommand(Invocation &call) {
   if (const Status status = ledger.open(); status != Status::Ok)
     return status;
   const std::optional<Input> first = Input::read(files[0], call);
-  const std::optional<Input> second = files.size() == 2 ? Input::read(files[1], call) : std::nullopt;
+  const std::optional<Input> second =
+      files.size() == 2 ? Input::read(files[1], call) : std::nullopt;
   if (!first || (files.size() == 2 && !second))
     return Status::Failed;
   checkPairs(call, ledger, *first, second ? *second : *first);

@@ -59,9 +59,8 @@ std::optional<Input> Input::read(const std::string &path, Invocation &call) {
   Console &console = call.console;
   Input input(console);
   input.path = path;
-  auto bytes = path == "-" && console.input
-                   ? llvm::MemoryBuffer::getMemBufferCopy(*console.input)
-                   : llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto bytes = path == "-" && console.input ? llvm::MemoryBuffer::getMemBufferCopy(*console.input)
+                                            : llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!bytes) {
     complain(console, Diagnostic("cannot read '" + path + "': " + bytes.getError().message()));
     return std::nullopt;
@@ -147,7 +146,8 @@ std::vector<size_t> FunctionFilter::apply(const Input &input, std::vector<size_t
     seen.emplace_back(names.back());
     bool chosen = false;
     for (size_t i = 0; i < patterns.size(); ++i)
-      if (llvm::any_of(names, [&](std::string_view name) { return matchesName(patterns[i], name); }))
+      if (llvm::any_of(names,
+                       [&](std::string_view name) { return matchesName(patterns[i], name); }))
         used[i] = chosen = true;
     return !chosen;
   });

@@ -68,7 +68,8 @@ llvm::Error LegalizeCommand::finishOutput() {
 
 void LegalizeCommand::legalizeFile(const std::string &path) {
   const std::optional<Input> input = Input::read(path, call);
-  const std::vector<size_t> inPhase = input ? input->inPhase(settings.phase) : std::vector<size_t>();
+  const std::vector<size_t> inPhase =
+      input ? input->inPhase(settings.phase) : std::vector<size_t>();
   if (!input || inPhase.empty())
     return ledger.fail();
   const Module &module = input->document.module;

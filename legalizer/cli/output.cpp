@@ -4,63 +4,78 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 
 namespace lanefit::cli {
 
 namespace fs = llvm::sys::fs;
+
+namespace {
+
+/// A device, a pipe or an open descriptor cannot be replaced, only written to.
+bool isStream(const std::string &path) {
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         (fs::exists(path) && !fs::is_regular_file(path));
+}
+
+} // namespace
 
 Output::~Output() {
   if (file) {
     file->flush();
     file->clear_error();
   }
-  if (temporary)
-    llvm::consumeError(temporary->discard());
+  if (!temporary.empty() && !fs::remove(temporary))
+    llvm::sys::DontRemoveFileOnSignal(temporary);
 }
 
 llvm::Error Output::open(const std::string &path) {
   if (path.empty() || path == "-" || path == "/dev/stdout")
     return llvm::Error::success();
   name = "'" + path + "'";
-  fs::file_status old;
-  const bool exists = !fs::status(path, old);
-  if (exists && !fs::is_regular_file(old)) {
-    // A device or a pipe cannot be replaced, only written to.
-    std::error_code error;
-    auto direct = std::make_unique<llvm::raw_fd_ostream>(path, error);
-    if (error)
-      return cannotWrite(name, error);
-    file = std::move(direct);
-  } else {
-    if (exists && !fs::can_write(path))
-      return cannotWrite(name, std::make_error_code(std::errc::permission_denied));
-    // Through a symbolic link, it is the file behind it that is replaced.
-    llvm::SmallString<128> real;
-    destination = fs::real_path(path, real) ? path : real.str().str();
-    llvm::SmallString<128> model(llvm::sys::path::parent_path(destination));
-    llvm::sys::path::append(model, ".lanefit-%%%%%%%%");
-    llvm::Expected<fs::TempFile> made = fs::TempFile::create(model);
-    if (!made)
-      return cannotWrite(name, llvm::errorToErrorCode(made.takeError()));
-    temporary.emplace(std::move(*made));
-    if (exists)
-      if (const std::error_code error = fs::setPermissions(temporary->FD, old.permissions()))
-        return cannotWrite(name, error);
-    file = std::make_unique<llvm::raw_fd_ostream>(temporary->FD, /*shouldClose=*/false);
-  }
+  if (const std::error_code error = isStream(path) ? openDirectly(path) : openTemporary(path))
+    return cannotWrite(name, error);
   out = failable = file.get();
   return llvm::Error::success();
 }
 
+std::error_code Output::openDirectly(const std::string &path) {
+  std::error_code error;
+  file = std::make_unique<llvm::raw_fd_ostream>(path, error, fs::OF_Append);
+  return error;
+}
+
+std::error_code Output::openTemporary(const std::string &path) {
+  const llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(path);
+  if (permissions && !fs::can_write(path))
+    return std::make_error_code(std::errc::permission_denied);
+  // Through a symbolic link, it is the file behind it that is replaced.
+  llvm::SmallString<128> real;
+  destination = fs::real_path(path, real) ? path : real.str().str();
+  // Only the last name is a model: a folder's name may hold a '%' too.
+  llvm::SmallString<32> unique;
+  fs::createUniquePath(".lanefit-%%%%%%%%%%%%", unique, /*MakeAbsolute=*/false);
+  llvm::SmallString<128> beside(llvm::sys::path::parent_path(destination));
+  llvm::sys::path::append(beside, unique);
+  int descriptor = -1;
+  if (const std::error_code error = fs::openFileForWrite(beside, descriptor, fs::CD_CreateNew))
+    return error;
+  temporary = beside.str().str();
+  llvm::sys::RemoveFileOnSignal(temporary);
+  file = std::make_unique<llvm::raw_fd_ostream>(descriptor, /*shouldClose=*/true);
+  return permissions ? fs::setPermissions(descriptor, *permissions) : std::error_code();
+}
+
 llvm::Error Output::commit() {
   out->flush();
-  if (file && file->has_error())
-    return cannotWrite(name, file->error());
-  if (!temporary)
+  if (!file)
     return llvm::Error::success();
-  const std::error_code error = llvm::errorToErrorCode(temporary->keep(destination));
-  temporary.reset();
+  file->close();
+  std::error_code error = file->error();
+  if (!error && !temporary.empty())
+    error = fs::rename(temporary, destination);
   return error ? cannotWrite(name, error) : llvm::Error::success();
 }
 
@@ -69,10 +84,11 @@ llvm::Error cannotWrite(const std::string &name, std::error_code error) {
 }
 
 bool replacesAny(const std::string &path, llvm::ArrayRef<std::string> files) {
-  if (path.empty() || path == "-" || (fs::exists(path) && !fs::is_regular_file(path)))
+  if (path.empty() || path == "-" || isStream(path))
     return false;
-  return llvm::any_of(
-      files, [&](const std::string &file) { return file == path || fs::equivalent(file, path); });
+  return llvm::any_of(files, [&](const std::string &file) {
+    return file == path || fs::equivalent(file == "-" ? "/dev/stdin" : file, path);
+  });
 }
 
 } // namespace lanefit::cli

@@ -4,7 +4,6 @@
 #include "legalizer/cli/program.h"
 
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <memory>
 
@@ -27,11 +26,14 @@ public:
   llvm::Error commit();
 
 private:
+  std::error_code openDirectly(const std::string &path);
+  std::error_code openTemporary(const std::string &path);
+
   llvm::raw_ostream *out;
   llvm::raw_fd_ostream *failable;
   std::string name;
   std::string destination;
-  std::optional<llvm::sys::fs::TempFile> temporary;
+  std::string temporary; // Beside the destination, while it is being written.
   std::unique_ptr<llvm::raw_fd_ostream> file;
 };
 

@@ -69,8 +69,10 @@ void printOverview(llvm::raw_ostream &out) {
          "Usage: lanefit COMMAND [OPTION...]\n\nCommands:\n";
   for (const Command &command : Commands)
     out << "  " << llvm::left_justify(command.name, 10) << command.summary << '\n';
-  out << "\n'lanefit COMMAND --help' shows a command's options, and 'lanefit --version' the version.\n"
-         "Exit status: 0 all well; 1 bad input, a failed block or a counterexample; 2 wrong usage;\n"
+  out << "\n'lanefit COMMAND --help' shows a command's options, and 'lanefit --version' the "
+         "version.\n"
+         "Exit status: 0 all well; 1 bad input, a failed block or a counterexample; 2 wrong "
+         "usage;\n"
          "3 nothing wrong but something undecided.\n";
 }
 

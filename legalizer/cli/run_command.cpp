@@ -21,10 +21,10 @@ std::optional<size_t> chooseFunction(const Input &input, Invocation &call) {
   if (chosen.empty())
     input.print(call.console.err, "error", Diagnostic("a declaration cannot be run"));
   else
-    input.print(call.console.err, "error",
-                Diagnostic("there are " + std::to_string(chosen.size()) + " to run", 0, 0,
-                           "choose one, as with --function " +
-                               shellWord(input.function(chosen[0]).name)));
+    input.print(
+        call.console.err, "error",
+        Diagnostic("there are " + std::to_string(chosen.size()) + " to run", 0, 0,
+                   "choose one, as with --function " + shellWord(input.function(chosen[0]).name)));
   return std::nullopt;
 }
 

@@ -16,7 +16,8 @@ namespace {
 using llvm::StringRef;
 
 /// Where an option puts its value. A switch turns its `bool` away from the default.
-using Slot = std::variant<bool *, uint32_t *, uint64_t *, std::string *, std::vector<std::string> *>;
+using Slot =
+    std::variant<bool *, uint32_t *, uint64_t *, std::string *, std::vector<std::string> *>;
 
 struct Option {
   std::string_view name;
@@ -186,7 +187,8 @@ llvm::Expected<Settings> parseSettings(llvm::ArrayRef<std::string> args, Command
     const auto typed = splitOption(*arg);
     const auto option = llvm::find_if(options, [&](const Option &o) {
       return (o.commands & command) != 0 &&
-             (typed.first == StringRef(o.name) || (!o.letter.empty() && typed.first == StringRef(o.letter)));
+             (typed.first == StringRef(o.name) ||
+              (!o.letter.empty() && typed.first == StringRef(o.letter)));
     });
     if (option == options.end())
       return unknownOption(typed.first, options, command);
@@ -196,7 +198,9 @@ llvm::Expected<Settings> parseSettings(llvm::ArrayRef<std::string> args, Command
       *std::get<bool *>(option->slot) = switchedTo(*option);
       continue;
     }
-    const StringRef value = typed.second ? *typed.second : arg + 1 == args.end() ? "" : StringRef(*++arg);
+    const StringRef value = typed.second            ? *typed.second
+                            : arg + 1 == args.end() ? ""
+                                                    : StringRef(*++arg);
     if (value.empty())
       return wrong(typed.first.str() + " needs a value: " + std::string(option->value));
     if (llvm::Error error = store(*option, value))
@@ -232,7 +236,9 @@ std::string replayOptions(const Settings &settings) {
 }
 
 std::string shellWord(std::string_view word) {
-  const auto isPlain = [](char c) { return llvm::isAlnum(c) || StringRef("%+,-./:=@_").contains(c); };
+  const auto isPlain = [](char c) {
+    return llvm::isAlnum(c) || StringRef("%+,-./:=@_").contains(c);
+  };
   if (!word.empty() && llvm::all_of(word, isPlain))
     return std::string(word);
   if (word.find_first_of("\"$`\\!") == std::string_view::npos)

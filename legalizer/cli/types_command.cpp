@@ -45,8 +45,9 @@ std::string stepText(const Target &target, Type type) {
 }
 
 std::string span(const std::string &noun, uint32_t first, uint32_t count) {
-  return count == 1 ? noun + " " + std::to_string(first)
-                    : noun + "s " + std::to_string(first) + " to " + std::to_string(first + count - 1);
+  return count == 1
+             ? noun + " " + std::to_string(first)
+             : noun + "s " + std::to_string(first) + " to " + std::to_string(first + count - 1);
 }
 
 std::vector<std::string> partRow(const Part &part) {
@@ -136,9 +137,9 @@ void printTsv(llvm::raw_ostream &out, llvm::ArrayRef<Target> targets, Type type)
 Status showType(Invocation &call, Type type) {
   const Limits &limits = call.settings.legalize.limits;
   if (type.lanes() > limits.lanes)
-    return complain(call.console,
-                    Diagnostic(type.str() + " is past the limit of " + counted(limits.lanes, "lane"),
-                               0, 0, "--max-lanes raises it"));
+    return complain(call.console, Diagnostic(type.str() + " is past the limit of " +
+                                                 counted(limits.lanes, "lane"),
+                                             0, 0, "--max-lanes raises it"));
   if (type.isInt() && type.bits() > limits.integerBits)
     return complain(call.console, Diagnostic(type.str() + " is past the limit of " +
                                                  counted(limits.integerBits, "integer bit"),

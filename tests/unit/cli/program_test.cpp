@@ -125,11 +125,24 @@ TEST(Program, AFailureDestroysNoFile) {
   const std::string input = scratch.file("input", text);
   EXPECT_TRUE(holds(onX86({"legalize", "-o", input, input}).err, "is left as it was"));
   EXPECT_EQ(onX86({"legalize", "--report", input, input}).status, 2);
+  EXPECT_EQ(runShell(scratch, "lanefit legalize -t x86-sse2 -o input < input").status, 1);
+  std::filesystem::remove(scratch.path(".log"));
   EXPECT_EQ(readFile(input), text);
 
   EXPECT_EQ(onX86({"legalize", "-o", old, input}).status, 1);
   EXPECT_EQ(readFile(old), onX86({"legalize"}, block("a")).out);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path("")), {}), 2);
+}
+
+TEST(Program, OutputKeepsLinksAndPermissionsInAnyFolder) {
+  const Scratch scratch;
+  scratch.file("in", block("a"));
+  const Ran ran = runShell(scratch, "mkdir 100%; echo old > 100%/real; chmod 600 100%/real\n"
+                                    "ln -s 100%/real link\n"
+                                    "lanefit legalize -t x86-sse2 in -o link && test -L link &&\n"
+                                    "ls -A 100% && ls -l 100%/real | cut -c 1-10");
+  EXPECT_EQ(ran.out, "real\n-rw-------\n");
+  EXPECT_EQ(readFile(scratch.path("link")), onX86({"legalize"}, block("a")).out);
 }
 
 TEST(Program, AFailedWriteIsAFailure) {

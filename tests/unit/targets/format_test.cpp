@@ -68,7 +68,8 @@ TEST(TargetFormat, FaultsNameTheirPlaceAndCause) {
   };
   for (const auto &[members, start] : cases) {
     const std::string wanted = "t.json: " + std::string(start);
-    EXPECT_EQ(errorOf(Target::parse(variation(members), "t.json")).substr(0, wanted.size()), wanted);
+    EXPECT_EQ(errorOf(Target::parse(variation(members), "t.json")).substr(0, wanted.size()),
+              wanted);
   }
 }
 
@@ -105,7 +106,8 @@ TEST(TargetFormat, ExtendsFilesBesideItself) {
   const Scratch scratch;
   scratch.file("base.json", R"({"version": 1, "pointerBits": {"0": 16}, "legal": "i{8,16}"})");
   const std::string chip = scratch.file(
-      "chip.json", R"({"version": 1, "extends": "base.json", "illegal": "i8", "legal": "<2 x i8>"})");
+      "chip.json",
+      R"({"version": 1, "extends": "base.json", "illegal": "i8", "legal": "<2 x i8>"})");
   const Target target = llvm::cantFail(Target::load(chip));
   EXPECT_EQ(target.name(), "chip");
   EXPECT_EQ(target.spec().legalTypes, (std::vector{type("i16"), type("v2i8")}));
