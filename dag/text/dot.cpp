@@ -218,7 +218,9 @@ private:
 
 void writeDot(raw_ostream &out, const Function &before, const Function *after,
               const DataModel &model, const WriteOptions &options) {
-  out << Preamble;
+  if (before.blocks.empty())
+ return;
+ out << Preamble;
   if (after == nullptr) {
     Panel(out, 'a', before, nullptr, model, options).draw(before.name);
   } else {

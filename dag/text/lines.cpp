@@ -21,6 +21,14 @@ bool mayHaveMarkup(StringRef text) {
                                  text.contains("&#") || text.contains("&nbsp;")));
 }
 
+/// Removes the `2024-05-01T12:00:00.0000000Z` with which build services start each line.
+bool takeTimeStamp(StringRef &line) {
+  if (line.size() < 20 || line[10] != 'T' || line[4] != '-' || !isDigit(line.front()))
+    return false;
+  line = trimmed(line.drop_until(isSpace));
+  return true;
+}
+
 /// What a FileCheck directive, such as `; CHECK-NEXT:`, looks for; else nothing.
 StringRef checkedText(StringRef line) {
   line = line.ltrim(";/# \t");
@@ -63,7 +71,7 @@ bool Lines::next() {
     rest = rest.substr(line.size() + 1);
     ++number;
     text = trimmed(line);
-    while (take(text, ">") || take(text, "# |")) {
+    while (takeTimeStamp(text) || take(text, ">") || take(text, "# |")) {
     }
     if (text.empty()) {
       followsBlank = true;
