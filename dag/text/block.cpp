@@ -110,6 +110,8 @@ bool BlockState::constant(const LeafSyntax &leaf, Op op, Value &value, TextId na
   if (leaf.type.isVector() || !leaf.type.isData() || leaf.type.isFloat() != isFloat)
     return context.fail(leaf.name, quoted(leaf.name) + " cannot have the type " + leaf.type.str(),
                         "integers are Constant, floats ConstantFP, and vectors BUILD_VECTOR");
+  if (!context.afford(leaf.name, leaf.type.bits() / 32))
+    return false;
   std::optional<llvm::APInt> bits;
   if (!isFloat) {
     bits = parseInteger(digits, leaf.type.bits());
@@ -198,7 +200,8 @@ bool BlockState::literal(const Operand &operand, Type type, Value &value) {
   if (operand.word == "undef" || operand.word == "poison")
     return appendLeaf({operand.word, type, {}}, value);
   const Op op = type.isFloat() ? Op::ConstantFP : Op::Constant;
-  if (!constant({operand.word, type.element(), operand.word}, op, value, 0))
+  if (!context.afford(operand.text, type.lanes()) ||
+      !constant({operand.word, type.element(), operand.word}, op, value, 0))
     return false;
   if (type.isScalable())
     value = append({Op::SplatVector, type, value});

@@ -52,6 +52,16 @@ bool Context::expected(StringRef at, const Twine &what) {
   return fail(at, "expected " + what + (found.empty() ? "" : ", found " + quoted(found)));
 }
 
+bool Context::afford(StringRef at, uint64_t words) {
+  constexpr uint64_t WordsPerNode = sizeof(Node) / 4;
+  if (words <= 4 * WordsPerNode)
+    return true;
+  largeWords += words;
+  return largeWords <= limits.nodes * WordsPerNode ||
+         fail(at,
+              "the constants of the input exceed the limit of " + Twine(limits.nodes) + " nodes");
+}
+
 bool Context::takeType(StringRef &rest, Type &type) {
   const StringRef start = rest;
   const StringRef name = takeTypeName(rest);

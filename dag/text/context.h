@@ -29,6 +29,9 @@ public:
   /// Fails with what was expected and what stands there instead.
   bool expected(StringRef at, const Twine &what);
 
+  /// Accounts for the words of a constant or splat, which can be far larger than its text.
+  bool afford(StringRef at, uint64_t words);
+
   /// Removes a type that is within the limits.
   bool takeType(StringRef &rest, Type &type);
 
@@ -53,6 +56,7 @@ private:
   };
   std::array<KnownType, 256> knownTypes{};
 
+  uint64_t largeWords = 0;
   ReadStatus *status = nullptr;
   const char *counted; // Lines are counted from the last place that was asked for.
   uint32_t countedLine = 1;

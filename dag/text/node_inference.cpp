@@ -103,7 +103,7 @@ bool NodeReader::readUntyped(const Operand &operand, char letter, Value &value) 
                 : ("write the type after the name, as in " + operand.text + ":v4i32").str());
   if (literal)
     return block.literal(operand, type, value);
-  if (type == Type::glue() && letter != role::Glue)
+  if (type == Type::glue() && letter == role::Free && position + 1 == node.operands.size())
     return true;
   if (type == Type::glue())
     return context.fail(operand.text, "the glue " + quoted(operand.text) + " is not defined");

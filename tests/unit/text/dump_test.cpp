@@ -39,7 +39,7 @@ TEST(Dump, ReadsTheSameHoweverItWasPasted) {
            replaced(Dump, " t", "\xC2\xA0t"),
            replaced(Dump, "add", "\x1B[1;31madd\x1B[0m"),
            replaced("\n" + Dump, "\n", "\n2024-05-01T12:00:00.0000000Z "),
- widened(Dump, false),
+           widened(Dump, false),
            widened(Dump, true),
            "You wrote:\n> > " + replaced(replaced(Dump, "\n", "\n> > "), "'", "\xE2\x80\x99"),
            "; CHECK: " + replaced(Dump, "\n", "\n; CHECK-NEXT: "),
@@ -120,6 +120,14 @@ TEST(Dump, WarnsOfALikelySlip) {
   EXPECT_EQ(slip.status[0].warnings[0].note, "did you mean 'add'?");
 }
 
+TEST(Dump, BoundsWhatShortTextsExpandTo) {
+  for (const char *node : {"t1: v65536i8 = add 1, 2", "t1: i65536 = add 1, 2"}) {
+    llvm::Expected<Module> module = readModule(node, DataModel(), {.nodes = 300});
+    EXPECT_EQ(llvm::StringRef(llvm::toString(module.takeError())).split(": ").second,
+              "the constants of the input exceed the limit of 300 nodes");
+  }
+}
+
 TEST(Fragment, InfersItsInputs) {
   EXPECT_EQ(nodes("WidenVectorResult #0: t5: v3i8 = vselect t3, t1, t1\n\nLLVM ERROR: Do not know"),
             R"(  t0: ch,glue = EntryToken
@@ -130,6 +138,8 @@ TEST(Fragment, InfersItsInputs) {
   EXPECT_EQ(fault("SplitVectorResult #0: t5: v8i64 = zero_extend t1"),
             "1:47: nothing says what type 't1', an input, has");
   EXPECT_EQ(fault("SplitVectorResult #0: t5: v8i64 = zero_extend t1:v8i8"), "no fault");
+  EXPECT_EQ(fault("t5: ch = store t0, t1:glue, t2:glue"),
+            "1:20: the glue 't1:glue' is not defined");
   EXPECT_EQ(fault("t5: i64 = zero_extend t1\nt6: i8 = abs t1"), "no fault");
   EXPECT_EQ(fault(Header + "...\nt6: i8 = abs t1"), "no fault");
 }
