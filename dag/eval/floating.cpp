@@ -68,7 +68,8 @@ private:
       allow(APFloat::opUnderflow);
     Lane lane(result.value.bitcastToAPInt());
     if (result.value.isNaN()) {
-      lane.bits.setBit(quietBit(as));
+      // That takes in the leading one of an `f80`, which an ill-formed operand lacks.
+      lane.bits.setBits(quietBit(as), as.bits() - 1);
       // LLVM lets most operations hand on a signalling NaN as it is.
       const bool quiets = info(op).shape == Shape::Cast && op != Op::FpExtend;
       if (!machine.isAfter())

@@ -45,7 +45,13 @@ Val magnitudeOf(Builder &b, Val x) {
   if (x.type.kind() != Kind::F80)
     return applyWith(b, Op::And, bits, APInt::getSignedMaxValue(format.bits));
   const Val field = applyWith(b, Op::And, b.srl(bits, 1), format.infinity());
-  return b.bitOr(field, applyWith(b, Op::And, bits, format.leastNormal() - 1));
+  const Val one = applyWith(b, Op::And, bits, format.leastNormal());
+  const Val fraction = applyWith(b, Op::And, bits, format.leastNormal() - 1);
+  // As on the x87, a leading one makes a subnormal normal, and anything else without one is a NaN.
+  const Val magnitude = b.bitOr(fraction, b.op(Op::UMax, field, one));
+  const Val unnormal =
+      allOf(b, {compareWith(b, Cond::EQ, one, 0), compareWith(b, Cond::NE, field, 0)});
+  return b.select(unnormal, applyWith(b, Op::Or, magnitude, format.infinity() + 1), magnitude);
 }
 
 Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude) {

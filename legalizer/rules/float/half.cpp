@@ -5,16 +5,16 @@
 namespace lanefit::floats {
 namespace {
 
-/// An addend far below the product only breaks ties, but the sum in f64 would lose it. Raised to
-/// 30 places below the 16 bits of the product, it does the same and the sum is exact.
-Val keepAddendInReach(Builder &b, Val product, Val addend) {
-  const Format format(addend.type);
+/// A term far below the other only breaks ties, but the sum in f64 would lose it. Raised to 30
+/// places below, it does the same, and the sum of two terms of 16 bits is exact.
+Val keepInReach(Builder &b, Val term, Val other) {
+  const Format format(term.type);
   const Val reach =
-      applyWith(b, Op::Sub, magnitudeOf(b, product), format.leastNormal() * uint64_t{30});
-  const Val magnitude = magnitudeOf(b, addend);
+      applyWith(b, Op::Sub, magnitudeOf(b, other), format.leastNormal() * uint64_t{30});
+  const Val magnitude = magnitudeOf(b, term);
   const Val isLost =
       allOf(b, {b.compare(Cond::LT, magnitude, reach), compareWith(b, Cond::NE, magnitude, 0)});
-  return b.select(isLost, b.op(Op::FCopySign, b.bitcast(reach, addend.type), addend), addend);
+  return b.select(isLost, b.op(Op::FCopySign, b.bitcast(reach, term.type), term), term);
 }
 
 /// In f64 the product is exact, and for f16 so is every sum that could be near a tie.
@@ -26,9 +26,12 @@ Val fused(Builder &b, const Inst &inst) {
   const Type part = b.target.layout(x.type).part;
   if (!isBrain && (b.has(Op::FMA, part) || !part.isFloat() || b.isStrict()))
     return convert(b, b.op(Op::FMA, x, y, addend), inst.type);
-  const Val product = b.op(Op::FMul, x, y);
+  Val product = b.op(Op::FMul, x, y);
   if (isBrain)
-    addend = keepAddendInReach(b, product, addend);
+    addend = keepInReach(b, addend, product);
+  // A lost product changes no value, but it may be what makes a tiny result underflow.
+  if (isBrain && b.isStrict())
+    product = keepInReach(b, product, addend);
   return convert(b, b.op(Op::FAdd, product, addend), inst.type);
 }
 
