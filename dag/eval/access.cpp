@@ -28,7 +28,7 @@ void put(Cell &cell, const Lane &byte) {
 }
 
 /// Whether a stretch is in bounds as far as stack slots and the ends of memory go.
-bool inBounds(Machine &machine, const Stretch &stretch) {
+bool inBounds(Machine &machine, const Stretch &stretch, bool writes) {
   const uint64_t last = stretch.address + stretch.bytes();
   // No object straddles the top or the middle of an address space, so offsets never wrap.
   for (const auto &[space, bits] : machine.model.pointerBits)
@@ -38,7 +38,8 @@ bool inBounds(Machine &machine, const Stretch &stretch) {
     }
   for (const uint64_t end : {stretch.address, last - 1})
     if (const Stack::Slot *slot = machine.trial.stack.near(end); slot != nullptr && slot->temporary)
-      if (stretch.address < slot->base || last > slot->base + slot->size ||
+      if (stretch.address < slot->base ||
+          last > slot->base + (writes ? slot->size : slot->readable) ||
           (slot->isNew && !machine.isAfter())) {
         machine.trap("the access of " + llvm::Twine(stretch.bytes()) + " bytes at offset " +
                      llvm::Twine(static_cast<int64_t>(stretch.address - slot->base)) +
@@ -170,7 +171,7 @@ void preset(Machine &machine, uint64_t address, ArrayRef<Lane> lanes) {
 void load(Machine &machine, const Stretch &stretch, const Hint &hint,
           llvm::SmallVectorImpl<Lane> &out) {
   const unsigned width = stretch.element.bits();
-  if (!inBounds(machine, stretch))
+  if (!inBounds(machine, stretch, /*writes=*/false))
     return out.append(stretch.lanes, machine.poison(width));
   const bool temporary = isTemporary(machine, stretch.address);
   if (!machine.isAfter() && !temporary)
@@ -199,7 +200,7 @@ Lane loadScalar(Machine &machine, const Stretch &stretch, const Hint &hint) {
 }
 
 void store(Machine &machine, const Stretch &stretch, ArrayRef<Lane> lanes) {
-  if (!inBounds(machine, stretch))
+  if (!inBounds(machine, stretch, /*writes=*/true))
     return;
   const bool temporary = isTemporary(machine, stretch.address);
   uint64_t address = stretch.address;

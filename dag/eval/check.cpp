@@ -15,7 +15,7 @@ namespace eval {
 namespace {
 
 /// Without a given number, trials go on until this many lanes have been computed...
-constexpr uint64_t WorkBudget = 120'000;
+constexpr uint64_t WorkBudget = 200'000;
 /// ...within these bounds. Past `WorkCeiling` lanes, one trial that compares anything is enough.
 constexpr uint32_t FewestTrials = 12;
 constexpr uint32_t MostTrials = 256;

@@ -39,7 +39,7 @@ void Stack::place(uint32_t function, const StackSlot &slot, Type pointer, uint32
   // An odd multiple of the alignment shows any access that counts on more.
   const uint64_t align = uint64_t{1} << (sized ? slot.alignLog2 : spaceLog2 / 2);
   found->second = llvm::alignTo(free, 2 * align) + align;
-  slots.push_back({found->second, size, sized || isNew, isNew});
+  slots.push_back({found->second, size, llvm::alignTo(size, align), sized || isNew, isNew});
 }
 
 uint64_t Stack::address(uint32_t function, const StackSlot &slot) const {

@@ -15,7 +15,7 @@ namespace lanefit::eval {
 struct Cell {
   uint8_t bits = 0;
   uint8_t vague = 0;
-  uint8_t initial = 0;    ///< What it held when the run began, if `seeded`.
+  uint8_t initial = 0;     ///< What it held when the run began, if `seeded`.
   bool filled : 1 = false; ///< `bits` has a meaning.
   bool seeded : 1 = false;
   bool poison : 1 = false;
@@ -61,6 +61,7 @@ public:
   struct Slot {
     uint64_t base;
     uint64_t size;
+    uint64_t readable; ///< The size rounded up to the alignment, as far as a load may be widened.
     /// It starts undefined and ends unobserved. The slots of a dump, whose size is not known, are
     /// ordinary memory instead.
     bool temporary;

@@ -30,7 +30,9 @@ bool divisionTraps(Machine &machine, const Operation &operation, const Lane &a, 
     return false;
   const APInt least = APInt::getSignedMinValue(width);
   const unsigned scale = op == Op::SDivFix ? operation.immediate : 0;
-  if (!machine.isPoison(a) && !mayEqual(a, least.ashr(std::min(scale, width))))
+  // The least that the dividend may be: the sign set if it can be, and other vague bits clear.
+  const APInt lowest = (a.bits & ~a.vague) | (a.vague & least);
+  if (lowest.sgt(least.ashr(std::min(scale, width))))
     return false;
   machine.trap("the signed division overflows");
   return true;
@@ -225,7 +227,8 @@ LanePair apply(Machine &machine, const Operation &operation, Operands in) {
     return single(std::move(*moved));
   if (isFloatOperation(operation))
     return applyFloat(machine, operation, in);
-  if (info(operation.op).newLanes[1] == Pad::One && divisionTraps(machine, operation, *in[0], *in[1]))
+  if (info(operation.op).newLanes[1] == Pad::One &&
+      divisionTraps(machine, operation, *in[0], *in[1]))
     return poisonResults(machine, operation);
   return llvm::all_of(in, [](const Lane *lane) { return lane->known(); })
              ? computeInteger(machine, operation, in)
