@@ -146,9 +146,10 @@ Val Builder::stackSlot(uint64_t bytes, uint64_t align, bool scalable) {
   const int32_t index = store->nextSlot ? *store->nextSlot : firstFreeSlot(*store->function);
   store->nextSlot = index + 1;
   StackSlot slot;
-  slot.size = bytes;
   slot.index = index;
   slot.alignLog2 = static_cast<uint8_t>(llvm::Log2_64(std::min<uint64_t>(align, model.stackAlign)));
+  // A load may be widened up to its alignment, and must still lie within the slot.
+  slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
   slot.scalable = scalable;
   return node(Op::FrameIndex, addressType(), {}, pack(slot));
 }

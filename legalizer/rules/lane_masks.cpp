@@ -50,17 +50,18 @@ Val compareLaneNumbers(Builder &b, Type shape, Val length) {
   return b.compare(Cond::ULT, b.laneNumbers(limit.type), limit);
 }
 
-/// The number of lanes, counted from `first`, before one address reaches the other; all if it never
-/// does.
+/// The number of lanes that start before one address reaches the other; all if it never does.
 Val safeLanes(Builder &b, const Inst &inst) {
   const uint32_t bits = inst[0].type.bits();
-  const Val distance = b.sub(b.zext(inst[1], bits), inst[0]);
-  const Val size = b.zext(inst[2], bits);
-  const Val zero = b.constant(distance.type, 0);
+  const Val from = inst[0];
+  const Val to = b.zext(inst[1], bits);
+  const Val one = b.constant(from.type, 1);
   const bool eitherWay = inst.op == Op::LoopDependenceRaw;
-  const Val apart = b.op(Op::SDiv, eitherWay ? b.op(Op::Abs, distance) : distance, size);
-  const Val never = b.compare(eitherWay ? Cond::EQ : Cond::LE, apart, zero);
-  return b.select(never, b.constant(distance.type, -1), apart);
+  const Val distance = eitherWay ? b.op(Op::AbdU, to, from) : b.sub(to, from);
+  const Val size = b.op(Op::UMax, b.zext(inst[2], bits), one);
+  const Val lanes = b.add(b.op(Op::UDiv, b.sub(distance, one), size), one);
+  const Val never = b.compare(eitherWay ? Cond::EQ : Cond::ULE, to, from);
+  return b.select(never, b.constant(from.type, -1), lanes);
 }
 
 } // namespace
