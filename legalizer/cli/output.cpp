@@ -14,10 +14,13 @@ namespace fs = llvm::sys::fs;
 
 namespace {
 
-/// A device, a pipe or an open descriptor cannot be replaced, only written to.
+/// A device, a pipe or an open descriptor cannot be replaced, only written to. Nor can a link
+/// whose file has no name: the link itself would be lost.
 bool isStream(const std::string &path) {
+  llvm::SmallString<128> real;
   return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         (fs::exists(path) && !fs::is_regular_file(path));
+         (fs::exists(path) && !fs::is_regular_file(path)) ||
+         (fs::is_symlink_file(path) && fs::real_path(path, real));
 }
 
 } // namespace

@@ -145,6 +145,15 @@ TEST(Program, OutputKeepsLinksAndPermissionsInAnyFolder) {
   EXPECT_EQ(readFile(scratch.path("link")), onX86({"legalize"}, block("a")).out);
 }
 
+TEST(Program, OutputNeverReplacesALink) {
+  const Scratch scratch;
+  scratch.file("in", block("a"));
+  const Ran ran = runShell(scratch, "ln -s unmade link\n"
+                                    "lanefit legalize -t x86-sse2 in -o link && test -L link");
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_EQ(readFile(scratch.path("unmade")), onX86({"legalize"}, block("a")).out);
+}
+
 TEST(Program, AFailedWriteIsAFailure) {
   const Scratch scratch;
   std::string many;
