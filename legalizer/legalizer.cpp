@@ -1,4 +1,5 @@
 // Functions and modules: signatures become legal parts, and each block goes through the driver.
+#include "dag/verify.h"
 #include "legalizer/driver.h"
 #include "legalizer/store.h"
 
@@ -36,6 +37,17 @@ llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
       legal.push_back({partName(param, *parts, part), part.type, Fill::Any, piece});
     }
   }
+  return llvm::Error::success();
+}
+
+/// The readers have limits of their own, but what is built meets none until here.
+llvm::Error checkLimits(const Function &function, const DataModel &model, const Limits &limits) {
+  for (const Block &block : function.blocks)
+    for (Value value = 0; value < block.graph.size(); ++value)
+      if (const Type type = block.graph.type(value);
+          type.lanes() > limits.lanes || type.bits() > limits.integerBits)
+        if (llvm::Error error = verifyType(type, model, limits))
+          return error;
   return llvm::Error::success();
 }
 
@@ -79,6 +91,8 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
   // A part of a parameter takes about as much memory as eight nodes.
   const Limits &limits = workspace->options.limits;
   uint64_t partsLeft = std::max(limits.nodes / 8, limits.lanes);
+  if (llvm::Error error = checkLimits(function, target.model(), limits))
+    return error;
   if (llvm::Error error = splitParams(target, function.params, legal.params, partsLeft))
     return error;
   if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))

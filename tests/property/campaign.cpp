@@ -2,6 +2,7 @@
 
 #include "tests/property/cases.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
 
 #include <gtest/gtest.h>
@@ -93,11 +94,12 @@ void Campaign::record(Group example, std::string_view topic) {
   const std::scoped_lock lock(mutex);
   const Outcome &outcome = example.outcome;
   ++counts[static_cast<size_t>(outcome.kind)];
+  everPassed[std::string(topic)] |= outcome.kind == Outcome::Kind::Passed;
   if (outcome.kind == Outcome::Kind::Passed)
     return;
   if (!outcome.failed()) {
     ++excuses[(outcome.kind == Outcome::Kind::Refused ? "refused: " : "undecided: ") +
-              outcome.signature()];
+              outcome.signature()][std::string(topic)];
     return;
   }
   Group &group = failures[outcome.signature()][std::string(topic)];
@@ -123,6 +125,23 @@ void Campaign::show(const Group &group) const {
       << outcome.detail;
 }
 
+void Campaign::listExcuses() const {
+  constexpr size_t MostTopics = 6;
+  for (const auto &[excuse, byTopic] : excuses) {
+    std::vector<std::pair<std::string, uint64_t>> topics(byTopic.begin(), byTopic.end());
+    llvm::sort(topics, [](const auto &a, const auto &b) {
+      return std::tie(b.second, a.first) < std::tie(a.second, b.first);
+    });
+    int64_t total = 0;
+    for (const uint64_t count : llvm::make_second_range(topics))
+      total += static_cast<int64_t>(count);
+    llvm::outs() << llvm::format_decimal(total, 8) << "  " << excuse << "\n          most in";
+    for (const auto &[topic, count] : llvm::ArrayRef(topics).take_front(MostTopics))
+      llvm::outs() << " " << topic << " (" << count << ")";
+    llvm::outs() << "\n";
+  }
+}
+
 void Campaign::conclude() {
   llvm::raw_ostream &out = llvm::outs();
   uint32_t shown = 0;
@@ -136,8 +155,7 @@ void Campaign::conclude() {
           << llvm::left_justify(topic, 22) << "  " << group.replay << "\n";
   }
   out << "\n";
-  for (const auto &[excuse, count] : excuses)
-    out << llvm::format_decimal(static_cast<int64_t>(count), 8) << "  " << excuse << "\n";
+  listExcuses();
   const auto [passed, undecided, refused, failed] = counts;
   out << passed << " passed, " << undecided << " undecided, " << refused << " refused, " << failed
       << " failed\n";
@@ -147,6 +165,9 @@ void Campaign::conclude() {
   // A generator whose cases have no defined result would otherwise pass with any legalizer.
   if (settings().opcodeOptions.empty() && settings().types.empty() && passed + undecided >= 1000) {
     EXPECT_LE(undecided + refused, passed / 8);
+    for (const auto &[topic, hasPassed] : everPassed)
+      EXPECT_TRUE(hasPassed || settings().targets.size() == 1)
+          << "no case of " << topic << " passed";
   }
 }
 

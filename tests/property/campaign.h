@@ -48,13 +48,17 @@ private:
 
   void record(Group example, std::string_view topic);
   void show(const Group &group) const;
+  void listExcuses() const;
 
   std::string test;
   std::mutex mutex;
   std::array<uint64_t, 4> counts{};
   /// By signature, and then by topic.
   std::map<std::string, std::map<std::string, Group, std::less<>>> failures;
-  std::map<std::string, uint64_t> excuses;
+  /// How often each topic was refused or undecided, by reason.
+  std::map<std::string, std::map<std::string, uint64_t>> excuses;
+  /// Whether any case of a topic passed.
+  std::map<std::string, bool> everPassed;
 };
 
 } // namespace lanefit::property

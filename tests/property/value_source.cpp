@@ -141,7 +141,7 @@ Ref ValueSource::atMost(Type type, int64_t limit) {
   if (type.bits() < 63 && limit >= (int64_t{1} << type.bits()) - 1)
     return value(type);
   if (random.oneIn(3))
-    return builder.integer(type, random.below(limit + 1));
+    return builder.integer(type, random.oneIn(16) ? 0 : limit - random.below(limit));
   const auto cover = static_cast<int64_t>(llvm::NextPowerOf2(limit) - 1);
   const Ref raw = value(type);
   const Ref low = builder.binary(Op::And, raw, builder.integer(type, cover));
