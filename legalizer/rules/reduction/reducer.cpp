@@ -132,7 +132,7 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
   Flags nodeFlags = flags;
   if (length) {
     args.push_back(b.condition(mask, type));
-    args.push_back(scalable::asIndex(b, length));
+    args.push_back(length);
     nodeFlags |= Flags::Vp;
     // This flag is all that tells the two forms apart in a dump.
     if (op == Op::ReduceFAdd || op == Op::ReduceFMul)
@@ -295,6 +295,7 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
     const Vals chunks = b.chunks(x, lanes);
     if (llvm::all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
       const Vals masks = b.chunks(mask, lanes);
+ length = scalable::asIndex(b, length);
       for (uint32_t i = 0; i < chunks.size(); ++i)
         start = native(start, chunks[i], masks[i], b.chunkLength(length, x.type, lanes, i));
       return start;

@@ -15,9 +15,10 @@ Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const Vals chunks = b.chunks(inst[0], lanes);
   const Vals masks = b.chunks(inst[1], lanes);
   const Type index = b.model.indexType;
+ const Val total = scalable::asIndex(b, inst[2]);
   Val result;
   for (auto i = static_cast<uint32_t>(chunks.size()); i-- > 0;) {
-    const Val length = scalable::asIndex(b, b.chunkLength(inst[2], inst[0].type, lanes, i));
+    const Val length = b.chunkLength(total, inst[0].type, lanes, i);
     const Val mask = b.condition(masks[i], chunks[i].type);
     const Val count = b.node(Op::VpCttzElts, index, {chunks[i], mask, length});
     if (!result) {
