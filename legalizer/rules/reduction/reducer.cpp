@@ -254,11 +254,11 @@ Val Reducer::reduceRagged(Val start, Val chunk, uint32_t live) {
 }
 
 Val Reducer::reduce(Val start, Val x) {
-  uint32_t lanes = b.chunkLanes(x);
-  if (lanes != Builder::Scalars && !isOrdered() && b.isLegal(x.type))
-    lanes = x.type.lanes();
-  const bool isSoft = element.isFloat() &&
-                      !b.isLegal(lanes == Builder::Scalars ? element : x.type.withLanes(lanes));
+  if (start && isOrdered() && b.constantOf(start) == b.constantOf(neutral()))
+    start = {};
+  const uint32_t lanes = b.isLegal(x.type) ? x.type.lanes() : b.chunkLanes(x);
+  const Type whole = lanes == Builder::Scalars ? element : x.type.withLanes(lanes);
+  const bool isSoft = element.isFloat() && !b.isLegal(whole);
   if (isSoft && element.bits() == 16 && picksOneFloat(op) && x.type.lanes() > 1) {
     // The result is one of the lanes, so it narrows exactly.
     const Val wide = b.emit(Op::FpExtend, x.type.withElement(Type::f32()), {x});
@@ -273,7 +273,7 @@ Val Reducer::reduce(Val start, Val x) {
   Val ragged;
   if (live != 0)
     ragged = chunks.pop_back_val();
-  if (isOrdered() || !combinesWhole(x.type.withLanes(lanes))) {
+  if (isOrdered() || !combinesWhole(whole)) {
     for (const Val chunk : chunks)
       start = reduceChunk(start, chunk);
     chunks.clear();

@@ -10,7 +10,7 @@ class Reducer {
 public:
   Reducer(Builder &b, Op op, Type element, Flags flags);
 
-  /// Combines `start`, which may be empty unless the order is fixed, and all lanes of `x`.
+  /// Combines `start`, which may be empty, and all lanes of `x`.
   Val reduce(Val start, Val x);
   /// The same for the lanes that are set in `mask` and below `length`.
   Val reduce(Val start, Val x, Val mask, Val length);
