@@ -1,6 +1,7 @@
 // Bitcasts between scalable vectors. A vector is a string of bits, from the low bit of lane 0 on a
 // little-endian target and from its high bit on a big-endian one, so any cut of the string that
 // falls between lanes of both types can be reinterpreted alone.
+#include "legalizer/layout/layout.h"
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/rules/scalable/slot.h"
@@ -41,22 +42,27 @@ Type commonRegister(Builder &b, Val x, Type type) {
   return best;
 }
 
+Val castRegister(Builder &b, Val x, Type type) {
+  if (const std::optional<llvm::APInt> bits = b.constantOf(x); bits && type.bits() == x.type.bits())
+    return b.constant(type, *bits);
+  return bitcastRegister(b, x, type);
+}
+
 /// Changes the element to another of the same width, where no two registers match.
 Val retype(Builder &b, Val x, Type type) {
   const Type floats = x.type.isInt() ? type : x.type;
   const uint32_t lanes = b.chunkLanes(floats);
   const Type chunk = floats.withLanes(lanes);
   Vals chunks = b.chunks(x, lanes);
-  const Type integers = b.carrier(chunk.asInt());
   for (Val &value : chunks) {
     if (!b.isLegal(chunk)) {
       value = b.bitcast(value, type.withLanes(lanes));
       continue;
     }
-    const bool hasIntegers = b.isLegal(integers);
+    if (b.holding(chunk.asInt()) == Holding::Impossible)
+      b.refuse("no legal integer vector has the lanes of " + chunk.str() +
+               ", so reaching its bits needs a loop");
     LaneSlot slot(b, chunk.asInt(), "no integer register has the size of this one");
-    if (!hasIntegers)
-      b.refuse("no legal integer vector can take the lanes of " + chunk.str());
     slot.write(value, slot.start());
     value = slot.read(type.withLanes(lanes), 1, slot.start())[0];
   }
@@ -121,10 +127,26 @@ bool meetInMemory(Builder &b, Type mask, Type other) {
 
 Val storeAndLoad(Builder &b, Val x, Type type) {
   const Type bytes = type.withBits(8).withLanes(type.storeBytes());
-  const auto [address, align] = LaneSlot(b, bytes, "no register is as small as a mask").start();
-  const Val entry = b.entry();
-  const Val chain = store(b, x, {entry, address, plainAccess(x.type, align)});
-  return load(b, type, {chain, address, plainAccess(type, align)}).value;
+  const LaneSlot::Place slot = LaneSlot(b, bytes, "no register is as small as a mask").start();
+  // A mask goes one register at a time, since a longer access would be made of a bitcast again.
+  const auto pieceOf = [&](Type whole) {
+    return whole.isBool() ? whole.withLanes(b.chunkLanes(whole)) : whole;
+  };
+  const auto access = [&](Val chain, Type piece, size_t index) {
+    const uint64_t at = index * piece.storeBytes();
+    const Val distance = b.scaled(b.addressType().asInt(), piece, static_cast<int64_t>(at));
+    return Access{chain, b.offset(slot.address, distance),
+                  plainAccess(piece, llvm::MinAlign(slot.align, at))};
+  };
+  Vals chains;
+  for (const Val piece : x.type.isBool() ? b.chunks(x, pieceOf(x.type).lanes()) : Vals{x})
+    chains.push_back(store(b, piece, access(b.entry(), piece.type, chains.size())));
+  const Val stored = b.join(chains);
+  const Type piece = pieceOf(type);
+  Vals pieces;
+  while (pieces.size() * piece.lanes() < type.lanes())
+    pieces.push_back(load(b, piece, access(stored, piece, pieces.size())).value);
+  return b.fromChunks(type, pieces);
 }
 
 } // namespace
@@ -138,7 +160,7 @@ Val bitcast(Builder &b, Val x, Type type) {
     const Type to = type.withLanes(from.totalBits() / type.bits());
     Vals chunks = b.chunks(x, from.lanes());
     for (Val &chunk : chunks)
-      chunk = isUndef(b, chunk) ? b.undef(to) : b.node(Op::Bitcast, to, chunk);
+      chunk = castRegister(b, chunk, to);
     return b.fromChunks(type, chunks);
   }
   if (x.type.bits() == type.bits() && (x.type.isInt() || type.isInt()))

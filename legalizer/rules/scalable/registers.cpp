@@ -79,7 +79,7 @@ Type addressable(Builder &b, Type chunk) {
   const Type bytes = chunk.withBits(std::max<uint32_t>(8, llvm::PowerOf2Ceil(chunk.bits())));
   if (b.holding(bytes) == Holding::Impossible || isWide(b, bytes))
     b.refuse("the lanes of " + chunk.str() + " must go through memory, and no legal integer " +
-             "vector has as many");
+             "vector has as many, so it needs a loop");
   return b.carrier(bytes);
 }
 
@@ -129,13 +129,14 @@ bool hasOnRegister(Builder &b, Op op, Type chunk) {
   return b.has(op, isWide(b, bits) ? b.limbType(bits) : b.carrier(bits));
 }
 
+bool isBareMask(Builder &b, Type chunk) {
+  return chunk.isBool() && b.holding(chunk.withBits(8)) == Holding::Impossible;
+}
+
 uint32_t workingLanes(Builder &b, Val x) {
   const uint32_t lanes = std::min(b.chunkLanes(x), b.chunkLanes(x.type));
   // A mask must be able to become integers, should it have to go through memory.
-  const Type bytes = x.type.withBits(8);
-  if (x.type.isBool() && b.holding(bytes.withLanes(lanes)) == Holding::Impossible)
-    return b.chunkLanes(bytes);
-  return lanes;
+  return isBareMask(b, x.type.withLanes(lanes)) ? b.chunkLanes(x.type.withBits(8)) : lanes;
 }
 
 Type legalElement(Builder &b, Type vector) {

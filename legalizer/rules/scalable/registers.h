@@ -25,6 +25,9 @@ Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Need
 /// Whether chunks of this type lie in one register each, on which the target has `op`.
 bool hasOnRegister(Builder &b, Op op, Type chunk);
 
+/// Whether this is a chunk of a mask that no integer register has as many lanes as.
+bool isBareMask(Builder &b, Type chunk);
+
 /// The lanes of the chunks in which to rearrange `x`.
 uint32_t workingLanes(Builder &b, Val x);
 

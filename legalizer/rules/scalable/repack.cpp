@@ -1,4 +1,5 @@
 // Changing the number of lanes in the chunks of a scalable vector.
+#include "legalizer/layout/layout.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/rules/scalable/slot.h"
@@ -19,10 +20,6 @@ bool overlays(Type narrow, Type wide) {
 /// Among the narrow lanes that overlay a wide one, the place of that with its low bits.
 uint32_t lowPlace(const Builder &b, uint32_t factor) { return b.model.bigEndian ? factor - 1 : 0; }
 
-Val reinterpret(Builder &b, Val x, Type type) {
-  return isUndef(b, x) ? b.undef(type) : b.node(Op::Bitcast, type, x);
-}
-
 /// Run `index` of a register, or nothing if that takes memory.
 Val unpack(Builder &b, Val x, Type to, uint32_t index) {
   const Type part = x.type.withLanes(to.lanes());
@@ -35,7 +32,7 @@ Val unpack(Builder &b, Val x, Type to, uint32_t index) {
   Vals fields(factor, b.constant(x.type, 0));
   fields[lowPlace(b, factor)] = x;
   const Val runs = b.node(Op::VectorInterleave, llvm::SmallVector<Type, 8>(factor, x.type), fields);
-  return b.narrow(reinterpret(b, b.result(runs, index), to), x.type.bits(), Fill::Zero);
+  return b.narrow(bitcastRegister(b, b.result(runs, index), to), x.type.bits(), Fill::Zero);
 }
 
 /// The registers end to end in one, or nothing if that takes memory.
@@ -51,12 +48,45 @@ Val packInto(Builder &b, llvm::ArrayRef<Val> registers, Type to) {
     return {};
   // One field of the narrow lanes has the low bits of every wide lane.
   for (const Val x : registers)
-    parts.push_back(reinterpret(b, x, to));
+    parts.push_back(bitcastRegister(b, x, to));
   const Val fields = b.node(Op::VectorDeinterleave, llvm::SmallVector<Type, 8>(parts.size(), to), parts);
   return b.result(fields, lowPlace(b, parts.size()));
 }
 
+/// Whether a mask can change its chunks neither by `op` nor as integers.
+bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
+  const Type to = from.withLanes(lanes);
+  return (isBareMask(b, from) || isBareMask(b, to)) && !(b.isLegal(from) && b.has(op, to));
+}
+
+/// Makes each new chunk of a mask by comparing a vector that is built lane by lane.
+Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
+  const Type from = chunks[0].type;
+  const auto found = llvm::find_if(b.target.legalTypes, [&](Type type) {
+    return type.sameShape(from.withLanes(lanes)) && !type.isBool();
+  });
+  if (found == b.target.legalTypes.end())
+    b.refuse("no operation of the target makes a " + from.withLanes(lanes).str() +
+             " from other masks, so it needs a loop");
+  const Type data = *found;
+  const Val whole = b.fromChunks(from.withLanes(from.lanes() * chunks.size()), chunks);
+  // As a float this is a NaN, which differs from zero too.
+  const Val set = b.constant(data.element(), -1);
+  Vals results;
+  for (size_t i = 0; i < count; ++i) {
+    const Val first = b.scaled(b.model.indexType, data, static_cast<int64_t>(i * lanes));
+    const Val flags = fromEachLane(b, data, [&](Val lane) {
+      return b.select(extractElement(b, whole, b.add(lane, first)), set, b.constant(set.type, 0));
+    });
+    const Relaxed relaxed(b);
+    results.push_back(b.compare(data.isFloat() ? Cond::UNE : Cond::NE, flags, b.constant(data, 0)));
+  }
+  return results;
+}
+
 Vals repackInMemory(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
+  if (isBareMask(b, chunks[0].type) || isBareMask(b, chunks[0].type.withLanes(lanes)))
+    return repackMaskByLanes(b, chunks, lanes, count);
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     return throughSlot(b, registers, to, count);
   };
@@ -78,15 +108,19 @@ Val uniform(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes) {
 Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t first, uint32_t count) {
   if (const Val same = uniform(b, chunk, lanes))
     return Vals(count, same);
+  const auto inMemory = [&](llvm::ArrayRef<Val> whole) {
+    Vals runs = repackInMemory(b, whole, lanes, first + count);
+    runs.erase(runs.begin(), runs.begin() + first);
+    return runs;
+  };
+  if (isStuck(b, Op::ExtractSubvector, chunk.type, lanes))
+    return inMemory(chunk);
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     Vals runs;
     for (uint32_t i = first; i < first + count; ++i) {
       const Val run = unpack(b, registers[0], to, i);
-      if (!run) {
-        runs = repackInMemory(b, registers, lanes, first + count);
-        runs.erase(runs.begin(), runs.begin() + first);
-        break;
-      }
+      if (!run)
+ return inMemory(registers);
       runs.push_back(run);
     }
     return runs;
@@ -106,6 +140,8 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   const auto lanes = static_cast<uint32_t>(chunks.size() * chunks[0].type.lanes());
   if (const Val same = uniform(b, chunks, lanes))
     return same;
+  if (isStuck(b, Op::ConcatVectors, chunks[0].type, lanes))
+ return repackInMemory(b, chunks, lanes, 1)[0];
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     if (const Val packed = packInto(b, registers, to))
       return Vals{packed};
