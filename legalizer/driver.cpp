@@ -84,7 +84,9 @@ bool mayFold(const Node &node) {
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
-    : b(target.spec(), options.limits), target(target) {}
+    : b(target.spec(), options.limits), target(target) {
+ b.store->foldsCasts = options.foldSplatCasts;
+}
 
 Type Driver::lowered(Type type) {
   return type.isPointer() && !b.isLegal(type.element()) ? type.asInt() : type;

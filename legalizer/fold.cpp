@@ -1,5 +1,7 @@
 #include "legalizer/fold.h"
 
+#include "legalizer/combine/rewrites.h"
+
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -156,6 +158,27 @@ Val foldFreeze(Builder &b, Val x) {
   return x.form == Form::Legal && b.graph()[x.id].op == Op::Freeze ? x : Val{};
 }
 
+/// Rules make casts of constant vectors too. Left in, they would fold if legalized again.
+Val foldVectorCast(Builder &b, const Inst &inst) {
+  if (!inst.type.isVector() || !b.store->foldsCasts || b.isStrict())
+    return {};
+  const Val x = inst[0];
+  std::optional<combine::Constants> constants;
+  if (const std::optional<APInt> bits = b.constantOf(x))
+    constants = combine::Constants{{*bits}};
+  else if (x.form == Form::Legal && b.graph()[x.id].op == Op::BuildVector)
+    constants = combine::constantsOf(b.graph(), x.id);
+  if (constants)
+    constants = combine::apply({inst.op, x.type, inst.type, inst.imm}, std::move(*constants));
+  if (!constants)
+    return {};
+  const Type element = inst.type.element();
+  Vals lanes;
+  for (const std::optional<APInt> &lane : constants->lanes)
+    lanes.push_back(lane ? b.constant(element, *lane) : b.undef(element));
+  return lanes.size() == 1 ? b.splat(inst.type, lanes[0]) : b.emit(Op::BuildVector, inst.type, lanes);
+}
+
 } // namespace
 
 Val lookBehind(Builder &b, Val x) {
@@ -195,7 +218,9 @@ Val fold(Builder &b, const Inst &inst) {
   case Op::Freeze:
     return foldFreeze(b, inst[0]);
   default:
-    const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
+    if (info(inst.op).shape == Shape::Cast)
+ return foldVectorCast(b, inst);
+ const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
     return onIntegers ? foldBinary(b, inst) : Val{};
   }
 }

@@ -66,6 +66,7 @@ public:
   }
 
   const Limits limits;
+  bool foldsCasts = true; ///< `Options::foldSplatCasts`.
   Type widestInteger;              ///< Among legal scalars.
   uint32_t widestScalableLane = 0; ///< Among legal scalable integer vectors.
   Val entry;

@@ -43,7 +43,17 @@ Value emit(Emitter &out, Type type, const Constants &constants);
 
 // splat_casts.cpp
 
-/// The value of a lane-wise cast of a constant vector.
+/// A lane-wise cast between vectors.
+struct Cast {
+  Op op;
+  Type from;
+  Type to;
+  uint64_t immediate;
+};
+
+/// What a cast makes of constants; nothing if it depends on more than they do.
+std::optional<Constants> apply(const Cast &cast, Constants constants);
+/// The value of a node that is a lane-wise cast of a constant vector.
 std::optional<Constants> foldCast(const Graph &graph, Value node);
 
 // narrow_float.cpp

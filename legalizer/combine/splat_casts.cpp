@@ -36,11 +36,10 @@ APInt toInteger(Type from, const APInt &bits, uint32_t width, bool isSigned,
 }
 
 /// One lane of the result; nothing if the cast depends on more than its operand.
-std::optional<APInt> castLane(const Graph &graph, Value node, const APInt &x) {
-  const Type from = graph.type(graph.operands(node)[0]);
-  const Type to = graph.type(node);
+std::optional<APInt> castLane(const Cast &cast, const APInt &x) {
+  const auto [op, from, to, immediate] = cast;
   const uint32_t width = to.bits();
-  switch (const Op op = graph[node].op) {
+  switch (op) {
   case Op::Bitcast:
   case Op::AnyExtend:
   case Op::ZeroExtend:
@@ -60,9 +59,9 @@ std::optional<APInt> castLane(const Graph &graph, Value node, const APInt &x) {
   case Op::FpRound:
     return convert(from, x, to);
   case Op::FpTruncRound:
-    if (graph.immediate(node) > static_cast<uint64_t>(RoundingMode::NearestTiesToAway))
+    if (immediate > static_cast<uint64_t>(RoundingMode::NearestTiesToAway))
       return std::nullopt;
-    return convert(from, x, to, static_cast<RoundingMode>(graph.immediate(node)));
+    return convert(from, x, to, static_cast<RoundingMode>(immediate));
   case Op::SIntToFp:
   case Op::UIntToFp:
     return fromInteger(x, op == Op::SIntToFp, to);
@@ -70,9 +69,9 @@ std::optional<APInt> castLane(const Graph &graph, Value node, const APInt &x) {
   case Op::FpToUInt:
     return toInteger(from, x, width, op == Op::FpToSInt);
   case Op::FpToSIntSat:
-    return toInteger(from, x, graph.typeOperand(node).bits(), true).sextOrTrunc(width);
+    return toInteger(from, x, Type::fromRaw(immediate).bits(), true).sextOrTrunc(width);
   case Op::FpToUIntSat:
-    return toInteger(from, x, graph.typeOperand(node).bits(), false).zextOrTrunc(width);
+    return toInteger(from, x, Type::fromRaw(immediate).bits(), false).zextOrTrunc(width);
   case Op::LRound:
   case Op::LLRound:
     return toInteger(from, x, width, true, RoundingMode::NearestTiesToAway);
@@ -97,25 +96,27 @@ bool reachesAll(Op op) { return op == Op::Bitcast || op == Op::AnyExtend || op =
 
 } // namespace
 
-std::optional<Constants> foldCast(const Graph &graph, Value node) {
-  const Value operand = graph.operands(node)[0];
-  const Type from = graph.type(operand);
-  const Type to = graph.type(node);
+std::optional<Constants> apply(const Cast &cast, Constants constants) {
   // A bitcast that changes the shape is not lane-wise, and no constant has a pointer type.
-  if (!from.sameShape(to) || to.isPointer() || from.isPointer() ||
-      has(graph[node].flags, Flags::Strict))
+  if (!cast.from.sameShape(cast.to) || cast.to.isPointer() || cast.from.isPointer())
     return std::nullopt;
-  std::optional<Constants> result = constantsOf(graph, operand);
-  if (!result)
-    return std::nullopt;
-  for (std::optional<APInt> &lane : result->lanes) {
-    if (!lane && reachesAll(graph[node].op))
+  for (std::optional<APInt> &lane : constants.lanes) {
+    if (!lane && reachesAll(cast.op))
       continue;
-    lane = castLane(graph, node, lane.value_or(APInt::getZero(from.bits())));
+    lane = castLane(cast, lane.value_or(APInt::getZero(cast.from.bits())));
     if (!lane)
       return std::nullopt;
   }
-  return result;
+  return constants;
+}
+
+std::optional<Constants> foldCast(const Graph &graph, Value node) {
+  const Value operand = graph.operands(node)[0];
+  std::optional<Constants> constants = constantsOf(graph, operand);
+  if (!constants || has(graph[node].flags, Flags::Strict))
+    return std::nullopt;
+  return apply({graph[node].op, graph.type(operand), graph.type(node), graph.immediate(node)},
+               std::move(*constants));
 }
 
 } // namespace lanefit::combine

@@ -84,11 +84,11 @@ choose:
 }
 
 TEST(ShufflePhi, StaysWhereTheShortVectorTakesMoreParts) {
-  // The short vector is two scalars here, and the long one a single register.
+  // The short vector is four scalars here, and the long one a single register.
   const Target target = llvm::cantFail(Target::parse(
-      R"({"version": 1, "extends": "riscv32-im", "name": "t", "legal": ["i32", "v4i32"],
-          "prefer": [{"types": ["v2i32"], "action": "split"}]})"));
-  const Module module = llvm::cantFail(readModule(phiOf("i32", 2, 4), target.model()));
+      R"({"version": 1, "extends": "riscv32-im", "name": "t", "legal": ["i32", "v8i32"],
+          "prefer": [{"types": ["v{2,4}i32"], "action": "split"}]})"));
+  const Module module = llvm::cantFail(readModule(phiOf("i32", 4, 8), target.model()));
   const Function legal = llvm::cantFail(Legalizer(target).run(module.functions[0]));
   EXPECT_EQ(legal.blocks.back().params.size(), 1U);
 }
