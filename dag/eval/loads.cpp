@@ -232,6 +232,8 @@ void evaluateVAArg(const Step &step) {
   const Type type = step.type();
   const Stretch value{address, type.element(), machine.lanes(type)};
   const uint64_t bytes = llvm::alignTo(value.bytes(), slot);
+  if (!machine.isAfter() && *list < address + bytes && address < *list + slot)
+    return machine.trap("the list lies among its own arguments");
   if (type.isVector())
     load(machine, value, step.plan.hints[step.node], step.out().lanes);
   else

@@ -2,6 +2,8 @@
 #include "legalizer/rules/libcall.h"
 #include "legalizer/rules/memory/move.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <bit>
 
 namespace lanefit::memory {
@@ -118,7 +120,7 @@ private:
   }
 
   Val addSlot(Val contents) {
-    const Val slot = b.stackSlot(type.storeBytes(), slotAlign());
+    const Val slot = b.stackSlot(llvm::alignTo(type.storeBytes(), slotAlign()), slotAlign());
     if (contents)
       chain = store(b, contents, {chain, slot, plainAccess(type, slotAlign())});
     args.push_back({slot});

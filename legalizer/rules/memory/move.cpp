@@ -5,8 +5,12 @@ namespace lanefit {
 namespace memory {
 namespace {
 
-/// Drops the operands that make no difference.
+/// Drops the mask, length or stride where it makes no difference.
 Move simplify(Builder &b, Move move) {
+  move.isExact = true;
+  // A plain store would clear the bits after the last lane, which this one keeps.
+  if (move.isStore && move.isPacked() && move.mem.type.totalBits() % 8 != 0)
+    return move;
   if (move.mask && b.isAllOnes(move.mask))
     move.mask = {};
   if (!move.mask)

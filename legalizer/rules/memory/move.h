@@ -20,6 +20,7 @@ struct Move {
   Val length{};
   Val index{};
   Val stride{};
+  bool isExact = false; ///< It began as more than a plain load, so it reads no byte but its own.
   Fill preferred = Fill::Zero; ///< What a load should leave in spare bits, if it has the choice.
 
   bool isContiguous() const { return !index && !stride; }
@@ -92,7 +93,7 @@ inline bool isAligned(const DataModel &model, Type inMemory, uint64_t align) {
 }
 /// Whether `bytes` may be read where fewer were asked for: an aligned block lies within one page.
 inline bool mayOverread(const Move &move, uint64_t bytes) {
-  return !move.isStore && !move.mem.isVolatile && !move.type.isScalable() && move.isContiguous() &&
+  return !move.isStore && !move.mem.isVolatile && !move.isExact && !move.type.isScalable() &&
          bytes <= move.mem.align();
 }
 /// The integer type as wide as the address.

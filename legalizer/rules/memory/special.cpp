@@ -1,6 +1,8 @@
 // Accesses with a meaning of their own: first-fault loads, histograms and `vaarg`.
 #include "legalizer/rules/memory/move.h"
 
+#include "llvm/Support/MathExtras.h"
+
 namespace lanefit::memory {
 namespace {
 
@@ -73,12 +75,41 @@ Val countByLanes(Builder &b, const Move &move, Val increment) {
   return chain;
 }
 
+/// The legal type in which a variable argument is fetched from its row of pointer-sized slots.
+Type argumentUnit(Builder &b, Type type, Type slot) {
+  if (!type.isVector()) {
+    const Type wide = b.carrier(type.asInt());
+    return b.isLegal(wide) && wide.bits() <= slot.bits() ? wide : slot;
+  }
+  const uint32_t lanes = b.chunkLanes(type);
+  if (lanes != Builder::Scalars && type.lanes() % lanes == 0) {
+    const Type chunk = type.withLanes(lanes);
+    if (b.isLegal(chunk) && chunk.totalBits() % slot.bits() == 0)
+      return chunk;
+  }
+  if (type.isScalable())
+    b.refuse("it needs a loop, since the slots of " + type.str() + " fill no whole registers");
+  return slot;
+}
+
+/// A scalar is in the low bits of its slots, and a vector in their first bytes.
+Val fromSlots(Builder &b, Type type, llvm::ArrayRef<Val> slots) {
+  const Type row = Type::vector(slots[0].type, static_cast<uint32_t>(slots.size()));
+  Val bits =
+      b.bitcast(b.fromChunks(row, slots), Type::integer(static_cast<uint32_t>(row.totalBits())));
+  if (type.isVector() && b.model.bigEndian)
+    bits = b.srl(bits, static_cast<uint32_t>(row.totalBits() - type.storeBytes() * 8));
+  const Val low = b.narrow(bits, static_cast<uint32_t>(type.totalBits()));
+  return fromInteger(b, b.bitcast(low, type.asInt()), type);
+}
+
 } // namespace
 
 Vals lowerFirstFault(Builder &b, const Move &move, Type countType) {
   if (auto results = tryFirstChunk(b, move, countType))
     return *results;
   Move first = move;
+  first.isExact = true;
   first.length = b.op(Op::UMin, move.length, b.constant(move.length.type, 1));
   const Val count = b.zext(first.length, countType.bits());
   if (move.isPacked()) {
@@ -98,23 +129,20 @@ Val lowerHistogram(Builder &b, const Move &move, Val increment, Val kind) {
 
 Vals lowerVAArg(Builder &b, const InputNode &input) {
   const Type type = input.types[0];
-  const Layout layout = b.target.layout(type);
-  if (!layout.part)
-    b.refuse("the target cannot hold " + type.str());
+  const Type slot = input.args[1].type.asInt();
+  const Type unit = argumentUnit(b, type, slot);
+  const auto count = static_cast<uint32_t>(llvm::divideCeil(type.totalBits(), unit.totalBits()));
 
-  // The argument was passed as its legal parts, of which only the first needs aligning.
+  // Each fetch goes on where the last one ended, so only the first needs aligning.
   uint64_t align = input.graph.immediate(input.node);
   Vals args(input.args.begin(), input.args.end());
-  Vals parts;
-  for (uint32_t i = 0; i < layout.groups * layout.limbs; ++i) {
-    parts.push_back(b.node(Op::VAArg, {layout.part, Type::chain()}, args, pack(align)));
-    args[0] = b.result(parts.back(), 1);
+  Vals units;
+  for (uint32_t i = 0; i < count; ++i) {
+    units.push_back(b.node(Op::VAArg, {unit, Type::chain()}, args, pack(align)));
+    args[0] = b.result(units.back(), 1);
     align = 0;
   }
-  if (b.model.bigEndian)
-    for (auto *group = parts.begin(); group != parts.end(); group += layout.limbs)
-      std::reverse(group, group + layout.limbs);
-  return {b.fromParts(type, parts), args[0]};
+  return {unit.isVector() ? b.fromChunks(type, units) : fromSlots(b, type, units), args[0]};
 }
 
 } // namespace lanefit::memory
