@@ -5,6 +5,9 @@
 #include "dag/op_info.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <array>
 
 namespace lanefit::eval {
 namespace {
@@ -147,16 +150,17 @@ std::optional<APInt> vagueResult(Machine &machine, const Operation &operation, O
     const APInt mixed = a.vague | b.vague;
     return mixed | -mixed;
   }
-  case Op::Shl:
-  case Op::Srl:
-  case Op::Sra:
   case Op::Rotl:
   case Op::Rotr:
   case Op::Fshl:
   case Op::Fshr:
-    if (!b.known())
+    // The amount counts modulo the width.
+    if (!b.known() && (!llvm::isPowerOf2_32(a.width()) || b.vague.urem(a.width()) != 0))
       return std::nullopt;
     [[fallthrough]];
+  case Op::Shl:
+  case Op::Srl:
+  case Op::Sra:
   case Op::Bswap:
   case Op::BitReverse:
   case Op::ZeroExtend:

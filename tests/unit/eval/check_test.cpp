@@ -1,0 +1,209 @@
+// Pairs of functions, and what the checker must say of each.
+#include "support.h"
+
+namespace lanefit::test {
+namespace {
+
+constexpr auto Pass = Verdict::Pass;
+constexpr auto Fault = Verdict::Counterexample;
+constexpr auto Undecided = Verdict::Undecided;
+
+struct Pair {
+  const char *signature;
+  const char *before;
+  const char *after;
+  Verdict verdict;
+  const char *reason = "";
+  const char *afterSignature = nullptr;
+};
+
+CheckResult checkTexts(const std::string &before, const std::string &after, const DataModel &model,
+                       const CheckOptions &options) {
+  const Module first = parse(before, model);
+  const Module second = parse(after, model);
+  return check(first.functions.back(), second.functions.back(), model, options, &first, &second);
+}
+
+CheckResult checkPair(const Pair &pair, const DataModel &model, const CheckOptions &options) {
+  const std::string declared = "declare @g(i32) -> i32\n";
+  const char *second = pair.afterSignature != nullptr ? pair.afterSignature : pair.signature;
+  return checkTexts(declared + function(pair.signature, pair.before),
+                    declared + function(second, pair.after), model, options);
+}
+
+void expectAll(llvm::ArrayRef<Pair> pairs, const DataModel &model = {}) {
+  for (const Pair &pair : pairs) {
+    const CheckResult result = checkPair(pair, model, {.strict = true});
+    EXPECT_EQ(name(result.verdict), name(pair.verdict)) << pair.after << "\n" << result.reason;
+    EXPECT_NE(result.reason.find(pair.reason), std::string::npos) << result.reason;
+  }
+}
+
+TEST(Check, Values) {
+  const char *bytes = "(a: i8, b: i8) -> i8";
+  const char *divide = "r: i8 = udiv a, b; return r";
+  expectAll({
+      {bytes, divide,
+       "x: i32 = zero_extend a; y: i32 = zero_extend b; q: i32 = udiv x, y; r: i8 = truncate q;"
+       "return r",
+       Pass},
+      {bytes, divide,
+       "x: i32 = any_extend a; y: i32 = zero_extend b; q: i32 = udiv x, y; r: i8 = truncate q;"
+       "return r",
+       Fault, "result is"},
+      {bytes, "r: i8 = add nsw a, b; return r", "r: i8 = add a, b; return r", Pass},
+      {bytes, "r: i8 = add a, b; return r", "r: i8 = add nsw a, b; return r", Fault,
+       "poison after"},
+      {bytes, "return a", "q: i8 = udiv a, b; r: i8 = select Constant:i1<1>, a, q; return r", Fault,
+       "the divisor is zero"},
+      {bytes, "return undef", "return a", Undecided, "no run had a defined bit"},
+      {bytes, "r: i8 = udiv a, 0; return r", "return a", Undecided, "the divisor is zero"},
+      {"(a: i64) -> i1", "r: i1 = setcc a, 0x123456789, setult; return r",
+       "r: i1 = setcc a, 0x123456789, setule; return r", Fault},
+      {"(c: i1, a: v2i8) -> v2i8", "r: v2i8 = select c, a, 0; return r",
+       "w: i8 = zero_extend c; m: v2i8 = splat_vector w; r: v2i8 = vselect m, a, 0; return r",
+       Fault, "poison after"},
+  });
+}
+
+TEST(Check, Floats) {
+  const char *vector = "(v: v4f32) -> f32";
+  const char *ordered = "r: f32 = vecreduce_seq_fadd ConstantFP:f32<-0.0>, v; return r";
+  const char *unordered = "r: f32 = vecreduce_fadd v; return r";
+  const char *scalars = "(a: f32, b: f32) -> f32";
+  expectAll({
+      {"(a: f64) -> f16", "r: f16 = fp_round a; return r",
+       "m: f32 = fp_round a; r: f16 = fp_round m; return r", Fault},
+      {vector, unordered, ordered, Pass},
+      {vector, ordered, unordered, Fault},
+      {vector, unordered, "r: f32 = vecreduce_seq_fadd ConstantFP:f32<1.0>, v; return r", Fault},
+      {scalars, "r: f32 = fminnum a, b; return r", "r: f32 = fminimumnum b, a; return r", Pass},
+      {scalars, "r: f32 = fminimum a, b; return r", "r: f32 = fminnum a, b; return r", Fault},
+      {scalars, "r: f32 = fsin a; return r", "r: f32 = libcall<sinf(f32) -> f32> a; return r",
+       Pass},
+      {scalars, "r: f32 = fsin a; return r", "r: f32 = libcall<sin(f32) -> f32> a; return r", Fault,
+       "takes f64"},
+      {scalars, "r: f32 = fsin a; return r", "r: f32 = libcall<sine(f32) -> f32> a; return r",
+       Undecided, "no routine"},
+      {scalars, "r: f32 = strict_fadd a, b; return a", "return a", Fault, "raised only before"},
+      {scalars, "return a", "r: f32 = strict_fadd a, b; return a", Fault, "raised only after"},
+      {scalars, "r: f32 = strict_fadd a, b; return r",
+       "s: f32 = strict_fadd a, b; r: f32 = fadd a, b; return r", Fault, "result is"},
+  });
+}
+
+TEST(Check, Memory) {
+  const char *pointers = "(p: p0, q: p0) -> i8";
+  const char *wide = "x: i32 = load<align 1> p; r: i8 = truncate x; return r";
+  const char *swap =
+      "e: ch = EntryToken; x: i8,ch = load e, p; s: ch = store x:1, Constant:i8<7>, q;"
+      "return s, x";
+  const char *plain = "r: i8 = load p; return r";
+  expectAll({
+      {pointers, "r: i8 = load<align 4> p; return r", wide, Pass},
+      {pointers, "r: i8 = load<align 2> p; return r", wide, Fault, "might fault"},
+      {pointers, plain, "r: i8 = load<align 2> p; return r", Fault, "overstated"},
+      {pointers, plain, "r: i8 = load p; store r, p; return r", Fault, "not written before"},
+      {pointers, "r: i8 = load<volatile> p; return r", plain, Fault, "volatile"},
+      {pointers, "r: i8 = AtomicLoad p; return r", plain, Fault, "torn or lost"},
+      {pointers, "r: i8 = AtomicLoad p; return r", "r: i8 = AtomicLoad<acquire> p; return r", Fault,
+       "weaker"},
+      {pointers, swap,
+       "e: ch = EntryToken; x: i8,ch = load e, p; s: ch = store e, Constant:i8<7>, q; return s, x",
+       Fault, "result is"},
+      {pointers, plain,
+       "x: i8 = load p; store x, FrameIndex:p0<0> [size 1, align 1];"
+       "r: i8 = load FrameIndex:p0<0> [size 1, align 1]; return r",
+       Pass},
+      {pointers, plain,
+       "r: i8 = load p; store<align 1> Constant:i16<0>, FrameIndex:p0<0> [size 1, align 1]; return "
+       "r",
+       Fault, "leaves a stack slot"},
+  });
+  expectAll({{pointers, wide, wide, Fault, "the target needs an alignment of 4"}},
+            {.scalarAlign = 8});
+}
+
+TEST(Check, CallsAndParts) {
+  const char *one = "(a: i32, p: p0) -> i32";
+  const char *storeAndCall = "store a, p; r: i32 = call @g(a); return r";
+  const char *narrow = "(a: i8) -> (i8 signext)";
+  const char *held = "(a: i32 [part 0 of i8, bits 0..7]) -> (i32 [part 0 of i8, signext])";
+  expectAll({
+      {one, storeAndCall, storeAndCall, Pass},
+      {one, storeAndCall, "store a, p; r: i32 = call @g(1); return r", Fault, "the call of g"},
+      {one, storeAndCall, "r: i32 = call @g(a); store a, p; return r", Fault, "not stored"},
+      {one, "r: i32 = call @g(a); return a", "return a", Fault, "no longer happens"},
+      {narrow, "return a", "r: i32 = sign_extend_inreg a, i8; return r", Pass, "", held},
+      {narrow, "return a", "return a", Fault, "poison after", held},
+      {narrow, "return a", "return a", Fault, "extension that it demands",
+       "(a: i32 [part 0 of i8]) -> (i32 [part 0 of i8])"},
+      {narrow, "return a", "return a", Undecided, "different types", "(a: i16) -> i16"},
+  });
+}
+
+TEST(Check, TriesSeveralVScales) {
+  expectAll({{"() -> i64", "r: i64 = vscale 1; return r",
+              "v: i64 = vscale 1; r: i64 = and v, 15; return r", Fault}},
+            {.maxVScale = 16});
+}
+
+TEST(Check, OnlyWarnsOfPoisonForUndefUnlessStrict) {
+  const Pair pair{"(a: i8) -> v2i8", "r: v2i8 = BUILD_VECTOR a, undef:i8; return r",
+                  "r: v2i8 = BUILD_VECTOR a, poison:i8; return r", Fault, "only undefined"};
+  expectAll({pair});
+  const CheckResult lenient = checkPair(pair, {}, {});
+  EXPECT_EQ(lenient.verdict, Pass);
+  EXPECT_EQ(lenient.warnings.size(), 1U);
+}
+
+TEST(Check, CounterexampleNamesInputsAndTheEarliestNode) {
+  const Pair pair{"(a: i8, b: i8) -> i8", "d: i8 = sub a, b; r: i8 = xor d, 1; return r",
+                  "d: i8 = sub b, a; r: i8 = xor d, 1; return r", Fault};
+  const CheckResult result = checkPair(pair, {}, {.seed = 5});
+  EXPECT_NE(result.counterexample.find("b: i8 = "), std::string::npos) << result.counterexample;
+  EXPECT_NE(result.counterexample.find("earliest difference: d (sub)"), std::string::npos);
+  EXPECT_EQ(result.counterexample, checkPair(pair, {}, {.seed = 5}).counterexample);
+}
+
+/// A block of a dump that returns `t9`, with `t1` and `t2` as its inputs.
+std::string dump(const std::string &lines) {
+  return "Initial selection DAG: %bb.0 'f:'\n t0: ch,glue = EntryToken\n"
+         " t1: f32,ch = CopyFromReg t0, Register:f32 %0\n"
+         " t2: f32,ch = CopyFromReg t0, Register:f32 %1\n" +
+         lines +
+         "\n t20: ch,glue = CopyToReg t0, Register:f32 $f0, t9\n"
+         " t21: ch = FooISD::RET t20, Register:f32 $f0, t20:1\n";
+}
+
+std::string loweredCall(const std::string &routine) {
+  return " t3: ch,glue = callseq_start t0, TargetConstant:i32<0>, TargetConstant:i32<0>\n"
+         " t4: ch,glue = CopyToReg t3, Register:f32 $f0, t1\n"
+         " t5: ch,glue = CopyToReg t4, Register:f32 $f1, t2, t4:1\n"
+         " t6: ch,glue = FooISD::CALL t5, TargetExternalSymbol:i64'" +
+         routine +
+         "', Register:f32 $f0, Register:f32 $f1, RegisterMask:Untyped, t5:1\n"
+         " t7: ch,glue = callseq_end t6, TargetConstant:i32<0>, TargetConstant:i32<0>, t6:1\n"
+         " t9: f32,ch,glue = CopyFromReg t7, Register:f32 $f0, t7:1";
+}
+
+TEST(Check, Dumps) {
+  const auto verdict = [](const std::string &before, const std::string &after) {
+    return checkTexts(dump(before), dump(after), {}, {}).verdict;
+  };
+  const std::string subtract = " t9: f32 = fsub t1, t2";
+  const std::string opaque = " t9: f32 = FooISD::MIX t1, t2";
+  EXPECT_EQ(verdict(subtract, loweredCall("__subsf3")), Pass);
+  EXPECT_EQ(verdict(subtract, loweredCall("__addsf3")), Fault);
+  EXPECT_EQ(verdict(subtract, loweredCall("mystery")), Undecided);
+  EXPECT_EQ(verdict(opaque, opaque), Pass);
+  EXPECT_EQ(verdict(opaque, " t9: f32 = FooISD::MIX t2, t1"), Fault);
+  EXPECT_EQ(verdict(subtract, opaque), Undecided);
+
+  const std::string near = " t9: f32 = fmul t1, ConstantFP:f32<APFloat(1051372203)>";
+  EXPECT_EQ(verdict(" t9: f32 = fmul t1, ConstantFP:f32<3.333333e-01>", near), Undecided);
+  EXPECT_EQ(verdict(" t9: f32 = fmul t1, ConstantFP:f32<5.000000e-01>", near), Fault);
+}
+
+} // namespace
+} // namespace lanefit::test
