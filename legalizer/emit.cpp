@@ -73,7 +73,7 @@ bool isPlainBinary(const Builder &b, const Inst &inst) {
 }
 
 Val emitPlainBinary(Builder &b, const Inst &inst) {
-  const bool mayFold =
+  const bool mayFold = inst.type.isBool() ||
       inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) || isLazy(asLazy(b, inst[1]));
   if (const Val folded = mayFold ? fold(b, inst) : Val{})
     return folded;

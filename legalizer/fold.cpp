@@ -117,6 +117,9 @@ Val foldSameOperands(Builder &b, const Inst &inst) {
 Val foldBinary(Builder &b, const Inst &inst) {
   const Val x = asLazy(b, inst[0]);
   const Val y = asLazy(b, inst[1]);
+  // Of one signed bit, only 0 / -1 is defined; padding and disabled lanes must not divide at all.
+  if (inst.type.isBool() && (inst.op == Op::SDiv || inst.op == Op::SRem))
+    return b.constant(inst.type, 0);
   const bool isShift = inst.op == Op::Shl || inst.op == Op::Srl || inst.op == Op::Sra;
   if (x.form == Form::Constant && y.form == Form::Constant) {
     const auto bits = evaluate(inst, b.store->constantBits(x), b.store->constantBits(y));

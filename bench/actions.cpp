@@ -1,0 +1,43 @@
+// Each action, on each family of target.
+#include "bench/workloads.h"
+
+namespace lanefit::bench {
+namespace {
+
+constexpr unsigned Steps = 32;
+
+void action(benchmark::State &state, const char *target, const char *type) {
+  measure(state, target, arithmetic(type, Steps));
+}
+
+BENCHMARK_CAPTURE(action, legal / x86, "x86-avx2", "v8i32");
+BENCHMARK_CAPTURE(action, scalarize / x86, "x86-avx2", "v1i64");
+BENCHMARK_CAPTURE(action, scalarize / riscv32, "riscv32-im", "v16i32");
+BENCHMARK_CAPTURE(action, scalarize / amdgpu, "amdgpu-gfx900", "v16i8");
+BENCHMARK_CAPTURE(action, scalarize / spirv, "spirv64", "v1f32");
+BENCHMARK_CAPTURE(action, split / x86, "x86-avx2", "v64i32");
+BENCHMARK_CAPTURE(action, split / neon, "aarch64-neon", "v64i32");
+BENCHMARK_CAPTURE(action, split / sve, "aarch64-sve", "nxv32i32");
+BENCHMARK_CAPTURE(action, split / rvv, "riscv64-v", "nxv64i64");
+BENCHMARK_CAPTURE(action, split / amdgpu, "amdgpu-gfx900", "v128f32");
+BENCHMARK_CAPTURE(action, split / dsp, "dsp64", "v64i8");
+BENCHMARK_CAPTURE(action, widen / x86, "x86-avx2", "v17f32");
+BENCHMARK_CAPTURE(action, widen / neon, "aarch64-neon", "v17f32");
+BENCHMARK_CAPTURE(action, widen / sve, "aarch64-sve", "nxv3i32");
+BENCHMARK_CAPTURE(action, widen / rvv, "riscv64-v", "nxv7i16");
+BENCHMARK_CAPTURE(action, widen / amdgpu, "amdgpu-gfx900", "v13f32");
+BENCHMARK_CAPTURE(action, promote / x86, "x86-avx2", "i24");
+BENCHMARK_CAPTURE(action, promote / neon, "aarch64-neon", "v4i8");
+BENCHMARK_CAPTURE(action, promote / sve, "aarch64-sve", "nxv2i16");
+BENCHMARK_CAPTURE(action, promote / riscv32, "riscv32-im", "i8");
+BENCHMARK_CAPTURE(action, expand / x86, "x86-avx2", "i256");
+BENCHMARK_CAPTURE(action, expand / sve, "aarch64-sve", "nxv2i128");
+BENCHMARK_CAPTURE(action, expand / riscv32, "riscv32-im", "i256");
+BENCHMARK_CAPTURE(action, expand / dsp, "dsp64", "i256");
+BENCHMARK_CAPTURE(action, soften / riscv32, "riscv32-im", "f64");
+BENCHMARK_CAPTURE(action, soften / rvv, "riscv64-v", "f128");
+BENCHMARK_CAPTURE(action, soft_promote / x86, "x86-avx2", "bf16");
+BENCHMARK_CAPTURE(action, soft_promote / riscv32, "riscv32-im", "f16");
+
+} // namespace
+} // namespace lanefit::bench

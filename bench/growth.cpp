@@ -1,0 +1,44 @@
+// How time grows with nodes, lanes and integer width. Complexity is fitted to the output's nodes.
+#include "bench/workloads.h"
+
+namespace lanefit::bench {
+namespace {
+
+std::string size(const benchmark::State &state) { return std::to_string(state.range(0)); }
+
+void growNodes(benchmark::State &state) {
+  measure(state, "aarch64-neon", arithmetic("v8i32", static_cast<unsigned>(state.range(0)) / 2));
+}
+BENCHMARK(growNodes)->RangeMultiplier(10)->Range(1'000, 1'000'000)->Complexity();
+
+void growLanes(benchmark::State &state) {
+  measure(state, "aarch64-neon", arithmetic("v" + size(state) + "i32", 8));
+}
+BENCHMARK(growLanes)->RangeMultiplier(4)->Range(64, 65'536)->Complexity();
+
+void growMovedLanes(benchmark::State &state) {
+  const std::string lanes = "v" + size(state);
+  measure(state, "x86-avx2",
+          unary(lanes + "i8", "  wide: " + lanes + "i32 = zero_extend x\n  r: " + lanes +
+                                  "i32 = vector_reverse wide"));
+}
+BENCHMARK(growMovedLanes)->RangeMultiplier(4)->Range(64, 65'536)->Complexity();
+
+void growWidth(benchmark::State &state) {
+  measure(state, "x86-avx2", arithmetic("i" + size(state), 8));
+}
+BENCHMARK(growWidth)->RangeMultiplier(4)->Range(256, 65'536)->Complexity();
+
+void growProduct(benchmark::State &state) {
+  measure(state, "x86-avx2", unary("i" + size(state), "  r: i" + size(state) + " = mul x, x"));
+}
+BENCHMARK(growProduct)->RangeMultiplier(4)->Range(256, 16'384)->Complexity();
+
+void growOrderedSum(benchmark::State &state) {
+  measure(state, "aarch64-neon",
+          unary("v" + size(state) + "f32", "  r: f32 = vecreduce_seq_fadd ConstantFP:f32<1.0>, x"));
+}
+BENCHMARK(growOrderedSum)->RangeMultiplier(4)->Range(1'024, 65'536)->Complexity();
+
+} // namespace
+} // namespace lanefit::bench

@@ -1,0 +1,131 @@
+#include "bench/llvm/tool.h"
+
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/SelectionDAG.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace lanefit::tool {
+namespace {
+
+const codegen::RegisterCodeGenFlags LlcOptions;
+cl::opt<std::string> TripleOption("mtriple", cl::desc("Override the file's target triple"));
+cl::opt<unsigned> LevelOption("O", cl::desc("Optimization level, from 0 to 3"), cl::Prefix,
+                              cl::init(2));
+
+/// The wrapper has no parameter to spare, so it finds the compilation in progress here.
+struct Progress {
+  Observer observer;
+  const Function *function = nullptr;
+  unsigned blocks = 0;
+} progress;
+
+Expected<std::unique_ptr<TargetMachine>> createMachine(Module &module, const Machine &machine) {
+  Triple triple(module.getTargetTriple());
+  if (!machine.triple.empty() || triple.str().empty())
+    triple = Triple(Triple::normalize(machine.triple.empty() ? LLVM_DEFAULT_TARGET_TRIPLE
+                                                             : machine.triple));
+  std::string problem;
+  const Target *target = TargetRegistry::lookupTarget(codegen::getMArch(), triple, problem);
+  const auto level = CodeGenOpt::getLevel(static_cast<int>(machine.optimization));
+  if (!target || !level)
+    return createStringError(std::errc::invalid_argument, "%s",
+                             target ? "the optimization level must be 0 to 3" : problem.c_str());
+#if LLVM_VERSION_MAJOR >= 21
+  const Triple &key = triple;
+#else
+  const std::string &key = triple.str();
+#endif
+  std::unique_ptr<TargetMachine> created(target->createTargetMachine(
+      key, machine.cpu, machine.features, codegen::InitTargetOptionsFromCodeGenFlags(triple),
+      codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(), *level));
+  module.setTargetTriple(key);
+  module.setDataLayout(created->createDataLayout());
+  codegen::setFunctionAttributes(machine.cpu, machine.features, module);
+  return created;
+}
+
+void observe(SelectionDAG &dag, function_ref<void()> legalize) {
+  const Function *function = &dag.getMachineFunction().getFunction();
+  if (std::exchange(progress.function, function) != function)
+    progress.blocks = 0;
+  const std::string block =
+      "%bb." + std::to_string(progress.blocks++) + " '" + function->getName().str() + ":'";
+  progress.observer(dag, block, legalize);
+}
+
+} // namespace
+
+void initialize(int argc, const char *const *argv, StringRef overview) {
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
+  PassRegistry &registry = *PassRegistry::getPassRegistry();
+  initializeCore(registry);
+  initializeCodeGen(registry);
+  initializeAnalysis(registry);
+  initializeScalarOpts(registry);
+  initializeTransformUtils(registry);
+
+  // The other two selectors, which -O0 would choose, make no DAG.
+  std::vector<const char *> arguments(argv, argv + argc);
+  arguments.insert(arguments.begin() + 1,
+                   {"-fast-isel=false", "-global-isel=false", "-stop-after=finalize-isel"});
+  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), overview);
+}
+
+Machine requestedMachine() {
+  return {TripleOption, codegen::getCPUStr(), codegen::getFeaturesStr(), LevelOption};
+}
+
+Error compile(StringRef ir, StringRef name, const Machine &machine, Observer observer) {
+  LLVMContext context;
+  SMDiagnostic problem;
+  const std::unique_ptr<Module> module = parseIR(MemoryBufferRef(ir, name), problem, context);
+  if (!module)
+    return createStringError(std::errc::invalid_argument, "%s:%d:%d: %s", name.str().c_str(),
+                             problem.getLineNo(), problem.getColumnNo() + 1,
+                             problem.getMessage().str().c_str());
+  Expected<std::unique_ptr<TargetMachine>> created = createMachine(*module, machine);
+  if (!created)
+    return created.takeError();
+
+#if LLVM_VERSION_MAJOR >= 18
+  constexpr auto Assembly = CodeGenFileType::AssemblyFile;
+#else
+  constexpr auto Assembly = CGFT_AssemblyFile;
+#endif
+  raw_null_ostream discarded;
+  legacy::PassManager passes;
+  if ((*created)->addPassesToEmitFile(passes, discarded, nullptr, Assembly, false))
+    return createStringError(std::errc::not_supported, "this back end selects no instructions");
+  progress = {observer};
+  passes.run(*module);
+  return Error::success();
+}
+
+} // namespace lanefit::tool
+
+// NOLINTBEGIN: the linker dictates these names.
+extern "C" bool __real__ZN4llvm12SelectionDAG13LegalizeTypesEv(SelectionDAG *dag);
+
+extern "C" bool __wrap__ZN4llvm12SelectionDAG13LegalizeTypesEv(SelectionDAG *dag) {
+  bool changed = false;
+  const auto legalize = [&] { changed = __real__ZN4llvm12SelectionDAG13LegalizeTypesEv(dag); };
+  // LLVM legalizes types a second time after vector operations.
+  dag->NewNodesMustHaveLegalTypes ? legalize() : lanefit::tool::observe(*dag, legalize);
+  return changed;
+}
+// NOLINTEND

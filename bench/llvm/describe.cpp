@@ -1,0 +1,152 @@
+#include "bench/llvm/tool.h"
+
+#include "lanefit/type.h"
+
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/SelectionDAG.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace lanefit::tool {
+namespace {
+
+std::string nameOf(EVT type) { return type.getEVTString(); }
+
+const char *nameOf(TargetLowering::BooleanContent contents) {
+  if (contents == TargetLowering::UndefinedBooleanContent)
+    return "low-bit-only";
+  return contents == TargetLowering::ZeroOrOneBooleanContent ? "zero-or-one" : "zero-or-all-ones";
+}
+
+class Describer {
+public:
+  explicit Describer(const SelectionDAG &dag)
+      : dag(dag), lowering(dag.getTargetLoweringInfo()), layout(dag.getDataLayout()) {
+    append_range(types, MVT::integer_valuetypes());
+    append_range(types, MVT::fp_valuetypes());
+    append_range(types, MVT::vector_valuetypes());
+    erase_if(types, [](MVT type) { return !lanefit::Type::parse(nameOf(type)); });
+    copy_if(types, std::back_inserter(legal), [&](MVT type) { return lowering.isTypeLegal(type); });
+  }
+
+  json::Object description() const {
+    const MVT pointer = lowering.getPointerTy(layout);
+    const TargetSubtargetInfo &subtarget = dag.getSubtarget();
+    json::Object target{
+        {"version", 1},
+        {"name", dag.getTarget().getTargetTriple().str()},
+        {"endian", layout.isBigEndian() ? "big" : "little"},
+        {"pointerBits", pointerBits()},
+        {"legal", json::Array(map_range(legal, [](MVT type) { return nameOf(type); }))},
+        {"prefer", preferences()},
+        {"booleans", json::Object{{"scalar", nameOf(lowering.getBooleanContents(false, false))},
+                                  {"vector", nameOf(lowering.getBooleanContents(true, false))}}},
+        {"compareResult", compareResults()},
+        {"shiftAmount", legalInteger(lowering.getShiftAmountTy(pointer, layout))},
+        {"index", legalInteger(lowering.getVectorIdxTy(layout))},
+        {"align", json::Object{{"stack", subtarget.getFrameLowering()->getStackAlign().value()}}},
+        {"operations", operations()}};
+    if (any_of(legal, [](MVT type) { return type.isScalableVector(); }))
+      target["vscale"] = vscale();
+    return target;
+  }
+
+private:
+  std::string legalInteger(EVT type) const {
+    while (!lowering.isTypeLegal(type))
+      type = lowering.getTypeToTransformTo(*dag.getContext(), type);
+    return nameOf(type);
+  }
+
+  json::Object pointerBits() const {
+    constexpr unsigned UsualSpaces = 300;
+    json::Object widths;
+    for (unsigned space = 0; space < UsualSpaces; ++space) {
+      const unsigned bits = layout.getPointerSizeInBits(space);
+      const bool isInteger = lowering.isTypeLegal(EVT::getIntegerVT(*dag.getContext(), bits));
+      if (space == 0 || (bits != layout.getPointerSizeInBits(0) && isInteger))
+        widths[std::to_string(space)] = bits;
+    }
+    return widths;
+  }
+
+  json::Array preferences() const {
+    std::map<std::string, json::Array> byAction;
+    for (const MVT type : types) {
+      if (!type.isVector() || !type.isPow2VectorType() || lowering.isTypeLegal(type))
+        continue;
+      const auto action = lowering.getPreferredVectorAction(type);
+      if (action == TargetLowering::TypeWidenVector)
+        byAction["widen"].push_back(nameOf(type));
+      else if (action == TargetLowering::TypeSplitVector)
+        byAction["split"].push_back(nameOf(type));
+    }
+    json::Array entries;
+    for (auto &[action, names] : byAction)
+      entries.push_back(json::Object{{"action", action}, {"types", std::move(names)}});
+    return entries;
+  }
+
+  json::Object compareResults() const {
+    const auto resultOf = [&](MVT type) {
+      return lowering.getSetCCResultType(layout, *dag.getContext(), type);
+    };
+    json::Object results{{"scalar", legalInteger(resultOf(lowering.getPointerTy(layout)))}};
+    for (const MVT type : legal)
+      if (type.isVector() && type.getScalarSizeInBits() > 1)
+        results[type.isScalableVector() ? "scalable" : "fixed"] =
+            resultOf(type).getScalarSizeInBits() == 1 ? "i1" : "same-width";
+    return results;
+  }
+
+  /// Everything, but for the classes of operation that the target has on no type.
+  json::Array operations() const {
+    json::Array lacks;
+    const auto lacking = [&](unsigned opcode, const char *name) {
+      if (none_of(legal, [&](MVT type) {
+            return type.isVector() && lowering.isOperationLegalOrCustom(opcode, type);
+          }))
+        lacks.push_back(name);
+    };
+    lacking(ISD::VP_LOAD, "*vp_*");
+    lacking(ISD::MLOAD, "masked_{load,store}");
+    lacking(ISD::MGATHER, "masked_gather");
+    lacking(ISD::MSCATTER, "masked_scatter");
+    lacks.push_back("histogram");
+    return json::Array{json::Object{{"has", "*"}}, json::Object{{"lacks", std::move(lacks)}}};
+  }
+
+  json::Object vscale() const {
+    const Attribute range =
+        dag.getMachineFunction().getFunction().getFnAttribute(Attribute::VScaleRange);
+    const bool isRiscV = dag.getTarget().getTargetTriple().isRISCV();
+    const unsigned usualMost = isRiscV ? 1024 : 16;
+    if (!range.isValid())
+      return json::Object{{"min", isRiscV ? 2 : 1}, {"max", usualMost}};
+    return json::Object{{"min", range.getVScaleRangeMin()},
+                        {"max", range.getVScaleRangeMax().value_or(usualMost)}};
+  }
+
+  const SelectionDAG &dag;
+  const TargetLowering &lowering;
+  const DataLayout &layout;
+  std::vector<MVT> types;
+  std::vector<MVT> legal;
+};
+
+} // namespace
+
+void describe(raw_ostream &out, const SelectionDAG &dag) {
+  json::OStream(out, 2).value(Describer(dag).description());
+  out << '\n';
+  out.flush();
+}
+
+} // namespace lanefit::tool
