@@ -9,6 +9,7 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
@@ -34,8 +35,8 @@ struct Progress {
 Expected<std::unique_ptr<TargetMachine>> createMachine(Module &module, const Machine &machine) {
   Triple triple(module.getTargetTriple());
   if (!machine.triple.empty() || triple.str().empty())
-    triple = Triple(Triple::normalize(machine.triple.empty() ? LLVM_DEFAULT_TARGET_TRIPLE
-                                                             : machine.triple));
+    triple = Triple(
+        Triple::normalize(machine.triple.empty() ? LLVM_DEFAULT_TARGET_TRIPLE : machine.triple));
   std::string problem;
   const Target *target = TargetRegistry::lookupTarget(codegen::getMArch(), triple, problem);
   const auto level = CodeGenOpt::getLevel(static_cast<int>(machine.optimization));
