@@ -1,5 +1,6 @@
 // Vector moves as one scalar access for each lane, on a condition where the lane has one.
 #include "legalizer/rules/memory/move.h"
+#include "legalizer/rules/scalable/slot.h"
 
 #include <algorithm>
 
@@ -17,18 +18,6 @@ uint32_t mostLanes(Builder &b, Type type) {
     b.refuse("it needs a loop over up to " + llvm::Twine(most) + " lanes of " + type.str(),
              "the target has no masked, strided or gathering access that fits");
   return static_cast<uint32_t>(most);
-}
-
-/// The scalable vector with these lanes, of which those past its length are left out.
-Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> lanes) {
-  const Val numbers = b.laneNumbers(type.withBits(16));
-  Val vector = b.splat(type, lanes[0]);
-  for (size_t i = 1; i < lanes.size(); ++i) {
-    const Val position = b.constant(numbers.type, static_cast<int64_t>(i));
-    const Val isHere = b.compare(Cond::EQ, numbers, position);
-    vector = b.select(isHere, b.splat(type, lanes[i]), vector);
-  }
-  return vector;
 }
 
 } // namespace
@@ -112,7 +101,7 @@ Loaded moveEachLane(Builder &b, const Move &move) {
   const auto *kept = std::remove(results.chains.begin() + 1, results.chains.end(), move.chain);
   results.chains.erase(kept, results.chains.end());
   if (move.type.isScalable() && !move.isStore)
-    return {fromScalars(b, move.type, results.values), b.join(results.chains)};
+    return {scalable::fromScalars(b, move.type, results.values), b.join(results.chains)};
   return results.asChunks(b, move);
 }
 

@@ -14,6 +14,14 @@ Val asLaneOf(Builder &b, Val scalar, Type vector) {
   return b.bitcast(scalar, vector.element());
 }
 
+/// The `count` registers whose lanes are these scalars.
+Vals collect(Builder &b, Type type, size_t count, llvm::ArrayRef<Val> scalars) {
+  const Type contents = Type::vector(type, count * type.lanes() * b.model.maxVScale);
+  LaneSlot slot(b, contents, "the lanes are collected in memory");
+  slot.write(scalars, slot.start());
+  return slot.read(type, count, slot.start());
+}
+
 } // namespace
 
 LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason)
@@ -59,7 +67,8 @@ Vals LaneSlot::read(Type type, size_t count, Place place) {
   for (size_t i = 0; i < count; ++i) {
     if (i != 0)
       place = after(place, type);
-    values.push_back(load(b, type, {chain, place.address, plainAccess(inMemory, place.align)}).value);
+    values.push_back(
+        load(b, type, {chain, place.address, plainAccess(inMemory, place.align)}).value);
   }
   return values;
 }
@@ -68,7 +77,8 @@ Val LaneSlot::gather(Type type, LaneFunction source) {
   // Only indices in one register will do: cutting them up could lead back here.
   const Type indices = type.withBits(countingBits(b, contents));
   if (type.bits() == contents.bits() && b.holding(indices) != Holding::Impossible &&
-      b.isLegal(b.carrier(indices)) && (b.has(Op::MaskedGather, type) || b.has(Op::VpGather, type))) {
+      b.isLegal(b.carrier(indices)) &&
+      (b.has(Op::MaskedGather, type) || b.has(Op::VpGather, type))) {
     const uint64_t size = contents.element().storeBytes();
     Access access{chain, base.address, plainAccess(type, llvm::MinAlign(base.align, size))};
     access.mem.scale = static_cast<uint32_t>(size);
@@ -84,6 +94,17 @@ Val LaneSlot::gather(Type type, LaneFunction source) {
   });
 }
 
+Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> scalars) {
+  const uint32_t lanes = workingLanes(b, b.undef(type));
+  const size_t count = llvm::divideCeil(type.lanes(), lanes);
+  Vals values{b.undef(type.withLanes(lanes))};
+  values.append(scalars.begin(), scalars.end());
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
+    return collect(b, chunk, count, registers.drop_front());
+  };
+  return b.fromChunks(type, onRegisters(b, values, rule, {.memory = true}));
+}
+
 Val fromEachLane(Builder &b, Type type, LaneFunction scalar) {
   const uint64_t most = uint64_t{type.lanes()} * b.model.maxVScale;
   if (most > Type::MaxCount)
@@ -92,9 +113,7 @@ Val fromEachLane(Builder &b, Type type, LaneFunction scalar) {
   Vals lanes;
   for (uint32_t i = 0; i < most; ++i)
     lanes.push_back(scalar(b.constant(b.model.indexType, i)));
-  LaneSlot slot(b, Type::vector(type, lanes.size()), "the lanes are collected in memory");
-  slot.write(lanes, slot.start());
-  return slot.read(type, 1, slot.start())[0];
+  return collect(b, type, 1, lanes)[0];
 }
 
 Vals throughSlot(Builder &b, llvm::ArrayRef<Val> registers, Type type, size_t count) {

@@ -17,7 +17,8 @@ public:
     uint64_t align;
   };
 
-  /// A slot with room for a vector of this type, whose lanes are whole bytes. `reason` is a literal.
+  /// A slot with room for a vector of this type, whose lanes are whole bytes. `reason` is a
+  /// literal.
   LaneSlot(Builder &b, Type contents, std::string_view reason);
 
   Place start() const { return base; }
@@ -38,6 +39,10 @@ private:
   Place base;
   Val chain;
 };
+
+/// The vector with these lanes, of which those past its length are left out. There is one for each
+/// lane that it has at the greatest vscale.
+Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> scalars);
 
 /// Makes a register from a scalar for each lane that it has at the greatest vscale.
 Val fromEachLane(Builder &b, Type type, LaneFunction scalar);
