@@ -2,6 +2,7 @@
 
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/SelectionDAG.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -13,6 +14,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -110,8 +112,16 @@ Error compile(StringRef ir, StringRef name, const Machine &machine, Observer obs
 #endif
   raw_null_ostream discarded;
   legacy::PassManager passes;
-  if ((*created)->addPassesToEmitFile(passes, discarded, nullptr, Assembly, false))
+#if LLVM_VERSION_MAJOR >= 20
+  TargetMachine &generator = **created;
+#else
+  auto &generator = static_cast<LLVMTargetMachine &>(**created);
+#endif
+  auto *const moduleInfo = new MachineModuleInfoWrapperPass(&generator); // The passes own it.
+  if (generator.addPassesToEmitFile(passes, discarded, nullptr, Assembly, false, moduleInfo))
     return createStringError(std::errc::not_supported, "this back end selects no instructions");
+  // The printer would do this, but it never runs, and some back ends need symbols earlier.
+  generator.getObjFileLowering()->Initialize(moduleInfo->getMMI().getContext(), generator);
   progress = {observer};
   passes.run(*module);
   return Error::success();
