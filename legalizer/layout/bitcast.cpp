@@ -321,8 +321,23 @@ Val castIntegers(Builder &b, Val x, Type type) {
   return takeLanes(b, reader, type);
 }
 
+/// Whether there are scalable registers of these floats, but none that an integer one matches.
+bool hasUnmatchedRegisters(Builder &b, Type floats) {
+  bool hasAny = false;
+  for (const Type legal : b.target.legalTypes) {
+    if (!legal.isScalable() || legal.element() != floats.element())
+      continue;
+    if (b.isLegal(legal.asInt()))
+      return false;
+    hasAny = true;
+  }
+  return hasAny;
+}
+
 /// A cast that keeps the lanes.
 Val castElements(Builder &b, Val x, Type type) {
+  if (type.isScalable() && !isLazy(x) && hasUnmatchedRegisters(b, type.isInt() ? x.type : type))
+    return lowerScalableStructure(b, Inst{Op::Bitcast, type, x});
   const bool together = x.form != Form::Chunks && b.holding(type) != Holding::Impossible;
   if (isLazy(x) || together)
     return reinterpret(b, x, type);

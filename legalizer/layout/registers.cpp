@@ -1,6 +1,7 @@
 // Moving scalars into and out of legal vectors, and floats into and out of integers.
 #include "legalizer/layout/layout.h"
 #include "legalizer/rules/access.h"
+#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -132,9 +133,21 @@ uint32_t castableLanes(Builder &b, Type type) {
     if (nearer && legal == type.withLanes(lanes) && b.isLegal(legal.asInt()))
       best = lanes;
   }
-  if (best == Builder::Scalars && type.isScalable())
-    b.refuse("no integer vector holds the bits of " + type.str());
+
   return best;
+}
+
+/// A scalable register whose narrower lanes hold the pieces of a scalar, over and over.
+Val repeatPieces(Builder &b, Type view, Val scalar) {
+  const Vals pieces = regroupScalars(b, b.bitcast(scalar, scalar.type.asInt()), view.element());
+  const Val numbers = b.laneNumbers(view);
+  const Val place = b.bitAnd(numbers, b.constant(view, static_cast<int64_t>(pieces.size()) - 1));
+  Val all = b.splat(view, pieces[0]);
+  for (uint32_t i = 1; i < pieces.size(); ++i) {
+    const Val isHere = b.compare(Cond::EQ, place, b.constant(view, i));
+    all = b.select(isHere, b.splat(view, pieces[i]), all);
+  }
+  return all;
 }
 
 Val toBits(Builder &b, Val reg) {
@@ -241,9 +254,13 @@ Val splatRegister(Builder &b, Type reg, Val scalar) {
   if (reg.isFloat() && b.isLegal(reg.asInt()))
     return bitcastRegister(b, splatRegister(b, reg.asInt(), b.bitcast(scalar, scalar.type.asInt())),
                            reg);
-  if (!reg.isInt() || hasScalarLanes(b, reg) || !b.has(Op::SplatVectorParts, reg))
-    b.refuse("the target cannot fill a " + reg.str() + " with a scalar");
-  return b.node(Op::SplatVectorParts, reg, b.limbs(scalar));
+  if (reg.isInt() && !hasScalarLanes(b, reg) && b.has(Op::SplatVectorParts, reg))
+    return b.node(Op::SplatVectorParts, reg, b.limbs(scalar));
+  if (const Type view = finerView(b, reg); view && view.bits() < reg.bits())
+    return bitcastRegister(b, repeatPieces(b, view, scalar), reg);
+  if (reg.isBool())
+    b.refuse("the target cannot fill a " + reg.str() + " with a scalar, so it needs a loop");
+  return scalable::fromEachLane(b, reg, [&](Val) { return scalar; });
 }
 
 Val fromBits(Builder &b, Val bits, Type type) {

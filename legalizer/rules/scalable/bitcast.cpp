@@ -53,6 +53,11 @@ Val retype(Builder &b, Val x, Type type) {
   const Type floats = x.type.isInt() ? type : x.type;
   const uint32_t lanes = b.chunkLanes(floats);
   const Type chunk = floats.withLanes(lanes);
+  for (uint32_t bits = chunk.bits() / 2; bits >= 8 && b.isLegal(chunk); bits /= 2) {
+    const Type view = type.withBits(bits).withLanes(type.totalBits() / bits);
+    if (commonRegister(b, b.undef(floats), view))
+      return bitcast(b, bitcast(b, x, view), type);
+  }
   Vals chunks = b.chunks(x, lanes);
   for (Val &value : chunks) {
     if (!b.isLegal(chunk)) {
