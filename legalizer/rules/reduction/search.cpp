@@ -15,7 +15,7 @@ Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const Vals chunks = b.chunks(inst[0], lanes);
   const Vals masks = b.chunks(inst[1], lanes);
   const Type index = b.model.indexType;
- const Val total = scalable::asIndex(b, inst[2]);
+  const Val total = scalable::asIndex(b, inst[2]);
   Val result;
   for (auto i = static_cast<uint32_t>(chunks.size()); i-- > 0;) {
     const Val length = b.chunkLength(total, inst[0].type, lanes, i);
@@ -40,8 +40,9 @@ Val findFirstSet(Builder &b, const Inst &inst) {
     return b.zext(countByChunks(b, inst, lanes), inst.type.bits());
 
   // The least number of a lane that counts, or else the length, which the lanes past it cannot
-  // undercut. Poison after the first such lane must not spread.
-  const Val counts = b.freeze(b.bitAnd(isSet(b, inst[0]), inst[1]));
+  // undercut. Poison in a lane that takes no part must not spread.
+  const Val set = isSet(b, inst[0]);
+  const Val counts = b.freeze(b.select(inst[1], set, b.constant(set.type, 0)));
   const Val numbers = b.laneNumbers(scalable::counters(b, type));
   const Val length = b.zext(inst[2], numbers.type.bits());
   const Val candidates = b.select(counts, numbers, b.constant(numbers.type, -1));
