@@ -208,6 +208,48 @@ static void testFramesAndRoutines(void) {
   lanefitModuleDispose(input);
 }
 
+static void testShufflesAndOpaqueNodes(void) {
+  const LanefitParam x = {"x", type("v2i32")};
+  const int32_t mask[] = {3, -1};
+  LanefitModule *module = NULL;
+  LanefitBuilder *b = NULL;
+  OK(lanefitModuleCreate(dsp, &module));
+  OK(lanefitBuilderCreate(module, &(LanefitSignature){"f", &x, 1, &x, 1}, &b));
+  const LanefitType results[] = {x.type, type("ch")};
+  const LanefitRef inputs[] = {lanefitBuildChain(b), lanefitBuildSymbol(b, type("p0"), "port"),
+                               lanefitBuildReal(b, type("f32"), 1.5)};
+  const LanefitRef read =
+      lanefitBuildNode(b, &(LanefitNodeSpec){0, 0, results, 2, inputs, 3, .name = "MyISD::IN"});
+  CHECK(lanefitBuildResult(b, read, 1).value == lanefitBuildChain(b).value);
+  const LanefitRef pair[] = {lanefitBuildParam(b, 0), read};
+  const LanefitRef shuffled = lanefitBuildNode(
+      b, &(LanefitNodeSpec){lanefitOp("vector_shuffle"), 0, results, 1, pair, 2, .mask = mask});
+  lanefitBuildReturn(b, &shuffled, 1);
+  OK(lanefitBuilderFinish(b, NULL));
+  lanefitBuilderDispose(b);
+
+  const LanefitGraph *graph = lanefitBlockGraph(module, 0, 0);
+  int32_t lanes[2] = {0};
+  char name[32];
+  CHECK(lanefitNodeMask(graph, shuffled.value, lanes, 2) == 2 && lanes[0] == 3 && lanes[1] == -1);
+  CHECK(lanefitNodeName(graph, read.value + 1, name, sizeof name) > 0 && is(name, "MyISD::IN"));
+  CHECK(lanefitNodeName(graph, inputs[1].value, name, sizeof name) > 0 && strstr(name, "'port'"));
+  CHECK(lanefitNode(graph, inputs[2].value).immediate == 0x3fc00000);
+  lanefitModuleDispose(module);
+}
+
+static void testDumps(void) {
+  LanefitModule *input = readText("t0: ch,glue = EntryToken\n"
+                                  "t1: ch = CopyToReg t0, Register:i40 %1, Constant:i40<-2>\n");
+  LanefitModule *output = legalize(input);
+  const LanefitGraph *graph = lanefitBlockGraph(output, 0, 0);
+  const LanefitPart part = lanefitNodeRegisterPart(graph, find(graph, "Register").first);
+  CHECK(part.whole == type("i40") && part.type == type("i32") && part.bits == 32);
+  CHECK(find(graph, "CopyToReg").line == 2 && verdictOf(input, output) == LanefitPass);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(input);
+}
+
 /// Applies the opcode that `context` names part by part, or declines if there is none.
 static bool partByPart(void *context, const LanefitHookCall *call) {
   for (size_t i = 0; context && i < call->results[0].count; ++i)
@@ -285,6 +327,8 @@ int main(void) {
   testTypesAndTargets();
   testFunctions();
   testFramesAndRoutines();
+  testShufflesAndOpaqueNodes();
+  testDumps();
   testHooks();
   testMisuse();
   lanefitTargetDispose(dsp);

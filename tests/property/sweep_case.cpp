@@ -8,7 +8,8 @@
 namespace lanefit::property {
 namespace {
 
-/// Plumbing occurs only in dumps. Each snippet follows `Prologue`, with the type in place of `$T`.
+/// Plumbing occurs only in dumps. Each snippet follows `Prologue`, with the type in place of `$T`
+/// and that of an address in place of `$P`.
 struct Snippet {
   Op op;
   Domain domain;
@@ -40,6 +41,10 @@ t4: ch = CopyToReg t3:1, Register:$T %2, t3)"},
     Snippet{Op::SetRounding, Domain::Int, false, R"(
 t3: $T = and t1, Constant:$T<1>
 t4: ch = set_rounding t0, t3)"},
+    Snippet{Op::VAArg, Domain::Any, true, R"(
+t3: $P,ch = CopyFromReg t0, Register:$P %2
+t4: $T,ch = vaarg t3:1, t3, SrcValue:ch<0x10>, TargetConstant:i32<8>
+t5: ch = CopyToReg t4:1, Register:$T %3, t4)"},
     Snippet{Op::AddE, Domain::Int, false, R"(
 t3: $T,glue = addc t1, t2
 t4: $T,glue = adde t2, t3, t3:1
@@ -57,10 +62,12 @@ void replaceAll(std::string &text, std::string_view mark, const std::string &wit
 
 llvm::Expected<Module> dumpCase(const Snippet &snippet, Type focus, const DataModel &model) {
   if (!inDomain(focus, snippet.domain) || focus.isPointer() ||
-      (focus.isVector() && !snippet.takesVectors))
+      (focus.isVector() && !snippet.takesVectors) ||
+      (focus.isScalable() && snippet.op == Op::VAArg))
     return Module{};
   std::string text = std::string(Prologue) + std::string(snippet.text.substr(1)) + "\n";
   replaceAll(text, "$T", focus.str());
+  replaceAll(text, "$P", model.pointer().asInt().str());
   return readModule(text, model);
 }
 

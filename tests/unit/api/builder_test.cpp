@@ -13,12 +13,17 @@ namespace {
 constexpr Type I32 = Type::integer(32);
 constexpr Type V3I32 = Type::vector(I32, 3);
 
+std::string textOf(const Module &module) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  writeText(out, module, DataModel());
+  return text;
+}
+
 /// What the last function of a module returns, after a trip through text.
 std::string resultOf(const Module &built, const std::vector<Binding> &inputs) {
   const DataModel model;
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  writeText(out, built, model);
+  const std::string text = textOf(built);
   llvm::Expected<Module> module = readModule(text, model);
   if (!module)
     return llvm::toString(module.takeError()) + "\n" + text;
@@ -77,6 +82,19 @@ TEST(FunctionBuilder, KeepsAnAccessThatAnOlderChainBypasses) {
   b.access(Op::Store, {}, {start, b.integer(I32, 6), second}, {.type = I32});
   b.ret(b.binary(Op::Mul, b.load(I32, first, 4), b.load(I32, second, 4)));
   EXPECT_EQ(resultOf({{llvm::cantFail(b.finish())}}, {}), "30");
+}
+
+TEST(FunctionBuilder, WritesSymbolsAndOpaqueNodesThatReadBack) {
+  const DataModel model;
+  FunctionBuilder b(model, "odd name", {{"t0", I32}, {"t0", I32}}, {{"", I32}});
+  const Ref table = b.symbol(model.pointer(), "table");
+  const Ref dot = b.opaque("MyISD::DOT", {I32, Type::chain()}, {b.chain(), table, b.param(1)});
+  b.ret(b.binary(Op::Add, dot, b.param(0)));
+  const std::string text = textOf({{llvm::cantFail(b.finish())}});
+  EXPECT_NE(text.find("i32,ch = MyISD::DOT t0, ExternalSymbol:p0'table'"), std::string::npos)
+      << text;
+  llvm::Expected<Module> reread = readModule(text, model);
+  EXPECT_EQ(reread ? textOf(*reread) : llvm::toString(reread.takeError()), text);
 }
 
 TEST(FunctionBuilder, ReturnsTheFirstMisuse) {

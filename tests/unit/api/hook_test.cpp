@@ -135,6 +135,26 @@ TEST_F(HookTest, ContinuesTheChain) {
   EXPECT_EQ(count(outputOf(twice("xor")), "store (s32)"), 6U);
 }
 
+TEST_F(HookTest, PassesOnTheImmediatesOfAnIntrinsicInADump) {
+  const Module dump = llvm::cantFail(readModule(R"(
+    t0: ch,glue = EntryToken
+    t1: v8f32,ch = CopyFromReg t0, Register:v8f32 %0
+    t2: v8f32 = llvm.x86.avx.round.ps.256 TargetConstant:i64<14430>, t1, TargetConstant:i128<3>
+    t3: ch = CopyToReg t0, Register:v8f32 %1, t2)",
+                                                target.model()));
+  legalizer.addHook("llvm.x86.avx.round.ps.256", {}, [](const HookCall &call) {
+    EXPECT_EQ(call.graph.immediate(call.graph.operands(call.node)[2]), 3U);
+    std::vector<Ref> parts(2);
+    for (size_t i = 0; i < parts.size(); ++i)
+      parts[i] = call.builder.opaque("X86ISD::VRNDSCALE", call.results[0][i].type,
+                                     {call.operands[1][i].value, call.operands[0][0].value});
+    return parts;
+  });
+  const std::string output = outputOf(dump.functions.at(0));
+  EXPECT_EQ(count(output, "v4f32 = X86ISD::VRNDSCALE"), 2U) << output;
+  EXPECT_EQ(count(output, ", TargetConstant:i64<14430>"), 2U);
+}
+
 TEST_F(HookTest, ReturnsItsMistakesAsErrors) {
   legalizer.addHook("add", {}, partByPart(Op::FAdd));
   legalizer.addHook("sub", {},
