@@ -73,8 +73,8 @@ bool isPlainBinary(const Builder &b, const Inst &inst) {
 }
 
 Val emitPlainBinary(Builder &b, const Inst &inst) {
-  const bool mayFold = inst.type.isBool() ||
-      inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) || isLazy(asLazy(b, inst[1]));
+  const bool mayFold = inst.type.isBool() || inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) ||
+                       isLazy(asLazy(b, inst[1]));
   if (const Val folded = mayFold ? fold(b, inst) : Val{})
     return folded;
   const bool shifts = traits(inst.op).adapted != 0 && !inst.type.isVector();
@@ -98,6 +98,11 @@ Val emitPlainBinary(Builder &b, const Inst &inst) {
     return b.sext(inst[0], inst.type.bits());
   case Op::SelectCC:
     return lowerSelectCC(b, inst);
+  case Op::SDivRem:
+    // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
+    if (inst.type.isBool())
+      return {b.constant(inst.type, 0), b.constant(inst.type, 0)};
+    break;
   default:
     break;
   }

@@ -15,6 +15,8 @@ Out applyBitIdentity(Builder &b, const Inst &inst);
 Out applySaturatingIdentity(Builder &b, const Inst &inst);
 /// Rewrites an operation on `i1` as logic. Gives nothing if it has no such form, or is logic.
 Val applyBooleanIdentity(Builder &b, const Inst &inst);
+/// Rewrites a core operation that a vector type lacks into others that it has, or gives nothing.
+Val applyCoreIdentity(Builder &b, const Inst &inst);
 /// Compares legal values by conditions that the target has, in place of one that it lacks.
 Val compareOtherwise(Builder &b, Cond cond, Val x, Val y);
 

@@ -7,6 +7,8 @@ namespace lanefit::integer {
 
 /// Does an operation in the wider type that carries its operands.
 Out promote(Builder &b, const Inst &inst);
+/// The same in a given wider type with the same lanes.
+Out promoteTo(Builder &b, const Inst &inst, Type wide);
 /// Does an operation on the limbs of its operands, all at once and not by halves.
 Out expand(Builder &b, const Inst &inst);
 /// For quotients and remainders of any type that the target cannot divide as it is.

@@ -61,14 +61,18 @@ Val concatenateAll(Builder &b, llvm::ArrayRef<Val> fields) {
 Out quotientDigit(Builder &b, Val x, Val divisor) {
   const uint32_t bits = divisor.type.bits();
   const uint32_t digit = x.type.bits() - bits;
-  const bool isExact = bits == digit;
   const Val top = field(b, x, bits - digit, 2 * digit);
   Val guess = b.op(Op::UDiv, top, b.zext(field(b, divisor, bits - digit, digit), 2 * digit));
-  guess = isExact ? b.narrow(guess, digit, Fill::Zero)
-                  : saturate(b, guess, Fill::Zero, digit, Fill::Zero);
+  if (bits == digit) {
+    // The guess saw every bit, so it is right.
+    guess = b.narrow(guess, digit, Fill::Zero);
+    const Val low = b.narrow(x, digit);
+    return {guess, b.sub(low, b.mul(divisor, guess))};
+  }
+  guess = saturate(b, guess, Fill::Zero, digit, Fill::Zero);
   const Val wide = b.zext(divisor, x.type.bits());
   Val rest = b.sub(x, b.mul(wide, b.zext(guess, x.type.bits())));
-  for (int round = 0; round < (isExact ? 0 : 2); ++round) {
+  for (int round = 0; round < 2; ++round) {
     const Val tooHigh = signMask(b, field(b, rest, bits, digit));
     guess = b.add(guess, tooHigh);
     rest = b.add(rest, b.bitAnd(wide, b.sext(tooHigh, x.type.bits())));

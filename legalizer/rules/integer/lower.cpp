@@ -20,6 +20,19 @@ Out orderLegal(Builder &b, const Inst &inst) {
   return fit(b, order, inst.type.bits(), Fill::Sign);
 }
 
+// A core operation that these vectors lack stays whole if other ones, or wider lanes, can do it.
+Out lowerCore(Builder &b, const Inst &inst) {
+  if (const Val result = applyCoreIdentity(b, inst))
+    return result;
+  const Type type = inst[0].type;
+  const Type wide = type.withBits(2 * type.bits());
+  const auto converts = [&](Op op) { return b.has(op, type) && b.has(op, wide); };
+  if (b.has(inst.op, wide) && converts(Op::ZeroExtend) && converts(Op::SignExtend) &&
+      converts(Op::Truncate))
+    return promoteTo(b, inst, wide);
+  return unroll(b, inst, "the target lacks the operation on these vectors");
+}
+
 Out lowerLegal(Builder &b, const Inst &inst) {
   const bool isHad = b.has(inst.op, inst[0].type);
   if (isHad && inst.op == Op::SetCC)
@@ -27,7 +40,7 @@ Out lowerLegal(Builder &b, const Inst &inst) {
   if (isHad && (inst.op == Op::SCmp || inst.op == Op::UCmp))
     return orderLegal(b, inst);
   if (info(inst.op).core)
-    return unroll(b, inst, "the target lacks the operation on these vectors");
+    return lowerCore(b, inst);
   return applyIdentity(b, inst);
 }
 

@@ -15,9 +15,8 @@ Type carrierOf(Builder &b, const Inst &inst) {
 
 class Promotion {
 public:
-  Promotion(Builder &b, const Inst &inst)
-      : b(b), inst(inst), wide(carrierOf(b, inst)), bits(inst[0].type.bits()),
-        gap(wide.bits() - bits) {}
+  Promotion(Builder &b, const Inst &inst, Type wide)
+      : b(b), inst(inst), wide(wide), bits(inst[0].type.bits()), gap(wide.bits() - bits) {}
 
   Out run();
 
@@ -298,6 +297,8 @@ Out Promotion::run() {
 
 } // namespace
 
-Out promote(Builder &b, const Inst &inst) { return Promotion(b, inst).run(); }
+Out promote(Builder &b, const Inst &inst) { return promoteTo(b, inst, carrierOf(b, inst)); }
+
+Out promoteTo(Builder &b, const Inst &inst, Type wide) { return Promotion(b, inst, wide).run(); }
 
 } // namespace lanefit::integer

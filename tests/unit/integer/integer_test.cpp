@@ -259,6 +259,24 @@ TEST(Identities, MakeEveryConditionFromAnyOne) {
   }
 }
 
+// A scalable vector cannot be unrolled, so these would be refused if they did not stay whole.
+TEST(Identities, MakeCoreOperationsFromEachOther) {
+  for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor, Op::Srl, Op::Sra}) {
+    Bench bench(targetFrom("aarch64-sve", R"("operations": [{"types": ["nxv*"], "lacks": [)" +
+                                              quoted(name(op)) + "]}]"));
+    for (const Input second : {Input::Param, Input::Constant})
+      bench.run({op, typeOf("nxv16i8"), {Input::Param, second}});
+  }
+}
+
+TEST(Identities, UseWiderLanesForWhatNarrowOnesLack) {
+  Bench bench(targetFrom("riscv64-v", R"("operations": [{"types": ["nxv*i8"],
+      "lacks": ["shl", "srl", "sra", "mul", "setcc"]}])"));
+  for (const Op op : {Op::Shl, Op::Srl, Op::Sra, Op::Mul, Op::SetCC})
+    for (uint64_t seed = 0; seed < 4; ++seed)
+      EXPECT_LE(bench.run({op, typeOf("nxv4i8"), {}, seed}), 5U);
+}
+
 TEST(KnownOperands, WithCarries) {
   runAll(targetFrom("riscv32-im"), {"i8", "i24", "i33", "i64", "i96", "i128", "i200"}, 12);
 }
