@@ -44,8 +44,8 @@ struct Exchange {
   Lane old;
   Lane success;
 };
-/// One indivisible access. `operands` are the value, or the expected value and the new one.
-Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands,
-                    Ordering ordering, const Hint &hint = {});
+/// One indivisible access. `operands` are the value, or the expected value and the new one. The
+/// second ordering is that of a comparison that fails.
+Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands, std::pair<Ordering, Ordering> orderings, const Hint &hint = {});
 
 } // namespace lanefit::eval

@@ -36,9 +36,9 @@ Lane updated(Machine &machine, Op op, Type type, const Lane &old, const Lane &va
 } // namespace
 
 Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands,
-                    Ordering ordering, const Hint &hint) {
+                    std::pair<Ordering, Ordering> orderings, const Hint &hint) {
   const bool bigEndian = machine.model.bigEndian;
-  machine.atomics.push_back({stretch.address, stretch.bytes(), ordering});
+  machine.atomics.push_back({stretch.address, stretch.bytes(), orderings.first, swapsIfEqual(op) ? orderings.second : Ordering::None});
   const Stretch whole{stretch.address, Type::integer(stretch.element.bits() * stretch.lanes), 1,
                       stretch.isVolatile};
   if (op == Op::AtomicStore) {
@@ -92,7 +92,7 @@ void evaluateAtomic(const Step &step) {
   const Type element = type.bits() == width ? type.element() : access.type.element();
   const Exchange exchange =
       atomically(machine, step.op, {*address, element, machine.lanes(type), access.isVolatile},
-                 operands, access.ordering, step.plan.hints[step.node]);
+                 operands, {access.ordering, access.failureOrdering}, step.plan.hints[step.node]);
   if (stores)
     return;
   SmallVector<Lane, 2> old;

@@ -64,13 +64,13 @@ void compareMemory(Machine &after) {
 }
 
 void compareAtomics(Machine &after) {
-  std::multimap<std::pair<uint64_t, uint64_t>, Ordering> made;
+  std::multimap<std::pair<uint64_t, uint64_t>, AtomicAccess> made;
   for (const AtomicAccess &access : after.atomics)
-    made.insert({{access.address, access.bytes}, access.ordering});
+    made.insert({{access.address, access.bytes}, access});
   for (const AtomicAccess &access : after.before->atomics) {
     const auto [first, last] = made.equal_range({access.address, access.bytes});
     const auto found = std::find_if(
-        first, last, [&](const auto &entry) { return isAtLeast(entry.second, access.ordering); });
+        first, last, [&](const auto &entry) { return isAtLeast(entry.second.ordering, access.ordering) && isAtLeast(entry.second.failureOrdering, access.failureOrdering); });
     if (found == last)
       return after.trap("the atomic access to " + formatAddress(access.address) +
                         (first == last ? " is torn or lost" : " has a weaker ordering"));

@@ -54,6 +54,7 @@ struct AtomicAccess {
   uint64_t address;
   uint64_t bytes;
   Ordering ordering;
+ Ordering failureOrdering = Ordering::None;
 };
 
 /// Why a run ended early.

@@ -50,7 +50,7 @@ APInt Random::bits(unsigned width) {
 }
 
 Sampler::Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> constants)
-    : random(seed), style(style), vscale(vscale), constants(constants), aliasing(random.oneIn(3)) {}
+    : random(seed), style(style), vscale(vscale), constants(constants), aliasing(random.oneIn(3)), farOffsets(random.oneIn(5)) {}
 
 void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
                    llvm::SmallVectorImpl<Lane> &out) {
@@ -59,7 +59,9 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
   const size_t first = out.size();
   const bool grouped = count > 1 && readAs.bits() > width && readAs.bits() % width == 0;
   const size_t period = grouped ? readAs.bits() / width : 1;
-  const bool alike = style == Style::Uniform || (type.isBool() && random.oneIn(8));
+  if (type.isBool() && count > 1 && style < Style::Zeros && random.oneIn(2))
+  return mask(count, out);
+const bool alike = style == Style::Uniform;
   while (out.size() < first + count) {
     if (alike && out.size() >= first + period)
       out.push_back(Lane(out[out.size() - period]));
@@ -69,6 +71,15 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
       out.emplace_back(extended(lane(width, readAs, hint), hint));
   }
   out.truncate(first + count);
+}
+
+/// A run of one value and then of the other, perhaps with a few lanes flipped.
+void Sampler::mask(size_t count, llvm::SmallVectorImpl<Lane> &out) {
+  const uint64_t turn = position(64, count).getZExtValue();
+  const bool first = !random.oneIn(3);
+  const bool speckled = random.oneIn(2);
+  for (size_t i = 0; i < count; ++i)
+    out.emplace_back(number(1, ((i < turn) == first) != (speckled && random.oneIn(8)) ? 1 : 0));
 }
 
 /// A lane that is a stretch of one element, or holds several.
@@ -128,7 +139,9 @@ APInt Sampler::position(unsigned width, uint64_t last) {
 APInt Sampler::address(unsigned width, const Hint &hint) {
   const uint64_t align = uint64_t{1} << hint.alignLog2;
   const uint64_t residue = hint.residue & (align - 1);
-  if (hint.use == Use::Offset) {
+  if (hint.use == Use::Offset && farOffsets && random.oneIn(2))
+  return (edgeInteger(width, hint) & -number(width, align)) + number(width, residue);
+if (hint.use == Use::Offset) {
     const int64_t reach = random.oneIn(2) ? 4 : 40;
     const uint64_t steps = random.between(random.oneIn(3) ? -reach : 0, reach);
     return signedNumber(width, static_cast<int64_t>(steps * align + residue));
@@ -145,14 +158,34 @@ APInt Sampler::integer(unsigned width, const Hint &hint) {
     return random.bits(width);
   if (style == Style::Small)
     return signedNumber(width, random.between(random.oneIn(4) ? -8 : 0, 20));
-  if (style == Style::Units)
-    return signedNumber(width, random.between(-1, 2));
+  if (style == Style::Sparse)
+return sparseInteger(width);
+if (style == Style::Units) return signedNumber(width, random.between(-1, 2));
   APInt value = edgeInteger(width, hint);
   if (recent.size() < 8)
     recent.push_back(value);
   else
     recent[random.below(recent.size())] = value;
   return value;
+}
+
+APInt Sampler::sparseInteger(unsigned width) {
+  const unsigned limb = width > 32 ? 32 : 8;
+  APInt bits = random.bits(width);
+  for (unsigned first = 0; first < width; first += limb)
+    if (!random.oneIn(4))
+      bits.insertBits(signedNumber(std::min(limb, width - first), random.between(-1, 1)), first);
+  return bits;
+}
+
+/// Two of these multiply to one bit more than the type holds, and a tiny third breaks the tie.
+APInt Sampler::sparseFloat(Type type) {
+  const auto digits = static_cast<int>(precision(type));
+  const int least = APFloat::semanticsMinExponent(semantics(type)) - digits + 1;
+  const bool negative = random.oneIn(2);
+  const auto exponent = static_cast<int>(
+      random.oneIn(3) ? random.between(std::max(least, -12 * digits), -digits) : random.between(0, 6));
+  return makeFloat(type, negative, random.bits(digits / 2 + 1) | 1, exponent);
 }
 
 /// Bits that are at or beside a tie when only the top `kept` of them stay.
@@ -216,7 +249,9 @@ APInt Sampler::floating(Type type, const Hint &hint) {
   } else if (style == Style::Units) {
     const int64_t size = random.oneIn(8) ? random.between(2, 3) : 1;
     bits = wholeFloat(type, random.oneIn(2) ? size : -size);
-  } else if (style == Style::Noise) {
+  } else if (style == Style::Sparse) {
+bits = sparseFloat(type);
+} else if (style == Style::Noise) {
     const bool negative = random.oneIn(3);
     const auto exponent = static_cast<int>(random.between(-3, 7));
     bits = makeFloat(type, negative, random.bits(precision(type)), exponent);
