@@ -87,13 +87,11 @@ Loaded moveEachLane(Builder &b, const Move &move) {
   if (b.chunkLanes(move.type) != Builder::Scalars &&
       (move.isPredicated() || !move.isContiguous() || move.type.isScalable()))
     b.remark(Remark::Cost::Unrolled, "the target has no vector access of this kind and type");
-  // Lanes that may share an address are written in their order.
-  const bool isOrdered = move.isStore && !move.isContiguous();
   LaneWalk walk(b, move);
   Results results;
   for (uint32_t i = 0; i < walk.size(); ++i) {
     Move &lane = walk.next();
-    if (isOrdered && i != 0)
+    if (move.isOrdered() && i != 0)
       lane.chain = results.chains.pop_back_val();
     results.add(perform(b, lane));
   }

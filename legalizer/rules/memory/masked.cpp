@@ -1,8 +1,6 @@
 // Vector moves by the nodes that take a mask or a length: whichever of them the target has.
 #include "legalizer/rules/memory/move.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 #include <bit>
 
 namespace lanefit::memory {
@@ -135,26 +133,6 @@ Move withReach(Builder &b, Move move, Reach reach) {
   return move;
 }
 
-/// Points the move of one chunk at the next.
-void advance(Builder &b, Move &part, const Move &whole, ChunkWalk &walk) {
-  const Type offset = offsetType(whole);
-  if (whole.mem.compressed) {
-    const Val bytes = times(b, countLanes(b, enabledLanes(b, part), offset), whole.laneBytes());
-    part.address = b.offset(part.address, bytes);
-    keepAligned(part.mem, whole.laneBytes());
-    forgetPlace(part.mem);
-  } else if (whole.stride) {
-    const Val stride = b.sext(whole.stride, offset.bits());
-    const Val bytes = part.type.isScalable()
-                          ? b.mul(stride, b.scaled(offset, part.type, part.type.lanes()))
-                          : times(b, stride, part.type.lanes());
-    part.address = b.offset(part.address, bytes);
-    forgetPlace(part.mem);
-  } else if (!whole.index) {
-    walk.placeNext(part);
-  }
-}
-
 /// Disables the padding of a chunk, by its length if the node takes one and else by its mask.
 void limit(Builder &b, Move &part, const NodeForm &form, uint32_t live) {
   const bool isShort = live < part.type.lanes();
@@ -179,8 +157,6 @@ Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) 
   return {part.data == b.undef(part.type) ? b.freeze(value) : passThrough(b, part, value), chain};
 }
 
-Vals chunksOf(Builder &b, Val x, uint32_t lanes) { return x ? b.chunks(x, lanes) : Vals{}; }
-
 Vals indexChunks(Builder &b, const Move &move, Type chunk) {
   if (!move.index)
     return {};
@@ -196,35 +172,6 @@ Vals indexChunks(Builder &b, const Move &move, Type chunk) {
   return chunks;
 }
 
-Loaded moveByPlan(Builder &b, const Move &move, const Plan &plan) {
-  const uint32_t lanes = plan.lanes();
-  const uint32_t total = move.type.lanes();
-  const Type chunk = move.type.withLanes(lanes);
-  const Vals data = chunksOf(b, move.data, lanes);
-  const Vals masks = chunksOf(b, move.mask, lanes);
-  const Vals indices = indexChunks(b, move, chunk);
-  const Val length = move.length ? legalNumber(b, move.length, Fill::Zero) : Val{};
-  // Lanes that may share an address are written in their order.
-  const bool isOrdered = move.isStore && !move.isContiguous();
-
-  Results results;
-  ChunkWalk walk(b, move);
-  Move part = move;
-  part.reshape(chunk);
-  for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
-    if (i != 0)
-      advance(b, part, move, walk);
-    part.data = move.data ? data[i] : Val{};
-    part.mask = move.mask ? masks[i] : Val{};
-    part.index = move.index ? indices[i] : Val{};
-    part.length = length ? b.chunkLength(length, move.type, lanes, i) : Val{};
-    if (isOrdered && i != 0)
-      part.chain = results.chains.pop_back_val();
-    results.add(moveChunk(b, part, plan, std::min(lanes, total - first)));
-  }
-  return results.asChunks(b, move);
-}
-
 /// A constant length makes a plain move of a shorter vector.
 Loaded movePrefix(Builder &b, const Move &move, uint32_t length) {
   Move prefix = move;
@@ -238,28 +185,22 @@ Loaded movePrefix(Builder &b, const Move &move, uint32_t length) {
   return {b.emit(Op::InsertSubvector, move.type, {rest, value}, 0), chain};
 }
 
-/// Whether there is a plan for the same move with another element.
-bool hasPlanAs(Builder &b, Move move, Type type) {
-  move.retype(type, move.data);
-  return bool(findPlan(b, move, b.chunkLanes(type)));
-}
-
 } // namespace
 
-bool canSpaceLanes(const TargetSpec &target, const Move &move) {
-  const Reach least = std::max(reachOf(move), Reach::Strided);
-  return llvm::any_of(Forms, [&](const NodeForm &form) {
-    return form.reach >= least && llvm::any_of(target.legalTypes, [&](Type type) {
-             return type.isScalable() && target.has(opOf(form, move), type);
-           });
-  });
+bool hasMaskedAs(Builder &b, Move move, Type type) {
+  move.retype(type, move.data);
+  return bool(findPlan(b, move, b.chunkLanes(type)));
 }
 
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
   const Plan plan = findPlan(b, move, lanes);
   if (!plan)
     return std::nullopt;
-  return moveByPlan(b, withReach(b, move, plan.form->reach), plan);
+  const Move spelled = withReach(b, move, plan.form->reach);
+  const Vals indices = indexChunks(b, spelled, move.type.withLanes(plan.lanes()));
+  return moveInChunks(b, spelled, plan.lanes(), indices, [&](const Move &part, uint32_t live) {
+    return moveChunk(b, part, plan, live);
+  });
 }
 
 Loaded moveMasked(Builder &b, const Move &move) {
@@ -273,9 +214,9 @@ Loaded moveMasked(Builder &b, const Move &move) {
   if (!move.mask && move.isContiguous())
     if (const auto known = b.constantOf(move.length))
       return movePrefix(b, move, static_cast<uint32_t>(known->getZExtValue()));
-  if (move.changesWidth() && hasPlanAs(b, move, move.mem.type))
+  if (move.changesWidth() && hasMaskedAs(b, move, move.mem.type))
     return moveUnextended(b, move);
-  if (move.type.isFloat() && hasPlanAs(b, move, move.mem.type.asInt()))
+  if (move.type.isFloat() && hasMaskedAs(b, move, move.mem.type.asInt()))
     return moveAsInteger(b, move);
   return moveEachLane(b, move);
 }

@@ -5,6 +5,8 @@
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/rules.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 namespace lanefit::memory {
 
 /// An `Access` with its direction and its value. What a store writes and what a load passes through
@@ -25,6 +27,8 @@ struct Move {
 
   bool isContiguous() const { return !index && !stride; }
   bool isPredicated() const { return mask || length; }
+  /// Whether lanes may be written to one address, so that their order counts.
+  bool isOrdered() const { return isStore && !isContiguous(); }
   bool changesWidth() const { return mem.type != type; }
   /// Whether lanes share bytes in memory.
   bool isPacked() const { return type.isVector() && mem.type.bits() % 8 != 0 && isContiguous(); }
@@ -144,6 +148,11 @@ Loaded moveFields(Builder &b, const Move &move);
 
 // Vectors.
 
+/// Moves one chunk, of which only the first `live` lanes are not padding.
+using ChunkRule = llvm::function_ref<Loaded(const Move &chunk, uint32_t live)>;
+/// Cuts any vector move into chunks. `indices` are those of its index, if it has one.
+Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> indices,
+                    ChunkRule rule);
 /// For contiguous lanes that all take part.
 Loaded moveWhole(Builder &b, const Move &move);
 /// For a fixed vector of that kind, which fits in the legal vector `container` of its element.
@@ -159,8 +168,8 @@ Loaded movePacked(Builder &b, const Move &move);
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes);
 /// For any vector that does not fit `moveWhole`.
 Loaded moveMasked(Builder &b, const Move &move);
-/// Whether the target has strided or gathering nodes, on any scalable type, that reach these lanes.
-bool canSpaceLanes(const TargetSpec &target, const Move &move);
+/// Whether `tryMasked` would succeed if value and memory had this type.
+bool hasMaskedAs(Builder &b, Move move, Type type);
 /// For a scalable vector that `tryMasked` declined.
 Loaded moveScalable(Builder &b, const Move &move);
 /// The last resort, which needs only the core.

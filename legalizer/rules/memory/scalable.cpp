@@ -73,6 +73,35 @@ Loaded scatterBytes(Builder &b, const Move &move) {
   return perform(b, fine);
 }
 
+/// Whether strided or gathering nodes can move the lanes in fields of this many bytes.
+bool hasFields(Builder &b, Move move, uint64_t bytes) {
+  move.mem.compressed = false;
+  move = withStride(b, move);
+  keepAligned(move.mem, bytes);
+  const Type field = move.type.withBits(static_cast<uint32_t>(bytes * 8));
+  return move.laneBytes() % bytes == 0 && b.target.layout(field).part &&
+         hasMaskedAs(b, move, field);
+}
+
+/// Unrolls chunk by chunk, so that each lane is put into or taken from one register.
+Loaded unrollChunks(Builder &b, const Move &move) {
+  uint32_t lanes = b.chunkLanes(move.type);
+  if (move.index)
+    lanes = std::min(lanes, b.chunkLanes(move.index.type));
+  const auto isHeld = [&](Type type) {
+    return !type || b.holding(type.withLanes(lanes)) != Holding::Impossible;
+  };
+  if (lanes >= move.type.lanes() || !isHeld(move.type) || !isHeld(move.index.type) ||
+      !isHeld(move.mask.type))
+    return moveEachLane(b, move);
+  const Vals indices = move.index ? b.chunks(move.index, lanes) : Vals{};
+  return moveInChunks(b, move, lanes, indices, [&](Move chunk, uint32_t live) {
+    if (!chunk.length)
+      chunk.length = b.scaled(b.model.indexType, chunk.type, live);
+    return moveEachLane(b, chunk);
+  });
+}
+
 } // namespace
 
 Loaded moveScalable(Builder &b, const Move &move) {
@@ -80,16 +109,18 @@ Loaded moveScalable(Builder &b, const Move &move) {
     return moveUnextended(b, move);
   if (!move.type.isInt())
     return moveAsInteger(b, move);
-  if (!canSpaceLanes(b.target, move))
-    return moveEachLane(b, move);
-  if (move.mem.compressed)
-    return moveByRank(b, move);
   if (move.type.bits() % 8 != 0)
     return moveWholeBytes(b, move);
-  if (move.laneBytes() == 1)
-    return moveEachLane(b, move);
+
+  const bool hasBytes = hasFields(b, move, 1);
+  if (!hasBytes && !hasFields(b, move, 2) && !hasFields(b, move, 4) && !hasFields(b, move, 8))
+    return unrollChunks(b, move);
+  if (move.mem.compressed)
+    return moveByRank(b, move);
   const Move spaced = withStride(b, move);
-  return move.isStore && mayStraddle(b, spaced) ? scatterBytes(b, spaced) : moveFields(b, spaced);
+  if (!move.isStore || !mayStraddle(b, spaced))
+    return moveFields(b, spaced);
+  return hasBytes ? scatterBytes(b, spaced) : unrollChunks(b, move);
 }
 
 } // namespace lanefit::memory

@@ -1,0 +1,56 @@
+// Cuts a move into chunks, with their shares of its mask, length and addresses.
+#include "legalizer/rules/memory/move.h"
+
+namespace lanefit::memory {
+namespace {
+
+Vals chunksOf(Builder &b, Val x, uint32_t lanes) { return x ? b.chunks(x, lanes) : Vals{}; }
+
+/// Points the move of one chunk at the next.
+void advance(Builder &b, Move &part, const Move &whole, ChunkWalk &walk) {
+  const Type offset = offsetType(whole);
+  if (whole.mem.compressed) {
+    const Val bytes = times(b, countLanes(b, enabledLanes(b, part), offset), whole.laneBytes());
+    part.address = b.offset(part.address, bytes);
+    keepAligned(part.mem, whole.laneBytes());
+    forgetPlace(part.mem);
+  } else if (whole.stride) {
+    const Val stride = b.sext(whole.stride, offset.bits());
+    const Val bytes = part.type.isScalable()
+                          ? b.mul(stride, b.scaled(offset, part.type, part.type.lanes()))
+                          : times(b, stride, part.type.lanes());
+    part.address = b.offset(part.address, bytes);
+    forgetPlace(part.mem);
+  } else if (!whole.index) {
+    walk.placeNext(part);
+  }
+}
+
+} // namespace
+
+Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> indices,
+                    ChunkRule rule) {
+  const uint32_t total = move.type.lanes();
+  const Vals data = chunksOf(b, move.data, lanes);
+  const Vals masks = chunksOf(b, move.mask, lanes);
+  const Val length = move.length ? legalNumber(b, move.length, Fill::Zero) : Val{};
+
+  Results results;
+  ChunkWalk walk(b, move);
+  Move part = move;
+  part.reshape(move.type.withLanes(lanes));
+  for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
+    if (i != 0)
+      advance(b, part, move, walk);
+    part.data = move.data ? data[i] : Val{};
+    part.mask = move.mask ? masks[i] : Val{};
+    part.index = move.index ? indices[i] : Val{};
+    part.length = length ? b.chunkLength(length, move.type, lanes, i) : Val{};
+    if (move.isOrdered() && i != 0)
+      part.chain = results.chains.pop_back_val();
+    results.add(rule(part, std::min(lanes, total - first)));
+  }
+  return results.asChunks(b, move);
+}
+
+} // namespace lanefit::memory
