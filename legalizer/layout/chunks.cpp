@@ -53,23 +53,30 @@ Vals recut(Builder &b, Val x, Type reg) {
                         op == Op::VectorShuffle || op == Op::ExtractSubvector;
     return !isMove && b.graph().type(source.id) == from;
   };
-  if (ratio < 2 || std::max(from.lanes(), reg.lanes()) != ratio * std::min(from.lanes(), reg.lanes()) ||
-      !b.has(cuts ? Op::ExtractSubvector : Op::ConcatVectors, reg) || !llvm::all_of(sources, isPlain))
+  if (ratio < 2 ||
+      std::max(from.lanes(), reg.lanes()) != ratio * std::min(from.lanes(), reg.lanes()) ||
+      !b.has(cuts ? Op::ExtractSubvector : Op::ConcatVectors, reg) ||
+      !llvm::all_of(sources, isPlain))
     return {};
 
   Vals chunks;
   for (uint32_t i = 0; i < Store::ceilDiv(x.type.lanes(), reg.lanes()); ++i) {
-    const llvm::ArrayRef<Val> used = cuts ? llvm::ArrayRef(sources).slice(i / ratio, 1)
-                                          : llvm::ArrayRef(sources).drop_front(size_t{i} * ratio).take_front(ratio);
+    const llvm::ArrayRef<Val> used =
+        cuts ? llvm::ArrayRef(sources).slice(i / ratio, 1)
+             : llvm::ArrayRef(sources).drop_front(size_t{i} * ratio).take_front(ratio);
     Vals regs;
     for (const Val &source : used)
       regs.push_back(b.held(source.id));
     if (!cuts)
       regs.resize(ratio, b.undef(from));
-    const Val whole = cuts ? windowOf(b, regs[0], reg, i % ratio) : b.node(Op::ConcatVectors, reg, regs);
+    const Val whole =
+        cuts ? windowOf(b, regs[0], reg, i % ratio) : b.node(Op::ConcatVectors, reg, regs);
     const bool zeros = llvm::all_of(used, [](Val source) { return source.zeroFilled; });
     const bool signs = llvm::all_of(used, [](Val source) { return source.signFilled; });
-    chunks.push_back(b.narrow(whole, x.type.bits(), signs ? Fill::Sign : zeros ? Fill::Zero : Fill::Any));
+    chunks.push_back(b.narrow(whole, x.type.bits(),
+                              signs   ? Fill::Sign
+                              : zeros ? Fill::Zero
+                                      : Fill::Any));
     chunks.back().zeroFilled = zeros;
   }
   return chunks;
@@ -225,6 +232,10 @@ Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
     return select(lanesBelow(type, scaled(model.indexType, type, live)), chunk, filler);
   if (chunk.form == Form::Chunks)
     chunk = chunks(chunk, type.lanes())[0];
+  if (type.isFloat() && chunk.form == Form::Carried) {
+    const Val bits = bitcast(chunk, type.asInt());
+    return bitcast(pad(bits, live, bitcast(scalar, scalar.type.asInt())), type);
+  }
   llvm::SmallVector<LaneRef, 32> lanes;
   for (uint32_t i = 0; i < type.lanes(); ++i)
     lanes.push_back(i < live ? LaneRef{chunk, i} : LaneRef{scalar});

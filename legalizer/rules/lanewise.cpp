@@ -161,9 +161,7 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
     if (legal.isVector() && legal.isScalable() == widest.isScalable() &&
         (best == Builder::Scalars || cost(legal.lanes()) < cost(best)) && suits(legal.lanes()))
       best = legal.lanes();
-  if (best == Builder::Scalars && widest.isScalable())
-    b.refuse("no scalable registers hold all of its types with the same number of lanes");
-  if (best == Builder::Scalars)
+  if (best == Builder::Scalars && !widest.isScalable())
     b.remark(Remark::Cost::Unrolled, "no legal vectors have all its types with the same lanes");
   return best;
 }
@@ -211,7 +209,15 @@ Out splitLanes(Builder &b, const Inst &inst) {
   const bool known = !inst.type.isScalable() &&
                      llvm::all_of(inst.args, [&](Val arg) { return isConstantVector(b, arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);
-  return applyToChunks(b, inst, known ? Builder::Scalars : lanesFor(b, inst));
+  const uint32_t lanes = known ? Builder::Scalars : lanesFor(b, inst);
+  if (lanes != Builder::Scalars || !inst.type.isScalable())
+    return applyToChunks(b, inst, lanes);
+  // Integers can be held in wider lanes, so floats of unlike widths meet as their bits.
+  const bool mixesWidths = info(inst.op).shape == Shape::Cast || inst.op == Op::FCopySign ||
+                           inst.op == Op::FLdexp || inst.op == Op::FFrexp;
+  if (mixesWidths && (inst.type.isFloat() || inst[0].type.isFloat()))
+    return lowerFloat(b, inst);
+  b.refuse("no scalable registers hold all of its types with the same number of lanes");
 }
 
 Out unroll(Builder &b, const Inst &inst, std::string_view reason) {

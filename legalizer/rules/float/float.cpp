@@ -15,15 +15,20 @@ Type floats::castPartner(Builder &b, Op op, Type real, uint32_t bits) {
   return {};
 }
 
+/// Even from a half to the same format, a conversion quiets a signaling NaN.
+static Val reconvert(Builder &b, Val x, Type element) {
+  return convert(b, x.type.element() == element.element() ? widenHalf(b, x) : x, element);
+}
+
 /// `fp16_to_fp` and `bf16_to_fp`.
 static Val fromHalfBits(Builder &b, const Inst &inst, Type half) {
   const Val x = b.bitcast(b.zext(inst[0], 16), inst.type.withElement(half));
-  return convert(b, x, inst.type);
+  return reconvert(b, x, inst.type);
 }
 
 /// `fp_to_fp16` and `fp_to_bf16`.
 static Val toHalfBits(Builder &b, const Inst &inst, Type half) {
-  return b.zext(bitsOf(b, convert(b, inst[0], half)), inst.type.bits());
+  return b.zext(bitsOf(b, reconvert(b, inst[0], half)), inst.type.bits());
 }
 
 Out lowerFloat(Builder &b, const Inst &inst) {

@@ -98,6 +98,10 @@ Val resizeAtBottom(Builder &b, Val x, uint32_t bits) {
                       : b.shl(b.resize(x, bits, Fill::Any), bits - width);
 }
 
+uint32_t workingBits(Builder &b, Type type) {
+  return b.holding(type) == Holding::Impossible ? type.bits() : b.carrier(type).bits();
+}
+
 Val clamp(Builder &b, Val x, int64_t least, int64_t most) {
   return applyWith(b, Op::SMin, applyWith(b, Op::SMax, x, least), most);
 }

@@ -65,6 +65,8 @@ Val allOf(Builder &b, std::initializer_list<Val> flags);
 inline Val never(Builder &b, Type shape) { return b.constant(shape.asBool(), 0); }
 /// Extends or truncates integers at the low end.
 Val resizeAtBottom(Builder &b, Val x, uint32_t bits);
+/// The width in which to work on integers of this type, so that no step needs a mask.
+uint32_t workingBits(Builder &b, Type type);
 /// Limits signed integers to a range.
 Val clamp(Builder &b, Val x, int64_t least, int64_t most);
 

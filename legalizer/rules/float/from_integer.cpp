@@ -31,6 +31,8 @@ Integer describe(Builder &b, const Inst &inst) {
 
 /// Uses a conversion that the target has from a legal integer that holds every value.
 Val byLegalInteger(Builder &b, const Integer &x, Type type) {
+  if (!b.isLegal(type) || b.holding(x.value.type) == Holding::Impossible)
+    return {};
   const Type held = b.carrier(x.value);
   if (held != x.value.type && b.has(x.op(), held) && b.has(x.op(), type))
     return b.emit(x.op(), type, {x.resized(b, held.bits())});

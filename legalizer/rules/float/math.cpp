@@ -23,16 +23,17 @@ Out withLegalExponent(Builder &b, const Inst &inst) {
   if (!b.has(inst.op, inst.type))
     return {};
   if (inst.op == Op::FFrexp) {
-    const Type legal = b.carrier(inst.type.withBits(32));
+    const Type legal = inst.type.withBits(workingBits(b, inst.type.withBits(32)));
     if (!b.isLegal(legal) || legal == inst.second)
       return {};
     const Out out = b.emit(Inst{inst.op, inst.type, inst.args, 0, inst.flags, legal});
     return {out.value, b.sext(out.second, inst.second.bits())};
   }
   Val power = inst[1];
-  if (!b.isLegal(b.carrier(power.type)) && inst.op == Op::FLdexp)
+  const auto held = [&] { return power.type.withBits(workingBits(b, power.type)); };
+  if (!b.isLegal(held()) && inst.op == Op::FLdexp)
     power = saturateToInt(b, power);
-  const Type legal = b.carrier(power.type);
+  const Type legal = held();
   if (!b.isLegal(legal) || legal == inst[1].type)
     return {};
   return b.emit(inst.op, inst.type, {inst[0], b.sext(power, legal.bits())}, 0, inst.flags);

@@ -146,7 +146,8 @@ Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
     return resized(b.emit(inst.op, legal, {x}, inst.imm));
   if (isHalf(x.type) && !b.has(Op::SetCC, x.type))
     return fromWidenedHalf(b, inst);
-  return resized(saturateAfterwards(b, x, b.carrier(x.type.withBits(bits)), bits, isSigned));
+  const Type working = x.type.withBits(workingBits(b, x.type.withBits(bits)));
+  return resized(saturateAfterwards(b, x, working, bits, isSigned));
 }
 
 Val lowerRoundToInteger(Builder &b, const Inst &inst) {

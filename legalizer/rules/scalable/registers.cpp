@@ -110,6 +110,8 @@ Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Need
   const Type other = needs.lanes != 0 ? type.withLanes(needs.lanes) : type;
   if (b.isLegal(type) && b.isLegal(other) && !(needs.memory && type.isInt()))
     return rule(values, other);
+  if (!type.isInt() && b.holding(type.asInt()) == Holding::Impossible)
+    b.refuse("no integer register has the lanes of " + type.str() + ", so it needs a loop");
   if (!type.isInt())
     return onBits(b, values, rule, needs);
 

@@ -17,6 +17,10 @@ constexpr std::string_view Bare = R"({"version": 1, "extends": "riscv32-im", "na
 constexpr std::string_view Single = R"({"version": 1, "extends": "riscv32-im", "name": "single",
                                         "legal": ["i32", "i64", "f32"], "routines": {"*": null}})";
 
+/// Scalable vectors of integers only, so that every witness is a scalar.
+constexpr std::string_view Lanes = R"({"version": 1, "extends": "riscv64-v", "name": "lanes",
+    "legal": ["i64", "f32", "nxv2{i1,i8,i32,i64}"], "vscale": {"min": 1, "max": 2}})";
+
 /// One node between registers, and what is expected of it.
 struct Case {
   std::string_view target; ///< A name, or JSON.
@@ -35,8 +39,8 @@ std::string dumpOf(const Case &c) {
     const std::string number = std::to_string(i + 1);
     const bool isType = operand.find(':') == std::string::npos;
     if (isType)
-      text += llvm::join_items("", "t", number, ": ", operand, ",ch = CopyFromReg t0, Register:",
-                               operand, " %", number, "\n");
+      text += llvm::join_items("", "t", number, ": ", operand,
+                               ",ch = CopyFromReg t0, Register:", operand, " %", number, "\n");
     operands += ", " + (isType ? "t" + number : operand);
   }
   text += "t8: " + c.result + (strict ? ",ch = " : " = ") + c.op + operands.substr(1) + "\n";
@@ -53,7 +57,8 @@ std::string outcomeOf(const Case &c) {
   if (!output)
     return llvm::toString(output.takeError());
   const CheckResult checked = check(input.functions[0], *output, target.model(), {.trials = 200});
-  EXPECT_EQ(checked.verdict, Verdict::Pass) << dumpOf(c) << checked.reason << checked.counterexample;
+  EXPECT_EQ(checked.verdict, Verdict::Pass)
+      << dumpOf(c) << checked.reason << checked.counterexample;
 
   std::vector<std::string> routines;
   const Graph &graph = output->blocks[0].graph;
@@ -88,9 +93,18 @@ TEST(Float, InlineConversionsTakeAnyWidth) {
                       {Single, "strict_fp_to_sint", whole, {real}}});
 }
 
+TEST(Float, ScalarWitnessesServeScalableVectors) {
+  expectRoutines({{Lanes, "strict_fsub", "nxv2f32", {"nxv2f32", "nxv2f32"}},
+                  {Lanes, "strict_fnearbyint", "nxv2f64", {"nxv2f64"}},
+                  {Lanes, "strict_fp_round", "nxv2bf16", {"nxv2f64", "TargetConstant:i64<0>"}}});
+}
+
 TEST(Float, CallsOnlyRoutinesThatExist) {
   expectRoutines({
-      {"riscv32-im", "fadd", "f16", {"f16", "f16"},
+      {"riscv32-im",
+       "fadd",
+       "f16",
+       {"f16", "f16"},
        "__extendhfsf2 __extendhfsf2 __addsf3 __truncsfhf2"},
       {"riscv32-im", "fp_round", "f16", {"f64", "TargetConstant:i32<0>"}, "__truncdfhf2"},
       {"riscv32-im", "setcc", "i1", {"f64", "f64", "setult:ch"}, "__gedf2"},

@@ -62,7 +62,7 @@ Val softResize(Builder &b, Val x, Type type, RoundingMode mode) {
 }
 
 Val softFromInteger(Builder &b, Val x, Type type, bool isSigned) {
-  x = b.resize(x, b.carrier(x.type.withBits(std::max(x.type.bits(), 8U))).bits(),
+  x = b.resize(x, workingBits(b, x.type.withBits(std::max(x.type.bits(), 8U))),
                isSigned ? Fill::Sign : Fill::Zero);
   const Val no = never(b, type);
   const Number n{.negative = isSigned ? compareWith(b, Cond::LT, x, 0) : no,
@@ -81,7 +81,7 @@ Val softToInteger(Builder &b, Val x, Type type, bool isSigned) {
     raiseWhen(b, Exception::Invalid, b.bitNot(fits));
     raiseWhen(b, Exception::Inexact, b.bitAnd(fits, hasFraction(b, n)));
   }
-  const uint32_t top = b.carrier(type).bits() - 1;
+  const uint32_t top = workingBits(b, type) - 1;
   const Val digits = resizeAtBottom(b, n.significand, top + 1);
   const Val shift =
       applyWith(b, Op::UMin, b.sub(b.constant(n.exponent.type, top), n.exponent), top);

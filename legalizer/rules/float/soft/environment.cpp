@@ -16,14 +16,19 @@ bool touchesEnvironment(Builder &b, Op op, Type type) {
   return !type.isScalable() && (b.has(op, type.element()) || hasRoutine(b, op, type.element()));
 }
 
+/// A witness with the given shape if there is one, and otherwise a scalar.
 Type witnessType(Builder &b, Type shape, std::initializer_list<Op> ops) {
-  for (const Type element : {Type::f32(), Type::f64()}) {
-    const Type type = shape.withElement(element);
+  for (const Type type :
+       {shape.withElement(Type::f32()), shape.withElement(Type::f64()), Type::f32(), Type::f64()})
     if (llvm::all_of(ops, [&](Op op) { return touchesEnvironment(b, op, type); }))
       return type;
-  }
-  b.refuse("a strict operation needs exceptions and a rounding mode, and the target has no strict "
-           "f32 or f64 arithmetic of this shape to reach them through");
+  b.refuse("a strict operation needs exceptions and a rounding mode, and the target has neither "
+           "strict f32 or f64 arithmetic nor its routines to reach them through");
+}
+
+/// Frozen, so that one lane of poison spoils no other.
+Val anyLane(Builder &b, Val flags) {
+  return b.emit(Op::ReduceOr, flags.type.element(), {b.freeze(flags)});
 }
 
 /// `op(raising, other)` raises the exception, and `op(harmless, other)` raises nothing.
@@ -54,8 +59,7 @@ Trigger trigger(Exception exception, const Format &format) {
 
 /// Rounds a witness with the same sign, last bit and side of the tie to a whole number. Floats
 /// from two to the `fractionBits` up are whole, so adding to one of them rounds.
-Val witnessRoundsUp(Builder &b, const Cut &cut, bool quiet) {
-  const Type type = witnessType(b, cut.odd.type, {Op::FAdd, quiet ? Op::FNearbyInt : Op::FAdd});
+Val witnessRoundsUp(Builder &b, Type type, const Cut &cut, bool quiet) {
   const auto number = [&](double value) { return floatConstant(b, type, value); };
   const auto withSign = [&](Val x) { return b.select(cut.negative, b.op(Op::FNeg, x), x); };
 
@@ -71,6 +75,40 @@ Val witnessRoundsUp(Builder &b, const Cut &cut, bool quiet) {
   return b.compare(Cond::NE, bitsOf(b, rounded), before);
 }
 
+/// Finds the mode from how a scalar witness rounds quarters, and applies it to every lane. If all
+/// lanes are exact, so are the witnesses.
+Val probedRoundsUp(Builder &b, Type type, const Cut &cut, bool quiet) {
+  const Val inexact = compareWith(b, Cond::NE, cut.rest, 0);
+  const Val anyInexact = anyLane(b, inexact);
+  const auto probe = [&](bool negative, int64_t quarters) {
+    const Type small = Type::integer(8);
+    const Cut scalar{.negative = b.constant(anyInexact.type, negative ? -1 : 0),
+                     .odd = never(b, small),
+                     .rest =
+                         b.select(anyInexact, b.constant(small, quarters), b.constant(small, 0)),
+                     .half = b.constant(small, 2)};
+    return witnessRoundsUp(b, type, scalar, quiet);
+  };
+  const auto where = [&](Val flag, Val lanes) {
+    return b.bitAnd(b.splat(lanes.type, flag), lanes);
+  };
+  const auto holds = [&](bool negative, int64_t quarters, RoundingMode mode) {
+    const Val flag = probe(negative, quarters);
+    return where(flag, roundsUp(b, mode, cut));
+  };
+  const Val toNearest = allOf(b, {probe(false, 3), probe(true, 3)});
+  const Val nearest = anyOf(b, {roundsUp(b, RoundingMode::NearestTiesToEven, cut),
+                                holds(false, 2, RoundingMode::NearestTiesToAway)});
+  return anyOf(b, {where(toNearest, nearest), holds(false, 1, RoundingMode::TowardPositive),
+                   holds(true, 1, RoundingMode::TowardNegative)});
+}
+
+Val dynamicRoundsUp(Builder &b, const Cut &cut, bool quiet) {
+  const Type type = witnessType(b, cut.odd.type, {Op::FAdd, quiet ? Op::FNearbyInt : Op::FAdd});
+  return type.sameShape(cut.odd.type) ? witnessRoundsUp(b, type, cut, quiet)
+                                      : probedRoundsUp(b, type, cut, quiet);
+}
+
 } // namespace
 
 void raiseWhen(Builder &b, Exception exception, Val when) {
@@ -78,6 +116,8 @@ void raiseWhen(Builder &b, Exception exception, Val when) {
     return;
   const Type type = witnessType(b, when.type, {trigger(exception, Format(Type::f32())).op});
   const Trigger how = trigger(exception, Format(type));
+  if (!type.sameShape(when.type))
+    when = anyLane(b, when);
   const Val operand =
       b.select(when, floatConstant(b, type, how.raising), floatConstant(b, type, how.harmless));
   b.op(how.op, operand, floatConstant(b, type, how.other));
@@ -94,7 +134,7 @@ Val roundsUp(Builder &b, RoundingMode mode, const Cut &cut, bool quiet) {
   case RoundingMode::NearestTiesToAway:
     return b.compare(Cond::UGE, cut.rest, cut.half);
   case RoundingMode::Dynamic:
-    return witnessRoundsUp(b, cut, quiet);
+    return dynamicRoundsUp(b, cut, quiet);
   default:
     // An odd value goes up at a tie too.
     return b.compare(Cond::UGT, cut.rest, b.sub(cut.half, b.zext(cut.odd, cut.half.type.bits())));
@@ -105,7 +145,9 @@ Val cancelsToNegative(Builder &b, Type shape) {
   if (!b.isStrict())
     return never(b, shape);
   const Type type = witnessType(b, shape, {Op::FAdd});
-  return isNegative(b, b.op(Op::FAdd, floatConstant(b, type, 1.0), floatConstant(b, type, -1.0)));
+  const Val zero = b.op(Op::FAdd, floatConstant(b, type, 1.0), floatConstant(b, type, -1.0));
+  const Val negative = isNegative(b, zero);
+  return type.isVector() ? negative : b.splat(shape, negative);
 }
 
 } // namespace lanefit::floats
