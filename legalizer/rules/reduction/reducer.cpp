@@ -102,8 +102,9 @@ Val Reducer::combineAll(Val start, Vals values) {
 /// The legal type on which the target reduces this chunk in one node; none if there is none.
 Type Reducer::nativeType(Val chunk, Flags modifiers) {
   const Type type = element.isInt() && !b.isLegal(chunk.type) ? b.carrier(chunk) : chunk.type;
-  const bool isHad =
-      b.isLegal(type) && b.target.has(op, type, modifiers) && bool(scalable::legalElement(b, type));
+  const bool isHad = b.isLegal(type) && b.target.has(op, type, modifiers) &&
+                     bool(scalable::legalElement(b, type)) &&
+                     (modifiers == Flags::None || scalable::takesMask(b, type));
   return isHad ? type : Type();
 }
 
@@ -295,7 +296,7 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
     const Vals chunks = b.chunks(x, lanes);
     if (llvm::all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
       const Vals masks = b.chunks(mask, lanes);
- length = scalable::asIndex(b, length);
+      length = scalable::asIndex(b, length);
       for (uint32_t i = 0; i < chunks.size(); ++i)
         start = native(start, chunks[i], masks[i], b.chunkLength(length, x.type, lanes, i));
       return start;

@@ -36,7 +36,7 @@ Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
 Val findFirstSet(Builder &b, const Inst &inst) {
   const Type type = inst[0].type;
   const uint32_t lanes = b.chunkLanes(inst[0]);
-  if (lanes != Builder::Scalars && b.has(Op::VpCttzElts, type.withLanes(lanes)))
+  if (lanes != Builder::Scalars && scalable::hasMasked(b, Op::VpCttzElts, type.withLanes(lanes)))
     return b.zext(countByChunks(b, inst, lanes), inst.type.bits());
 
   // The least number of a lane that counts, or else the length, which the lanes past it cannot

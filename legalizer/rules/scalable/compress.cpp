@@ -36,7 +36,8 @@ Val compress(Builder &b, Val x, Val mask, Val passThru) {
   const uint32_t lanes = workingLanes(b, x);
   const Type chunk = x.type.withLanes(lanes);
   const Vals chunks = b.chunks(x, lanes);
-  const bool isOneNode = chunks.size() == 1 && hasOnRegister(b, Op::VectorCompress, chunk);
+  const bool isOneNode =
+      chunks.size() == 1 && hasMasked(b, Op::VectorCompress, registerType(b, chunk));
   // Otherwise addresses depend on the mask.
   Vals masks = b.chunks(isOneNode ? mask : b.freeze(mask), lanes);
   if (const uint32_t live = x.type.lanes() % lanes; live != 0)
@@ -45,7 +46,7 @@ Val compress(Builder &b, Val x, Val mask, Val passThru) {
   if (isOneNode) {
     const Val rest = b.chunks(passThru, lanes)[0];
     const auto rule = [&](llvm::ArrayRef<Val> registers, Type type) {
-      return Vals{b.has(Op::VectorCompress, type)
+      return Vals{hasMasked(b, Op::VectorCompress, type)
                       ? compressRegister(b, registers[0], masks[0], registers[1])
                       : compress(b, registers[0], masks[0], registers[1])};
     };
@@ -60,7 +61,7 @@ Val compress(Builder &b, Val x, Val mask, Val passThru) {
     LaneSlot slot(b, type.withLanes(registers.size() * lanes + 1),
                   "compressed lanes move between registers");
     for (size_t i = 0; i < registers.size(); ++i) {
-      if (!b.has(Op::VectorCompress, type)) {
+      if (!hasMasked(b, Op::VectorCompress, type)) {
         writeEachLane(b, slot, registers[i], masks[i], positions[i]);
         continue;
       }

@@ -161,7 +161,7 @@ Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
   const uint32_t lanes = workingLanes(b, isUndef(b, x) ? y : x);
   const std::optional<llvm::APInt> known = b.constantOf(offset);
   const bool isNear = count <= lanes || (known && known->ult(uint64_t{lanes} * b.model.minVScale));
-  if (!isNear || !hasOnRegister(b, op, type.withLanes(lanes))) {
+  if (!isNear || !b.has(op, registerType(b, type.withLanes(lanes)))) {
     const Vals both = b.chunks(concat(b, type.withLanes(2 * count), {x, y}, lanes), lanes);
     return b.fromChunks(type, spliceInMemory(b, op, type, both, offset));
   }

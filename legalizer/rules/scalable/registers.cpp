@@ -124,11 +124,11 @@ Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Need
   return onCarriers(b, values, other, rule, needs);
 }
 
-bool hasOnRegister(Builder &b, Op op, Type chunk) {
+Type registerType(Builder &b, Type chunk) {
   if (b.isLegal(chunk))
-    return b.has(op, chunk);
+    return chunk;
   const Type bits = chunk.asInt();
-  return b.has(op, isWide(b, bits) ? b.limbType(bits) : b.carrier(bits));
+  return isWide(b, bits) ? b.limbType(bits) : b.carrier(bits);
 }
 
 bool isBareMask(Builder &b, Type chunk) {

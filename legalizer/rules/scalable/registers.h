@@ -22,8 +22,15 @@ using RegisterRule = llvm::function_ref<Vals(llvm::ArrayRef<Val> registers, Type
 /// results, are chunks, fixed vectors or scalars.
 Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs = {});
 
-/// Whether chunks of this type lie in one register each, on which the target has `op`.
-bool hasOnRegister(Builder &b, Op op, Type chunk);
+/// Whether there is a legal mask to go with a legal vector.
+inline bool takesMask(Builder &b, Type vector) { return b.isLegal(b.target.compareResult(vector)); }
+/// Whether the target has an operation that takes a mask on this type.
+inline bool hasMasked(Builder &b, Op op, Type type) {
+  return b.has(op, type) && takesMask(b, type);
+}
+
+/// The type of the registers that hold a chunk, or each of its limbs.
+Type registerType(Builder &b, Type chunk);
 
 /// Whether this is a chunk of a mask that no integer register has as many lanes as.
 bool isBareMask(Builder &b, Type chunk);

@@ -62,25 +62,29 @@ Val extendInRegister(Builder &b, const Inst &inst, Fill fill) {
 }
 
 /// A `vp_` permutation of `vectors` vectors that fit one chunk, as one node for each register; else
-/// nothing. Padding lies past the length. The mask only makes lanes poison, so it is left out.
+/// nothing. Padding lies past the length.
 Val limitedInOneChunk(Builder &b, const Inst &inst, size_t vectors) {
   const uint32_t lanes = workingLanes(b, inst[0]);
-  if (inst.type.lanes() > lanes || !hasOnRegister(b, inst.op, inst.type.withLanes(lanes)))
+  if (inst.type.lanes() > lanes ||
+      !hasMasked(b, inst.op, registerType(b, inst.type.withLanes(lanes))))
     return {};
   Vals chunks;
   for (const Val x : inst.args.take_front(vectors))
     chunks.push_back(b.chunks(x, lanes)[0]);
   const Val mask = b.chunks(inst[vectors], lanes)[0];
-  return b.fromChunks(
-      inst.type, onRegisters(b, chunks, [&](llvm::ArrayRef<Val> registers, Type type) {
-        Vals args(registers.begin(), registers.end());
-        args.push_back(b.has(inst.op, type) ? b.condition(mask, type) : mask);
-        for (const Val length : inst.args.drop_front(vectors + 1))
-          args.push_back(asIndex(b, length));
-        const Inst node{inst.op, type, args, inst.imm};
-        return Vals{b.has(inst.op, type) ? b.node(node).value : lowerScalableStructure(b, node)};
-      }));
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type type) {
+    const bool isHad = hasMasked(b, inst.op, type);
+    Vals args(registers.begin(), registers.end());
+    args.push_back(isHad ? b.condition(mask, type) : mask);
+    for (const Val length : inst.args.drop_front(vectors + 1))
+      args.push_back(asIndex(b, length));
+    const Inst node{inst.op, type, args, inst.imm};
+    return Vals{isHad ? b.node(node).value : lowerScalableStructure(b, node)};
+  };
+  return b.fromChunks(inst.type, onRegisters(b, chunks, rule));
 }
+
+// The mask only makes lanes poison, so the forms that are made of splices leave it out.
 
 /// Moves the first `length` lanes of `x` to its top.
 Val raise(Builder &b, Val x, Val length) {
