@@ -189,7 +189,7 @@ Loaded movePrefix(Builder &b, const Move &move, uint32_t length) {
 
 bool hasMaskedAs(Builder &b, Move move, Type type) {
   move.retype(type, move.data);
-  return bool(findPlan(b, move, b.chunkLanes(type)));
+  return b.target.layout(type).part && findPlan(b, move, b.chunkLanes(type));
 }
 
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {

@@ -79,8 +79,7 @@ bool hasFields(Builder &b, Move move, uint64_t bytes) {
   move = withStride(b, move);
   keepAligned(move.mem, bytes);
   const Type field = move.type.withBits(static_cast<uint32_t>(bytes * 8));
-  return move.laneBytes() % bytes == 0 && b.target.layout(field).part &&
-         hasMaskedAs(b, move, field);
+  return move.laneBytes() % bytes == 0 && hasMaskedAs(b, move, field);
 }
 
 /// Unrolls chunk by chunk, so that each lane is put into or taken from one register.
@@ -107,13 +106,15 @@ Loaded unrollChunks(Builder &b, const Move &move) {
 Loaded moveScalable(Builder &b, const Move &move) {
   if (move.changesWidth())
     return moveUnextended(b, move);
-  if (!move.type.isInt())
-    return moveAsInteger(b, move);
   if (move.type.bits() % 8 != 0)
     return moveWholeBytes(b, move);
 
   const bool hasBytes = hasFields(b, move, 1);
-  if (!hasBytes && !hasFields(b, move, 2) && !hasFields(b, move, 4) && !hasFields(b, move, 8))
+  const bool hasAny =
+      hasBytes || hasFields(b, move, 2) || hasFields(b, move, 4) || hasFields(b, move, 8);
+  if (!move.type.isInt() && (hasAny || hasMaskedAs(b, move, move.type.asInt())))
+    return moveAsInteger(b, move);
+  if (!hasAny)
     return unrollChunks(b, move);
   if (move.mem.compressed)
     return moveByRank(b, move);
