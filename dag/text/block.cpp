@@ -230,11 +230,14 @@ Value BlockState::input(const Operand &operand, Type type) {
 
 Value BlockState::param(const Operand &operand) {
   const ValueName name{operand.word, operand.result};
-  if (around == nullptr || around->params.count(name) == 0)
+  if (around == nullptr)
+    return NoValue;
+  const auto found = around->params.find(name);
+  if (found == around->params.end())
     return NoValue;
   Value &value = outside.try_emplace(name, NoValue).first->second;
   if (value == NoValue) {
-    const uint64_t position = around->params.lookup(name);
+    const uint64_t position = found->second;
     const Type type = around->function.paramsOf(around->block)[position].type;
     value = append({Op::Param, type, {}, pack(position)}, annotations->add(operand.word));
   }

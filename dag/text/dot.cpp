@@ -219,8 +219,8 @@ private:
 void writeDot(raw_ostream &out, const Function &before, const Function *after,
               const DataModel &model, const WriteOptions &options) {
   if (before.blocks.empty())
- return;
- out << Preamble;
+    return;
+  out << Preamble;
   if (after == nullptr) {
     Panel(out, 'a', before, nullptr, model, options).draw(before.name);
   } else {

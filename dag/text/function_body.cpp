@@ -218,7 +218,7 @@ private:
     return llvm::all_of(blocks[position].uses, [&](const Operand &use) {
       const ValueName name{use.word, use.result};
       return use.form != Operand::Form::Name || !known.contains(name) ||
-             blocks[position].defined.count(name) != 0 || thread(position, use);
+             blocks[position].defined.lookup(name) || thread(position, use);
     });
   }
 

@@ -41,8 +41,9 @@ size_t findEnd(StringRef text, bool group) {
       [[fallthrough]];
     case ')':
     case ']':
-      if (depth != 0 && --depth == 0 && group)
+      if (depth == 1 && group)
         return i;
+      depth -= depth != 0;
       break;
     case '"':
     case '`':
