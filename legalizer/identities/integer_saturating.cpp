@@ -91,7 +91,9 @@ Val fixedQuotient(Builder &b, const Inst &inst, bool saturates) {
   const Fill fill = signedness(inst.op);
   const auto scale = static_cast<uint32_t>(inst.imm);
   const uint32_t wide = bits + scale + (fill == Fill::Sign ? 1 : 0);
-  const Val x = b.shl(b.resize(inst[0], wide, fill), scale);
+  // A saturating division may be given poison, which `sdiv` may take for the least number.
+  const Val dividend = saturates && fill == Fill::Sign ? b.freeze(inst[0]) : inst[0];
+  const Val x = b.shl(b.resize(dividend, wide, fill), scale);
   const Val y = b.resize(inst[1], wide, fill);
   const Val quotient = fill == Fill::Sign ? flooredQuotient(b, x, y) : b.op(Op::UDiv, x, y);
   return saturates ? saturate(b, quotient, fill, bits, fill) : b.resize(quotient, bits, Fill::Any);

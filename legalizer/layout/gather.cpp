@@ -243,14 +243,15 @@ bool narrowSources(Builder &b, Type type, Picks &picks) {
   return true;
 }
 
-/// Spreads narrow lanes over wide ones with a shuffle, which can add zeros or copies as well.
+/// Spreads narrow lanes over wide ones with a shuffle, under zeros or copies. Copies serve as junk
+/// too: an undefined lane might come to hold its neighbour, whose poison would take the wide lane.
 Val spread(Builder &b, Type type, Type view, llvm::ArrayRef<Pick> picks, Fill above) {
   const uint32_t count = type.bits() / view.bits();
   const Value zeros = above == Fill::Zero ? b.value(b.constant(view, 0)) : NoValue;
   Picks fine(picks.size() * count);
   for (uint32_t i = 0; i < fine.size(); ++i) {
     const Pick pick = picks[i / count];
-    if (i % count == lowSublane(b, count) || above == Fill::Sign)
+    if (i % count == lowSublane(b, count) || above != Fill::Zero)
       fine[i] = pick;
     else if (pick.reg != NoValue)
       fine[i] = {zeros, i};

@@ -299,6 +299,19 @@ TEST(KnownOperands, WhenACountOutgrowsALimb) {
     bench.run({op, typeOf("i65536")});
 }
 
+TEST(Division, SaturatesPoisonWithoutTrapping) {
+  const Target target = coreWith(quoted("sdiv"));
+  const Type type = typeOf("i16");
+  FunctionBuilder b(target.model(), "f", {{"x", type}, {"y", type}}, {{"", type}});
+  const Ref dividend = b.binary(Op::Mul, b.param(0), b.param(0), Flags::Nsw);
+  b.ret(b.node(Op::SDivFixSat, type, {dividend, b.param(1)}, Flags::None, 4));
+  const Function before = llvm::cantFail(b.finish());
+  const Function after = llvm::cantFail(Legalizer(target).run(before));
+  EXPECT_EQ(check(before, after, target.model(), {.trials = 400}).verdict, Verdict::Pass);
+  const Graph &graph = after.blocks[0].graph;
+  EXPECT_TRUE(llvm::any_of(graph.schedule(), [&](Value n) { return graph[n].op == Op::Freeze; }));
+}
+
 TEST(Size, StaysWithinItsBound) {
   struct Row {
     std::string_view target;
