@@ -2,7 +2,6 @@
 #include "legalizer/builder.h"
 
 #include "legalizer/fold.h"
-#include "legalizer/rules/libcall.h"
 #include "legalizer/store.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -31,14 +30,16 @@ void checkBudget(const Builder &b) {
 
 [[gnu::flatten]] Value addNode(Builder &b, const NodeSpec &spec) {
   checkBudget(b);
-  return staysDistinct(spec.op, spec.flags, spec.payload) ? b.nodes.append(spec) : b.nodes.intern(spec);
+  return staysDistinct(spec.op, spec.flags, spec.payload) ? b.nodes.append(spec)
+                                                          : b.nodes.intern(spec);
 }
 
 [[gnu::flatten]] Value addCopy(Builder &b, const Graph &from, Value node,
                                llvm::ArrayRef<Value> operands) {
   checkBudget(b);
   // The input has each leaf once already.
-  if (operands.empty() || staysDistinct(from[node].op, from[node].flags, GraphWriter::payload(from, node)))
+  if (operands.empty() ||
+      staysDistinct(from[node].op, from[node].flags, GraphWriter::payload(from, node)))
     return b.nodes.append(from, node, operands);
   return b.nodes.intern(from, node, operands);
 }
@@ -50,8 +51,7 @@ void checkBudget(const Builder &b) {
 }
 
 Builder::Builder(const TargetSpec &target, const Limits &limits)
-    : target(target), model(target.model), store(std::make_unique<Store>(target, limits)),
-      routines(std::make_unique<RoutineCache>()) {}
+    : target(target), model(target.model), store(std::make_unique<Store>(target, limits)) {}
 
 Builder::~Builder() = default;
 

@@ -196,7 +196,6 @@ public:
   /// For the driver and layout/.
   Interner nodes;
   std::unique_ptr<Store> store;
-  std::unique_ptr<class RoutineCache> routines;
 
 private:
   Value materialize(Val x);

@@ -5,9 +5,6 @@
 
 namespace lanefit {
 
-/// What a builder remembers about routines from block to block, so that names are made once.
-class RoutineCache {};
-
 /// An argument, with the extension that its C type implies.
 struct Argument {
   Val value;

@@ -29,8 +29,6 @@ constexpr std::array Refusals = {
               return node.type.isFloat() && node.type.bits() > 64 &&
                      node.type.element() != model.longDouble;
             }},
-    Refusal{"needs exceptions and a rounding mode",
-            [](const Node &node, const DataModel &) { return node.type.isScalable(); }},
 };
 
 bool isExcused(const Refusal &refusal, const Module &input, const DataModel &model) {
