@@ -41,7 +41,7 @@ Val signExtendInPlace(Builder &b, Val x, uint32_t from) {
   return b.fromLimbs(x.type, result);
 }
 
-Val populationCount(Builder &b, Val x) {
+Val sumOfCounts(Builder &b, Val x) {
   const uint32_t work = countBits(b, x.type);
   Vals counts = b.limbs(x);
   for (Val &limb : counts)
@@ -141,7 +141,7 @@ Out expand(Builder &b, const Inst &inst) {
   case SignExtendInReg:
     return signExtendInPlace(b, x, inst.typeOperand().bits());
   case Ctpop:
-    return populationCount(b, x);
+    return sumOfCounts(b, x);
   case Parity:
     return b.zext(b.op(Parity, combineAll(b, Xor, b.limbs(x))), x.type.bits());
   case Ctlz:

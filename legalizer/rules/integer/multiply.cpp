@@ -6,7 +6,7 @@
 namespace lanefit::integer {
 namespace {
 
-using Row = llvm::MutableArrayRef<Val>;
+using Columns = llvm::MutableArrayRef<Val>;
 
 /// A factor without the limbs that only extend it.
 struct Factor {
@@ -36,12 +36,12 @@ Out wholeProduct(Builder &b, Op op, Val x, Val y) {
 }
 
 // The product of limb `i` of a row, whose high half is empty if it falls off the end.
-Out productAt(Builder &b, Row sum, size_t i, Val x, Val y) {
+Out productAt(Builder &b, Columns sum, size_t i, Val x, Val y) {
   return i + 1 < sum.size() ? wholeProduct(b, Op::UMulLoHi, x, y) : Out(b.mul(x, y));
 }
 
 // Where the target adds with carry, the low halves are one long sum and the high halves another.
-void addRowByCarries(Builder &b, Row sum, llvm::ArrayRef<Val> x, Val y) {
+void addRowByCarries(Builder &b, Columns sum, llvm::ArrayRef<Val> x, Val y) {
   Vals lows;
   Vals highs;
   for (size_t i = 0; i < x.size(); ++i) {
@@ -56,7 +56,7 @@ void addRowByCarries(Builder &b, Row sum, llvm::ArrayRef<Val> x, Val y) {
 }
 
 // Elsewhere a whole limb is carried: a product plus two limbs still fits in two.
-void addRowByLimbs(Builder &b, Row sum, llvm::ArrayRef<Val> x, Val y) {
+void addRowByLimbs(Builder &b, Columns sum, llvm::ArrayRef<Val> x, Val y) {
   Val carried = b.constant(y.type, 0);
   for (size_t i = 0; i < x.size(); ++i) {
     const auto [low, high] = productAt(b, sum, i, x[i], y);
@@ -72,22 +72,22 @@ void addRowByLimbs(Builder &b, Row sum, llvm::ArrayRef<Val> x, Val y) {
     sum[x.size()] = carried;
 }
 
-void multiplyUnsigned(Builder &b, Row product, llvm::ArrayRef<Val> x, llvm::ArrayRef<Val> y) {
+void multiplyUnsigned(Builder &b, Columns product, llvm::ArrayRef<Val> x, llvm::ArrayRef<Val> y) {
   const bool hasCarries = b.has(Op::UAddOCarry, x[0].type);
   for (size_t j = 0; j < y.size() && j < product.size(); ++j) {
     if (b.isZero(y[j]))
       continue;
     // The rows so far reach no higher than this one's top limb, which is still zero.
-    const Row sum = product.drop_front(j).take_front(x.size() + 1);
+    const Columns sum = product.drop_front(j).take_front(x.size() + 1);
     (hasCarries ? addRowByCarries : addRowByLimbs)(b, sum, x.take_front(sum.size()), y[j]);
   }
 }
 
 // Read as unsigned, a negative factor of n limbs adds the other factor n limbs up.
-void correctSign(Builder &b, Row product, const Factor &x, const Factor &other) {
+void correctSign(Builder &b, Columns product, const Factor &x, const Factor &other) {
   if (!x.isSigned || x.limbs.size() >= product.size())
     return;
-  const Row upper = product.drop_front(x.limbs.size());
+  const Columns upper = product.drop_front(x.limbs.size());
   const Val sign = signMask(b, x.limbs.back());
   Vals excess;
   for (const Val limb : llvm::ArrayRef<Val>(other.limbs).take_front(upper.size()))

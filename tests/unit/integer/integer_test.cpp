@@ -37,7 +37,7 @@ struct Case {
 
 Type typeOf(std::string_view text) { return Type::parse(text).value_or(Type()); }
 
-Target targetFrom(const std::string &base, const std::string &members = "\"description\": \"\"") {
+Target targetFrom(const std::string &base, const std::string &members = R"("description": "")") {
   return llvm::cantFail(Target::parse(R"({"version": 1, "name": "test", "extends": ")" + base +
                                       "\"," + members + "}"));
 }
