@@ -472,7 +472,8 @@ Val gather(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes, Fi
     return {type, first.id, first.form};
   if (oneChunk && inPlace && first.type == type && registerOf(b, first) == reg)
     return first;
-  return Gathering(b, element, reg, lanes).finish(wanted);
+  // Floats move in their own registers, even if a source is still held as its bits.
+  return Gathering(b, element, element.isInt() ? reg : type, lanes).finish(wanted);
 }
 
 } // namespace lanefit
