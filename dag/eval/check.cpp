@@ -27,6 +27,9 @@ constexpr uint32_t MostDropped = 400;
 /// are dropped. If that leaves none for this long, a use of the loaded value counts as an order.
 constexpr uint32_t AttemptsBeforeRelaxing = 24;
 
+/// How many times its own size a function may run for, as a rule.
+constexpr uint64_t ShortRun = 24;
+
 /// What the checker needs to know of one function before it starts.
 struct Survey {
   Survey(const Program &program, const DataModel &model) {
@@ -103,7 +106,7 @@ public:
       return std::move(result);
     for (uint32_t attempt = 0; result.verdict == Verdict::Undecided && wantsMore(attempt);
          ++attempt)
-      runTrial(chooseTrial(attempt));
+      runTrial(attempt);
     result.warnings.assign(warnings.begin(), warnings.end());
     if (result.verdict == Verdict::Counterexample)
       return std::move(result);
@@ -192,7 +195,10 @@ private:
                 .strict = options.strict,
                 .onlyChainsOrder = result.trials != 0 ? !relaxed : attempt < AttemptsBeforeRelaxing,
                 .constants = early.constants};
-    // Where all else is undefined behaviour, plain zeros often are not.
+    // Small numbers make loops end.
+if (before.entry.blocks.size() > 1 && attempt % 3 == 1)
+trial.style = Small;
+// Where all else is undefined behaviour, plain zeros often are not.
     if (attempt % 32 == 31 && result.trials == 0)
       trial.style = Zeros;
     if (early.strict && !early.loweredCalls && !late.loweredCalls && random.oneIn(2))
@@ -202,9 +208,12 @@ private:
     return trial;
   }
 
-  void runTrial(const Trial &trial) {
+  void runTrial(uint32_t attempt) {
+const Trial trial = chooseTrial(attempt);
     Machine first(before, model, trial, beforeFrames);
-    first.run(options.stepLimit);
+    // Many short runs find more than one long one, so the full limit is kept for when none ends.
+const bool patient = result.trials == 0 && attempt >= AttemptsBeforeRelaxing && attempt % 4 == 0;
+first.run(patient ? options.stepLimit : std::min(options.stepLimit, ShortRun * early.nodes));
     work += first.work;
     if (first.stopped()) {
       lastDrop = first.reason;
@@ -286,7 +295,8 @@ std::string_view name(Verdict verdict) {
 CheckResult check(const Function &before, const Function &after, const DataModel &model,
                   const CheckOptions &options, const Module *beforeModule,
                   const Module *afterModule) {
-  const eval::Program first(before, beforeModule, model);
+  eval::Program first(before, beforeModule, model);
+first.findHints(model);
   const eval::Program second(after, afterModule, model);
   return eval::Checker(first, second, model, options).run();
 }

@@ -265,9 +265,10 @@ private:
     bool exact = false;
     const unsigned status = x[0].convertToInteger(whole, direction, &exact);
     if (status == APFloat::opInvalidOp) {
-      // A conversion by way of a wider integer sees nothing wrong with a finite value.
-      allow(APFloat::opInvalidOp | APFloat::opInexact);
-      raise(x[0].isFinite() && !machine.isAfter() ? APFloat::opOK : APFloat::opInvalidOp);
+      // LLVM converts by way of a wider integer, and so sees nothing wrong with a finite value.
+      const bool excused = x[0].isFinite() && !machine.isAfter() && !machine.trial.strict;
+allow(APFloat::opInexact);
+excused ? allow(APFloat::opInvalidOp) : raise(APFloat::opInvalidOp);
       return machine.poison(type.bits());
     }
     // C leaves open whether dropping a fraction is inexact, except for `lrint`.

@@ -28,8 +28,8 @@ struct Hint {
   uint32_t excludedClasses = 0; ///< As in `is_fpclass`.
 };
 
-/// A hint for each value of a graph.
-std::vector<Hint> findHints(const Graph &graph, const DataModel &model);
+/// A hint for each value of a graph. `passed` has those of the values that go to other blocks.
+std::vector<Hint> findHints(const Graph &graph, const DataModel &model, llvm::ArrayRef<std::pair<Value, Hint>> passed);
 
 /// The role letter of each operand of a node; see `OpInfo::operands`.
 llvm::SmallVector<char, 8> operandRoles(const Graph &graph, Value node);

@@ -41,6 +41,11 @@ SmallVector<Datum, 1> gather(const Frame &frame, ArrayRef<Value> values) {
   return data;
 }
 
+/// The results of a fragment. A register that is read and never used is none.
+SmallVector<Value> computedRoots(const Graph &graph) {
+  return llvm::to_vector(llvm::make_filter_range(graph.roots(), [&](Value root) { return graph[root].op != Op::CopyFromReg; }));
+}
+
 } // namespace
 
 void placeSlots(Trial &trial, const Program &program, bool isNew) {
@@ -58,11 +63,7 @@ Machine::Machine(const Program &program, const DataModel &model, const Trial &tr
 void Machine::run(uint64_t limit) {
   stepLimit = limit;
   const Function &function = program.entry;
-  const Graph &graph = function.blocks[0].graph;
-  std::vector<Hint> hints(function.params.size());
-  for (const Value node : program.plan(graph).order(0))
-    if (graph[node].op == Op::Param && !function.params[graph.immediate(node)].piece.whole)
-      hints[graph.immediate(node)] = program.plan(graph).hints[node];
+  const std::vector<Hint> hints = program.paramHints(function, 0);
 
   // Parameters are paired by position, since the parts have names of their own.
   SmallVector<Datum, 1> wholes;
@@ -72,7 +73,7 @@ void Machine::run(uint64_t limit) {
     entry.name = wholeName(first);
     entry.datum = isAfter() ? before->inputs.begin()[wholes.size()].second.datum
                             : sample(entry.name, wholeType(first),
-                                     hints[parts.data() - function.params.data()]);
+                                     first.piece.whole ? Hint{} : hints[&first - function.params.data()]);
     wholes.push_back(entry.datum);
   }
 
@@ -83,8 +84,10 @@ void Machine::run(uint64_t limit) {
     return;
   if (!function.isDump)
     results = joinAll(*this, results, function.results);
-  for (size_t i = 0; i < results.size(); ++i)
-    outputs[i] = {results.size() == 1 ? "result" : "result " + std::to_string(i),
+  resultCount = results.size();
+if (isAfter() && resultCount != before->resultCount)
+  return giveUp("the graphs end in different numbers of values, and nothing says how they pair up");
+for (size_t i = 0; i < results.size(); ++i) outputs[i] = {results.size() == 1 ? "result" : "result " + std::to_string(i),
                   std::move(results[i])};
 }
 
@@ -104,7 +107,7 @@ SmallVector<Datum, 1> Machine::call(const Function &function, SmallVector<Datum,
     if (stopped())
       break;
     if (last == NoValue) {
-      arguments = gather(frame, graph.roots());
+      arguments = gather(frame, computedRoots(graph));
       break;
     }
     depth = frame[last].depth;

@@ -168,6 +168,7 @@ private:
   std::deque<Frame> &frames;
   size_t callDepth = 0;
   uint32_t activations = 0;
+size_t resultCount = 0;
   uint64_t stepLimit = 0;
 };
 

@@ -103,7 +103,7 @@ bool assignRegisters(CallSite &site, const Routine &routine, const Graph &graph)
 } // namespace
 
 Plan::Plan(const Graph &graph, const DataModel &model)
-    : graph(graph), hints(findHints(graph, model)), silent(graph.size()) {
+    : graph(graph), hints(graph.size()), silent(graph.size()) {
   findOrders();
   llvm::DenseMap<Value, Value> gluedTo;
   for (const Value node : order(0))
@@ -244,6 +244,40 @@ Program::Program(const Function &entry, const Module *module, const DataModel &m
     if (plan.graph[node].op == Op::FrameIndex)
       slots.push_back({frameOwner(function), plan.graph.slot(node), plan.graph.type(node)});
   });
+}
+
+std::vector<Hint> Program::paramHints(const Function &function, uint32_t block) const {
+  std::vector<Hint> hints(function.paramsOf(block).size());
+  const Plan &blockPlan = plan(function.blocks[block].graph);
+  for (const Value node : blockPlan.order(0))
+    if (blockPlan.graph[node].op == Op::Param)
+      hints[blockPlan.graph.immediate(node)] = blockPlan.hints[node];
+  return hints;
+}
+
+std::vector<std::pair<Value, Hint>> Program::passedHints(const Function &function, const Graph &graph) const {
+  std::vector<std::pair<Value, Hint>> passed;
+  const auto pass = [&](ArrayRef<Value> arguments, const Function &to, uint32_t block) {
+    const std::vector<Hint> hints = paramHints(to, block);
+    for (const auto [argument, hint] : llvm::zip(arguments, hints))
+      passed.emplace_back(argument, hint);
+  };
+  for (const Value node : plan(graph).order(0)) {
+    for (const Edge &edge : graph.edges(node))
+      pass(edge.args, function, edge.block);
+    const Function *called = graph[node].op == Op::Call ? callee(graph, node) : nullptr;
+    if (called != nullptr && !called->blocks.empty())
+      pass(graph.operands(node).drop_front(), *called, 0);
+  }
+  return passed;
+}
+
+void Program::findHints(const DataModel &model) {
+  // Uses mostly come later than definitions; a second round carries them over back edges.
+  for (int round = plans.size() > 1 ? 2 : 1; round > 0; --round)
+    for (const Function *function : llvm::reverse(functions))
+      for (const Block &block : llvm::reverse(function->blocks))
+        plans[planOf[&block.graph]].hints = eval::findHints(block.graph, model, passedHints(*function, block.graph));
 }
 
 const Function *Program::callee(const Graph &graph, Value node) const {

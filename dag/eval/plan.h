@@ -61,6 +61,11 @@ class Program {
 public:
   Program(const Function &entry, const Module *module, const DataModel &model);
 
+  /// Fills in the hints of each plan. Only a program that makes up inputs needs them.
+  void findHints(const DataModel &model);
+  /// The hints of a block's parameters.
+  std::vector<Hint> paramHints(const Function &function, uint32_t block) const;
+
   const Plan &plan(const Graph &graph) const { return plans[planOf.lookup(&graph)]; }
   /// The function that a `call` names, or null without a module that has it.
   const Function *callee(const Graph &graph, Value node) const;
@@ -86,7 +91,9 @@ public:
   std::vector<Slot> slots;
 
 private:
-  const Module *module;
+ std::vector<std::pair<Value, Hint>> passedHints(const Function &function, const Graph &graph) const;
+
+ const Module *module;
   std::vector<const Function *> functions;
   std::vector<Plan> plans;
   llvm::DenseMap<const Graph *, size_t> planOf;

@@ -53,7 +53,7 @@ bool swapOperands(Draft &draft, const Graph &graph, eval::Random &random) {
   const Op op = draft.op;
   const auto cond = static_cast<Cond>(op == Op::SetCC ? draft.payload[0] : 0);
   const bool symmetric = info(op).commutes || op == Op::FAdd || op == Op::FMul ||
-                         op == Op::UAddOCarry || (op == Op::SetCC && swapped(cond) == cond);
+                         op == Op::UAddOCarry || op == Op::PtrAdd || (op == Op::SetCC && swapped(cond) == cond);
   if (symmetric || draft.operands.size() < 2)
     return false;
   Value &first = draft.operands[random.below(draft.operands.size())];
