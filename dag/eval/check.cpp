@@ -143,6 +143,11 @@ private:
       result.reason = both ? "" : "only one of the two has a body";
       return false;
     }
+    const uint32_t vscale = std::min(2 * model.minVScale, model.maxVScale);
+    if (!before.fitsInMemory(vscale) || !after.fitsInMemory(vscale)) {
+      result.reason = "the values would take more than " + std::to_string(MostValueMiB) + " MiB";
+      return false;
+    }
     for (const auto &[signature, names] : late.opaque)
       if (!early.opaque.contains(signature) || early.opaque.at(signature).size() < names.size()) {
         result.reason =
@@ -183,8 +188,8 @@ private:
 
   Trial chooseTrial(uint32_t attempt) const {
     using enum Style;
-    static constexpr std::array Inputs{Edges, Noise, Small, Uniform, Edges, Units,
-                                       Sparse, Noise, Edges, Uniform, Small, Edges, Sparse};
+    static constexpr std::array Inputs{Edges, Noise, Small,   Uniform, Edges, Units, Sparse,
+                                       Noise, Edges, Uniform, Small,   Edges, Sparse};
     static constexpr std::array Junk{Noise, Ones, Zeros, Edges, Noise};
     Random random(mix(options.seed, attempt));
     Trial trial{.seed = random.next(),
@@ -196,9 +201,9 @@ private:
                 .onlyChainsOrder = result.trials != 0 ? !relaxed : attempt < AttemptsBeforeRelaxing,
                 .constants = early.constants};
     // Small numbers make loops end.
-if (before.entry.blocks.size() > 1 && attempt % 3 == 1)
-trial.style = Small;
-// Where all else is undefined behaviour, plain zeros often are not.
+    if (before.entry.blocks.size() > 1 && attempt % 3 == 1)
+      trial.style = Small;
+    // Where all else is undefined behaviour, plain zeros often are not.
     if (attempt % 32 == 31 && result.trials == 0)
       trial.style = Zeros;
     if (early.strict && !early.loweredCalls && !late.loweredCalls && random.oneIn(2))
@@ -209,11 +214,12 @@ trial.style = Small;
   }
 
   void runTrial(uint32_t attempt) {
-const Trial trial = chooseTrial(attempt);
+    const Trial trial = chooseTrial(attempt);
     Machine first(before, model, trial, beforeFrames);
     // Many short runs find more than one long one, so the full limit is kept for when none ends.
-const bool patient = result.trials == 0 && attempt >= AttemptsBeforeRelaxing && attempt % 4 == 0;
-first.run(patient ? options.stepLimit : std::min(options.stepLimit, ShortRun * early.nodes));
+    const bool patient =
+        result.trials == 0 && attempt >= AttemptsBeforeRelaxing && attempt % 4 == 0;
+    first.run(patient ? options.stepLimit : std::min(options.stepLimit, ShortRun * early.nodes));
     work += first.work;
     if (first.stopped()) {
       lastDrop = first.reason;
@@ -296,7 +302,7 @@ CheckResult check(const Function &before, const Function &after, const DataModel
                   const CheckOptions &options, const Module *beforeModule,
                   const Module *afterModule) {
   eval::Program first(before, beforeModule, model);
-first.findHints(model);
+  first.findHints(model);
   const eval::Program second(after, afterModule, model);
   return eval::Checker(first, second, model, options).run();
 }

@@ -54,7 +54,7 @@ struct AtomicAccess {
   uint64_t address;
   uint64_t bytes;
   Ordering ordering;
- Ordering failureOrdering = Ordering::None;
+  Ordering failureOrdering = Ordering::None;
 };
 
 /// Why a run ended early.
@@ -150,7 +150,7 @@ public:
   llvm::MapVector<uint64_t, Named> inputs;
   llvm::MapVector<uint64_t, Named> outputs;
   std::vector<Event> events;
-  llvm::DenseMap<uint64_t, SmallVector<uint32_t, 1>> eventsWith; ///< By signature.
+  llvm::DenseMap<uint64_t, SmallVector<uint32_t, 1>> eventsWith; ///< By signature and depth.
   std::vector<bool> eventMet;                                    ///< For each of the first run's.
   Memory memory;
   size_t bytesShown = 0; ///< How many of the written bytes a call has seen.
@@ -168,7 +168,7 @@ private:
   std::deque<Frame> &frames;
   size_t callDepth = 0;
   uint32_t activations = 0;
-size_t resultCount = 0;
+  size_t resultCount = 0;
   uint64_t stepLimit = 0;
 };
 

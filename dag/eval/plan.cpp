@@ -210,7 +210,8 @@ void Plan::findOrders() {
 bool Plan::precedes(Value earlier, Value later, bool byChain) const {
   if (earlier >= later)
     return earlier == later;
-  const auto [known, isNew] = knownOrder[byChain ? 1 : 0].try_emplace({earlier, later}, false);
+  auto &answers = knownOrder[byChain ? 1 : 0];
+  const auto [known, isNew] = answers.try_emplace({earlier, later}, false);
   if (!isNew)
     return known->second;
   llvm::SmallDenseSet<Value, 32> seen;
@@ -220,7 +221,7 @@ bool Plan::precedes(Value earlier, Value later, bool byChain) const {
       const Value node = graph.nodeOf(operand);
       if (byChain && graph.type(operand).isData())
         continue;
-      if (node == earlier)
+      if (node == earlier || answers.lookup({earlier, node}))
         return known->second = true;
       if (node > earlier && seen.insert(node).second)
         open.push_back(node);
@@ -255,7 +256,8 @@ std::vector<Hint> Program::paramHints(const Function &function, uint32_t block) 
   return hints;
 }
 
-std::vector<std::pair<Value, Hint>> Program::passedHints(const Function &function, const Graph &graph) const {
+std::vector<std::pair<Value, Hint>> Program::passedHints(const Function &function,
+                                                         const Graph &graph) const {
   std::vector<std::pair<Value, Hint>> passed;
   const auto pass = [&](ArrayRef<Value> arguments, const Function &to, uint32_t block) {
     const std::vector<Hint> hints = paramHints(to, block);
@@ -277,13 +279,35 @@ void Program::findHints(const DataModel &model) {
   for (int round = plans.size() > 1 ? 2 : 1; round > 0; --round)
     for (const Function *function : llvm::reverse(functions))
       for (const Block &block : llvm::reverse(function->blocks))
-        plans[planOf[&block.graph]].hints = eval::findHints(block.graph, model, passedHints(*function, block.graph));
+        plans[planOf[&block.graph]].hints =
+            eval::findHints(block.graph, model, passedHints(*function, block.graph));
 }
 
 const Function *Program::callee(const Graph &graph, Value node) const {
   const uint64_t position = graph.immediate(node);
   return module != nullptr && position < module->functions.size() ? &module->functions[position]
                                                                   : nullptr;
+}
+
+bool Program::fitsInMemory(uint32_t vscale) const {
+  double bytes = 0;
+  const auto count = [&](Type type, bool inMemory) {
+    // A lane has its bits twice over, and a byte of memory has its history besides.
+    const double lane = sizeof(Lane) + (type.bits() > 64 ? type.bits() / 4.0 : 0) +
+                        (inMemory ? 12.0 * type.bits() : 0);
+    bytes += lane * type.lanes() * (type.isScalable() ? vscale : 1);
+  };
+  for (const Param &param : llvm::concat<const Param>(entry.params, entry.results))
+    count(param.type, /*inMemory=*/false);
+  forEachNode([&](const Function &, const Plan &plan, Value node) {
+    const Graph &graph = plan.graph;
+    const bool accesses = info(graph[node].op).shape == Shape::Memory;
+    for (Value result = node; result < graph.next(node); ++result)
+      count(graph.type(result), /*inMemory=*/false);
+    if (accesses)
+      count(graph.access(node).type, /*inMemory=*/true);
+  });
+  return bytes < MostValueMiB * double{1 << 20};
 }
 
 uint32_t Program::frameOwner(const Function &function) const {

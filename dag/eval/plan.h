@@ -56,6 +56,8 @@ private:
   mutable std::array<llvm::DenseMap<std::pair<Value, Value>, bool>, 2> knownOrder;
 };
 
+constexpr unsigned MostValueMiB = 256;
+
 /// A function and all that it may call.
 class Program {
 public:
@@ -69,6 +71,8 @@ public:
   const Plan &plan(const Graph &graph) const { return plans[planOf.lookup(&graph)]; }
   /// The function that a `call` names, or null without a module that has it.
   const Function *callee(const Graph &graph, Value node) const;
+  /// Whether the values of a run stay within `MostValueMiB`.
+  bool fitsInMemory(uint32_t vscale) const;
   /// A number that a function shares with its counterpart in the other program.
   uint32_t frameOwner(const Function &function) const;
 
@@ -91,9 +95,10 @@ public:
   std::vector<Slot> slots;
 
 private:
- std::vector<std::pair<Value, Hint>> passedHints(const Function &function, const Graph &graph) const;
+  std::vector<std::pair<Value, Hint>> passedHints(const Function &function,
+                                                  const Graph &graph) const;
 
- const Module *module;
+  const Module *module;
   std::vector<const Function *> functions;
   std::vector<Plan> plans;
   llvm::DenseMap<const Graph *, size_t> planOf;

@@ -17,6 +17,8 @@ bool mayBeEqual(const Datum &a, const Datum &b) {
          });
 }
 
+uint64_t bucketOf(const Event &event) { return mix(event.signature, event.depth) >> 1; }
+
 /// Notes what the stores that are chained before a call have left for it to see.
 void showMemory(const Step &step, Event &event) {
   Machine &machine = step.machine;
@@ -34,11 +36,11 @@ void showMemory(const Step &step, Event &event) {
 /// so that it does not matter which of them the second run is paired with.
 const Event &record(const Step &step, Event event, bool seesMemory) {
   Machine &machine = step.machine;
-  SmallVector<uint32_t, 1> &alike = machine.eventsWith[event.signature >> 1];
+  SmallVector<uint32_t, 1> &alike = machine.eventsWith[bucketOf(event)];
+  machine.work += alike.size();
   const auto twin = std::find_if(alike.rbegin(), alike.rend(), [&](uint32_t index) {
     const Event &other = machine.events[index];
-    return other.depth == event.depth &&
-           std::equal(other.operands.begin(), other.operands.end(), event.operands.begin(),
+    return std::equal(other.operands.begin(), other.operands.end(), event.operands.begin(),
                       event.operands.end(), mayBeEqual);
   });
   const std::string_view label = step.graph.text(step.graph.source(step.node).name);
@@ -64,16 +66,15 @@ bool sameTypes(ArrayRef<Datum> a, ArrayRef<Datum> b) {
 /// The event of the first run that this one stands for: the latest that it is chained after, and
 /// whose operands it refines. Failing that, the nearest miss.
 std::optional<uint32_t> findPartner(const Machine &machine, const Event &event) {
-  const auto alike = machine.before->eventsWith.find(event.signature >> 1);
-  if (alike == machine.before->eventsWith.end())
-    return std::nullopt;
   std::optional<uint32_t> best;
   std::pair<size_t, int64_t> bestRank;
-  for (const uint32_t index : alike->second) {
+  // Returns whether no other could be better.
+  const auto consider = [&](uint32_t index) {
     const Event &other = machine.before->events[index];
-    if ((other.isEffect && machine.eventMet[index]) || other.depth > event.depth ||
-        !sameTypes(other.operands, event.operands) || !sameTypes(other.results, event.results))
-      continue;
+    if (other.signature != event.signature || (other.isEffect && machine.eventMet[index]) ||
+        other.depth > event.depth || !sameTypes(other.operands, event.operands) ||
+        !sameTypes(other.results, event.results))
+      return false;
     size_t misses = 0;
     for (const auto [wanted, given] : llvm::zip(other.operands, event.operands))
       misses += compare(wanted, given).match == Match::Differs ? 1 : 0;
@@ -82,9 +83,12 @@ std::optional<uint32_t> findPartner(const Machine &machine, const Event &event) 
       best = index;
       bestRank = rank;
     }
-    if (rank.first == 0 && rank.second == 0)
-      break;
-  }
+    return rank.first == 0 && rank.second == 0;
+  };
+  const auto alike = machine.before->eventsWith.find(bucketOf(event));
+  if (alike == machine.before->eventsWith.end() || llvm::none_of(alike->second, consider))
+    for (uint32_t index = 0; index < machine.before->events.size(); ++index)
+      consider(index);
   return best;
 }
 

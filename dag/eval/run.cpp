@@ -85,9 +85,8 @@ std::map<std::string, Type> findInputs(const Program &program) {
           source.piece.whole ? source.piece.whole : graph.type(node);
     } else if (op == Op::Symbol && !isFixedOperand(graph, node)) {
       inputs[symbolName(graph, node)] = graph.type(node);
-    } else if (op == Op::Opaque ||
-               (op == Op::Call && program.callee(graph, node) != nullptr &&
-                program.callee(graph, node)->blocks.empty())) {
+    } else if (op == Op::Opaque || (op == Op::Call && program.callee(graph, node) != nullptr &&
+                                    program.callee(graph, node)->blocks.empty())) {
       inputs[std::string(graph.text(graph.source(node).name))] = graph.type(node);
     }
   });
@@ -102,7 +101,7 @@ llvm::Error bindMemory(Machine &machine, const Binding &binding) {
   if (!type || !type->isData() || !address)
     return problem("'" + binding.name + "' is not a type and an address",
                    "memory is named like v4i32@0x1000");
-  if (type->totalBits() > Type::MaxCount)
+  if (machine.scaled(type->totalBits(), *type) > Type::MaxCount)
     return problem("'" + binding.name + "' is more than " + llvm::Twine(Type::MaxCount) + " bits");
   llvm::Expected<Datum> datum = parseValue(binding, *type, machine.lanes(*type));
   if (!datum)
@@ -117,7 +116,8 @@ llvm::Error bind(Machine &machine, ArrayRef<Binding> bindings, llvm::StringMap<D
   for (const Binding &binding : llvm::reverse(bindings)) {
     const auto found = inputs.find(binding.name);
     if (found != inputs.end()) {
-      llvm::Expected<Datum> datum = parseValue(binding, found->second, machine.lanes(found->second));
+      llvm::Expected<Datum> datum =
+          parseValue(binding, found->second, machine.lanes(found->second));
       if (!datum)
         return datum.takeError();
       given.try_emplace(binding.name, std::move(*datum));
@@ -157,6 +157,9 @@ llvm::Expected<RunResult> run(const Function &function, const DataModel &model,
     return eval::problem("vscale must be a power of two from " + llvm::Twine(model.minVScale) +
                          " to " + llvm::Twine(model.maxVScale) + " on this target");
   const eval::Program program(function, module, model);
+  if (!program.fitsInMemory(vscale))
+    return eval::problem("the values would take more than " + llvm::Twine(eval::MostValueMiB) +
+                         " MiB");
   llvm::StringMap<eval::Datum> given;
   eval::Trial trial{.vscale = vscale, .given = &given};
   placeSlots(trial, program, /*isNew=*/false);

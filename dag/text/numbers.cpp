@@ -108,7 +108,7 @@ std::optional<FloatConstant> parseFloat(StringRef text, Type type) {
     value = APFloat::getLargest(semantics(type));
   if (negative)
     value.changeSign();
-  // From ten million up, the digits that were cut off may have stood before the point.
+  // In a large number, the digits that were cut off may have stood before the point.
   const bool plainlyExact =
       *status == APFloat::opOK && hasSevenDigits(text) && text[7] == '0' && ilogb(value) < 24;
   return FloatConstant{value.bitcastToAPInt(), hasSevenDigits(text) && !plainlyExact};

@@ -142,6 +142,22 @@ TEST(Check, CallsAndParts) {
   });
 }
 
+TEST(Check, LoopsAndLimits) {
+  const auto loop = [](const std::string &step) {
+    return "jump loop(p, n, 0); loop(at: p0, left: i32, sum: i32):; x: i32 = load<align 4> at;"
+           "total: i32 = add sum, x; next: p0 = ptradd at, " +
+           step +
+           "; rest: i32 = sub left, 1;"
+           "more: i1 = setcc rest, 0, setgt; branch more, loop(next, rest, total), end; end:; "
+           "return total";
+  };
+  const char *signature = "(p: p0, n: i32) -> i32";
+  expectAll({{signature, loop("4").c_str(), loop("4").c_str(), Pass},
+             {signature, loop("4").c_str(), loop("0").c_str(), Fault},
+             {"()", "jump spin; spin:; jump spin", "return", Undecided, "steps"},
+             {"(a: v65536i65536) -> v65536i65536", "return a", "return a", Undecided, "256 MiB"}});
+}
+
 TEST(Check, TriesSeveralVScales) {
   expectAll({{"() -> i64", "r: i64 = vscale 1; return r",
               "v: i64 = vscale 1; r: i64 = and v, 15; return r", Fault}},

@@ -12,6 +12,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <map>
 #include <set>
 
@@ -33,13 +34,13 @@ using Mutation = bool (*)(Draft &draft, const Graph &graph, eval::Random &random
 bool swapOpcode(Draft &draft, const Graph &, eval::Random &) {
   using enum Op;
   static const std::vector<std::pair<Op, Op>> Pairs{
-      {Add, Sub},          {And, Or},        {Xor, And},
-      {Mul, Add},          {Srl, Sra},       {Shl, Srl},
-      {SDiv, UDiv},        {SRem, URem},     {SMin, UMin},
-      {SMax, UMax},        {MulHS, MulHU},   {UAddO, USubO},
-      {UAddSat, SAddSat},  {USubSat, Sub},   {UAddOCarry, USubOCarry},
-      {Fshl, Fshr},        {Ctlz, Cttz},     {ZeroExtend, SignExtend},
-      {FAdd, FSub},        {FMul, FDiv},     {SIntToFp, UIntToFp},
+      {Add, Sub},           {And, Or},          {Xor, And},
+      {Mul, Add},           {Srl, Sra},         {Shl, Srl},
+      {SDiv, UDiv},         {SRem, URem},       {SMin, UMin},
+      {SMax, UMax},         {MulHS, MulHU},     {UAddO, USubO},
+      {UAddSat, SAddSat},   {USubSat, Sub},     {UAddOCarry, USubOCarry},
+      {Fshl, Fshr},         {Ctlz, Cttz},       {ZeroExtend, SignExtend},
+      {FAdd, FSub},         {FMul, FDiv},       {SIntToFp, UIntToFp},
       {FpToSInt, FpToUInt}, {FMinNum, FMaxNum}, {ReduceAdd, ReduceXor}};
   for (const auto &[one, other] : Pairs)
     if (draft.op == one || draft.op == other) {
@@ -53,7 +54,8 @@ bool swapOperands(Draft &draft, const Graph &graph, eval::Random &random) {
   const Op op = draft.op;
   const auto cond = static_cast<Cond>(op == Op::SetCC ? draft.payload[0] : 0);
   const bool symmetric = info(op).commutes || op == Op::FAdd || op == Op::FMul ||
-                         op == Op::UAddOCarry || op == Op::PtrAdd || (op == Op::SetCC && swapped(cond) == cond);
+                         op == Op::UAddOCarry || op == Op::PtrAdd ||
+                         (op == Op::SetCC && swapped(cond) == cond);
   if (symmetric || draft.operands.size() < 2)
     return false;
   Value &first = draft.operands[random.below(draft.operands.size())];
@@ -75,8 +77,9 @@ bool changeConstant(Draft &draft, const Graph &, eval::Random &random) {
 
 /// A mask here is what clears junk: an `and`, a lane select, or an extension in place.
 bool dropMask(Draft &draft, const Graph &graph, eval::Random &) {
-  const bool masks = draft.op == Op::And && llvm::is_contained({Op::Constant, Op::BuildVector, Op::SplatVector},
-                                                               graph[draft.operands[1]].op);
+  const bool masks =
+      draft.op == Op::And && llvm::is_contained({Op::Constant, Op::BuildVector, Op::SplatVector},
+                                                graph[draft.operands[1]].op);
   if (!masks && draft.op != Op::SignExtendInReg && draft.op != Op::VSelect)
     return false;
   draft = {Op::ArithFence, Flags::None, draft.types, {draft.operands[draft.op == Op::VSelect]}, {}};
@@ -167,14 +170,15 @@ private:
       std::swap(block->graph, *mutant);
       if (!llvm::errorToBool(verifyFunction(function, &after, model, {}))) {
         const Verdict verdict =
-            check(before.functions[index], function, model, {.strict = true}, &before, &after).verdict;
+            check(before.functions[index], function, model, {.strict = true}, &before, &after)
+                .verdict;
         ++made;
         ++tallies[kind].made;
         tallies[kind].caught += verdict == Verdict::Counterexample ? 1 : 0;
         if (verdict != Verdict::Counterexample && wanted != nullptr)
-          llvm::outs() << name(verdict) << ": " << place << ": " << function.name << ": " << kind
-                       << ": " << nodeText(*mutant, node, model, true) << "  became  "
-                       << nodeText(block->graph, node, model, true) << "\n";
+          std::cout << name(verdict) << ": " << place << ": " << function.name << ": " << kind
+                    << ": " << nodeText(*mutant, node, model, true) << "  became  "
+                    << nodeText(block->graph, node, model, true) << "\n";
       }
       std::swap(block->graph, *mutant);
       if (made == perKind)
@@ -201,7 +205,7 @@ TEST(Mutation, CheckerCatchesMostMutants) {
   Tally all;
   for (const auto &[kind, mutation] : Mutations) {
     const Tally &tally = campaign.tallies[kind];
-    llvm::outs() << kind << ": " << tally.caught << " of " << tally.made << " caught\n";
+    std::cout << kind << ": " << tally.caught << " of " << tally.made << " caught\n";
     EXPECT_GE(tally.made, 20U) << kind;
     EXPECT_GE(tally.caught, tally.made * 3 / 4) << kind;
     all = {all.made + tally.made, all.caught + tally.caught};
