@@ -105,7 +105,7 @@ uint64_t shuffleCost(const Layout &from, const Layout &to, llvm::ArrayRef<int32_
     for (size_t i = 0; i < lanes.size(); ++i) {
       if (lanes[i] < 0)
         continue;
-      isInPlace = isInPlace && static_cast<size_t>(lanes[i] % each) == i;
+      isInPlace = isInPlace && std::cmp_equal(lanes[i] % each, i);
       if (!llvm::is_contained(sources, lanes[i] / each))
         sources.push_back(lanes[i] / each);
     }
