@@ -11,11 +11,16 @@ namespace lanefit {
 class Interner {
 public:
   const Graph &graph() const { return built; }
+  void reserve(size_t values) {
+    writer().reserve(values, values * 4);
+    links.reserve(values);
+  }
   /// Starts a new graph in the memory of the last.
   void reset();
   /// Gives the node that equals `spec`, adding it if there is none.
   Value intern(const NodeSpec &spec) {
-    const Lookup found = lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
+    const Lookup found =
+        lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
     if (found.node != NoValue)
       return found.node;
     return found.list == NoValue ? internHashed(spec) : link(found.list, append(spec));

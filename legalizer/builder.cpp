@@ -9,39 +9,10 @@
 
 namespace lanefit {
 
-namespace {
-
-/// Whether two nodes of this kind must stay two, even if they are equal.
-bool staysDistinct(Op op, Flags flags, Payload payload) {
-  const OpTraits row = traits(op);
-  if (row.shape == Shape::Memory && payload.size() * 4 == sizeof(MemAccess)) {
-    const auto *bytes = reinterpret_cast<const char *>(payload.data());
-    return row.staysDistinct || bytes[offsetof(MemAccess, isVolatile)] != 0;
-  }
-  return row.staysDistinct || (op == Op::Libcall && has(flags, Flags::Strict));
-}
-
-void checkBudget(const Builder &b) {
-  if (b.graph().size() > b.store->limits.nodes)
-    refuseOverBudget(b.store->limits);
-}
-
-} // namespace
-
 [[gnu::flatten]] Value addNode(Builder &b, const NodeSpec &spec) {
   checkBudget(b);
   return staysDistinct(spec.op, spec.flags, spec.payload) ? b.nodes.append(spec)
                                                           : b.nodes.intern(spec);
-}
-
-[[gnu::flatten]] Value addCopy(Builder &b, const Graph &from, Value node,
-                               llvm::ArrayRef<Value> operands) {
-  checkBudget(b);
-  // The input has each leaf once already.
-  if (operands.empty() ||
-      staysDistinct(from[node].op, from[node].flags, GraphWriter::payload(from, node)))
-    return b.nodes.append(from, node, operands);
-  return b.nodes.intern(from, node, operands);
 }
 
 [[gnu::flatten]] Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {

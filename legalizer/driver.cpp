@@ -35,15 +35,6 @@ bool hasStartValue(const Node &node) {
          info(node.op).operands[0] != role::Element;
 }
 
-/// The operand whose lanes an element operand or result stands for, or else the first result.
-Type vectorOf(const Graph &graph, Value node) {
-  if (info(graph[node].op).results[0] == role::Element)
-    for (const Value operand : graph.operands(node))
-      if (graph.type(operand).isVector())
-        return graph.type(operand);
-  return graph.type(node);
-}
-
 void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits) {
   RoleCursor roles(info(record.op).operands);
   for (Val &arg : args) {
@@ -58,34 +49,17 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
     args[args.size() - 2] = b.boolean(args[args.size() - 2]);
 }
 
-/// The type about which to ask whether the target has a node.
-Type subjectOf(const Graph &graph, Value node) {
-  if (info(graph[node].op).shape == Shape::Compare)
-    return graph.type(graph.operands(node)[has(graph[node].flags, Flags::Strict) ? 1 : 0]);
-  return vectorOf(graph, node);
-}
-
-/// Whether a legal node can get simpler once a rule has rewritten one of its operands.
-bool mayFold(const Node &node) {
-  switch (node.op) {
-  case Op::Bitcast:
-  case Op::BuildVector:
-  case Op::ConcatVectors:
-  case Op::ExtractSubvector:
-  case Op::ExtractVectorElt:
-  case Op::InsertSubvector:
-  case Op::VectorShuffle:
-    return true;
-  default:
-    return isLanewise(traits(node.op).shape) && node.type.isInt() && !has(node.flags, Modifiers);
-  }
-}
-
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
     : b(target.spec(), options.limits), target(target) {
- b.store->foldsCasts = options.foldSplatCasts;
+  // Room for an everyday block, so that the first ones do not grow through every smaller size.
+  constexpr size_t UsualValues = 1024;
+  b.nodes.reserve(UsualValues);
+  values.reserve(UsualValues);
+  copies.reserve(UsualValues);
+  scratch.reserve(UsualValues);
+  b.store->foldsCasts = options.foldSplatCasts;
 }
 
 Type Driver::lowered(Type type) {
@@ -110,8 +84,8 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
 
   Value node = 0;
   try {
-    for (; node < in->size(); node = in->next(node))
-      visit(node);
+    for (; copyRun(node); node = in->next(node))
+      hooks.empty() ? apply(node) : visit(node);
     node = in->roots().empty() ? NoValue : in->nodeOf(in->roots()[0]);
     finish(out);
   } catch (const Refusal &refusal) {
@@ -121,106 +95,16 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
 }
 
 void Driver::visit(Value node) {
-  const Node &record = (*in)[node];
-  b.nodes.origin = record.origin;
-  b.nodes.inherited = record.flags & Flags::Divergent;
-  if (traits(record.op).shape == Shape::Leaf)
+  enter((*in)[node]);
+  if (traits((*in)[node].op).shape == Shape::Leaf)
     visitLeaf(node);
-  else if ((hooks.empty() || !tryHooks(node)) && !tryCopy(node) && !tryDirectly(node))
+  else if (!tryHooks(node) && !tryCopy(node))
+    apply(node);
+}
+
+void Driver::apply(Value node) {
+  if (!tryDirectly(node))
     lower(node);
-}
-
-void Driver::defineCopy(Value node, Value copy) {
-  const Node *const records = &(*in)[node];
-  for (uint32_t i = 0; i < records->results; ++i) {
-    values[node + i] = {records[i].type, copy + i};
-    copies[node + i] = copy + i;
-  }
-}
-
-void Driver::visitLeaf(Value node) {
-  const Op op = (*in)[node].op;
-  if (op == Op::EntryToken) {
-    Val &entry = b.store->entry;
-    entry = entry ? entry : b.held(addCopy(b, *in, node, {}));
-    return defineCopy(node, entry.id);
-  }
-  if (op == Op::Register || op == Op::TargetConstant)
-    return defineCopy(node, addCopy(b, *in, node, {}));
-  const Val value = values[node] = lowerLeaf(node, lowered(in->type(node)));
-  copies[node] = value.form == Form::Legal && value.type == in->type(node) ? value.id : Pending;
-}
-
-bool Driver::isKept(Value node) const {
-  const Node &record = (*in)[node];
-  const Shape shape = traits(record.op).shape;
-  const TargetSpec &spec = b.target;
-  const Flags modifiers = record.flags & Modifiers;
-  if (shape == Shape::Memory || shape == Shape::Atomic || record.op == Op::VAArg)
-    return hasAccess(spec, *in, node);
-  if (record.op == Op::VectorShuffle && in->type(in->operands(node)[0]) != record.type)
-    return false;
-  if (spec.hasEverywhere(record.op, modifiers) || shape == Shape::Opaque || shape == Shape::Leaf)
-    return true;
-  if (shape == Shape::Plumbing)
-    return hasPlumbing(spec, *in, node);
-  const llvm::ArrayRef<Value> operands = in->operands(node);
-  const Type first =
-      operands.empty() ? record.type : in->type(operands[has(modifiers, Flags::Strict) ? 1 : 0]);
-  if (!spec.has(record.op, subjectOf(*in, node), modifiers))
-    return false;
-  if (shape == Shape::Cast)
-    return spec.has(record.op, first, modifiers);
-  return info(record.op).operands.back() != role::CondCode ||
-         spec.hasCondition(in->condition(node), first);
-}
-
-bool Driver::tryCopy(Value node) {
-  const Node *const records = &(*in)[node];
-  for (uint32_t i = 0; i < records->results; ++i)
-    if (!b.store->isLegal(records[i].type))
-      return false;
-
-  const llvm::ArrayRef<Value> operands = in->operands(node);
-  if (scratch.size() < operands.size())
-    scratch.resize_for_overwrite(operands.size());
-  const llvm::MutableArrayRef<Value> mapped(scratch.data(), operands.size());
-  Value highest = 0;
-  for (size_t i = 0; i < operands.size(); ++i)
-    highest = std::max(highest, mapped[i] = copies[operands[i]]);
-  const bool settled = highest < Rewritten;
-  if ((!settled && !canSettle(node)) || !isKept(node))
-    return false;
-  for (size_t i = 0; !settled && i < operands.size(); ++i)
-    if (mapped[i] >= Rewritten)
-      mapped[i] = settle(operands[i]);
-  defineCopy(node, addCopy(b, *in, node, mapped));
-  return true;
-}
-
-bool Driver::canSettle(Value node) const {
-  const Node &record = (*in)[node];
-  const llvm::ArrayRef<Value> operands = in->operands(node);
-  for (const Value operand : operands) {
-    if (copies[operand] < Rewritten)
-      continue;
-    const Type type = values[operand].type;
-    if (type != in->type(operand) || !b.store->isLegal(type) ||
-        (copies[operand] == Rewritten && mayFold(record)))
-      return false;
-  }
-  // A store can truncate on the way.
-  return record.op != Op::Store || values[operands[1]].form != Form::Carried;
-}
-
-Value Driver::settle(Value operand) {
-  Val &value = values[operand];
-  const Value made = b.value(value);
-  if (value.form != Form::Carried)
-    value = {value.type, made};
-  if (copies[operand] == Pending && value.form == Form::Legal)
-    copies[operand] = made;
-  return made;
 }
 
 bool Driver::tryDirectly(Value node) {
@@ -268,7 +152,7 @@ Val Driver::lowerLeaf(Value node, Type type) {
     return b.constant(Type::integer(1), 0);
   const bool isLegal = b.store->isLegal(type);
   if ((op == Op::Undef && type.isData()) || (op == Op::Poison && !isLegal))
-    return b.undef(type);
+    return op == Op::Poison ? poison(type) : b.undef(type);
   if (!isLegal)
     b.refuse("only the target could take such an address apart",
              "the dump may have been made for a target with other pointers");

@@ -7,6 +7,9 @@
 
 namespace lanefit {
 
+/// The operand whose lanes an element operand or result stands for, or else the first result.
+Type vectorOf(const Graph &graph, Value node);
+
 class Driver {
 public:
   /// The target must outlive the driver.
@@ -21,7 +24,15 @@ public:
 private:
   /// The type that stands for an input type: an integer for a pointer, where those are lowered.
   Type lowered(Type type);
+  /// Makes a node the origin of what is made next.
+  void enter(const Node &record) {
+    b.nodes.origin = record.origin;
+    b.nodes.inherited = record.flags & Flags::Divergent;
+  }
+  /// Passes over the nodes that need no rule and no hook, and says whether one is left.
+  bool copyRun(Value &node);
   void visit(Value node);
+  void apply(Value node);
   void visitLeaf(Value node);
   /// Whether a hook replaced a node. This and the next are in hooks.cpp.
   bool tryHooks(Value node);

@@ -179,7 +179,8 @@ Val foldVectorCast(Builder &b, const Inst &inst) {
   Vals lanes;
   for (const std::optional<APInt> &lane : constants->lanes)
     lanes.push_back(lane ? b.constant(element, *lane) : b.undef(element));
-  return lanes.size() == 1 ? b.splat(inst.type, lanes[0]) : b.emit(Op::BuildVector, inst.type, lanes);
+  return lanes.size() == 1 ? b.splat(inst.type, lanes[0])
+                           : b.emit(Op::BuildVector, inst.type, lanes);
 }
 
 } // namespace
@@ -200,7 +201,9 @@ Val lookBehind(Builder &b, Val x) {
     return constantIn(b, x.type, lane);
   case Op::Undef:
   case Op::Poison:
-    return x.type.isData() ? b.undef(x.type) : x;
+    if (!x.type.isData())
+      return x;
+    return graph[x.id].op == Op::Poison ? poison(x.type) : b.undef(x.type);
   default:
     return x;
   }
@@ -222,8 +225,8 @@ Val fold(Builder &b, const Inst &inst) {
     return foldFreeze(b, inst[0]);
   default:
     if (info(inst.op).shape == Shape::Cast)
- return foldVectorCast(b, inst);
- const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
+      return foldVectorCast(b, inst);
+    const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
     return onIntegers ? foldBinary(b, inst) : Val{};
   }
 }

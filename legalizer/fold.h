@@ -30,14 +30,32 @@ inline Val asLazy(Builder &b, Val x) {
   }
 }
 
+/// Poison is held as an undef with a mark. Only its lanes may be given the values of other lanes,
+/// since those could be poison themselves.
+constexpr Val poison(Type type) { return {type, 1, Form::Undef}; }
+constexpr bool isPoison(Val x) { return x.form == Form::Undef && x.id == 1; }
+
 constexpr bool isSmallConstant(Val x, int32_t value) {
   return x.form == Form::Constant && x.id == Store::smallId(value);
 }
 
+/// Whether two nodes of this kind must stay two, even if they are equal.
+inline bool staysDistinct(Op op, Flags flags, Payload payload) {
+  const OpTraits row = traits(op);
+  if (row.shape == Shape::Memory && payload.size() * 4 == sizeof(MemAccess)) {
+    const auto *bytes = reinterpret_cast<const char *>(payload.data());
+    return row.staysDistinct || bytes[offsetof(MemAccess, isVolatile)] != 0;
+  }
+  return row.staysDistinct || (op == Op::Libcall && has(flags, Flags::Strict));
+}
+
+inline void checkBudget(const Builder &b) {
+  if (b.graph().size() > b.store->limits.nodes)
+    refuseOverBudget(b.store->limits);
+}
+
 /// Adds a node to the output, within the budget.
 Value addNode(Builder &b, const NodeSpec &spec);
-/// The same for a node of the input, on other operands.
-Value addCopy(Builder &b, const Graph &from, Value node, llvm::ArrayRef<Value> operands);
 /// The same for the commonest kind: one result, two operands and no payload.
 Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
 

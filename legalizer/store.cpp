@@ -5,6 +5,7 @@
 namespace lanefit {
 
 Store::Store(const TargetSpec &target, const Limits &limits) : limits(limits), target(target) {
+  pool.reserve(UsualMembers);
   for (const Type type : target.legalTypes) {
     if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
       widestInteger = type;

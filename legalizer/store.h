@@ -66,7 +66,7 @@ public:
   }
 
   const Limits limits;
-  bool foldsCasts = true; ///< `Options::foldSplatCasts`.
+  bool foldsCasts = true;          ///< `Options::foldSplatCasts`.
   Type widestInteger;              ///< Among legal scalars.
   uint32_t widestScalableLane = 0; ///< Among legal scalable integer vectors.
   Val entry;
@@ -80,6 +80,7 @@ private:
   static constexpr uint64_t Scatter = 0x9E3779B97F4A7C15;
   static constexpr unsigned CacheBits = 8;
   static constexpr unsigned MadeBits = 7;
+  static constexpr size_t UsualMembers = 1024;
 
   struct Made {
     Type type;

@@ -16,9 +16,11 @@ public:
       : target(target), options(options) {}
 
   bool matchesAnywhere(const Graph &graph) const {
-    for (Value node = 0; node < graph.size(); ++node) {
-      if (!mayMatch(graph[node].op))
+    const llvm::ArrayRef<Node> nodes(graph.size() == 0 ? nullptr : &graph[0], graph.size());
+    for (const Node &record : nodes) {
+      if (!mayMatch(record.op))
         continue;
+      const auto node = static_cast<Value>(&record - nodes.data());
       if (isCastOfConstants(graph, node) && foldCast(graph, node))
         return true;
       if (isRounding(graph, node) && matchNarrowArithmetic(graph, node, target))

@@ -29,59 +29,6 @@ Type registerFor(Builder &b, Type type, Val source) {
   return natural;
 }
 
-/// Window `index` of a register, as a smaller one. That of a concatenation is at hand.
-Val windowOf(Builder &b, Val reg, Type smaller, uint32_t index) {
-  const llvm::ArrayRef<Value> joined = b.graph().operands(reg.id);
-  if (b.graph()[reg.id].op == Op::ConcatVectors && b.graph().type(joined[0]) == smaller)
-    return b.held(joined[index]);
-  return b.node(Op::ExtractSubvector, smaller, reg, pack(uint64_t{index} * smaller.lanes()));
-}
-
-/// Repacks by cutting or joining whole registers, if they are all of one type that allows it.
-Vals recut(Builder &b, Val x, Type reg) {
-  const Vals sources = x.form == Form::Chunks ? b.store->members(x) : Vals{x};
-  const Type from = registerOf(b, sources[0]);
-  if (!from.isVector() || from.element() != reg.element())
-    return {};
-  const bool cuts = from.lanes() > reg.lanes();
-  const uint32_t ratio = cuts ? from.lanes() / reg.lanes() : reg.lanes() / from.lanes();
-  const auto isPlain = [&](Val source) {
-    if (source.form != Form::Legal && source.form != Form::Carried)
-      return false;
-    const Op op = b.graph()[source.id].op;
-    const bool isMove = op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef ||
-                        op == Op::VectorShuffle || op == Op::ExtractSubvector;
-    return !isMove && b.graph().type(source.id) == from;
-  };
-  if (ratio < 2 ||
-      std::max(from.lanes(), reg.lanes()) != ratio * std::min(from.lanes(), reg.lanes()) ||
-      !b.has(cuts ? Op::ExtractSubvector : Op::ConcatVectors, reg) ||
-      !llvm::all_of(sources, isPlain))
-    return {};
-
-  Vals chunks;
-  for (uint32_t i = 0; i < Store::ceilDiv(x.type.lanes(), reg.lanes()); ++i) {
-    const llvm::ArrayRef<Val> used =
-        cuts ? llvm::ArrayRef(sources).slice(i / ratio, 1)
-             : llvm::ArrayRef(sources).drop_front(size_t{i} * ratio).take_front(ratio);
-    Vals regs;
-    for (const Val &source : used)
-      regs.push_back(b.held(source.id));
-    if (!cuts)
-      regs.resize(ratio, b.undef(from));
-    const Val whole =
-        cuts ? windowOf(b, regs[0], reg, i % ratio) : b.node(Op::ConcatVectors, reg, regs);
-    const bool zeros = llvm::all_of(used, [](Val source) { return source.zeroFilled; });
-    const bool signs = llvm::all_of(used, [](Val source) { return source.signFilled; });
-    chunks.push_back(b.narrow(whole, x.type.bits(),
-                              signs   ? Fill::Sign
-                              : zeros ? Fill::Zero
-                                      : Fill::Any));
-    chunks.back().zeroFilled = zeros;
-  }
-  return chunks;
-}
-
 Layout layoutOf(Builder &b, Type type) {
   const Layout layout = b.target.layout(type);
   if (!layout.part)
@@ -201,26 +148,6 @@ Val Builder::lane(Val x, uint32_t index) {
   default:
     return {element, chunk.id, chunk.form};
   }
-}
-
-Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
-  Vals chunks = recut(b, x, reg);
-  if (!chunks.empty())
-    return chunks;
-  const uint32_t total = x.type.lanes();
-  llvm::SmallVector<LaneRef, 32> lanes;
-  LaneRef next = findLane(b, x, 0);
-  const uint32_t each = next.chunk.type.lanes();
-  for (uint32_t first = 0, index = 0; first < total; first += reg.lanes()) {
-    lanes.clear();
-    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0; --left, ++next.lane) {
-      if (next.lane == each)
-        next = {b.store->member(x, ++index), 0};
-      lanes.push_back(next);
-    }
-    chunks.push_back(gather(b, x.type.element(), reg, lanes, wanted));
-  }
-  return chunks;
 }
 
 Val Builder::pad(Val chunk, uint32_t live, Val scalar) {

@@ -6,11 +6,15 @@
 namespace lanefit {
 namespace {
 
-/// A lane of a legal vector of the output; with no register, an undefined lane.
+/// A lane of a legal vector of the output; with no register, a lane that may hold anything.
 struct Pick {
   Value reg = NoValue;
   uint32_t lane = 0;
 };
+/// A lane that is undefined but must not be poison, so that no other lane may stay in its place.
+constexpr Pick Undefined{NoValue, 1};
+bool isUndefined(Pick pick) { return pick.reg == NoValue && pick.lane == Undefined.lane; }
+
 using Picks = llvm::SmallVector<Pick, 32>;
 using Registers = llvm::SmallVector<Value, 8>;
 
@@ -25,7 +29,7 @@ Registers sourcesOf(llvm::ArrayRef<Pick> picks) {
 
 bool isIdentity(llvm::ArrayRef<Pick> picks) {
   for (uint32_t i = 0; i < picks.size(); ++i)
-    if (picks[i].reg != NoValue && picks[i].lane != i)
+    if (picks[i].reg != NoValue ? picks[i].lane != i : isUndefined(picks[i]))
       return false;
   return true;
 }
@@ -48,7 +52,7 @@ Val rebuild(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
 Pick traceBack(const Graph &graph, Pick pick, Type type) {
   const Op op = graph[pick.reg].op;
   if (op == Op::Undef || op == Op::Poison)
-    return {};
+    return op == Op::Undef ? Undefined : Pick{};
   if (op != Op::VectorShuffle && op != Op::ConcatVectors && op != Op::ExtractSubvector)
     return pick;
   const llvm::ArrayRef<Value> operands = graph.operands(pick.reg);
@@ -59,7 +63,7 @@ Pick traceBack(const Graph &graph, Pick pick, Type type) {
                          ? pick.lane
                          : pick.lane + static_cast<int64_t>(graph.immediate(pick.reg));
   if (at < 0 || graph[operands[at / type.lanes()]].op == Op::Undef)
-    return {};
+    return Undefined;
   return {operands[at / type.lanes()], static_cast<uint32_t>(at % type.lanes())};
 }
 
@@ -99,12 +103,12 @@ bool cutLarger(Builder &b, Type type, Picks &picks, Type larger) {
       return false;
     Picks inPlace = picks;
     for (Pick &pick : inPlace)
-      pick = isTheirs(pick) ? pick : Pick{};
+      pick = isTheirs(pick) || isUndefined(pick) ? pick : Pick{};
     source = combine(b, larger, std::move(inPlace));
   }
   const Value cut = b.node(Op::ExtractSubvector, type, source, pack(start)).id;
   for (uint32_t i = 0; i < picks.size(); ++i)
-    if (isTheirs(picks[i]))
+    if (isTheirs(picks[i]) || (!oneWindow && isUndefined(picks[i])))
       picks[i] = {cut, oneWindow ? picks[i].lane - static_cast<uint32_t>(start) : i};
   return true;
 }
@@ -137,7 +141,9 @@ bool joinSmaller(Builder &b, Type type, Picks &picks, Type smaller) {
                            ? b.node(Op::ConcatVectors, type, operands).id
                            : b.node(Op::InsertSubvector, type, operands, pack(uint64_t{0})).id;
   for (uint32_t i = 0; i < picks.size(); ++i) {
-    if (picks[i].reg == NoValue)
+    if (isUndefined(picks[i]) && (i / lanes >= slots.size() || slots[i / lanes] == NoValue))
+      picks[i] = {joined, i};
+    if (picks[i].reg == NoValue || picks[i].reg == joined)
       continue;
     const bool inPlace = i / lanes < slots.size() && slots[i / lanes] == picks[i].reg;
     const size_t slot = inPlace ? i / lanes : llvm::find(slots, picks[i].reg) - slots.begin();
@@ -243,18 +249,17 @@ bool narrowSources(Builder &b, Type type, Picks &picks) {
   return true;
 }
 
-/// Spreads narrow lanes over wide ones with a shuffle, under zeros or copies. Copies serve as junk
-/// too: an undefined lane might come to hold its neighbour, whose poison would take the wide lane.
+/// Spreads narrow lanes over wide ones with a shuffle, which can add zeros or copies as well.
 Val spread(Builder &b, Type type, Type view, llvm::ArrayRef<Pick> picks, Fill above) {
   const uint32_t count = type.bits() / view.bits();
   const Value zeros = above == Fill::Zero ? b.value(b.constant(view, 0)) : NoValue;
   Picks fine(picks.size() * count);
   for (uint32_t i = 0; i < fine.size(); ++i) {
     const Pick pick = picks[i / count];
-    if (i % count == lowSublane(b, count) || above != Fill::Zero)
+    if (i % count == lowSublane(b, count) || above == Fill::Sign || pick.reg == NoValue)
       fine[i] = pick;
-    else if (pick.reg != NoValue)
-      fine[i] = {zeros, i};
+    else
+      fine[i] = zeros == NoValue ? Undefined : Pick{zeros, i};
   }
   return bitcastRegister(b, combine(b, view, std::move(fine)), type);
 }
@@ -363,10 +368,12 @@ private:
     }
     if (chunk)
       scalars[i] = asLazy(b, chunk.type.isVector() ? b.lane(chunk, ref.lane) : chunk);
-    if (scalars[i].form == Form::Undef)
-      hasUndef = true;
-    else
+    if (scalars[i].form != Form::Undef) {
       ++scalarCount;
+      return;
+    }
+    hasUndef = true;
+    picks[i] = isPoison(chunk) ? Pick{} : Undefined;
   }
 
   /// Takes scalars back to the registers that they were extracted from, if those are few.
@@ -432,10 +439,10 @@ private:
     const Value moved = b.value(base);
     const Value built = b.value(buildRegister(b, reg, scalars));
     for (uint32_t i = 0; i < picks.size(); ++i)
-      picks[i] = {picks[i].reg != NoValue          ? moved
-                  : scalars[i].form != Form::Undef ? built
-                                                   : NoValue,
-                  i};
+      if (scalars[i].form != Form::Undef)
+        picks[i] = {built, i};
+      else if (picks[i].reg != NoValue)
+        picks[i] = {moved, i};
     return combine(b, reg, picks);
   }
 
@@ -458,9 +465,12 @@ Val gather(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes, Fi
   Val first;
   bool inPlace = true;
   bool oneChunk = true;
+  bool anyUndefined = false;
   for (uint32_t i = 0; i < lanes.size() && oneChunk; ++i) {
-    if (!lanes[i].chunk || lanes[i].chunk.form == Form::Undef)
+    if (!lanes[i].chunk || lanes[i].chunk.form == Form::Undef) {
+      anyUndefined = anyUndefined || !isPoison(lanes[i].chunk);
       continue;
+    }
     first = first ? first : lanes[i].chunk;
     oneChunk = lanes[i].chunk == first;
     inPlace = inPlace && lanes[i].lane == i;
@@ -468,9 +478,9 @@ Val gather(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes, Fi
   const Type type = reg.withElement(element);
   if (!first)
     return b.undef(type);
-  if (oneChunk && isLazy(first))
+  if (oneChunk && isLazy(first) && (first.form == Form::Constant || !anyUndefined))
     return {type, first.id, first.form};
-  if (oneChunk && inPlace && first.type == type && registerOf(b, first) == reg)
+  if (oneChunk && inPlace && !anyUndefined && first.type == type && registerOf(b, first) == reg)
     return first;
   // Floats move in their own registers, even if a source is still held as its bits.
   return Gathering(b, element, element.isInt() ? reg : type, lanes).finish(wanted);

@@ -204,8 +204,9 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
 } // namespace
 
 Out splitLanes(Builder &b, const Inst &inst) {
-  if (const Val staged = floats::castThroughSingle(b, inst))
-    return staged;
+  if (traits(inst.op).shape == Shape::Cast)
+    if (const Val staged = floats::castThroughSingle(b, inst))
+      return staged;
   const bool known = !inst.type.isScalable() &&
                      llvm::all_of(inst.args, [&](Val arg) { return isConstantVector(b, arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);

@@ -55,7 +55,7 @@ bool areWholeChunks(Builder &b, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   const uint32_t each = std::max(lanes, 1U);
   uint32_t at = 0;
   for (const Run &run : runs) {
-    const bool fits = run.source.form == Form::Undef ||
+    const bool fits = isPoison(run.source) || (run.source.form == Form::Undef && at % each == 0) ||
                       (at % each == 0 && run.first % each == 0 &&
                        (isLazy(run.source) || b.chunkLanes(run.source) == lanes));
     if (!fits)
