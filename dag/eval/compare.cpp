@@ -14,9 +14,10 @@ constexpr const char *PoisonForUndef = " is poison where it was only undefined";
 Lane sumOfLanes(const Datum &datum, bool trustBits) {
   Lane sum(datum.lanes[0].bits);
   for (const Lane &lane : llvm::drop_begin(datum.lanes))
-    sum.bits = datum.type.isFloat()
-                   ? (asFloat(sum.bits, datum.type) + asFloat(lane.bits, datum.type)).bitcastToAPInt()
-                   : sum.bits + lane.bits;
+    sum.bits =
+        datum.type.isFloat()
+            ? (asFloat(sum.bits, datum.type) + asFloat(lane.bits, datum.type)).bitcastToAPInt()
+            : sum.bits + lane.bits;
   if (datum.type.isFloat() && asFloat(sum.bits, datum.type).isZero())
     sum.bits.clearSignBit();
   if (!trustBits && !llvm::all_of(datum.lanes, [](const Lane &lane) { return lane.known(); }))
@@ -69,8 +70,10 @@ void compareAtomics(Machine &after) {
     made.insert({{access.address, access.bytes}, access});
   for (const AtomicAccess &access : after.before->atomics) {
     const auto [first, last] = made.equal_range({access.address, access.bytes});
-    const auto found = std::find_if(
-        first, last, [&](const auto &entry) { return isAtLeast(entry.second.ordering, access.ordering) && isAtLeast(entry.second.failureOrdering, access.failureOrdering); });
+    const auto found = std::find_if(first, last, [&](const auto &entry) {
+      return isAtLeast(entry.second.ordering, access.ordering) &&
+             isAtLeast(entry.second.failureOrdering, access.failureOrdering);
+    });
     if (found == last)
       return after.trap("the atomic access to " + formatAddress(access.address) +
                         (first == last ? " is torn or lost" : " has a weaker ordering"));
@@ -134,17 +137,16 @@ void requireByte(Machine &machine, uint64_t address, const Cell &before) {
   if (found != Match::Differs || machine.stopped())
     return;
   const Type byte = Type::integer(8);
-  machine.trap("the byte at " + formatAddress(address) + " is " + format(wanted, byte) +
-               " before and " +
-               (machine.memory[address].written ? formatAfter(given, byte) : "not stored") +
-               " after");
+  machine.trap(
+      "the byte at " + formatAddress(address) + " is " + format(wanted, byte) + " before and " +
+      (machine.memory[address].written ? formatAfter(given, byte) : "not stored") + " after");
 }
 
 void compareRuns(Machine &after) {
   compareOutputs(after);
   compareMemory(after);
   for (const auto [event, met] : llvm::zip(after.before->events, after.eventMet))
-    if (event.isEffect && !met)
+    if (event.isEffect && !event.mayVanish && !met)
       after.trap(event.name + " no longer happens");
   compareAtomics(after);
   compareEnvironment(after);

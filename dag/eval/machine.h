@@ -45,6 +45,7 @@ struct Event {
   uint64_t signature = 0;
   uint32_t depth = 0; ///< See `Datum::depth`.
   bool isEffect = false;
+  bool mayVanish = false; ///< Nothing waits for its chain.
   SmallVector<Datum, 1> operands;
   SmallVector<Datum, 1> results;
   std::vector<std::pair<uint64_t, Cell>> visible; ///< Bytes that were stored before a call.

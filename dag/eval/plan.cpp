@@ -103,8 +103,14 @@ bool assignRegisters(CallSite &site, const Routine &routine, const Graph &graph)
 } // namespace
 
 Plan::Plan(const Graph &graph, const DataModel &model)
-    : graph(graph), hints(graph.size()), silent(graph.size()) {
+    : graph(graph), hints(graph.size()), silent(graph.size()), awaited(graph.size()) {
   findOrders();
+  for (const Value root : graph.roots())
+    awaited.set(graph.nodeOf(root));
+  for (const Value node : order(0))
+    for (const Value operand : graph.operands(node))
+      if (graph.type(operand) == Type::chain() || isGlue(graph, operand))
+        awaited.set(graph.nodeOf(operand));
   llvm::DenseMap<Value, Value> gluedTo;
   for (const Value node : order(0))
     if (!graph.operands(node).empty() && isGlue(graph, graph.operands(node).back()))

@@ -37,6 +37,8 @@ public:
   uint64_t signature(Value node) const { return signatures.lookup(node); }
   /// Whether a node only passes its chain on, as those around a lowered call do.
   bool isSilent(Value node) const { return silent[node]; }
+  /// Whether anything waits for a node's chain. If not, the node may go when its values are unused.
+  bool isAwaited(Value node) const { return awaited[node]; }
   /// The routine that a node calls, if any.
   const CallSite *callSite(Value node) const;
 
@@ -52,6 +54,7 @@ private:
   std::vector<std::vector<Value>> orders;
   llvm::DenseMap<Value, uint64_t> signatures;
   llvm::BitVector silent;
+  llvm::BitVector awaited;
   std::map<Value, CallSite> callSites;
   mutable std::array<llvm::DenseMap<std::pair<Value, Value>, bool>, 2> knownOrder;
 };

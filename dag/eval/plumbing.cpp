@@ -337,6 +337,7 @@ void evaluateOpaque(const Step &step) {
     return uninterpreted(step);
 
   Event event{.name = describe(graph, step.node), .signature = step.plan.signature(step.node)};
+  event.mayVanish = !step.plan.isAwaited(step.node);
   bool isCall = false;
   for (const Value operand : step.operands) {
     isCall |= nodeName(graph, operand) == "RegisterMask";

@@ -31,6 +31,7 @@ void replay(const char *folder) {
 }
 
 TEST(Fuzz, Seeds) { replay("seeds"); }
+TEST(Fuzz, Findings) { replay("findings"); }
 
 } // namespace
 } // namespace lanefit::fuzz
