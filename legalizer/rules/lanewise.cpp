@@ -233,7 +233,8 @@ Out unroll(Builder &b, const Inst &inst, std::string_view reason) {
 Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
   const Flags modifier = mask ? Flags::Vp : Flags::None;
   const uint32_t lanes = lanesFor(b, inst);
-  if (!hasPredicated(b, inst, lanes, modifier))
+  const bool castsConstant = info(inst.op).shape == Shape::Cast && b.constantOf(inst[0]);
+  if (castsConstant || !hasPredicated(b, inst, lanes, modifier))
     return ignorePredicate(b, inst, mask, length);
 
   length = b.zext(length, b.isLegal(length.type) ? length.type.bits() : b.model.indexType.bits());
