@@ -49,6 +49,24 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
     args[args.size() - 2] = b.boolean(args[args.size() - 2]);
 }
 
+/// A `Register` or `TargetConstant` keeps even an illegal type, so no rule can compute with one.
+void requireValues(Builder &b, const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  const llvm::ArrayRef<Value> operands = graph.operands(node);
+  for (const Value &operand : operands) {
+    const Node &leaf = graph[operand];
+    if ((leaf.op != Op::Register && leaf.op != Op::TargetConstant) || op == Op::Opaque)
+      continue;
+    const bool isName = op == Op::CopyToReg || op == Op::CopyFromReg
+                            ? &operand == &operands[1]
+                            : op == Op::Histogram && &operand == &operands.back();
+    if (!isName && !b.store->isLegal(leaf.type))
+      b.refuse("it computes with a " + std::string(name(leaf.op)) + " of the illegal type " +
+                   leaf.type.str(),
+               "use a Constant, or a CopyFromReg of the register");
+  }
+}
+
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
@@ -103,6 +121,7 @@ void Driver::visit(Value node) {
 }
 
 void Driver::apply(Value node) {
+  requireValues(b, *in, node);
   if (!tryDirectly(node))
     lower(node);
 }
