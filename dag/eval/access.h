@@ -46,6 +46,7 @@ struct Exchange {
 };
 /// One indivisible access. `operands` are the value, or the expected value and the new one. The
 /// second ordering is that of a comparison that fails.
-Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands, std::pair<Ordering, Ordering> orderings, const Hint &hint = {});
+Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands,
+                    std::pair<Ordering, Ordering> orderings, const Hint &hint = {});
 
 } // namespace lanefit::eval

@@ -38,7 +38,8 @@ Lane updated(Machine &machine, Op op, Type type, const Lane &old, const Lane &va
 Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<Lane> operands,
                     std::pair<Ordering, Ordering> orderings, const Hint &hint) {
   const bool bigEndian = machine.model.bigEndian;
-  machine.atomics.push_back({stretch.address, stretch.bytes(), orderings.first, swapsIfEqual(op) ? orderings.second : Ordering::None});
+  machine.atomics.push_back({stretch.address, stretch.bytes(), orderings.first,
+                             swapsIfEqual(op) ? orderings.second : Ordering::None});
   const Stretch whole{stretch.address, Type::integer(stretch.element.bits() * stretch.lanes), 1,
                       stretch.isVolatile};
   if (op == Op::AtomicStore) {

@@ -45,7 +45,7 @@ void compareOutputs(Machine &after) {
     requireRefinement(after, wanted.name, wanted.datum, found->second.datum);
   }
   for (const auto &[key, given] : after.outputs)
-    if (after.before->outputs.count(key) == 0)
+    if (const auto wanted = after.before->outputs.find(key); wanted == after.before->outputs.end())
       after.giveUp(given.name + " is set only after");
 }
 

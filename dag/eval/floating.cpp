@@ -61,7 +61,7 @@ private:
       machine.mayRaise |= status;
   }
 
-  Lane finish(Rounded result, Type as) const {
+  Lane finish(const Rounded &result, Type as) const {
     raise(result.status);
     // Machines differ on whether what rounds up to the least normal number was tiny.
     if (result.value.isSmallestNormalized() && (result.status & APFloat::opInexact) != 0)
@@ -77,7 +77,7 @@ private:
     }
     return withFastMath(machine, operation.flags, std::move(lane), as);
   }
-  Lane finish(Rounded result) const { return finish(std::move(result), type); }
+  Lane finish(const Rounded &result) const { return finish(result, type); }
 
   using Binary = APFloat::opStatus (APFloat::*)(const APFloat &, RoundingMode);
   Rounded step(APFloat left, Binary method, const APFloat &right) const {
@@ -204,7 +204,7 @@ private:
 
   Lane approximate(bool second) const {
     if (std::optional<Rounded> result = transcendental(op, second, x[0], x.back(), type, mode))
-      return finish(std::move(*result));
+      return finish(*result);
     machine.giveUp("the interpreter has no meaning for it on floats");
     return machine.poison(type.bits());
   }
@@ -267,8 +267,8 @@ private:
     if (status == APFloat::opInvalidOp) {
       // LLVM converts by way of a wider integer, and so sees nothing wrong with a finite value.
       const bool excused = x[0].isFinite() && !machine.isAfter() && !machine.trial.strict;
-allow(APFloat::opInexact);
-excused ? allow(APFloat::opInvalidOp) : raise(APFloat::opInvalidOp);
+      allow(APFloat::opInexact);
+      excused ? allow(APFloat::opInvalidOp) : raise(APFloat::opInvalidOp);
       return machine.poison(type.bits());
     }
     // C leaves open whether dropping a fraction is inexact, except for `lrint`.

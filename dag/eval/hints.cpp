@@ -17,8 +17,8 @@ public:
       : graph(graph), model(model), hints(graph.size()) {}
 
   std::vector<Hint> run(llvm::ArrayRef<std::pair<Value, Hint>> passed) && {
-for (const auto &[value, hint] : passed)
-add(value, hint);
+    for (const auto &[value, hint] : passed)
+      add(value, hint);
     for (Value node = graph.size(); node-- > 0;) {
       if (graph[node].op == Op::Result)
         continue;
@@ -294,8 +294,9 @@ private:
 
 } // namespace
 
-std::vector<Hint> findHints(const Graph &graph, const DataModel &model, llvm::ArrayRef<std::pair<Value, Hint>> passed) {
-return HintFinder(graph, model).run(passed);
+std::vector<Hint> findHints(const Graph &graph, const DataModel &model,
+                            llvm::ArrayRef<std::pair<Value, Hint>> passed) {
+  return HintFinder(graph, model).run(passed);
 }
 
 llvm::SmallVector<char, 8> operandRoles(const Graph &graph, Value node) {

@@ -29,7 +29,8 @@ struct Hint {
 };
 
 /// A hint for each value of a graph. `passed` has those of the values that go to other blocks.
-std::vector<Hint> findHints(const Graph &graph, const DataModel &model, llvm::ArrayRef<std::pair<Value, Hint>> passed);
+std::vector<Hint> findHints(const Graph &graph, const DataModel &model,
+                            llvm::ArrayRef<std::pair<Value, Hint>> passed);
 
 /// The role letter of each operand of a node; see `OpInfo::operands`.
 llvm::SmallVector<char, 8> operandRoles(const Graph &graph, Value node);

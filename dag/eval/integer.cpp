@@ -40,9 +40,7 @@ APInt carrylessProduct(const APInt &a, const APInt &b) {
   return product;
 }
 
-unsigned trailingZeros(const APInt &value) {
-  return (~value & (value - 1)).getActiveBits();
-}
+unsigned trailingZeros(const APInt &value) { return (~value & (value - 1)).getActiveBits(); }
 
 unsigned population(const APInt &value) {
   unsigned count = 0;
@@ -72,7 +70,9 @@ public:
 private:
   bool promised(Flags flag) const { return has(operation.flags, flag); }
   /// With room for any sum or difference, and its sign.
-  APInt roomy(const APInt &value, bool isSigned) const { return resize(value, width + 2, isSigned); }
+  APInt roomy(const APInt &value, bool isSigned) const {
+    return resize(value, width + 2, isSigned);
+  }
   APInt product(bool isSigned) const {
     return resize(a, 2 * width, isSigned) * resize(b, 2 * width, isSigned);
   }

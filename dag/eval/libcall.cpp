@@ -173,8 +173,9 @@ private:
       operands.push_back(get(rest[1], type));
     if (const Lane &value = rest[compares ? 2 : 1]; routine.op != Op::AtomicLoad)
       operands.push_back(generic ? get(value, type) : value);
-    const Exchange exchange = atomically(machine, routine.op, {*address, type}, operands,
-                                         {ordering(rest[rest.size() - (compares ? 2 : 1)]), ordering(rest.back())});
+    const Exchange exchange =
+        atomically(machine, routine.op, {*address, type}, operands,
+                   {ordering(rest[rest.size() - (compares ? 2 : 1)]), ordering(rest.back())});
     if (compares && exchange.success.bits.isZero())
       put(rest[1], exchange.old);
     else if (generic && !compares && routine.op != Op::AtomicStore)

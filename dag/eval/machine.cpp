@@ -43,7 +43,8 @@ SmallVector<Datum, 1> gather(const Frame &frame, ArrayRef<Value> values) {
 
 /// The results of a fragment. A register that is read and never used is none.
 SmallVector<Value> computedRoots(const Graph &graph) {
-  return llvm::to_vector(llvm::make_filter_range(graph.roots(), [&](Value root) { return graph[root].op != Op::CopyFromReg; }));
+  return llvm::to_vector(llvm::make_filter_range(
+      graph.roots(), [&](Value root) { return graph[root].op != Op::CopyFromReg; }));
 }
 
 } // namespace
@@ -71,9 +72,10 @@ void Machine::run(uint64_t limit) {
     const Param &first = parts[0];
     Named &entry = inputs[wholes.size()];
     entry.name = wholeName(first);
-    entry.datum = isAfter() ? before->inputs.begin()[wholes.size()].second.datum
-                            : sample(entry.name, wholeType(first),
-                                     first.piece.whole ? Hint{} : hints[&first - function.params.data()]);
+    entry.datum = isAfter()
+                      ? before->inputs.begin()[wholes.size()].second.datum
+                      : sample(entry.name, wholeType(first),
+                               first.piece.whole ? Hint{} : hints[&first - function.params.data()]);
     wholes.push_back(entry.datum);
   }
 
@@ -85,9 +87,11 @@ void Machine::run(uint64_t limit) {
   if (!function.isDump)
     results = joinAll(*this, results, function.results);
   resultCount = results.size();
-if (isAfter() && resultCount != before->resultCount)
-  return giveUp("the graphs end in different numbers of values, and nothing says how they pair up");
-for (size_t i = 0; i < results.size(); ++i) outputs[i] = {results.size() == 1 ? "result" : "result " + std::to_string(i),
+  if (isAfter() && resultCount != before->resultCount)
+    return giveUp(
+        "the graphs end in different numbers of values, and nothing says how they pair up");
+  for (size_t i = 0; i < results.size(); ++i)
+    outputs[i] = {results.size() == 1 ? "result" : "result " + std::to_string(i),
                   std::move(results[i])};
 }
 
@@ -151,7 +155,8 @@ Value Machine::runBlock(const Graph &graph, Frame &frame, ArrayRef<Datum> params
   Value terminator = NoValue;
   for (const Value node : order) {
     const Node &record = graph[node];
-    Step step{*this, plan, graph, frame, node, record.op, record.flags, graph.operands(node), depth};
+    Step step{*this, plan, graph, frame, node, record.op, record.flags, graph.operands(node),
+              depth};
     for (const Value operand : step.operands)
       if (!frame[operand].type.isData())
         step.depth = std::max(step.depth, frame[operand].depth);
@@ -246,10 +251,12 @@ Datum Machine::sample(std::string_view name, Type type, const Hint &hint) {
 
 Datum Machine::input(std::string_view name, uint32_t depth, Type type, const Hint &hint) {
   const uint64_t key = keyOf(name, depth);
-  const auto *known = isAfter() && before->inputs.count(key) != 0 ? &before->inputs : &inputs;
-  if (known->count(key) == 0)
+  const auto &first = isAfter() ? before->inputs : inputs;
+  const auto found = first.find(key);
+  const bool isNew = found == first.end();
+  if (isNew && !inputs[key].datum.type)
     inputs[key] = {std::string(name), sample(name, type, hint)};
-  const Datum &datum = known->find(key)->second.datum;
+  const Datum &datum = isNew ? inputs[key].datum : found->second.datum;
   if (datum.type == type)
     return datum;
   giveUp(llvm::Twine(name) + " is read as both " + datum.type.str() + " and " + type.str());

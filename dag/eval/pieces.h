@@ -14,7 +14,8 @@ inline Type wholeType(const Param &param) {
 
 /// Its name: `p` for `p.elem0`.
 inline std::string_view wholeName(const Param &param) {
-  return std::string_view(param.name).substr(0, param.piece.whole ? param.name.rfind('.') : SIZE_MAX);
+  return std::string_view(param.name)
+      .substr(0, param.piece.whole ? param.name.rfind('.') : SIZE_MAX);
 }
 
 /// The part that holds a piece of a value, with junk wherever it may have any.

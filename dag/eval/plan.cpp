@@ -341,7 +341,7 @@ std::string symbolName(const Graph &graph, Value node) {
 
 std::string describe(const Graph &graph, Value node) {
   const std::string_view label = graph.text(graph.source(node).name);
-  const std::string what =
+  std::string what =
       graph[node].op == Op::Libcall ? graph.callee(node).name : std::string(nodeName(graph, node));
   if (label.empty())
     return what;

@@ -23,10 +23,10 @@ struct Routine {
   Form form = Form::Plain;
   llvm::SmallVector<CalleeValue, 4> params;
   std::optional<CalleeValue> result;
-  Type operandType;    ///< What `op` works on.
-  Type resultType;     ///< What `op` gives first.
-  Type secondType{};   ///< What it gives second, if anything.
-  int unordered = 0;   ///< See `Compare`.
+  Type operandType;      ///< What `op` works on.
+  Type resultType;       ///< What `op` gives first.
+  Type secondType{};     ///< What it gives second, if anything.
+  int unordered = 0;     ///< See `Compare`.
   bool anyWidth = false; ///< The result's width differs between platforms.
 };
 

@@ -50,7 +50,8 @@ APInt Random::bits(unsigned width) {
 }
 
 Sampler::Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> constants)
-    : random(seed), style(style), vscale(vscale), constants(constants), aliasing(random.oneIn(3)), farOffsets(random.oneIn(5)) {}
+    : random(seed), style(style), vscale(vscale), constants(constants), aliasing(random.oneIn(3)),
+      farOffsets(random.oneIn(5)) {}
 
 void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
                    llvm::SmallVectorImpl<Lane> &out) {
@@ -60,8 +61,8 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
   const bool grouped = count > 1 && readAs.bits() > width && readAs.bits() % width == 0;
   const size_t period = grouped ? readAs.bits() / width : 1;
   if (type.isBool() && count > 1 && style < Style::Zeros && random.oneIn(2))
-  return mask(count, out);
-const bool alike = style == Style::Uniform;
+    return mask(count, out);
+  const bool alike = style == Style::Uniform;
   while (out.size() < first + count) {
     if (alike && out.size() >= first + period)
       out.push_back(Lane(out[out.size() - period]));
@@ -140,8 +141,8 @@ APInt Sampler::address(unsigned width, const Hint &hint) {
   const uint64_t align = uint64_t{1} << hint.alignLog2;
   const uint64_t residue = hint.residue & (align - 1);
   if (hint.use == Use::Offset && farOffsets && random.oneIn(2))
-  return (edgeInteger(width, hint) & -number(width, align)) + number(width, residue);
-if (hint.use == Use::Offset) {
+    return (edgeInteger(width, hint) & -number(width, align)) + number(width, residue);
+  if (hint.use == Use::Offset) {
     const int64_t reach = random.oneIn(2) ? 4 : 40;
     const uint64_t steps = random.between(random.oneIn(3) ? -reach : 0, reach);
     return signedNumber(width, static_cast<int64_t>(steps * align + residue));
@@ -159,8 +160,9 @@ APInt Sampler::integer(unsigned width, const Hint &hint) {
   if (style == Style::Small)
     return signedNumber(width, random.between(random.oneIn(4) ? -8 : 0, 20));
   if (style == Style::Sparse)
-return sparseInteger(width);
-if (style == Style::Units) return signedNumber(width, random.between(-1, 2));
+    return sparseInteger(width);
+  if (style == Style::Units)
+    return signedNumber(width, random.between(-1, 2));
   APInt value = edgeInteger(width, hint);
   if (recent.size() < 8)
     recent.push_back(value);
@@ -183,8 +185,9 @@ APInt Sampler::sparseFloat(Type type) {
   const auto digits = static_cast<int>(precision(type));
   const int least = APFloat::semanticsMinExponent(semantics(type)) - digits + 1;
   const bool negative = random.oneIn(2);
-  const auto exponent = static_cast<int>(
-      random.oneIn(3) ? random.between(std::max(least, -12 * digits), -digits) : random.between(0, 6));
+  const auto exponent =
+      static_cast<int>(random.oneIn(3) ? random.between(std::max(least, -12 * digits), -digits)
+                                       : random.between(0, 6));
   return makeFloat(type, negative, random.bits(digits / 2 + 1) | 1, exponent);
 }
 
@@ -205,7 +208,7 @@ APInt Sampler::edgeInteger(unsigned width, const Hint &hint) {
     const APInt bits = nearMidpoint(used, precision(hint.roundedTo)).zextOrTrunc(width);
     return random.oneIn(4) ? -bits : bits;
   }
-  const APInt nudge = signedNumber(width, random.oneIn(2) ? 0 : random.between(-1, 1));
+  APInt nudge = signedNumber(width, random.oneIn(2) ? 0 : random.between(-1, 1));
   switch (random.below(12)) {
   case 0:
     return nudge;
@@ -250,16 +253,16 @@ APInt Sampler::floating(Type type, const Hint &hint) {
     const int64_t size = random.oneIn(8) ? random.between(2, 3) : 1;
     bits = wholeFloat(type, random.oneIn(2) ? size : -size);
   } else if (style == Style::Sparse) {
-bits = sparseFloat(type);
-} else if (style == Style::Noise) {
+    bits = sparseFloat(type);
+  } else if (style == Style::Noise) {
     const bool negative = random.oneIn(3);
     const auto exponent = static_cast<int>(random.between(-3, 7));
     bits = makeFloat(type, negative, random.bits(precision(type)), exponent);
   } else {
     bits = edgeFloat(type, hint);
   }
-  const bool excluded = hint.excludedClasses != 0 &&
-                        (floatClass(asFloat(bits, type)) & hint.excludedClasses) != 0;
+  const bool excluded =
+      hint.excludedClasses != 0 && (floatClass(asFloat(bits, type)) & hint.excludedClasses) != 0;
   return excluded ? wholeFloat(type, 1) : bits;
 }
 

@@ -43,7 +43,7 @@ enum class Style : uint8_t {
   Noise,   ///< Random bits, and floats of moderate size.
   Small,   ///< Small whole numbers, with which loops end and float sums are exact.
   Units,   ///< Mostly 1 and -1, with which float products are exact.
-  Sparse, ///< Integers with whole limbs of zeros or ones, and floats whose products are ties.
+  Sparse,  ///< Integers with whole limbs of zeros or ones, and floats whose products are ties.
   Zeros,
   Ones, ///< Every bit set.
 };
@@ -69,9 +69,9 @@ private:
   APInt address(unsigned width, const Hint &hint);
   APInt floating(Type type, const Hint &hint);
   APInt sparseInteger(unsigned width);
-APInt sparseFloat(Type type);
-void mask(size_t count, llvm::SmallVectorImpl<Lane> &out);
-APInt edgeFloat(Type type, const Hint &hint);
+  APInt sparseFloat(Type type);
+  void mask(size_t count, llvm::SmallVectorImpl<Lane> &out);
+  APInt edgeFloat(Type type, const Hint &hint);
   APInt nearMidpoint(unsigned width, unsigned kept);
   APInt lane(unsigned width, Type readAs, const Hint &hint);
 
@@ -79,7 +79,7 @@ APInt edgeFloat(Type type, const Hint &hint);
   uint32_t vscale;
   ArrayRef<APInt> constants;
   bool aliasing;   ///< All addresses lie close together.
-bool farOffsets; ///< Offsets may be of any size.
+  bool farOffsets; ///< Offsets may be of any size.
   unsigned regions = 0;
   SmallVector<APInt, 8> recent;
 };

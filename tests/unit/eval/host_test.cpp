@@ -31,7 +31,7 @@ std::string text(T value) {
 /// `node` may use the operands `a`, `b` and `c`. `host` gives nothing where C++ has no answer.
 template <typename In, typename Out = In>
 void compare(const std::string &node,
-             std::type_identity_t<std::function<std::optional<Out>(In, In, In)>> host) {
+             const std::type_identity_t<std::function<std::optional<Out>(In, In, In)>> &host) {
   const std::string in = typeOf<In>().str();
   const std::string out = typeOf<Out>().str();
   const Module module = parse(function("(a: " + in + ", b: " + in + ", c: " + in + ") -> " + out,

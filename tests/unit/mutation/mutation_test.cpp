@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -101,11 +102,12 @@ bool dropChain(Draft &draft, const Graph &graph, eval::Random &random) {
   return true;
 }
 
-const std::map<std::string, Mutation> Mutations{{"swap an opcode", swapOpcode},
-                                                {"swap two operands", swapOperands},
-                                                {"change a constant", changeConstant},
-                                                {"drop a mask", dropMask},
-                                                {"drop a chain", dropChain}};
+constexpr std::array<std::pair<const char *, Mutation>, 5> Mutations{
+    {{"swap an opcode", swapOpcode},
+     {"swap two operands", swapOperands},
+     {"change a constant", changeConstant},
+     {"drop a mask", dropMask},
+     {"drop a chain", dropChain}}};
 
 std::optional<Graph> mutate(const Graph &graph, Value victim, Mutation mutation,
                             eval::Random &random) {
@@ -145,14 +147,14 @@ public:
     place = (path.parent_path().filename() / path.filename()).string();
     for (size_t i = 0; i < after.functions.size(); ++i)
       for (const auto &[name, mutation] : Mutations)
-        runFunction(before, after, i, target.model(), name);
+        runFunction(before, after, i, target.model(), name, mutation);
   }
 
   std::map<std::string, Tally> tallies;
 
 private:
   void runFunction(const Module &before, Module &after, size_t index, const DataModel &model,
-                   const std::string &kind) {
+                   const std::string &kind, Mutation mutation) {
     Function &function = after.functions[index];
     eval::Random random(eval::mix(index, place + kind));
     std::vector<std::pair<Block *, Value>> sites;
@@ -164,7 +166,7 @@ private:
 
     unsigned made = 0;
     for (const auto &[block, node] : sites) {
-      std::optional<Graph> mutant = mutate(block->graph, node, Mutations.at(kind), random);
+      std::optional<Graph> mutant = mutate(block->graph, node, mutation, random);
       if (!mutant)
         continue;
       std::swap(block->graph, *mutant);
