@@ -189,7 +189,7 @@ private:
   Trial chooseTrial(uint32_t attempt) const {
     using enum Style;
     static constexpr std::array Inputs{Edges, Noise, Small,   Uniform, Edges, Units, Sparse,
-                                       Noise, Edges, Uniform, Small,   Edges, Sparse};
+                                       Full,  Edges, Uniform, Small,   Edges, Sparse};
     static constexpr std::array Junk{Noise, Ones, Zeros, Edges, Noise};
     Random random(mix(options.seed, attempt));
     Trial trial{.seed = random.next(),

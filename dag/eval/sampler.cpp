@@ -60,6 +60,8 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian,
   const size_t first = out.size();
   const bool grouped = count > 1 && readAs.bits() > width && readAs.bits() % width == 0;
   const size_t period = grouped ? readAs.bits() / width : 1;
+  if (type.isBool() && count > 1 && style == Style::Full)
+    return out.append(count, Lane(APInt(1, 1)));
   if (type.isBool() && count > 1 && style < Style::Zeros && random.oneIn(2))
     return mask(count, out);
   const bool alike = style == Style::Uniform;
@@ -108,7 +110,7 @@ APInt Sampler::element(Type type, const Hint &hint) {
   case Use::Offset:
     return address(width, hint);
   case Use::Length:
-    return position(width, bound);
+    return style == Style::Full ? number(width, bound) : position(width, bound);
   case Use::Position:
     return random.oneIn(16) ? integer(width, hint) : position(width, bound - 1);
   case Use::Boolean:
@@ -155,7 +157,7 @@ APInt Sampler::address(unsigned width, const Hint &hint) {
 }
 
 APInt Sampler::integer(unsigned width, const Hint &hint) {
-  if (style == Style::Noise || width == 1)
+  if (style == Style::Noise || style == Style::Full || width == 1)
     return random.bits(width);
   if (style == Style::Small)
     return signedNumber(width, random.between(random.oneIn(4) ? -8 : 0, 20));
@@ -254,7 +256,7 @@ APInt Sampler::floating(Type type, const Hint &hint) {
     bits = wholeFloat(type, random.oneIn(2) ? size : -size);
   } else if (style == Style::Sparse) {
     bits = sparseFloat(type);
-  } else if (style == Style::Noise) {
+  } else if (style == Style::Noise || style == Style::Full) {
     const bool negative = random.oneIn(3);
     const auto exponent = static_cast<int>(random.between(-3, 7));
     bits = makeFloat(type, negative, random.bits(precision(type)), exponent);

@@ -41,6 +41,7 @@ enum class Style : uint8_t {
   Edges,   ///< Extremes, special floats, and values that were seen before.
   Uniform, ///< Likewise, but with all lanes of a vector alike.
   Noise,   ///< Random bits, and floats of moderate size.
+  Full,    ///< Likewise, with every length at its greatest and every mask lane on.
   Small,   ///< Small whole numbers, with which loops end and float sums are exact.
   Units,   ///< Mostly 1 and -1, with which float products are exact.
   Sparse,  ///< Integers with whole limbs of zeros or ones, and floats whose products are ties.

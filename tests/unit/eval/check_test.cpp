@@ -158,6 +158,15 @@ TEST(Check, LoopsAndLimits) {
              {"(a: v65536i65536) -> v65536i65536", "return a", "return a", Undecided, "256 MiB"}});
 }
 
+TEST(Check, TriesFullLengthsAndMasksTogether) {
+  const Pair pair{
+      "(v: v64i8, m: v64i1, a: i32, b: i32) -> v64i8",
+      "r: v64i8 = experimental_vp_splice v, v, 2, m, a, b; return r",
+      "c: i32 = umin a, 63; r: v64i8 = experimental_vp_splice v, v, 2, m, c, b; return r", Fault};
+  for (uint64_t seed = 0; seed < 8; ++seed)
+    EXPECT_EQ(checkPair(pair, {}, {.seed = seed, .trials = 12}).verdict, Fault) << seed;
+}
+
 TEST(Check, TriesSeveralVScales) {
   expectAll({{"() -> i64", "r: i64 = vscale 1; return r",
               "v: i64 = vscale 1; r: i64 = and v, 15; return r", Fault}},
