@@ -1,6 +1,8 @@
 // Elements in registers: promoting, expanding and softening as changes of form.
 #include "legalizer/layout/layout.h"
 #include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -41,6 +43,20 @@ Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
   return buildRegister(b, type, lanes);
 }
 
+/// Changes the width of a scalable register with no instruction for it.
+Val convertScalable(Builder &b, Val reg, Type type, Fill fill) {
+  if (type.isBool() && b.target.compareResult(reg.type) == type && b.has(Op::SetCC, reg.type)) {
+    const Val low = b.bitAnd(reg, b.constant(reg.type, 1));
+    return b.compare(Cond::NE, low, b.constant(reg.type, 0));
+  }
+  if (type.isBool())
+    b.refuse("no operation of the target makes a " + type.str() + " from a " + reg.type.str() +
+             ", so it needs a loop");
+  return scalable::fromEachLane(b, type, [&](Val index) {
+    return b.resize(scalable::extractElement(b, reg, index), type.bits(), fill);
+  });
+}
+
 /// Extends or truncates from one legal type to another.
 Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
   if (reg.type == type)
@@ -64,7 +80,7 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
   if (reg.type.isBool() && b.has(Op::VSelect, type))
     return b.select(reg, b.constant(type, fill == Fill::Sign ? -1 : 1), b.constant(type, 0));
   if (type.isScalable())
-    b.refuse("the target cannot convert " + reg.type.str() + " to " + type.str());
+    return convertScalable(b, reg, type, fill);
   b.remark(Remark::Cost::Unrolled, "the target cannot change the width of these lanes");
   return resizeByLanes(b, reg, kept, type, fill);
 }

@@ -1,4 +1,5 @@
 // Moving scalars into and out of legal vectors, and floats into and out of integers.
+#include "legalizer/combine/rewrites.h"
 #include "legalizer/layout/layout.h"
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/scalable/slot.h"
@@ -169,6 +170,21 @@ Val toBits(Builder &b, Val reg) {
   return scratch.get(bits);
 }
 
+/// A vector of constants with the same lanes in another element; else nothing. Floats that no
+/// scalar holds are themselves made by a bitcast, so that one stays.
+Val retypeConstants(Builder &b, Val reg, Type type) {
+  if (!b.store->foldsCasts || !type.isVector() || !type.sameShape(reg.type) ||
+      !(type.isInt() || hasScalarLanes(b, type)))
+    return {};
+  const std::optional<combine::Constants> constants = combine::constantsOf(b.graph(), reg.id);
+  if (!constants)
+    return {};
+  Vals lanes;
+  for (const std::optional<llvm::APInt> &bits : constants->lanes)
+    lanes.push_back(bits ? b.constant(type.element(), *bits) : b.undef(type.element()));
+  return type.isScalable() ? splatRegister(b, type, lanes[0]) : buildRegister(b, type, lanes);
+}
+
 } // namespace
 
 bool hasScalarLanes(Builder &b, Type reg) { return bool(scalarFor(b, reg.element())); }
@@ -189,6 +205,8 @@ Val bitcastRegister(Builder &b, Val reg, Type type) {
     if (reg.type == type)
       return reg;
   }
+  if (const Val constants = retypeConstants(b, reg, type))
+    return constants;
   return b.node(Op::Bitcast, type, reg);
 }
 

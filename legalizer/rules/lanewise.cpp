@@ -3,6 +3,8 @@
 
 #include "legalizer/fold.h"
 #include "legalizer/rules/float/float.h"
+#include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -88,6 +90,41 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   }
   const Val first = b.fromChunks(inst.type, firsts);
   return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
+}
+
+/// Does a scalable chunk one lane at a time, for as many lanes as it has at the greatest vscale.
+Out applyToEachLane(Builder &b, const Inst &inst, std::string_view reason) {
+  constexpr uint64_t MostLanes = 16384;
+  const uint64_t least = uint64_t{inst.type.lanes()} * b.model.minVScale;
+  const uint64_t most = uint64_t{inst.type.lanes()} * b.model.maxVScale;
+  if (most > MostLanes)
+    b.refuse(llvm::Twine(reason) + ", and with so many lanes it needs a loop");
+  // Where a lane could trap or raise, those that do not exist repeat the first.
+  const bool repeats = b.isStrict() || info(inst.op).newLanes[1] != Pad::Any;
+  const Val count = scalable::laneCount(b, inst.type);
+
+  Vals args(inst.args.size());
+  Inst piece = inst;
+  piece.op = inst.op == Op::VSelect ? Op::Select : inst.op;
+  piece.type = inst.type.element();
+  piece.second = inst.second.element();
+  piece.args = args;
+  Vals firsts;
+  Vals seconds;
+  for (uint64_t n = 0; n < most; ++n) {
+    Val index = b.constant(count.type, static_cast<int64_t>(n));
+    if (repeats && n >= least) {
+      const Val exists = b.compare(Cond::ULT, index, count);
+      index = b.select(exists, index, b.constant(count.type, 0));
+    }
+    for (size_t i = 0; i < args.size(); ++i)
+      args[i] = inst[i].type.isVector() ? scalable::extractElement(b, inst[i], index) : inst[i];
+    const Out out = b.emit(piece);
+    firsts.push_back(out.value);
+    seconds.push_back(out.second);
+  }
+  const Val first = scalable::fromScalars(b, inst.type, firsts);
+  return {first, inst.second ? scalable::fromScalars(b, inst.second, seconds) : Val{}};
 }
 
 /// The operation with no mask or length, which is right because the lanes that they turn off may
@@ -224,10 +261,9 @@ Out splitLanes(Builder &b, const Inst &inst) {
 Out unroll(Builder &b, const Inst &inst, std::string_view reason) {
   if (!inst.type.isVector())
     b.refuse(reason);
-  if (inst.type.isScalable())
-    b.refuse(llvm::Twine(reason) + ", and the lanes of a scalable vector cannot be unrolled");
   b.remark(Remark::Cost::Unrolled, reason);
-  return applyToChunks(b, inst, Builder::Scalars);
+  return inst.type.isScalable() ? applyToEachLane(b, inst, reason)
+                                : applyToChunks(b, inst, Builder::Scalars);
 }
 
 Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {

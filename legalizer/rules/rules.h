@@ -7,7 +7,7 @@ namespace lanefit {
 
 /// Cuts a lane-wise operation into chunks, and fills their padding where it could show.
 Out splitLanes(Builder &b, const Inst &inst);
-/// Does a lane-wise operation one scalar at a time. Refuses a scalable one, giving the reason.
+/// Does a lane-wise operation one scalar at a time; a scalable one, for the greatest vscale.
 Out unroll(Builder &b, const Inst &inst, std::string_view reason);
 
 // Rules for elements get a lane-wise operation on scalars, or on vectors that are one chunk, when

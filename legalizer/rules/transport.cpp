@@ -77,6 +77,22 @@ Val lowerPointerCast(Builder &b, const Inst &inst) {
   return b.node(Op::IntToPtr, pointer, b.zext(x, integer.bits()));
 }
 
+/// Only the target knows this cast, so its lanes may be regrouped but not widened.
+Val lowerAddrSpaceCast(Builder &b, const Inst &inst) {
+  if (!inst.type.isVector())
+    b.refuse("only the target knows this cast, and it needs both addresses in legal types");
+  for (const Type legal : b.target.legalTypes) {
+    if (!legal.isScalable() || legal != inst.type.withLanes(legal.lanes()) ||
+        !b.has(inst.op, legal) || !b.has(inst.op, inst[0].type.withLanes(legal.lanes())))
+      continue;
+    Vals chunks = b.chunks(inst[0], legal.lanes());
+    for (Val &chunk : chunks)
+      chunk = b.node(Inst{inst.op, legal, chunk, inst.imm}).value;
+    return b.fromChunks(inst.type, chunks);
+  }
+  return unroll(b, inst, "the target casts addresses one at a time").value;
+}
+
 Val comparePointers(Builder &b, const Inst &inst) {
   const Val x = b.bitcast(inst[0], inst[0].type.asInt());
   const Val y = b.bitcast(inst[1], inst[1].type.asInt());
@@ -110,9 +126,7 @@ Val lowerTransport(Builder &b, const Inst &inst) {
   case Op::IntToPtr:
     return lowerPointerCast(b, inst);
   case Op::AddrSpaceCast:
-    if (!inst.type.isVector())
-      b.refuse("only the target knows this cast, and it needs both addresses in legal types");
-    return unroll(b, inst, "the target casts addresses one at a time").value;
+    return lowerAddrSpaceCast(b, inst);
   case Op::SetCC:
     if (inst[0].type.isPointer())
       return comparePointers(b, inst);

@@ -126,7 +126,10 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
   case Op::Bitcast:
     return bitcast(b, inst[0], type);
   case Op::ScalarToVector:
-    return b.splat(type, inst[0]);
+    // The other lanes are undefined, so only a scalar that cannot be poison may fill them.
+    return b.constantOf(inst[0])
+               ? b.splat(type, inst[0])
+               : insertElement(b, b.undef(type), inst[0], b.constant(b.model.indexType, 0));
   case Op::StepVector:
     return stepVector(b, type, static_cast<int64_t>(inst.imm));
   case Op::InsertVectorElt:

@@ -259,14 +259,22 @@ TEST(Identities, MakeEveryConditionFromAnyOne) {
   }
 }
 
-// A scalable vector cannot be unrolled, so these would be refused if they did not stay whole.
+// Unrolled, these would take several nodes for each of 256 lanes.
 TEST(Identities, MakeCoreOperationsFromEachOther) {
   for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor, Op::Srl, Op::Sra}) {
     Bench bench(targetFrom("aarch64-sve", R"("operations": [{"types": ["nxv*"], "lacks": [)" +
                                               quoted(name(op)) + "]}]"));
     for (const Input second : {Input::Param, Input::Constant})
-      bench.run({op, typeOf("nxv16i8"), {Input::Param, second}});
+      EXPECT_LT(bench.run({op, typeOf("nxv16i8"), {Input::Param, second}}), 256U);
   }
+}
+
+TEST(Identities, UnrollScalableVectorsAsALastResort) {
+  Bench bench(targetFrom("aarch64-sve", R"("operations": [{"types": ["nxv*"],
+      "lacks": ["add", "sub", "mul", "setcc", "truncate", "*_extend"]},
+      {"types": ["nxv*i64"], "has": ["setcc"]}])"));
+  for (const Op op : {Op::Add, Op::Mul, Op::SetCC})
+    bench.run({op, typeOf("nxv3i64"), {Input::Param, Input::SignExtended}});
 }
 
 TEST(Identities, UseWiderLanesForWhatNarrowOnesLack) {
