@@ -80,23 +80,6 @@ Match match(const Lane &before, const Lane &after) {
   return after.known() ? Match::Refines : Match::PoisonForUndef;
 }
 
-const llvm::fltSemantics &semantics(Type type) {
-  switch (type.kind()) {
-  case Kind::F16:
-    return APFloat::IEEEhalf();
-  case Kind::BF16:
-    return APFloat::BFloat();
-  case Kind::F32:
-    return APFloat::IEEEsingle();
-  case Kind::F80:
-    return APFloat::x87DoubleExtended();
-  case Kind::F128:
-    return APFloat::IEEEquad();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
-
 std::string format(const Lane &lane, Type type) {
   if (lane.poison)
     return "poison";

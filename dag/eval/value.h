@@ -1,6 +1,7 @@
 // The values that the interpreter computes with.
 #pragma once
 
+#include "dag/float_semantics.h"
 #include "lanefit/opcode.h"
 #include "lanefit/type.h"
 
@@ -74,7 +75,6 @@ void reinterpret(ArrayRef<Lane> lanes, unsigned width, bool bigEndian,
 enum class Match : uint8_t { Refines, PoisonForUndef, Differs };
 Match match(const Lane &before, const Lane &after);
 
-const llvm::fltSemantics &semantics(Type type);
 inline APFloat asFloat(const APInt &bits, Type type) { return {semantics(type), bits}; }
 /// The bits of the significand, the leading one included.
 inline unsigned precision(Type type) { return APFloat::semanticsPrecision(semantics(type)); }

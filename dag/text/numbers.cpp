@@ -1,5 +1,7 @@
 #include "dag/text/numbers.h"
 
+#include "dag/float_semantics.h"
+
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Error.h"
@@ -11,23 +13,6 @@ namespace {
 
 using llvm::APFloat;
 using llvm::APInt;
-
-const llvm::fltSemantics &semantics(Type type) {
-  switch (type.kind()) {
-  case Kind::F16:
-    return APFloat::IEEEhalf();
-  case Kind::BF16:
-    return APFloat::BFloat();
-  case Kind::F32:
-    return APFloat::IEEEsingle();
-  case Kind::F64:
-    return APFloat::IEEEdouble();
-  case Kind::F80:
-    return APFloat::x87DoubleExtended();
-  default:
-    return APFloat::IEEEquad();
-  }
-}
 
 /// Whether LLVM prints constants of this type in decimal.
 bool isDecimal(Type type) { return type == Type::f32() || type == Type::f64(); }

@@ -30,9 +30,9 @@ std::optional<NarrowArithmetic::Operand> narrowed(const Graph &graph, Value valu
   for (std::optional<llvm::APInt> &lane : constants->lanes) {
     if (!lane)
       continue;
-    llvm::APFloat number(floats::semantics(graph.type(value)), *lane);
+    llvm::APFloat number(semantics(graph.type(value)), *lane);
     bool isInexact = false;
-    number.convert(floats::semantics(narrow), llvm::APFloat::rmNearestTiesToEven, &isInexact);
+    number.convert(semantics(narrow), llvm::APFloat::rmNearestTiesToEven, &isInexact);
     if (isInexact || number.isNaN())
       return std::nullopt;
     lane = number.bitcastToAPInt();

@@ -14,14 +14,14 @@ using llvm::RoundingMode;
 constexpr RoundingMode Nearest = RoundingMode::NearestTiesToEven;
 
 APInt convert(Type from, const APInt &bits, Type to, RoundingMode mode = Nearest) {
-  APFloat value(floats::semantics(from), bits);
+  APFloat value(semantics(from), bits);
   bool isInexact = false;
-  value.convert(floats::semantics(to), mode, &isInexact);
+  value.convert(semantics(to), mode, &isInexact);
   return value.bitcastToAPInt();
 }
 
 APInt fromInteger(const APInt &bits, bool isSigned, Type to) {
-  APFloat value(floats::semantics(to));
+  APFloat value(semantics(to));
   value.convertFromAPInt(bits, isSigned, Nearest);
   return value.bitcastToAPInt();
 }
@@ -31,7 +31,7 @@ APInt toInteger(Type from, const APInt &bits, uint32_t width, bool isSigned,
                 RoundingMode mode = RoundingMode::TowardZero) {
   llvm::APSInt result(width, !isSigned);
   bool isExact = false;
-  APFloat(floats::semantics(from), bits).convertToInteger(result, mode, &isExact);
+  APFloat(semantics(from), bits).convertToInteger(result, mode, &isExact);
   return static_cast<APInt &&>(result);
 }
 

@@ -5,23 +5,6 @@ namespace lanefit::floats {
 using llvm::APFloat;
 using llvm::APInt;
 
-const llvm::fltSemantics &semantics(Type type) {
-  switch (type.kind()) {
-  case Kind::F16:
-    return APFloat::IEEEhalf();
-  case Kind::BF16:
-    return APFloat::BFloat();
-  case Kind::F32:
-    return APFloat::IEEEsingle();
-  case Kind::F64:
-    return APFloat::IEEEdouble();
-  case Kind::F80:
-    return APFloat::x87DoubleExtended();
-  default:
-    return APFloat::IEEEquad();
-  }
-}
-
 Format::Format(Type type)
     : bits(type.bits()), precision(APFloat::semanticsPrecision(semantics(type))),
       bias(APFloat::semanticsMaxExponent(semantics(type))) {}

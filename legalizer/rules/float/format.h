@@ -1,13 +1,12 @@
 // The bits of a float, as integers of the same shape.
 #pragma once
 
+#include "dag/float_semantics.h"
 #include "legalizer/builder.h"
 
 #include "llvm/ADT/APFloat.h"
 
 namespace lanefit::floats {
-
-const llvm::fltSemantics &semantics(Type type);
 
 /// A float format. A *magnitude* is an exponent field above a fraction, in an integer as wide as
 /// the float, so magnitudes order as absolute values do. It never has the leading one of `f80`.

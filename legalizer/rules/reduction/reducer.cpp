@@ -74,10 +74,9 @@ Reducer::Reducer(Builder &b, Op op, Type element, Flags flags)
 
 Val Reducer::neutral() {
   const Op step = info(op).combine;
-  return b.constant(element,
-                    element.isInt()
-                        ? neutralInteger(step, element.bits())
-                        : neutralFloat(step, floats::semantics(element), flags).bitcastToAPInt());
+  return b.constant(element, element.isInt()
+                                 ? neutralInteger(step, element.bits())
+                                 : neutralFloat(step, semantics(element), flags).bitcastToAPInt());
 }
 
 Val Reducer::combine(Val x, Val y) {

@@ -1,0 +1,68 @@
+#include "dag/interner.h"
+
+#include <gtest/gtest.h>
+
+namespace lanefit {
+namespace {
+
+constexpr Type I32 = Type::integer(32);
+
+Value constant(Interner &nodes, uint64_t value) {
+  return nodes.intern({Op::Constant, I32, {}, pack(value)});
+}
+
+TEST(Type, ReadsBothSpellingsAndPrintsThatOfDumps) {
+  for (const auto &[text, printed] : {std::pair{"<4 x float>", "v4f32"},
+                                      {"<vscale x 7 x i24>", "nxv7i24"},
+                                      {"<2 x ptr addrspace(1)>", "v2p1"},
+                                      {"riscv_nxv8i8x2", "riscv_nxv8i8x2"},
+                                      {"bf16", "bf16"}})
+    EXPECT_EQ(Type::parse(text).value_or(Type()).str(), printed);
+  for (const char *text : {"v0i8", "i0", "v4ch", "v4f33", "i16777216", "<4 x i8", ""})
+    EXPECT_FALSE(Type::parse(text)) << text;
+}
+
+TEST(Interner, FindsEqualNodesInListsAndBeyondThem) {
+  Interner nodes;
+  nodes.reset();
+  std::vector<Value> constants;
+  constants.reserve(500);
+  for (uint64_t i = 0; i < 500; ++i)
+    constants.push_back(constant(nodes, i));
+  const Value newest = constant(nodes, 500);
+  const auto addAll = [&] {
+    std::vector<Value> sums;
+    sums.reserve(constants.size());
+    for (const Value other : constants)
+      sums.push_back(nodes.intern({Op::Add, I32, {newest, other}}));
+    return sums;
+  };
+  const std::vector<Value> first = addAll();
+  EXPECT_EQ(addAll(), first);
+  EXPECT_EQ(constant(nodes, 7), constants[7]);
+  EXPECT_EQ(nodes.graph().size(), 1001U);
+  EXPECT_EQ(nodes.intern({Op::Add, I32, {newest, constants[0]}, {}, Flags::Nsw}), 1001U);
+}
+
+TEST(Sweep, DropsDeadNodesAndKeepsUnusedResults) {
+  Interner nodes;
+  nodes.reset();
+  const Value kept = constant(nodes, 1);
+  const Value dead = constant(nodes, 2);
+  const Value other = constant(nodes, 3);
+  const Value sum = nodes.intern({Op::UAddO, {I32, Type::integer(1)}, {kept, other}});
+  nodes.intern({Op::Mul, I32, {sum, dead}});
+  nodes.writer().setRoots(sum + 1);
+
+  Graph live;
+  llvm::SmallVector<Value> renumbered;
+  GraphWriter(live).copyLive(nodes.graph(), renumbered);
+  EXPECT_EQ(renumbered, (llvm::SmallVector<Value>{0, NoValue, 1, 2, 3, NoValue}));
+  ASSERT_EQ(live.size(), 4U);
+  EXPECT_EQ(live.operands(2).vec(), (std::vector<Value>{0, 1}));
+  EXPECT_EQ(live.immediate(1), 3U);
+  EXPECT_EQ(live.roots().vec(), std::vector<Value>{3});
+}
+
+} // namespace
+} // namespace lanefit
