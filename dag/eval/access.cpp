@@ -133,8 +133,12 @@ const Cell &currentCell(Machine &machine, uint64_t address) {
 }
 
 std::optional<uint64_t> addressIn(Machine &machine, const Lane &lane) {
-  if (lane.known())
-    return lane.bits.zextOrTrunc(64).getZExtValue();
+  // A dump from a machine with wider pointers addresses this one's memory by their low bits.
+  uint32_t widest = 0;
+  for (const auto &[space, bits] : machine.model.pointerBits)
+    widest = std::max(widest, bits);
+  if (const Lane used = widest < lane.width() ? lane.low(widest) : lane; used.known())
+    return used.bits.zextOrTrunc(64).getZExtValue();
   machine.trap(machine.isPoison(lane) ? "the address is poison" : "the address is undefined");
   return std::nullopt;
 }

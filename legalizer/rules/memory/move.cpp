@@ -160,6 +160,16 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
 
   Move move;
   move.mem = input.graph.access(input.node);
+  // A dump from a machine with wider pointers addresses this one's memory by their low bits.
+  const size_t at = info(op).operands.find(role::Address);
+  if (const Val address = input.args[at];
+      address.form != Form::Legal && !address.type.isVector() &&
+      address.type.bits() > b.limbType(address.type).bits()) {
+    Vals args(input.args.begin(), input.args.end());
+    args[at] = b.narrow(address, b.addressType(move.mem.addressSpace).bits());
+    if (b.isLegal(args[at].type) && move.mem.indexing == Indexing::None)
+      return lowerMemory(b, {input.graph, input.node, input.types, args});
+  }
   if (info(op).shape == Shape::Atomic)
     return lowerAtomic(b, input, op, move.mem);
   if (move.mem.ordering != Ordering::None && (op == Op::Load || op == Op::Store))
