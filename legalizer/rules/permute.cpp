@@ -21,7 +21,9 @@ Type registerFor(Builder &b, Type type, Val source) {
   // A short result stays in its source's register, and a mask in registers like it.
   if (type.lanes() <= held.lanes() && (held.lanes() <= natural || type.lanes() * 4 > held.lanes()))
     return held;
-  return type.isBool() && held.bits() > 1 ? held : b.store->facts(type.withLanes(natural)).reg;
+  if (type.isBool() && held.bits() > 1)
+    return held;
+  return natural == Builder::Scalars ? Type() : b.store->facts(type.withLanes(natural)).reg;
 }
 
 bool inRegisters(Builder &b, Val x) { return !isLazy(x) && b.chunkLanes(x) != Builder::Scalars; }
