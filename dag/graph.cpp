@@ -128,11 +128,14 @@ void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renu
 
   // All that lies before the first dead node keeps its number, and is copied in bulk.
   const size_t keptWords = firstDead == size ? words : oldNodes[firstDead].start;
-  clear();
-  reserve(values, words);
-  graph.nodes.append(oldNodes, oldNodes + values);
-  graph.words.resize_for_overwrite(words);
-  std::copy_n(oldWords, keptWords, graph.words.data());
+  const bool inPlace = &from == &graph;
+  if (!inPlace) {
+    graph.nodes.assign(oldNodes, oldNodes + values);
+    graph.words.resize_for_overwrite(words);
+    std::copy_n(oldWords, keptWords, graph.words.data());
+    graph.rootValues = from.rootValues;
+    graph.annotations = from.annotations;
+  }
   std::iota(number, number + firstDead, 0);
 
   Node *const nodes = graph.nodes.data();
@@ -140,7 +143,7 @@ void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renu
   uint32_t *word = start + keptWords;
   Value next = firstDead;
   for (Value value = firstDead; value < size;) {
-    const Node &node = oldNodes[value];
+    const Node node = oldNodes[value]; // Its place may be the next one that is filled.
     const Value end = value + node.results;
     if (number[value] != Live) {
       value = end;
@@ -155,12 +158,19 @@ void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renu
     const uint32_t *old = oldWords + node.start;
     for (const uint32_t *last = old + node.operandCount; old != last; ++old)
       *word++ = number[*old];
-    word = copyWords({old, node.payloadWords}, word);
+    for (const uint32_t *last = old + node.payloadWords; old != last; ++old)
+      *word++ = *old;
   }
 
-  for (const Value root : from.roots())
-    graph.rootValues.push_back(number[root]);
-  graph.annotations = from.annotations;
+  graph.nodes.truncate(values);
+  graph.words.truncate(words);
+  for (Value &root : graph.rootValues)
+    root = number[root];
+}
+
+Graph GraphWriter::takeLive(llvm::SmallVectorImpl<Value> &renumbered) {
+  copyLive(graph, renumbered);
+  return std::move(graph);
 }
 
 } // namespace lanefit

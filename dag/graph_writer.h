@@ -125,6 +125,9 @@ public:
   /// receives the new number of each old value, or `NoValue`.
   void copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered);
 
+  /// Drops the graph's own dead nodes in the same way, and hands it over with its memory.
+  Graph takeLive(llvm::SmallVectorImpl<Value> &renumbered);
+
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
   static const std::shared_ptr<const Annotations> &annotations(const Graph &graph) {
     return graph.annotations;

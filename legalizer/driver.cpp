@@ -292,7 +292,12 @@ void Driver::finish(Graph &out) {
   Trace *const trace = b.store->trace;
   if (trace)
     trace->parts.push_back(tracedParts());
-  GraphWriter(out).copyLive(b.graph(), scratch);
+  // The workspace is worth keeping for the next block, unless a copy of it would be large.
+  constexpr Value MostCopied = 1 << 16;
+  if (b.graph().size() <= MostCopied)
+    GraphWriter(out).copyLive(b.graph(), scratch);
+  else
+    out = b.nodes.writer().takeLive(scratch);
   if (trace)
     for (std::vector<PartValue> &parts : trace->parts.back())
       for (PartValue &part : parts)

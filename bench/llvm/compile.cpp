@@ -22,11 +22,6 @@ using namespace llvm;
 namespace lanefit::tool {
 namespace {
 
-const codegen::RegisterCodeGenFlags LlcOptions;
-cl::opt<std::string> TripleOption("mtriple", cl::desc("Override the file's target triple"));
-cl::opt<unsigned> LevelOption("O", cl::desc("Optimization level, from 0 to 3"), cl::Prefix,
-                              cl::init(2));
-
 /// The wrapper has no parameter to spare, so it finds the compilation in progress here.
 struct Progress {
   Observer observer;
@@ -70,7 +65,11 @@ void observe(SelectionDAG &dag, function_ref<void()> legalize) {
 
 } // namespace
 
-void initialize(int argc, const char *const *argv, StringRef overview) {
+Machine initialize(int argc, const char *const *argv, StringRef overview) {
+  static const codegen::RegisterCodeGenFlags llcOptions;
+  static cl::opt<std::string> triple("mtriple", cl::desc("Override the file's target triple"));
+  static cl::opt<unsigned> level("O", cl::desc("Optimization level, from 0 to 3"), cl::Prefix,
+                                 cl::init(2));
   InitializeAllTargets();
   InitializeAllTargetMCs();
   InitializeAllAsmPrinters();
@@ -87,10 +86,7 @@ void initialize(int argc, const char *const *argv, StringRef overview) {
   arguments.insert(arguments.begin() + 1,
                    {"-fast-isel=false", "-global-isel=false", "-stop-after=finalize-isel"});
   cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), overview);
-}
-
-Machine requestedMachine() {
-  return {TripleOption, codegen::getCPUStr(), codegen::getFeaturesStr(), LevelOption};
+  return {triple, codegen::getCPUStr(), codegen::getFeaturesStr(), level};
 }
 
 Error compile(StringRef ir, StringRef name, const Machine &machine, Observer observer) {

@@ -8,49 +8,50 @@ using namespace lanefit;
 
 namespace {
 
-cl::OptionCategory Own("lanefit-llvm");
-cl::opt<std::string> Input(cl::Positional, cl::desc("FILE.ll"), cl::init("-"), cl::cat(Own));
-cl::opt<std::string> TargetFile("write-target", cl::value_desc("FILE.json"), cl::cat(Own),
-                                cl::desc("Also write a target file for the first function"));
-cl::opt<bool> Race("race", cl::desc("Time LLVM's type legalizer beside lanefit"), cl::cat(Own));
-cl::opt<unsigned> Rounds("rounds", cl::desc("Rounds of the race"), cl::init(3), cl::cat(Own));
+void exitOn(Error error) { ExitOnError("lanefit-llvm: error: ")(std::move(error)); }
 
-const ExitOnError Check("lanefit-llvm: error: ");
-
-void writeTarget(const SelectionDAG &dag) {
+void writeTarget(const SelectionDAG &dag, const std::string &path) {
   std::error_code problem;
-  raw_fd_ostream file(TargetFile, problem);
+  raw_fd_ostream file(path, problem);
   if (problem)
-    Check(createFileError(TargetFile, problem));
+    exitOn(createFileError(path, problem));
   tool::describe(file, dag);
 }
 
-void dump() {
-  const auto file = MemoryBuffer::getFileOrSTDIN(Input);
+Error dump(const std::string &path, const tool::Machine &machine, const std::string &targetPath) {
+  const auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
-    Check(createFileError(Input, file.getError()));
+    return createFileError(path, file.getError());
   bool first = true;
-  const auto show = [&](SelectionDAG &dag, const std::string &block, function_ref<void()> legalize) {
-    if (std::exchange(first, false) && !TargetFile.empty())
-      writeTarget(dag);
+  const auto show = [&](SelectionDAG &dag, const std::string &block,
+                        function_ref<void()> legalize) {
+    if (std::exchange(first, false) && !targetPath.empty())
+      writeTarget(dag, targetPath);
     tool::print(outs(), dag, "Optimized lowered", block);
     legalize();
     tool::print(outs(), dag, "Type-legalized", block);
   };
-  Check(tool::compile((*file)->getBuffer(), Input, tool::requestedMachine(), show));
+  if (Error error = tool::compile((*file)->getBuffer(), path, machine, show))
+    return error;
   if (first)
-    Check(createStringError(std::errc::invalid_argument, "%s defines no function", Input.c_str()));
+    return createStringError(std::errc::invalid_argument, "%s defines no function", path.c_str());
+  return Error::success();
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
-  tool::initialize(argc, argv,
-                   "Prints each block's DAG before and after LLVM's type legalizer.\n"
-                   "It takes llc's options, such as -mtriple, -mcpu, -mattr and -O.\n");
-  if (Race)
-    Check(tool::race(outs(), std::max(Rounds.getValue(), 1U)));
-  else
-    dump();
+  cl::OptionCategory own("lanefit-llvm");
+  cl::opt<std::string> input(cl::Positional, cl::desc("FILE.ll"), cl::init("-"), cl::cat(own));
+  cl::opt<std::string> targetFile("write-target", cl::value_desc("FILE.json"), cl::cat(own),
+                                  cl::desc("Also write a target file for the first function"));
+  cl::opt<bool> race("race", cl::desc("Time LLVM's type legalizer beside lanefit"), cl::cat(own));
+  cl::opt<unsigned> rounds("rounds", cl::desc("Rounds of the race"), cl::init(3), cl::cat(own));
+  const tool::Machine machine =
+      tool::initialize(argc, argv,
+                       "Prints each block's DAG before and after LLVM's type legalizer.\n"
+                       "It takes llc's options, such as -mtriple, -mcpu, -mattr and -O.\n");
+  exitOn(race ? tool::race(outs(), std::max(rounds.getValue(), 1U))
+              : dump(input, machine, targetFile));
   return 0;
 }

@@ -25,10 +25,9 @@ struct Machine {
 using Observer = llvm::function_ref<void(llvm::SelectionDAG &dag, const std::string &block,
                                          llvm::function_ref<void()> legalize)>;
 
-/// Registers every back end, and reads llc's options along with the tool's own.
-void initialize(int argc, const char *const *argv, llvm::StringRef overview);
-/// The machine that llc's options ask for.
-Machine requestedMachine();
+/// Registers every back end, and reads llc's options along with the tool's own. Gives the machine
+/// that they ask for.
+Machine initialize(int argc, const char *const *argv, llvm::StringRef overview);
 /// Takes IR, as text or bitcode, through instruction selection.
 llvm::Error compile(llvm::StringRef ir, llvm::StringRef name, const Machine &machine,
                     Observer observer);

@@ -40,7 +40,9 @@ t3: $T,ch = get_rounding t0
 t4: ch = CopyToReg t3:1, Register:$T %2, t3)"},
     Snippet{Op::SetRounding, Domain::Int, false, R"(
 t3: $T = and t1, Constant:$T<1>
-t4: ch = set_rounding t0, t3)"},
+t4: ch = set_rounding t0, t3
+t5: $T,ch = get_rounding t4
+t6: ch = CopyToReg t5:1, Register:$T %2, t5)"},
     Snippet{Op::VAArg, Domain::Any, true, R"(
 t3: $P,ch = CopyFromReg t0, Register:$P %2
 t4: $T,ch = vaarg t3:1, t3, SrcValue:ch<0x10>, TargetConstant:i32<8>

@@ -62,6 +62,12 @@ TEST(Sweep, DropsDeadNodesAndKeepsUnusedResults) {
   EXPECT_EQ(live.operands(2).vec(), (std::vector<Value>{0, 1}));
   EXPECT_EQ(live.immediate(1), 3U);
   EXPECT_EQ(live.roots().vec(), std::vector<Value>{3});
+
+  const Graph taken = nodes.writer().takeLive(renumbered);
+  ASSERT_EQ(taken.size(), 4U);
+  EXPECT_EQ(taken.operands(2).vec(), (std::vector<Value>{0, 1}));
+  EXPECT_EQ(taken.immediate(1), 3U);
+  EXPECT_EQ(taken.roots().vec(), std::vector<Value>{3});
 }
 
 } // namespace
