@@ -8,12 +8,14 @@
 namespace lanefit::bench {
 namespace {
 
-template <typename T> T orExit(llvm::Expected<T> value) {
+template <typename T>
+T orExit(llvm::Expected<T> value) {
   return llvm::ExitOnError("lanefit-bench: ")(std::move(value));
 }
 
 /// Each step uses the last two, so that none is dead and no two are equal.
-std::string steps(const std::string &type, unsigned count, const std::string &prefix, unsigned first) {
+std::string steps(const std::string &type, unsigned count, const std::string &prefix,
+                  unsigned first) {
   const bool onFloats = Type::parse(type).value_or(Type()).isFloat();
   const std::array<const char *, 3> names =
       onFloats ? std::array{"fadd", "fmul", "fsub"} : std::array{"add", "xor", "sub"};
@@ -47,7 +49,8 @@ std::string dump(unsigned blocks, unsigned count) {
       "  t3: v17f32,ch = load<(load (s544) from %ir.a, align 4, !tbaa !3)> t0, t1, undef:i64\n"
       "  t4: v17f32,ch = load<(load (s544) from %ir.b, align 4, !tbaa !3)> t0, t2, undef:i64\n{0}"
       "  t{2}: ch = TokenFactor t3:1, t4:1\n"
-      "  t{3}: ch = store<(store (s544) into %ir.a, align 4, !tbaa !3)> t{2}, t{1}, t1, undef:i64\n",
+      "  t{3}: ch = store<(store (s544) into %ir.a, align 4, !tbaa !3)> t{2}, t{1}, t1, "
+      "undef:i64\n",
       steps("v17f32", count, "t", 5), count + 4, count + 5, count + 6);
   std::string text;
   for (unsigned i = 0; i < blocks; ++i)

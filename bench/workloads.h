@@ -9,12 +9,12 @@
 
 namespace lanefit::bench {
 
-/// A function that loads two values of a type, applies `steps` operations to them and stores one.
-std::string arithmetic(const std::string &type, unsigned steps);
+/// A function that loads two values of a type, applies `count` operations to them and stores one.
+std::string arithmetic(const std::string &type, unsigned count);
 /// A function that loads `x` of a type, runs the lines of `body`, and stores their value `r`.
 std::string unary(const std::string &type, const std::string &body);
-/// An LLVM dump of `blocks` blocks, each with `steps` operations on `v17f32`.
-std::string dump(unsigned blocks, unsigned steps);
+/// An LLVM dump of `blocks` blocks, each with `count` operations on `v17f32`.
+std::string dump(unsigned blocks, unsigned count);
 
 /// These end the program on an error, which would be a fault of the benchmark.
 Target loadTarget(const std::string &name);

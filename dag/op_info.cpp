@@ -5,7 +5,7 @@
 namespace lanefit {
 namespace {
 
-constexpr std::array<OpInfo, OpCount> rows() {
+constexpr std::array<OpInfo, OpCount> rows() noexcept {
   using enum Shape;
   using Bits = NewBits;
   constexpr Domain Int = Domain::Int;
@@ -40,7 +40,7 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
   return derived;
 }
 
-constexpr std::array<OpTraits, OpCount> allTraits() {
+constexpr std::array<OpTraits, OpCount> allTraits() noexcept {
   const std::array<OpInfo, OpCount> table = rows();
   std::array<OpTraits, OpCount> derived;
   for (size_t i = 0; i < OpCount; ++i)

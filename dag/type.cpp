@@ -103,18 +103,18 @@ std::optional<Type> parseLanes(StringRef text, bool scalable, bool inIr) {
 
 } // namespace
 
-std::optional<Type> Type::parse(std::string_view spelling) {
-  StringRef text = spelling;
-  if (text.consume_front("nxv"))
-    return parseLanes(text, true, false);
-  if (text.consume_front("v"))
-    return parseLanes(text, false, false);
-  if (!text.consume_front("<"))
-    return parseScalar(text);
-  const bool scalable = takeWord(text, "vscale");
-  if (!text.consume_back(">") || (scalable && !takeWord(text, "x")))
+std::optional<Type> Type::parse(std::string_view text) {
+  StringRef rest = text;
+  if (rest.consume_front("nxv"))
+    return parseLanes(rest, true, false);
+  if (rest.consume_front("v"))
+    return parseLanes(rest, false, false);
+  if (!rest.consume_front("<"))
+    return parseScalar(rest);
+  const bool scalable = takeWord(rest, "vscale");
+  if (!rest.consume_back(">") || (scalable && !takeWord(rest, "x")))
     return std::nullopt;
-  return parseLanes(text, scalable, true);
+  return parseLanes(rest, scalable, true);
 }
 
 std::string Type::str() const {

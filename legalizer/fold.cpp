@@ -168,7 +168,7 @@ Val foldVectorCast(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   std::optional<combine::Constants> constants;
   if (const std::optional<APInt> bits = b.constantOf(x))
-    constants = combine::Constants{{*bits}};
+    constants = combine::Constants{{bits}};
   else if (x.form == Form::Legal && b.graph()[x.id].op == Op::BuildVector)
     constants = combine::constantsOf(b.graph(), x.id);
   if (constants)

@@ -19,14 +19,16 @@ std::string extension(ISD::LoadExtType kind, EVT inMemory) {
   return std::string(", ") + name + " from " + inMemory.getEVTString();
 }
 
-template <typename Load> std::string loadAttributes(const SDNode &node) {
+template <typename Load>
+std::string loadAttributes(const SDNode &node) {
   const auto *load = dyn_cast<Load>(&node);
   return !load ? ""
                : extension(load->getExtensionType(), load->getMemoryVT()) +
                      (load->isExpandingLoad() ? ", expanding" : "");
 }
 
-template <typename Store> std::string storeAttributes(const SDNode &node) {
+template <typename Store>
+std::string storeAttributes(const SDNode &node) {
   const auto *store = dyn_cast<Store>(&node);
   if (!store)
     return "";

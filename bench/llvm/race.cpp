@@ -71,7 +71,8 @@ struct Times {
   Clock::duration lanefit = Clock::duration::max();
 };
 
-template <typename Work> void timeBest(Clock::duration &best, Work work) {
+template <typename Work>
+void timeBest(Clock::duration &best, Work work) {
   const Clock::time_point start = Clock::now();
   work();
   best = std::min(best, Clock::now() - start);
@@ -100,9 +101,11 @@ public:
     if (!error && !hasIllegalType(input->functions[0].blocks[0].graph, target))
       return;
     std::optional<llvm::Expected<Function>> output;
-    if (!error)
+    if (!error) {
       timeBest(once.lanefit, [&] { output.emplace(legalizer.run(input->functions[0])); });
-    if (error || (error = output->takeError())) {
+      error = output->takeError();
+    }
+    if (error) {
       left[name] = llvm::toString(std::move(error));
       return;
     }
@@ -145,12 +148,12 @@ llvm::Expected<double> runHeat(llvm::raw_ostream &out, const Entrant &entrant,
   Heat heat(*target);
   for (unsigned round = 0; round < rounds; ++round)
     for (const char *size : workload.sizes)
-      if (llvm::Error error = compile(
-              instantiate((*file)->getBuffer(), size), path,
-              {entrant.triple, entrant.cpu, entrant.features},
-              [&](llvm::SelectionDAG &dag, const std::string &block, auto legalize) {
-                heat.run(dag, block + " " + size, legalize);
-              }))
+      if (llvm::Error error =
+              compile(instantiate((*file)->getBuffer(), size), path,
+                      {entrant.triple, entrant.cpu, entrant.features},
+                      [&](llvm::SelectionDAG &dag, const std::string &block, auto legalize) {
+                        heat.run(dag, block + " " + size, legalize);
+                      }))
         return error;
   return heat.report(out, workload.name);
 }

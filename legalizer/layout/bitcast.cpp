@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <utility>
+
 namespace lanefit {
 namespace {
 
@@ -274,7 +276,7 @@ Val regroupVectors(Builder &b, Val x, Type type) {
       const int64_t first = int64_t{bySignificance(lane, type.lanes())} * to;
       const auto source = static_cast<uint32_t>(first / from) + term;
       const int64_t distance = int64_t{source} * from - first;
-      const bool overlaps = distance < to;
+      const bool overlaps = std::cmp_less(distance, to);
       mask.push_back(
           static_cast<int32_t>(overlaps ? bySignificance(source, x.type.lanes()) : x.type.lanes()));
       shifts.push_back(b.constant(work.element(), overlaps ? std::abs(distance) : 0));

@@ -21,9 +21,13 @@ using Registers = llvm::SmallVector<Value, 8>;
 Registers sourcesOf(llvm::ArrayRef<Pick> picks) {
   Registers sources;
   Value last = NoValue;
-  for (const Pick &pick : picks)
-    if (pick.reg != NoValue && pick.reg != last && !llvm::is_contained(sources, last = pick.reg))
-      sources.push_back(pick.reg);
+  for (const Pick &pick : picks) {
+    if (pick.reg == NoValue || pick.reg == last)
+      continue;
+    last = pick.reg;
+    if (!llvm::is_contained(sources, last))
+      sources.push_back(last);
+  }
   return sources;
 }
 

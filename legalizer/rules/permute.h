@@ -13,9 +13,9 @@ struct Run {
 };
 
 /// The vector made of these runs, end to end. It costs nothing where they are whole chunks.
-Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> runs);
+Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given);
 /// Picks lanes from vectors of one type, numbered as if they were joined; -1 is undef.
-Val permute(Builder &b, llvm::ArrayRef<Val> sources, llvm::ArrayRef<int32_t> mask);
+Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask);
 /// For `vector_interleave` and `vector_deinterleave`, fixed or scalable.
 Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args);
 

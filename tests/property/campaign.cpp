@@ -84,7 +84,9 @@ void Campaign::run(llvm::Expected<Module> input, const Bench &bench, std::string
   } else {
     example.input = std::move(*input);
     if (settings().verbose)
-      llvm::errs() << example.replay << "\n" << bench.json << "\n" << textOf(example.input, bench.target.model());
+      llvm::errs() << example.replay << "\n"
+                   << bench.json << "\n"
+                   << textOf(example.input, bench.target.model());
     example.outcome = audit(example.input, bench.target, checkOptions(bench));
   }
   record(std::move(example), topic);

@@ -162,9 +162,8 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   move.mem = input.graph.access(input.node);
   // A dump from a machine with wider pointers addresses this one's memory by their low bits.
   const size_t at = info(op).operands.find(role::Address);
-  if (const Val address = input.args[at];
-      address.form != Form::Legal && !address.type.isVector() &&
-      address.type.bits() > b.limbType(address.type).bits()) {
+  if (const Val address = input.args[at]; address.form != Form::Legal && !address.type.isVector() &&
+                                          address.type.bits() > b.limbType(address.type).bits()) {
     Vals args(input.args.begin(), input.args.end());
     args[at] = b.narrow(address, b.addressType(move.mem.addressSpace).bits());
     if (b.isLegal(args[at].type) && move.mem.indexing == Indexing::None)

@@ -6,7 +6,8 @@ namespace {
 
 /// How operand 1 or 2 is extended.
 Fill extensionOf(Op op, size_t operand) {
-  const bool isSigned = op == Op::PartialReduceSMLA || (op == Op::PartialReduceSUMLA && operand == 1);
+  const bool isSigned =
+      op == Op::PartialReduceSMLA || (op == Op::PartialReduceSUMLA && operand == 1);
   return isSigned ? Fill::Sign : Fill::Zero;
 }
 
@@ -41,8 +42,9 @@ Val byChunks(Builder &b, const Inst &inst) {
   const Type sum = registerOf(b, inst.type, b.chunkLanes(inst.type));
   const Type factor = registerOf(b, inst[1].type, b.chunkLanes(inst[1].type));
   // Nothing may be added into padding.
-  if (!sum || !factor || inst.type.lanes() % sum.lanes() != 0 || factor.lanes() % sum.lanes() != 0 ||
-      factor.bits() > sum.bits() || !b.has(inst.op, sum) || !b.has(inst.op, factor))
+  if (!sum || !factor || inst.type.lanes() % sum.lanes() != 0 ||
+      factor.lanes() % sum.lanes() != 0 || factor.bits() > sum.bits() || !b.has(inst.op, sum) ||
+      !b.has(inst.op, factor))
     return {};
   const Vals left = factors(b, inst, 1, factor);
   const Vals right = factors(b, inst, 2, factor);
@@ -73,12 +75,15 @@ Val reducePartly(Builder &b, const Inst &inst) {
     return result;
   const bool isInt = inst.type.isInt();
   const Flags flags = inst.flags - IntegerPromises;
-  const auto add = [&](Val x, Val y) { return b.emit(isInt ? Op::Add : Op::FAdd, x.type, {x, y}, 0, flags); };
+  const auto add = [&](Val x, Val y) {
+    return b.emit(isInt ? Op::Add : Op::FAdd, x.type, {x, y}, 0, flags);
+  };
   const Val left = extended(b, inst, 1);
   const Val right = extended(b, inst, 2);
   Val products = b.emit(isInt ? Op::Mul : Op::FMul, left.type, {left, right}, 0, flags);
 
-  // The products are rows as long as the accumulator. An odd one joins it, and the rest fold in two.
+  // The products are rows as long as the accumulator. An odd one joins it, and the rest fold in
+  // two.
   const uint32_t lanes = inst.type.lanes();
   const auto rows = [&](uint32_t first, uint32_t count) {
     const Type type = inst.type.withLanes(count * lanes);

@@ -49,7 +49,8 @@ Val packInto(Builder &b, llvm::ArrayRef<Val> registers, Type to) {
   // One field of the narrow lanes has the low bits of every wide lane.
   for (const Val x : registers)
     parts.push_back(bitcastRegister(b, x, to));
-  const Val fields = b.node(Op::VectorDeinterleave, llvm::SmallVector<Type, 8>(parts.size(), to), parts);
+  const Val fields =
+      b.node(Op::VectorDeinterleave, llvm::SmallVector<Type, 8>(parts.size(), to), parts);
   return b.result(fields, lowPlace(b, parts.size()));
 }
 
@@ -120,7 +121,7 @@ Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t first, uint32_t count) 
     for (uint32_t i = first; i < first + count; ++i) {
       const Val run = unpack(b, registers[0], to, i);
       if (!run)
- return inMemory(registers);
+        return inMemory(registers);
       runs.push_back(run);
     }
     return runs;
@@ -141,7 +142,7 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   if (const Val same = uniform(b, chunks, lanes))
     return same;
   if (isStuck(b, Op::ConcatVectors, chunks[0].type, lanes))
- return repackInMemory(b, chunks, lanes, 1)[0];
+    return repackInMemory(b, chunks, lanes, 1)[0];
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     if (const Val packed = packInto(b, registers, to))
       return Vals{packed};

@@ -114,9 +114,9 @@ TEST(SplatCasts, FoldEveryCast) {
            {"f32", "ConstantFP:f32<2.5>", "i64", "llrint c"},
            {"i16", "Constant:i16<15360>", "f32", "fp16_to_fp c"},
            {"f32", "ConstantFP:f32<0.1>", "i16", "fp_to_bf16 c"}}) {
-    const std::string text = llvm::formatv(
-        "function @f() -> nxv2{2} {{\n c: nxv2{0} = splat_vector {1}\n r: nxv2{2} = {3}\n return r\n}",
-        c.from, c.constant, c.to, c.cast);
+    const std::string text = llvm::formatv("function @f() -> nxv2{2} {{\n c: nxv2{0} = "
+                                           "splat_vector {1}\n r: nxv2{2} = {3}\n return r\n}",
+                                           c.from, c.constant, c.to, c.cast);
     EXPECT_TRUE(fires("riscv64-v", text, &Options::foldSplatCasts)) << c.cast;
   }
 }

@@ -6,12 +6,14 @@
 namespace lanefit::test {
 namespace {
 
-const std::string Body = R"(  t0: ch,glue = EntryToken
+std::string bodyText() {
+  return R"(  t0: ch,glue = EntryToken
   t1: i64,ch = CopyFromReg t0, Register:i64 %0
   t2: i64 = add t1, Constant:i64<7>
   t3: ch = store<(store (s64) into %ir.p)> t0, t2, t1, undef:i64
 )";
-const std::string Dump = Header + "SelectionDAG has 4 nodes:\n" + Body + "\n";
+}
+std::string dumpText() { return headerText() + "SelectionDAG has 4 nodes:\n" + bodyText() + "\n"; }
 
 std::string replaced(llvm::StringRef text, llvm::StringRef from, llvm::StringRef to) {
   llvm::SmallVector<llvm::StringRef> pieces;
@@ -32,36 +34,37 @@ Document document(const std::string &text) {
 
 TEST(Dump, ReadsTheSameHoweverItWasPasted) {
   for (const std::string &text : {
-           Dump,
-           "\xEF\xBB\xBF" + replaced(Dump, "\n", "\r\n"),
-           replaced(Dump, "\n", "\r"),
-           replaced(Dump, "\n", " \n\n"),
-           replaced(Dump, " t", "\xC2\xA0t"),
-           replaced(Dump, "add", "\x1B[1;31madd\x1B[0m"),
-           replaced("\n" + Dump, "\n", "\n2024-05-01T12:00:00.0000000Z "),
-           widened(Dump, false),
-           widened(Dump, true),
-           "You wrote:\n> > " + replaced(replaced(Dump, "\n", "\n> > "), "'", "\xE2\x80\x99"),
-           "; CHECK: " + replaced(Dump, "\n", "\n; CHECK-NEXT: "),
-           "<pre>" + replaced(replaced(Dump, "<", "&lt;"), ">", "&gt;") + "</pre>",
-           "Note: see below\n```llvm\n" + Dump + "```\nt2 is the odd one.\n",
-           replaced(Dump, "t1", "0x55aa10b4fb0"),
-           Dump + "SDDbgValues:\n DbgVal(Order=2)(SDNODE=t2:0):\"x\"\n",
-           Dump + "SU(0): t3: ch = STR t2\n    t2: i64 = ADD t1\n",
+           dumpText(),
+           "\xEF\xBB\xBF" + replaced(dumpText(), "\n", "\r\n"),
+           replaced(dumpText(), "\n", "\r"),
+           replaced(dumpText(), "\n", " \n\n"),
+           replaced(dumpText(), " t", "\xC2\xA0t"),
+           replaced(dumpText(), "add", "\x1B[1;31madd\x1B[0m"),
+           replaced("\n" + dumpText(), "\n", "\n2024-05-01T12:00:00.0000000Z "),
+           widened(dumpText(), false),
+           widened(dumpText(), true),
+           "You wrote:\n> > " + replaced(replaced(dumpText(), "\n", "\n> > "), "'", "\xE2\x80\x99"),
+           "; CHECK: " + replaced(dumpText(), "\n", "\n; CHECK-NEXT: "),
+           "<pre>" + replaced(replaced(dumpText(), "<", "&lt;"), ">", "&gt;") + "</pre>",
+           "Note: see below\n```llvm\n" + dumpText() + "```\nt2 is the odd one.\n",
+           replaced(dumpText(), "t1", "0x55aa10b4fb0"),
+           dumpText() + "SDDbgValues:\n DbgVal(Order=2)(SDNODE=t2:0):\"x\"\n",
+           dumpText() + "SU(0): t3: ch = STR t2\n    t2: i64 = ADD t1\n",
        })
-    EXPECT_EQ(canonical(text), Dump) << text;
-  EXPECT_EQ(nodes(Body), Body);
+    EXPECT_EQ(canonical(text), dumpText()) << text;
+  EXPECT_EQ(nodes(bodyText()), bodyText());
 }
 
 TEST(Dump, ResolvesNamesInAnyOrder) {
   llvm::SmallVector<llvm::StringRef> lines;
-  llvm::StringRef(Body).split(lines, '\n');
-  EXPECT_EQ(nodes(Header + llvm::join(llvm::reverse(lines), "\n")), Body);
+  const std::string body = bodyText();
+  llvm::StringRef(body).split(lines, '\n');
+  EXPECT_EQ(nodes(headerText() + llvm::join(llvm::reverse(lines), "\n")), bodyText());
 }
 
 TEST(Dump, ReadsADeepChainWrittenRootFirst) {
   constexpr unsigned Depth = 200000;
-  std::string text = Header;
+  std::string text = headerText();
   for (unsigned i = Depth; i > 0; --i)
     text += "t" + std::to_string(i) + ": i8 = abs t" + std::to_string(i - 1) + "\n";
   const Graph graph = read(text + "t0: i8 = undef").functions.at(0).blocks.at(0).graph;
@@ -70,9 +73,11 @@ TEST(Dump, ReadsADeepChainWrittenRootFirst) {
 }
 
 TEST(Dump, ChoosesAmongPhases) {
-  const auto phase = [](const char *name) { return replaced(Dump, "Optimized lowered", name); };
+  const auto phase = [](const char *name) {
+    return replaced(dumpText(), "Optimized lowered", name);
+  };
   const Document log =
-      document(phase("Initial") + "Combining: t2: i64 = add t1, t9\n" + Dump +
+      document(phase("Initial") + "Combining: t2: i64 = add t1, t9\n" + dumpText() +
                phase("Type-legalized") + replaced(phase("Legalized"), "'f:'", "'g:'"));
   EXPECT_EQ(log.select(), (std::vector<size_t>{1, 3}));
   EXPECT_EQ(log.select("type legalized"), std::vector<size_t>{2});
@@ -80,7 +85,7 @@ TEST(Dump, ChoosesAmongPhases) {
 }
 
 TEST(Dump, KeepsTheBlocksAroundABadOne) {
-  const Document three = document(Dump + replaced(Dump, "t1, C", "t8, C") + Dump);
+  const Document three = document(dumpText() + replaced(dumpText(), "t1, C", "t8, C") + dumpText());
   ASSERT_EQ(three.status.size(), 3U);
   EXPECT_FALSE(three.status[0].error || three.status[2].error);
   EXPECT_EQ(three.status[1].error.value_or(Diagnostic("")).line, 12U);
@@ -90,11 +95,11 @@ TEST(Dump, KeepsTheBlocksAroundABadOne) {
 
 TEST(Dump, DropsNoDamagedLine) {
   const std::string stray = ": this line stands among the nodes of a dump, but is not one";
-  EXPECT_EQ(fault(replaced(Dump, "t3:", "t3")), "6:3" + stray);
-  EXPECT_EQ(fault(replaced(Dump, "t3: ", "")), "6:3" + stray);
-  EXPECT_EQ(fault(replaced(Dump, "  t3:", "what is this\nt3:")), "6:1" + stray);
-  EXPECT_EQ(fault(replaced(Dump, "t3:", "t2:")), "6:3: 't2' is defined twice");
-  EXPECT_EQ(fault(Header), "1:1: no nodes follow this header");
+  EXPECT_EQ(fault(replaced(dumpText(), "t3:", "t3")), "6:3" + stray);
+  EXPECT_EQ(fault(replaced(dumpText(), "t3: ", "")), "6:3" + stray);
+  EXPECT_EQ(fault(replaced(dumpText(), "  t3:", "what is this\nt3:")), "6:1" + stray);
+  EXPECT_EQ(fault(replaced(dumpText(), "t3:", "t2:")), "6:3: 't2' is defined twice");
+  EXPECT_EQ(fault(headerText()), "1:1: no nodes follow this header");
 }
 
 TEST(Dump, SaysWhatItGotInstead) {
@@ -106,7 +111,8 @@ TEST(Dump, SaysWhatItGotInstead) {
 }
 
 TEST(Dump, NamesRootsThatAreNotImplied) {
-  EXPECT_EQ(nodes(Header + Body + "Roots: t2, t3, t2"), Body + "Roots: t2, t3, t2\n");
+  EXPECT_EQ(nodes(headerText() + bodyText() + "Roots: t2, t3, t2"),
+            bodyText() + "Roots: t2, t3, t2\n");
   EXPECT_EQ(nodes("a: i8 = abs 1\nb: i8,i1 = uaddo 1, 2"),
             "  t0: i8 = abs Constant:i8<1>\n  t1: i8,i1 = uaddo Constant:i8<1>, Constant:i8<2>\n");
   EXPECT_EQ(
@@ -115,7 +121,7 @@ TEST(Dump, NamesRootsThatAreNotImplied) {
 }
 
 TEST(Dump, WarnsOfALikelySlip) {
-  const Document slip = document(replaced(Dump, "add", "addd"));
+  const Document slip = document(replaced(dumpText(), "add", "addd"));
   ASSERT_EQ(slip.status.at(0).warnings.size(), 1U);
   EXPECT_EQ(slip.status[0].warnings[0].note, "did you mean 'add'?");
 }
@@ -141,7 +147,7 @@ TEST(Fragment, InfersItsInputs) {
   EXPECT_EQ(fault("t5: ch = store t0, t1:glue, t2:glue"),
             "1:20: the glue 't1:glue' is not defined");
   EXPECT_EQ(fault("t5: i64 = zero_extend t1\nt6: i8 = abs t1"), "no fault");
-  EXPECT_EQ(fault(Header + "...\nt6: i8 = abs t1"), "no fault");
+  EXPECT_EQ(fault(headerText() + "...\nt6: i8 = abs t1"), "no fault");
 }
 
 TEST(Fragment, ReadsACannotSelectTree) {
@@ -169,7 +175,7 @@ SelectionDAG has 4 nodes:
 }
 
 TEST(Schedule, KeepsAGluedRunTogether) {
-  const Graph graph = read(Header + R"(t0: ch,glue = EntryToken
+  const Graph graph = read(headerText() + R"(t0: ch,glue = EntryToken
 first: ch,glue = CopyToReg t0, Register:i32 $w0, Constant:i32<1>
 user: ch = FOO first
 value: i32 = abs 5

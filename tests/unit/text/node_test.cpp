@@ -6,21 +6,23 @@
 namespace lanefit::test {
 namespace {
 
-const std::string Inputs = Header + R"(t0: ch,glue = EntryToken
+std::string inputsText() {
+  return headerText() + R"(t0: ch,glue = EntryToken
 t1: i64,ch = CopyFromReg t0, Register:i64 %1
 t2: v4i32,ch = CopyFromReg t0, Register:v4i32 %2
 t3: v4i1,ch = CopyFromReg t0, Register:v4i1 %3
 t4: v4f32,ch = CopyFromReg t0, Register:v4f32 %4
 t5: i32,ch = CopyFromReg t0, Register:i32 %5
 t6: )";
+}
 
-/// How a node that uses `Inputs` is written back.
+/// How a node that uses `inputsText` is written back.
 std::string respelled(const std::string &node) {
-  return llvm::StringRef(canonical(Inputs + node)).split("  t6: ").second.rtrim().str();
+  return llvm::StringRef(canonical(inputsText() + node)).split("  t6: ").second.rtrim().str();
 }
 
 Graph graphOf(const std::string &node) {
-  return read(Inputs + node).functions.at(0).blocks.at(0).graph;
+  return read(inputsText() + node).functions.at(0).blocks.at(0).graph;
 }
 Value last(const Graph &graph) { return graph.nodeOf(graph.size() - 1); }
 
@@ -173,7 +175,7 @@ TEST(Node, IsRefusedWithItsPlace) {
       {"ch = FOO t0:1, t0:1", "8:10: glue can have only one user"},
   };
   for (const auto &[node, message] : cases)
-    EXPECT_EQ(fault(Inputs + node), message);
+    EXPECT_EQ(fault(inputsText() + node), message);
 }
 
 } // namespace

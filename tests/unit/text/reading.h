@@ -43,6 +43,6 @@ inline std::string fault(const std::string &text) {
   return module ? "no fault" : llvm::toString(module.takeError());
 }
 
-inline const std::string Header = "Optimized lowered selection DAG: %bb.0 'f:'\n";
+inline std::string headerText() { return "Optimized lowered selection DAG: %bb.0 'f:'\n"; }
 
 } // namespace lanefit::test
