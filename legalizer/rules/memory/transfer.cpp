@@ -56,8 +56,10 @@ Loaded lowerTransfer(Builder &b, Move move, llvm::ArrayRef<Val> shape) {
   Val elements = b.sext(shape[0], bits);
   Dimension last;
   for (size_t i = 1; i + 2 < shape.size(); i += 3) {
-    last = {b.sext(shape[i], bits), b.sext(shape[i + 1], bits), b.sext(shape[i + 2], bits)};
-    elements = b.add(elements, b.mul(last.index, last.stride));
+    // Addresses wrap, but bounds must see every bit of a size or an index that is wider.
+    const uint32_t exact = std::max({bits, shape[i].type.bits(), shape[i + 2].type.bits()});
+    last = {b.sext(shape[i], exact), b.sext(shape[i + 1], bits), b.sext(shape[i + 2], exact)};
+    elements = b.add(elements, b.mul(b.narrow(last.index, bits), last.stride));
   }
 
   const uint64_t size = move.laneBytes();
