@@ -72,6 +72,12 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
   }
 }
 
+/// Whether an access starts at its address operand and goes on from there.
+bool isContiguous(Op op, const MemAccess &mem) {
+  return mem.indexing == Indexing::None &&
+         info(op).operands.find_first_of("id*") == std::string_view::npos;
+}
+
 /// Whether an operation wants sign bits above this operand when it is promoted.
 bool wantsSign(const Graph &graph, Value user, size_t operand) {
   const Op op = graph[user].op;
@@ -168,6 +174,14 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
     args[at] = b.narrow(address, b.addressType(move.mem.addressSpace).bits());
     if (b.isLegal(args[at].type) && move.mem.indexing == Indexing::None)
       return lowerMemory(b, {input.graph, input.node, input.types, args});
+  }
+  // Pieces lie side by side even where a narrower integer would wrap around.
+  if (const Val address = input.args[at];
+      address.type.bits() < b.model.pointer(move.mem.addressSpace).bits() &&
+      isContiguous(op, move.mem)) {
+    Vals args(input.args.begin(), input.args.end());
+    args[at] = b.zext(address, b.model.pointer(move.mem.addressSpace).bits());
+    return lowerMemory(b, {input.graph, input.node, input.types, args});
   }
   if (info(op).shape == Shape::Atomic)
     return lowerAtomic(b, input, op, move.mem);
