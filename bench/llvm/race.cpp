@@ -54,7 +54,8 @@ std::vector<Workload> workloads() {
 /// The file for one size: `@N` becomes the size, and `@S` its spelling in an intrinsic's name.
 std::string instantiate(llvm::StringRef text, llvm::StringRef size) {
   llvm::StringRef count = size;
-  const std::string suffix = (count.consume_front("vscale x ") ? "nxv" : "v") + std::string(count);
+  const bool scalable = count.consume_front("vscale x ");
+  const std::string suffix = (scalable ? "nxv" : "v") + std::string(count);
   std::string result;
   for (; !text.empty(); text = text.drop_front()) {
     if (text.consume_front("@N"))
