@@ -10,6 +10,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
+option(LANEFIT_UNITY "Compile the legalizer as two large units, which is faster code" ${is_release})
+
 # Blocks are small and each is seen once, so compact code beats unrolled and vectorized code.
 if(PROJECT_IS_TOP_LEVEL)
   string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -51,6 +54,17 @@ endfunction()
 lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
+
+# The rules call the builder's small functions at every step, so a release compiles them together.
+# What few blocks need is a unit of its own, which keeps the everyday code on few pages.
+if(LANEFIT_UNITY)
+  get_target_property(rare lanefit_legalizer SOURCES)
+  set_source_files_properties(${rare} PROPERTIES UNITY_GROUP everyday)
+  list(FILTER rare INCLUDE REGEX
+       "/(identities|float|reduction)/|atomic|compress|divi|dynamic|hooks|own_node|packed|phi|slot|special|transfer")
+  set_source_files_properties(${rare} PROPERTIES UNITY_GROUP rare)
+  set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

@@ -28,11 +28,19 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
                         (letter == role::Amount && op != Op::FLdexp);
     if (adapts && isLanewise(row.shape))
       derived.adapted |= 1U << i;
+    if (letter == role::Bool || letter == role::Condition || letter == role::Mask)
+      derived.booleans |= 1U << i;
     derived.hasImmediate = derived.hasImmediate || isImmediate(letter);
   }
   derived.hasImmediate = derived.hasImmediate || op == Op::AssertAlign || op == Op::AddrSpaceCast;
   derived.hasStrictForm = !row.strict.empty();
   derived.yieldsBoolean = row.results.back() == role::Bool;
+  derived.yieldsElement = row.results.front() == role::Element;
+  derived.isAlwaysHad = row.shape == Shape::Opaque || op == Op::CopyFromReg ||
+                        op == Op::CopyToReg || op == Op::TokenFactor;
+  derived.isHadByResult = (row.shape == Shape::Lanewise || row.shape == Shape::Structure) &&
+                          op != Op::VectorShuffle && !derived.yieldsElement &&
+                          !row.operands.ends_with(role::CondCode);
   derived.isNormal = !holdsAny(row.operands, "bqme") && !holdsAny(row.results, "bqe");
   derived.staysDistinct =
       row.shape == Shape::Opaque || row.shape == Shape::Atomic || op == Op::Histogram ||

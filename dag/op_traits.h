@@ -10,12 +10,20 @@ struct OpTraits {
   Shape shape = Shape::Leaf;
   /// Bit `i` is set if operand `i` is a boolean or a shift amount, whose type the target chooses.
   uint8_t adapted = 0;
+  /// Bit `i` is set if operand `i` is a boolean of any kind.
+  uint8_t booleans = 0;
   bool hasImmediate : 1 = false;
   bool hasStrictForm : 1 = false;
   /// The last result is a boolean.
   bool yieldsBoolean : 1 = false;
+  /// The first result stands for a lane of a vector, and may be wider than that.
+  bool yieldsElement : 1 = false;
   /// No operand or result is a boolean or an element, so all are in the rules' normal form.
   bool isNormal : 1 = false;
+  /// Every target has it, on all its legal types.
+  bool isAlwaysHad : 1 = false;
+  /// Whether a target has it depends on nothing but the type of its first result.
+  bool isHadByResult : 1 = false;
   /// Two such nodes stay two even if they are equal; for memory, that depends on the access.
   bool staysDistinct : 1 = false;
 };

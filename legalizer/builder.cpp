@@ -21,8 +21,8 @@ namespace lanefit {
   return b.nodes.intern({op, type, operands, {}, flags});
 }
 
-Builder::Builder(const TargetSpec &target, const Limits &limits)
-    : target(target), model(target.model), store(std::make_unique<Store>(target, limits)) {}
+Builder::Builder(const TargetSpec &target, const Options &options)
+    : target(target), model(target.model), store(std::make_unique<Store>(target, options)) {}
 
 Builder::~Builder() = default;
 
@@ -64,7 +64,7 @@ Holding Builder::holding(Type type) { return store->facts(type).holding; }
 bool Builder::has(Op op, Type type) {
   const OpTraits row = traits(op);
   const bool strict = isStrict() && row.hasStrictForm && (op != Op::SetCC || type.isFloat());
-  if (!target.has(op, type, strict ? Flags::Strict : Flags::None))
+  if (!type || !store->has(feature::of(op, strict ? Flags::Strict : Flags::None), type))
     return false;
   const bool usesBooleans = op == Op::VSelect || row.yieldsBoolean;
   return !usesBooleans || !type.isVector() || isLegal(target.compareResult(type));

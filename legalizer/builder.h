@@ -24,7 +24,7 @@ enum class Holding : uint8_t {
 
 class Builder {
 public:
-  Builder(const TargetSpec &target, const Limits &limits);
+  Builder(const TargetSpec &target, const Options &options);
   ~Builder();
   Builder(const Builder &) = delete;
   Builder &operator=(const Builder &) = delete;

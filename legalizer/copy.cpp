@@ -7,9 +7,36 @@ namespace {
 
 /// The type about which to ask whether the target has a node.
 Type subjectOf(const Graph &graph, Value node) {
-  if (info(graph[node].op).shape == Shape::Compare)
+  if (traits(graph[node].op).shape == Shape::Compare)
     return graph.type(graph.operands(node)[has(graph[node].flags, Flags::Strict) ? 1 : 0]);
   return vectorOf(graph, node);
+}
+
+/// Whether the target has a node whose types are legal.
+[[gnu::noinline]] bool isKept(const TargetSpec &target, const Graph &graph, Value node) {
+  const Node &record = graph[node];
+  const Shape shape = traits(record.op).shape;
+  const Flags modifiers = record.flags & Modifiers;
+  if (shape == Shape::Memory || shape == Shape::Atomic || record.op == Op::VAArg)
+    return hasAccess(target, graph, node);
+  if (shape == Shape::Plumbing)
+    return target.hasEverywhere(record.op, modifiers) || hasPlumbing(target, graph, node);
+  // It may fold with what a rule made two operands back.
+  if (record.op == Op::FpRound && modifiers == Flags::None)
+    return false;
+  const llvm::ArrayRef<Value> operands = graph.operands(node);
+  if (record.op == Op::VectorShuffle && graph.type(operands[0]) != record.type)
+    return false;
+  if (target.hasEverywhere(record.op, modifiers))
+    return true;
+  const Type first =
+      operands.empty() ? record.type : graph.type(operands[has(modifiers, Flags::Strict) ? 1 : 0]);
+  if (!target.has(record.op, subjectOf(graph, node), modifiers))
+    return false;
+  if (shape == Shape::Cast)
+    return target.has(record.op, first, modifiers);
+  return info(record.op).operands.back() != role::CondCode ||
+         target.hasCondition(graph.condition(node), first);
 }
 
 /// Whether a legal node can get simpler once a rule has rewritten one of its operands.
@@ -24,32 +51,28 @@ bool mayFold(const Node &node) {
   case Op::VectorShuffle:
     return true;
   default:
+    if (traits(node.op).shape == Shape::Cast && node.type.isVector())
+      return !has(node.flags, Flags::Strict);
     return isLanewise(traits(node.op).shape) && node.type.isInt() && !has(node.flags, Modifiers);
   }
-}
-
-Value addCopy(Builder &b, const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
-  checkBudget(b);
-  if (staysDistinct(from[node].op, from[node].flags, GraphWriter::payload(from, node)))
-    return b.nodes.append(from, node, operands);
-  return b.nodes.intern(from, node, operands);
 }
 
 } // namespace
 
 Type vectorOf(const Graph &graph, Value node) {
-  if (info(graph[node].op).results[0] == role::Element)
+  if (traits(graph[node].op).yieldsElement)
     for (const Value operand : graph.operands(node))
       if (graph.type(operand).isVector())
         return graph.type(operand);
   return graph.type(node);
 }
 
-[[gnu::flatten]] bool Driver::copyRun(Value &node) {
+[[gnu::flatten]] bool Driver::copyRun(Value &next) {
   const Graph &graph = *in;
   const bool unhooked = hooks.empty();
+  Value node = next;
   for (const Value size = graph.size(); node < size; node = graph.next(node)) {
-    enter(graph[node]);
+    next = node; // For the message, should a leaf or an operand be refused.
     if (traits(graph[node].op).shape == Shape::Leaf)
       visitLeaf(node);
     else if (!unhooked || !tryCopy(node))
@@ -58,82 +81,74 @@ Type vectorOf(const Graph &graph, Value node) {
   return false;
 }
 
-void Driver::defineCopy(Value node, Value copy) {
-  const Node *const records = &(*in)[node];
-  for (uint32_t i = 0; i < records->results; ++i) {
-    values[node + i] = {records[i].type, copy + i};
-    copies[node + i] = copy + i;
+void Driver::visitLeaf(Value node) {
+  const Node &record = (*in)[node];
+  // The input has each of these once already.
+  if (record.op == Op::Register || record.op == Op::TargetConstant) {
+    copies[node] = b.nodes.append(*in, node, {});
+  } else if (record.op == Op::Constant && record.type.bits() <= 64) {
+    values[node] = b.constant(record.type, static_cast<int64_t>(in->immediate(node)));
+    copies[node] = Pending;
+  } else {
+    visitOtherLeaf(node);
   }
 }
 
-void Driver::visitLeaf(Value node) {
-  const Op op = (*in)[node].op;
-  if (op == Op::EntryToken) {
+[[gnu::noinline]] void Driver::visitOtherLeaf(Value node) {
+  const Node &record = (*in)[node];
+  if (record.op == Op::EntryToken) {
     Val &entry = b.store->entry;
     entry = entry ? entry : b.held(b.nodes.append(*in, node, {}));
     return defineCopy(node, entry.id);
   }
-  // The input has each of these once already.
-  if (op == Op::Register || op == Op::TargetConstant)
-    return defineCopy(node, b.nodes.append(*in, node, {}));
-  const Val value = values[node] = lowerLeaf(node, lowered(in->type(node)));
-  copies[node] = value.form == Form::Legal && value.type == in->type(node) ? value.id : Pending;
+  enter(record);
+  const Val value = values[node] = lowerLeaf(node, lowered(record.type));
+  copies[node] = value.form == Form::Legal && value.type == record.type ? value.id : Pending;
 }
 
-bool Driver::isKept(Value node) const {
-  const Node &record = (*in)[node];
-  const Shape shape = traits(record.op).shape;
-  if (record.op == Op::CopyFromReg || record.op == Op::CopyToReg || record.op == Op::TokenFactor)
-    return true;
-  const TargetSpec &spec = b.target;
-  const Flags modifiers = record.flags & Modifiers;
-  if (shape == Shape::Memory || shape == Shape::Atomic || record.op == Op::VAArg)
-    return hasAccess(spec, *in, node);
-  if (record.op == Op::VectorShuffle && in->type(in->operands(node)[0]) != record.type)
-    return false;
-  if (spec.hasEverywhere(record.op, modifiers) || shape == Shape::Opaque || shape == Shape::Leaf)
-    return true;
-  if (shape == Shape::Plumbing)
-    return hasPlumbing(spec, *in, node);
-  const llvm::ArrayRef<Value> operands = in->operands(node);
-  const Type first =
-      operands.empty() ? record.type : in->type(operands[has(modifiers, Flags::Strict) ? 1 : 0]);
-  if (!spec.has(record.op, subjectOf(*in, node), modifiers))
-    return false;
-  if (shape == Shape::Cast)
-    return spec.has(record.op, first, modifiers);
-  return info(record.op).operands.back() != role::CondCode ||
-         spec.hasCondition(in->condition(node), first);
+void Driver::defineCopy(Value node, Value copy) {
+  copies[node] = copy;
+  for (uint32_t i = 1; i < (*in)[node].results; ++i)
+    copies[node + i] = copy + i;
 }
 
 bool Driver::tryCopy(Value node) {
-  const Node *const records = &(*in)[node];
-  for (uint32_t i = 0; i < records->results; ++i)
-    if (!b.store->isLegal(records[i].type))
+  const Graph &graph = *in;
+  const Node &record = graph[node];
+  const OpTraits row = traits(record.op);
+  for (uint32_t i = 1; i < record.results; ++i)
+    if (!b.store->isLegal(graph.type(node + i)))
       return false;
+  if (row.isHadByResult ? !b.store->has(feature::of(record.op, record.flags), record.type)
+                        : !b.store->isLegal(record.type))
+    return false;
 
-  const llvm::ArrayRef<Value> operands = in->operands(node);
+  const llvm::ArrayRef<Value> operands = graph.operands(node);
   if (scratch.size() < operands.size())
     scratch.resize_for_overwrite(operands.size());
   const llvm::MutableArrayRef<Value> mapped(scratch.data(), operands.size());
-  Value highest = 0;
+  Value newest = 0;
   for (size_t i = 0; i < operands.size(); ++i)
-    highest = std::max(highest, mapped[i] = copies[operands[i]]);
-  const bool settled = highest < Rewritten;
-  if ((!settled && !canSettle(node)) || !isKept(node))
+    newest = std::max(newest, mapped[i] = copies[operands[i]]);
+  const bool settled = newest < Rewritten;
+  if ((!settled && !canSettle(node)) ||
+      !(row.isHadByResult || row.isAlwaysHad || isKept(b.target, graph, node)))
     return false;
-  for (size_t i = 0; !settled && i < operands.size(); ++i)
-    if (mapped[i] >= Rewritten)
-      mapped[i] = settle(operands[i]);
-  defineCopy(node, addCopy(b, *in, node, mapped));
+  if (!settled)
+    settle(node, mapped);
+
+  const bool distinct = staysDistinct(record.op, record.flags, GraphWriter::payload(graph, node));
+  defineCopy(node,
+             distinct ? b.nodes.append(graph, node, mapped) : b.nodes.intern(graph, node, mapped));
   return true;
 }
 
 [[gnu::noinline]] bool Driver::canSettle(Value node) const {
   const Node &record = (*in)[node];
   const llvm::ArrayRef<Value> operands = in->operands(node);
+  Value last = NoValue;
   for (const Value operand : operands) {
-    if (copies[operand] < Rewritten)
+    if (std::exchange(last, operand) == operand || copies[operand] < Rewritten)
       continue;
     const Type type = values[operand].type;
     if (type != in->type(operand) || !b.store->isLegal(type) ||
@@ -141,17 +156,21 @@ bool Driver::tryCopy(Value node) {
       return false;
   }
   // A store can truncate on the way.
-  return record.op != Op::Store || values[operands[1]].form != Form::Carried;
+  return record.op != Op::Store || valueOf(operands[1]).form != Form::Carried;
 }
 
-[[gnu::noinline]] Value Driver::settle(Value operand) {
-  Val &value = values[operand];
-  const Value made = b.value(value);
-  if (value.form != Form::Carried)
+[[gnu::noinline]] void Driver::settle(Value node, llvm::MutableArrayRef<Value> mapped) {
+  enter((*in)[node]);
+  const Value *operand = in->operands(node).data();
+  for (Value &made : mapped) {
+    Value &copy = copies[*operand];
+    Val &value = values[*operand++];
+    made = copy < Rewritten ? copy : b.value(value);
+    if (copy < Rewritten || value.form == Form::Carried)
+      continue;
     value = {value.type, made};
-  if (copies[operand] == Pending && value.form == Form::Legal)
-    copies[operand] = made;
-  return made;
+    copy = copy == Pending ? made : copy;
+  }
 }
 
 } // namespace lanefit

@@ -50,34 +50,29 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
 }
 
 /// A `Register` or `TargetConstant` keeps even an illegal type, so no rule can compute with one.
-void requireValues(Builder &b, const Graph &graph, Value node) {
+void requireValue(Builder &b, const Graph &graph, Value node, const Value &operand) {
   const Op op = graph[node].op;
   const llvm::ArrayRef<Value> operands = graph.operands(node);
-  for (const Value &operand : operands) {
-    const Node &leaf = graph[operand];
-    if ((leaf.op != Op::Register && leaf.op != Op::TargetConstant) || op == Op::Opaque)
-      continue;
-    const bool isName = op == Op::CopyToReg || op == Op::CopyFromReg
-                            ? &operand == &operands[1]
-                            : op == Op::Histogram && &operand == &operands.back();
-    if (!isName && !b.store->isLegal(leaf.type))
-      b.refuse("it computes with a " + std::string(name(leaf.op)) + " of the illegal type " +
-                   leaf.type.str(),
-               "use a Constant, or a CopyFromReg of the register");
-  }
+  const Node &leaf = graph[operand];
+  const bool isName = op == Op::CopyToReg || op == Op::CopyFromReg
+                          ? &operand == &operands[1]
+                          : op == Op::Histogram && &operand == &operands.back();
+  if (op != Op::Opaque && !isName && !b.store->isLegal(leaf.type))
+    b.refuse("it computes with a " + std::string(name(leaf.op)) + " of the illegal type " +
+                 leaf.type.str(),
+             "use a Constant, or a CopyFromReg of the register");
 }
 
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
-    : b(target.spec(), options.limits), target(target) {
+    : b(target.spec(), options), target(target) {
   // Room for an everyday block, so that the first ones do not grow through every smaller size.
   constexpr size_t UsualValues = 1024;
   b.nodes.reserve(UsualValues);
   values.reserve(UsualValues);
   copies.reserve(UsualValues);
   scratch.reserve(UsualValues);
-  b.store->foldsCasts = options.foldSplatCasts;
 }
 
 Type Driver::lowered(Type type) {
@@ -112,6 +107,14 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   return llvm::Error::success();
 }
 
+Val Driver::argument(Value node, const Value &operand) {
+  if (copies[operand] >= Rewritten)
+    return values[operand];
+  if (const Op op = (*in)[operand].op; op == Op::Register || op == Op::TargetConstant)
+    requireValue(b, *in, node, operand);
+  return valueOf(operand);
+}
+
 void Driver::visit(Value node) {
   enter((*in)[node]);
   if (traits((*in)[node].op).shape == Shape::Leaf)
@@ -121,7 +124,7 @@ void Driver::visit(Value node) {
 }
 
 void Driver::apply(Value node) {
-  requireValues(b, *in, node);
+  enter((*in)[node]);
   if (!tryDirectly(node))
     lower(node);
 }
@@ -129,21 +132,24 @@ void Driver::apply(Value node) {
 bool Driver::tryDirectly(Value node) {
   const Node &record = (*in)[node];
   const llvm::ArrayRef<Value> operands = in->operands(node);
-  if (record.op == Op::BuildVector && llvm::all_equal(operands)) {
-    const Val lane = b.narrow(values[operands[0]], record.type.bits());
+  if (record.op == Op::SplatVector || (record.op == Op::BuildVector && llvm::all_equal(operands))) {
+    const Val lane = b.narrow(argument(node, operands[0]), record.type.bits());
     define(node, node, b.splat(record.type, lane));
     return true;
   }
   const OpTraits row = traits(record.op);
-  const bool isInst =
-      isLanewise(row.shape) || (row.shape == Shape::Structure && record.op != Op::VectorShuffle);
+  const bool isInst = isLanewise(row.shape) || (row.shape == Shape::Structure && row.isNormal &&
+                                                record.op != Op::VectorShuffle);
   std::array<Val, 3> args;
-  if (!row.isNormal || !isInst || record.results != 1 || operands.size() > args.size() ||
-      has(record.flags, Modifiers) || record.op == Op::VectorInterleave ||
-      record.op == Op::VectorDeinterleave)
+  if (!isInst || record.results != 1 || operands.size() > args.size() ||
+      has(record.flags, Modifiers) || (row.yieldsBoolean && !record.type.isBool()) ||
+      record.op == Op::VectorInterleave || record.op == Op::VectorDeinterleave)
     return false;
-  for (size_t i = 0; i < operands.size(); ++i)
-    args[i] = values[operands[i]];
+  for (size_t i = 0; i < operands.size(); ++i) {
+    args[i] = argument(node, operands[i]);
+    if ((row.booleans >> i & 1) != 0)
+      args[i] = b.boolean(args[i]);
+  }
   define(node, node,
          b.emit(record.op, lowered(record.type), {args.data(), operands.size()},
                 in->immediate(node), record.flags - Flags::Divergent));
@@ -199,7 +205,7 @@ void Driver::lower(Value node) {
   const bool strict = has(record.flags, Flags::Strict) && row.shape != Shape::Plumbing;
   llvm::ArrayRef<Value> operands = in->operands(node);
   if (strict) {
-    b.strictChain = values[operands.front()];
+    b.strictChain = valueOf(operands.front());
     b.strictResults.clear();
     operands = operands.drop_front();
   }
@@ -209,8 +215,8 @@ void Driver::lower(Value node) {
   const uint32_t elementBits = normal ? 0 : vectorOf(*in, node).bits();
   Vals args;
   args.reserve(operands.size());
-  for (const Value operand : operands)
-    args.push_back(values[operand]);
+  for (const Value &operand : operands)
+    args.push_back(argument(node, operand));
   if (!normal)
     normalize(b, record, args, elementBits);
 
@@ -282,10 +288,13 @@ Vals Driver::lowerOperation(const InputNode &input) {
 void Driver::finish(Graph &out) {
   b.nodes.inherited = Flags::None;
   scratch.clear();
-  for (const Value root : in->roots())
-    for (const Val &part : values[root].type.isData() ? b.parts(values[root]) : Vals{values[root]})
+  for (const Value root : in->roots()) {
+    const Val value = valueOf(root);
+    for (const Val &part : value.type.isData() ? b.parts(value) : Vals{value})
       if (!llvm::is_contained(llvm::ArrayRef(scratch).take_back(8), part.id))
         scratch.push_back(part.id);
+  }
+  checkBudget(b);
   b.nodes.writer().setRoots(scratch);
   b.nodes.writer().setAnnotations(hooks.texts ? hooks.texts : GraphWriter::annotations(*in));
 
@@ -314,7 +323,7 @@ std::vector<std::vector<PartValue>> Driver::tracedParts() {
     if (!in->type(value).isData() || op == Op::Register || op == Op::TargetConstant)
       continue;
     const std::vector<Part> parts = partsOf(b, target, in->type(value));
-    const Vals held = b.parts(values[value]);
+    const Vals held = b.parts(valueOf(value));
     for (size_t i = 0; i < parts.size(); ++i)
       all[value].push_back({parts[i], held[i].id});
   }

@@ -24,25 +24,31 @@ public:
 private:
   /// The type that stands for an input type: an integer for a pointer, where those are lowered.
   Type lowered(Type type);
+  /// What a value of the input became.
+  Val valueOf(Value value) const {
+    return copies[value] < Rewritten ? Val{in->type(value), copies[value]} : values[value];
+  }
+  /// The same for an operand that a rule will compute with.
+  Val argument(Value node, const Value &operand);
   /// Makes a node the origin of what is made next.
   void enter(const Node &record) {
     b.nodes.origin = record.origin;
     b.nodes.inherited = record.flags & Flags::Divergent;
   }
   /// Passes over the nodes that need no rule and no hook, and says whether one is left.
-  bool copyRun(Value &node);
+  bool copyRun(Value &next);
   void visit(Value node);
   void apply(Value node);
   void visitLeaf(Value node);
+  void visitOtherLeaf(Value node);
   /// Whether a hook replaced a node. This and the next are in hooks.cpp.
   bool tryHooks(Value node);
   Vals lowerReplacement(const Replacement &replacement);
   /// Copies a node that has legal types and that the target has, as most nodes are.
   bool tryCopy(Value node);
-  bool isKept(Value node) const;
-  /// Whether a copy can take the operands that are pending or rewritten, and the value for one.
+  /// Whether a copy can take the operands that are pending or rewritten, and making them nodes.
   bool canSettle(Value node) const;
-  Value settle(Value operand);
+  void settle(Value node, llvm::MutableArrayRef<Value> mapped);
   void defineCopy(Value node, Value copy);
   /// Hands a node that is already in the rules' normal form straight to the builder.
   bool tryDirectly(Value node);
@@ -63,12 +69,12 @@ private:
   const Module *module = nullptr;
   const std::vector<Param> *params = nullptr;
   bool inHook = false;
-  /// What each value of the input became.
-  llvm::SmallVector<Val, 0> values;
   /// For each value, the output value if its users can take that as it is, or one of the next two.
   llvm::SmallVector<Value, 0> copies;
   static constexpr Value Rewritten = NoValue - 1; ///< A rule made it, so its users may now fold.
   static constexpr Value Pending = NoValue;       ///< A leaf that has no one node yet.
+  /// What those became.
+  llvm::SmallVector<Val, 0> values;
   llvm::SmallVector<Value, 0> scratch;
   /// The first legal parameter for each of the block's own, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;

@@ -69,7 +69,7 @@ bool isPlainBinary(const Builder &b, const Inst &inst) {
   };
   return inst.args.size() == 2 && !inst.second && row.shape == Shape::Lanewise &&
          !row.hasImmediate && !b.isStrict() && isWhole(inst[0]) && isWhole(inst[1]) &&
-         b.target.has(inst.op, inst.type);
+         b.store->has(feature::of(inst.op), inst.type);
 }
 
 Val emitPlainBinary(Builder &b, const Inst &inst) {
@@ -148,6 +148,13 @@ Out Builder::node(const Inst &inst) {
                                                       : condition(arg, data);
     operands.push_back(value(arg));
   }
+
+  // An operand that was in pieces, or one that has a mask, has not been seen whole until now.
+  if (row.shape == Shape::Cast &&
+      (inst[0].form != Form::Legal || lanefit::has(inst.flags, Flags::Vp)))
+    if (const Val folded =
+            fold(*this, {inst.op, inst.type, held(operands[strict ? 1 : 0]), inst.imm}))
+      return held(value(folded));
 
   std::array<Type, 3> types{inst.type, inst.second};
   const size_t results = inst.second ? 2 : 1;

@@ -161,26 +161,52 @@ Val foldFreeze(Builder &b, Val x) {
   return x.form == Form::Legal && b.graph()[x.id].op == Op::Freeze ? x : Val{};
 }
 
-/// Rules make casts of constant vectors too. Left in, they would fold if legalized again.
+Val valueOf(Builder &b, Type type, const combine::Constants &constants) {
+  const Type element = type.element();
+  Vals lanes;
+  for (const std::optional<APInt> &lane : constants.lanes)
+    lanes.push_back(lane ? b.constant(element, *lane) : b.undef(element));
+  return lanes.size() == 1 ? b.splat(type, lanes[0]) : b.emit(Op::BuildVector, type, lanes);
+}
+
+// Rules make new work for the rewrites of combine/. Left in, it would be done if the output were
+// legalized again.
+
 Val foldVectorCast(Builder &b, const Inst &inst) {
-  if (!inst.type.isVector() || !b.store->foldsCasts || b.isStrict())
-    return {};
   const Val x = inst[0];
   std::optional<combine::Constants> constants;
   if (const std::optional<APInt> bits = b.constantOf(x))
     constants = combine::Constants{{bits}};
   else if (x.form == Form::Legal && b.graph()[x.id].op == Op::BuildVector)
     constants = combine::constantsOf(b.graph(), x.id);
+  else if (x.form == Form::Legal && b.graph()[x.id].op == Op::Bitcast)
+    constants = combine::foldCast(b.graph(), x.id);
   if (constants)
     constants = combine::apply({inst.op, x.type, inst.type, inst.imm}, std::move(*constants));
-  if (!constants)
+  return constants ? valueOf(b, inst.type, *constants) : Val{};
+}
+
+Val foldRounding(Builder &b, Val x, Type type) {
+  if (x.form != Form::Legal || !b.isLegal(type))
     return {};
-  const Type element = inst.type.element();
-  Vals lanes;
-  for (const std::optional<APInt> &lane : constants->lanes)
-    lanes.push_back(lane ? b.constant(element, *lane) : b.undef(element));
-  return lanes.size() == 1 ? b.splat(inst.type, lanes[0])
-                           : b.emit(Op::BuildVector, inst.type, lanes);
+  const auto narrow = combine::matchNarrowArithmetic(b.graph(), x.id, type, b.target);
+  if (!narrow)
+    return {};
+  Vals operands;
+  for (const auto &[value, constants] : narrow->operands)
+    operands.push_back(value != NoValue ? b.held(value) : valueOf(b, type, constants));
+  return b.emit(narrow->op, type, operands, 0, narrow->flags - Flags::Divergent);
+}
+
+Val foldCast(Builder &b, const Inst &inst) {
+  const Options &options = b.store->options;
+  if (b.isStrict())
+    return {};
+  if (inst.type.isVector() && options.foldSplatCasts)
+    if (const Val constants = foldVectorCast(b, inst))
+      return constants;
+  return inst.op == Op::FpRound && options.narrowFloats ? foldRounding(b, inst[0], inst.type)
+                                                        : Val{};
 }
 
 } // namespace
@@ -224,8 +250,8 @@ Val fold(Builder &b, const Inst &inst) {
   case Op::Freeze:
     return foldFreeze(b, inst[0]);
   default:
-    if (info(inst.op).shape == Shape::Cast)
-      return foldVectorCast(b, inst);
+    if (traits(inst.op).shape == Shape::Cast)
+      return foldCast(b, inst);
     const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
     return onIntegers ? foldBinary(b, inst) : Val{};
   }

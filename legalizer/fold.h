@@ -50,8 +50,8 @@ inline bool staysDistinct(Op op, Flags flags, Payload payload) {
 }
 
 inline void checkBudget(const Builder &b) {
-  if (b.graph().size() > b.store->limits.nodes)
-    refuseOverBudget(b.store->limits);
+  if (b.graph().size() > b.store->options.limits.nodes)
+    refuseOverBudget(b.store->options.limits);
 }
 
 /// Adds a node to the output, within the budget.

@@ -45,9 +45,8 @@ struct Frame {
 Frame::Frame(Builder &b, const Target &target, const Graph &graph, Value node,
              llvm::ArrayRef<Val> values) {
   Vals chains;
-  for (const Value operand : graph.operands(node)) {
+  for (const auto [operand, value] : llvm::zip(graph.operands(node), values)) {
     const Op op = graph[operand].op;
-    const Val value = values[operand];
     if (value.type == Type::chain()) {
       operands.emplace_back();
       if (op != Op::Symbol)
@@ -169,15 +168,19 @@ Vals Driver::lowerReplacement(const Replacement &replacement) {
   }
   Vals returned;
   for (const Value operand : graph.operands(end))
-    returned.push_back(values[operand]);
+    returned.push_back(valueOf(operand));
   values = std::move(outerValues);
   copies = std::move(outerCopies);
   return returned;
 }
 
 bool Driver::tryHooks(Value node) {
-  const std::optional<Replacement> replacement =
-      inHook ? std::nullopt : hooks.offer(b, target, *in, node, values);
+  if (inHook)
+    return false;
+  Vals operands;
+  for (const Value operand : in->operands(node))
+    operands.push_back(valueOf(operand));
+  const std::optional<Replacement> replacement = hooks.offer(b, target, *in, node, operands);
   if (!replacement)
     return false;
   const Vals returned = lowerReplacement(*replacement);

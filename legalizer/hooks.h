@@ -23,8 +23,8 @@ public:
   }
   bool empty() const { return byOpcode.empty(); }
 
-  /// The first replacement that a hook gives for a node, where `values` has what each value of
-  /// `graph` became.
+  /// The first replacement that a hook gives for a node, where `values` has what its operands
+  /// became.
   std::optional<Replacement> offer(Builder &b, const Target &target, const Graph &graph, Value node,
                                    llvm::ArrayRef<Val> values);
 

@@ -4,14 +4,17 @@
 
 namespace lanefit {
 
-Store::Store(const TargetSpec &target, const Limits &limits) : limits(limits), target(target) {
+Store::Store(const TargetSpec &target, const Options &options) : options(options), target(target) {
   pool.reserve(UsualMembers);
   for (const Type type : target.legalTypes) {
     if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
       widestInteger = type;
     if (type.isInt() && type.isScalable())
       widestScalableLane = std::max(widestScalableLane, type.bits());
+    if (type.isInt() && !llvm::is_contained(integerWidths, type.bits()))
+      integerWidths.push_back(type.bits());
   }
+  llvm::sort(integerWidths);
 }
 
 void refuseOverBudget(const Limits &limits) {
@@ -21,6 +24,7 @@ void refuseOverBudget(const Limits &limits) {
 
 uint32_t Store::keep(llvm::ArrayRef<Val> members) {
   // Values that make no nodes still take memory.
+  const Limits &limits = options.limits;
   if (pool.size() > size_t{limits.nodes} * 2 + limits.lanes)
     refuseOverBudget(limits);
   const auto id = static_cast<uint32_t>(pool.size());
@@ -56,13 +60,9 @@ bool Store::hasScalableLanesOf(Type element) const {
 }
 
 TypeFacts Store::workOutInteger(Type type) const {
-  Type best;
-  for (const Type legal : target.legalTypes)
-    if (legal.sameShape(type) && legal.isInt() && legal.bits() >= type.bits() &&
-        (!best || legal.bits() < best.bits()))
-      best = legal;
-  if (best)
-    return {type, best, best == type ? Holding::Legal : Holding::Promoted};
+  for (const uint32_t bits : integerWidths)
+    if (bits >= type.bits() && target.isLegal(type.withBits(bits)))
+      return {type, type.withBits(bits), bits == type.bits() ? Holding::Legal : Holding::Promoted};
 
   // Wide lanes of a fixed vector become scalars; those of a scalable one can only be planes.
   const uint32_t limb = type.isVector() ? widestScalableLane : widestInteger.bits();
@@ -72,6 +72,11 @@ TypeFacts Store::workOutInteger(Type type) const {
     return {type};
   return {type, type.withBits(limb),
           type.bits() % limb == 0 ? Holding::Expanded : Holding::Promoted};
+}
+
+[[gnu::noinline]] void Store::fill(TypeFacts &entry, Type type) const {
+  entry = workOut(type);
+  entry.features = &target.features(type);
 }
 
 TypeFacts Store::workOut(Type type) const {

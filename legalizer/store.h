@@ -13,20 +13,23 @@ struct TypeFacts {
   Holding holding = Holding::Impossible;
   bool knowsChunks = false;
   uint32_t chunkLanes = 0; ///< In the target's layout.
+  const Features *features = nullptr;
 };
 
 class Store {
 public:
-  explicit Store(const TargetSpec &target, const Limits &limits);
+  Store(const TargetSpec &target, const Options &options);
 
   /// The reference holds until the next call.
   TypeFacts &facts(Type type) {
     TypeFacts &entry = cache[(type.raw() * Scatter) >> (64 - CacheBits)];
-    if (entry.type != type)
-      entry = workOut(type);
+    if (entry.type != type) [[unlikely]]
+      fill(entry, type);
     return entry;
   }
   bool isLegal(Type type) { return !type.isData() || facts(type).holding == Holding::Legal; }
+  /// Whether the target has a `feature` on a type that holds data.
+  bool has(size_t feature, Type type) { return (*facts(type).features)[feature]; }
 
   /// Keeps the limbs or chunks of a value, or the scalar of a splat, and gives the id for it.
   uint32_t keep(llvm::ArrayRef<Val> members);
@@ -65,8 +68,7 @@ public:
     return static_cast<uint32_t>((x + y - 1) / y);
   }
 
-  const Limits limits;
-  bool foldsCasts = true;          ///< `Options::foldSplatCasts`.
+  const Options options;
   Type widestInteger;              ///< Among legal scalars.
   uint32_t widestScalableLane = 0; ///< Among legal scalable integer vectors.
   Val entry;
@@ -88,11 +90,13 @@ private:
     Value value = NoValue;
   };
 
+  void fill(TypeFacts &entry, Type type) const;
   TypeFacts workOut(Type type) const;
   TypeFacts workOutInteger(Type type) const;
   bool hasScalableLanesOf(Type element) const;
 
   const TargetSpec &target;
+  llvm::SmallVector<uint32_t, 8> integerWidths; // Of the lanes of legal types, rising.
   std::array<TypeFacts, size_t{1} << CacheBits> cache{};
   std::array<Made, size_t{1} << MadeBits> made{};
   uint32_t blockNumber = 0; // Tells the entries of `made` from those of earlier blocks.

@@ -83,8 +83,9 @@ public:
   /// `splat_vector` and `step_vector` on scalable vectors, and `vscale` if there are any.
   /// Nothing is had on an illegal type.
   bool has(Op op, Type type, Flags modifiers = Flags::None) const {
-    return rows[rowOf(type)][feature::of(op, modifiers)];
+    return features(type)[feature::of(op, modifiers)];
   }
+  const Features &features(Type type) const { return rows[rowOf(type)]; }
   /// Whether `has` is true of this operation on every type, and with every condition and access.
   bool hasEverywhere(Op op, Flags modifiers = Flags::None) const {
     return everywhere[feature::of(op, modifiers)];

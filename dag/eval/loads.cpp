@@ -23,6 +23,9 @@ public:
   void run() {
     if (access.indexing != Indexing::None)
       updateAddress();
+    if (const uint32_t bits = machine.model.pointer(access.addressSpace).bits();
+        base.width() < bits)
+      base = machine.resize(base, bits, Fill::Zero);
     if (step.op == Op::TransferRead || step.op == Op::TransferWrite)
       transfer();
     else if (step.op == Op::Load || step.op == Op::Store)

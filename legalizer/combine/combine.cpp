@@ -23,7 +23,7 @@ public:
       const auto node = static_cast<Value>(&record - nodes.data());
       if (isCastOfConstants(graph, node) && foldCast(graph, node))
         return true;
-      if (isRounding(graph, node) && matchNarrowArithmetic(graph, node, target))
+      if (narrowArithmetic(graph, node))
         return true;
     }
     return false;
@@ -53,8 +53,10 @@ private:
   bool isCastOfConstants(const Graph &graph, Value node) const {
     return options.foldSplatCasts && isConstantShape(graph[graph.operands(node)[0]].op);
   }
-  bool isRounding(const Graph &graph, Value node) const {
-    return options.narrowFloats && graph[node].op == Op::FpRound;
+  std::optional<NarrowArithmetic> narrowArithmetic(const Graph &graph, Value node) const {
+    if (!options.narrowFloats || graph[node].op != Op::FpRound || has(graph[node].flags, Modifiers))
+      return std::nullopt;
+    return matchNarrowArithmetic(graph, graph.operands(node)[0], graph.type(node), target);
   }
 
   Value replacement(Emitter &out, Value node) const {
@@ -64,9 +66,8 @@ private:
     if (isCastOfConstants(graph, node))
       if (const std::optional<Constants> folded = foldCast(graph, node))
         return emit(out, graph.type(node), *folded);
-    if (isRounding(graph, node))
-      if (const auto narrow = matchNarrowArithmetic(graph, node, target))
-        return emit(out, graph.type(node), *narrow);
+    if (const auto narrow = narrowArithmetic(graph, node))
+      return emit(out, graph.type(node), *narrow);
     return node;
   }
 

@@ -42,13 +42,9 @@ std::optional<NarrowArithmetic::Operand> narrowed(const Graph &graph, Value valu
 
 } // namespace
 
-std::optional<NarrowArithmetic> matchNarrowArithmetic(const Graph &graph, Value node,
+std::optional<NarrowArithmetic> matchNarrowArithmetic(const Graph &graph, Value wide, Type narrow,
                                                       const TargetSpec &target) {
-  if (has(graph[node].flags, Modifiers))
-    return std::nullopt;
-  const Value wide = graph.operands(node)[0];
   const Op op = graph[wide].op;
-  const Type narrow = graph.type(node);
   if ((op != Op::FAdd && op != Op::FSub && op != Op::FMul && op != Op::FDiv) ||
       has(graph[wide].flags, Modifiers) || !roundsTwiceHarmlessly(graph.type(wide), narrow))
     return std::nullopt;

@@ -70,7 +70,8 @@ struct NarrowArithmetic {
   std::array<Operand, 2> operands;
 };
 
-std::optional<NarrowArithmetic> matchNarrowArithmetic(const Graph &graph, Value node,
+/// `wide` is the operand of a plain `fp_round` to `narrow`.
+std::optional<NarrowArithmetic> matchNarrowArithmetic(const Graph &graph, Value wide, Type narrow,
                                                       const TargetSpec &target);
 Value emit(Emitter &out, Type type, const NarrowArithmetic &arithmetic);
 

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <utility>
 
@@ -13,7 +14,8 @@ namespace {
 /// Hands out the bits of a row of integers, from the least significant up.
 class BitReader {
 public:
-  BitReader(Builder &b, llvm::ArrayRef<Val> integers) : b(b), limb(b.limbType(integers[0].type)) {
+  BitReader(Builder &b, llvm::ArrayRef<Val> integers)
+      : b(b), limb(b.limbType(integers[0].type)), isRow(integers.size() > 1) {
     for (const Val &integer : integers) {
       if (integer.type.bits() <= limb.bits()) {
         pieces.push_back(integer);
@@ -22,6 +24,12 @@ public:
       pieces.append(b.limbs(integer));
       pieces.back() = b.narrow(pieces.back(), (integer.type.bits() - 1) % limb.bits() + 1);
     }
+  }
+
+  /// Bits that several lanes will be cut from, none of which may catch poison from the others.
+  Val takeShared(uint32_t bits) {
+    const llvm::SaveAndRestore freezing(freezes, isRow);
+    return take(bits);
   }
 
   Val take(uint32_t bits) {
@@ -42,7 +50,7 @@ private:
       const uint32_t count = std::min(bits - have, piece.type.bits() - used);
       if (piece.form != Form::Undef) {
         // Junk above the last piece falls off the top; all others need zeros there.
-        const Val low = lowBits(piece, count);
+        const Val low = lowBits(freezes && count < bits ? b.freeze(piece) : piece, count);
         const Val placed =
             b.shl(b.resize(low, bits, have + count == bits ? Fill::Any : Fill::Zero), have);
         taken = taken ? b.bitOr(taken, placed) : placed;
@@ -67,6 +75,8 @@ private:
 
   Builder &b;
   Type limb;
+  bool isRow;
+  bool freezes = false;
   Vals pieces;
   size_t next = 0;
   uint32_t used = 0;
@@ -192,7 +202,7 @@ Val unpackChunks(Builder &b, BitReader &reader, Type type) {
   for (uint32_t n = 0; n < count; ++n) {
     const uint32_t index = b.model.bigEndian ? count - 1 - n : n;
     const uint32_t live = std::min(lanes, type.lanes() - index * lanes);
-    const Val bits = reader.take(live * type.bits());
+    const Val bits = reader.takeShared(live * type.bits());
     const auto width = static_cast<uint32_t>(std::max<uint64_t>(
         llvm::PowerOf2Ceil(uint64_t{std::min(lanes, type.lanes())} * type.bits()),
         b.carrier(type.withLanes(lanes)).bits()));
@@ -213,16 +223,21 @@ bool unpacksAsVectors(Builder &b, Type type) {
          b.chunkLanes(type.withBits(static_cast<uint32_t>(width))) != Builder::Scalars;
 }
 
-/// Integers whose bits, in memory order, are those of the integer or integer vector `x`.
-Vals scalarPieces(Builder &b, Val x, uint32_t nextBits) {
+/// Integers whose bits, in memory order, are those of the integer or integer vector `x`. Lanes are
+/// frozen if they come to share a piece and are then parted again, in the lanes of `type`.
+Vals scalarPieces(Builder &b, Val x, Type type) {
   if (!staysInVectors(b, x))
     return x.type.isVector() ? b.chunks(x, Builder::Scalars) : Vals{x};
   const uint64_t total = x.type.totalBits();
   const Type unit = unitFor(b, x, 0, total);
   if (!unit || unit.bits() <= x.type.bits() || unit.bits() % x.type.bits() != 0) {
-    const Vals packed = nextBits >= total || x.type.bits() < 8 ? packChunks(b, x) : Vals();
+    const Vals packed = type.lanes() == 1   ? packChunks(b, x)
+                        : x.type.bits() < 8 ? packChunks(b, b.freeze(x))
+                                            : Vals();
     return packed.empty() ? b.chunks(x, Builder::Scalars) : packed;
   }
+  if (type.lanes() > 1 && type.bits() % unit.bits() != 0)
+    x = b.freeze(x);
   const Type row = rowOf(unit, total);
   const auto spare = static_cast<uint32_t>(row.totalBits() - total);
   x = relength(b, x, static_cast<uint32_t>(row.totalBits() / x.type.bits()));
@@ -247,7 +262,7 @@ Val fillRegisters(Builder &b, BitReader &reader, Type type) {
   for (uint32_t n = 0; n < row.lanes(); ++n) {
     const uint32_t index = b.model.bigEndian ? row.lanes() - 1 - n : n;
     const uint32_t missing = index + 1 == row.lanes() ? spare : 0;
-    const Val bits = b.resize(reader.take(unit.bits() - missing), unit.bits(), Fill::Any);
+    const Val bits = b.resize(reader.takeShared(unit.bits() - missing), unit.bits(), Fill::Any);
     units[index] = b.model.bigEndian ? b.shl(bits, missing) : bits;
   }
   const Val padded = castRegisters(b, b.fromChunks(row, units), rowOf(type, row.totalBits()));
@@ -310,7 +325,7 @@ Val castIntegers(Builder &b, Val x, Type type) {
     if (const Val regrouped = regroupVectors(b, x, type))
       return regrouped;
   }
-  Vals pieces = scalarPieces(b, x, type.bits());
+  Vals pieces = scalarPieces(b, x, type);
   if (b.model.bigEndian)
     std::reverse(pieces.begin(), pieces.end());
   BitReader reader(b, pieces);

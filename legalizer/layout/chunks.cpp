@@ -15,7 +15,7 @@ Type chunkType(Type type, uint32_t lanes) {
 
 /// The register for chunks of `type`, when they are made from chunks such as `source`. One as large
 /// as the source's is reached by a shuffle alone.
-Type registerFor(Builder &b, Type type, Val source) {
+Type nearestRegister(Builder &b, Type type, Val source) {
   const Type natural = b.store->facts(type).reg;
   if (!natural)
     b.refuse("no register holds " + type.str());
@@ -74,7 +74,7 @@ Vals Builder::chunks(Val x, uint32_t lanes) {
                           lanes);
   }
   if (lanes != Scalars)
-    return repack(*this, x, registerFor(*this, type, first));
+    return repack(*this, x, nearestRegister(*this, type, first));
   Vals scalars;
   scalars.reserve(count);
   for (uint32_t i = 0; i < count; ++i)

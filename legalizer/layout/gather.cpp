@@ -38,7 +38,7 @@ bool isIdentity(llvm::ArrayRef<Pick> picks) {
   return true;
 }
 
-Val combine(Builder &b, Type type, Picks picks);
+Val mergeLanes(Builder &b, Type type, Picks picks);
 
 /// The last resort: through scalars.
 Val rebuild(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
@@ -108,7 +108,7 @@ bool cutLarger(Builder &b, Type type, Picks &picks, Type larger) {
     Picks inPlace = picks;
     for (Pick &pick : inPlace)
       pick = isTheirs(pick) || isUndefined(pick) ? pick : Pick{};
-    source = combine(b, larger, std::move(inPlace));
+    source = mergeLanes(b, larger, std::move(inPlace));
   }
   const Value cut = b.node(Op::ExtractSubvector, type, source, pack(start)).id;
   for (uint32_t i = 0; i < picks.size(); ++i)
@@ -176,7 +176,7 @@ Val shuffleTogether(Builder &b, Type type, Picks &picks, const Registers &source
 }
 
 /// Makes a register from lanes of registers with the same element.
-Val combine(Builder &b, Type type, Picks picks) {
+Val mergeLanes(Builder &b, Type type, Picks picks) {
   Registers sources = sourcesOf(picks);
   if (sources.size() == 1 && b.graph().type(sources[0]) == type && isIdentity(picks))
     return b.held(sources[0]);
@@ -265,7 +265,7 @@ Val spread(Builder &b, Type type, Type view, llvm::ArrayRef<Pick> picks, Fill ab
     else
       fine[i] = zeros == NoValue ? Undefined : Pick{zeros, i};
   }
-  return bitcastRegister(b, combine(b, view, std::move(fine)), type);
+  return bitcastRegister(b, mergeLanes(b, view, std::move(fine)), type);
 }
 
 /// Makes a register of `type` from lanes of `bits` bits, which is fewer than its own. `copies`
@@ -283,9 +283,9 @@ Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Fill wanted
 
   const bool spreadsFill = wanted != Fill::Sign || copies;
   if (b.isLegal(narrow) && !(view == from && spreadsFill))
-    return {b.resize(combine(b, narrow, picks), type.bits(), wanted), wanted};
+    return {b.resize(mergeLanes(b, narrow, picks), type.bits(), wanted), wanted};
   if (view && !spreadsFill && extendsInReg)
-    return {b.node(inReg, type, combine(b, view, picks)), wanted};
+    return {b.node(inReg, type, mergeLanes(b, view, picks)), wanted};
   if (view) {
     const Fill above = spreadsFill ? wanted : Fill::Any;
     return {spread(b, type, view, picks, above), above};
@@ -305,7 +305,7 @@ Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies) {
     return {rebuild(b, type, picks)};
   if (least < type.bits())
     return widenLanes(b, type, least, picks, wanted, copies);
-  return {combine(b, type, picks), wanted};
+  return {mergeLanes(b, type, picks), wanted};
 }
 
 /// The lane of a fixed vector that holds all of a scalar, if the scalar was extracted from one.
@@ -447,7 +447,7 @@ private:
         picks[i] = {built, i};
       else if (picks[i].reg != NoValue)
         picks[i] = {moved, i};
-    return combine(b, reg, picks);
+    return mergeLanes(b, reg, picks);
   }
 
   Builder &b;

@@ -173,7 +173,7 @@ Val toBits(Builder &b, Val reg) {
 /// A vector of constants with the same lanes in another element; else nothing. Floats that no
 /// scalar holds are themselves made by a bitcast, so that one stays.
 Val retypeConstants(Builder &b, Val reg, Type type) {
-  if (!b.store->foldsCasts || !type.isVector() || !type.sameShape(reg.type) ||
+  if (!b.store->options.foldSplatCasts || !type.isVector() || !type.sameShape(reg.type) ||
       !(type.isInt() || hasScalarLanes(b, type)))
     return {};
   const std::optional<combine::Constants> constants = combine::constantsOf(b.graph(), reg.id);

@@ -4,6 +4,7 @@
 #include "legalizer/rules/rules.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 namespace {
@@ -172,7 +173,7 @@ Val lowerFixed(Builder &b, const Inst &inst) {
 }
 
 /// Whether a node on scalable vectors can be made as it is.
-bool isNative(Builder &b, const Inst &inst) {
+bool isNativeScalable(Builder &b, const Inst &inst) {
   const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && arg.form != Form::Chunks; };
   const bool extracts = inst.op == Op::ExtractVectorElt;
   const bool hasMask = info(inst.op).operands.find(role::Mask) != std::string_view::npos;
@@ -186,6 +187,10 @@ bool isNative(Builder &b, const Inst &inst) {
 } // namespace
 
 Val lowerStructure(Builder &b, const Inst &inst) {
+  // A factor has one spelling, so that equal nodes merge.
+  if ((inst.op == Op::VScale || inst.op == Op::StepVector) && inst.type.bits() < 64)
+    if (const uint64_t factor = llvm::SignExtend64(inst.imm, inst.type.bits()); factor != inst.imm)
+      return b.emit(inst.op, inst.type, {}, factor);
   switch (inst.op) {
   case Op::Bitcast:
     return b.bitcast(inst[0], inst.type);
@@ -209,7 +214,7 @@ Val lowerStructure(Builder &b, const Inst &inst) {
   }
   if (!inst.type.isScalable() && (inst.args.empty() || !inst[0].type.isScalable()))
     return lowerFixed(b, inst);
-  return isNative(b, inst) ? b.node(inst).value : lowerScalableStructure(b, inst);
+  return isNativeScalable(b, inst) ? b.node(inst).value : lowerScalableStructure(b, inst);
 }
 
 } // namespace lanefit

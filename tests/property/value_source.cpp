@@ -1,5 +1,8 @@
 #include "tests/property/value_source.h"
 
+#include "dag/float_semantics.h"
+#include "dag/op_info.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -27,6 +30,8 @@ void ValueSource::enter(uint32_t block, size_t paramCount) {
 }
 
 std::vector<Ref> ValueSource::add(const Plan &plan) {
+  // An atomic update of several lanes is one of an integer, over which poison in memory spreads.
+  poisonsMemory = !plain && info(plan.op).shape != Shape::Atomic;
   std::vector<Ref> operands;
   operands.reserve(plan.operands.size());
   for (const Operand &wanted : plan.operands)
@@ -106,6 +111,26 @@ Ref ValueSource::reshaped(Type type) {
   return builder.node(Op::ExtractSubvector, type, outside(longer), Flags::None, start);
 }
 
+/// A vector with poison in about one lane of four, which is still there after legalization.
+Ref ValueSource::partlyPoison(Type type) {
+  const Type words = type.withBits(32);
+  const Ref shifted = outside(words);
+  const Ref amounts = builder.binary(Op::And, outside(words), builder.integer(words, 1));
+  Ref lanes = builder.node(Op::Sra, words, {shifted, amounts}, Flags::Exact);
+  if (type.bits() != 32)
+    lanes = builder.node(type.bits() < 32 ? Op::Truncate : Op::SignExtend, type.asInt(), lanes);
+  return type.isInt() ? lanes : builder.node(Op::Bitcast, type, lanes);
+}
+
+/// A float with no exponent: a subnormal or, of `f80`, one with a leading one that it should lack.
+Ref ValueSource::tiny(Type type) {
+  llvm::APInt kept = ~llvm::APFloat::getInf(semantics(type)).bitcastToAPInt();
+  kept.setBit(llvm::APFloat::semanticsPrecision(semantics(type)) - (type.bits() == 80 ? 1 : 2));
+  const Ref bits = outside(type.asInt());
+  return builder.node(Op::Bitcast, type,
+                      builder.binary(Op::And, bits, builder.constant(type.asInt(), kept)));
+}
+
 /// A value whose parts may hold junk in their spare bits and lanes, or a fill that a rule may
 /// trust.
 Ref ValueSource::awkward(Type type) {
@@ -113,10 +138,12 @@ Ref ValueSource::awkward(Type type) {
     return reshaped(type);
   if (type.isPointer())
     return builder.node(Op::PtrAdd, type, {outside(type), constant(type.asInt())});
+  if (type.isVector() && random.oneIn(type.isBool() ? 16 : 5))
+    return partlyPoison(type);
   if (random.oneIn(5))
     return builder.node(Op::Bitcast, type, outside(types.sameSize(type)));
   if (type.isFloat())
-    return builder.node(Op::FNeg, type, outside(type));
+    return random.oneIn(3) ? tiny(type) : builder.node(Op::FNeg, type, outside(type));
   if (type.isBool() && random.oneIn(2))
     return boolean(type);
   const uint32_t bits = type.bits();
@@ -151,6 +178,8 @@ Ref ValueSource::atMost(Type type, int64_t limit) {
 Ref ValueSource::address(Type type, int64_t align) {
   const Type scalar = type.element();
   Ref start = scalar == builder.type(base) ? base : outside(scalar);
+  if (poisonsMemory && random.oneIn(8))
+    builder.store(partlyPoison(Type::vector(Type::integer(8), 16)), start, 1);
   if (!type.isVector())
     return builder.binary(Op::PtrAdd, start,
                           builder.integer(type.asInt(), align * random.below(6)));

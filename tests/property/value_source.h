@@ -36,6 +36,8 @@ private:
   Ref outside(Type type);
   Ref awkward(Type type);
   Ref reshaped(Type type);
+  Ref partlyPoison(Type type);
+  Ref tiny(Type type);
   Ref constant(Type type);
   Ref atMost(Type type, int64_t limit);
   Ref address(Type type, int64_t align);
@@ -46,6 +48,7 @@ private:
   Random &random;
   TypeSource types;
   bool plain;
+  bool poisonsMemory = false;
   Ref base;
   std::vector<Known> pool;
   size_t params = 0;

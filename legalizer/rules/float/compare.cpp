@@ -62,7 +62,7 @@ Val byOtherConditions(Builder &b, const Inst &inst) {
   return fails ? b.bitNot(fails) : fails;
 }
 
-Val byRoutine(Builder &b, const Inst &inst) {
+Val compareByRoutine(Builder &b, const Inst &inst) {
   const Cond cond = inst.cond();
   const Val x = inst[0];
   const Val y = inst[1];
@@ -117,7 +117,7 @@ Val lowerCompare(Builder &b, const Inst &inst) {
   if (isFixedVector(type))
     return unrollFloat(b, inst).value;
   if (!type.isVector())
-    if (const Val holds = byRoutine(b, inst))
+    if (const Val holds = compareByRoutine(b, inst))
       return holds;
   return softCompare(b, inst.cond(), inst[0], inst[1], inst.op == Op::SetCCSignaling);
 }
@@ -128,8 +128,8 @@ Val minMaxByCompare(Builder &b, const Inst &inst) {
   if (kind == Extrema.end())
     return {};
   const bool isMin = kind->min == inst.op;
-  const Val x = inst[0];
-  const Val y = inst[1];
+  const Val x = wellFormed(b, inst[0]);
+  const Val y = wellFormed(b, inst[1]);
   const auto test = [&](Cond cond, Val left, Val right) {
     return b.has(Op::SetCC, x.type) ? b.compare(cond, left, right)
                                     : softCompare(b, cond, left, right);

@@ -50,6 +50,13 @@ Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude) {
   return b.bitcast(b.bitOr(bits, sign), type);
 }
 
+Val wellFormed(Builder &b, Val x) {
+  if (x.type.kind() != Kind::F80)
+    return x;
+  const Val negative = isNegative(b, x);
+  return fromMagnitude(b, x.type, negative, magnitudeOf(b, x));
+}
+
 Val isNaN(Builder &b, Val x) {
   return compareWith(b, Cond::GT, magnitudeOf(b, x), Format(x.type).infinity());
 }

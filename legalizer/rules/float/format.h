@@ -39,6 +39,8 @@ inline Val bitsOf(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
 Val isNegative(Builder &b, Val x);
 Val magnitudeOf(Builder &b, Val x);
 Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude);
+/// The same number in its proper encoding, which only an `f80` can lack.
+Val wellFormed(Builder &b, Val x);
 
 Val isNaN(Builder &b, Val x);
 Val isSignaling(Builder &b, Val x);

@@ -18,7 +18,7 @@ Val keepInReach(Builder &b, Val term, Val other) {
 }
 
 /// In f64 the product is exact, and for f16 so is every sum that could be near a tie.
-Val fused(Builder &b, const Inst &inst) {
+Val fusedInDouble(Builder &b, const Inst &inst) {
   const Val x = widenHalf(b, inst[0], Type::f64());
   const Val y = widenHalf(b, inst[1], Type::f64());
   Val addend = widenHalf(b, inst[2], Type::f64());
@@ -59,7 +59,7 @@ Val castThroughSingle(Builder &b, const Inst &inst) {
 
 Out lowerHalfMath(Builder &b, const Inst &inst) {
   if (inst.op == Op::FMA)
-    return fused(b, inst);
+    return fusedInDouble(b, inst);
   // Extending would quiet the signaling NaNs that these tell from the others.
   if (inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE)
     return minMaxByCompare(b, inst);

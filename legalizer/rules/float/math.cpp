@@ -47,7 +47,7 @@ Val multiplyThenAdd(Builder &b, const Inst &inst) {
 Val canonicalize(Builder &b, Val x) {
   if (b.has(Op::FMul, x.type))
     return b.op(Op::FMul, x, floatConstant(b, x.type, 1.0));
-  const Val bits = bitsOf(b, x);
+  const Val bits = bitsOf(b, wellFormed(b, x));
   const Val quiet = applyWith(b, Op::Or, bits, Format(x.type).quietBit());
   return b.bitcast(b.select(isNaN(b, x), quiet, bits), x.type);
 }

@@ -66,7 +66,7 @@ Val unsignedBySigned(Builder &b, const Inst &inst) {
   return b.bitXor(low, b.shl(b.resize(isHigh, bits, Fill::Any), bits - 1));
 }
 
-Val byRoutine(Builder &b, const Inst &inst) {
+Val toIntegerByRoutine(Builder &b, const Inst &inst) {
   const Type returned = routineInteger(b, inst[0].type, inst.type.bits());
   if (!returned)
     return {};
@@ -130,7 +130,7 @@ Val lowerToInteger(Builder &b, const Inst &inst) {
   if (isFixedVector(from))
     return unrollFloat(b, inst).value;
   if (!from.isVector())
-    if (const Val converted = byRoutine(b, inst))
+    if (const Val converted = toIntegerByRoutine(b, inst))
       return converted;
   return softToInteger(b, inst[0], inst.type, isSigned);
 }

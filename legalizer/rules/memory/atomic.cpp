@@ -207,6 +207,9 @@ bool ignoresLanes(Op op) {
 std::optional<Outcome> tryAs(Builder &b, Atomic atomic, Type scalar) {
   const Type type = atomic.mem.type;
   const Type bits = Type::integer(static_cast<uint32_t>(type.totalBits()));
+  // An update of the whole would spread the poison of one lane.
+  if (type.lanes() > 1 && !onlyMoves(atomic.op))
+    atomic.value = b.freeze(atomic.value);
   for (Val *operand : {&atomic.value, &atomic.expected})
     if (*operand)
       *operand =

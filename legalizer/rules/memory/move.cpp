@@ -72,10 +72,16 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
   }
 }
 
-/// Whether an access starts at its address operand and goes on from there.
-bool isContiguous(Op op, const MemAccess &mem) {
-  return mem.indexing == Indexing::None &&
-         info(op).operands.find_first_of("id*") == std::string_view::npos;
+/// An address in a width that offsets can be added in. One that is narrower than a pointer is
+/// extended, lest they wrap; one that no register holds addresses memory by its low bits.
+Val fitAddress(Builder &b, Val address, const MemAccess &mem) {
+  const Type pointer = b.model.pointer(mem.addressSpace).asInt();
+  const bool isTooWide = address.form != Form::Legal && !address.type.isVector() &&
+                         address.type.bits() > b.limbType(address.type).bits() &&
+                         b.isLegal(pointer);
+  if (address.type.bits() < pointer.bits() || isTooWide)
+    return b.zext(toInteger(b, address), pointer.bits());
+  return address;
 }
 
 /// Whether an operation wants sign bits above this operand when it is promoted.
@@ -112,8 +118,8 @@ Vals lowerIndexed(Builder &b, Move move, Val amount) {
   if (indexing == Indexing::PreDec || indexing == Indexing::PostDec)
     bytes = b.neg(bytes);
   const Val updated = b.offset(move.address, bytes);
-  if (indexing == Indexing::PreInc || indexing == Indexing::PreDec)
-    move.address = updated;
+  const bool updatesFirst = indexing == Indexing::PreInc || indexing == Indexing::PreDec;
+  move.address = fitAddress(b, updatesFirst ? updated : move.address, move.mem);
   Vals results = resultsOf(perform(b, move));
   results.insert(results.end() - 1, updated);
   return results;
@@ -166,21 +172,11 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
 
   Move move;
   move.mem = input.graph.access(input.node);
-  // A dump from a machine with wider pointers addresses this one's memory by their low bits.
   const size_t at = info(op).operands.find(role::Address);
-  if (const Val address = input.args[at]; address.form != Form::Legal && !address.type.isVector() &&
-                                          address.type.bits() > b.limbType(address.type).bits()) {
+  if (const Val address = fitAddress(b, input.args[at], move.mem);
+      address != input.args[at] && move.mem.indexing == Indexing::None) {
     Vals args(input.args.begin(), input.args.end());
-    args[at] = b.narrow(address, b.addressType(move.mem.addressSpace).bits());
-    if (b.isLegal(args[at].type) && move.mem.indexing == Indexing::None)
-      return lowerMemory(b, {input.graph, input.node, input.types, args});
-  }
-  // Pieces lie side by side even where a narrower integer would wrap around.
-  if (const Val address = input.args[at];
-      address.type.bits() < b.model.pointer(move.mem.addressSpace).bits() &&
-      isContiguous(op, move.mem)) {
-    Vals args(input.args.begin(), input.args.end());
-    args[at] = b.zext(address, b.model.pointer(move.mem.addressSpace).bits());
+    args[at] = address;
     return lowerMemory(b, {input.graph, input.node, input.types, args});
   }
   if (info(op).shape == Shape::Atomic)

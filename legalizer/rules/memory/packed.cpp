@@ -93,6 +93,7 @@ Loaded moveAsBytes(Builder &b, const Move &move) {
 }
 
 /// Touches only the bytes that hold a bit of an enabled lane. A store keeps their other bits.
+/// Unlike a plain access, this one must not spread poison over the whole vector.
 Loaded moveEnabledBytes(Builder &b, const Move &move) {
   ByteView view(b, move.type);
   const Val enabled = enabledLanes(b, move);
@@ -106,9 +107,9 @@ Loaded moveEnabledBytes(Builder &b, const Move &move) {
   bytes.length = {};
   const auto [old, chain] = perform(b, bytes);
   if (!move.isStore)
-    return {passThrough(b, move, view.fromBytes(old)), chain};
+    return {passThrough(b, move, view.fromBytes(b.freeze(old))), chain};
 
-  const Val fresh = view.toBytes(b.select(enabled, move.data, b.constant(move.type, 0)));
+  const Val fresh = view.toBytes(b.select(enabled, b.freeze(move.data), b.constant(move.type, 0)));
   bytes.isStore = true;
   bytes.chain = chain;
   bytes.data = b.bitOr(b.bitAnd(old, b.bitNot(bits)), fresh);

@@ -76,8 +76,10 @@ Loaded moveScalars(Builder &b, const Move &move) {
 
     const auto [value, chain] = moveScalar(b, part);
     results.chains.push_back(chain);
-    for (uint32_t i = 0; value && i < count; ++i)
-      results.values.push_back(count == 1 ? value : laneOfWord(b, value, i, bits));
+    // A shift would spread the poison of one lane over the others in its word.
+    const Val word = value && count > 1 ? b.freeze(value) : value;
+    for (uint32_t i = 0; word && i < count; ++i)
+      results.values.push_back(count == 1 ? word : laneOfWord(b, word, i, bits));
   }
   return results.asChunks(b, move);
 }

@@ -48,6 +48,16 @@ Val castRegister(Builder &b, Val x, Type type) {
   return bitcastRegister(b, x, type);
 }
 
+/// Changes the element by way of a register of wider integers, with the size of `chunk`. Lanes come
+/// to share those, so they are frozen.
+Val retypeThrough(Builder &b, Val x, Type type, Type chunk, Type wider) {
+  const auto lanes = static_cast<uint32_t>(llvm::alignTo(type.lanes(), chunk.lanes()));
+  const Type padded = x.type.withLanes(lanes);
+  x = b.freeze(b.emit(Op::InsertSubvector, padded, {b.undef(padded), x}, 0));
+  x = bitcast(b, x, wider.withLanes(lanes / chunk.lanes() * wider.lanes()));
+  return b.emit(Op::ExtractSubvector, type, {bitcast(b, x, type.withLanes(lanes))}, 0);
+}
+
 /// Changes the element to another of the same width, where no two registers match.
 Val retype(Builder &b, Val x, Type type) {
   const Type floats = x.type.isInt() ? type : x.type;
@@ -58,15 +68,20 @@ Val retype(Builder &b, Val x, Type type) {
     if (commonRegister(b, b.undef(floats), view))
       return bitcast(b, bitcast(b, x, view), type);
   }
+  if (b.isLegal(chunk) && b.holding(chunk.asInt()) == Holding::Impossible) {
+    for (const Type wider : b.target.legalTypes)
+      if (wider.isInt() && wider.isScalable() && wider.totalBits() == chunk.totalBits() &&
+          wider.bits() % chunk.bits() == 0)
+        return retypeThrough(b, x, type, chunk, wider);
+    b.refuse("no legal integer vector has the lanes or the size of " + chunk.str() +
+             ", so reaching its bits needs a loop");
+  }
   Vals chunks = b.chunks(x, lanes);
   for (Val &value : chunks) {
     if (!b.isLegal(chunk)) {
       value = b.bitcast(value, type.withLanes(lanes));
       continue;
     }
-    if (b.holding(chunk.asInt()) == Holding::Impossible)
-      b.refuse("no legal integer vector has the lanes of " + chunk.str() +
-               ", so reaching its bits needs a loop");
     LaneSlot slot(b, chunk.asInt(), "no integer register has the size of this one");
     slot.write(value, slot.start());
     value = slot.read(type.withLanes(lanes), 1, slot.start())[0];

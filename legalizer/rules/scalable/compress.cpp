@@ -48,7 +48,7 @@ Val compress(Builder &b, Val x, Val mask, Val passThru) {
     const auto rule = [&](llvm::ArrayRef<Val> registers, Type type) {
       return Vals{hasMasked(b, Op::VectorCompress, type)
                       ? compressRegister(b, registers[0], masks[0], registers[1])
-                      : compress(b, registers[0], masks[0], registers[1])};
+                      : scalable::compress(b, registers[0], masks[0], registers[1])};
     };
     return b.fromChunks(x.type, onRegisters(b, {chunks[0], rest}, rule));
   }

@@ -142,7 +142,7 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
     return inst[1].type.isScalable() ? insertSubvector(b, inst[0], inst[1], first)
                                      : insertFixed(b, inst[0], inst[1], inst.imm);
   case Op::ExtractSubvector:
-    return type.isScalable() ? assemble(b, type, Run{inst[0], first, type.lanes()})
+    return type.isScalable() ? assemble(b, type, scalable::Run{inst[0], first, type.lanes()})
                              : extractFixed(b, type, inst[0], inst.imm);
   case Op::VectorReverse:
     return reverse(b, inst[0]);
@@ -156,7 +156,7 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
   case Op::VpSplice:
     return limitedSplice(b, inst);
   case Op::VectorCompress:
-    return compress(b, inst[0], inst[1], inst[2]);
+    return scalable::compress(b, inst[0], inst[1], inst[2]);
   case Op::AnyExtendVectorInReg:
     return extendInRegister(b, inst, Fill::Any);
   case Op::ZeroExtendVectorInReg:
