@@ -11,7 +11,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
-option(LANEFIT_UNITY "Compile the legalizer as two large units, which is faster code" ${is_release})
+option(LANEFIT_UNITY "Compile the legalizer as a few large units" ${is_release})
 
 # Blocks are small and each is seen once, so compact code beats unrolled and vectorized code.
 if(PROJECT_IS_TOP_LEVEL)
@@ -55,16 +55,18 @@ lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
 
-# The rules call the builder's small functions at every step, so a release compiles them together.
-# What few blocks need is a unit of its own, which keeps the everyday code on few pages.
-if(LANEFIT_UNITY)
-  get_target_property(rare lanefit_legalizer SOURCES)
-  set_source_files_properties(${rare} PROPERTIES UNITY_GROUP everyday)
-  list(FILTER rare INCLUDE REGEX
-       "/(identities|float|reduction)/|atomic|compress|divi|dynamic|hooks|own_node|packed|phi|slot|special|transfer")
-  set_source_files_properties(${rare} PROPERTIES UNITY_GROUP rare)
-  set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-endif()
+# A release compiles the legalizer as a few large units. The builder's small functions are then
+# inlined into the rules, and a block touches few pages of code, which is most of a small one's cost.
+function(lanefit_unit name pattern)
+  get_target_property(sources lanefit_legalizer SOURCES)
+  list(FILTER sources INCLUDE REGEX "${pattern}")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+lanefit_unit(everyday ".")
+lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)|rules/(permute|integer)|memory/(element|lanes|pieces|whole|words)")
+lanefit_unit(scalable "scalable/|reduction/|memory/(chunks|masked)")
+lanefit_unit(rare "identities/|float/|atomic|compress|divi|dynamic|hooks|lane_masks|libcall|own_node|packed|phi|partial|search|slot|special|transfer|scalable/(bitcast|permute)|memory/scalable")
+set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

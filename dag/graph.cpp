@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace lanefit {
@@ -99,67 +100,69 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
           {next.notTaken, args.drop_front(next.takenArgs)}};
 }
 
-void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
+GraphWriter::Survey GraphWriter::markLive(const Graph &from, Value *number) {
   constexpr Value Live = 0;
-  const Value size = from.size();
-  renumbered.assign(size, NoValue);
-  Value *const number = renumbered.data();
-  const Node *const oldNodes = from.nodes.data();
-  const uint32_t *const oldWords = from.words.data();
+  const Node *const nodes = from.nodes.data();
+  const uint32_t *const words = from.words.data();
+  std::memset(number, 0xFF, from.size() * sizeof(Value));
   for (const Value root : from.roots())
     number[root] = Live;
 
-  Value firstDead = size;
-  size_t values = size;
-  size_t words = from.words.size();
-  for (Value value = size; value-- > 0;) {
-    const Node &node = oldNodes[value];
+  Survey live{from.size(), from.size(), from.words.size()};
+  for (Value value = from.size(); value-- > 0;) {
+    const Node &node = nodes[value];
     if (node.op == Op::Result) {
       number[value - node.results] &= number[value];
     } else if (number[value] == Live) {
-      for (const Value operand : llvm::ArrayRef(oldWords + node.start, node.operandCount))
+      for (const Value operand : llvm::ArrayRef(words + node.start, node.operandCount))
         number[operand] = Live;
     } else {
-      firstDead = value;
-      values -= node.results;
-      words -= node.operandCount + node.payloadWords;
+      live = {value, live.values - node.results,
+              live.words - node.operandCount - node.payloadWords};
     }
   }
+  return live;
+}
+
+void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
+  const Value size = from.size();
+  renumbered.resize_for_overwrite(size);
+  Value *const number = renumbered.data();
+  const auto [firstDead, values, words] = markLive(from, number);
 
   // All that lies before the first dead node keeps its number, and is copied in bulk.
+  const Node *const oldNodes = from.nodes.data();
+  const uint32_t *const oldWords = from.words.data();
   const size_t keptWords = firstDead == size ? words : oldNodes[firstDead].start;
-  const bool inPlace = &from == &graph;
-  if (!inPlace) {
-    graph.nodes.assign(oldNodes, oldNodes + values);
-    graph.words.resize_for_overwrite(words);
-    std::copy_n(oldWords, keptWords, graph.words.data());
+  std::iota(number, number + firstDead, 0);
+  if (&from != &graph) {
+    clear();
+    std::copy_n(oldNodes, firstDead, graph.nodes.extend(values));
+    std::copy_n(oldWords, keptWords, graph.words.extend(words));
     graph.rootValues = from.rootValues;
     graph.annotations = from.annotations;
   }
-  std::iota(number, number + firstDead, 0);
 
   Node *const nodes = graph.nodes.data();
   uint32_t *const start = graph.words.data();
   uint32_t *word = start + keptWords;
-  Value next = firstDead;
-  for (Value value = firstDead; value < size;) {
-    const Node node = oldNodes[value]; // Its place may be the next one that is filled.
-    const Value end = value + node.results;
-    if (number[value] != Live) {
-      value = end;
+  bool isLive = false;
+  for (Value value = firstDead, next = firstDead; value < size; ++value) {
+    // Of a node with several results, only the first has its mark.
+    if (oldNodes[value].op != Op::Result)
+      isLive = number[value] != NoValue;
+    if (!isLive)
       continue;
-    }
-    Node &copy = nodes[next];
-    for (; value < end; ++value) {
-      nodes[next] = oldNodes[value];
-      number[value] = next++;
-    }
-    copy.start = static_cast<uint32_t>(word - start);
+    Node &node = nodes[next] = oldNodes[value];
+    number[value] = next++;
     const uint32_t *old = oldWords + node.start;
+    const uint32_t payloadWords = node.payloadWords;
+    node.start = static_cast<uint32_t>(word - start);
     for (const uint32_t *last = old + node.operandCount; old != last; ++old)
       *word++ = number[*old];
-    for (const uint32_t *last = old + node.payloadWords; old != last; ++old)
-      *word++ = *old;
+    if (payloadWords != 0)
+      std::memmove(word, old, payloadWords * sizeof(uint32_t));
+    word += payloadWords;
   }
 
   graph.nodes.truncate(values);

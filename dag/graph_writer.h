@@ -67,40 +67,40 @@ public:
   /// Adds a node. Without an origin, it is its own.
   Value append(const NodeSpec &spec, Value origin = NoValue) {
     const Value id = graph.size();
-    const size_t start = graph.words.size();
-    graph.words.resize_for_overwrite(start + spec.operands.size() + spec.payload.size());
-    copyWords(spec.payload, copyWords(spec.operands, graph.words.data() + start));
-
-    Node &node = graph.nodes.emplace_back();
+    Node node;
     node.type = spec.types[0];
     node.op = spec.op;
     node.results = static_cast<uint16_t>(spec.types.size());
     node.flags = spec.flags;
-    node.origin = origin = origin == NoValue ? id : origin;
-    node.start = static_cast<uint32_t>(start);
+    node.origin = origin == NoValue ? id : origin;
+    node.start = static_cast<uint32_t>(graph.words.size());
     node.operandCount = static_cast<uint32_t>(spec.operands.size());
     node.payloadWords = static_cast<uint32_t>(spec.payload.size());
+    Node *const records = graph.nodes.extend(spec.types.size());
+    records[0] = node;
     for (size_t i = 1; i < spec.types.size(); ++i) {
-      Node &result = graph.nodes.emplace_back();
+      Node result;
       result.type = spec.types[i];
       result.results = static_cast<uint16_t>(i);
-      result.origin = origin;
+      result.origin = node.origin;
+      records[i] = result;
     }
+    appendWords(spec.operands, spec.payload);
     return id;
   }
 
   /// Adds a node of another graph as it is, but for its operands.
   Value copy(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
     const Node *const records = &from[node];
+    const uint32_t results = records->results;
     const Payload payload = from.payload(node);
     const Value id = graph.size();
-    const size_t start = graph.words.size();
-    graph.words.resize_for_overwrite(start + operands.size() + payload.size());
-    copyWords(payload, copyWords(operands, graph.words.data() + start));
-    graph.nodes.push_back(records[0]);
-    graph.nodes.back().start = static_cast<uint32_t>(start);
-    for (uint32_t i = 1; i < records->results; ++i)
-      graph.nodes.push_back(records[i]);
+    Node *const copies = graph.nodes.extend(results);
+    copies[0] = records[0];
+    copies->start = static_cast<uint32_t>(graph.words.size());
+    for (uint32_t i = 1; i < results; ++i)
+      copies[i] = records[i];
+    appendWords(operands, payload);
     return id;
   }
 
@@ -134,16 +134,32 @@ public:
   }
 
 private:
-  /// Most nodes have a word or two of each kind, which takes less time to move than a call does.
-  static uint32_t *copyWords(llvm::ArrayRef<uint32_t> words, uint32_t *to) {
-    if (words.size() > 2) {
-      std::memcpy(to, words.data(), words.size() * sizeof(uint32_t));
-    } else if (!words.empty()) {
-      to[0] = words.front();
-      to[words.size() - 1] = words.back();
-    }
-    return to + words.size();
+  void appendWords(llvm::ArrayRef<Value> operands, Payload payload) {
+    copyWords(payload, copyWords(operands, graph.words.extend(operands.size() + payload.size())));
   }
+  /// Nodes have few words of each kind, which take less time to move than a call does. The last
+  /// move may overlap the one before it.
+  static uint32_t *copyWords(llvm::ArrayRef<uint32_t> words, uint32_t *to) {
+    const size_t count = words.size();
+    if (count >= 4) {
+      for (size_t i = 0; i + 4 < count; i += 4)
+        std::memcpy(to + i, words.data() + i, 4 * sizeof(uint32_t));
+      std::memcpy(to + count - 4, words.end() - 4, 4 * sizeof(uint32_t));
+    } else if (count != 0) {
+      to[0] = words[0];
+      to[count / 2] = words[count / 2];
+      to[count - 1] = words[count - 1];
+    }
+    return to + count;
+  }
+
+  struct Survey {
+    Value firstDead;
+    size_t values; ///< How many are live.
+    size_t words;
+  };
+  /// Leaves `NoValue` at each node that the roots do not reach.
+  static Survey markLive(const Graph &from, Value *number);
 
   Graph &graph;
 };

@@ -71,7 +71,7 @@ Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value
   return withSpec(from, node, operands, [&](const NodeSpec &spec) { return internHashed(spec); });
 }
 
-void Interner::growLinks(size_t needed) {
+[[gnu::noinline]] void Interner::growLinks(size_t needed) {
   // All ones is `NoValue` in both fields.
   const size_t used = links.size();
   links.resize_for_overwrite(used + std::max(needed, LinksAtOnce));
@@ -92,12 +92,16 @@ Value Interner::internHashed(const NodeSpec &spec) {
   return table[at].node;
 }
 
+[[gnu::flatten]] Value Interner::internLeaf(Op op, Type type, uint64_t number) {
+  return internHashed({op, type, {}, pack(number)});
+}
+
 void Interner::emptyTable(size_t buckets) {
   table.resize_for_overwrite(buckets);
   std::memset(table.data(), 0xFF, buckets * sizeof(Bucket));
 }
 
-void Interner::growTable() {
+[[gnu::noinline]] void Interner::growTable() {
   const llvm::SmallVector<Bucket, 128> old(table.begin(), table.end());
   emptyTable(std::max(SmallestTable, old.size() * 4));
   const size_t mask = table.size() - 1;

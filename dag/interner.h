@@ -17,23 +17,26 @@ public:
   }
   /// Starts a new graph in the memory of the last.
   void reset();
-  /// Gives the node that equals `spec`, adding it if there is none.
-  Value intern(const NodeSpec &spec) {
+  /// Gives the node that equals `spec`, adding it if there is none or if it must stay `distinct`.
+  Value intern(const NodeSpec &spec, bool distinct = false) {
     const Lookup found =
-        lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
+        distinct ? Lookup{}
+                 : lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
     if (found.node != NoValue)
       return found.node;
-    return found.list == NoValue ? internHashed(spec) : link(found.list, append(spec));
+    return distinct || found.list != NoValue ? link(found.list, append(spec)) : internHashed(spec);
   }
   /// The same for a node of another graph on these operands, with its own origin and flags.
-  Value intern(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
-    const Lookup found = lookUp(from[node].op, operands,
-                                [&](Value other) { return equals(other, from, node, operands); });
+  Value intern(const Graph &from, Value node, llvm::ArrayRef<Value> operands, bool distinct) {
+    const auto isEqual = [&](Value other) { return equals(other, from, node, operands); };
+    const Lookup found = distinct ? Lookup{} : lookUp(from[node].op, operands, isEqual);
     if (found.node != NoValue)
       return found.node;
-    return found.list == NoValue ? internHashed(from, node, operands)
-                                 : link(found.list, append(from, node, operands));
+    return distinct || found.list != NoValue ? link(found.list, append(from, node, operands))
+                                             : internHashed(from, node, operands);
   }
+  /// The same for the commonest leaves: one result, and a number as the payload.
+  Value internLeaf(Op op, Type type, uint64_t number);
   /// Adds a node that must stay distinct from all others.
   Value append(const NodeSpec &spec) {
     if (built.size() + spec.types.size() > links.size())
@@ -87,7 +90,8 @@ private:
     return {.list = length == LongestList ? NoValue : newest};
   }
   Value link(Value list, Value node) {
-    links[node].nextSibling = std::exchange(links[list].firstUser, node);
+    if (list != NoValue)
+      links[node].nextSibling = std::exchange(links[list].firstUser, node);
     return node;
   }
 

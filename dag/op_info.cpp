@@ -30,6 +30,8 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
       derived.adapted |= 1U << i;
     if (letter == role::Bool || letter == role::Condition || letter == role::Mask)
       derived.booleans |= 1U << i;
+    if (letter == role::Address)
+      derived.address = static_cast<uint8_t>(i);
     derived.hasImmediate = derived.hasImmediate || isImmediate(letter);
   }
   derived.hasImmediate = derived.hasImmediate || op == Op::AssertAlign || op == Op::AddrSpaceCast;
@@ -40,6 +42,7 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
                         op == Op::CopyToReg || op == Op::TokenFactor;
   derived.isHadByResult = (row.shape == Shape::Lanewise || row.shape == Shape::Structure) &&
                           op != Op::VectorShuffle && !derived.yieldsElement &&
+                          !row.operands.ends_with(role::Factor) &&
                           !row.operands.ends_with(role::CondCode);
   derived.isNormal = !holdsAny(row.operands, "bqme") && !holdsAny(row.results, "bqe");
   derived.staysDistinct =

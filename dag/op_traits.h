@@ -6,12 +6,14 @@
 
 namespace lanefit {
 
-struct OpTraits {
+struct alignas(8) OpTraits {
   Shape shape = Shape::Leaf;
   /// Bit `i` is set if operand `i` is a boolean or a shift amount, whose type the target chooses.
   uint8_t adapted = 0;
   /// Bit `i` is set if operand `i` is a boolean of any kind.
   uint8_t booleans = 0;
+  /// The position of the address among the operands of an access.
+  uint8_t address = 0;
   bool hasImmediate : 1 = false;
   bool hasStrictForm : 1 = false;
   /// The last result is a boolean.

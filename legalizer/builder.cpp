@@ -11,8 +11,7 @@ namespace lanefit {
 
 [[gnu::flatten]] Value addNode(Builder &b, const NodeSpec &spec) {
   checkBudget(b);
-  return staysDistinct(spec.op, spec.flags, spec.payload) ? b.nodes.append(spec)
-                                                          : b.nodes.intern(spec);
+  return b.nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
 }
 
 [[gnu::flatten]] Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
@@ -64,10 +63,9 @@ Holding Builder::holding(Type type) { return store->facts(type).holding; }
 bool Builder::has(Op op, Type type) {
   const OpTraits row = traits(op);
   const bool strict = isStrict() && row.hasStrictForm && (op != Op::SetCC || type.isFloat());
-  if (!type || !store->has(feature::of(op, strict ? Flags::Strict : Flags::None), type))
-    return false;
-  const bool usesBooleans = op == Op::VSelect || row.yieldsBoolean;
-  return !usesBooleans || !type.isVector() || isLegal(target.compareResult(type));
+  const TypeFacts &facts = store->facts(type);
+  return (*facts.features)[feature::of(op, strict ? Flags::Strict : Flags::None)] &&
+         (facts.hasBooleans || (op != Op::VSelect && !row.yieldsBoolean));
 }
 
 Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload,

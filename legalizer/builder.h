@@ -77,11 +77,15 @@ public:
   // is just: resize, operate, narrow.
 
   /// Extends with `fill`, truncates, or does nothing, to make each lane `bits` wide.
-  Val resize(Val x, uint32_t bits, Fill fill);
+  Val resize(Val x, uint32_t bits, Fill fill) {
+    return bits > x.type.bits() ? extend(x, bits, fill) : narrow(x, bits);
+  }
   Val zext(Val x, uint32_t bits) { return resize(x, bits, Fill::Zero); }
   Val sext(Val x, uint32_t bits) { return resize(x, bits, Fill::Sign); }
   /// Truncates, and remembers that the bits it drops are known to be `dropped`.
-  Val narrow(Val x, uint32_t bits, Fill dropped = Fill::Any);
+  Val narrow(Val x, uint32_t bits, Fill dropped = Fill::Any) {
+    return bits == x.type.bits() ? x : truncate(x, bits, dropped);
+  }
   /// Whether extending with this fill would cost no mask or shift.
   bool isFilled(Val x, Fill fill);
   /// How many of the top bits of each lane are known to be zero, or copies of the sign.
@@ -191,13 +195,15 @@ public:
   /// Records a costly choice for `--explain`. The reason must be a literal.
   void remark(Remark::Cost cost, std::string_view reason);
   /// Gives up on the block, for what cannot be done.
-  [[noreturn]] void refuse(const llvm::Twine &reason, const llvm::Twine &note = {});
+  [[noreturn, gnu::cold]] void refuse(const llvm::Twine &reason, const llvm::Twine &note = {});
 
   /// For the driver and layout/.
   Interner nodes;
   std::unique_ptr<Store> store;
 
 private:
+  Val extend(Val x, uint32_t bits, Fill fill);
+  Val truncate(Val x, uint32_t bits, Fill dropped);
   Value materialize(Val x);
 };
 

@@ -24,6 +24,9 @@ Type subjectOf(const Graph &graph, Value node) {
   // It may fold with what a rule made two operands back.
   if (record.op == Op::FpRound && modifiers == Flags::None)
     return false;
+  if ((record.op == Op::VScale || record.op == Op::StepVector) &&
+      graph.immediate(node) != factorIn(record.type, graph.immediate(node)))
+    return false;
   const llvm::ArrayRef<Value> operands = graph.operands(node);
   if (record.op == Op::VectorShuffle && graph.type(operands[0]) != record.type)
     return false;
@@ -138,8 +141,7 @@ bool Driver::tryCopy(Value node) {
     settle(node, mapped);
 
   const bool distinct = staysDistinct(record.op, record.flags, GraphWriter::payload(graph, node));
-  defineCopy(node,
-             distinct ? b.nodes.append(graph, node, mapped) : b.nodes.intern(graph, node, mapped));
+  defineCopy(node, b.nodes.intern(graph, node, mapped, distinct));
   return true;
 }
 

@@ -50,7 +50,8 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
 }
 
 /// A `Register` or `TargetConstant` keeps even an illegal type, so no rule can compute with one.
-void requireValue(Builder &b, const Graph &graph, Value node, const Value &operand) {
+[[gnu::noinline]] void requireValue(Builder &b, const Graph &graph, Value node,
+                                    const Value &operand) {
   const Op op = graph[node].op;
   const llvm::ArrayRef<Value> operands = graph.operands(node);
   const Node &leaf = graph[operand];
@@ -107,7 +108,7 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   return llvm::Error::success();
 }
 
-Val Driver::argument(Value node, const Value &operand) {
+inline Val Driver::argument(Value node, const Value &operand) {
   if (copies[operand] >= Rewritten)
     return values[operand];
   if (const Op op = (*in)[operand].op; op == Op::Register || op == Op::TargetConstant)
@@ -158,11 +159,12 @@ bool Driver::tryDirectly(Value node) {
 
 void Driver::define(Value node, Value result, Val value) {
   const Op op = (*in)[node].op;
-  values[result] = value;
   const bool isPlain =
       value.form == Form::Legal && value.type == in->type(result) &&
       (!value.type.isData() || (b.graph()[value.id].op == op && isLanewise(traits(op).shape)));
   copies[result] = isPlain ? value.id : Rewritten;
+  if (!isPlain)
+    values[result] = value;
 }
 
 Val Driver::lowerLeaf(Value node, Type type) {

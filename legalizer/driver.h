@@ -61,8 +61,8 @@ private:
   Val lowerLeaf(Value node, Type type);
   Val lowerParam(uint32_t position, Type type);
   void finish(Graph &out);
-  std::vector<std::vector<PartValue>> tracedParts();
-  llvm::Error explain(Value node, const Refusal &refusal);
+  [[gnu::cold]] std::vector<std::vector<PartValue>> tracedParts();
+  [[gnu::cold]] llvm::Error explain(Value node, const Refusal &refusal);
 
   const Target &target;
   const Graph *in = nullptr;

@@ -4,6 +4,8 @@
 #include "dag/op_traits.h"
 #include "legalizer/store.h"
 
+#include "llvm/Support/MathExtras.h"
+
 namespace lanefit {
 
 /// The result of a lane-wise operation if it is an existing value or a constant; else empty.
@@ -37,6 +39,11 @@ constexpr bool isPoison(Val x) { return x.form == Form::Undef && x.id == 1; }
 
 constexpr bool isSmallConstant(Val x, int32_t value) {
   return x.form == Form::Constant && x.id == Store::smallId(value);
+}
+
+/// The one spelling of the factor of a `vscale` or `step_vector`, so that equal nodes merge.
+inline uint64_t factorIn(Type type, uint64_t factor) {
+  return static_cast<uint64_t>(llvm::SignExtend64(factor, std::min(type.bits(), 64U)));
 }
 
 /// Whether two nodes of this kind must stay two, even if they are equal.

@@ -76,7 +76,8 @@ TypeFacts Store::workOutInteger(Type type) const {
 
 [[gnu::noinline]] void Store::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
-  entry.features = &target.features(type);
+  entry.features = type ? &target.features(type) : &NoFeatures;
+  entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
 }
 
 TypeFacts Store::workOut(Type type) const {

@@ -5,15 +5,18 @@
 
 namespace lanefit {
 
+inline constexpr Features NoFeatures;
+
 /// How a type is held, worked out once.
 struct TypeFacts {
   Type type;
   /// The legal type of the one register, or of each limb, when the lanes stay together.
   Type reg;
   Holding holding = Holding::Impossible;
+  bool hasBooleans = false; ///< The type of its comparisons and masks is legal.
   bool knowsChunks = false;
   uint32_t chunkLanes = 0; ///< In the target's layout.
-  const Features *features = nullptr;
+  const Features *features = &NoFeatures;
 };
 
 class Store {
@@ -105,7 +108,7 @@ private:
 };
 
 /// The refusal for a block that outgrows its budget.
-[[noreturn]] void refuseOverBudget(const Limits &limits);
+[[noreturn, gnu::cold]] void refuseOverBudget(const Limits &limits);
 
 constexpr bool isLazy(Val x) { return x.form >= Form::Constant; }
 

@@ -8,8 +8,9 @@
 
 namespace lanefit {
 
-/// How a value is held. Only the builder and layout/ look at this; rules ask about types.
-enum class Form : uint8_t {
+/// How a value is held. Only the builder and layout/ look at this; rules ask about types. With 16
+/// bits a `Val` has no padding, which compilers would preserve with masks at every copy.
+enum class Form : uint16_t {
   Legal,   ///< In the output value `id`, of the same type.
   Carried, ///< In the low bits of the output value `id`, which has the same lanes.
   Limbs,   ///< In several legal values with the same lanes, low bits first.

@@ -30,8 +30,8 @@ public:
   }
 
   /// Copies each node and matches the copy, so that one rewrite can make way for the next.
-  Graph run(const Graph &from, llvm::ArrayRef<PhiEdit> edits,
-            llvm::SmallVectorImpl<Value> &renumbered) const {
+  [[gnu::noinline]] Graph run(const Graph &from, llvm::ArrayRef<PhiEdit> edits,
+                              llvm::SmallVectorImpl<Value> &renumbered) const {
     Graph draft;
     renumbered.resize(from.size());
     for (Value node = 0; node < from.size(); node = from.next(node)) {

@@ -104,9 +104,11 @@ uint64_t commonSize(Builder &b, Val x, Type to) {
   const uint64_t total = x.type.totalBits();
   uint64_t best = 0;
   for (const Type legal : b.target.legalTypes) {
+    if (legal.element() != to || legal.isScalable())
+      continue;
     const uint64_t bits = legal.totalBits();
     const bool better = best < total ? bits > best : bits >= total && bits < best;
-    if (better && !legal.isScalable() && legal.element() == to && suits(bits))
+    if (better && suits(bits))
       best = bits;
   }
   return best;

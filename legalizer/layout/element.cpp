@@ -5,6 +5,7 @@
 #include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 namespace {
@@ -163,9 +164,7 @@ Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
 
 } // namespace
 
-Val Builder::narrow(Val x, uint32_t bits, Fill dropped) {
-  if (x.type.bits() == bits)
-    return x;
+Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
   const Type type = x.type.withBits(bits);
   x = asLazy(*this, x);
   if (isLazy(x))
@@ -185,9 +184,7 @@ Val Builder::narrow(Val x, uint32_t bits, Fill dropped) {
   return withFill({type, x.id, x.form == Form::Limbs ? Form::Limbs : Form::Carried}, known);
 }
 
-Val Builder::resize(Val x, uint32_t bits, Fill fill) {
-  if (bits <= x.type.bits())
-    return narrow(x, bits);
+Val Builder::extend(Val x, uint32_t bits, Fill fill) {
   const Type type = x.type.withBits(bits);
   x = asLazy(*this, x);
   if (isLazy(x))
@@ -277,26 +274,38 @@ Value makeNodeFor(Builder &b, Val lazy) {
   const Op op = lazy.type.isFloat() ? Op::ConstantFP : Op::Constant;
   const llvm::APInt bits = b.store->constantBits(lazy);
   if (lazy.type.bits() <= 64)
-    return addNode(b, {op, lazy.type, {}, pack(bits.getZExtValue())});
+    return b.nodes.internLeaf(op, lazy.type, bits.getZExtValue());
   return addNode(b, {op, lazy.type, {}, packConstant(bits)});
+}
+
+[[gnu::noinline]] Value makeWhole(Builder &b, Val x) {
+  if (!b.store->isLegal(x.type))
+    b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
+  if (isLazy(x)) {
+    const Value made = makeNodeFor(b, x);
+    return b.store->madeFor(x) = made;
+  }
+  if (x.form == Form::Chunks)
+    return b.value(b.chunks(x, x.type.lanes())[0]);
+  if (x.type.isInt())
+    return b.value(convertRegister(b, b.held(x.id), x.type, Fill::Any));
+  return b.value(fromBits(b, {x.type.asInt(), x.id, x.form}, x.type));
 }
 
 } // namespace
 
 Value Builder::materialize(Val x) {
-  if (const Value made = isLazy(x) ? store->madeFor(x) : NoValue; made != NoValue)
+  if (!isLazy(x))
+    return makeWhole(*this, x);
+  Value &made = store->madeFor(x);
+  if (made != NoValue)
     return made;
-  if (!store->isLegal(x.type))
-    refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
-  if (isLazy(x)) {
-    const Value made = makeNodeFor(*this, x);
-    return store->madeFor(x) = made;
-  }
-  if (x.form == Form::Chunks)
-    return value(chunks(x, x.type.lanes())[0]);
-  if (x.type.isInt())
-    return value(convertRegister(*this, held(x.id), x.type, Fill::Any));
-  return value(fromBits(*this, {x.type.asInt(), x.id, x.form}, x.type));
+  const bool isSmallInteger = Store::isSmall(x) && x.type.isInt() && !x.type.isVector() &&
+                              x.type.bits() <= 64 && isLegal(x.type);
+  if (!isSmallInteger)
+    return makeWhole(*this, x);
+  const auto bits = static_cast<uint64_t>(int64_t{Store::smallValue(x)});
+  return made = nodes.internLeaf(Op::Constant, x.type, bits & llvm::maxUIntN(x.type.bits()));
 }
 
 } // namespace lanefit

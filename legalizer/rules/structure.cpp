@@ -4,7 +4,6 @@
 #include "legalizer/rules/rules.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 namespace {
@@ -187,10 +186,9 @@ bool isNativeScalable(Builder &b, const Inst &inst) {
 } // namespace
 
 Val lowerStructure(Builder &b, const Inst &inst) {
-  // A factor has one spelling, so that equal nodes merge.
-  if ((inst.op == Op::VScale || inst.op == Op::StepVector) && inst.type.bits() < 64)
-    if (const uint64_t factor = llvm::SignExtend64(inst.imm, inst.type.bits()); factor != inst.imm)
-      return b.emit(inst.op, inst.type, {}, factor);
+  if ((inst.op == Op::VScale || inst.op == Op::StepVector) &&
+      inst.imm != factorIn(inst.type, inst.imm))
+    return b.emit(inst.op, inst.type, {}, factorIn(inst.type, inst.imm));
   switch (inst.op) {
   case Op::Bitcast:
     return b.bitcast(inst[0], inst.type);

@@ -17,6 +17,11 @@ Type operandType(const Graph &graph, Value node, bool wantsVector = false) {
   return {};
 }
 
+/// The address that an indexed store gives is not the value that it is about.
+bool givesValue(const Graph &graph, Value node) {
+  return graph.type(node).isData() && info(graph[node].op).results.front() != role::Chain;
+}
+
 /// The type on which the target must have the node's operation; see `TargetSpec::has`.
 Type keyType(const Graph &graph, Value node) {
   const Op op = graph[node].op;
@@ -25,8 +30,8 @@ Type keyType(const Graph &graph, Value node) {
     return graph.type(graph.operands(node)[4]);
   if (shape == Shape::Reduction || op == Op::ExtractVectorElt)
     return operandType(graph, node, true);
-  return shape == Shape::Compare || !graph.type(node).isData() ? operandType(graph, node)
-                                                               : graph.type(node);
+  return shape == Shape::Compare || !givesValue(graph, node) ? operandType(graph, node)
+                                                             : graph.type(node);
 }
 
 std::string_view accessFault(const Graph &graph, Value node, const TargetSpec &spec) {
@@ -44,7 +49,7 @@ std::string_view accessFault(const Graph &graph, Value node, const TargetSpec &s
     return "the target lacks this indexed access";
   if (access.type == value || graph[node].op == Op::Histogram)
     return "";
-  if (graph.type(node).isData())
+  if (givesValue(graph, node))
     return spec.hasExtendingLoad(access.extension, value, access.type)
                ? ""
                : "the target lacks this extending load";

@@ -92,6 +92,8 @@ bool Draft::atomic() {
   if (focus.isInt() && !focus.isVector() && focus.bits() < 32 && random.oneIn(4))
     same = Type::integer(32);
   chooseAddressing();
+  if (updatesLanes(plan.op, focus))
+    access.addressSpace = 0;
   const uint64_t bits = focus.totalBits();
   return inDomain(focus, row.domain) && !focus.isScalable() && bits >= 8 &&
          llvm::isPowerOf2_64(bits);

@@ -1,6 +1,7 @@
 // Well-typed nodes, drawn from the role strings of the opcode table.
 #pragma once
 
+#include "dag/op_info.h"
 #include "lanefit/builder.h"
 #include "tests/property/type_source.h"
 
@@ -45,6 +46,12 @@ struct Operand {
 };
 
 /// A node whose operands are still to be found. Chains are left to the builder.
+/// Whether an opcode is an atomic update that computes with several lanes of this type.
+inline bool updatesLanes(Op op, Type type) {
+  return info(op).shape == Shape::Atomic && type.lanes() > 1 &&
+         (info(op).combine != Op::Result || op == Op::AtomicLoadClr);
+}
+
 struct Plan {
   Op op;
   Flags flags = Flags::None;

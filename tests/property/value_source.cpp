@@ -30,12 +30,14 @@ void ValueSource::enter(uint32_t block, size_t paramCount) {
 }
 
 std::vector<Ref> ValueSource::add(const Plan &plan) {
-  // An atomic update of several lanes is one of an integer, over which poison in memory spreads.
-  poisonsMemory = !plain && info(plan.op).shape != Shape::Atomic;
   std::vector<Ref> operands;
   operands.reserve(plan.operands.size());
   for (const Operand &wanted : plan.operands)
     operands.push_back(operand(wanted));
+  // An atomic update of several lanes is one of an integer, over which poison in memory would
+  // spread, so it gets memory that nothing has written.
+  if (updatesLanes(plan.op, plan.access.type))
+    operands[0] = freshAddress(Inputs);
   const Ref node = plan.build(builder, operands);
   std::vector<Ref> results;
   for (uint32_t i = 0; i < plan.results.size(); ++i)
@@ -122,13 +124,16 @@ Ref ValueSource::partlyPoison(Type type) {
   return type.isInt() ? lanes : builder.node(Op::Bitcast, type, lanes);
 }
 
-/// A float with no exponent: a subnormal or, of `f80`, one with a leading one that it should lack.
-Ref ValueSource::tiny(Type type) {
-  llvm::APInt kept = ~llvm::APFloat::getInf(semantics(type)).bitcastToAPInt();
-  kept.setBit(llvm::APFloat::semanticsPrecision(semantics(type)) - (type.bits() == 80 ? 1 : 2));
+/// A float that lacks its exponent or, of `f80`, the leading one that goes with that: a subnormal,
+/// or one that is ill-formed in either way.
+Ref ValueSource::odd(Type type) {
+  llvm::APInt cleared = llvm::APFloat::getInf(semantics(type)).bitcastToAPInt();
+  if (type.kind() == Kind::F80)
+    cleared &=
+        random.oneIn(2) ? llvm::APInt::getOneBitSet(80, 63) : llvm::APInt::getHighBitsSet(80, 16);
   const Ref bits = outside(type.asInt());
   return builder.node(Op::Bitcast, type,
-                      builder.binary(Op::And, bits, builder.constant(type.asInt(), kept)));
+                      builder.binary(Op::And, bits, builder.constant(type.asInt(), ~cleared)));
 }
 
 /// A value whose parts may hold junk in their spare bits and lanes, or a fill that a rule may
@@ -143,7 +148,7 @@ Ref ValueSource::awkward(Type type) {
   if (random.oneIn(5))
     return builder.node(Op::Bitcast, type, outside(types.sameSize(type)));
   if (type.isFloat())
-    return random.oneIn(3) ? tiny(type) : builder.node(Op::FNeg, type, outside(type));
+    return random.oneIn(3) ? odd(type) : builder.node(Op::FNeg, type, outside(type));
   if (type.isBool() && random.oneIn(2))
     return boolean(type);
   const uint32_t bits = type.bits();
@@ -178,7 +183,7 @@ Ref ValueSource::atMost(Type type, int64_t limit) {
 Ref ValueSource::address(Type type, int64_t align) {
   const Type scalar = type.element();
   Ref start = scalar == builder.type(base) ? base : outside(scalar);
-  if (poisonsMemory && random.oneIn(8))
+  if (!plain && random.oneIn(8))
     builder.store(partlyPoison(Type::vector(Type::integer(8), 16)), start, 1);
   if (!type.isVector())
     return builder.binary(Op::PtrAdd, start,

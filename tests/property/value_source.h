@@ -37,7 +37,7 @@ private:
   Ref awkward(Type type);
   Ref reshaped(Type type);
   Ref partlyPoison(Type type);
-  Ref tiny(Type type);
+  Ref odd(Type type);
   Ref constant(Type type);
   Ref atMost(Type type, int64_t limit);
   Ref address(Type type, int64_t align);
@@ -48,7 +48,6 @@ private:
   Random &random;
   TypeSource types;
   bool plain;
-  bool poisonsMemory = false;
   Ref base;
   std::vector<Known> pool;
   size_t params = 0;

@@ -220,8 +220,19 @@ private:
     return record;
   }
 
-  llvm::SmallVector<Node, 0> nodes;
-  llvm::SmallVector<uint32_t, 0> words;
+  template <typename T>
+  struct Array : llvm::SmallVector<T, 0> {
+    // Appends room for items, which the caller fills.
+    T *extend(size_t count) {
+      const size_t used = this->size();
+      this->reserve(used + count);
+      this->Size = static_cast<uint32_t>(used + count);
+      return this->data() + used;
+    }
+  };
+
+  Array<Node> nodes;
+  Array<uint32_t> words;
   llvm::SmallVector<Value, 2> rootValues;
   std::shared_ptr<const Annotations> annotations;
 };

@@ -1,6 +1,8 @@
 // The way into the memory rules: from a node of the input, or from another rule's `Access`.
 #include "legalizer/rules/memory/move.h"
 
+#include "dag/op_traits.h"
+
 namespace lanefit {
 namespace memory {
 namespace {
@@ -44,9 +46,8 @@ struct Rest {
 
 /// Sorts the operands of a node by their roles.
 void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
-  const std::string_view roles = info(op).operands;
   size_t next = 0;
-  for (const char letter : roles) {
+  for (const char letter : info(op).operands) {
     if (letter == '*') {
       rest.repeated = input.args.drop_front(next - 1);
       return;
@@ -170,9 +171,8 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   if (op == Op::VAArg)
     return lowerVAArg(b, input);
 
-  Move move;
-  move.mem = input.graph.access(input.node);
-  const size_t at = info(op).operands.find(role::Address);
+  Move move{.mem = input.graph.access(input.node)};
+  const size_t at = traits(op).address;
   if (const Val address = fitAddress(b, input.args[at], move.mem);
       address != input.args[at] && move.mem.indexing == Indexing::None) {
     Vals args(input.args.begin(), input.args.end());

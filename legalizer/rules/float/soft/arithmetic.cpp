@@ -134,7 +134,7 @@ Out fractionAndExponent(Builder &b, const Inst &inst) {
       fromMagnitude(b, inst.type, n.negative, applyWith(b, Op::Add, digits, format.powerOfTwo(-2)));
   const Val exponent =
       b.select(special, b.constant(n.exponent.type, 0), applyWith(b, Op::Add, n.exponent, 1));
-  const Val value = b.select(special, inst[0], fraction);
+  const Val value = b.select(special, wellFormed(b, inst[0]), fraction);
   return {value, b.sext(exponent, inst.second.bits())};
 }
 
