@@ -55,18 +55,23 @@ lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
 
-# A release compiles the legalizer as a few large units. The builder's small functions are then
-# inlined into the rules, and a block touches few pages of code, which is most of a small one's cost.
-function(lanefit_unit name pattern)
+# A release compiles the legalizer as a few large units. Small functions are then inlined across
+# files, and a block touches few pages of code, which is much of a small one's cost. A source goes
+# to the last unit that has a pattern for it.
+function(lanefit_unit name)
   get_target_property(sources lanefit_legalizer SOURCES)
+  list(JOIN ARGN | pattern)
   list(FILTER sources INCLUDE REGEX "${pattern}")
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
 endfunction()
-lanefit_unit(everyday ".")
-lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)|rules/(permute|integer)|memory/(element|lanes|pieces|whole|words)")
-lanefit_unit(scalable "scalable/|reduction/|memory/(chunks|masked)")
-lanefit_unit(rare "identities/|float/|atomic|compress|divi|dynamic|hooks|lane_masks|libcall|own_node|packed|phi|partial|search|slot|special|transfer|scalable/(bitcast|permute)|memory/scalable")
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
+lanefit_unit(everyday .)
+lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|integer)"
+             "memory/(element|lanes|pieces|whole|words)")
+lanefit_unit(scalable scalable/ reduction/ "memory/(chunks|masked)")
+lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
+             "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
+             "divide|division|dynamic_lanes|hooks|lane_masks|libcall|own_node|shuffle_phi")
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

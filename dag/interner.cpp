@@ -1,5 +1,7 @@
 #include "dag/interner.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <algorithm>
 
 namespace lanefit {
@@ -68,6 +70,8 @@ bool Interner::equals(Value node, const Graph &from, Value other,
 }
 
 Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+  const llvm::SaveAndRestore ownOrigin(origin, from[node].origin);
+  const llvm::SaveAndRestore ownFlags(inherited, Flags::None);
   return withSpec(from, node, operands, [&](const NodeSpec &spec) { return internHashed(spec); });
 }
 

@@ -38,8 +38,9 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
   derived.hasStrictForm = !row.strict.empty();
   derived.yieldsBoolean = row.results.back() == role::Bool;
   derived.yieldsElement = row.results.front() == role::Element;
+  derived.converts = row.shape == Shape::Cast || op == Op::Bitcast;
   derived.isAlwaysHad = row.shape == Shape::Opaque || op == Op::CopyFromReg ||
-                        op == Op::CopyToReg || op == Op::TokenFactor;
+                        op == Op::CopyToReg || op == Op::TokenFactor || op == Op::BrCond;
   derived.isHadByResult = (row.shape == Shape::Lanewise || row.shape == Shape::Structure) &&
                           op != Op::VectorShuffle && !derived.yieldsElement &&
                           !row.operands.ends_with(role::Factor) &&

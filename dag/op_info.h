@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lanefit/opcode.h"
+#include "lanefit/type.h"
 
 #include <array>
 #include <cstddef>
@@ -25,6 +26,20 @@ enum class Shape : uint8_t {
 
 /// The element types that an operand or result may have.
 enum class Domain : uint8_t { Any, Int, Float, Pointer };
+
+constexpr bool inDomain(Type type, Domain domain) {
+  switch (domain) {
+  case Domain::Int:
+    return type.isInt();
+  case Domain::Float:
+    return type.isFloat();
+  case Domain::Pointer:
+    return type.isPointer();
+  case Domain::Any:
+    break;
+  }
+  return type.isData();
+}
 
 /// What promotion must put in an operand's new bits, or leaves in a result's.
 enum class NewBits : uint8_t {

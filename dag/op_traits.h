@@ -22,6 +22,8 @@ struct alignas(8) OpTraits {
   bool yieldsElement : 1 = false;
   /// No operand or result is a boolean or an element, so all are in the rules' normal form.
   bool isNormal : 1 = false;
+  /// It is a cast, or a `bitcast`.
+  bool converts : 1 = false;
   /// Every target has it, on all its legal types.
   bool isAlwaysHad : 1 = false;
   /// Whether a target has it depends on nothing but the type of its first result.

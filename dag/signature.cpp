@@ -1,7 +1,5 @@
 #include "dag/signature.h"
 
-#include <vector>
-
 namespace lanefit {
 namespace {
 
@@ -46,45 +44,21 @@ Roles operandsOf(const Roles &printed, bool indexed) {
   return roles;
 }
 
-struct Signature {
-  Roles results;
-  Roles printed;
-  Roles operands;
-};
-
-/// A node is plain, strict, `vp_` or indexed, and never two of those.
-const Signature &signature(Op op, Flags flags, bool indexed) {
-  static const std::vector<Signature> All = [] {
-    std::vector<Signature> all;
-    all.reserve(4 * OpCount);
-    for (const auto &[modifier, isIndexed] : {std::pair(Flags::None, false),
-                                              {Flags::Strict, false},
-                                              {Flags::Vp, false},
-                                              {Flags::None, true}}) {
-      for (const OpInfo &row : OpTable) {
-        const Roles printed = printedOf(row, modifier);
-        all.push_back(
-            {resultsOf(row, modifier, isIndexed), printed, operandsOf(printed, isIndexed)});
-      }
-    }
-    return all;
-  }();
-  size_t form = indexed ? 3 : 0;
-  if (has(flags, Modifiers))
-    form = has(flags, Flags::Strict) ? 1 : 2;
-  return All[form * OpCount + static_cast<size_t>(op)];
-}
-
 } // namespace
 
-const Roles &resultRoles(Op op, Flags flags, bool indexed) {
-  return signature(op, flags, indexed).results;
-}
-
-const Roles &printedRoles(Op op, Flags flags) { return signature(op, flags, false).printed; }
-
-const Roles &operandRoles(Op op, Flags flags, bool indexed) {
-  return signature(op, flags, indexed).operands;
+std::vector<Signature> allSignatures() {
+  std::vector<Signature> all;
+  all.reserve(4 * OpCount);
+  for (const auto &[modifier, isIndexed] : {std::pair(Flags::None, false),
+                                            {Flags::Strict, false},
+                                            {Flags::Vp, false},
+                                            {Flags::None, true}}) {
+    for (const OpInfo &row : OpTable) {
+      const Roles printed = printedOf(row, modifier);
+      all.push_back({resultsOf(row, modifier, isIndexed), printed, operandsOf(printed, isIndexed)});
+    }
+  }
+  return all;
 }
 
 } // namespace lanefit

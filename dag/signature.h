@@ -3,8 +3,8 @@
 
 #include "dag/op_info.h"
 
-#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace lanefit {
 
@@ -30,7 +30,10 @@ public:
 
   /// The first position of a role; past the end if there is none.
   size_t find(char letter) const {
-    return std::find(letters.begin(), letters.begin() + count, letter) - letters.begin();
+    size_t position = 0;
+    while (position < count && letters[position] != letter)
+      ++position;
+    return position;
   }
 
   /// The role at a position; past the end, the one that repeats or else `role::Free`.
@@ -46,12 +49,33 @@ private:
   bool repeats = false;
 };
 
+struct Signature {
+  Roles results;
+  Roles printed;
+  Roles operands;
+};
+
+/// Those of all plain opcodes, then of the strict, `vp_` and indexed forms; no node is two of them.
+std::vector<Signature> allSignatures();
+
+inline const Signature &signature(Op op, Flags flags, bool indexed) {
+  static const std::vector<Signature> All = allSignatures();
+  size_t form = indexed ? 3 : 0;
+  if (has(flags, Modifiers))
+    form = has(flags, Flags::Strict) ? 1 : 2;
+  return All[form * OpCount + static_cast<size_t>(op)];
+}
+
 /// The roles of the results.
-const Roles &resultRoles(Op op, Flags flags, bool indexed);
+inline const Roles &resultRoles(Op op, Flags flags, bool indexed) {
+  return signature(op, flags, indexed).results;
+}
 /// The roles of the operands as a dump prints them, immediates included.
-const Roles &printedRoles(Op op, Flags flags);
+inline const Roles &printedRoles(Op op, Flags flags) { return signature(op, flags, false).printed; }
 /// The roles of the operands as the graph holds them.
-const Roles &operandRoles(Op op, Flags flags, bool indexed);
+inline const Roles &operandRoles(Op op, Flags flags, bool indexed) {
+  return signature(op, flags, indexed).operands;
+}
 
 inline bool accessesMemory(Op op) {
   return info(op).shape == Shape::Memory || info(op).shape == Shape::Atomic;

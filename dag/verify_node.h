@@ -21,7 +21,7 @@ inline bool isValidType(Type type, const DataModel &model, const Limits &limits)
 }
 
 /// Why `isValidType` refuses a type.
-std::string typeProblem(Type type, const DataModel &model, const Limits &limits);
+[[gnu::cold]] std::string typeProblem(Type type, const DataModel &model, const Limits &limits);
 
 /// The spelling of an opcode with its modifiers.
 std::string_view spelling(Op op, Flags flags);
@@ -41,7 +41,7 @@ private:
   bool checkModifiers();
   bool checkPayload();
   bool checkRoles();
-  bool checkRole(char letter, Type type, const char *what, size_t position);
+  [[gnu::cold]] bool failRole(char letter, Type type, const char *what, size_t position);
   std::string expectation(char letter) const;
   bool fits(char letter, Type type) const;
 
@@ -57,7 +57,7 @@ private:
   bool checkAccess();
 
   /// The result has the message, which follows the opcode's name.
-  bool fail(const llvm::Twine &message);
+  [[gnu::cold]] bool fail(const llvm::Twine &message);
   bool require(bool holds, const char *message) { return holds || fail(message); }
   /// As `require`, and adds the types of the operand and the result.
   bool requireTypes(bool holds, const char *message);

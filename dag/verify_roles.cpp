@@ -8,20 +8,6 @@ namespace {
 
 using llvm::Twine;
 
-bool inDomain(Type type, Domain domain) {
-  switch (domain) {
-  case Domain::Int:
-    return type.isInt();
-  case Domain::Float:
-    return type.isFloat();
-  case Domain::Pointer:
-    return type.isPointer();
-  case Domain::Any:
-    break;
-  }
-  return type.isData();
-}
-
 const char *describe(Domain domain) {
   static constexpr std::array<const char *, 4> Names = {"an integer, float or pointer type",
                                                         "an integer type", "a floating-point type",
@@ -85,11 +71,11 @@ std::string_view spelling(Op op, Flags flags) {
   return has(flags, Flags::Strict) && !row.strict.empty() ? row.strict : row.name;
 }
 
-bool NodeVerifier::run() {
+[[gnu::flatten]] bool NodeVerifier::run() {
   return checkTypes() && checkModifiers() && checkPayload() && checkRoles() && checkOpcode();
 }
 
-bool NodeVerifier::fail(const Twine &message) {
+[[gnu::noinline]] bool NodeVerifier::fail(const Twine &message) {
   problem = ("'" + llvm::StringRef(spelling(node.op, node.flags)) + "' " + message).str();
   return false;
 }
@@ -107,8 +93,10 @@ bool NodeVerifier::checkTypes() {
       return false;
     }
   }
-  return require(llvm::all_of(node.operands, [&](Value value) { return value < graph.size(); }),
-                 "has an operand that is not in its graph");
+  for (const Value operand : node.operands)
+    if (operand >= graph.size())
+      return fail("has an operand that is not in its graph");
+  return true;
 }
 
 bool NodeVerifier::checkModifiers() {
@@ -159,17 +147,18 @@ bool NodeVerifier::checkRoles() {
     lanes = same ? same : result();
 
   for (size_t i = 0; i < types.size(); ++i)
-    if (!checkRole(results[i], types[i], "result", i))
-      return false;
+    if (!fits(results[i], types[i]))
+      return failRole(results[i], types[i], "result", i);
   for (size_t i = 0; i < operands.size(); ++i)
-    if (!checkRole(roles[i], operand(i), "operand", i))
-      return false;
+    if (!fits(roles[i], operand(i)))
+      return failRole(roles[i], operand(i), "operand", i);
   return true;
 }
 
-bool NodeVerifier::checkRole(char letter, Type type, const char *what, size_t position) {
-  return fits(letter, type) || fail("needs " + expectation(letter) + " as " + what + " " +
-                                    Twine(position) + ", not " + type.str());
+[[gnu::noinline]] bool NodeVerifier::failRole(char letter, Type type, const char *what,
+                                              size_t position) {
+  return fail("needs " + expectation(letter) + " as " + what + " " + Twine(position) + ", not " +
+              type.str());
 }
 
 bool NodeVerifier::fits(char letter, Type type) const {

@@ -86,10 +86,12 @@ Type vectorOf(const Graph &graph, Value node) {
 
 void Driver::visitLeaf(Value node) {
   const Node &record = (*in)[node];
-  // The input has each of these once already.
-  if (record.op == Op::Register || record.op == Op::TargetConstant) {
+  const Op op = record.op;
+  // The input has each of these once already. The first two keep even an illegal type.
+  if (op == Op::Register || op == Op::TargetConstant ||
+      ((op == Op::Symbol || op == Op::Poison) && b.store->isLegal(record.type))) {
     copies[node] = b.nodes.append(*in, node, {});
-  } else if (record.op == Op::Constant && record.type.bits() <= 64) {
+  } else if (op == Op::Constant && record.type.bits() <= 64) {
     values[node] = b.constant(record.type, static_cast<int64_t>(in->immediate(node)));
     copies[node] = Pending;
   } else {

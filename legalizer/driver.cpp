@@ -49,6 +49,20 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
     args[args.size() - 2] = b.boolean(args[args.size() - 2]);
 }
 
+/// Whether a node is an `Inst` as it stands, but for booleans among its operands.
+bool isInst(const Graph &graph, Value node) {
+  const Node &record = graph[node];
+  const OpTraits row = traits(record.op);
+  if (record.results != 1 || has(record.flags, Modifiers))
+    return false;
+  if (isLanewise(row.shape))
+    return !row.yieldsBoolean || record.type.isBool();
+  if (row.yieldsElement && (record.op == Op::ExtractVectorElt || graph.operands(node).size() == 1))
+    return record.type == graph.type(graph.operands(node)[0]).element();
+  return row.shape == Shape::Structure && row.isNormal && record.op != Op::VectorShuffle &&
+         record.op != Op::VectorInterleave && record.op != Op::VectorDeinterleave;
+}
+
 /// A `Register` or `TargetConstant` keeps even an illegal type, so no rule can compute with one.
 [[gnu::noinline]] void requireValue(Builder &b, const Graph &graph, Value node,
                                     const Value &operand) {
@@ -67,14 +81,7 @@ void normalize(Builder &b, const Node &record, Vals &args, uint32_t elementBits)
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
-    : b(target.spec(), options), target(target) {
-  // Room for an everyday block, so that the first ones do not grow through every smaller size.
-  constexpr size_t UsualValues = 1024;
-  b.nodes.reserve(UsualValues);
-  values.reserve(UsualValues);
-  copies.reserve(UsualValues);
-  scratch.reserve(UsualValues);
-}
+    : b(target.spec(), options), target(target) {}
 
 Type Driver::lowered(Type type) {
   return type.isPointer() && !b.isLegal(type.element()) ? type.asInt() : type;
@@ -92,8 +99,13 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   b.nodes.reset();
   b.strictChain = {};
   if (values.size() < in->size()) {
-    values.resize_for_overwrite(in->size());
-    copies.resize_for_overwrite(in->size());
+    // Room for an everyday block, so that the first ones do not grow through every smaller size.
+    constexpr Value UsualValues = 128;
+    const Value room = std::max(in->size(), UsualValues);
+    values.resize_for_overwrite(room);
+    copies.resize_for_overwrite(room);
+    scratch.reserve(room);
+    b.nodes.reserve(room);
   }
 
   Value node = 0;
@@ -138,13 +150,16 @@ bool Driver::tryDirectly(Value node) {
     define(node, node, b.splat(record.type, lane));
     return true;
   }
+  if (record.op == Op::BrCond) {
+    const Val flag = b.condition(b.boolean(argument(node, operands[1])), b.model.indexType);
+    const Val target = argument(node, operands[2]);
+    define(node, node,
+           b.node(Op::BrCond, record.type, {valueOf(operands[0]), flag, target}, {}, record.flags));
+    return true;
+  }
   const OpTraits row = traits(record.op);
-  const bool isInst = isLanewise(row.shape) || (row.shape == Shape::Structure && row.isNormal &&
-                                                record.op != Op::VectorShuffle);
   std::array<Val, 3> args;
-  if (!isInst || record.results != 1 || operands.size() > args.size() ||
-      has(record.flags, Modifiers) || (row.yieldsBoolean && !record.type.isBool()) ||
-      record.op == Op::VectorInterleave || record.op == Op::VectorDeinterleave)
+  if (operands.size() > args.size() || !isInst(*in, node))
     return false;
   for (size_t i = 0; i < operands.size(); ++i) {
     args[i] = argument(node, operands[i]);

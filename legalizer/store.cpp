@@ -5,7 +5,6 @@
 namespace lanefit {
 
 Store::Store(const TargetSpec &target, const Options &options) : options(options), target(target) {
-  pool.reserve(UsualMembers);
   for (const Type type : target.legalTypes) {
     if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
       widestInteger = type;
@@ -47,6 +46,7 @@ llvm::APInt Store::constantBits(Val constant) const {
 
 void Store::startBlock() {
   pool.clear();
+  pool.reserve(UsualMembers);
   constants.clear();
   entry = {};
   blockNumber = (blockNumber + 1) % (1U << 29);

@@ -82,8 +82,6 @@ Lane foldFloats(const Step &step, const Operation &operation, SmallVector<Lane, 
     loosenNaN(total, type, !value.isSignaling());
     if (value.isSignaling())
       total.vague.setAllBits();
-  } else if (!machine.isAfter() && terms.size() == 1) {
-    total.vague |= total.bits ^ value.bitcastToAPInt(); // That would mend an ill-formed `f80`.
   }
   return withFastMath(machine, step.flags, std::move(total), type);
 }

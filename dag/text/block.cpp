@@ -7,23 +7,22 @@
 
 namespace lanefit::text {
 
-uint32_t NameTable::find(StringRef name) const {
-  if (const auto number = nodeNumber(name); number && *number < MostDense)
-    return *number < dense.size() ? dense[*number] : NoValue;
+uint32_t NameTable::findOther(StringRef name) const {
   const auto found = others.find(name);
   return found == others.end() ? NoValue : found->second;
 }
 
-void NameTable::set(StringRef name, uint32_t position) {
+uint32_t NameTable::define(StringRef name, uint32_t position) {
   const auto number = nodeNumber(name);
-  if (!number || *number >= MostDense) {
-    others[name] = position;
-    return;
-  }
+  if (!number || *number >= MostDense)
+    return others.try_emplace(name, position).first->second;
   if (*number >= dense.size())
     dense.resize(*number + 1, NoValue);
-  dense[*number] = position;
-  touched.push_back(*number);
+  if (dense[*number] == NoValue) {
+    dense[*number] = position;
+    touched.push_back(*number);
+  }
+  return dense[*number];
 }
 
 void NameTable::clear() {

@@ -29,12 +29,19 @@ struct Surroundings {
 class NameTable {
 public:
   /// The position of the line, or `NoValue`.
-  uint32_t find(StringRef name) const;
-  void set(StringRef name, uint32_t position);
+  uint32_t find(StringRef name) const {
+    if (const auto number = nodeNumber(name); number && *number < MostDense)
+      return *number < dense.size() ? dense[*number] : NoValue;
+    return findOther(name);
+  }
+  /// Gives a name a position unless it has one, and returns the one that it has then.
+  uint32_t define(StringRef name, uint32_t position);
   void clear();
 
 private:
   static constexpr uint32_t MostDense = 1U << 22;
+  uint32_t findOther(StringRef name) const;
+
   std::vector<uint32_t> dense; // For `tN`.
   std::vector<uint32_t> touched;
   llvm::DenseMap<StringRef, uint32_t> others;

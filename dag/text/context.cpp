@@ -63,16 +63,19 @@ bool Context::afford(StringRef at, uint64_t words) {
 }
 
 bool Context::takeType(StringRef &rest, Type &type) {
-  const StringRef start = rest;
-  const StringRef name = takeTypeName(rest);
-  if (name.empty())
-    return expected(start, "a type");
-  if (name.size() > sizeof(uint64_t) || name.front() == '<')
-    return parseType(name, type);
-
   uint64_t spelling = 0;
-  for (const char c : name)
-    spelling = spelling << 8 | static_cast<uint8_t>(c);
+  StringRef after = rest;
+  const StringRef name = takeWhile(after, [&](char c) {
+    const bool belongs = isAlphanumeric(c);
+    spelling = belongs ? spelling << 8 | static_cast<uint8_t>(c) : spelling;
+    return belongs;
+  });
+  if (name.empty() || name.size() > sizeof(uint64_t) || name == "ptr") {
+    const StringRef start = rest;
+    const StringRef whole = takeTypeName(rest);
+    return whole.empty() ? expected(start, "a type") : parseType(whole, type);
+  }
+  rest = after;
   KnownType &known = knownTypes[spelling * 0x9E3779B97F4A7C15 >> 56];
   if (known.spelling != spelling) {
     if (!parseType(name, type))

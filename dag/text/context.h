@@ -22,12 +22,12 @@ public:
   /// Sends the faults and warnings that follow to `next`.
   void reportTo(ReadStatus &next) { status = &next; }
   /// Records the first fault, at a part of the text. Always false.
-  bool fail(StringRef at, const Twine &message, const Twine &note = "");
+  [[gnu::cold]] bool fail(StringRef at, const Twine &message, const Twine &note = "");
   /// Records an error of the verifier. True if there is none.
   bool check(llvm::Error error);
-  void warn(StringRef at, const Twine &message, const Twine &note = "");
+  [[gnu::cold]] void warn(StringRef at, const Twine &message, const Twine &note = "");
   /// Fails with what was expected and what stands there instead.
-  bool expected(StringRef at, const Twine &what);
+  [[gnu::cold]] bool expected(StringRef at, const Twine &what);
 
   /// Accounts for the words of a constant or splat, which can be far larger than its text.
   bool afford(StringRef at, uint64_t words);
@@ -48,7 +48,7 @@ public:
 
 private:
   Diagnostic place(StringRef at, const Twine &message, const Twine &note);
-  bool parseType(StringRef name, Type &type);
+  [[gnu::noinline]] bool parseType(StringRef name, Type &type);
 
   struct KnownType {
     uint64_t spelling = 0;
@@ -67,6 +67,6 @@ private:
 };
 
 /// A piece of the input for a message: quoted, and cut if it is long.
-std::string quoted(StringRef piece);
+[[gnu::cold]] std::string quoted(StringRef piece);
 
 } // namespace lanefit::text

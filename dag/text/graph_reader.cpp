@@ -13,7 +13,7 @@ constexpr Value Repeated = NoValue - 2;
 } // namespace
 
 llvm::SmallVector<Value> impliedRoots(const Graph &graph, bool isWhole) {
-  std::vector<bool> used(graph.size());
+  llvm::SmallVector<bool, 256> used(graph.size());
   llvm::SmallVector<Value> nodes;
   for (Value node = graph.size(); node-- > 0;) {
     if (!used[node] && info(graph[node].op).shape != Shape::Leaf)
@@ -41,10 +41,11 @@ bool GraphReader::define() {
     const StringRef name = line.name();
     if (name.empty())
       continue;
-    const NodeLine *const earlier = block.lineOf(name);
-    if (earlier == nullptr)
-      block.names.set(name, static_cast<uint32_t>(&line - block.lines.data()));
-    else if (block.isFragment && earlier->text() == line.text())
+    const NodeLine *const earlier =
+        &block.lines[block.names.define(name, static_cast<uint32_t>(&line - block.lines.data()))];
+    if (earlier == &line)
+      continue;
+    if (block.isFragment && earlier->text() == line.text())
       line.value = Repeated;
     else
       return context.fail(name, quoted(name) + " is defined twice",
@@ -55,7 +56,8 @@ bool GraphReader::define() {
 
 /// A line is cut up once more if it had to wait, which costs less than keeping its parts.
 bool GraphReader::readWithOperands(NodeLine &first) {
-  waiting.assign(1, &first);
+  waiting.clear();
+  waiting.push_back(&first);
   while (!waiting.empty()) {
     NodeLine &line = *waiting.back();
     if (line.value != NoValue && line.value != Waiting) {
@@ -66,8 +68,7 @@ bool GraphReader::readWithOperands(NodeLine &first) {
       return false;
     line.value = Waiting;
     for (const Operand &operand : llvm::reverse(reader.node.operands)) {
-      NodeLine *const needed =
-          operand.form == Operand::Form::Name ? block.lineOf(operand.word) : nullptr;
+      NodeLine *const needed = operand.line;
       if (needed != nullptr && needed->value == Waiting)
         return context.fail(operand.text, quoted(operand.word) + " depends on itself");
       if (needed != nullptr && needed->value == NoValue)
@@ -88,7 +89,8 @@ bool GraphReader::readRoots(StringRef list) {
   llvm::SmallVector<Value> roots;
   if (!parseOperands(context, list, operands))
     return false;
-  for (const Operand &operand : operands) {
+  for (Operand &operand : operands) {
+    operand.line = block.lineOf(operand.word);
     if (!reader.resolve(operand, roots.emplace_back()))
       return false;
     if (roots.back() == NoValue)

@@ -10,7 +10,7 @@ bool NodeReader::immediateLeaf(const Operand &operand, LeafSyntax &leaf) {
   if (operand.form == Operand::Form::Leaf)
     return parseLeaf(context, operand, leaf);
   leaf = {operand.text, Type(), operand.text};
-  if (const NodeLine *const line = block.lineOf(operand.word)) {
+  if (const NodeLine *const line = operand.line) {
     NodeSyntax own;
     if (!parseNode(context, line->text(), own))
       return false;

@@ -33,7 +33,11 @@ bool NodeReader::parse(const NodeLine &line) {
   }
   chooseOpcode();
   wantedTypes.clear();
-  return op != Op::Call && !isTerminator(op) ? true : parseControl();
+  if ((op == Op::Call || isTerminator(op)) && !parseControl())
+    return false;
+  for (Operand &operand : node.operands)
+    operand.line = operand.form == Operand::Form::Name ? block.lineOf(operand.word) : nullptr;
+  return true;
 }
 
 void NodeReader::chooseOpcode() {
@@ -46,6 +50,8 @@ void NodeReader::chooseOpcode() {
     else if (op == Op::ReduceFMul)
       op = Op::ReduceSeqFMul;
   }
+  if (op != Op::Libcall && block.around == nullptr)
+    return;
   const bool hasChain = llvm::is_contained(node.types, Type::chain());
   if (op == Op::Libcall && hasChain)
     node.flags |= Flags::Strict;
@@ -127,7 +133,7 @@ bool NodeReader::resolve(const Operand &operand, Value &value) {
   if (operand.form != Operand::Form::Name)
     return context.fail(operand.text, quoted(operand.text) + " is not an operand",
                         "operands look like t5, t5:1 or Constant:i32<7>, with commas between");
-  const NodeLine *const line = block.lineOf(operand.word);
+  const NodeLine *const line = operand.line;
   if (line == nullptr) {
     value = block.param(operand);
     return true;
@@ -143,7 +149,7 @@ bool NodeReader::startsWithChain() const {
   if (node.operands.empty() || node.operands.front().form != Operand::Form::Name)
     return false;
   const Operand &first = node.operands.front();
-  const NodeLine *const line = block.lineOf(first.word);
+  const NodeLine *const line = first.line;
   return line != nullptr && first.result < (*block.graph)[line->value].results &&
          block.graph->type(line->value + first.result) == Type::chain();
 }
@@ -196,10 +202,12 @@ bool NodeReader::mustBeOpaque() const {
   if (op == Op::ArithFence && node.opcode.front() == '<')
     return node.operands.size() != 1 || node.types.size() != 1 ||
            (!values.empty() && block.graph->type(values.front()) != node.types.front());
-  const auto isOpaque = [](Type type) { return type.kind() == Kind::Opaque; };
-  return info(op).shape != Shape::Plumbing &&
-         (llvm::any_of(node.types, isOpaque) ||
-          llvm::any_of(values, [&](Value value) { return isOpaque(block.graph->type(value)); }));
+  bool hasOpaqueType = false;
+  for (const Type type : node.types)
+    hasOpaqueType |= type.kind() == Kind::Opaque;
+  for (const Value value : values)
+    hasOpaqueType |= block.graph->type(value).kind() == Kind::Opaque;
+  return hasOpaqueType && info(op).shape != Shape::Plumbing;
 }
 
 bool NodeReader::build(Value &value) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 
 namespace lanefit::text {
@@ -12,27 +13,34 @@ namespace lanefit::text {
 using llvm::StringRef;
 
 constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool isSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr bool isSpace(char c) { return c <= ' ' && (c == ' ' || (c >= '\t' && c <= '\r')); }
 constexpr bool isLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-constexpr bool isAlphanumeric(char c) { return isDigit(c) || isLetter(c) || c == '_'; }
 
-/// The characters of names, opcodes and numbers.
-constexpr std::array<bool, 256> WordCharacters = [] {
-  std::array<bool, 256> table{};
+enum class Character : uint8_t { Other, InWord, Alphanumeric };
+inline constexpr std::array<Character, 256> Characters = [] {
+  std::array<Character, 256> table{};
   for (unsigned i = 0; i < table.size(); ++i) {
     const auto c = static_cast<char>(i);
-    table[i] =
-        isAlphanumeric(c) || c == '.' || c == '%' || c == '$' || c == '-' || c == '+' || i >= 0x80;
+    if (isDigit(c) || isLetter(c) || c == '_')
+      table[i] = Character::Alphanumeric;
+    else if (c == '.' || c == '%' || c == '$' || c == '-' || c == '+' || i >= 0x80)
+      table[i] = Character::InWord;
   }
   return table;
 }();
-constexpr bool isWordCharacter(char c) { return WordCharacters[static_cast<uint8_t>(c)]; }
+constexpr bool isAlphanumeric(char c) {
+  return Characters[static_cast<uint8_t>(c)] == Character::Alphanumeric;
+}
+/// Whether a character can stand in a name, an opcode or a number.
+constexpr bool isWordCharacter(char c) {
+  return Characters[static_cast<uint8_t>(c)] != Character::Other;
+}
 
 inline bool startsWith(StringRef text, char c) { return !text.empty() && text.front() == c; }
 
 /// Removes and returns the characters that pass a test. It leaves the space after them.
 template <typename Test>
-StringRef takeWhile(StringRef &text, Test test) {
+[[gnu::always_inline]] inline StringRef takeWhile(StringRef &text, Test test) {
   const char *end = text.begin();
   while (end != text.end() && test(*end))
     ++end;
@@ -41,7 +49,7 @@ StringRef takeWhile(StringRef &text, Test test) {
   return taken;
 }
 
-inline void skipSpace(StringRef &text) {
+[[gnu::always_inline]] inline void skipSpace(StringRef &text) {
   takeWhile(text, [](char c) { return isSpace(c); });
 }
 
@@ -57,24 +65,25 @@ inline StringRef between(StringRef first, StringRef rest) {
   return {first.begin(), static_cast<size_t>(rest.begin() - first.begin())};
 }
 
-inline bool take(StringRef &text, StringRef token) {
-  if (!text.consume_front(token))
+[[gnu::always_inline]] inline bool take(StringRef &text, StringRef token) {
+  if (text.size() < token.size() || std::memcmp(text.data(), token.data(), token.size()) != 0)
     return false;
+  text = StringRef(text.data() + token.size(), text.size() - token.size());
   skipSpace(text);
   return true;
 }
 
 /// As `take`, if no more of a word follows.
-inline bool takeKeyword(StringRef &text, StringRef word) {
+[[gnu::always_inline]] inline bool takeKeyword(StringRef &text, StringRef word) {
   return (text.size() <= word.size() || !isWordCharacter(text[word.size()])) && take(text, word);
 }
 
 /// Removes a name and leaves the space after it.
-inline StringRef takeBareWord(StringRef &text) {
+[[gnu::always_inline]] inline StringRef takeBareWord(StringRef &text) {
   return takeWhile(text, [](char c) { return isWordCharacter(c); });
 }
 
-inline StringRef takeWord(StringRef &text) {
+[[gnu::always_inline]] inline StringRef takeWord(StringRef &text) {
   const StringRef word = takeBareWord(text);
   skipSpace(text);
   return word;

@@ -8,7 +8,7 @@ namespace lanefit::text {
 namespace {
 
 /// Removes the name of an opcode or a leaf: `add`, `X86ISD::CALL` or `<<Unknown Node #5>>`.
-StringRef takeOpcode(StringRef &text) {
+[[gnu::always_inline]] inline StringRef takeOpcode(StringRef &text) {
   const StringRef start = text;
   if (text.starts_with("<<")) {
     if (const size_t end = text.find(">>"); end != StringRef::npos)

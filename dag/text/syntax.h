@@ -31,6 +31,8 @@ struct Operand {
   StringRef rest; ///< The type and details after a colon, or a target's arguments.
   uint32_t result = 0;
   Form form = Form::Name;
+  /// The line that defines the name, if the block has one. `NodeReader::parse` finds it.
+  NodeLine *line = nullptr;
 };
 using Operands = llvm::SmallVector<Operand, 8>;
 

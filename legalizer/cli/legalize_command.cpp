@@ -76,6 +76,7 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
   Module results;
   results.functions.resize(settings.verify ? module.functions.size() : 0);
   std::vector<Outcome> outcomes;
+  outcomes.reserve(inPhase.size());
   std::vector<bool> broken(module.functions.size());
   for (const size_t index : withCallees(module, filter.apply(*input, inPhase))) {
     if (output.broken())

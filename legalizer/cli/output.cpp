@@ -35,12 +35,16 @@ Output::~Output() {
 }
 
 llvm::Error Output::open(const std::string &path) {
-  if (path.empty() || path == "-" || path == "/dev/stdout")
-    return llvm::Error::success();
-  name = "'" + path + "'";
-  if (const std::error_code error = isStream(path) ? openDirectly(path) : openTemporary(path))
-    return cannotWrite(name, error);
-  out = failable = file.get();
+  if (!path.empty() && path != "-" && path != "/dev/stdout") {
+    name = "'" + path + "'";
+    if (const std::error_code error = isStream(path) ? openDirectly(path) : openTemporary(path))
+      return cannotWrite(name, error);
+    out = failable = file.get();
+  }
+  // Left alone, the stream would make a system call for each page.
+  constexpr size_t BufferBytes = 1 << 16;
+  if (failable != nullptr && !failable->is_displayed())
+    failable->SetBufferSize(BufferBytes);
   return llvm::Error::success();
 }
 

@@ -48,7 +48,7 @@ public:
   }
 
 private:
-  static bool mayMatch(Op op) { return traits(op).shape == Shape::Cast || op == Op::Bitcast; }
+  static bool mayMatch(Op op) { return traits(op).converts; }
 
   bool isCastOfConstants(const Graph &graph, Value node) const {
     return options.foldSplatCasts && isConstantShape(graph[graph.operands(node)[0]].op);

@@ -222,8 +222,6 @@ Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, con
     return copyToRegister(b, input, target);
   case Op::CopyFromReg:
     return copyFromRegister(b, input, target);
-  case Op::BrCond:
-    return remake(b, input, input.types, {args[0], branchOn(b, args[1]), args[2]}, {});
   case Op::BrCC:
     return compareAndBranch(b, input);
   case Op::GetRounding: {

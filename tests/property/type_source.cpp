@@ -12,20 +12,6 @@ constexpr std::array Floats = {Type::f16(), Type::bf16(), Type::f32(), Type::f32
 
 } // namespace
 
-bool inDomain(Type type, Domain domain) {
-  switch (domain) {
-  case Domain::Int:
-    return type.isInt();
-  case Domain::Float:
-    return type.isFloat();
-  case Domain::Pointer:
-    return type.isPointer();
-  case Domain::Any:
-    break;
-  }
-  return true;
-}
-
 Fill extensionFor(Type type, Random &random) {
   return type.isInt() && !type.isVector() && random.oneIn(4) ? random.pick({Fill::Zero, Fill::Sign})
                                                              : Fill::Any;

@@ -9,9 +9,6 @@
 
 namespace lanefit::property {
 
-/// Whether the lanes of a type lie in a domain.
-bool inDomain(Type type, Domain domain);
-
 /// What a parameter or result of a type demands above its bits; mostly nothing.
 Fill extensionFor(Type type, Random &random);
 

@@ -37,6 +37,9 @@ bool picksOneFloat(Op op) {
          op == Op::ReduceFMaximum;
 }
 
+/// Whether even a step with the neutral element changes some values: those that are ill-formed.
+bool mendsOperands(Type element) { return element.kind() == Kind::F80; }
+
 llvm::APInt neutralInteger(Op step, uint32_t bits) {
   switch (step) {
   case Op::Mul:
@@ -254,7 +257,8 @@ Val Reducer::reduceRagged(Val start, Val chunk, uint32_t live) {
 }
 
 Val Reducer::reduce(Val start, Val x) {
-  if (start && isOrdered() && b.constantOf(start) == b.constantOf(neutral()))
+  if (start && isOrdered() && !mendsOperands(element) &&
+      b.constantOf(start) == b.constantOf(neutral()))
     start = {};
   const uint32_t lanes = b.isLegal(x.type) ? x.type.lanes() : b.chunkLanes(x);
   const Type whole = lanes == Builder::Scalars ? element : x.type.withLanes(lanes);
@@ -304,10 +308,11 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
   // Two selects, because the mask may be poison past the length.
   const Val filler = b.splat(x.type, neutral());
   const Val inside = b.lanesBelow(x.type, length);
-  if (b.isAllOnes(mask))
-    return reduce(start, b.select(inside, x, filler));
-  const Val enabled = b.select(inside, mask, b.constant(mask.type, 0));
-  return reduce(start, b.select(enabled, x, filler));
+  const Val enabled = b.isAllOnes(mask) ? inside : b.select(inside, mask, b.constant(mask.type, 0));
+  const Val result = reduce(start, b.select(enabled, x, filler));
+  if (!mendsOperands(element))
+    return result;
+  return b.select(b.emit(Op::ReduceOr, Type::integer(1), {enabled}), result, start);
 }
 
 } // namespace reduction
