@@ -71,7 +71,7 @@ lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|intege
 lanefit_unit(scalable scalable/ reduction/ "memory/(chunks|masked)")
 lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
              "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
-             "divide|division|dynamic_lanes|hooks|lane_masks|libcall|own_node|shuffle_phi")
+             "divide|division|dynamic_lanes|hooks|lane_masks|libcall|opaque|own_node|shuffle_phi")
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

@@ -46,6 +46,7 @@ struct Event {
   uint32_t depth = 0; ///< See `Datum::depth`.
   bool isEffect = false;
   bool mayVanish = false; ///< Nothing waits for its chain.
+  bool inLowBits = false; ///< Its values may move to the low bits and lanes of other types.
   SmallVector<Datum, 1> operands;
   SmallVector<Datum, 1> results;
   std::vector<std::pair<uint64_t, Cell>> visible; ///< Bytes that were stored before a call.

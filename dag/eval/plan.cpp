@@ -1,5 +1,6 @@
 #include "dag/eval/plan.h"
 
+#include "dag/carriage.h"
 #include "dag/eval/sampler.h"
 #include "dag/op_info.h"
 
@@ -14,9 +15,10 @@ bool isGlue(const Graph &graph, Value value) { return graph.type(value).kind() =
 uint64_t signatureOf(const Graph &graph, Value node) {
   const Op op = graph[node].op;
   uint64_t hash = mix(0, op == Op::BrCC ? name(Op::BrCond) : nodeName(graph, node));
+  const bool keepsTypes = carriageOf(nodeName(graph, node)) == Carriage::Unknown;
   for (Value result = node; result < graph.next(node); ++result)
-    if (graph.type(result).isData())
-      hash = mix(hash, graph.type(result).raw());
+    if (keepsTypes && graph.type(result).isData())
+      hash = mix(hash, withoutPointers(graph.type(result)).raw());
   for (const Value operand : graph.operands(node)) {
     const Op kind = graph[operand].op;
     if (kind == Op::Register)
@@ -25,8 +27,8 @@ uint64_t signatureOf(const Graph &graph, Value node) {
       hash = mix(hash, graph.immediate(operand));
     else if (isFixedOperand(graph, operand))
       hash = mix(hash, graph.text(graph.foreign(operand).detail));
-    else if (op == Op::Opaque && graph.type(operand).isData())
-      hash = mix(hash, graph.type(operand).raw());
+    else if (op == Op::Opaque && keepsTypes && graph.type(operand).isData())
+      hash = mix(hash, withoutPointers(graph.type(operand)).raw());
   }
   return hash;
 }
@@ -124,7 +126,10 @@ Plan::Plan(const Graph &graph, const DataModel &model)
       signatures[node] = signatureOf(graph, node);
     if (op != Op::Opaque)
       continue;
-    if (nodeName(graph, node) == "callseq_start" || nodeName(graph, node) == "callseq_end")
+    const std::string_view spelled = nodeName(graph, node);
+    if (spelled == "callseq_start" || spelled == "callseq_end" ||
+        (carriageOf(spelled) == Carriage::EachPart && !graph.type(node).isData() &&
+         graph[node].results == 1))
       silent.set(node);
     findLoweredCall(node, gluedTo, model);
   }

@@ -107,6 +107,8 @@ private:
   llvm::DenseMap<const Graph *, size_t> planOf;
 };
 
+/// A type as a target sees it that lowers pointers to integers.
+inline Type withoutPointers(Type type) { return type.isPointer() ? type.asInt() : type; }
 /// Whether an operand of an opaque node is part of its text, and not a value passed to it.
 bool isFixedOperand(const Graph &graph, Value operand);
 /// The opcode of a node, or an opaque node's own name.

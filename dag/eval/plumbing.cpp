@@ -1,10 +1,12 @@
 // Leaves, registers, calls and opaque nodes: all that joins a graph to the world outside.
+#include "dag/carriage.h"
 #include "dag/eval/compare.h"
 #include "dag/eval/machine.h"
 #include "dag/eval/operation.h"
 #include "dag/eval/pieces.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace lanefit::eval {
 namespace {
@@ -58,9 +60,27 @@ const Event &record(const Step &step, Event event, bool seesMemory) {
   return machine.events.emplace_back(std::move(event));
 }
 
-bool sameTypes(ArrayRef<Datum> a, ArrayRef<Datum> b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Datum &x, const Datum &y) { return x.type == y.type; });
+/// Whether the values of the second run have the types of those of the first, or may hold them.
+bool typesFit(ArrayRef<Datum> first, ArrayRef<Datum> second, bool inLowBits) {
+  const auto fits = [&](const Datum &whole, const Datum &part) {
+    return withoutPointers(whole.type) == withoutPointers(part.type) ||
+           (inLowBits && whole.type.isScalable() == part.type.isScalable() &&
+            whole.type.lanes() <= part.type.lanes() && whole.type.bits() <= part.type.bits());
+  };
+  return std::equal(first.begin(), first.end(), second.begin(), second.end(), fits);
+}
+
+/// The piece that is all of a value.
+Piece allOf(Type type) { return {.whole = type, .lanes = type.lanes(), .bits = type.bits()}; }
+
+/// What an operand of the second run holds of a value of the first.
+Datum lowBitsOf(const Datum &part, const Datum &whole) {
+  if (part.type == whole.type)
+    return part;
+  Datum low{whole.type};
+  for (size_t i = 0; i < whole.lanes.size(); ++i)
+    low.lanes.push_back(part.lanes[i].low(whole.type.bits()));
+  return low;
 }
 
 /// The event of the first run that this one stands for: the latest that it is chained after, and
@@ -72,12 +92,12 @@ std::optional<uint32_t> findPartner(const Machine &machine, const Event &event) 
   const auto consider = [&](uint32_t index) {
     const Event &other = machine.before->events[index];
     if (other.signature != event.signature || (other.isEffect && machine.eventMet[index]) ||
-        other.depth > event.depth || !sameTypes(other.operands, event.operands) ||
-        !sameTypes(other.results, event.results))
+        other.depth > event.depth || !typesFit(other.operands, event.operands, event.inLowBits) ||
+        !typesFit(other.results, event.results, event.inLowBits))
       return false;
     size_t misses = 0;
     for (const auto [wanted, given] : llvm::zip(other.operands, event.operands))
-      misses += compare(wanted, given).match == Match::Differs ? 1 : 0;
+      misses += compare(wanted, lowBitsOf(given, wanted)).match == Match::Differs ? 1 : 0;
     const std::pair<size_t, int64_t> rank(misses, event.depth - other.depth);
     if (!best || rank < bestRank) {
       best = index;
@@ -103,7 +123,7 @@ const Event *pairUp(Machine &machine, const Event &event) {
   for (size_t i = 0; i < event.operands.size(); ++i)
     requireRefinement(machine,
                       event.operands.size() == 1 ? partner.name : "operand " + std::to_string(i),
-                      partner.operands[i], event.operands[i]);
+                      partner.operands[i], lowBitsOf(event.operands[i], partner.operands[i]));
   for (const auto &[address, cell] : partner.visible)
     requireByte(machine, address, cell);
   return &partner;
@@ -234,6 +254,36 @@ void symbol(const Step &step) {
   step.out().lanes[0].bits += signedNumber(step.type().bits(), offset);
 }
 
+/// A number in a type that does not depend on the register that holds it.
+Datum asCount(Machine &machine, const Datum &number) {
+  if (number.type.isVector() || number.type.bits() > 128)
+    return number;
+  return {Type::integer(128), {machine.resize(number.lanes[0], 128, Fill::Zero)}};
+}
+
+constexpr Type Counter = Type::integer(64);
+
+/// Whether these results are just enough limbs for a counter.
+bool isCounter(ArrayRef<Datum> limbs) {
+  const auto isLimb = [&](const Datum &limb) {
+    return limb.type == Type::integer(limbs[0].type.bits());
+  };
+  return !limbs.empty() && llvm::all_of(limbs, isLimb) &&
+         limbs.size() == llvm::divideCeil(Counter.bits(), limbs[0].type.bits());
+}
+
+void readCounter(const Step &step, Event event, ArrayRef<Value> limbs) {
+  event.results = {{Counter}};
+  const ArrayRef<Datum> count = happen(step, std::move(event));
+  for (uint32_t i = 0; i < limbs.size() && !count.empty(); ++i) {
+    const Type limb = step.graph.type(limbs[i]);
+    const uint32_t first = i * limb.bits();
+    const Piece piece{
+        .whole = Counter, .firstBit = first, .bits = std::min(limb.bits(), Counter.bits() - first)};
+    step.frame[limbs[i]] = takePiece(step.machine, count[0], piece, limb);
+  }
+}
+
 /// An arbitrary function of the operands' lanes, which the node's name chooses.
 void uninterpreted(const Step &step) {
   Machine &machine = step.machine;
@@ -338,11 +388,15 @@ void evaluateOpaque(const Step &step) {
 
   Event event{.name = describe(graph, step.node), .signature = step.plan.signature(step.node)};
   event.mayVanish = !step.plan.isAwaited(step.node);
+  const Carriage carriage = carriageOf(nodeName(graph, step.node));
+  event.inLowBits = carriage == Carriage::LowBits;
   bool isCall = false;
   for (const Value operand : step.operands) {
     isCall |= nodeName(graph, operand) == "RegisterMask";
     if (graph.type(operand).isData() && !isFixedOperand(graph, operand))
-      event.operands.push_back(step.frame[operand]);
+      event.operands.push_back(carriage == Carriage::Count
+                                   ? asCount(step.machine, step.frame[operand])
+                                   : step.frame[operand]);
   }
   SmallVector<Value, 2> given;
   for (Value result = step.node; result < graph.next(step.node); ++result) {
@@ -352,8 +406,13 @@ void evaluateOpaque(const Step &step) {
       given.push_back(result);
     }
   }
+  if (carriage == Carriage::Limbs && isCounter(event.results))
+    return readCounter(step, std::move(event), given);
   for (const auto [result, datum] : llvm::zip(given, happen(step, std::move(event), isCall)))
-    step.frame[result] = datum;
+    step.frame[result] =
+        datum.type == graph.type(result)
+            ? datum
+            : takePiece(step.machine, datum, allOf(datum.type), graph.type(result));
 }
 
 } // namespace lanefit::eval

@@ -1,27 +1,11 @@
 #include "legalizer/rules/plumbing.h"
 
 #include "legalizer/fold.h"
-#include "legalizer/rules/lanewise.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace {
-
-Payload payloadOf(const InputNode &input) { return GraphWriter::payload(input.graph, input.node); }
-
-/// The same node on other operands and result types, with all its results.
-Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
-            llvm::ArrayRef<Val> args, Payload payload) {
-  if (types.size() > MaxResults)
-    b.refuse("it would have more than " + llvm::Twine(MaxResults) + " results");
-  const Node &record = input.graph[input.node];
-  const Val first = b.node(record.op, types, args, payload, record.flags);
-  Vals results;
-  for (uint32_t i = 0; i < types.size(); ++i)
-    results.push_back(b.result(first, i));
-  return results;
-}
 
 /// One register for each part of the virtual register that a copy names.
 Vals partRegisters(Builder &b, const InputNode &input, const Target &target, Type type) {
@@ -77,7 +61,7 @@ private:
 Vals copyToRegister(Builder &b, const InputNode &input, const Target &target) {
   const Type type = input.graph.type(input.graph.operands(input.node)[2]);
   if (b.store->isLegal(input.args[2].type) && b.store->isLegal(input.args[1].type))
-    return remake(b, input, input.types, input.args, {});
+    return remake(b, input, input.types, input.args);
   const Vals registers = partRegisters(b, input, target, type);
   const Vals parts = b.parts(input.args[2]);
   CopyRun run(b, input);
@@ -88,7 +72,7 @@ Vals copyToRegister(Builder &b, const InputNode &input, const Target &target) {
 
 Vals copyFromRegister(Builder &b, const InputNode &input, const Target &target) {
   if (b.store->isLegal(input.types[0]) && b.store->isLegal(input.args[1].type))
-    return remake(b, input, input.types, input.args, {});
+    return remake(b, input, input.types, input.args);
   CopyRun run(b, input);
   Vals parts;
   for (const Val &reg : partRegisters(b, input, target, input.graph.type(input.node)))
@@ -132,7 +116,7 @@ Vals lowerEdges(Builder &b, const InputNode &input) {
   const Successors next{edges[0].block, forks ? edges[1].block : 0,
                         static_cast<uint32_t>(args.size() - fixed)};
   appendParts(b, args, input.args.drop_front(fixed + edges[0].args.size()));
-  return remake(b, input, input.types, args, pack(next));
+  return remake(b, input, input.types, args, Payload(pack(next)));
 }
 
 Vals lowerCall(Builder &b, const InputNode &input, const Module *module) {
@@ -152,7 +136,7 @@ Vals lowerCall(Builder &b, const InputNode &input, const Module *module) {
     counts.push_back(layout.groups * layout.limbs);
     types.append(counts.back(), layout.part);
   }
-  const Vals parts = remake(b, input, types, args, payloadOf(input));
+  const Vals parts = remake(b, input, types, args);
   llvm::ArrayRef<Val> rest = parts;
   Vals results;
   for (size_t i = 0; i < input.types.size(); ++i) {
@@ -171,7 +155,7 @@ Vals lowerLibcall(Builder &b, const InputNode &input) {
   for (const Type type : input.types)
     if (!b.store->isLegal(type))
       b.refuse("its parts are those of another target", "legalize the original graph instead");
-  return remake(b, input, input.types, input.args, payloadOf(input));
+  return remake(b, input, input.types, input.args);
 }
 
 /// The carry leaves glue and becomes a boolean, which then stands in for the glue.
@@ -199,6 +183,20 @@ Val carryOutOfGlue(Builder &b, Val glue) {
 
 } // namespace
 
+Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
+            llvm::ArrayRef<Val> args, std::optional<Payload> payload) {
+  if (types.size() > MaxResults)
+    b.refuse("it would have more than " + llvm::Twine(MaxResults) + " results");
+  const Node &record = input.graph[input.node];
+  const Val first =
+      b.node(record.op, types, args,
+             payload.value_or(GraphWriter::payload(input.graph, input.node)), record.flags);
+  Vals results;
+  for (uint32_t i = 0; i < types.size(); ++i)
+    results.push_back(b.result(first, i));
+  return results;
+}
+
 bool hasPlumbing(const TargetSpec &target, const Graph &graph, Value node) {
   switch (const Op op = graph[node].op) {
   case Op::AddC:
@@ -225,18 +223,18 @@ Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, con
   case Op::BrCC:
     return compareAndBranch(b, input);
   case Op::GetRounding: {
-    const Vals got = remake(b, input, {b.model.indexType, Type::chain()}, args, {});
+    const Vals got = remake(b, input, {b.model.indexType, Type::chain()}, args);
     return {b.sext(got[0], input.types[0].bits()), got[1]};
   }
   case Op::SetRounding:
-    return remake(b, input, input.types, {args[0], b.zext(args[1], b.model.indexType.bits())}, {});
+    return remake(b, input, input.types, {args[0], b.zext(args[1], b.model.indexType.bits())});
   case Op::Jump:
   case Op::Branch:
     return lowerEdges(b, input);
   case Op::Return: {
     Vals parts{args[0]};
     appendParts(b, parts, args.drop_front(), b.store->function->results);
-    return remake(b, input, input.types, parts, {});
+    return remake(b, input, input.types, parts);
   }
   case Op::Call:
     return lowerCall(b, input, module);
@@ -250,26 +248,6 @@ Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, con
   default:
     return lowerLibcall(b, input);
   }
-}
-
-Vals lowerOpaque(Builder &b, const InputNode &input) {
-  const llvm::ArrayRef<Value> operands = input.graph.operands(input.node);
-  Type illegal;
-  for (const Type type : input.types)
-    illegal = illegal || b.store->isLegal(type) ? illegal : type;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Val &arg = input.args[i];
-    if (input.graph.type(operands[i]) == Type::glue() && arg.type != Type::glue())
-      b.refuse("it is opaque, and reads a carry that is no longer in glue");
-    illegal = illegal || arg.form == Form::Legal || b.store->isLegal(arg.type) ? illegal : arg.type;
-  }
-  if (!illegal)
-    return remake(b, input, input.types, input.args, payloadOf(input));
-  if (const OwnNode *own = b.target.ownNode(input.graph.text(input.graph.foreign(input.node).name)))
-    return lowerOwnNode(b, input, *own);
-  b.refuse("it is opaque, and its type " + illegal.str() + " is not legal",
-           "if it works lane by lane, describe it under \"nodes\" in the target file; otherwise "
-           "give the legalizer a hook for it");
 }
 
 std::vector<Part> partsOf(Builder &b, const Target &target, Type type) {

@@ -5,6 +5,10 @@
 
 namespace lanefit {
 
+/// The same node on other operands and result types, with all its results.
+Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
+            llvm::ArrayRef<Val> args, std::optional<Payload> payload = std::nullopt);
+
 /// For the plumbing shape. `module` gives the signatures of callees.
 Vals lowerPlumbing(Builder &b, const InputNode &input, const Target &target, const Module *module);
 /// Whether the target has a node of that shape as it is, given that its types are legal.

@@ -46,11 +46,11 @@ Outcome failure(std::string_view stage, llvm::StringRef text) {
 }
 
 Outcome refusal(llvm::StringRef message, const Module &input, const Target &target) {
-  for (const Refusal &accepted : Refusals)
-    if (message.contains(accepted.words) && isExcused(accepted, input, target.model()))
-      return {Outcome::Kind::Refused, std::string(accepted.words)};
-  // Failures are grouped by their reason, so the node that it is about goes below.
+  // Outcomes are grouped by their reason, so the node that it is about goes below.
   const llvm::StringRef reason = message.split(target.name() + ": ").second;
+  for (const Refusal &accepted : Refusals)
+    if (reason.contains(accepted.words) && isExcused(accepted, input, target.model()))
+      return {Outcome::Kind::Refused, reason.split('\n').first.str()};
   return failure("legalize",
                  reason.empty() ? message.str() : (reason + "\n" + message + "\n").str());
 }

@@ -163,9 +163,10 @@ Out lowerMath(Builder &b, const Inst &inst) {
       return out;
   if (const Out out = withoutRoutine(b, inst); out.value)
     return out;
+  if (type.isScalable())
+    return unrollFloat(b, inst);
   b.refuse(llvm::Twine("the target has no ") + name(inst.op) + " on " + type.str() +
-               (type.isScalable() ? ", and calling a routine for each lane needs a loop"
-                                  : ", and no library routine for it"),
+               ", and no library routine for it",
            "only arithmetic, roots, rounding and conversions are expanded inline");
 }
 

@@ -39,6 +39,28 @@ void expectAll(llvm::ArrayRef<Pair> pairs, const DataModel &model = {}) {
   }
 }
 
+TEST(Check, GenericOpaqueNodesInParts) {
+  const char *counter = "e: ch,glue = EntryToken; n: i64,ch = ReadCycleCounter e; return n:1, n";
+  const char *frame = "f: i64 = FRAMEADDR d; return f";
+  const char *map = "e: ch,glue = EntryToken; c: ch = stackmap e, d; return c";
+  expectAll({
+      {"() -> i64", counter,
+       "e: ch,glue = EntryToken; n: i32,i32,ch = ReadCycleCounter e;"
+       "r: i64 = build_pair n, n:1; return n:2, r",
+       Pass},
+      {"() -> i64", counter,
+       "e: ch,glue = EntryToken; n: i32,i32,ch = ReadCycleCounter e;"
+       "r: i64 = build_pair n:1, n; return n:2, r",
+       Fault},
+      {"(d: i8) -> i64", frame, "w: i32 = zero_extend d; f: i64 = FRAMEADDR w; return f", Pass},
+      {"(d: i8) -> i64", frame, "w: i32 = any_extend d; f: i64 = FRAMEADDR w; return f", Fault},
+      {"(d: i8)", map,
+       "e: ch,glue = EntryToken; w: i32 = any_extend d; c: ch = stackmap e, w; return c", Pass},
+      {"(d: i8)", map,
+       "e: ch,glue = EntryToken; w: i4 = truncate d; c: ch = stackmap e, w; return c", Fault},
+  });
+}
+
 TEST(Check, Values) {
   const char *bytes = "(a: i8, b: i8) -> i8";
   const char *divide = "r: i8 = udiv a, b; return r";

@@ -124,7 +124,7 @@ TEST(Float, RefusesWhatItCannotExpand) {
   const std::vector<Case> cases{
       {Bare, "fsin", "f32", {"f32"}, "no library routine"},
       {Bare, "strict_fadd", "f32", {"f32", "f32"}, "rounding mode"},
-      {"riscv64-v", "fsin", "nxv2f128", {"nxv2f128"}, "needs a loop"},
+      {"aarch64-sve", "fsin", "nxv2f80", {"nxv2f80"}, "no library routine"},
   };
   for (const Case &c : cases)
     EXPECT_NE(outcomeOf(c).find(c.expected), std::string::npos) << dumpOf(c);

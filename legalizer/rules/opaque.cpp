@@ -1,0 +1,104 @@
+// Nodes whose meaning is unknown. They pass through, with their values in parts where it is known
+// how they carry those.
+#include "dag/carriage.h"
+#include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/plumbing.h"
+#include "legalizer/store.h"
+
+namespace lanefit {
+namespace {
+
+/// A `Register` or `TargetConstant` is held in a node whatever its type.
+bool isWhole(Builder &b, Val x) { return x.form == Form::Legal || b.store->isLegal(x.type); }
+
+Type firstIllegal(Builder &b, const InputNode &input) {
+  for (const Type type : input.types)
+    if (!b.store->isLegal(type))
+      return type;
+  for (const Val &arg : input.args)
+    if (!isWhole(b, arg))
+      return arg.type;
+  return {};
+}
+
+Val onlyPart(Builder &b, Val x, Fill fill) {
+  const Vals parts = b.parts(x, fill);
+  if (parts.size() != 1)
+    b.refuse("it has one place for each value, and " + x.type.str() + " takes several registers",
+             "pass the parts of the value, or its address");
+  return parts[0];
+}
+
+Vals repeatForEachPart(Builder &b, const InputNode &input) {
+  Val chain = input.args[0];
+  for (const Val &part : b.parts(input.args[1]))
+    chain = remake(b, input, input.types, {chain, part})[0];
+  return {chain};
+}
+
+Vals carryInParts(Builder &b, const InputNode &input, Carriage carriage) {
+  Vals args;
+  for (const Val &arg : input.args)
+    args.push_back(isWhole(b, arg)
+                       ? arg
+                       : onlyPart(b, arg, carriage == Carriage::Count ? Fill::Zero : Fill::Any));
+  const Type type = input.types[0];
+  if (b.store->isLegal(type))
+    return remake(b, input, input.types, args);
+
+  llvm::SmallVector<Type, 4> types;
+  const Val unknown = b.undef(type);
+  for (const Val &part :
+       carriage == Carriage::Limbs ? b.parts(unknown) : Vals{onlyPart(b, unknown, Fill::Any)})
+    types.push_back(part.type);
+  const size_t parts = types.size();
+  types.append(input.types.begin() + 1, input.types.end());
+  const Vals made = remake(b, input, types, args);
+  Vals results{b.fromParts(type, llvm::ArrayRef(made).take_front(parts))};
+  results.append(made.begin() + parts, made.end());
+  return results;
+}
+
+/// Whether a node has the operands and results that its name stands for.
+bool isUsual(Builder &b, const InputNode &input, Carriage carriage) {
+  for (const Type type : input.types.drop_front())
+    if (type.isData())
+      return false;
+  const Type first = input.types[0];
+  switch (carriage) {
+  case Carriage::Count:
+    return b.store->isLegal(first) && input.args.size() == 1 && input.args[0].type.isInt() &&
+           !input.args[0].type.isVector();
+  case Carriage::EachPart:
+    return input.types.size() == 1 && first == Type::chain() && input.args.size() == 2 &&
+           input.args[0].type == first;
+  case Carriage::Limbs:
+    return first == Type::integer(64) && input.args.size() == 1 && !input.args[0].type.isData();
+  default:
+    return carriage == Carriage::LowBits;
+  }
+}
+
+} // namespace
+
+Vals lowerOpaque(Builder &b, const InputNode &input) {
+  const llvm::ArrayRef<Value> operands = input.graph.operands(input.node);
+  for (size_t i = 0; i < operands.size(); ++i)
+    if (input.graph.type(operands[i]) == Type::glue() && input.args[i].type != Type::glue())
+      b.refuse("it is opaque, and reads a carry that is no longer in glue");
+  const Type illegal = firstIllegal(b, input);
+  if (!illegal)
+    return remake(b, input, input.types, input.args);
+
+  const std::string_view name = input.graph.text(input.graph.foreign(input.node).name);
+  if (const OwnNode *own = b.target.ownNode(name))
+    return lowerOwnNode(b, input, *own);
+  if (const Carriage carriage = carriageOf(name); isUsual(b, input, carriage))
+    return carriage == Carriage::EachPart ? repeatForEachPart(b, input)
+                                          : carryInParts(b, input, carriage);
+  b.refuse("it is opaque, and its type " + illegal.str() + " is not legal",
+           "if it works lane by lane, describe it under \"nodes\" in the target file; otherwise "
+           "give the legalizer a hook for it");
+}
+
+} // namespace lanefit

@@ -1,0 +1,93 @@
+// Rare cases, each of which is audited on every built-in target that can hold its types.
+#include "tests/property/audit.h"
+
+#include "lanefit/text.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+namespace lanefit::property {
+namespace {
+
+/// `;` separates the lines of `body`.
+void expectRight(const std::string &signature, std::string body) {
+  std::replace(body.begin(), body.end(), ';', '\n');
+  const std::string text = "function @f" + signature + " {\n" + body + "\n}\n";
+  for (const std::string &name : Target::builtins()) {
+    const Target target = llvm::cantFail(Target::load(name));
+    if (text.find("nxv") != std::string::npos && target.model().maxVScale == 1)
+      continue;
+    llvm::Expected<Module> input = readModule(text, target.model());
+    ASSERT_TRUE(bool(input)) << llvm::toString(input.takeError()) << "\n" << text;
+    const Outcome outcome = audit(*input, target, {.trials = 48, .strict = true});
+    EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << name << ": " << outcome.message << "\n"
+                                                   << text << outcome.detail;
+  }
+}
+
+/// Defines `x`, in which a lane is poison if an odd number was shifted.
+std::string partlyPoison(const std::string &lanes, const std::string &element) {
+  const std::string words = "v" + lanes + "i32";
+  return "n: " + words + " = and m, 1; w: " + words + " = sra exact a, n; x: v" + lanes + element +
+         " = truncate w;";
+}
+
+TEST(Poison, StaysInItsLaneOfAWordInMemory) {
+  expectRight("(a: v8i32, m: v8i32, p: p0) -> v8i8",
+              partlyPoison("8", "i8") + "store<align 8> x, p; y: v8i8 = load<align 8> p; return y");
+  expectRight("(a: v4i32, m: v4i32, keep: v4i1, rest: v4i8) -> v4i8",
+              partlyPoison("4", "i8") + "y: v4i8 = vector_compress x, keep, rest; return y");
+}
+
+TEST(Poison, StaysInItsBytesOfAMaskedPackedAccess) {
+  expectRight("(a: v16i32, m: v16i32, p: p0, on: v16i1)",
+              partlyPoison("16", "i5") + "masked_store<align 1> x, p, on; return");
+  expectRight("(a: v8i32, m: v8i32, p: p0, on: v12i1) -> v12i5",
+              partlyPoison("8", "i8") +
+                  "store<align 1> x, p; y: v12i5 = masked_load<align 1> p, on, 0; return y");
+}
+
+TEST(Poison, ReachesOnlyTheLanesOfABitcastThatItTouches) {
+  for (const auto &[element, result] : {std::pair("i8", "v16i4"), std::pair("i3", "v3i8"),
+                                        std::pair("i24", "v24i8"), std::pair("i5", "v20i2")})
+    expectRight(std::string("(a: v8i32, m: v8i32) -> ") + result,
+                partlyPoison("8", element) + "y: " + result + " = bitcast x; return y");
+}
+
+TEST(IllFormedF80, IsMendedByEveryOperationAndByNothingElse) {
+  // The first has a leading one but no exponent, and the second the reverse.
+  for (const std::string kept : {"0x8000FFFFFFFFFFFFFFFF", "0xFFFF7FFFFFFFFFFFFFFF"})
+    for (const std::string node :
+         {"y: f80 = fminimum x, z", "y: f80 = fcanonicalize x", "y: f80,i32 = ffrexp x",
+          "v: v2f80 = splat_vector z; y: f80 = vp_reduce_fmax x, v, on, Constant:i32<2>"})
+      expectRight("(bits: i80, z: f80, on: v2i1) -> f80",
+                  "k: i80 = and bits, " + kept + "; x: f80 = bitcast k;" + node + "; return y");
+}
+
+TEST(Stability, WhatRulesLeaveForTheRewritesIsFoldedAtOnce) {
+  expectRight("(h: v16f16) -> v16f32",
+              "x: v16f64 = fp_extend h; y: v16f64 = fmul x, x; r: v16f32 = fp_round y; return r");
+  expectRight("() -> nxv4f64",
+              "x: nxv4i32 = scalar_to_vector Constant:i32<2>; r: nxv4f64 = sint_to_fp x; return r");
+  expectRight("(a: v2i8) -> (v2i8, v2f64)",
+              "x: v2i8,v2i32 = ssubo a, a; r: v2f64 = uint_to_fp x:1; return x, r");
+  expectRight("() -> (i8, i8)",
+              "x: i8 = vscale Constant:i64<259>; y: i8 = vscale Constant:i8<3>; return x, y");
+}
+
+TEST(Scalable, CallsARoutineForEachLaneThatItCanHave) {
+  expectRight("(x: nxv1f128) -> nxv1f128", "y: nxv1f128 = fsin x; return y");
+}
+
+TEST(Opaque, GenericNodesCarryIllegalTypes) {
+  expectRight("(depth: i7) -> p0", "frame: p0 = FRAMEADDR depth; return frame");
+  expectRight("() -> i64",
+              "e: ch,glue = EntryToken; n: i64,ch = ReadCycleCounter e; return n:1, n");
+  expectRight("(x: i7, h: bf16) -> i5",
+              "e: ch,glue = EntryToken; r: i5,ch = patchpoint e, x, h; return r:1, r");
+  expectRight("(x: v5i72) -> v5i72", "e: ch,glue = EntryToken; c: ch = fake_use e, x; return c, x");
+}
+
+} // namespace
+} // namespace lanefit::property
