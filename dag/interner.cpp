@@ -41,6 +41,11 @@ auto withSpec(const Graph &from, Value node, llvm::ArrayRef<Value> operands, Use
       NodeSpec{from[node].op, types, operands, GraphWriter::payload(from, node), from[node].flags});
 }
 
+[[gnu::noinline]] Value internSlowly(Interner &nodes, Op op, Type type, Value x, Value y,
+                                     Flags flags) {
+  return nodes.intern({op, type, {x, y}, {}, flags});
+}
+
 } // namespace
 
 void Interner::reset() {
@@ -98,6 +103,18 @@ Value Interner::internHashed(const NodeSpec &spec) {
 
 [[gnu::flatten]] Value Interner::internLeaf(Op op, Type type, uint64_t number) {
   return internHashed({op, type, {}, pack(number)});
+}
+
+[[gnu::flatten]] Value Interner::internBinary(Op op, Type type, Value x, Value y, Flags flags) {
+  const Value list = std::max(x, y);
+  unsigned length = 0;
+  for (Value user = links[list].firstUser; user != NoValue; user = links[user].nextSibling) {
+    const llvm::ArrayRef<Value> theirs = built.operands(user);
+    if ((built[user].op == op && theirs.front() == x && theirs.back() == y) ||
+        ++length == LongestList)
+      return internSlowly(*this, op, type, x, y, flags);
+  }
+  return link(list, append({op, type, {x, y}, {}, flags}));
 }
 
 void Interner::emptyTable(size_t buckets) {

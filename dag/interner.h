@@ -37,6 +37,8 @@ public:
   }
   /// The same for the commonest leaves: one result, and a number as the payload.
   Value internLeaf(Op op, Type type, uint64_t number);
+  /// The same for the commonest operations: one result, two operands and no payload.
+  Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
   /// Adds a node that must stay distinct from all others.
   Value append(const NodeSpec &spec) {
     if (built.size() + spec.types.size() > links.size())

@@ -14,12 +14,6 @@ namespace lanefit {
   return b.nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
 }
 
-[[gnu::flatten]] Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
-  checkBudget(b);
-  const std::array operands{x, y};
-  return b.nodes.intern({op, type, operands, {}, flags});
-}
-
 Builder::Builder(const TargetSpec &target, const Options &options)
     : target(target), model(target.model), store(std::make_unique<Store>(target, options)) {}
 

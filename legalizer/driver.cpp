@@ -1,5 +1,6 @@
 #include "legalizer/driver.h"
 
+#include "dag/verify_node.h"
 #include "legalizer/fold.h"
 #include "legalizer/rules/lanewise.h"
 #include "legalizer/rules/permute.h"
@@ -353,12 +354,9 @@ llvm::Error Driver::explain(Value node, const Refusal &refusal) {
   if (node == NoValue)
     return llvm::make_error<Diagnostic>(refusal.reason, 0, 0, refusal.note);
   const Node &record = (*in)[node];
-  const OpInfo &row = info(record.op);
-  const std::string_view spelling =
-      record.op == Op::Opaque || record.op == Op::Symbol        ? in->text(in->foreign(node).name)
-      : has(record.flags, Flags::Vp)                            ? row.vp
-      : has(record.flags, Flags::Strict) && !row.strict.empty() ? row.strict
-                                                                : row.name;
+  const bool isForeign = record.op == Op::Opaque || record.op == Op::Symbol;
+  const std::string_view spelled =
+      isForeign ? in->text(in->foreign(node).name) : spelling(record.op, record.flags);
   Type type = record.type;
   for (const Value operand : in->operands(node))
     if (!type.isData() || (b.isLegal(type) && !b.store->isLegal(in->type(operand))))
@@ -367,7 +365,7 @@ llvm::Error Driver::explain(Value node, const Refusal &refusal) {
   std::string text = "cannot legalize ";
   if (source.name != 0)
     text.append(in->text(source.name)).append(", ");
-  text.append("'").append(spelling).append("' on " + type.str() + ", for " + b.target.name + ": ");
+  text.append("'").append(spelled).append("' on " + type.str() + ", for " + b.target.name + ": ");
   return llvm::make_error<Diagnostic>(text + refusal.reason, source.line, source.column,
                                       refusal.note);
 }

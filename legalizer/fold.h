@@ -64,6 +64,9 @@ inline void checkBudget(const Builder &b) {
 /// Adds a node to the output, within the budget.
 Value addNode(Builder &b, const NodeSpec &spec);
 /// The same for the commonest kind: one result, two operands and no payload.
-Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
+inline Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None) {
+  checkBudget(b);
+  return b.nodes.internBinary(op, type, x, y, flags);
+}
 
 } // namespace lanefit

@@ -14,8 +14,8 @@ std::string partName(const Param &whole, const std::vector<Part> &parts, const P
   return whole.name + (isLane ? ".elem" : ".part") + std::to_string(part.piece.index);
 }
 
-llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
-                        std::vector<Param> &legal, uint64_t &partsLeft) {
+[[gnu::noinline]] llvm::Error appendPieces(const Target &target, const std::vector<Param> &params,
+                                           std::vector<Param> &legal, uint64_t &partsLeft) {
   for (const Param &param : params) {
     if (target.isLegal(param.type)) {
       legal.push_back(param);
@@ -38,6 +38,12 @@ llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
     }
   }
   return llvm::Error::success();
+}
+
+llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
+                        std::vector<Param> &legal, uint64_t &partsLeft) {
+  legal.clear();
+  return params.empty() ? llvm::Error::success() : appendPieces(target, params, legal, partsLeft);
 }
 
 /// The readers have limits of their own, but what is built meets none until here.
@@ -64,6 +70,8 @@ struct Legalizer::Workspace {
   Workspace(Target target, const Options &options)
       : target(std::move(target)), options(options), driver(this->target, options) {}
 
+  llvm::Error run(const Function &function, const Module *module, Trace *trace, Function &legal);
+
   Target target;
   Options options;
   Driver driver;
@@ -80,23 +88,21 @@ void Legalizer::addHook(std::string_view opcode, Type type, Hook hook) {
     workspace->driver.hooks.add(opcode, type, std::move(hook));
 }
 
-llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
-                                        Trace *trace) {
-  const Target &target = workspace->target;
-  Store &store = *workspace->driver.b.store;
+llvm::Error Legalizer::Workspace::run(const Function &function, const Module *module, Trace *trace,
+                                      Function &legal) {
+  Store &store = *driver.b.store;
   store.function = &function;
   store.nextSlot.reset();
   store.trace = trace;
   if (trace)
     *trace = {};
 
-  Function legal;
   legal.name = function.name;
   legal.isDump = function.isDump;
-  if (function.isDump)
-    legal.phase = "Type-legalized";
+  if (const std::string_view phase = function.isDump ? "Type-legalized" : ""; legal.phase != phase)
+    legal.phase = phase;
   // A part of a parameter takes about as much memory as eight nodes.
-  const Limits &limits = workspace->options.limits;
+  const Limits &limits = options.limits;
   uint64_t partsLeft = std::max(limits.nodes / 8, limits.lanes);
   if (llvm::Error error = checkLimits(function, target.model(), limits))
     return error;
@@ -104,18 +110,37 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
     return error;
   if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))
     return error;
-  const Combined combined(function, target.spec(), workspace->options);
+  const Combined combined(function, target.spec(), options);
   legal.blocks.resize(function.blocks.size());
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     Block &block = legal.blocks[i];
     block.name = function.blocks[i].name;
     if (llvm::Error error = splitParams(target, combined.block(i).params, block.params, partsLeft))
       return error;
-    if (llvm::Error error = workspace->driver.run(combined, i, module, block.graph))
+    if (llvm::Error error = driver.run(combined, i, module, block.graph))
       return error;
     if (trace)
       combined.renumber(i, trace->parts.back());
   }
+  return llvm::Error::success();
+}
+
+llvm::Error Legalizer::runInto(Function &out, const Function &function, const Module *module,
+                               Trace *trace) {
+  if (&out == &function)
+    return llvm::make_error<Diagnostic>("a function cannot be legalized into itself");
+  if (llvm::Error error = workspace->run(function, module, trace, out)) {
+    out = {};
+    return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
+                                        Trace *trace) {
+  Function legal;
+  if (llvm::Error error = workspace->run(function, module, trace, legal))
+    return error;
   return legal;
 }
 

@@ -101,10 +101,10 @@ public:
     llvm::Error error = input.takeError();
     if (!error && !hasIllegalType(input->functions[0].blocks[0].graph, target))
       return;
-    std::optional<llvm::Expected<Function>> output;
     if (!error) {
-      timeBest(once.lanefit, [&] { output.emplace(legalizer.run(input->functions[0])); });
-      error = output->takeError();
+      std::optional<llvm::Error> outcome;
+      timeBest(once.lanefit, [&] { outcome = legalizer.runInto(output, input->functions[0]); });
+      error = std::move(*outcome);
     }
     if (error) {
       left[name] = llvm::toString(std::move(error));
@@ -133,6 +133,7 @@ public:
 private:
   const Target &target;
   Legalizer legalizer;
+  Function output;
   std::map<std::string, Times> times;
   std::map<std::string, std::string> left;
 };

@@ -1,6 +1,6 @@
 #include "legalizer/cli/explain.h"
 
-#include "dag/op_info.h"
+#include "dag/verify_node.h"
 #include "lanefit/text.h"
 #include "legalizer/cli/commands.h"
 
@@ -48,10 +48,7 @@ std::string_view opcodeOf(const Graph &graph, Value node) {
   const Node &record = graph[node];
   if (record.op == Op::Opaque)
     return graph.text(graph.foreign(node).name);
-  const OpInfo &row = info(record.op);
-  if (has(record.flags, Flags::Vp) && !row.vp.empty())
-    return row.vp;
-  return has(record.flags, Flags::Strict) && !row.strict.empty() ? row.strict : row.name;
+  return spelling(record.op, record.flags);
 }
 
 } // namespace

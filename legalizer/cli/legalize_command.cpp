@@ -21,12 +21,13 @@ public:
 private:
   void legalizeFile(const std::string &path);
   Outcome legalizeOne(const Input &input, size_t index, Module &results);
-  void write(const Input &input, const Function &before, const Function &after, const Trace &trace);
+  void write(const Input &input, const Function &before, const Trace &trace);
   llvm::Error finishOutput();
 
   Invocation &call;
   const Settings &settings;
   Legalizer legalizer;
+  Function after; // The last result, whose memory serves the next.
   FunctionFilter filter;
   Output output;
   Ledger ledger;
@@ -97,34 +98,33 @@ Outcome LegalizeCommand::legalizeOne(const Input &input, size_t index, Module &r
   if (const std::optional<Diagnostic> &error = input.reportReading(index))
     return {.index = index, .error = error->text};
   const Function &before = input.function(index);
-  const llvm::PrettyStackTraceFormat crashNote("legalizing %s", before.name.c_str());
+  const llvm::PrettyStackTraceString crashNote(before.name.c_str());
   Outcome outcome{.index = index, .nodesIn = countNodes(before)};
   Trace trace;
   Trace *const wanted = settings.explain || settings.stats ? &trace : nullptr;
 
   const Clock::time_point start = Clock::now();
-  llvm::Expected<Function> after = legalizer.run(before, &input.document.module, wanted);
+  llvm::Error failure = legalizer.runInto(after, before, &input.document.module, wanted);
   outcome.nanoseconds = std::chrono::nanoseconds(Clock::now() - start).count();
 
-  if (!after) {
-    const Diagnostic error = toDiagnostic(after.takeError());
+  if (failure) {
+    const Diagnostic error = toDiagnostic(std::move(failure));
     input.print(call.console.err, "error", error, index);
     outcome.error = error.text;
     return outcome;
   }
-  outcome.nodesOut = countNodes(*after);
-  write(input, before, *after, trace);
+  outcome.nodesOut = countNodes(after);
+  write(input, before, trace);
   if (settings.stats)
-    statistics.add(before, *after, trace, call.target());
+    statistics.add(before, after, trace, call.target());
   if (settings.verify) {
-    results.functions[index] = std::move(*after);
+    results.functions[index] = std::exchange(after, {});
     outcome.after = before.blocks.empty() ? nullptr : &results.functions[index];
   }
   return outcome;
 }
 
-void LegalizeCommand::write(const Input &input, const Function &before, const Function &after,
-                            const Trace &trace) {
+void LegalizeCommand::write(const Input &input, const Function &before, const Trace &trace) {
   const Target &target = call.target();
   const Explanation explanation(before, after, trace, target);
   WriteOptions options{.module = &input.document.module,

@@ -43,6 +43,9 @@ TEST(Poison, StaysInItsLaneOfAWordInMemory) {
 TEST(Poison, StaysInItsBytesOfAMaskedPackedAccess) {
   expectRight("(a: v16i32, m: v16i32, p: p0, on: v16i1)",
               partlyPoison("16", "i5") + "masked_store<align 1> x, p, on; return");
+  expectRight("(a: v16i32, m: v16i32, p: p0)",
+              partlyPoison("16", "i5") +
+                  "on: v16i1 = splat_vector 1; masked_store<align 1> x, p, on; return");
   expectRight("(a: v8i32, m: v8i32, p: p0, on: v12i1) -> v12i5",
               partlyPoison("8", "i8") +
                   "store<align 1> x, p; y: v12i5 = masked_load<align 1> p, on, 0; return y");

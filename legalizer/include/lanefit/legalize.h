@@ -85,6 +85,10 @@ public:
   /// only if there are calls. The input must be well-typed, as all that is read or built is.
   llvm::Expected<Function> run(const Function &function, const Module *module = nullptr,
                                Trace *trace = nullptr);
+  /// The same, in the memory of `out`, which spares a caller who goes block by block every
+  /// allocation. `out` must not be the input or in `module`; after an error it is empty.
+  llvm::Error runInto(Function &out, const Function &function, const Module *module = nullptr,
+                      Trace *trace = nullptr);
   /// Legalizes every function of a module.
   llvm::Expected<Module> run(const Module &module);
 

@@ -10,8 +10,8 @@ namespace {
 /// Drops the mask, length or stride where it makes no difference.
 Move simplify(Builder &b, Move move) {
   move.isExact = true;
-  // A plain store would clear the bits after the last lane, which this one keeps.
-  if (move.isStore && move.isPacked() && move.mem.type.totalBits() % 8 != 0)
+  // A plain access would spread poison over the whole vector, and clear the bits after its end.
+  if (move.isPacked())
     return move;
   if (move.mask && b.isAllOnes(move.mask))
     move.mask = {};
