@@ -73,6 +73,13 @@ lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
              "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
              "divide|division|dynamic_lanes|hooks|lane_masks|libcall|opaque|own_node|shuffle_phi")
 
+# Never built: it gives editors and the linter the flags of each source within those units.
+if(LANEFIT_UNITY AND CMAKE_EXPORT_COMPILE_COMMANDS)
+  get_target_property(sources lanefit_legalizer SOURCES)
+  add_library(lanefit_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(lanefit_sources PRIVATE lanefit_legalizer)
+endif()
+
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})

@@ -82,7 +82,14 @@ bool isInst(const Graph &graph, Value node) {
 } // namespace
 
 Driver::Driver(const Target &target, const Options &options)
-    : b(target.spec(), options), target(target) {}
+    : b(target.spec(), options), target(target) {
+  // Room for an everyday block, so that the first ones do not grow through every smaller size.
+  constexpr size_t UsualValues = 128;
+  b.nodes.reserve(UsualValues);
+  values.reserve(UsualValues);
+  copies.reserve(UsualValues);
+  scratch.reserve(UsualValues);
+}
 
 Type Driver::lowered(Type type) {
   return type.isPointer() && !b.isLegal(type.element()) ? type.asInt() : type;
@@ -100,13 +107,8 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   b.nodes.reset();
   b.strictChain = {};
   if (values.size() < in->size()) {
-    // Room for an everyday block, so that the first ones do not grow through every smaller size.
-    constexpr Value UsualValues = 128;
-    const Value room = std::max(in->size(), UsualValues);
-    values.resize_for_overwrite(room);
-    copies.resize_for_overwrite(room);
-    scratch.reserve(room);
-    b.nodes.reserve(room);
+    values.resize_for_overwrite(in->size());
+    copies.resize_for_overwrite(in->size());
   }
 
   Value node = 0;

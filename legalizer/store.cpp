@@ -5,6 +5,7 @@
 namespace lanefit {
 
 Store::Store(const TargetSpec &target, const Options &options) : options(options), target(target) {
+  pool.reserve(UsualMembers);
   for (const Type type : target.legalTypes) {
     if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
       widestInteger = type;
@@ -46,7 +47,6 @@ llvm::APInt Store::constantBits(Val constant) const {
 
 void Store::startBlock() {
   pool.clear();
-  pool.reserve(UsualMembers);
   constants.clear();
   entry = {};
   blockNumber = (blockNumber + 1) % (1U << 29);

@@ -5,6 +5,8 @@
 #include "legalizer/rules/plumbing.h"
 #include "legalizer/store.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace lanefit {
 namespace {
 
@@ -67,8 +69,9 @@ bool isUsual(Builder &b, const InputNode &input, Carriage carriage) {
   const Type first = input.types[0];
   switch (carriage) {
   case Carriage::Count:
-    return b.store->isLegal(first) && input.args.size() == 1 && input.args[0].type.isInt() &&
-           !input.args[0].type.isVector();
+    return b.store->isLegal(first) && llvm::all_of(input.args, [&](Val x) {
+      return isWhole(b, x) || (x.type.isInt() && !x.type.isVector());
+    });
   case Carriage::EachPart:
     return input.types.size() == 1 && first == Type::chain() && input.args.size() == 2 &&
            input.args[0].type == first;
