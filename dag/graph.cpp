@@ -100,7 +100,7 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
           {next.notTaken, args.drop_front(next.takenArgs)}};
 }
 
-GraphWriter::Survey GraphWriter::markLive(const Graph &from, Value *number) {
+Value GraphWriter::markLive(const Graph &from, Value *number) {
   constexpr Value Live = 0;
   const Node *const nodes = from.nodes.data();
   const uint32_t *const words = from.words.data();
@@ -108,7 +108,7 @@ GraphWriter::Survey GraphWriter::markLive(const Graph &from, Value *number) {
   for (const Value root : from.roots())
     number[root] = Live;
 
-  Survey live{from.size(), from.size(), from.words.size()};
+  Value firstDead = from.size();
   for (Value value = from.size(); value-- > 0;) {
     const Node &node = nodes[value];
     if (node.op == Op::Result) {
@@ -117,56 +117,45 @@ GraphWriter::Survey GraphWriter::markLive(const Graph &from, Value *number) {
       for (const Value operand : llvm::ArrayRef(words + node.start, node.operandCount))
         number[operand] = Live;
     } else {
-      live = {value, live.values - node.results,
-              live.words - node.operandCount - node.payloadWords};
+      firstDead = value;
     }
   }
-  return live;
+  return firstDead;
 }
 
 void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
   const Value size = from.size();
   renumbered.resize_for_overwrite(size);
   Value *const number = renumbered.data();
-  const auto [firstDead, values, words] = markLive(from, number);
+  const Value firstDead = markLive(from, number);
 
   // All that lies before the first dead node keeps its number, and is copied in bulk.
   const Node *const oldNodes = from.nodes.data();
-  const uint32_t *const oldWords = from.words.data();
-  const size_t keptWords = firstDead == size ? words : oldNodes[firstDead].start;
   std::iota(number, number + firstDead, 0);
   if (&from != &graph) {
-    clear();
-    std::copy_n(oldNodes, firstDead, graph.nodes.extend(values));
-    std::copy_n(oldWords, keptWords, graph.words.extend(words));
+    startFrom(from);
+    std::copy_n(oldNodes, firstDead, graph.nodes.extend(size));
     graph.rootValues = from.rootValues;
     graph.annotations = from.annotations;
   }
 
   Node *const nodes = graph.nodes.data();
-  uint32_t *const start = graph.words.data();
-  uint32_t *word = start + keptWords;
+  uint32_t *const words = graph.words.data();
+  Value next = firstDead;
   bool isLive = false;
-  for (Value value = firstDead, next = firstDead; value < size; ++value) {
+  for (Value value = firstDead; value < size; ++value) {
     // Of a node with several results, only the first has its mark.
     if (oldNodes[value].op != Op::Result)
       isLive = number[value] != NoValue;
     if (!isLive)
       continue;
-    Node &node = nodes[next] = oldNodes[value];
+    const Node &node = nodes[next] = oldNodes[value];
     number[value] = next++;
-    const uint32_t *old = oldWords + node.start;
-    const uint32_t payloadWords = node.payloadWords;
-    node.start = static_cast<uint32_t>(word - start);
-    for (const uint32_t *last = old + node.operandCount; old != last; ++old)
-      *word++ = number[*old];
-    if (payloadWords != 0)
-      std::memmove(word, old, payloadWords * sizeof(uint32_t));
-    word += payloadWords;
+    for (Value &operand : llvm::MutableArrayRef(words + node.start, node.operandCount))
+      operand = number[operand];
   }
 
-  graph.nodes.truncate(values);
-  graph.words.truncate(words);
+  graph.nodes.truncate(next);
   for (Value &root : graph.rootValues)
     root = number[root];
 }

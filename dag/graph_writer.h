@@ -3,6 +3,7 @@
 
 #include "lanefit/graph.h"
 
+#include <algorithm>
 #include <type_traits>
 
 namespace lanefit {
@@ -60,6 +61,10 @@ struct NodeSpec {
 /// The most results that one node can have.
 constexpr size_t MaxResults = UINT16_MAX;
 
+// Choices without a branch, for loops over nodes in which no branch could be predicted.
+constexpr uint32_t maskIf(bool holds) { return 0 - static_cast<uint32_t>(holds); }
+constexpr uint32_t choose(uint32_t mask, uint32_t x, uint32_t y) { return y ^ (mask & (x ^ y)); }
+
 class GraphWriter {
 public:
   explicit GraphWriter(Graph &graph) : graph(graph) {}
@@ -104,6 +109,15 @@ public:
     return id;
   }
 
+  class Copier;
+  /// Empties the graph, and gives it the words of another, and a spare one, so that records of that
+  /// graph can be taken over as they are.
+  void startFrom(const Graph &from) {
+    clear();
+    uint32_t *const words = graph.words.extend(from.words.size() + 1);
+    *std::copy(from.words.begin(), from.words.end(), words) = 0;
+  }
+
   void setRoots(llvm::ArrayRef<Value> roots) {
     graph.rootValues.assign(roots.begin(), roots.end());
   }
@@ -122,7 +136,7 @@ public:
   }
 
   /// Replaces the graph by the nodes of `from` that its roots reach, in their order. `renumbered`
-  /// receives the new number of each old value, or `NoValue`.
+  /// receives the new number of each old value, or `NoValue`. The words of the others stay.
   void copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered);
 
   /// Drops the graph's own dead nodes in the same way, and hands it over with its memory.
@@ -152,16 +166,56 @@ private:
     }
     return to + count;
   }
-
-  struct Survey {
-    Value firstDead;
-    size_t values; ///< How many are live.
-    size_t words;
-  };
-  /// Leaves `NoValue` at each node that the roots do not reach.
-  static Survey markLive(const Graph &from, Value *number);
+  /// Leaves `NoValue` at each node that the roots do not reach, and gives the first of them.
+  static Value markLive(const Graph &from, Value *number);
 
   Graph &graph;
+};
+
+/// Appends records of the graph that this one was started from. The graph may not be used until the
+/// copier is gone.
+class GraphWriter::Copier {
+public:
+  Copier(Graph &graph, const Graph &from, size_t most)
+      : graph(graph), words(graph.words.data()), end(graph.size()),
+        spare(static_cast<uint32_t>(from.words.size())) {
+    graph.nodes.reserve(end + most);
+    nodes = graph.nodes.data();
+  }
+  ~Copier() { graph.nodes.extend(end - graph.size()); }
+  Copier(const Copier &) = delete;
+  Copier &operator=(const Copier &) = delete;
+
+  const Node &operator[](Value value) const { return nodes[value]; }
+  Value size() const { return end; }
+  void add(const Node &record) { nodes[end++] = record; }
+
+  /// Renumbers the operands of a record, and gives the greatest; zero if there is none. Their count
+  /// is hard to predict, so the usual ones take the same steps.
+  Value renumber(const Node &record, const Value *numbers) {
+    const uint32_t count = record.operandCount;
+    const uint32_t any = maskIf(count != 0);
+    // Without operands, the steps go to the spare word, which stays zero.
+    Value *const operands = words + choose(any, record.start, spare);
+    const uint32_t last = count + any;
+    const Value x = numbers[operands[0]] & any;
+    const Value y = numbers[operands[last / 2]] & any;
+    const Value z = numbers[operands[last]] & any;
+    Value greatest = std::max(x, std::max(y, z));
+    for (uint32_t i = 1; count > 3 && i < last; ++i)
+      greatest = std::max(greatest, operands[i] = numbers[operands[i]]);
+    operands[0] = x;
+    operands[last / 2] = y;
+    operands[last] = z;
+    return greatest;
+  }
+
+private:
+  Graph &graph;
+  uint32_t *words;
+  Node *nodes;
+  Value end;
+  uint32_t spare;
 };
 
 } // namespace lanefit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dag/graph_writer.h"
+#include "dag/op_traits.h"
 
 namespace lanefit {
 
@@ -17,6 +18,11 @@ public:
   }
   /// Starts a new graph in the memory of the last.
   void reset();
+  /// The same, for one into which `copyRun` is to copy from another.
+  void reset(const Graph &from) {
+    reset();
+    writer().startFrom(from);
+  }
   /// Gives the node that equals `spec`, adding it if there is none or if it must stay `distinct`.
   Value intern(const NodeSpec &spec, bool distinct = false) {
     const Lookup found =
@@ -39,6 +45,36 @@ public:
   Value internLeaf(Op op, Type type, uint64_t number);
   /// The same for the commonest operations: one result, two operands and no payload.
   Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
+  /// Copies nodes of the graph given to `reset`, from `first` on, and notes their numbers in
+  /// `copies`. Gives the first that has a record which `takes` declines, has an operand whose
+  /// number is `unmade` or more, or may have an equal. A leaf is taken to have none.
+  template <typename Takes>
+  Value copyRun(const Graph &from, Value first, Value *copies, Value unmade, Takes takes) {
+    const Value size = from.size();
+    if (const size_t most = size_t{built.size()} + (size - first); most > links.size())
+      growLinks(most - links.size());
+    GraphWriter::Copier copier(built, from, size - first);
+    Links *const lists = links.data();
+    const Node *const records = &from[0];
+    Value value = first;
+    for (; value < size && takes(records[value]); ++value) {
+      const Node &record = records[value];
+      const Value id = copier.size();
+      const Value newest = copier.renumber(record, copies);
+      if (newest >= unmade)
+        break;
+      // A node that is on no list goes through the same steps with its own, which stays empty.
+      const uint32_t isListed = maskIf(traits(record.op).isListed);
+      Value &head = lists[choose(isListed, newest, id)].firstUser;
+      if (head != NoValue && !hasRoomFor(record.op, head, copier))
+        break;
+      lists[id].nextSibling = std::exchange(head, id | ~isListed);
+      copier.add(record);
+      copies[value] = id;
+    }
+    return value;
+  }
+
   /// Adds a node that must stay distinct from all others.
   Value append(const NodeSpec &spec) {
     if (built.size() + spec.types.size() > links.size())
@@ -90,6 +126,14 @@ private:
       ++length;
     }
     return {.list = length == LongestList ? NoValue : newest};
+  }
+  /// Whether a list is not full, and has no node with this opcode.
+  bool hasRoomFor(Op op, Value head, const GraphWriter::Copier &nodes) const {
+    unsigned length = 0;
+    for (Value user = head; user != NoValue; user = links[user].nextSibling)
+      if (nodes[user].op == op || ++length == LongestList)
+        return false;
+    return true;
   }
   Value link(Value list, Value node) {
     if (list != NoValue)

@@ -70,11 +70,23 @@ Type vectorOf(const Graph &graph, Value node) {
   return graph.type(node);
 }
 
+[[gnu::flatten, gnu::noinline]] Value Driver::copyPlain(Value first) {
+  Store &store = *b.store;
+  return b.nodes.copyRun(*in, first, copies.data(), Rewritten, [&](const Node &record) {
+    // A second result is nearly always a chain or glue; any other takes the long way.
+    const uint32_t mostResults = (&record)[record.results - 1].type.isData() ? 1 : 2;
+    return traits(record.op).isPlain && record.results <= mostResults &&
+           store.has(feature::of(record.op, record.flags), record.type);
+  });
+}
+
 [[gnu::flatten]] bool Driver::copyRun(Value &next) {
   const Graph &graph = *in;
   const bool unhooked = hooks.empty();
   Value node = next;
   for (const Value size = graph.size(); node < size; node = graph.next(node)) {
+    if (unhooked && traits(graph[node].op).isPlain && (node = copyPlain(node)) == size)
+      break;
     next = node; // For the message, should a leaf or an operand be refused.
     if (traits(graph[node].op).shape == Shape::Leaf)
       visitLeaf(node);

@@ -104,7 +104,7 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   hooks.texts.reset();
   b.store->block = block;
   b.store->startBlock();
-  b.nodes.reset();
+  b.nodes.reset(*in);
   b.strictChain = {};
   if (values.size() < in->size()) {
     values.resize_for_overwrite(in->size());

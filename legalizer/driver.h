@@ -37,6 +37,8 @@ private:
   }
   /// Passes over the nodes that need no rule and no hook, and says whether one is left.
   bool copyRun(Value &next);
+  /// The part of that which needs no decision but whether to go on. Gives where it stopped.
+  Value copyPlain(Value first);
   void visit(Value node);
   void apply(Value node);
   void visitLeaf(Value node);

@@ -74,7 +74,7 @@ TEST(Property, Sweep) {
   campaign.conclude();
 }
 
-TEST(Property, Graphs) { runRandom("Property.Graphs", randomGraph, 400, 80'000); }
+TEST(Property, Graphs) { runRandom("Property.Graphs", randomGraph, 400, 90'000); }
 
 TEST(Property, Functions) { runRandom("Property.Functions", randomFunctions, 100, 10'000); }
 

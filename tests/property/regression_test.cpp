@@ -60,14 +60,21 @@ TEST(Poison, ReachesOnlyTheLanesOfABitcastThatItTouches) {
                 partlyPoison("8", element) + "y: " + result + " = bitcast x; return y");
 }
 
+TEST(Undef, DoesNotStandInForTheLaneBesideIt) {
+  expectRight("(x: v4i8, p: p0)",
+              "z: v4i8 = splat_vector 0; y: v4i8 = vector_shuffle<0,u,5,6> x, z;"
+              "store<align 1> y, p; return");
+}
+
 TEST(IllFormedF80, IsMendedByEveryOperationAndByNothingElse) {
   // The first has a leading one but no exponent, and the second the reverse.
   for (const char *kept : {"0x8000FFFFFFFFFFFFFFFF", "0xFFFF7FFFFFFFFFFFFFFF"})
     for (const char *node :
          {"y: f80 = fminimum x, z", "y: f80 = fcanonicalize x", "y: f80,i32 = ffrexp x",
           "v: v2f80 = splat_vector z; y: f80 = vp_reduce_fmax x, v, on, Constant:i32<2>"})
-      expectRight("(bits: i80, z: f80, on: v2i1) -> f80",
-                  llvm::formatv("k: i80 = and bits, {0}; x: f80 = bitcast k; {1}; return y", kept, node));
+      expectRight(
+          "(bits: i80, z: f80, on: v2i1) -> f80",
+          llvm::formatv("k: i80 = and bits, {0}; x: f80 = bitcast k; {1}; return y", kept, node));
 }
 
 TEST(Stability, WhatRulesLeaveForTheRewritesIsFoldedAtOnce) {
@@ -87,7 +94,8 @@ TEST(Scalable, CallsARoutineForEachLaneThatItCanHave) {
 
 TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(depth: i7) -> p0", "frame: p0 = FRAMEADDR depth; return frame");
-  expectRight("(p: p0, write: i1)", "e: ch,glue = EntryToken; c: ch = Prefetch e, p, write; return c");
+  expectRight("(p: p0, write: i1)",
+              "e: ch,glue = EntryToken; c: ch = Prefetch e, p, write; return c");
   expectRight("() -> i64",
               "e: ch,glue = EntryToken; n: i64,ch = ReadCycleCounter e; return n:1, n");
   expectRight("(x: i7, h: bf16) -> i5",

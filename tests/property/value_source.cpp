@@ -113,6 +113,19 @@ Ref ValueSource::reshaped(Type type) {
   return builder.node(Op::ExtractSubvector, type, outside(longer), Flags::None, start);
 }
 
+/// A fixed vector whose lanes are undefined, zero, or copies of a few scalars.
+Ref ValueSource::patchwork(Type type) {
+  const Type element = type.element();
+  const Ref first = outside(element);
+  const std::array choices{builder.node(Op::Undef, element, {}),
+                           builder.constant(element, llvm::APInt(element.bits(), 0)), first,
+                           random.oneIn(2) ? first : outside(element)};
+  std::vector<Ref> lanes(type.lanes());
+  for (Ref &lane : lanes)
+    lane = choices[random.below(choices.size())];
+  return builder.node(Op::BuildVector, type, lanes);
+}
+
 /// A vector with poison in about one lane of four, which is still there after legalization.
 Ref ValueSource::partlyPoison(Type type) {
   const Type words = type.withBits(32);
@@ -143,8 +156,8 @@ Ref ValueSource::awkward(Type type) {
     return reshaped(type);
   if (type.isPointer())
     return builder.node(Op::PtrAdd, type, {outside(type), constant(type.asInt())});
-  if (type.isVector() && random.oneIn(type.isBool() ? 16 : 5))
-    return partlyPoison(type);
+  if (type.isVector() && random.oneIn(type.isBool() ? 12 : 3))
+    return type.isScalable() || random.oneIn(2) ? partlyPoison(type) : patchwork(type);
   if (random.oneIn(5))
     return builder.node(Op::Bitcast, type, outside(types.sameSize(type)));
   if (type.isFloat())

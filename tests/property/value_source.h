@@ -36,6 +36,7 @@ private:
   Ref outside(Type type);
   Ref awkward(Type type);
   Ref reshaped(Type type);
+  Ref patchwork(Type type);
   Ref partlyPoison(Type type);
   Ref odd(Type type);
   Ref constant(Type type);

@@ -36,6 +36,9 @@ Val cheapWord(Builder &b, llvm::ArrayRef<Val> lanes) {
   if (registerOf(b, lowest).bits() < type.bits())
     return {};
   const Val word = b.resize(lowest, type.bits(), Fill::Any);
+  // What is cut from an undefined word may fold to anything, which the word itself need not hold.
+  if (isLazy(asLazy(b, word)))
+    return {};
   for (uint32_t i = 0; i < count; ++i)
     if (lanes[i] != laneOfWord(b, word, i, bits))
       return {};
