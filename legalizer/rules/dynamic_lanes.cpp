@@ -182,8 +182,9 @@ Val compress(Builder &b, Val vector, Val mask, Val passThru) {
     kept = b.add(kept, b.zext(count, kept.type.bits()));
   }
   const Val packed = buffer.read(type, buffer.index(0));
-  if (asLazy(b, passThru).form == Form::Undef)
-    return packed;
+  // The lanes that were dropped lie past the others, and may be poison.
+  if (const Val rest = asLazy(b, passThru); rest.form == Form::Undef)
+    return isPoison(rest) ? packed : b.freeze(packed);
   return b.select(b.lanesBelow(type, kept), packed, passThru);
 }
 

@@ -42,6 +42,14 @@ TEST(Poison, StaysInItsLaneOfAWordInMemory) {
               partlyPoison("4", "i8") + "y: v4i8 = vector_compress x, keep, rest; return y");
 }
 
+TEST(Poison, DoesNotComeFromBytesOrLanesThatWereNotAskedFor) {
+  expectRight("(a: v4i32, m: v4i32, p: p0) -> i32",
+              partlyPoison("4", "i8") +
+                  "store<align 4> x, p; y: i32 = load<align 4, zext from i24> p; return y");
+  expectRight("(a: v2i32, m: v2i32, keep: v2i1) -> v2i8",
+              partlyPoison("2", "i8") + "y: v2i8 = vector_compress x, keep, undef; return y");
+}
+
 TEST(Poison, StaysInItsBytesOfAMaskedPackedAccess) {
   expectRight("(a: v16i32, m: v16i32, p: p0, on: v16i1)",
               partlyPoison("16", "i5") + "masked_store<align 1> x, p, on; return");

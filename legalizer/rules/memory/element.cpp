@@ -115,7 +115,9 @@ Loaded moveShifted(Builder &b, const Move &move, Type wide, uint64_t widestField
 Loaded loadRoundedUp(Builder &b, const Move &move, Type rounded) {
   Move wider = deferred(b, move, rounded);
   wider.mem.dereferenceable = wider.mem.invariant = false;
-  const auto [value, chain] = perform(b, wider);
+  const auto [loaded, chain] = perform(b, wider);
+  // The bytes after it may be poison, which a mask or a shift would spread.
+  const Val value = b.freeze(loaded);
   const auto extra = static_cast<uint32_t>(rounded.bits() - move.laneBytes() * 8);
   const Val low = b.narrow(b.model.bigEndian ? b.srl(value, extra) : value, move.mem.type.bits());
   return {passThrough(b, move, b.resize(low, move.type.bits(), move.extension())), chain};
