@@ -83,15 +83,16 @@ Type vectorOf(const Graph &graph, Value node) {
 [[gnu::flatten]] bool Driver::copyRun(Value &next) {
   const Graph &graph = *in;
   const bool unhooked = hooks.empty();
-  Value node = next;
-  for (const Value size = graph.size(); node < size; node = graph.next(node)) {
-    if (unhooked && traits(graph[node].op).isPlain && (node = copyPlain(node)) == size)
-      break;
-    next = node; // For the message, should a leaf or an operand be refused.
-    if (traits(graph[node].op).shape == Shape::Leaf)
-      visitLeaf(node);
-    else if (!unhooked || !tryCopy(node))
+  // After a rule, the next node often needs one too, so the loop for plain ones waits for a copy.
+  for (const Value size = graph.size(); next < size;) {
+    if (traits(graph[next].op).shape == Shape::Leaf)
+      visitLeaf(next);
+    else if (!unhooked || !tryCopy(next))
       return true;
+    const bool wasCopied = copies[next] < Rewritten;
+    next = graph.next(next);
+    if (unhooked && wasCopied && next < size && traits(graph[next].op).isPlain)
+      next = copyPlain(next);
   }
   return false;
 }
