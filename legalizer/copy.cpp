@@ -104,7 +104,7 @@ void Driver::visitLeaf(Value node) {
   if (op == Op::Register || op == Op::TargetConstant ||
       ((op == Op::Symbol || op == Op::Poison) && b.store->isLegal(record.type))) {
     copies[node] = b.nodes.append(*in, node, {});
-  } else if (op == Op::Constant && record.type.bits() <= 64) {
+  } else if (op == Op::Constant && record.type.isInt() && record.type.bits() <= 64) {
     values[node] = b.constant(record.type, static_cast<int64_t>(in->immediate(node)));
     copies[node] = Pending;
   } else {

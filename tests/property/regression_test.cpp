@@ -96,6 +96,12 @@ TEST(Stability, WhatRulesLeaveForTheRewritesIsFoldedAtOnce) {
               "x: i8 = vscale Constant:i64<259>; y: i8 = vscale Constant:i8<3>; return x, y");
 }
 
+TEST(Pointers, MayBeConstants) {
+  expectRight("(p: p0, c: i1, m: v3i1) -> (p0, v3p0)",
+              "q: p0 = select c, p, 7; v: v3p0 = BUILD_VECTOR p, 0, q; w: v3p0 = vselect m, v, 16; "
+              "return q, w");
+}
+
 TEST(Scalable, CallsARoutineForEachLaneThatItCanHave) {
   expectRight("(x: nxv1f128) -> nxv1f128", "y: nxv1f128 = fsin x; return y");
 }
