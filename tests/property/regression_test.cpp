@@ -1,4 +1,4 @@
-// Rare cases, each of which is audited on every built-in target that can hold its types.
+// Rare cases, which are audited on every built-in target that can hold its types.
 #include "tests/property/audit.h"
 
 #include "lanefit/text.h"
@@ -12,19 +12,27 @@
 namespace lanefit::property {
 namespace {
 
+std::vector<Target> builtins() {
+  std::vector<Target> all;
+  for (const std::string &name : Target::builtins())
+    all.push_back(llvm::cantFail(Target::load(name)));
+  return all;
+}
+
 /// `;` separates the lines of `body`.
-void expectRight(const std::string &signature, std::string body) {
+void expectRight(const std::string &signature, std::string body,
+                 const std::vector<Target> &targets = builtins()) {
   std::replace(body.begin(), body.end(), ';', '\n');
   const std::string text = "function @f" + signature + " {\n" + body + "\n}\n";
-  for (const std::string &name : Target::builtins()) {
-    const Target target = llvm::cantFail(Target::load(name));
+  for (const Target &target : targets) {
     if (text.find("nxv") != std::string::npos && target.model().maxVScale == 1)
       continue;
     llvm::Expected<Module> input = readModule(text, target.model());
     ASSERT_TRUE(bool(input)) << llvm::toString(input.takeError()) << "\n" << text;
     const Outcome outcome = audit(*input, target, {.trials = 48, .strict = true});
-    EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << name << ": " << outcome.message << "\n"
-                                                   << text << outcome.detail;
+    EXPECT_EQ(outcome.kind, Outcome::Kind::Passed)
+        << target.name() << ": " << outcome.message << "\n"
+        << text << outcome.detail;
   }
 }
 
@@ -48,6 +56,15 @@ TEST(Poison, DoesNotComeFromBytesOrLanesThatWereNotAskedFor) {
                   "store<align 4> x, p; y: i32 = load<align 4, zext from i24> p; return y");
   expectRight("(a: v2i32, m: v2i32, keep: v2i1) -> v2i8",
               partlyPoison("2", "i8") + "y: v2i8 = vector_compress x, keep, undef; return y");
+}
+
+TEST(Poison, StaysInItsLaneOfAPieceThatIsMovedAsAScalar) {
+  const Target noShortLanes = llvm::cantFail(Target::parse(
+      R"({"version": 1, "name": "t", "legal": ["i16", "i32", "i64", "f16", "v2i64", "v8f16"]})"));
+  expectRight("(a: v4i32, m: v4i32, keep: v4i1) -> v4f16",
+              partlyPoison("4", "i16") +
+                  "h: v4f16 = bitcast x; y: v4f16 = vector_compress h, keep, h; return y",
+              {noShortLanes});
 }
 
 TEST(Poison, StaysInItsBytesOfAMaskedPackedAccess) {

@@ -1,4 +1,5 @@
 // A fixed vector that no one access can move, in the fewest accesses that stay within its bytes.
+#include "legalizer/layout/layout.h"
 #include "legalizer/rules/memory/move.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -62,18 +63,26 @@ Runs cut(Builder &b, const Move &move, Type container) {
   return runs;
 }
 
+/// Reinterprets a whole register. Cast lane by lane, a piece could be cut or joined by shifts,
+/// which would spread the poison of one lane over the others in it.
+Val recast(Builder &b, Val x, Type type) {
+  if (x.type == type || x.form == Form::Constant || x.form == Form::Undef)
+    return b.bitcast(x, type);
+  return bitcastRegister(b, b.held(b.value(x)), type);
+}
+
 Val extract(Builder &b, Val whole, const Run &run) {
   if (run.type.isVector())
     return b.emit(Op::ExtractSubvector, run.type, {whole}, run.firstLane);
-  return b.lane(b.bitcast(whole, viewOf(whole.type, run.type)), run.firstLane / run.lanes);
+  return b.lane(recast(b, whole, viewOf(whole.type, run.type)), run.firstLane / run.lanes);
 }
 
 Val insert(Builder &b, Val whole, const Run &run, Val piece) {
   if (run.type.isVector())
     return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
-  const Val view = b.bitcast(whole, viewOf(whole.type, run.type));
+  const Val view = recast(b, whole, viewOf(whole.type, run.type));
   const Val position = b.constant(b.model.indexType, run.firstLane / run.lanes);
-  return b.bitcast(b.emit(Op::InsertVectorElt, view.type, {view, piece, position}), whole.type);
+  return recast(b, b.emit(Op::InsertVectorElt, view.type, {view, piece, position}), whole.type);
 }
 
 /// Builds the container from the leading scalars of one type, and inserts the other pieces.
@@ -85,7 +94,7 @@ Val assemble(Builder &b, Type container, llvm::ArrayRef<Run> runs, llvm::ArrayRe
     Vals lanes(view.lanes(), b.undef(scalar));
     for (; done < runs.size() && runs[done].type == scalar; ++done)
       lanes[done] = pieces[done];
-    whole = b.bitcast(b.emit(Op::BuildVector, view, lanes), container);
+    whole = recast(b, b.emit(Op::BuildVector, view, lanes), container);
   }
   for (; done < runs.size(); ++done)
     whole = insert(b, whole, runs[done], pieces[done]);
