@@ -123,6 +123,10 @@ TEST(Scalable, CallsARoutineForEachLaneThatItCanHave) {
   expectRight("(x: nxv1f128) -> nxv1f128", "y: nxv1f128 = fsin x; return y");
 }
 
+TEST(Scalable, FindsTheLeastSoftFloatInHalvingSteps) {
+  expectRight("(x: nxv16f80) -> f80", "y: f80 = vecreduce_fminimum x; return y");
+}
+
 TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(depth: i7) -> p0", "frame: p0 = FRAMEADDR depth; return frame");
   expectRight("(p: p0, write: i1)",

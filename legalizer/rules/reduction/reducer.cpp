@@ -151,8 +151,11 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
 
 /// Whether one step on whole chunks takes less than one for each lane.
 bool Reducer::combinesWhole(Type chunk) {
-  if (chunk.isScalable())
-    return element.isInt() || element.bits() == 16 || b.isLegal(chunk);
+  if (chunk.isScalable()) {
+    // Even soft floats compare as whole vectors. A lone lane must meet no step that mends it.
+    const bool compares = picksOneFloat(op) && (!mendsOperands(element) || b.model.minVScale > 1);
+    return element.isInt() || element.bits() == 16 || b.isLegal(chunk) || compares;
+  }
   const Type type = element.isInt() ? b.carrier(chunk) : chunk;
   return b.has(info(op).combine, type);
 }
