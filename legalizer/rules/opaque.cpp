@@ -67,11 +67,12 @@ bool isUsual(Builder &b, const InputNode &input, Carriage carriage) {
     if (type.isData())
       return false;
   const Type first = input.types[0];
+  const auto isCount = [&](Val x) {
+    return isWhole(b, x) || (x.type.isInt() && !x.type.isVector());
+  };
   switch (carriage) {
   case Carriage::Count:
-    return b.store->isLegal(first) && llvm::all_of(input.args, [&](Val x) {
-      return isWhole(b, x) || (x.type.isInt() && !x.type.isVector());
-    });
+    return b.store->isLegal(first) && llvm::all_of(input.args, isCount);
   case Carriage::EachPart:
     return input.types.size() == 1 && first == Type::chain() && input.args.size() == 2 &&
            input.args[0].type == first;
