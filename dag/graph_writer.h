@@ -201,7 +201,8 @@ public:
     const Value x = numbers[operands[0]] & any;
     const Value y = numbers[operands[last / 2]] & any;
     const Value z = numbers[operands[last]] & any;
-    Value greatest = std::max(x, std::max(y, z));
+    Value greatest = std::max(x, y);
+    greatest = std::max(greatest, z);
     for (uint32_t i = 1; count > 3 && i < last; ++i)
       greatest = std::max(greatest, operands[i] = numbers[operands[i]]);
     operands[0] = x;
