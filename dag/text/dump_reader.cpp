@@ -166,7 +166,7 @@ private:
   void finishBlock() {
     if (!std::exchange(isOpen, false))
       return;
-    if (block.nodes.empty())
+    if (block.nodes.empty() && block.roots.empty())
       context.fail({}, "no nodes follow this header");
     Graph &graph = function.blocks.emplace_back().graph;
     if (status.error || !graphs.readDump(block, graph) ||

@@ -10,20 +10,13 @@ constexpr Value Waiting = NoValue - 1;
 /// Marks a line that repeats an earlier one.
 constexpr Value Repeated = NoValue - 2;
 
-/// On a line of its own, a leaf of an unknown kind is read as an opaque node.
-bool readsAsLeaf(const Graph &graph, Value node) {
-  if (graph[node].op == Op::Symbol)
-    return lookUp(graph.text(graph.foreign(node).name)).known;
-  return info(graph[node].op).shape == Shape::Leaf;
-}
-
 } // namespace
 
 llvm::SmallVector<Value> impliedRoots(const Graph &graph, bool isWhole) {
   llvm::SmallVector<bool, 256> used(graph.size());
   llvm::SmallVector<Value> nodes;
   for (Value node = graph.size(); node-- > 0;) {
-    if (!used[node] && !readsAsLeaf(graph, node))
+    if (!used[node] && info(graph[node].op).shape != Shape::Leaf)
       nodes.push_back(node);
     for (const Value operand : graph.operands(node))
       used[graph.nodeOf(operand)] = true;

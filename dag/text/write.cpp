@@ -16,6 +16,12 @@ void writeOnOneLine(raw_ostream &out, std::string_view text) {
     out << (c == '\n' || c == '\r' ? ' ' : c);
 }
 
+/// Whether a node reads back from a line of its own. A leaf of an unknown kind would be taken for
+/// an opaque node, and the end of its text for operands.
+bool canHaveLine(const Graph &graph, Value node) {
+  return graph[node].op != Op::Symbol || text::lookUp(graph.text(graph.foreign(node).name)).known;
+}
+
 void writeNodes(raw_ostream &out, NodeWriter &writer, const Function &function, uint32_t block,
                 const WriteOptions &options) {
   const Graph &graph = function.blocks[block].graph;
@@ -46,7 +52,8 @@ void writeDump(raw_ostream &out, const Function &function, const DataModel &mode
     count += writer.hasLine(node);
   out << "\nSelectionDAG has " << count << " nodes:\n";
   writeNodes(out, writer, function, 0, options);
-  if (llvm::ArrayRef<Value>(text::impliedRoots(graph, true)) != graph.roots()) {
+  if (llvm::ArrayRef<Value>(text::impliedRoots(graph, true)) != graph.roots() ||
+      !llvm::all_of(graph.roots(), [&](Value root) { return canHaveLine(graph, root); })) {
     llvm::interleaveComma(graph.roots(),
                           out << "Roots: ", [&](Value root) { writer.operand(out, root); });
     out << '\n';
@@ -103,7 +110,8 @@ void writeFunction(raw_ostream &out, const Function &function, const DataModel &
 std::vector<uint32_t> nodeNumbers(const Graph &graph) {
   std::vector<uint32_t> numbers(graph.size(), NoValue);
   for (const Value root : graph.roots())
-    numbers[graph.nodeOf(root)] = 0;
+    if (canHaveLine(graph, root))
+      numbers[graph.nodeOf(root)] = 0;
   uint32_t next = 0;
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
     const Op op = graph[node].op;
