@@ -38,6 +38,10 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
   derived.hasStrictForm = !row.strict.empty();
   derived.yieldsBoolean = row.results.back() == role::Bool;
   derived.yieldsElement = row.results.front() == role::Element;
+  derived.yieldsChain = row.results.front() == role::Chain;
+  derived.addressesLanes = row.operands.find(role::Index) != std::string_view::npos ||
+                           row.operands.find(role::Stride) != std::string_view::npos;
+  derived.isCore = row.core;
   derived.converts = row.shape == Shape::Cast || op == Op::Bitcast;
   derived.isAlwaysHad = row.shape == Shape::Opaque || op == Op::CopyFromReg ||
                         op == Op::CopyToReg || op == Op::TokenFactor || op == Op::BrCond;

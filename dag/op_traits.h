@@ -24,6 +24,12 @@ struct alignas(8) OpTraits {
   bool isNormal : 1 = false;
   /// It is a cast, or a `bitcast`.
   bool converts : 1 = false;
+  /// The first result is a chain, as a store's is.
+  bool yieldsChain : 1 = false;
+  /// It has an index or a stride, which gives each lane an address of its own.
+  bool addressesLanes : 1 = false;
+  /// It is one of the core operations.
+  bool isCore : 1 = false;
   /// Every target has it, on all its legal types.
   bool isAlwaysHad : 1 = false;
   /// Whether a target has it depends on nothing but the type of its first result.

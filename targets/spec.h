@@ -32,8 +32,10 @@ struct OwnNode {
 /// every condition, and the special kinds of access.
 namespace feature {
 constexpr size_t of(Op op, Flags modifiers = Flags::None) {
-  return (static_cast<size_t>(op) * 4) +
-         (static_cast<uint32_t>(modifiers & Modifiers) / static_cast<uint32_t>(Flags::Strict));
+  // The plain forms lie together, in one line of the cache.
+  const uint32_t form =
+      static_cast<uint32_t>(modifiers & Modifiers) / static_cast<uint32_t>(Flags::Strict);
+  return (form * OpCount) + static_cast<size_t>(op);
 }
 constexpr size_t of(Cond cond) { return (OpCount * 4) + static_cast<size_t>(cond); }
 constexpr size_t extendingLoad(Fill fill) {

@@ -3,6 +3,8 @@
 #include "dag/op_traits.h"
 #include "legalizer/combine/rewrites.h"
 
+#include <bit>
+
 namespace lanefit {
 namespace combine {
 namespace {
@@ -16,15 +18,18 @@ public:
       : target(target), options(options) {}
 
   bool matchesAnywhere(const Graph &graph) const {
-    const llvm::ArrayRef<Node> nodes(graph.size() == 0 ? nullptr : &graph[0], graph.size());
-    for (const Node &record : nodes) {
-      if (!mayMatch(record.op))
-        continue;
-      const auto node = static_cast<Value>(&record - nodes.data());
-      if (isCastOfConstants(graph, node) && foldCast(graph, node))
-        return true;
-      if (narrowArithmetic(graph, node))
-        return true;
+    // Where the few casts lie cannot be predicted, so they are found without a branch.
+    constexpr Value Batch = 64;
+    for (Value first = 0; first < graph.size(); first += Batch) {
+      uint64_t casts = 0;
+      for (Value node = std::min(graph.size(), first + Batch); node-- > first;)
+        casts = (casts * 2) + uint64_t{mayMatch(graph[node].op)};
+      for (; casts != 0; casts &= casts - 1) {
+        const Value node = first + std::countr_zero(casts);
+        if ((isCastOfConstants(graph, node) && foldCast(graph, node)) ||
+            narrowArithmetic(graph, node))
+          return true;
+      }
     }
     return false;
   }

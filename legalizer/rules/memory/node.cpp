@@ -64,8 +64,7 @@ Type accessedType(const Graph &graph, Value node) {
   const Op op = graph[node].op;
   if (op == Op::Histogram)
     return graph.type(graph.operands(node)[4]);
-  const bool isStore = info(op).results.front() == role::Chain;
-  return graph.type(isStore ? graph.operands(node)[1] : node);
+  return graph.type(traits(op).yieldsChain ? graph.operands(node)[1] : node);
 }
 
 bool hasWidths(const TargetSpec &target, bool isStore, Type type, const MemAccess &mem) {
@@ -80,19 +79,18 @@ bool hasOtherAccess(const TargetSpec &target, const Graph &graph, Value node) {
     return true;
   if (op == Op::TransferRead || op == Op::TransferWrite)
     return false;
-  const OpInfo &row = info(op);
+  const OpTraits row = traits(op);
   const MemAccess mem = graph.access(node);
   const Type type = accessedType(graph, node);
   if (row.shape == Shape::Atomic)
     return hasAtomic(target, op, type, mem);
-  const bool isStore = row.results.front() == role::Chain;
+  const bool isStore = row.yieldsChain;
   if (mem.ordering != Ordering::None &&
       !hasAtomic(target, isStore ? Op::AtomicStore : Op::AtomicLoad, type, mem))
     return false;
 
-  const bool byLane = mem.compressed || row.operands.find(role::Index) != std::string_view::npos ||
-                      row.operands.find(role::Stride) != std::string_view::npos;
-  return (row.core || target.has(op, type)) &&
+  const bool byLane = mem.compressed || row.addressesLanes;
+  return (row.isCore || target.has(op, type)) &&
          isAligned(target.model, byLane ? mem.type.element() : mem.type, mem.align()) &&
          (op == Op::Histogram || hasWidths(target, isStore, type, mem)) &&
          (!mem.compressed || target.hasCompressedAccess(type)) &&
