@@ -66,12 +66,12 @@ function(lanefit_unit name)
 endfunction()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 lanefit_unit(everyday .)
-lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|integer)"
+lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|integer|plumbing)"
              "memory/(element|lanes|pieces|whole|words)")
-lanefit_unit(scalable scalable/ reduction/ "memory/(chunks|masked)")
 lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
              "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
              "divide|division|dynamic_lanes|hooks|lane_masks|libcall|opaque|own_node|shuffle_phi")
+lanefit_unit(everyday float/half)
 
 # Never built: it gives editors and the linter the flags of each source within those units.
 if(LANEFIT_UNITY AND CMAKE_EXPORT_COMPILE_COMMANDS)

@@ -135,6 +135,12 @@ public:
     graph.rootValues.clear();
   }
 
+  /// Takes the memory of another graph, if that has any. Both are left to be cleared.
+  void takeMemoryOf(Graph &other) {
+    graph.nodes = std::move(other.nodes);
+    graph.words = std::move(other.words);
+  }
+
   /// Replaces the graph by the nodes of `from` that its roots reach, in their order. `renumbered`
   /// receives the new number of each old value, or `NoValue`. The words of the others stay.
   void copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered);

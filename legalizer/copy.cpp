@@ -139,7 +139,7 @@ bool Driver::tryCopy(Value node) {
       return false;
   if (row.isHadByResult ? !b.store->has(feature::of(record.op, record.flags), record.type)
                         : !b.store->isLegal(record.type))
-    return false;
+    return record.op == Op::SetCC && tryCopyComparison(node);
 
   const llvm::ArrayRef<Value> operands = graph.operands(node);
   if (scratch.size() < operands.size())
@@ -157,6 +157,30 @@ bool Driver::tryCopy(Value node) {
 
   const bool distinct = staysDistinct(record.op, record.flags, GraphWriter::payload(graph, node));
   defineCopy(node, b.nodes.intern(graph, node, mapped, distinct));
+  return true;
+}
+
+[[gnu::noinline]] bool Driver::tryCopyComparison(Value node) {
+  const Graph &graph = *in;
+  const Node &record = graph[node];
+  const Value x = graph.operands(node)[0];
+  const Value y = graph.operands(node)[1];
+  const Type type = graph.type(x);
+  const bool couldFold =
+      x == y || graph[x].op == Op::Constant || copies[x] >= Rewritten || copies[y] == Rewritten;
+  if (record.type != Type::integer(1) || has(record.flags, Modifiers) || couldFold ||
+      !b.store->has(feature::of(Op::SetCC), type) ||
+      !b.store->has(feature::of(graph.condition(node)), type))
+    return false;
+  enter(record);
+  const Type wide = b.target.compareResult(type);
+  const Value flag = addNode(b, {Op::SetCC,
+                                 wide,
+                                 {copies[x], b.value(valueOf(y))},
+                                 GraphWriter::payload(graph, node),
+                                 record.flags});
+  values[node] = b.boolean({wide, flag});
+  copies[node] = Rewritten;
   return true;
 }
 

@@ -104,6 +104,8 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   hooks.texts.reset();
   b.store->block = block;
   b.store->startBlock();
+  if (inPlace)
+    b.nodes.writer().takeMemoryOf(out);
   b.nodes.reset(*in);
   b.strictChain = {};
   if (values.size() < in->size()) {
@@ -141,8 +143,17 @@ void Driver::visit(Value node) {
 
 void Driver::apply(Value node) {
   enter((*in)[node]);
-  if (!tryDirectly(node))
+  if ((*in)[node].op == Op::BrCond)
+    lowerBranch(node);
+  else if (!tryDirectly(node))
     lower(node);
+}
+
+[[gnu::noinline]] void Driver::lowerBranch(Value node) {
+  const llvm::ArrayRef<Value> operands = in->operands(node);
+  const Val flag = b.condition(b.boolean(argument(node, operands[1])), b.model.indexType);
+  const Value target = b.value(argument(node, operands[2]));
+  copies[node] = b.nodes.append(*in, node, {b.value(valueOf(operands[0])), flag.id, target});
 }
 
 bool Driver::tryDirectly(Value node) {
@@ -151,13 +162,6 @@ bool Driver::tryDirectly(Value node) {
   if (record.op == Op::SplatVector || (record.op == Op::BuildVector && llvm::all_equal(operands))) {
     const Val lane = b.narrow(argument(node, operands[0]), record.type.bits());
     define(node, node, b.splat(record.type, lane));
-    return true;
-  }
-  if (record.op == Op::BrCond) {
-    const Val flag = b.condition(b.boolean(argument(node, operands[1])), b.model.indexType);
-    const Val target = argument(node, operands[2]);
-    define(node, node,
-           b.node(Op::BrCond, record.type, {valueOf(operands[0]), flag, target}, {}, record.flags));
     return true;
   }
   const OpTraits row = traits(record.op);
@@ -308,29 +312,39 @@ Vals Driver::lowerOperation(const InputNode &input) {
 void Driver::finish(Graph &out) {
   b.nodes.inherited = Flags::None;
   scratch.clear();
-  for (const Value root : in->roots()) {
-    const Val value = valueOf(root);
-    for (const Val &part : value.type.isData() ? b.parts(value) : Vals{value})
-      if (!llvm::is_contained(llvm::ArrayRef(scratch).take_back(8), part.id))
-        scratch.push_back(part.id);
-  }
+  for (const Value root : in->roots())
+    if (scratch.empty() && copies[root] < Rewritten && !in->type(root).isData())
+      scratch.push_back(copies[root]);
+    else
+      addRoot(valueOf(root));
   checkBudget(b);
   b.nodes.writer().setRoots(scratch);
   b.nodes.writer().setAnnotations(hooks.texts ? hooks.texts : GraphWriter::annotations(*in));
+  b.store->trace ? handOverTraced(out) : handOver(out);
+}
 
-  Trace *const trace = b.store->trace;
-  if (trace)
-    trace->parts.push_back(tracedParts());
+[[gnu::noinline]] void Driver::addRoot(Val value) {
+  for (const Val &part : value.type.isData() ? b.parts(value) : Vals{value})
+    if (!llvm::is_contained(llvm::ArrayRef(scratch).take_back(8), part.id))
+      scratch.push_back(part.id);
+}
+
+void Driver::handOver(Graph &out) {
   // The workspace is worth keeping for the next block, unless a copy of it would be large.
   constexpr Value MostCopied = 1 << 16;
-  if (b.graph().size() <= MostCopied)
-    GraphWriter(out).copyLive(b.graph(), scratch);
-  else
+  if (inPlace || b.graph().size() > MostCopied)
     out = b.nodes.writer().takeLive(scratch);
-  if (trace)
-    for (std::vector<PartValue> &parts : trace->parts.back())
-      for (PartValue &part : parts)
-        part.value = scratch[part.value];
+  else
+    GraphWriter(out).copyLive(b.graph(), scratch);
+}
+
+void Driver::handOverTraced(Graph &out) {
+  std::vector<std::vector<PartValue>> all = tracedParts();
+  handOver(out);
+  for (std::vector<PartValue> &parts : all)
+    for (PartValue &part : parts)
+      part.value = scratch[part.value];
+  b.store->trace->parts.push_back(std::move(all));
 }
 
 std::vector<std::vector<PartValue>> Driver::tracedParts() {

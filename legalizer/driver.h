@@ -20,6 +20,8 @@ public:
 
   Builder b;
   Hooks hooks;
+  /// Whether to build each block in the memory of `out`, rather than copy it there.
+  bool inPlace = false;
 
 private:
   /// The type that stands for an input type: an integer for a pointer, where those are lowered.
@@ -48,12 +50,15 @@ private:
   Vals lowerReplacement(const Replacement &replacement);
   /// Copies a node that has legal types and that the target has, as most nodes are.
   bool tryCopy(Value node);
+  /// The same for a comparison of scalars of which only the `i1` is illegal, as ends most blocks.
+  bool tryCopyComparison(Value node);
   /// Whether a copy can take the operands that are pending or rewritten, and making them nodes.
   bool canSettle(Value node) const;
   void settle(Value node, llvm::MutableArrayRef<Value> mapped);
   void defineCopy(Value node, Value copy);
   /// Hands a node that is already in the rules' normal form straight to the builder.
   bool tryDirectly(Value node);
+  void lowerBranch(Value node);
   /// Records what a rule made of one result of a node.
   void define(Value node, Value result, Val value);
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
@@ -63,6 +68,10 @@ private:
   Val lowerLeaf(Value node, Type type);
   Val lowerParam(uint32_t position, Type type);
   void finish(Graph &out);
+  void addRoot(Val value);
+  /// Gives `out` the live nodes, and leaves their new numbers in `scratch`.
+  void handOver(Graph &out);
+  [[gnu::cold]] void handOverTraced(Graph &out);
   [[gnu::cold]] std::vector<std::vector<PartValue>> tracedParts();
   [[gnu::cold]] llvm::Error explain(Value node, const Refusal &refusal);
 

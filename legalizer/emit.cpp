@@ -185,7 +185,11 @@ Val Builder::condition(Val flag, Type data) {
   // A scalar condition may stay in whichever register has it.
   if (!perLane && flag.form == Form::Carried && !type.isBool())
     type = graph().type(flag.id);
-  return held(value(resize(flag, type.bits(), model.booleans(type))));
+  const Fill fill = model.booleans(type);
+  if (flag.form == Form::Carried && type == graph().type(flag.id) &&
+      (fill == Fill::Zero ? flag.zeroFilled : flag.signFilled))
+    return {type, flag.id};
+  return held(value(resize(flag, type.bits(), fill)));
 }
 
 } // namespace lanefit

@@ -14,8 +14,10 @@ std::string partName(const Param &whole, const std::vector<Part> &parts, const P
   return whole.name + (isLane ? ".elem" : ".part") + std::to_string(part.piece.index);
 }
 
-[[gnu::noinline]] llvm::Error appendPieces(const Target &target, const std::vector<Param> &params,
-                                           std::vector<Param> &legal, uint64_t &partsLeft) {
+[[gnu::noinline]] llvm::Error replaceByPieces(const Target &target,
+                                              const std::vector<Param> &params,
+                                              std::vector<Param> &legal, uint64_t &partsLeft) {
+  legal.clear();
   for (const Param &param : params) {
     if (target.isLegal(param.type)) {
       legal.push_back(param);
@@ -40,27 +42,36 @@ std::string partName(const Param &whole, const std::vector<Part> &parts, const P
   return llvm::Error::success();
 }
 
-llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
-                        std::vector<Param> &legal, uint64_t &partsLeft) {
-  legal.clear();
-  return params.empty() ? llvm::Error::success() : appendPieces(target, params, legal, partsLeft);
+[[gnu::always_inline]] inline llvm::Error splitParams(const Target &target,
+                                                      const std::vector<Param> &params,
+                                                      std::vector<Param> &legal,
+                                                      uint64_t &partsLeft) {
+  if (params.empty() && legal.empty())
+    return llvm::Error::success();
+  return replaceByPieces(target, params, legal, partsLeft);
+}
+
+bool exceeds(Type type, const Limits &limits) {
+  return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
+}
+
+/// With the bits of all types merged, each count is at least the greatest of its kind.
+bool mayExceed(const Function &function, const Limits &limits) {
+  uint64_t merged = 0;
+  for (const Block &block : function.blocks)
+    for (Value value = 0; value < block.graph.size(); ++value)
+      merged |= block.graph.type(value).raw();
+  return exceeds(Type::fromRaw(merged), limits);
 }
 
 /// The readers have limits of their own, but what is built meets none until here.
-llvm::Error checkLimits(const Function &function, const DataModel &model, const Limits &limits) {
-  const auto exceeds = [&](Type type) {
-    return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
-  };
-  for (const Block &block : function.blocks) {
-    // With the bits of all types merged, each count is at least the greatest of its kind.
-    uint64_t merged = 0;
+[[gnu::cold, gnu::noinline]] llvm::Error checkLimits(const Function &function,
+                                                     const DataModel &model, const Limits &limits) {
+  for (const Block &block : function.blocks)
     for (Value value = 0; value < block.graph.size(); ++value)
-      merged |= block.graph.type(value).raw();
-    for (Value value = 0; exceeds(Type::fromRaw(merged)) && value < block.graph.size(); ++value)
-      if (const Type type = block.graph.type(value); exceeds(type))
+      if (const Type type = block.graph.type(value); exceeds(type, limits))
         if (llvm::Error error = verifyType(type, model, limits))
           return error;
-  }
   return llvm::Error::success();
 }
 
@@ -94,7 +105,7 @@ llvm::Error Legalizer::Workspace::run(const Function &function, const Module *mo
   store.function = &function;
   store.nextSlot.reset();
   store.trace = trace;
-  if (trace)
+  if (trace) [[unlikely]]
     *trace = {};
 
   legal.name = function.name;
@@ -104,8 +115,9 @@ llvm::Error Legalizer::Workspace::run(const Function &function, const Module *mo
   // A part of a parameter takes about as much memory as eight nodes.
   const Limits &limits = options.limits;
   uint64_t partsLeft = std::max(limits.nodes / 8, limits.lanes);
-  if (llvm::Error error = checkLimits(function, target.model(), limits))
-    return error;
+  if (mayExceed(function, limits))
+    if (llvm::Error error = checkLimits(function, target.model(), limits))
+      return error;
   if (llvm::Error error = splitParams(target, function.params, legal.params, partsLeft))
     return error;
   if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))
@@ -119,7 +131,7 @@ llvm::Error Legalizer::Workspace::run(const Function &function, const Module *mo
       return error;
     if (llvm::Error error = driver.run(combined, i, module, block.graph))
       return error;
-    if (trace)
+    if (trace) [[unlikely]]
       combined.renumber(i, trace->parts.back());
   }
   return llvm::Error::success();
@@ -129,6 +141,7 @@ llvm::Error Legalizer::runInto(Function &out, const Function &function, const Mo
                                Trace *trace) {
   if (&out == &function)
     return llvm::make_error<Diagnostic>("a function cannot be legalized into itself");
+  workspace->driver.inPlace = true;
   if (llvm::Error error = workspace->run(function, module, trace, out)) {
     out = {};
     return error;
@@ -139,6 +152,7 @@ llvm::Error Legalizer::runInto(Function &out, const Function &function, const Mo
 llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
                                         Trace *trace) {
   Function legal;
+  workspace->driver.inPlace = false;
   if (llvm::Error error = workspace->run(function, module, trace, legal))
     return error;
   return legal;

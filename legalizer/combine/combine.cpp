@@ -116,6 +116,12 @@ private:
 
 Combined::Combined(const Function &function, const TargetSpec &target, const Options &options)
     : function(function) {
+  const combine::BlockRewriter rewriter(target, options);
+  if (function.blocks.size() != 1 || rewriter.matchesAnywhere(function.blocks[0].graph))
+    rewrite(target, options);
+}
+
+[[gnu::noinline]] void Combined::rewrite(const TargetSpec &target, const Options &options) {
   std::vector<std::vector<combine::PhiEdit>> plan;
   if (options.narrowShufflePhis && function.blocks.size() > 1)
     plan = combine::planShufflePhis(function, target);

@@ -28,6 +28,7 @@ private:
     llvm::SmallVector<Value, 0> renumbered;
   };
 
+  void rewrite(const TargetSpec &target, const Options &options);
   bool isChanged(size_t index) const { return index < changed.size() && changed[index]; }
 
   const Function &function;

@@ -241,7 +241,8 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
 } // namespace
 
 Out splitLanes(Builder &b, const Inst &inst) {
-  if (traits(inst.op).shape == Shape::Cast && floats::skipsSingle(inst[0].type, inst.type))
+  if (traits(inst.op).shape == Shape::Cast &&
+      (floats::isHalf(inst.type) || floats::isHalf(inst[0].type)))
     if (const Val staged = floats::castThroughSingle(b, inst))
       return staged;
   const bool known = !inst.type.isScalable() &&

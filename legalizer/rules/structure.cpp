@@ -175,11 +175,11 @@ Val lowerFixed(Builder &b, const Inst &inst) {
 bool isNativeScalable(Builder &b, const Inst &inst) {
   const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && arg.form != Form::Chunks; };
   const bool extracts = inst.op == Op::ExtractVectorElt;
-  const bool hasMask = info(inst.op).operands.find(role::Mask) != std::string_view::npos;
-  if (hasMask && b.isLegal(inst.type) && b.target.compareResult(inst.type) != inst.type.asBool())
-    return false;
   const bool moves = inst.op == Op::ExtractSubvector || inst.op == Op::ConcatVectors;
-  return !moves && b.isLegal(inst.type) && llvm::all_of(inst.args, isWhole) &&
+  if (moves || !b.isLegal(inst.type) || !llvm::all_of(inst.args, isWhole))
+    return false;
+  const bool hasMask = info(inst.op).operands.find(role::Mask) != std::string_view::npos;
+  return (!hasMask || b.target.compareResult(inst.type) == inst.type.asBool()) &&
          b.has(inst.op, extracts ? inst[0].type : inst.type);
 }
 

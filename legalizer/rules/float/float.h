@@ -18,12 +18,8 @@ Out lowerMath(Builder &b, const Inst &inst);
 /// The same for `f16` and `bf16`.
 Out lowerHalfMath(Builder &b, const Inst &inst);
 
-/// Whether a cast goes between halves and lanes that are wider than `f32`, which could bridge them.
-inline bool skipsSingle(Type from, Type to) {
-  return isHalf(from) ? to.bits() > 32 : to.kind() == Kind::F16 && from.isInt() && from.bits() > 32;
-}
-/// Such a cast of vectors in two steps, where no registers have both types with the same lanes.
-/// Gives no value otherwise.
+/// A cast between vectors of halves and of much wider lanes, in two steps, where no registers have
+/// both with the same lanes but `f32` bridges them. Gives no value for any other operation.
 Val castThroughSingle(Builder &b, const Inst &inst);
 
 Val lowerExtend(Builder &b, const Inst &inst);

@@ -40,10 +40,12 @@ Val fusedInDouble(Builder &b, const Inst &inst) {
 Val castThroughSingle(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const bool fromHalf = isHalf(x.type);
+  const bool toF16 = inst.type.kind() == Kind::F16 && x.type.isInt();
   const Type half = fromHalf ? x.type : inst.type;
   const Type wide = fromHalf ? inst.type : x.type;
   // Extending a NaN need not keep its sign.
-  if (inst.op == Op::FGetSign)
+  const bool byValue = info(inst.op).shape == Shape::Cast && inst.op != Op::FGetSign;
+  if (!byValue || !(fromHalf || toF16) || wide.bits() <= 32)
     return {};
   const uint32_t lanes = b.chunkLanes(wide);
   const Type single = half.withElement(Type::f32());
