@@ -67,7 +67,7 @@ endfunction()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 lanefit_unit(everyday .)
 lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|integer|plumbing)"
-             "memory/(element|lanes|pieces|whole|words)")
+             params|predicated "memory/(element|lanes|pieces|whole|words)")
 lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
              "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
              "divide|division|dynamic_lanes|hooks|lane_masks|libcall|opaque|own_node|shuffle_phi")

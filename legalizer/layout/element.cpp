@@ -45,7 +45,7 @@ Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
 }
 
 /// Changes the width of a scalable register with no instruction for it.
-Val convertScalable(Builder &b, Val reg, Type type, Fill fill) {
+[[gnu::cold]] Val convertScalable(Builder &b, Val reg, Type type, Fill fill) {
   if (type.isBool() && b.target.compareResult(reg.type) == type && b.has(Op::SetCC, reg.type)) {
     const Val low = b.bitAnd(reg, b.constant(reg.type, 1));
     return b.compare(Cond::NE, low, b.constant(reg.type, 0));

@@ -93,7 +93,7 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
 }
 
 /// Does a scalable chunk one lane at a time, for as many lanes as it has at the greatest vscale.
-Out applyToEachLane(Builder &b, const Inst &inst, std::string_view reason) {
+[[gnu::cold]] Out applyToEachLane(Builder &b, const Inst &inst, std::string_view reason) {
   constexpr uint64_t MostLanes = 16384;
   const uint64_t least = uint64_t{inst.type.lanes()} * b.model.minVScale;
   const uint64_t most = uint64_t{inst.type.lanes()} * b.model.maxVScale;
@@ -125,37 +125,6 @@ Out applyToEachLane(Builder &b, const Inst &inst, std::string_view reason) {
   }
   const Val first = scalable::fromScalars(b, inst.type, firsts);
   return {first, inst.second ? scalable::fromScalars(b, inst.second, seconds) : Val{}};
-}
-
-/// The operation with no mask or length, which is right because the lanes that they turn off may
-/// be anything. Only a trap must not come from them.
-Val ignorePredicate(Builder &b, const Inst &inst, Val mask, Val length) {
-  const Val off = b.constant(inst.type.asBool(), 0);
-  if (inst.op == Op::VpSelect)
-    return b.select(inst[0], inst[1], inst[2]);
-  if (inst.op == Op::VpMerge)
-    return b.select(b.select(b.lanesBelow(inst.type, length), inst[0], off), inst[1], inst[2]);
-  if (info(inst.op).newLanes[1] != Pad::One)
-    return b.emit(inst).value;
-  const Val active = b.select(b.lanesBelow(inst.type, length), mask, off);
-  const Val divisor = b.select(active, inst[1], b.constant(inst.type, 1));
-  return b.emit(inst.op, inst.type, {inst[0], divisor}, inst.imm, inst.flags);
-}
-
-/// Whether the target has the `vp_` form on chunks of these lanes, with no element changed.
-bool hasPredicated(Builder &b, const Inst &inst, uint32_t lanes, Flags modifier) {
-  const Shape shape = info(inst.op).shape;
-  const auto fits = [&](Type type) {
-    return b.isLegal(type.withLanes(lanes)) &&
-           b.target.has(inst.op, type.withLanes(lanes), modifier);
-  };
-  if (lanes == Builder::Scalars || (shape != Shape::Compare && !fits(inst.type)))
-    return false;
-  const Type data = (shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
-  return llvm::all_of(inst.args.drop_front(modifier == Flags::Vp ? 0 : 1),
-                      [&](Val arg) { return fits(arg.type); }) &&
-         b.isLegal(b.target.compareResult(data)) &&
-         (inst.op != Op::SetCC || b.target.hasCondition(inst.cond(), data));
 }
 
 } // namespace
@@ -214,8 +183,6 @@ Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad) {
   return b.pad(chunk, live, b.constant(element, pad == Pad::One ? 1 : 0));
 }
 
-namespace {
-
 uint32_t lanesFor(Builder &b, const Inst &inst) {
   const auto isAlike = [&](const Val &arg) { return arg.type == inst.type; };
   if (!inst.second && inst[0].form == Form::Chunks && llvm::all_of(inst.args, isAlike))
@@ -237,8 +204,6 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
     note(arg.type);
   return commonLanes(b, types, inst.args);
 }
-
-} // namespace
 
 Out splitLanes(Builder &b, const Inst &inst) {
   if (traits(inst.op).shape == Shape::Cast &&
@@ -265,36 +230,6 @@ Out unroll(Builder &b, const Inst &inst, std::string_view reason) {
   b.remark(Remark::Cost::Unrolled, reason);
   return inst.type.isScalable() ? applyToEachLane(b, inst, reason)
                                 : applyToChunks(b, inst, Builder::Scalars);
-}
-
-Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
-  const Flags modifier = mask ? Flags::Vp : Flags::None;
-  const uint32_t lanes = lanesFor(b, inst);
-  const bool castsConstant = info(inst.op).shape == Shape::Cast && b.constantOf(inst[0]);
-  if (castsConstant || !hasPredicated(b, inst, lanes, modifier))
-    return ignorePredicate(b, inst, mask, length);
-
-  length = b.zext(length, b.isLegal(length.type) ? length.type.bits() : b.model.indexType.bits());
-  const Type data =
-      (info(inst.op).shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
-  llvm::SmallVector<Vals, 4> operands;
-  for (const Val &arg : inst.args)
-    operands.push_back(b.chunks(arg, lanes));
-  if (mask)
-    operands.push_back(b.chunks(mask, lanes));
-
-  Vals results;
-  for (uint32_t n = 0; n < operands[0].size(); ++n) {
-    Vals args;
-    for (const Vals &chunks : operands)
-      args.push_back(chunks[n]);
-    if (mask)
-      args.back() = b.condition(args.back(), data);
-    args.push_back(b.chunkLength(length, inst.type, lanes, n));
-    const Inst piece{inst.op, inst.type.withLanes(lanes), args, inst.imm, inst.flags | modifier};
-    results.push_back(b.node(piece).value);
-  }
-  return b.fromChunks(inst.type, results);
 }
 
 } // namespace lanefit

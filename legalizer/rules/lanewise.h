@@ -7,6 +7,8 @@ namespace lanefit {
 
 /// The lanes of chunks in which all these vector types can be held, given how `args` are held now.
 uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args);
+/// The same for the operands and results of an operation.
+uint32_t lanesFor(Builder &b, const Inst &inst);
 
 /// Fills the padding of the last chunk of a vector as the opcode table asks.
 Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad);

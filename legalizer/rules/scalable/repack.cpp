@@ -61,7 +61,8 @@ bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
 }
 
 /// Makes each new chunk of a mask by comparing a vector that is built lane by lane.
-Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
+[[gnu::cold]] Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes,
+                                     size_t count) {
   const Type from = chunks[0].type;
   const auto found = llvm::find_if(b.target.legalTypes, [&](Type type) {
     return type.sameShape(from.withLanes(lanes)) && !type.isBool();
