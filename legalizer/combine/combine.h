@@ -28,6 +28,7 @@ private:
     llvm::SmallVector<Value, 0> renumbered;
   };
 
+  /// Fills `changed` with the blocks that a rewrite applies to.
   [[gnu::cold]] void rewrite(const TargetSpec &target, const Options &options);
   bool isChanged(size_t index) const { return index < changed.size() && changed[index]; }
 

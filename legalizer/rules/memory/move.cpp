@@ -190,7 +190,7 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
     move.mem.type = move.type = move.index.type.withElement(move.mem.type);
     return {lowerHistogram(b, move, rest.number, rest.free)};
   }
-  move.isStore = info(op).results.front() == role::Chain;
+  move.isStore = traits(op).yieldsChain;
   move.type = move.isStore ? move.data.type : input.types[0];
   if (move.mem.type.isPointer() && !move.type.isPointer())
     move.mem.type = move.mem.type.asInt();
