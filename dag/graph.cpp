@@ -100,69 +100,63 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
           {next.notTaken, args.drop_front(next.takenArgs)}};
 }
 
-Value GraphWriter::markLive(const Graph &from, Value *number) {
-  constexpr Value Live = 0;
-  const Node *const nodes = from.nodes.data();
-  const uint32_t *const words = from.words.data();
-  std::memset(number, 0xFF, from.size() * sizeof(Value));
-  for (const Value root : from.roots())
-    number[root] = Live;
+void GraphWriter::sweep(llvm::SmallVectorImpl<Value> &renumbered) {
+  renumbered.assign(graph.size(), 0);
+  for (Value value = 0; value < graph.size(); ++value)
+    for (const Value operand : graph.operands(value))
+      ++renumbered[operand];
+  const Value firstDead = sweepCounted(renumbered.data());
+  std::iota(renumbered.begin(), renumbered.begin() + firstDead, 0);
+}
 
-  Value firstDead = from.size();
-  for (Value value = from.size(); value-- > 0;) {
-    const Node &node = nodes[value];
-    if (node.op == Op::Result) {
-      number[value - node.results] &= number[value];
-    } else if (number[value] == Live) {
-      for (const Value operand : llvm::ArrayRef(words + node.start, node.operandCount))
-        number[operand] = Live;
-    } else {
-      firstDead = value;
-    }
+Value GraphWriter::sweepCounted(uint32_t *uses) {
+  const Value firstDead = releaseDead(uses);
+  if (firstDead != graph.size())
+    closeGaps(firstDead, uses);
+  return firstDead;
+}
+
+inline Value GraphWriter::releaseDead(uint32_t *uses) const {
+  for (const Value root : graph.roots())
+    ++uses[root];
+  Value firstDead = graph.size();
+  for (Value value = graph.size(); value-- > 0;) {
+    if (uses[value] != 0 || graph[value].op == Op::Result)
+      continue;
+    for (Value result = value + 1; result < graph.next(value); ++result)
+      uses[value] |= uses[result];
+    if (uses[value] != 0)
+      continue;
+    firstDead = value;
+    for (const Value operand : graph.operands(value))
+      --uses[operand];
   }
   return firstDead;
 }
 
-void GraphWriter::copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered) {
-  const Value size = from.size();
-  renumbered.resize_for_overwrite(size);
-  Value *const number = renumbered.data();
-  const Value firstDead = markLive(from, number);
-
-  // All that lies before the first dead node keeps its number, and is copied in bulk.
-  const Node *const oldNodes = from.nodes.data();
-  std::iota(number, number + firstDead, 0);
-  if (&from != &graph) {
-    startFrom(from);
-    std::copy_n(oldNodes, firstDead, graph.nodes.extend(size));
-    graph.rootValues = from.rootValues;
-    graph.annotations = from.annotations;
-  }
-
+[[gnu::noinline]] void GraphWriter::closeGaps(Value firstDead, uint32_t *uses) {
   Node *const nodes = graph.nodes.data();
   uint32_t *const words = graph.words.data();
+  const Value size = graph.size();
+  Value *const numbers = uses;
+  // With the rest filled in, no operand needs a test.
+  std::iota(numbers, numbers + firstDead, 0);
   Value next = firstDead;
   bool isLive = false;
   for (Value value = firstDead; value < size; ++value) {
-    // Of a node with several results, only the first has its mark.
-    if (oldNodes[value].op != Op::Result)
-      isLive = number[value] != NoValue;
+    // Of a node with several results, the first speaks for all.
+    if (nodes[value].op != Op::Result)
+      isLive = uses[value] != 0;
+    numbers[value] = isLive ? next : NoValue;
     if (!isLive)
       continue;
-    const Node &node = nodes[next] = oldNodes[value];
-    number[value] = next++;
+    const Node &node = nodes[next++] = nodes[value];
     for (Value &operand : llvm::MutableArrayRef(words + node.start, node.operandCount))
-      operand = number[operand];
+      operand = numbers[operand];
   }
-
   graph.nodes.truncate(next);
   for (Value &root : graph.rootValues)
-    root = number[root];
-}
-
-Graph GraphWriter::takeLive(llvm::SmallVectorImpl<Value> &renumbered) {
-  copyLive(graph, renumbered);
-  return std::move(graph);
+    root = numbers[root];
 }
 
 } // namespace lanefit

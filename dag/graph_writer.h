@@ -61,16 +61,17 @@ struct NodeSpec {
 /// The most results that one node can have.
 constexpr size_t MaxResults = UINT16_MAX;
 
-// Choices without a branch, for loops over nodes in which no branch could be predicted.
-constexpr uint32_t maskIf(bool holds) { return 0 - static_cast<uint32_t>(holds); }
-constexpr uint32_t choose(uint32_t mask, uint32_t x, uint32_t y) { return y ^ (mask & (x ^ y)); }
-
 class GraphWriter {
 public:
   explicit GraphWriter(Graph &graph) : graph(graph) {}
 
   /// Adds a node. Without an origin, it is its own.
   Value append(const NodeSpec &spec, Value origin = NoValue) {
+    return append(spec, origin, [](Value) {});
+  }
+  /// The same, and shows each operand to `onOperand`.
+  template <typename OnOperand>
+  Value append(const NodeSpec &spec, Value origin, OnOperand onOperand) {
     const Value id = graph.size();
     Node node;
     node.type = spec.types[0];
@@ -90,12 +91,13 @@ public:
       result.origin = node.origin;
       records[i] = result;
     }
-    appendWords(spec.operands, spec.payload);
+    appendWords(spec.operands, spec.payload, onOperand);
     return id;
   }
 
   /// Adds a node of another graph as it is, but for its operands.
-  Value copy(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
+  template <typename OnOperand>
+  Value copy(const Graph &from, Value node, llvm::ArrayRef<Value> operands, OnOperand onOperand) {
     const Node *const records = &from[node];
     const uint32_t results = records->results;
     const Payload payload = from.payload(node);
@@ -105,21 +107,19 @@ public:
     copies->start = static_cast<uint32_t>(graph.words.size());
     for (uint32_t i = 1; i < results; ++i)
       copies[i] = records[i];
-    appendWords(operands, payload);
+    appendWords(operands, payload, onOperand);
     return id;
   }
 
   class Copier;
-  /// Empties the graph, and gives it the words of another, and a spare one, so that records of that
-  /// graph can be taken over as they are.
-  void startFrom(const Graph &from) {
-    clear();
-    uint32_t *const words = graph.words.extend(from.words.size() + 1);
-    *std::copy(from.words.begin(), from.words.end(), words) = 0;
+  /// Gives an empty graph the words of another, so that a `Copier` can take over its records.
+  void takeWordsOf(const Graph &from) {
+    std::ranges::copy(from.words, graph.words.extend(from.words.size()));
   }
 
   void setRoots(llvm::ArrayRef<Value> roots) {
-    graph.rootValues.assign(roots.begin(), roots.end());
+    graph.rootValues.resize_for_overwrite(roots.size());
+    copyWords(roots, graph.rootValues.data());
   }
   void setAnnotations(std::shared_ptr<const Annotations> shared) {
     graph.annotations = std::move(shared);
@@ -135,18 +135,23 @@ public:
     graph.rootValues.clear();
   }
 
-  /// Takes the memory of another graph, if that has any. Both are left to be cleared.
-  void takeMemoryOf(Graph &other) {
-    graph.nodes = std::move(other.nodes);
-    graph.words = std::move(other.words);
+  /// Exchanges nodes and words, and their memory, with another graph.
+  void swapNodes(Graph &other) {
+    graph.nodes.swapMemory(other.nodes);
+    graph.words.swapMemory(other.words);
   }
+  [[gnu::noinline]] void copyNodes(const Graph &from) {
+    graph.nodes = from.nodes;
+    graph.words = from.words;
+  }
+  bool hasMemory() const { return graph.nodes.capacity() != 0; }
 
-  /// Replaces the graph by the nodes of `from` that its roots reach, in their order. `renumbered`
-  /// receives the new number of each old value, or `NoValue`. The words of the others stay.
-  void copyLive(const Graph &from, llvm::SmallVectorImpl<Value> &renumbered);
-
-  /// Drops the graph's own dead nodes in the same way, and hands it over with its memory.
-  Graph takeLive(llvm::SmallVectorImpl<Value> &renumbered);
+  /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
+  /// number of each old value, or `NoValue`.
+  void sweep(llvm::SmallVectorImpl<Value> &renumbered);
+  /// The same for one who knows how many operands name each value. Gives the first that is dropped,
+  /// from which on the counts are replaced by the new numbers.
+  Value sweepCounted(uint32_t *uses);
 
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
   static const std::shared_ptr<const Annotations> &annotations(const Graph &graph) {
@@ -154,12 +159,16 @@ public:
   }
 
 private:
-  void appendWords(llvm::ArrayRef<Value> operands, Payload payload) {
-    copyWords(payload, copyWords(operands, graph.words.extend(operands.size() + payload.size())));
+  template <typename OnOperand>
+  void appendWords(llvm::ArrayRef<Value> operands, Payload payload, OnOperand onOperand) {
+    uint32_t *word = graph.words.extend(operands.size() + payload.size());
+    for (const Value operand : operands)
+      onOperand(*word++ = operand);
+    copyWords(payload, word);
   }
   /// Nodes have few words of each kind, which take less time to move than a call does. The last
   /// move may overlap the one before it.
-  static uint32_t *copyWords(llvm::ArrayRef<uint32_t> words, uint32_t *to) {
+  static void copyWords(llvm::ArrayRef<uint32_t> words, uint32_t *to) {
     const size_t count = words.size();
     if (count >= 4) {
       for (size_t i = 0; i + 4 < count; i += 4)
@@ -170,51 +179,30 @@ private:
       to[count / 2] = words[count / 2];
       to[count - 1] = words[count - 1];
     }
-    return to + count;
   }
-  /// Leaves `NoValue` at each node that the roots do not reach, and gives the first of them.
-  static Value markLive(const Graph &from, Value *number);
+  /// Takes back the uses by dead nodes, so that just those have none. Gives the first of them.
+  Value releaseDead(uint32_t *uses) const;
+  void closeGaps(Value firstDead, uint32_t *uses);
 
   Graph &graph;
 };
 
-/// Appends records of the graph that this one was started from. The graph may not be used until the
-/// copier is gone.
+/// Appends records of the graph whose words this one has taken, into room that is reserved. The
+/// graph may not be used until the copier is gone.
 class GraphWriter::Copier {
 public:
-  Copier(Graph &graph, const Graph &from, size_t most)
-      : graph(graph), words(graph.words.data()), end(graph.size()),
-        spare(static_cast<uint32_t>(from.words.size())) {
-    graph.nodes.reserve(end + most);
-    nodes = graph.nodes.data();
-  }
-  ~Copier() { graph.nodes.extend(end - graph.size()); }
+  explicit Copier(Graph &graph)
+      : graph(graph), words(graph.words.data()), nodes(graph.nodes.data()), end(graph.size()) {}
+  ~Copier() { graph.nodes.setSize(end); }
   Copier(const Copier &) = delete;
   Copier &operator=(const Copier &) = delete;
 
   const Node &operator[](Value value) const { return nodes[value]; }
   Value size() const { return end; }
   void add(const Node &record) { nodes[end++] = record; }
-
-  /// Renumbers the operands of a record, and gives the greatest; zero if there is none. Their count
-  /// is hard to predict, so the usual ones take the same steps.
-  Value renumber(const Node &record, const Value *numbers) {
-    const uint32_t count = record.operandCount;
-    const uint32_t any = maskIf(count != 0);
-    // Without operands, the steps go to the spare word, which stays zero.
-    Value *const operands = words + choose(any, record.start, spare);
-    const uint32_t last = count + any;
-    const Value x = numbers[operands[0]] & any;
-    const Value y = numbers[operands[last / 2]] & any;
-    const Value z = numbers[operands[last]] & any;
-    Value greatest = std::max(x, y);
-    greatest = std::max(greatest, z);
-    for (uint32_t i = 1; count > 3 && i < last; ++i)
-      greatest = std::max(greatest, operands[i] = numbers[operands[i]]);
-    operands[0] = x;
-    operands[last / 2] = y;
-    operands[last] = z;
-    return greatest;
+  /// The operands that a record will have, for the caller to renumber.
+  llvm::MutableArrayRef<Value> operands(const Node &record) const {
+    return {words + record.start, record.operandCount};
   }
 
 private:
@@ -222,7 +210,6 @@ private:
   uint32_t *words;
   Node *nodes;
   Value end;
-  uint32_t spare;
 };
 
 } // namespace lanefit

@@ -7,7 +7,7 @@
 namespace lanefit {
 namespace {
 
-constexpr size_t LinksAtOnce = 64;
+constexpr size_t SpareLinks = 48;
 constexpr size_t SmallestTable = 64;
 
 uint32_t hashOf(const NodeSpec &spec) {
@@ -55,6 +55,12 @@ void Interner::reset() {
   hashed = 0;
 }
 
+void Interner::reset(const Graph &from) {
+  reset();
+  writer().takeWordsOf(from);
+  growLinks(from.size());
+}
+
 bool Interner::equals(Value node, const NodeSpec &spec) const {
   const Node &record = built[node];
   if (record.op != spec.op || record.type != spec.types[0] ||
@@ -81,10 +87,13 @@ Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value
 }
 
 [[gnu::noinline]] void Interner::growLinks(size_t needed) {
-  // All ones is `NoValue` in both fields.
   const size_t used = links.size();
-  links.resize_for_overwrite(used + std::max(needed, LinksAtOnce));
-  std::memset(&links[used], 0xFF, (links.size() - used) * sizeof(Links));
+  const size_t size = built.size() + needed + SpareLinks;
+  writer().reserve(size, 0);
+  links.resize_for_overwrite(size);
+  uses.resize_for_overwrite(size);
+  std::memset(&links[used], NoUser, (size - used) * sizeof(Links));
+  std::memset(&uses[used], 0, (size - used) * sizeof(uint32_t));
 }
 
 Value Interner::internHashed(const NodeSpec &spec) {
@@ -108,7 +117,7 @@ Value Interner::internHashed(const NodeSpec &spec) {
 [[gnu::flatten]] Value Interner::internBinary(Op op, Type type, Value x, Value y, Flags flags) {
   const Value list = std::max(x, y);
   unsigned length = 0;
-  for (Value user = links[list].firstUser; user != NoValue; user = links[user].nextSibling) {
+  for (Value user = links[list].firstUser; user != NoUser; user = links[user].nextSibling) {
     const llvm::ArrayRef<Value> theirs = built.operands(user);
     if ((built[user].op == op && theirs.front() == x && theirs.back() == y) ||
         ++length == LongestList)

@@ -15,14 +15,15 @@ public:
   void reserve(size_t values) {
     writer().reserve(values, values * 4);
     links.reserve(values);
+    uses.reserve(values);
   }
   /// Starts a new graph in the memory of the last.
   void reset();
   /// The same, for one into which `copyRun` is to copy from another.
-  void reset(const Graph &from) {
-    reset();
-    writer().startFrom(from);
-  }
+  void reset(const Graph &from);
+  /// Drops the nodes that the roots do not reach. No node can be added after that.
+  void sweep() { writer().sweepCounted(uses.data()); }
+
   /// Gives the node that equals `spec`, adding it if there is none or if it must stay `distinct`.
   Value intern(const NodeSpec &spec, bool distinct = false) {
     const Lookup found =
@@ -46,46 +47,54 @@ public:
   /// The same for the commonest operations: one result, two operands and no payload.
   Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
   /// Copies nodes of the graph given to `reset`, from `first` on, and notes their numbers in
-  /// `copies`. Gives the first that has a record which `takes` declines, has an operand whose
-  /// number is `unmade` or more, or may have an equal. A leaf is taken to have none.
+  /// `copies`. Gives the first that has a record which `takes` declines, has more than three
+  /// operands or one whose number is `unmade` or more, or may have an equal. A leaf is taken to
+  /// have none.
   template <typename Takes>
   Value copyRun(const Graph &from, Value first, Value *copies, Value unmade, Takes takes) {
     const Value size = from.size();
-    if (const size_t most = size_t{built.size()} + (size - first); most > links.size())
-      growLinks(most - links.size());
-    GraphWriter::Copier copier(built, from, size - first);
+    makeRoom(size - first);
+    GraphWriter::Copier copier(built);
     Links *const lists = links.data();
+    uint32_t *const counts = uses.data();
     const Node *const records = &from[0];
     Value value = first;
     for (; value < size && takes(records[value]); ++value) {
       const Node &record = records[value];
-      const Value id = copier.size();
-      const Value newest = copier.renumber(record, copies);
-      if (newest >= unmade)
-        break;
-      // A node that is on no list goes through the same steps with its own, which stays empty.
-      const uint32_t isListed = maskIf(traits(record.op).isListed);
-      Value &head = lists[choose(isListed, newest, id)].firstUser;
-      if (head != NoValue && !hasRoomFor(record.op, head, copier))
-        break;
-      lists[id].nextSibling = std::exchange(head, id | ~isListed);
+      if (const llvm::MutableArrayRef<Value> operands = copier.operands(record);
+          !operands.empty()) {
+        // The count is hard to predict, so one, two and three operands take the same steps.
+        const size_t count = operands.size();
+        const Value x = copies[operands.front()];
+        const Value y = copies[operands[count / 2]];
+        const Value z = copies[operands.back()];
+        const Value newest = std::max(x, std::max(y, z));
+        if (count > 3 || newest >= unmade)
+          break;
+        Value &head = lists[newest].firstUser;
+        if (head != NoUser && !hasRoomFor(record.op, head, copier))
+          break;
+        lists[copier.size()].nextSibling = std::exchange(head, copier.size());
+        counts[operands.front() = x] += 1;
+        counts[operands[count / 2] = y] += count / 2;
+        counts[operands.back() = z] += count & (count / 2);
+      }
+      copies[value] = copier.size();
       copier.add(record);
-      copies[value] = id;
     }
     return value;
   }
 
   /// Adds a node that must stay distinct from all others.
   Value append(const NodeSpec &spec) {
-    if (built.size() + spec.types.size() > links.size())
-      growLinks(spec.types.size());
+    makeRoom(spec.types.size());
     const Flags flags = spec.operands.empty() ? spec.flags : spec.flags | inherited;
-    return writer().append({spec.op, spec.types, spec.operands, spec.payload, flags}, origin);
+    return writer().append({spec.op, spec.types, spec.operands, spec.payload, flags}, origin,
+                           Counter{uses.data()});
   }
   Value append(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
-    if (built.size() + from[node].results > links.size())
-      growLinks(from[node].results);
-    return writer().copy(from, node, operands);
+    makeRoom(from[node].results);
+    return writer().copy(from, node, operands, Counter{uses.data()});
   }
   GraphWriter writer() { return GraphWriter(built); }
 
@@ -97,6 +106,13 @@ public:
 private:
   static constexpr unsigned LongestList = 6;
 
+  /// Ends a list. The first node has no operands, so it is on none.
+  static constexpr Value NoUser = 0;
+
+  struct Counter {
+    void operator()(Value operand) const { ++uses[operand]; }
+    uint32_t *uses;
+  };
   struct Links {
     Value firstUser;
     Value nextSibling;
@@ -120,7 +136,7 @@ private:
     for (const Value operand : operands.drop_front())
       newest = std::max(newest, operand);
     unsigned length = 0;
-    for (Value user = links[newest].firstUser; user != NoValue; user = links[user].nextSibling) {
+    for (Value user = links[newest].firstUser; user != NoUser; user = links[user].nextSibling) {
       if (built[user].op == op && isEqual(user))
         return {.node = user};
       ++length;
@@ -130,7 +146,7 @@ private:
   /// Whether a list is not full, and has no node with this opcode.
   bool hasRoomFor(Op op, Value head, const GraphWriter::Copier &nodes) const {
     unsigned length = 0;
-    for (Value user = head; user != NoValue; user = links[user].nextSibling)
+    for (Value user = head; user != NoUser; user = links[user].nextSibling)
       if (nodes[user].op == op || ++length == LongestList)
         return false;
     return true;
@@ -147,10 +163,15 @@ private:
   Value internHashed(const NodeSpec &spec);
   void emptyTable(size_t buckets);
   void growTable();
+  void makeRoom(size_t values) {
+    if (built.size() + values > links.size()) [[unlikely]]
+      growLinks(values);
+  }
   void growLinks(size_t needed);
 
   Graph built;
   llvm::SmallVector<Links, 0> links;
+  llvm::SmallVector<uint32_t, 0> uses; // How many operands name each value; as long as `links`.
   llvm::SmallVector<Bucket, 0> table;
   uint32_t hashed = 0;
 };

@@ -49,14 +49,16 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
                           op != Op::VectorShuffle && !derived.yieldsElement &&
                           !row.operands.ends_with(role::Factor) &&
                           !row.operands.ends_with(role::CondCode);
-  derived.isPlain = (derived.isHadByResult && row.results.size() == 1) || derived.isAlwaysHad ||
-                    op == Op::Result || op == Op::Register || op == Op::TargetConstant ||
-                    op == Op::Symbol || op == Op::Poison;
+  const bool isAccess = row.shape == Shape::Memory || row.shape == Shape::Atomic || op == Op::VAArg;
+  derived.isPlain = row.shape == Shape::Leaf
+                        ? op == Op::Register || op == Op::TargetConstant || op == Op::Symbol ||
+                              op == Op::Poison || op == Op::Result
+                        : !isAccess && op != Op::FpRound && op != Op::VectorShuffle &&
+                              !row.operands.ends_with(role::Factor);
   derived.isNormal = !holdsAny(row.operands, "bqme") && !holdsAny(row.results, "bqe");
   derived.staysDistinct =
       row.shape == Shape::Opaque || row.shape == Shape::Atomic || op == Op::Histogram ||
       (row.shape == Shape::Plumbing && op != Op::TokenFactor && op != Op::Libcall);
-  derived.isListed = row.shape != Shape::Leaf && !derived.staysDistinct;
   return derived;
 }
 

@@ -34,10 +34,8 @@ struct alignas(8) OpTraits {
   bool isAlwaysHad : 1 = false;
   /// Whether a target has it depends on nothing but the type of its first result.
   bool isHadByResult : 1 = false;
-  /// A copy needs no look at its operands or payload: the target has it if its type has it.
+  /// Where a target has it on all its types, a copy needs no look at its payload or operands.
   bool isPlain : 1 = false;
-  /// It is neither a leaf nor of a kind that stays distinct.
-  bool isListed : 1 = false;
   /// Two such nodes stay two even if they are equal; for memory, that depends on the access.
   bool staysDistinct : 1 = false;
 };

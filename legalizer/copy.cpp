@@ -70,29 +70,36 @@ Type vectorOf(const Graph &graph, Value node) {
   return graph.type(node);
 }
 
-[[gnu::flatten, gnu::noinline]] Value Driver::copyPlain(Value first) {
-  Store &store = *b.store;
-  return b.nodes.copyRun(*in, first, copies.data(), Rewritten, [&](const Node &record) {
-    // A second result is nearly always a chain or glue; any other takes the long way.
-    const uint32_t mostResults = (&record)[record.results - 1].type.isData() ? 1 : 2;
-    return traits(record.op).isPlain && record.results <= mostResults &&
-           store.has(feature::of(record.op, record.flags), record.type);
-  });
+void Driver::tabulatePlain() {
+  for (size_t i = 0; i < OpCount; ++i) {
+    const auto op = static_cast<Op>(i);
+    const OpTraits row = traits(op);
+    // No result but the first of these holds data.
+    const bool isCopy = op == Op::CopyFromReg || op == Op::CopyToReg || op == Op::Result;
+    if (row.isPlain && (row.isAlwaysHad || row.shape == Shape::Leaf || b.target.hasEverywhere(op)))
+      plainResults[i] = isCopy ? 3 : 1;
+  }
 }
 
-[[gnu::flatten]] bool Driver::copyRun(Value &next) {
+[[gnu::flatten, gnu::noinline]] Value Driver::copyPlain(Value first) {
+  return b.nodes.copyRun(*in, first, copies.data(), Rewritten,
+                         [this, &spec = b.target](const Node &record) {
+                           return record.results <= plainResults[static_cast<size_t>(record.op)] &&
+                                  !has(record.flags, Modifiers) && spec.isLegal(record.type);
+                         });
+}
+
+bool Driver::copyRun(Value &next) {
   const Graph &graph = *in;
   const bool unhooked = hooks.empty();
-  // After a rule, the next node often needs one too, so the loop for plain ones waits for a copy.
-  for (const Value size = graph.size(); next < size;) {
+  for (const Value size = graph.size(); next < size; next = graph.next(next)) {
+    if (unhooked && plainResults[static_cast<size_t>(graph[next].op)] != 0 &&
+        b.target.isLegal(graph.type(next)) && (next = copyPlain(next)) == size)
+      break;
     if (traits(graph[next].op).shape == Shape::Leaf)
       visitLeaf(next);
     else if (!unhooked || !tryCopy(next))
       return true;
-    const bool wasCopied = copies[next] < Rewritten;
-    next = graph.next(next);
-    if (unhooked && wasCopied && next < size && traits(graph[next].op).isPlain)
-      next = copyPlain(next);
   }
   return false;
 }
@@ -130,7 +137,7 @@ void Driver::defineCopy(Value node, Value copy) {
     copies[node + i] = copy + i;
 }
 
-bool Driver::tryCopy(Value node) {
+[[gnu::flatten]] bool Driver::tryCopy(Value node) {
   const Graph &graph = *in;
   const Node &record = graph[node];
   const OpTraits row = traits(record.op);

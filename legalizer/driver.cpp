@@ -89,6 +89,7 @@ Driver::Driver(const Target &target, const Options &options)
   values.reserve(UsualValues);
   copies.reserve(UsualValues);
   scratch.reserve(UsualValues);
+  tabulatePlain();
 }
 
 Type Driver::lowered(Type type) {
@@ -104,8 +105,8 @@ llvm::Error Driver::run(const Combined &function, uint32_t block, const Module *
   hooks.texts.reset();
   b.store->block = block;
   b.store->startBlock();
-  if (inPlace)
-    b.nodes.writer().takeMemoryOf(out);
+  if (inPlace && GraphWriter(out).hasMemory())
+    b.nodes.writer().swapNodes(out);
   b.nodes.reset(*in);
   b.strictChain = {};
   if (values.size() < in->size()) {
@@ -319,8 +320,8 @@ void Driver::finish(Graph &out) {
       addRoot(valueOf(root));
   checkBudget(b);
   b.nodes.writer().setRoots(scratch);
-  b.nodes.writer().setAnnotations(hooks.texts ? hooks.texts : GraphWriter::annotations(*in));
-  b.store->trace ? handOverTraced(out) : handOver(out);
+  b.store->trace ? sweepTraced() : b.nodes.sweep();
+  handOver(out);
 }
 
 [[gnu::noinline]] void Driver::addRoot(Val value) {
@@ -332,15 +333,18 @@ void Driver::finish(Graph &out) {
 void Driver::handOver(Graph &out) {
   // The workspace is worth keeping for the next block, unless a copy of it would be large.
   constexpr Value MostCopied = 1 << 16;
+  GraphWriter writer(out);
   if (inPlace || b.graph().size() > MostCopied)
-    out = b.nodes.writer().takeLive(scratch);
+    b.nodes.writer().swapNodes(out);
   else
-    GraphWriter(out).copyLive(b.graph(), scratch);
+    writer.copyNodes(b.graph());
+  writer.setRoots(b.graph().roots());
+  writer.setAnnotations(hooks.texts ? hooks.texts : GraphWriter::annotations(*in));
 }
 
-void Driver::handOverTraced(Graph &out) {
+void Driver::sweepTraced() {
   std::vector<std::vector<PartValue>> all = tracedParts();
-  handOver(out);
+  b.nodes.writer().sweep(scratch);
   for (std::vector<PartValue> &parts : all)
     for (PartValue &part : parts)
       part.value = scratch[part.value];

@@ -41,6 +41,7 @@ private:
   bool copyRun(Value &next);
   /// The part of that which needs no decision but whether to go on. Gives where it stopped.
   Value copyPlain(Value first);
+  void tabulatePlain();
   void visit(Value node);
   void apply(Value node);
   void visitLeaf(Value node);
@@ -69,9 +70,8 @@ private:
   Val lowerParam(uint32_t position, Type type);
   void finish(Graph &out);
   void addRoot(Val value);
-  /// Gives `out` the live nodes, and leaves their new numbers in `scratch`.
+  [[gnu::cold]] void sweepTraced();
   void handOver(Graph &out);
-  [[gnu::cold]] void handOverTraced(Graph &out);
   [[gnu::cold]] std::vector<std::vector<PartValue>> tracedParts();
   [[gnu::cold]] llvm::Error explain(Value node, const Refusal &refusal);
 
@@ -80,6 +80,8 @@ private:
   const Module *module = nullptr;
   const std::vector<Param> *params = nullptr;
   bool inHook = false;
+  /// For each opcode, the most results with which `copyPlain` takes a node of a legal type.
+  std::array<uint8_t, OpCount> plainResults{};
   /// For each value, the output value if its users can take that as it is, or one of the next two.
   llvm::SmallVector<Value, 0> copies;
   static constexpr Value Rewritten = NoValue - 1; ///< A rule made it, so its users may now fold.

@@ -37,12 +37,18 @@ Features variantsOf(Op op) {
 TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       source(std::move(source)) {
-  for (const LegalType &legal : description().legal) {
-    size_t slot = firstSlot(legal.type);
+  const auto enter = [&](Type type, size_t row) {
+    size_t slot = firstSlot(type);
     while (slotTypes[slot])
       slot = (slot + 1) % slotTypes.size();
-    slotTypes[slot] = legal.type;
-    slotRows[slot] = static_cast<uint16_t>(NoDataRow + 1 + legalTypes.size());
+    slotTypes[slot] = type;
+    slotRows[slot] = static_cast<uint16_t>(row);
+  };
+  // With these in the table, `isLegal` takes the same branch for all that it says yes to.
+  enter(Type::chain(), NoDataRow);
+  enter(Type::glue(), NoDataRow);
+  for (const LegalType &legal : description().legal) {
+    enter(legal.type, NoDataRow + 1 + legalTypes.size());
     legalTypes.push_back(legal.type);
   }
   for (const RoutineRule &rule : description().routines)

@@ -65,7 +65,10 @@ public:
   /// Wider atomic accesses go to the library.
   uint32_t maxAtomicBits = 64;
 
-  bool isLegal(Type type) const { return rowOf(type) != IllegalRow; }
+  bool isLegal(Type type) const {
+    const Type first = slotTypes[firstSlot(type)];
+    return first == type || !type.isData() || (first && rowOf(type) != IllegalRow);
+  }
   Step step(Type type) const;
   /// The entry of the target file, or the general rule, that chooses `step(type)`.
   std::string reason(Type type) const;

@@ -49,7 +49,8 @@ public:
         renumbered[node] = replacement(out, copy);
       }
     }
-    return sweep(from, draft, renumbered);
+    sweep(from, draft, renumbered);
+    return draft;
   }
 
 private:
@@ -92,19 +93,17 @@ private:
   }
 
   /// Drops what the rewrites left unused, so that it is never legalized.
-  static Graph sweep(const Graph &from, Graph &draft, llvm::SmallVectorImpl<Value> &renumbered) {
+  static void sweep(const Graph &from, Graph &draft, llvm::SmallVectorImpl<Value> &renumbered) {
     llvm::SmallVector<Value, 2> roots;
     for (const Value root : from.roots())
       roots.push_back(renumbered[root]);
     GraphWriter(draft).setRoots(roots);
     GraphWriter(draft).setAnnotations(GraphWriter::annotations(from));
 
-    Graph live;
     llvm::SmallVector<Value, 0> kept;
-    GraphWriter(live).copyLive(draft, kept);
+    GraphWriter(draft).sweep(kept);
     for (Value &value : renumbered)
       value = kept[value];
-    return live;
   }
 
   const TargetSpec &target;

@@ -100,8 +100,8 @@ private:
     out.setRoots(root);
     out.setAnnotations(GraphWriter::annotations(old));
     llvm::SmallVector<Value, 0> renumbered;
-    graph = {};
-    GraphWriter(graph).copyLive(copy, renumbered);
+    out.sweep(renumbered);
+    graph = copy;
     return true;
   }
 

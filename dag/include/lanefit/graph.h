@@ -226,8 +226,17 @@ private:
     T *extend(size_t count) {
       const size_t used = this->size();
       this->reserve(used + count);
-      this->Size = static_cast<uint32_t>(used + count);
+      setSize(used + count);
       return this->data() + used;
+    }
+    void setSize(size_t size) { this->Size = static_cast<uint32_t>(size); }
+    void swapMemory(Array &other) {
+      // An array without memory points at itself.
+      void *const mine = this->Capacity != 0 ? this->BeginX : other.getFirstEl();
+      this->BeginX = other.Capacity != 0 ? other.BeginX : this->getFirstEl();
+      other.BeginX = mine;
+      std::swap(this->Size, other.Size);
+      std::swap(this->Capacity, other.Capacity);
     }
   };
 

@@ -54,16 +54,17 @@ TEST(Sweep, DropsDeadNodesAndKeepsUnusedResults) {
   nodes.intern({Op::Mul, I32, {sum, dead}});
   nodes.writer().setRoots(sum + 1);
 
-  Graph live;
+  Graph live = nodes.graph();
   llvm::SmallVector<Value> renumbered;
-  GraphWriter(live).copyLive(nodes.graph(), renumbered);
+  GraphWriter(live).sweep(renumbered);
   EXPECT_EQ(renumbered, (llvm::SmallVector<Value>{0, NoValue, 1, 2, 3, NoValue}));
   ASSERT_EQ(live.size(), 4U);
   EXPECT_EQ(live.operands(2).vec(), (std::vector<Value>{0, 1}));
   EXPECT_EQ(live.immediate(1), 3U);
   EXPECT_EQ(live.roots().vec(), std::vector<Value>{3});
 
-  const Graph taken = nodes.writer().takeLive(renumbered);
+  nodes.sweep();
+  const Graph &taken = nodes.graph();
   ASSERT_EQ(taken.size(), 4U);
   EXPECT_EQ(taken.operands(2).vec(), (std::vector<Value>{0, 1}));
   EXPECT_EQ(taken.immediate(1), 3U);
