@@ -32,14 +32,6 @@ T take(Payload &words) {
 
 } // namespace
 
-TextId Annotations::add(std::string_view text) {
-  if (text.empty())
-    return 0;
-  characters += text;
-  ends.push_back(static_cast<uint32_t>(characters.size()));
-  return static_cast<TextId>(ends.size() - 2);
-}
-
 std::string_view Graph::text(TextId id) const { return annotations ? (*annotations)[id] : ""; }
 
 Source Graph::source(Value node) const {

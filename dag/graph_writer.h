@@ -13,14 +13,20 @@ namespace lanefit {
 struct Annotations {
   /// Stores a text. Equal texts must get equal ids wherever nodes are to be merged, so whoever
   /// fills this keeps a map of what it has stored.
-  TextId add(std::string_view text);
+  TextId add(std::string_view text) {
+    if (text.empty())
+      return 0;
+    characters.append(text.begin(), text.end());
+    ends.push_back(static_cast<uint32_t>(characters.size()));
+    return static_cast<TextId>(ends.size() - 2);
+  }
   std::string_view operator[](TextId id) const {
-    return std::string_view(characters).substr(ends[id], ends[id + 1] - ends[id]);
+    return {characters.data() + ends[id], ends[id + 1] - ends[id]};
   }
 
-  std::string characters;
-  std::vector<uint32_t> ends{0, 0};
-  std::vector<Source> sources; ///< By origin; it may be shorter than the graph.
+  llvm::SmallVector<char, 128> characters;
+  llvm::SmallVector<uint32_t, 32> ends{0, 0};
+  llvm::SmallVector<Source, 0> sources; ///< By origin; it may be shorter than the graph.
 };
 
 /// What a node carries besides operands, as plain words, so that all nodes hash and copy alike.

@@ -17,6 +17,9 @@ public:
       repeats = true;
       return;
     }
+    if (letter == role::Same || letter == role::Other)
+      if (uint8_t &first = letter == role::Same ? firstSame : firstOther; first == Nowhere)
+        first = count;
     letters[count++] = letter;
     hasLetter |= bitOf(letter);
   }
@@ -30,6 +33,8 @@ public:
 
   /// The first position of a role; past the end if there is none.
   size_t find(char letter) const {
+    if (letter == role::Same || letter == role::Other)
+      return letter == role::Same ? firstSame : firstOther;
     size_t position = 0;
     while (position < count && letters[position] != letter)
       ++position;
@@ -42,8 +47,12 @@ public:
 private:
   static uint64_t bitOf(char letter) { return uint64_t{1} << (letter & 63); }
 
+  static constexpr uint8_t Nowhere = UINT8_MAX;
+
   uint64_t hasLetter = 0;
-  std::array<char, 13> letters{};
+  std::array<char, 11> letters{};
+  uint8_t firstSame = Nowhere;
+  uint8_t firstOther = Nowhere;
   char repeated = role::Free;
   uint8_t count = 0;
   bool repeats = false;

@@ -3,6 +3,7 @@
 
 #include "dag/verify_node.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
@@ -11,9 +12,11 @@ namespace {
 using llvm::Error;
 using llvm::Twine;
 
-Error fault(const Twine &message) { return llvm::make_error<Diagnostic>(message.str()); }
+[[gnu::cold, gnu::noinline]] Error fault(const Twine &message) {
+  return llvm::make_error<Diagnostic>(message.str());
+}
 
-Error faultAt(const Graph &graph, Value node, const Twine &message) {
+[[gnu::cold, gnu::noinline]] Error faultAt(const Graph &graph, Value node, const Twine &message) {
   const Source source = graph.source(node);
   return llvm::make_error<Diagnostic>(message.str(), source.line, source.column);
 }
@@ -144,30 +147,32 @@ Error verifyNode(const Graph &graph, const NodeSpec &node, const DataModel &mode
                  const Limits &limits) {
   if (static_cast<size_t>(node.op) >= OpCount)
     return fault("no such opcode");
-  NodeVerifier verifier(graph, node, model, limits);
-  return verifier.run() ? Error::success() : fault(verifier.problem);
+  NodeVerifier verifier(graph, model, limits);
+  return verifier.run(node) ? Error::success() : fault(verifier.problem);
 }
 
-Error verifyGraph(const Graph &graph, const DataModel &model, const Limits &limits) {
-  std::vector<bool> glueTaken(graph.size());
+[[gnu::flatten]] Error verifyGraph(const Graph &graph, const DataModel &model,
+                                   const Limits &limits) {
+  NodeVerifier verifier(graph, model, limits);
+  llvm::SmallDenseSet<Value, 16> takenGlue;
   llvm::SmallVector<Type> types;
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
-    types.clear();
-    for (Value result = node; result < graph.next(node); ++result)
-      types.push_back(graph.type(result));
-    const NodeSpec spec{graph[node].op, types, graph.operands(node),
-                        GraphWriter::payload(graph, node), graph[node].flags};
-    NodeVerifier verifier(graph, spec, model, limits);
-    if (!verifier.run())
+    const Node &record = graph[node];
+    NodeSpec spec{record.op, record.type, graph.operands(node), GraphWriter::payload(graph, node),
+                  record.flags};
+    if (record.results != 1) {
+      types.resize_for_overwrite(record.results);
+      for (uint32_t i = 0; i < record.results; ++i)
+        types[i] = graph.type(node + i);
+      spec.types = types;
+    }
+    if (!verifier.run(spec))
       return faultAt(graph, node, verifier.problem);
     for (const Value operand : spec.operands) {
       if (operand >= node)
         return faultAt(graph, node, "an operand comes after its user");
-      if (graph.type(operand) != Type::glue())
-        continue;
-      if (glueTaken[operand])
+      if (graph.type(operand) == Type::glue() && !takenGlue.insert(operand).second)
         return faultAt(graph, node, "glue can have only one user");
-      glueTaken[operand] = true;
     }
   }
   if (graph.roots().empty() ||

@@ -28,12 +28,11 @@ std::string_view spelling(Op op, Flags flags);
 
 class NodeVerifier {
 public:
-  NodeVerifier(const Graph &graph, const NodeSpec &node, const DataModel &model,
-               const Limits &limits)
-      : graph(graph), node(node), row(info(node.op)), model(model), limits(limits) {}
+  NodeVerifier(const Graph &graph, const DataModel &model, const Limits &limits)
+      : graph(graph), model(model), limits(limits) {}
 
-  /// Whether the node is well-typed. If not, `problem` says why.
-  bool run();
+  /// Whether a node is well-typed. If not, `problem` says why.
+  bool run(const NodeSpec &spec);
   std::string problem;
 
 private:
@@ -75,10 +74,11 @@ private:
   uint64_t immediate() const { return payload<uint64_t>(); }
 
   const Graph &graph;
-  const NodeSpec &node;
-  const OpInfo &row;
   const DataModel &model;
   const Limits &limits;
+  NodeSpec node{};
+  const OpInfo *row = nullptr;
+  const Signature *form = nullptr;
   Type same;  // The type of the role `Same`.
   Type other; // The type of the role `Other`.
   Type lanes; // What masks, amounts and elements go with.

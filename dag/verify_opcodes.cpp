@@ -36,7 +36,7 @@ bool isValidPiece(const Piece &piece, Type part, const DataModel &model, const L
 }
 
 bool NodeVerifier::checkOpcode() {
-  const Roles &roles = printedRoles(node.op, node.flags);
+  const Roles &roles = form->printed;
   if (roles.contains(role::CondCode)) {
     if (immediate() > static_cast<uint64_t>(Cond::True2))
       return fail("has no valid condition");
@@ -52,7 +52,7 @@ bool NodeVerifier::checkOpcode() {
   if ((roles.contains(role::Mask) || roles.contains(role::Length)) && !lanes.isVector())
     return fail("works on vectors, not on " + lanes.str());
 
-  switch (row.shape) {
+  switch (row->shape) {
   case Shape::Leaf:
     return checkLeaf();
   case Shape::Plumbing:
@@ -199,6 +199,8 @@ bool NodeVerifier::checkLanewise() {
   if (other && !other.sameShape(lanes) && (node.op != Op::SelectCC || other.isVector()))
     return requireTypes(false, "must keep the lanes");
   switch (node.op) {
+  case Op::SetCCSignaling:
+    return require(has(node.flags, Flags::Strict), "exists only in the strict form");
   case Op::SetCC:
     return require(!has(node.flags, Flags::Strict) || other.isFloat(), "compares floats");
   case Op::SCmp:
@@ -215,7 +217,7 @@ bool NodeVerifier::checkLanewise() {
   case Op::AssertNoFPClass:
     return require(immediate() <= AllFloatClasses, "needs a class mask from 0 to 1023");
   default:
-    return row.operands != "xxI" ||
+    return row->operands != "xxI" ||
            require(immediate() <= same.bits(), "has a scale above its width");
   }
 }
@@ -259,7 +261,7 @@ bool NodeVerifier::checkReduction() {
     return fail("works on vectors, not on " + other.str());
   if (!same)
     return true;
-  if (row.operands.front() != role::Same)
+  if (row->operands.front() != role::Same)
     return require(!same.isVector(), "gives a scalar");
   return requireTypes(same.isVector() && same.isScalable() == other.isScalable() &&
                           other.lanes() % same.lanes() == 0 &&
@@ -359,12 +361,12 @@ bool NodeVerifier::checkAccess() {
     return fail("cannot hold " + value.str() + " in memory as " + access.type.str());
   if (access.alignLog2 > MaxAlignLog2 || access.baseAlignLog2 > MaxAlignLog2)
     return fail("is aligned too strictly");
-  const bool contiguous = row.operands.find("Om") != std::string_view::npos;
+  const bool contiguous = row->operands.find("Om") != std::string_view::npos;
   if (!require(access.scale != 0, "needs a scale of at least 1") ||
       !require(!access.compressed || contiguous, "cannot expand or compress"))
     return false;
   if (access.indexing != Indexing::None &&
-      node.types[node.types.size() - 2] != operand(row.operands.find(role::Address)))
+      node.types[node.types.size() - 2] != operand(row->operands.find(role::Address)))
     return fail("must give an address of the type that it takes");
 
   switch (node.op) {
@@ -377,7 +379,7 @@ bool NodeVerifier::checkAccess() {
            require(node.operands.size() >= 7 && node.operands.size() % 3 == 1,
                    "takes an offset, and a size, a stride and an index for each dimension");
   default:
-    return row.shape != Shape::Atomic ||
+    return row->shape != Shape::Atomic ||
            require(!same.isScalable(), "cannot work on a scalable vector");
   }
 }

@@ -71,8 +71,16 @@ std::string_view spelling(Op op, Flags flags) {
   return has(flags, Flags::Strict) && !row.strict.empty() ? row.strict : row.name;
 }
 
-[[gnu::flatten]] bool NodeVerifier::run() {
-  return checkTypes() && checkModifiers() && checkPayload() && checkRoles() && checkOpcode();
+[[gnu::flatten]] bool NodeVerifier::run(const NodeSpec &spec) {
+  node = spec;
+  row = &info(node.op);
+  if (!checkTypes() || (has(node.flags, Modifiers) && !checkModifiers()) || !checkPayload())
+    return false;
+  // Nearly half of all nodes are such leaves, and their roles ask for nothing more.
+  if (row->shape == Shape::Leaf && row->results == "x" && node.types.size() == 1 &&
+      node.operands.empty())
+    return checkLeaf();
+  return checkRoles() && checkOpcode();
 }
 
 [[gnu::noinline]] bool NodeVerifier::fail(const Twine &message) {
@@ -88,7 +96,7 @@ bool NodeVerifier::checkTypes() {
   if (node.types.empty() || node.types.size() > MaxResults)
     return fail("must have between 1 and " + Twine(MaxResults) + " results");
   for (const Type type : node.types) {
-    if (!isValidType(type, model, limits)) {
+    if (type != Type::chain() && !isValidType(type, model, limits)) {
       problem = typeProblem(type, model, limits);
       return false;
     }
@@ -102,10 +110,9 @@ bool NodeVerifier::checkTypes() {
 bool NodeVerifier::checkModifiers() {
   const bool strict = has(node.flags, Flags::Strict);
   const bool vp = has(node.flags, Flags::Vp);
-  return require(!strict || !row.strict.empty() || node.op == Op::Libcall, "has no strict form") &&
-         require(!vp || !row.vp.empty(), "has no vp_ form") &&
-         require(!strict || !vp, "cannot be strict as well") &&
-         require(strict || node.op != Op::SetCCSignaling, "exists only in the strict form");
+  return require(!strict || !row->strict.empty() || node.op == Op::Libcall, "has no strict form") &&
+         require(!vp || !row->vp.empty(), "has no vp_ form") &&
+         require(!strict || !vp, "cannot be strict as well");
 }
 
 bool NodeVerifier::checkPayload() {
@@ -119,10 +126,11 @@ bool NodeVerifier::checkPayload() {
 
 bool NodeVerifier::checkRoles() {
   const bool indexed = accessesMemory(node.op) && payload<MemAccess>().indexing != Indexing::None;
-  if (indexed && row.operands.find(role::Offset) == std::string_view::npos)
+  if (indexed && row->operands.find(role::Offset) == std::string_view::npos)
     return fail("cannot be indexed");
-  const Roles &results = resultRoles(node.op, node.flags, indexed);
-  const Roles &roles = operandRoles(node.op, node.flags, indexed);
+  form = &signature(node.op, node.flags, indexed);
+  const Roles &results = form->results;
+  const Roles &roles = form->operands;
   llvm::ArrayRef<Type> types = node.types;
   llvm::ArrayRef<Value> operands = node.operands;
   if (node.op == Op::CopyToReg || node.op == Op::CopyFromReg) {
@@ -135,11 +143,12 @@ bool NodeVerifier::checkRoles() {
     return fail("takes " + counted(roles, "operand") + ", not " + Twine(operands.size()));
 
   const auto firstOperand = [&](char letter) {
-    return roles.contains(letter) && !operands.empty() ? operand(roles.find(letter)) : Type();
+    const size_t position = roles.find(letter);
+    return position < operands.size() ? operand(position) : Type();
   };
   same = results[0] == role::Same ? result() : firstOperand(role::Same);
   other = firstOperand(role::Other);
-  if (row.shape == Shape::Reduction || node.op == Op::ExtractVectorElt)
+  if (row->shape == Shape::Reduction || node.op == Op::ExtractVectorElt)
     lanes = other;
   else if (node.op == Op::Histogram)
     lanes = firstOperand(role::Index);
@@ -162,14 +171,14 @@ bool NodeVerifier::checkRoles() {
 }
 
 bool NodeVerifier::fits(char letter, Type type) const {
-  switch (letter) {
-  case role::Same:
-    if (row.shape == Shape::Leaf)
-      return true;
-    return type == same && (inDomain(type, row.domain) ||
+  if (letter == role::Same)
+    return type == same && (inDomain(type, row->domain) ||
                             (node.op == Op::CopyFromReg && type.kind() == Kind::Opaque));
+  if (letter == role::Chain || letter == role::Free)
+    return type == Type::chain() || letter == role::Free;
+  switch (letter) {
   case role::Other:
-    return type == other && inDomain(type, row.from);
+    return type == other && inDomain(type, row->from);
   case role::Amount:
   case role::Bool:
   case role::Mask:
@@ -181,12 +190,8 @@ bool NodeVerifier::fits(char letter, Type type) const {
            (isScalarInt(type) && lanes.isInt() && type.bits() > lanes.bits());
   case role::Address:
     return (type.isInt() || type.isPointer()) && !type.isVector() && type.bits() >= 8;
-  case role::Chain:
-    return type == Type::chain();
   case role::Glue:
     return type == Type::glue();
-  case role::Free:
-    return true;
   default:
     return isScalarInt(type);
   }
@@ -195,9 +200,9 @@ bool NodeVerifier::fits(char letter, Type type) const {
 std::string NodeVerifier::expectation(char letter) const {
   switch (letter) {
   case role::Same:
-    return inDomain(same, row.domain) ? same.str() : describe(row.domain);
+    return inDomain(same, row->domain) ? same.str() : describe(row->domain);
   case role::Other:
-    return inDomain(other, row.from) ? other.str() : describe(row.from);
+    return inDomain(other, row->from) ? other.str() : describe(row->from);
   case role::Amount:
     return lanes.isVector() ? "integers with the lanes of " + lanes.str() : "a scalar integer";
   case role::Bool:

@@ -12,17 +12,11 @@ uint32_t NameTable::findOther(StringRef name) const {
   return found == others.end() ? NoValue : found->second;
 }
 
-uint32_t NameTable::define(StringRef name, uint32_t position) {
-  const auto number = nodeNumber(name);
-  if (!number || *number >= MostDense)
+uint32_t NameTable::defineOther(StringRef name, uint32_t number, uint32_t position) {
+  if (number >= MostDense)
     return others.try_emplace(name, position).first->second;
-  if (*number >= dense.size())
-    dense.resize(*number + 1, NoValue);
-  if (dense[*number] == NoValue) {
-    dense[*number] = position;
-    touched.push_back(*number);
-  }
-  return dense[*number];
+  dense.resize(std::min<size_t>(number + 256, MostDense), NoValue);
+  return define(name, number, position);
 }
 
 void NameTable::clear() {
@@ -68,19 +62,22 @@ void BlockState::start(Graph &next, llvm::MutableArrayRef<NodeLine> nextLines) {
   entry = NoValue;
 }
 
-Value BlockState::append(const NodeSpec &spec, TextId name, TextId location) {
+[[gnu::flatten]] Value BlockState::append(const NodeSpec &spec, TextId name, TextId location) {
   const Value node = GraphWriter(*graph).append(spec);
   for (size_t i = 0; i < spec.types.size(); ++i)
-    annotations->sources.emplace_back() = {place.line, place.column, name, location};
-  if (around == nullptr)
-    return node;
+    annotations->sources.push_back({place.line, place.column, name, location});
+  if (around != nullptr)
+    noteChains(spec, node);
+  return node;
+}
+
+void BlockState::noteChains(const NodeSpec &spec, Value node) {
   for (const Value operand : spec.operands)
     if (graph->type(operand) == Type::chain())
       usedChains.insert(operand);
   for (Value result = node; result < graph->size() && spec.op != Op::Symbol; ++result)
     if (graph->type(result) == Type::chain())
       chains.push_back(result);
-  return node;
 }
 
 llvm::ArrayRef<Value> BlockState::looseChains() {
@@ -136,7 +133,7 @@ bool BlockState::registerLeaf(const LeafSyntax &leaf, Value &value, TextId name)
   ref.name =
       isOld ? context.internCopy("$" + spelled.drop_front().lower()) : context.intern(spelled);
   skipSpace(rest);
-  if (!takePiece(context, rest, ref.piece))
+  if (!rest.empty() && !takePiece(context, rest, ref.piece))
     return false;
   value = append({Op::Register, leaf.type, {}, pack(ref)}, name);
   return rest.empty() || context.expected(rest, "',' after the register");
@@ -187,7 +184,7 @@ bool BlockState::appendLeaf(const LeafSyntax &leaf, Value &value, TextId name) {
 }
 
 bool BlockState::inlineLeaf(const Operand &operand, Value &value) {
-  Value &known = leaves.try_emplace(operand.text, NoValue).first->second;
+  Value &known = leaves.at(operand.text, NoValue);
   if (LeafSyntax leaf; known == NoValue || graph->type(known) == Type::glue())
     if (!parseLeaf(context, operand, leaf) || !appendLeaf(leaf, known))
       return false;

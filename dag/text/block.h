@@ -25,25 +25,34 @@ struct Surroundings {
   const llvm::DenseMap<uint32_t, Operands> &moreArguments;
 };
 
-/// Finds the line that defines a name.
+/// Finds the line that defines a name. Each name comes with its `nodeNumber`.
 class NameTable {
 public:
   /// The position of the line, or `NoValue`.
-  uint32_t find(StringRef name) const {
-    if (const auto number = nodeNumber(name); number && *number < MostDense)
-      return *number < dense.size() ? dense[*number] : NoValue;
-    return findOther(name);
+  uint32_t find(StringRef name, uint32_t number) const {
+    if (number < dense.size())
+      return dense[number];
+    return number < MostDense ? NoValue : findOther(name);
   }
   /// Gives a name a position unless it has one, and returns the one that it has then.
-  uint32_t define(StringRef name, uint32_t position);
+  uint32_t define(StringRef name, uint32_t number, uint32_t position) {
+    if (number >= dense.size()) [[unlikely]]
+      return defineOther(name, number, position);
+    if (dense[number] == NoValue) {
+      dense[number] = position;
+      touched.push_back(number);
+    }
+    return dense[number];
+  }
   void clear();
 
 private:
   static constexpr uint32_t MostDense = 1U << 22;
-  uint32_t findOther(StringRef name) const;
+  [[gnu::noinline]] uint32_t findOther(StringRef name) const;
+  [[gnu::noinline]] uint32_t defineOther(StringRef name, uint32_t number, uint32_t position);
 
-  std::vector<uint32_t> dense; // For `tN`.
-  std::vector<uint32_t> touched;
+  llvm::SmallVector<uint32_t, 0> dense; // For `tN`.
+  llvm::SmallVector<uint32_t, 0> touched;
   llvm::DenseMap<StringRef, uint32_t> others;
 };
 
@@ -72,8 +81,8 @@ public:
   llvm::ArrayRef<Value> looseChains();
 
   /// The line that defines a name, or null.
-  NodeLine *lineOf(StringRef name) const {
-    const uint32_t position = names.find(name);
+  NodeLine *lineOf(const Operand &operand) const {
+    const uint32_t position = names.find(operand.word, operand.number);
     return position == NoValue ? nullptr : &lines[position];
   }
   /// Warns once if an unknown name is nearly a known one.
@@ -90,10 +99,11 @@ public:
   llvm::DenseMap<ValueName, Type> inputTypes;
 
 private:
+  [[gnu::noinline]] void noteChains(const NodeSpec &spec, Value node);
   bool constant(const LeafSyntax &leaf, Op op, Value &value, TextId name);
   bool registerLeaf(const LeafSyntax &leaf, Value &value, TextId name);
 
-  llvm::DenseMap<StringRef, Value> leaves;
+  TextMap<Value> leaves;
   llvm::DenseMap<ValueName, Value> outside; // Parameters and inputs.
   llvm::DenseMap<StringRef, StringRef> slips;
   Value entry = NoValue;

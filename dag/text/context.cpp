@@ -63,26 +63,20 @@ bool Context::afford(StringRef at, uint64_t words) {
 }
 
 bool Context::takeType(StringRef &rest, Type &type) {
+  const StringRef name = takeTypeName(rest);
+  if (name.empty())
+    return expected(rest, "a type");
   uint64_t spelling = 0;
-  StringRef after = rest;
-  const StringRef name = takeWhile(after, [&](char c) {
-    const bool belongs = isAlphanumeric(c);
-    spelling = belongs ? spelling << 8 | static_cast<uint8_t>(c) : spelling;
-    return belongs;
-  });
-  if (name.empty() || name.size() > sizeof(uint64_t) || name == "ptr") {
-    const StringRef start = rest;
-    const StringRef whole = takeTypeName(rest);
-    return whole.empty() ? expected(start, "a type") : parseType(whole, type);
-  }
-  rest = after;
-  KnownType &known = knownTypes[spelling * 0x9E3779B97F4A7C15 >> 56];
-  if (known.spelling != spelling) {
-    if (!parseType(name, type))
-      return false;
-    known = {spelling, type};
-  }
-  type = known.type;
+  for (const uint8_t byte : name.bytes())
+    spelling = spelling << 8 | byte;
+  if (type = knownType(spelling, name.size()); type)
+    return true;
+  if (!parseType(name, type))
+    return false;
+  hasOpaqueTypes |= type.kind() == Kind::Opaque;
+  // An address space may follow the next `ptr`.
+  if (name.size() <= sizeof(spelling) && name != "ptr")
+    knownTypes[slotOf(spelling)] = {spelling, type};
   return true;
 }
 
@@ -110,20 +104,16 @@ std::shared_ptr<Annotations> Context::startAnnotations() {
   return fresh;
 }
 
-TextId Context::intern(StringRef piece) {
-  if (piece.empty())
-    return 0;
-  const auto [entry, isNew] = interned.try_emplace(piece);
-  if (isNew)
-    entry->second = annotations->add(piece);
-  return entry->second;
+[[gnu::flatten]] TextId Context::internText(StringRef piece) {
+  TextId &id = interned.at(piece, 0);
+  return id != 0 ? id : id = annotations->add(piece);
 }
 
-TextId Context::internCopy(std::string piece) {
+TextId Context::internCopy(StringRef piece) {
   if (piece.empty())
     return 0;
-  const auto found = interned.find(piece);
-  return found != interned.end() ? found->second : intern(copies.emplace_back(std::move(piece)));
+  const TextId *const found = interned.find(piece);
+  return found != nullptr ? *found : intern(copies.emplace_back(piece));
 }
 
 } // namespace lanefit::text

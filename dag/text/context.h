@@ -3,6 +3,7 @@
 
 #include "dag/graph_writer.h"
 #include "dag/text/scan.h"
+#include "dag/text/text_map.h"
 #include "lanefit/text.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -17,7 +18,8 @@ using llvm::Twine;
 class Context {
 public:
   Context(StringRef text, const DataModel &model, const Limits &limits)
-      : text(text), model(model), limits(limits), counted(text.begin()) {}
+      : text(text), model(model), limits(limits), lastLine(text.begin() + (text.rfind('\n') + 1)),
+        counted(text.begin()) {}
 
   /// Sends the faults and warnings that follow to `next`.
   void reportTo(ReadStatus &next) { status = &next; }
@@ -34,35 +36,45 @@ public:
 
   /// Removes a type that is within the limits.
   bool takeType(StringRef &rest, Type &type);
+  /// The type whose name has this size and ends in these bytes, if `takeType` has met it lately.
+  Type knownType(uint64_t spelling, size_t size) const {
+    const KnownType &known = knownTypes[slotOf(spelling)];
+    return known.spelling == spelling && size <= sizeof(spelling) ? known.type : Type();
+  }
+  bool isBeforeLineFeed(StringRef piece) const { return piece.end() < lastLine; }
 
   /// Starts the texts of a new graph.
   std::shared_ptr<Annotations> startAnnotations();
   /// The id of a piece of the input.
-  TextId intern(StringRef piece);
+  TextId intern(StringRef piece) { return piece.empty() ? 0 : internText(piece); }
   /// The same for a text that is not in the input.
-  TextId internCopy(std::string piece);
+  TextId internCopy(StringRef piece);
 
   const StringRef text;
   const DataModel &model;
   const Limits &limits;
+  bool hasOpaqueTypes = false; ///< Among those that were read so far.
 
 private:
   Diagnostic place(StringRef at, const Twine &message, const Twine &note);
-  [[gnu::noinline]] bool parseType(StringRef name, Type &type);
+  TextId internText(StringRef piece);
+  bool parseType(StringRef name, Type &type);
 
   struct KnownType {
     uint64_t spelling = 0;
     Type type;
   };
+  static size_t slotOf(uint64_t spelling) { return spelling * 0x9E3779B97F4A7C15 >> 56; }
   std::array<KnownType, 256> knownTypes{};
 
+  const char *const lastLine;
   uint64_t largeWords = 0;
   ReadStatus *status = nullptr;
   const char *counted; // Lines are counted from the last place that was asked for.
   uint32_t countedLine = 1;
 
   Annotations *annotations = nullptr;
-  llvm::DenseMap<StringRef, TextId> interned;
+  TextMap<TextId> interned;
   std::deque<std::string> copies;
 };
 

@@ -35,10 +35,14 @@ public:
   explicit DumpReader(Context &context) : context(context), graphs(context), lines(context.text) {}
 
   Document run() {
-    while (lines.next())
-      readLine(lines.text);
+    while (lines.next()) {
+      // What holds of most lines spares them every other test.
+      const NodeLine node = lines.asNode();
+      const bool continues = state == State::Inside && !block.isFragment && node.number != NoNumber;
+      continues ? keep(node) : readLine(lines.text);
+    }
     finishBlock();
-    if (sawDump)
+    if (sawDump && llvm::is_contained(isExcerpt, true))
       dropFragments();
     return std::move(document);
   }
@@ -63,7 +67,7 @@ private:
            Type::parse(takeTypeName(rest));
   }
 
-  void readLine(StringRef line) {
+  [[gnu::noinline]] void readLine(StringRef line) {
     if (isNode(line))
       return addNode();
     if (state == State::Inside && continuesAssembly())
@@ -78,7 +82,7 @@ private:
       block.roots = line;
     } else if (state == State::Inside && isElision(line)) {
       block.isFragment = true;
-    } else if (isOpen && function.name.empty() && take(line, "In function:")) {
+    } else if (isOpen && current().name.empty() && take(line, "In function:")) {
       label = line;
       state = State::Outside;
     } else {
@@ -144,16 +148,19 @@ private:
     else if (state == State::Interrupted)
       reportInterruption();
     hasEntry |= entry;
-    inAssembly = false;
     state = State::Inside;
-    block.nodes.push_back(lines.asNode());
+    keep(lines.asNode());
+  }
+
+  void keep(const NodeLine &node) {
+    inAssembly = false;
+    block.nodes.push_back(node);
   }
 
   void startBlock(StringRef phase, StringRef name, bool isFragment) {
     finishBlock();
-    function = {name.str(), true, phase.str()};
-    status = {lines.number};
-    context.reportTo(status);
+    document.module.functions.push_back({name.str(), true, phase.str()});
+    context.reportTo(document.status.emplace_back(ReadStatus{lines.number}));
     block.nodes.clear();
     block.roots = label = {};
     block.isWhole = hasEntry = inAssembly = false;
@@ -168,8 +175,10 @@ private:
       return;
     if (block.nodes.empty() && block.roots.empty())
       context.fail({}, "no nodes follow this header");
-    Graph &graph = function.blocks.emplace_back().graph;
-    if (status.error || !graphs.readDump(block, graph) ||
+    Function &function = current();
+    function.blocks.resize(1);
+    Graph &graph = function.blocks.front().graph;
+    if (document.status.back().error || !graphs.readDump(block, graph) ||
         !context.check(verifyGraph(graph, context.model, context.limits)))
       function.blocks.clear();
     if (function.name.empty())
@@ -177,9 +186,9 @@ private:
           ("%bb." + Twine(unnamed++) + " '" + (label.empty() ? "unnamed" : label) + ":'").str();
     sawDump |= hasHeader;
     isExcerpt.push_back(!hasHeader && !hasEntry);
-    document.module.functions.push_back(std::move(function));
-    document.status.push_back(std::move(status));
   }
+
+  Function &current() { return document.module.functions.back(); }
 
   /// Beside whole dumps, loose nodes are quotations from them.
   void dropFragments() {
@@ -212,8 +221,6 @@ private:
   bool hasHeader = false;
   bool hasEntry = false;
   bool inAssembly = false;
-  Function function;
-  ReadStatus status;
   DumpLines block;
   StringRef label;
   StringRef interruption;

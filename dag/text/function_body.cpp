@@ -138,7 +138,7 @@ private:
     if (terminated)
       return context.fail(line.text(), "this line follows the end of its block",
                           "a new block starts with a label such as 'next:'");
-    if (!parseNode(context, line.text(), node) || !define(node.name, node.types))
+    if (!parseNode(context, line, node) || !define(node.name, node.types))
       return false;
     if (node.opcode == "phi") {
       if (node.types.size() != 1 || blocks.size() == 1)

@@ -13,13 +13,17 @@ constexpr Value Repeated = NoValue - 2;
 } // namespace
 
 llvm::SmallVector<Value> impliedRoots(const Graph &graph, bool isWhole) {
-  llvm::SmallVector<bool, 256> used(graph.size());
+  llvm::SmallVector<bool, 256> marks(graph.size());
+  bool *const used = marks.data();
   llvm::SmallVector<Value> nodes;
   for (Value node = graph.size(); node-- > 0;) {
-    if (!used[node] && info(graph[node].op).shape != Shape::Leaf)
+    const Node &record = graph[node];
+    if (record.op == Op::Result)
+      used[node - record.results] |= used[node];
+    else if (!used[node] && info(record.op).shape != Shape::Leaf)
       nodes.push_back(node);
     for (const Value operand : graph.operands(node))
-      used[graph.nodeOf(operand)] = true;
+      used[operand] = true;
   }
   if (nodes.empty() && graph.size() != 0)
     nodes.push_back(graph.nodeOf(graph.size() - 1));
@@ -41,8 +45,8 @@ bool GraphReader::define() {
     const StringRef name = line.name();
     if (name.empty())
       continue;
-    const NodeLine *const earlier =
-        &block.lines[block.names.define(name, static_cast<uint32_t>(&line - block.lines.data()))];
+    const auto position = static_cast<uint32_t>(&line - block.lines.data());
+    const NodeLine *const earlier = &block.lines[block.names.define(name, line.number, position)];
     if (earlier == &line)
       continue;
     if (block.isFragment && earlier->text() == line.text())
@@ -54,34 +58,31 @@ bool GraphReader::define() {
   return true;
 }
 
-/// A line is cut up once more if it had to wait, which costs less than keeping its parts.
-bool GraphReader::readWithOperands(NodeLine &first) {
-  waiting.clear();
-  waiting.push_back(&first);
-  while (!waiting.empty()) {
-    NodeLine &line = *waiting.back();
-    if (line.value != NoValue && line.value != Waiting) {
-      waiting.pop_back();
+inline bool GraphReader::read(NodeLine &line) {
+  if (!reader.parse(line))
+    return false;
+  line.value = Waiting;
+  const size_t before = waiting.size();
+  for (const Operand &operand : llvm::reverse(reader.node.operands)) {
+    if (operand.line == nullptr || operand.line->value < Waiting)
       continue;
-    }
-    if (!reader.parse(line))
-      return false;
-    line.value = Waiting;
-    for (const Operand &operand : llvm::reverse(reader.node.operands)) {
-      NodeLine *const needed = operand.line;
-      if (needed != nullptr && needed->value == Waiting)
-        return context.fail(operand.text, quoted(operand.word) + " depends on itself");
-      if (needed != nullptr && needed->value == NoValue)
-        waiting.push_back(needed);
-    }
-    if (waiting.back() == &line && !reader.build(line.value))
-      return false;
+    if (operand.line->value == Waiting)
+      return context.fail(operand.text, quoted(operand.word) + " depends on itself");
+    if (waiting.size() == before)
+      waiting.push_back(&line);
+    waiting.push_back(operand.line);
   }
-  return true;
+  return waiting.size() != before || reader.build(line.value);
 }
 
+/// A line is cut up once more if it had to wait, which costs less than keeping its parts.
 bool GraphReader::readAll() {
-  return llvm::all_of(block.lines, [&](NodeLine &line) { return readWithOperands(line); });
+  waiting.clear();
+  for (NodeLine *next = block.lines.begin(); next != block.lines.end() || !waiting.empty();)
+    if (NodeLine &line = waiting.empty() ? *next++ : *waiting.pop_back_val();
+        line.value >= Waiting && !read(line))
+      return false;
+  return true;
 }
 
 bool GraphReader::readRoots(StringRef list) {
@@ -90,7 +91,7 @@ bool GraphReader::readRoots(StringRef list) {
   if (!parseOperands(context, list, operands))
     return false;
   for (Operand &operand : operands) {
-    operand.line = block.lineOf(operand.word);
+    operand.line = block.lineOf(operand);
     if (!reader.resolve(operand, roots.emplace_back()))
       return false;
     if (roots.back() == NoValue)

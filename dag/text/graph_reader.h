@@ -7,7 +7,7 @@ namespace lanefit::text {
 
 /// The lines of one block of a dump.
 struct DumpLines {
-  std::vector<NodeLine> nodes;
+  llvm::SmallVector<NodeLine, 0> nodes;
   StringRef roots;         ///< What follows `Roots:`, if the block has such a line.
   bool isWhole = false;    ///< It has LLVM's count of nodes.
   bool isFragment = false; ///< It may repeat nodes, and use names that it does not define.
@@ -24,13 +24,14 @@ public:
 private:
   bool define();
   bool readAll();
-  bool readWithOperands(NodeLine &first);
+  /// Adds the node of a line, or else has the line wait under those of its operands.
+  bool read(NodeLine &line);
   bool readRoots(StringRef list);
 
   Context &context;
   BlockState block;
   NodeReader reader;
-  std::vector<NodeLine *> waiting;
+  llvm::SmallVector<NodeLine *> waiting;
 };
 
 /// The roots of a dump that names none: the results of the nodes that have no user. A whole dump

@@ -2,6 +2,9 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Endian.h"
+
+#include <bit>
 
 namespace lanefit::text {
 namespace {
@@ -21,6 +24,15 @@ bool mayHaveMarkup(StringRef text) {
                                  text.contains("&#") || text.contains("&nbsp;")));
 }
 
+/// Dumps indent by depth, so that the spaces are too many, and too uneven, to step over one by one.
+StringRef withoutIndent(StringRef line) {
+  constexpr uint64_t Spaces = 0x2020202020202020;
+  for (; line.size() >= 8; line = from(line.begin() + 8, line))
+    if (const uint64_t others = llvm::support::endian::read64le(line.begin()) ^ Spaces)
+      return from(line.begin() + std::countr_zero(others) / 8, line);
+  return line;
+}
+
 /// Removes the `2024-05-01T12:00:00.0000000Z` with which build services start each line.
 bool takeTimeStamp(StringRef &line) {
   if (line.size() < 20 || line[10] != 'T' || line[4] != '-' || !isDigit(line.front()))
@@ -37,6 +49,15 @@ StringRef checkedText(StringRef line) {
   if (directive.empty() || !take(line, ":") || directive.ends_with("-NOT"))
     return {};
   return startsAsNode(line) || isNodeCount(line) || parseDumpHeader(line) ? line : StringRef();
+}
+
+/// Where a mark that ends in its only colon stands, in either case.
+size_t findMark(StringRef line, StringRef mark) {
+  for (size_t end = line.find(':') + 1; end != 0; end = line.find(':', end) + 1)
+    if (const StringRef front = line.take_front(end);
+        front.ends_with(mark) || front.ends_with_insensitive(mark))
+      return end - mark.size();
+  return StringRef::npos;
 }
 
 } // namespace
@@ -67,38 +88,39 @@ std::optional<std::string> withoutMarkup(StringRef text) {
 bool Lines::next() {
   followsBlank = false;
   while (!rest.empty()) {
-    const StringRef line = rest.take_front(rest.find('\n'));
-    rest = rest.substr(line.size() + 1);
+    const char *const start = rest.begin();
+    const auto *const end = static_cast<const char *>(std::memchr(start, '\n', rest.size()));
+    const StringRef line = end != nullptr ? StringRef(start, end - start) : rest;
+    rest = from(line.end() + (end != nullptr), rest);
     ++number;
-    text = trimmed(line);
-    while (takeTimeStamp(text) || take(text, ">") || take(text, "# |")) {
+    text = trimmed(withoutIndent(line));
+    if ((!text.empty() && isLetter(text.front())) || unwrap()) {
+      column = static_cast<uint32_t>(text.begin() - start + 1);
+      return true;
     }
-    if (text.empty()) {
-      followsBlank = true;
-      continue;
-    }
-    if (isComment(text) || text.front() == '#') {
-      const StringRef checked = checkedText(text);
-      if (checked.empty())
-        continue;
-      text = checked;
-    }
-    column = static_cast<uint32_t>(text.begin() - line.begin() + 1);
-    return true;
   }
   return false;
 }
 
+[[gnu::noinline]] bool Lines::unwrap() {
+  while (takeTimeStamp(text) || take(text, ">") || take(text, "# |")) {
+  }
+  followsBlank |= text.empty();
+  if (isComment(text) || startsWith(text, '#'))
+    text = checkedText(text);
+  return !text.empty();
+}
+
 std::optional<std::pair<StringRef, StringRef>> parseDumpHeader(StringRef line) {
   constexpr StringRef Mark = "selection DAG:";
-  const size_t position = line.take_front(line.find(':') + 1).ends_with(Mark)
-                              ? line.find(':') + 1 - Mark.size()
-                              : line.find_insensitive(Mark);
+  const size_t position = findMark(line, Mark);
   if (position == StringRef::npos)
     return std::nullopt;
   // What precedes the phase, such as a time stamp, is no part of it.
-  const StringRef front = line.take_front(position);
-  return std::pair(trimmed(front.substr(front.find_last_of(":]") + 1)),
+  size_t first = position;
+  while (first != 0 && line[first - 1] != ':' && line[first - 1] != ']')
+    --first;
+  return std::pair(trimmed(line.slice(first, position)),
                    trimmed(line.drop_front(position + Mark.size())));
 }
 

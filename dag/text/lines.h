@@ -15,9 +15,7 @@ public:
 
   /// Moves to the next line that is neither blank nor a comment.
   bool next();
-  NodeLine asNode() const {
-    return {text.begin(), static_cast<uint32_t>(text.size()), number, column};
-  }
+  NodeLine asNode() const { return {text, number, column}; }
 
   StringRef text; ///< Without indentation, quoting and trailing space.
   uint32_t number = 0;
@@ -25,6 +23,9 @@ public:
   bool followsBlank = false;
 
 private:
+  /// Removes what stands before the text of a line, and tells whether any is left.
+  bool unwrap();
+
   StringRef rest;
 };
 
@@ -32,7 +33,10 @@ private:
 std::optional<std::pair<StringRef, StringRef>> parseDumpHeader(StringRef line);
 
 /// Whether this is `SelectionDAG has 17 nodes:`.
-inline bool isNodeCount(StringRef line) { return line.starts_with_insensitive("SelectionDAG has"); }
+inline bool isNodeCount(StringRef line) {
+  constexpr StringRef Start = "SelectionDAG has";
+  return line.starts_with(Start) || line.starts_with_insensitive(Start);
+}
 
 /// Whether this opens or closes a Markdown code block.
 inline bool isFence(StringRef line) { return line.starts_with("```") || line.starts_with("~~~"); }

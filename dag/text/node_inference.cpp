@@ -6,8 +6,9 @@
 namespace lanefit::text {
 
 Type NodeReader::typeOfRole(char letter) const {
-  for (size_t i = 0; i < values.size(); ++i)
-    if (letters[i] == letter && values[i] != NoValue)
+  const Roles &roles = operandRoles(op, node.flags, false);
+  for (size_t i = 0; i < values.size() && roles.contains(letter); ++i)
+    if (roles[i] == letter && values[i] != NoValue)
       return block.graph->type(values[i]);
   return {};
 }
@@ -116,7 +117,7 @@ bool NodeReader::noteInputTypes() {
   values.clear();
   for (size_t i = 0; i < node.operands.size() && !node.types.empty(); ++i) {
     const Operand &operand = node.operands[i];
-    if (operand.form != Operand::Form::Name || block.lineOf(operand.word) != nullptr ||
+    if (operand.form != Operand::Form::Name || block.lineOf(operand) != nullptr ||
         (isLiteral(operand.word) && !isDumpName(operand.word)))
       continue;
     Type &type = block.inputTypes[{operand.word, operand.result}];

@@ -12,7 +12,7 @@ bool NodeReader::immediateLeaf(const Operand &operand, LeafSyntax &leaf) {
   leaf = {operand.text, Type(), operand.text};
   if (const NodeLine *const line = operand.line) {
     NodeSyntax own;
-    if (!parseNode(context, line->text(), own))
+    if (!parseNode(context, *line, own))
       return false;
     leaf = {own.opcode, own.types.front(), own.detail};
   }
@@ -98,7 +98,6 @@ bool NodeReader::readMemory() {
 
   if (offset != nullptr && access.indexing != Indexing::None) {
     Value &last = values.emplace_back(NoValue);
-    letters.push_back(role::Number);
     if (!resolve(*offset, last) || (last == NoValue && !readUntyped(*offset, role::Number, last)))
       return false;
   } else if (LeafSyntax leaf; offset != nullptr) {

@@ -1,5 +1,7 @@
 #include "dag/text/node_reader.h"
 
+#include "dag/text/printed.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit::text {
@@ -20,15 +22,16 @@ bool parseArguments(Context &context, const Operand &target, Operands &arguments
 }
 
 bool NodeReader::parse(const NodeLine &line) {
-  if (!parseNode(context, line.text(), node))
+  const bool isPrinted = parsePrinted(context, line, node);
+  if (!isPrinted && !parseNode(context, line, node))
     return false;
   block.place.line = line.line;
   block.place.column = line.column + static_cast<uint32_t>(node.opcode.begin() - line.start);
-  if (!node.operands.empty()) {
+  if (!isPrinted && !node.operands.empty()) {
     const Operand &last = node.operands.back();
     if (last.text.size() != last.word.size() && looksLikeLocation(last) &&
         (last.form != Operand::Form::Name ||
-         (block.lineOf(last.word) == nullptr && block.param(last) == NoValue)))
+         (block.lineOf(last) == nullptr && block.param(last) == NoValue)))
       node.location = node.operands.pop_back_val().text;
   }
   chooseOpcode();
@@ -36,11 +39,11 @@ bool NodeReader::parse(const NodeLine &line) {
   if ((op == Op::Call || isTerminator(op)) && !parseControl())
     return false;
   for (Operand &operand : node.operands)
-    operand.line = operand.form == Operand::Form::Name ? block.lineOf(operand.word) : nullptr;
+    operand.line = operand.form == Operand::Form::Name ? block.lineOf(operand) : nullptr;
   return true;
 }
 
-void NodeReader::chooseOpcode() {
+inline void NodeReader::chooseOpcode() {
   op = node.meaning.op;
   if (block.around == nullptr && (op == Op::Call || isTerminator(op)))
     op = Op::Opaque;
@@ -127,21 +130,16 @@ bool NodeReader::parseControl() {
   return op == Op::Jump || takeEdge(targets.back(), successors.notTaken);
 }
 
-bool NodeReader::resolve(const Operand &operand, Value &value) {
+bool NodeReader::resolveOther(const Operand &operand, Value &value) {
   if (operand.form == Operand::Form::Leaf)
     return block.inlineLeaf(operand, value);
   if (operand.form != Operand::Form::Name)
     return context.fail(operand.text, quoted(operand.text) + " is not an operand",
                         "operands look like t5, t5:1 or Constant:i32<7>, with commas between");
-  const NodeLine *const line = operand.line;
-  if (line == nullptr) {
-    value = block.param(operand);
-    return true;
-  }
-  if (operand.result >= (*block.graph)[line->value].results)
+  if (operand.line != nullptr)
     return context.fail(operand.text,
                         quoted(operand.word) + " has no result " + Twine(operand.result));
-  value = line->value + operand.result;
+  value = block.param(operand);
   return true;
 }
 
@@ -154,16 +152,15 @@ bool NodeReader::startsWithChain() const {
          block.graph->type(line->value + first.result) == Type::chain();
 }
 
-bool NodeReader::readOperands() {
+[[gnu::always_inline]] inline bool NodeReader::readOperands() {
   const Roles &roles = printedRoles(op, node.flags);
   values.clear();
-  letters.clear();
   immediate.reset();
   offset = nullptr;
   size_t position = 0;
   if (block.around != nullptr && roles[0] == role::Chain && !startsWithChain()) {
     values.push_back(block.joinLooseChains());
-    letters.push_back(roles[position++]);
+    ++position;
   }
   const size_t given = position + node.operands.size();
   const bool oneLeftOut = given + 1 == roles.least() && llvm::any_of(roles.view(), isOptional);
@@ -174,7 +171,7 @@ bool NodeReader::readOperands() {
                             Twine(roles.least()) + (roles.least() == 1 ? " operand" : " operands") +
                             ", not " + Twine(given));
 
-  llvm::SmallVector<std::pair<uint32_t, const Operand *>> untyped;
+  untyped.clear();
   for (const Operand &operand : node.operands) {
     position += oneLeftOut && isOptional(roles[position]);
     const char letter = roles[position++];
@@ -183,14 +180,15 @@ bool NodeReader::readOperands() {
         return false;
       continue;
     }
-    letters.push_back(letter);
-    if (!resolve(operand, values.emplace_back()))
+    Value value = NoValue;
+    if (!resolve(operand, value))
       return false;
-    if (values.back() == NoValue)
-      untyped.emplace_back(values.size() - 1, &operand);
+    if (value == NoValue)
+      untyped.emplace_back(values.size(), &operand);
+    values.push_back(value);
   }
   for (const auto &[index, operand] : untyped)
-    if (!readUntyped(*operand, letters[index], values[index]))
+    if (!readUntyped(*operand, operandRoles(op, node.flags, false)[index], values[index]))
       return false;
   // Glue from outside a fragment is left out.
   if (!untyped.empty())
@@ -198,10 +196,12 @@ bool NodeReader::readOperands() {
   return true;
 }
 
-bool NodeReader::mustBeOpaque() const {
+inline bool NodeReader::mustBeOpaque() const {
   if (op == Op::ArithFence && node.opcode.front() == '<')
     return node.operands.size() != 1 || node.types.size() != 1 ||
            (!values.empty() && block.graph->type(values.front()) != node.types.front());
+  if (!context.hasOpaqueTypes)
+    return false;
   bool hasOpaqueType = false;
   for (const Type type : node.types)
     hasOpaqueType |= type.kind() == Kind::Opaque;
@@ -223,20 +223,17 @@ bool NodeReader::build(Value &value) {
     block.checkSpelling(node.opcode);
 
   // Opcodes mean nothing on the types that hold no plain data, so such nodes pass through.
-  const auto makeOpaque = [&] {
-    op = Op::Opaque;
-    node.flags = node.flags - Modifiers;
-  };
   values.clear();
-  if (mustBeOpaque())
-    makeOpaque();
-  if (!readOperands())
-    return false;
-  if (op != Op::Opaque && mustBeOpaque()) {
-    makeOpaque();
+  bool isOpaque = mustBeOpaque();
+  do {
+    if (isOpaque) {
+      op = Op::Opaque;
+      node.flags = node.flags - Modifiers;
+    }
     if (!readOperands())
       return false;
-  }
+    isOpaque = op != Op::Opaque && mustBeOpaque();
+  } while (isOpaque);
   if (!readPayload())
     return false;
   value = block.append({op, node.types, values, payload, node.flags}, name,

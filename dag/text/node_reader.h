@@ -18,7 +18,13 @@ public:
   /// Notes the types that the parsed node settles for the undefined names among its operands.
   bool noteInputTypes();
   /// The value of an operand; `NoValue` if it is a literal or an undefined name.
-  bool resolve(const Operand &operand, Value &value);
+  bool resolve(const Operand &operand, Value &value) {
+    if (operand.form != Operand::Form::Name || operand.line == nullptr ||
+        operand.result >= (*block.graph)[operand.line->value].results)
+      return resolveOther(operand, value);
+    value = operand.line->value + operand.result;
+    return true;
+  }
 
   NodeSyntax node;
 
@@ -31,6 +37,7 @@ private:
                        llvm::ArrayRef<Operand> more);
   void expect(const std::vector<Param> &params);
 
+  bool resolveOther(const Operand &operand, Value &value);
   bool readOperands();
   bool startsWithChain() const;
   bool readUntyped(const Operand &operand, char letter, Value &value);
@@ -55,8 +62,8 @@ private:
   Context &context;
   Op op = Op::Opaque;
   llvm::SmallVector<Value, 16> values;
-  llvm::SmallVector<char, 16> letters;    // The role of each value.
   llvm::SmallVector<Type, 8> wantedTypes; // For each operand that is an argument.
+  llvm::SmallVector<std::pair<uint32_t, const Operand *>> untyped; // By position in `values`.
   llvm::SmallVector<uint32_t, 32> payload;
   std::optional<uint64_t> immediate;
   const Operand *offset = nullptr;

@@ -6,6 +6,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <numeric>
+
 namespace lanefit {
 namespace {
 
@@ -20,6 +22,12 @@ std::string folded(StringRef phase) {
     if (llvm::isAlnum(c))
       letters += llvm::toLower(c);
   return letters;
+}
+
+std::vector<size_t> positionsBelow(size_t count) {
+  std::vector<size_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
 }
 
 bool holdsFunctions(StringRef text) {
@@ -60,6 +68,9 @@ llvm::Error noDag(StringRef text) {
 } // namespace
 
 std::vector<size_t> Document::select(std::string_view phase) const {
+  const auto isOther = [](const Function &function) { return function.phase != LegalizerInput; };
+  if (phase.empty() && llvm::none_of(module.functions, isOther))
+    return positionsBelow(module.functions.size());
   llvm::StringMap<StringRef> usual;
   for (const Function &function : module.functions) {
     StringRef &chosen = usual[function.name];
@@ -99,13 +110,16 @@ llvm::Expected<Module> readModule(std::string_view text, const DataModel &model,
   llvm::Expected<Document> document = readDocument(text, model, limits);
   if (!document)
     return document.takeError();
-  Module module;
+  std::vector<Function> &functions = document->module.functions;
+  size_t kept = 0;
   for (const size_t position : document->select()) {
     if (const std::optional<Diagnostic> &error = document->status[position].error)
       return llvm::make_error<Diagnostic>(*error);
-    module.functions.push_back(std::move(document->module.functions[position]));
+    if (kept++ != position)
+      functions[kept - 1] = std::move(functions[position]);
   }
-  return module;
+  functions.resize(kept);
+  return std::move(document->module);
 }
 
 } // namespace lanefit

@@ -11,9 +11,21 @@ constexpr std::array<bool, 256> Punctuation = [] {
   return table;
 }();
 
+size_t nextPunctuation(StringRef text, size_t i) {
+  const auto isAt = [&](size_t at) { return Punctuation[static_cast<uint8_t>(text.data()[at])]; };
+  for (; i + 4 <= text.size(); i += 4)
+#pragma GCC unroll 4
+    for (size_t step = 0; step < 4; ++step)
+      if (isAt(i + step))
+        return i + step;
+  while (i < text.size() && !isAt(i))
+    ++i;
+  return i;
+}
+
 /// Where the name of an external symbol ends. LLVM escapes nothing in it, and inline assembly is
 /// such a name, so only what follows a quote tells whether it closes.
-size_t symbolEnd(StringRef text, size_t open) {
+[[gnu::noinline]] size_t symbolEnd(StringRef text, size_t open) {
   for (size_t i = text.find('\'', open + 1); i != StringRef::npos; i = text.find('\'', i + 1)) {
     const StringRef rest = text.drop_front(i + 1);
     if (rest.empty() || rest.starts_with(", ") || rest.starts_with(" [") ||
@@ -23,12 +35,11 @@ size_t symbolEnd(StringRef text, size_t open) {
   return text.find('\'', open + 1);
 }
 
-/// The position of the bracket that closes a group, or of the comma or comment that ends an item.
+} // namespace
+
 size_t findEnd(StringRef text, bool group) {
   size_t depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (!Punctuation[static_cast<uint8_t>(text[i])])
-      continue;
+  for (size_t i = 0; (i = nextPunctuation(text, i)) < text.size(); ++i) {
     switch (const char c = text[i]) {
     case '<':
     case '(':
@@ -59,24 +70,6 @@ size_t findEnd(StringRef text, bool group) {
     }
   }
   return text.size();
-}
-
-} // namespace
-
-std::optional<StringRef> takeGroup(StringRef &text) {
-  const size_t end = findEnd(text, true);
-  if (end == 0 || end == text.size())
-    return std::nullopt;
-  const StringRef group = text.take_front(end + 1);
-  text = text.drop_front(end + 1);
-  skipSpace(text);
-  return group;
-}
-
-StringRef takeItem(StringRef &text) {
-  const StringRef item = text.take_front(findEnd(text, false));
-  text = text.drop_front(item.size());
-  return trimmed(item);
 }
 
 StringRef takeTypeName(StringRef &text) {

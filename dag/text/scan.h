@@ -4,6 +4,7 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -13,10 +14,9 @@ namespace lanefit::text {
 using llvm::StringRef;
 
 constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool isSpace(char c) { return c <= ' ' && (c == ' ' || (c >= '\t' && c <= '\r')); }
 constexpr bool isLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
-enum class Character : uint8_t { Other, InWord, Alphanumeric };
+enum class Character : uint8_t { Space, Other, InWord, Alphanumeric };
 inline constexpr std::array<Character, 256> Characters = [] {
   std::array<Character, 256> table{};
   for (unsigned i = 0; i < table.size(); ++i) {
@@ -25,15 +25,20 @@ inline constexpr std::array<Character, 256> Characters = [] {
       table[i] = Character::Alphanumeric;
     else if (c == '.' || c == '%' || c == '$' || c == '-' || c == '+' || i >= 0x80)
       table[i] = Character::InWord;
+    else if (c != ' ' && (c < '\t' || c > '\r'))
+      table[i] = Character::Other;
   }
   return table;
 }();
-constexpr bool isAlphanumeric(char c) {
-  return Characters[static_cast<uint8_t>(c)] == Character::Alphanumeric;
-}
+constexpr Character classOf(char c) { return Characters[static_cast<uint8_t>(c)]; }
+constexpr bool isSpace(char c) { return classOf(c) == Character::Space; }
+constexpr bool isAlphanumeric(char c) { return classOf(c) == Character::Alphanumeric; }
 /// Whether a character can stand in a name, an opcode or a number.
-constexpr bool isWordCharacter(char c) {
-  return Characters[static_cast<uint8_t>(c)] != Character::Other;
+constexpr bool isWordCharacter(char c) { return classOf(c) >= Character::InWord; }
+
+/// The text from `first` to the end of `text`.
+inline StringRef from(const char *first, StringRef text) {
+  return {first, static_cast<size_t>(text.end() - first)};
 }
 
 inline bool startsWith(StringRef text, char c) { return !text.empty() && text.front() == c; }
@@ -45,7 +50,7 @@ template <typename Test>
   while (end != text.end() && test(*end))
     ++end;
   const StringRef taken(text.begin(), end - text.begin());
-  text = StringRef(end, text.end() - end);
+  text = from(end, text);
   return taken;
 }
 
@@ -56,7 +61,7 @@ template <typename Test>
 inline StringRef trimmed(StringRef text) {
   skipSpace(text);
   while (!text.empty() && isSpace(text.back()))
-    text = text.drop_back();
+    text = {text.data(), text.size() - 1};
   return text;
 }
 
@@ -91,40 +96,65 @@ inline StringRef between(StringRef first, StringRef rest) {
 
 template <typename T>
 bool takeNumber(StringRef &text, T &number) {
-  StringRef rest = text;
-  if (rest.consumeInteger(10, number))
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc())
     return false;
-  text = rest;
+  text = from(end, text);
   skipSpace(text);
   return true;
 }
 
 inline bool isComment(StringRef text) { return startsWith(text, ';') || text.starts_with("//"); }
 
-/// The number of a name such as `t12`.
-inline std::optional<uint32_t> nodeNumber(StringRef name) {
-  if (name.size() < 2 || name.size() > 10 || name[0] != 't' || (name[1] == '0' && name.size() > 2))
-    return std::nullopt;
-  uint32_t number = 0;
-  for (const char c : name.drop_front()) {
-    if (!isDigit(c))
-      return std::nullopt;
-    number = number * 10 + (c - '0');
+constexpr uint32_t NoNumber = ~uint32_t{0};
+
+/// Removes a name such as `t12`, leaves the space after it, and gives its number or `NoNumber`.
+[[gnu::always_inline]] inline uint32_t takeNodeNumber(StringRef &text) {
+  if (text.size() < 2 || text[0] != 't' || !isDigit(text[1]))
+    return NoNumber;
+  const char *end = text.begin() + 2;
+  uint32_t number = text[1] - '0';
+  for (; end != text.end() && isWordCharacter(*end); ++end) {
+    if (!isDigit(*end) || number == 0 || number >= 100'000'000)
+      return NoNumber;
+    number = number * 10 + (*end - '0');
   }
+  text = from(end, text);
   return number;
+}
+
+/// The number of a name such as `t12`, or `NoNumber`.
+inline uint32_t nodeNumber(StringRef name) {
+  const uint32_t number = takeNodeNumber(name);
+  return name.empty() ? number : NoNumber;
 }
 
 /// Whether LLVM could have given a node this name.
 inline bool isDumpName(StringRef name) {
-  return nodeNumber(name) || (name.size() > 6 && name.starts_with("0x"));
+  return nodeNumber(name) != NoNumber || (name.size() > 6 && name.starts_with("0x"));
 }
+
+/// The position of the bracket that closes a group, or of the comma or comment that ends an item.
+size_t findEnd(StringRef text, bool group);
 
 /// Removes a bracketed group, with whatever nests or is quoted in it, and returns it with its
 /// brackets. Nothing, if it does not close.
-std::optional<StringRef> takeGroup(StringRef &text);
+inline std::optional<StringRef> takeGroup(StringRef &text) {
+  const size_t end = findEnd(text, true);
+  if (end == 0 || end == text.size())
+    return std::nullopt;
+  const StringRef group(text.begin(), end + 1);
+  text = from(group.end(), text);
+  skipSpace(text);
+  return group;
+}
 
 /// Removes an item of a list, up to a comma or a comment outside all brackets and quotes.
-StringRef takeItem(StringRef &text);
+[[gnu::always_inline]] inline StringRef takeItem(StringRef &text) {
+  const StringRef item(text.begin(), findEnd(text, false));
+  text = from(item.end(), text);
+  return trimmed(item);
+}
 
 /// Removes what may be the spelling of a type.
 StringRef takeTypeName(StringRef &text);

@@ -1,6 +1,7 @@
 #include "dag/text/spelling.h"
 
 #include "dag/op_info.h"
+#include "dag/text/text_map.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLExtras.h"
@@ -22,10 +23,9 @@ constexpr StringRef SymbolNames =
 /// Generic nodes that are opaque, and whose names would otherwise pass for slips.
 constexpr StringRef OpaqueNames = "br br_jt brind trap CALL RETURN";
 
-/// An open-addressed table that never changes once it is made.
 class Names {
 public:
-  Names() {
+  [[gnu::cold, gnu::noinline]] Names() {
     for (size_t i = 0; i < OpCount; ++i) {
       const auto op = static_cast<Op>(i);
       if (op == Op::Result || op == Op::Symbol || op == Op::Param || op == Op::Opaque)
@@ -42,40 +42,19 @@ public:
   }
 
   Spelling find(StringRef name) const {
-    return name.empty() ? Spelling() : slots[slotOf(name)].meaning;
+    const Spelling *const found = meanings.find(name);
+    return found != nullptr ? *found : Spelling();
   }
   llvm::ArrayRef<StringRef> all() const { return names; }
 
 private:
-  struct Slot {
-    StringRef name;
-    Spelling meaning;
-  };
-  static constexpr size_t Size = 2048;
-
-  size_t slotOf(StringRef name) const {
-    // A few characters tell nearly all names apart.
-    const auto at = [&](size_t position) { return uint32_t{static_cast<uint8_t>(name[position])}; };
-    const auto size = static_cast<uint32_t>(name.size());
-    const uint32_t sample = at(0) << 24 | at(size / 2) << 16 | at(size * 3 / 4) << 8 | at(size - 1);
-    size_t slot = (sample + size * 0x01010101U) * 0x9E3779B1U >> 21;
-    while (!slots[slot].name.empty() && slots[slot].name != name)
-      slot = (slot + 1) % Size;
-    return slot;
-  }
-
-  void insert(StringRef name, Spelling meaning) {
-    if (Slot &slot = slots[slotOf(name)]; slot.name.empty())
-      slot = {name, meaning};
-  }
-
   void add(StringRef name, Spelling meaning) {
     if (name.empty())
       return;
     names.push_back(name);
-    insert(name, meaning);
+    meanings.at(name, meaning);
     if (llvm::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; }))
-      insert(lowered.emplace_back(name.lower()), meaning);
+      meanings.at(lowered.emplace_back(name.lower()), meaning);
   }
 
   void addEach(StringRef list, Op op) {
@@ -83,7 +62,7 @@ private:
       add(takeWord(list), {op, Flags::None, true});
   }
 
-  std::array<Slot, Size> slots{};
+  TextMap<Spelling> meanings{2048};
   llvm::SmallVector<StringRef, 0> names;
   std::deque<std::string> lowered;
 };
@@ -95,7 +74,7 @@ const Names &names() {
 
 } // namespace
 
-Spelling lookUp(StringRef name) { return names().find(name); }
+[[gnu::flatten]] Spelling lookUp(StringRef name) { return names().find(name); }
 
 StringRef nearestName(StringRef name) {
   if (name.contains("::") || name.contains('.'))
@@ -123,7 +102,8 @@ std::optional<Cond> parseCondition(StringRef name) {
 
 Flags parseFlag(StringRef name) {
   for (const auto &[flag, spelled] : FlagNames)
-    if (name == StringRef(spelled))
+    if (name.size() == spelled.size() && name.front() == spelled.front() &&
+        name == StringRef(spelled))
       return flag;
   return Flags::None;
 }

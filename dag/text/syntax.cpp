@@ -59,6 +59,7 @@ void takeOperand(StringRef &text, Operand &operand) {
   } else {
     operand.word = takeOpcode(text);
   }
+  operand.number = nodeNumber(operand.word);
   const bool colon = text.consume_front(":");
   const bool numbered =
       colon && !text.empty() && isDigit(text.front()) && takeNumber(text, operand.result);
@@ -124,10 +125,11 @@ bool parseAttributes(Context &context, StringRef &text, NodeSyntax &node) {
 
 } // namespace
 
-StringRef NodeLine::name() const {
+void NodeLine::findName() {
   StringRef rest = text();
   const StringRef word = takeWord(rest);
-  return startsWith(rest, ':') && !rest.starts_with("::") ? word : StringRef();
+  nameSize = startsWith(rest, ':') && !rest.starts_with("::") ? word.size() : 0;
+  number = nodeNumber(name());
 }
 
 bool startsAsNode(StringRef line) {
@@ -141,19 +143,16 @@ bool startsAsNode(StringRef line) {
   return startsWith(line, '=');
 }
 
-bool parseNode(Context &context, StringRef line, NodeSyntax &node) {
-  node.types.clear();
-  node.operands.clear();
-  node.name = node.detail = node.location = {};
-  StringRef rest = line;
-  if (const StringRef word = takeWord(rest); !rest.starts_with("::") && take(rest, ":")) {
-    node.name = word;
+bool parseNode(Context &context, const NodeLine &line, NodeSyntax &node) {
+  node.start(line);
+  StringRef rest = line.text();
+  if (takeWord(rest); !rest.starts_with("::") && take(rest, ":")) {
     if (!parseResults(context, rest, node))
       return false;
   } else if (startsWith(rest, '=')) {
     return context.fail(rest, "expected ':' and the result's type before '='");
   } else {
-    rest = line;
+    rest = line.text();
   }
 
   node.opcode = takeOpcode(rest);
@@ -194,7 +193,9 @@ bool parseOperands(Context &context, StringRef list, Operands &operands) {
 
 bool parseLeaf(Context &context, const Operand &operand, LeafSyntax &leaf) {
   StringRef rest = operand.rest;
-  leaf.name = operand.word;
+  leaf = {operand.word, operand.type, rest.drop_front(operand.detailStart)};
+  if (leaf.type)
+    return true;
   if (!context.takeType(rest, leaf.type))
     return false;
   leaf.detail = withoutMarks(rest);

@@ -8,15 +8,27 @@ namespace lanefit::text {
 
 /// A line that holds a node.
 struct NodeLine {
+  NodeLine(StringRef text, uint32_t line, uint32_t column)
+      : start(text.begin()), size(static_cast<uint32_t>(text.size())), line(line), column(column),
+        number(takeNodeNumber(text)), nameSize(static_cast<uint32_t>(text.begin() - start)) {
+    if (number == NoNumber || !text.starts_with(": "))
+      findName();
+  }
+
+  StringRef text() const { return {start, size}; }
+  /// The node's name; empty for a statement, such as `store x, p`.
+  StringRef name() const { return {start, nameSize}; }
+
   const char *start;
   uint32_t size;
   uint32_t line;
   uint32_t column;
+  uint32_t number; ///< The `nodeNumber` of the name.
+  uint32_t nameSize;
   Value value = NoValue; ///< The node, once it is in the graph.
 
-  StringRef text() const { return {start, size}; }
-  /// The node's name; empty for a statement, such as `store x, p`.
-  StringRef name() const;
+private:
+  void findName();
 };
 
 struct Operand {
@@ -27,16 +39,27 @@ struct Operand {
     Other,  ///< A debug location, or a mistake.
   };
   StringRef text;
-  StringRef word; ///< The name, or the kind of leaf.
-  StringRef rest; ///< The type and details after a colon, or a target's arguments.
+  StringRef word;             ///< The name, or the kind of leaf.
+  StringRef rest;             ///< The type and details after a colon, or a target's arguments.
+  uint32_t number = NoNumber; ///< The `nodeNumber` of the word.
   uint32_t result = 0;
   Form form = Form::Name;
+  /// Where the details start in `rest`, and the type before them, if a leaf is already cut up.
+  uint8_t detailStart = 0;
+  Type type;
   /// The line that defines the name, if the block has one. `NodeReader::parse` finds it.
   NodeLine *line = nullptr;
 };
 using Operands = llvm::SmallVector<Operand, 8>;
 
 struct NodeSyntax {
+  void start(const NodeLine &line) {
+    name = line.name();
+    types.clear();
+    operands.clear();
+    detail = location = {};
+  }
+
   StringRef name;
   llvm::SmallVector<Type, 4> types;
   StringRef opcode;
@@ -57,7 +80,7 @@ struct LeafSyntax {
 /// Whether a line starts as `name: types =`.
 bool startsAsNode(StringRef line);
 
-bool parseNode(Context &context, StringRef line, NodeSyntax &node);
+bool parseNode(Context &context, const NodeLine &line, NodeSyntax &node);
 /// Appends the items of a list.
 bool parseOperands(Context &context, StringRef list, Operands &operands);
 bool parseLeaf(Context &context, const Operand &operand, LeafSyntax &leaf);
