@@ -64,6 +64,32 @@ struct NodeSpec {
   Flags flags = Flags::None;
 };
 
+/// One, two or three operands. Their count is hard to predict, so all take the same steps.
+struct FewOperands {
+  static bool fits(size_t count) { return count - 1 < 3; }
+  FewOperands(Value first, Value middle, Value last, uint32_t count)
+      : first(first), middle(middle), last(last), count(count) {}
+  explicit FewOperands(llvm::ArrayRef<Value> all)
+      : FewOperands(all.front(), all[all.size() / 2], all.back(), all.size()) {}
+
+  Value newest() const { return std::max(first, std::max(middle, last)); }
+  void writeTo(Value *words) const {
+    words[0] = first;
+    words[count / 2] = middle;
+    words[count - 1] = last;
+  }
+  void countIn(uint32_t *uses) const {
+    uses[first] += 1;
+    uses[middle] += count / 2;
+    uses[last] += count & (count / 2);
+  }
+
+  Value first;
+  Value middle;
+  Value last;
+  uint32_t count;
+};
+
 /// The most results that one node can have.
 constexpr size_t MaxResults = UINT16_MAX;
 
@@ -101,6 +127,38 @@ public:
     return id;
   }
 
+  /// The same for a node with one result or, if `second` is a type, two. There must be room for two
+  /// records, and `hasRoomFor` its words.
+  Value appendSmall(Op op, Type type, Type second, FewOperands operands, Payload payload,
+                    Flags flags, Value origin) {
+    const Value id = graph.size();
+    const auto start = static_cast<uint32_t>(graph.words.size());
+    uint32_t *const words = graph.words.end();
+    Node *const records = graph.nodes.end();
+    graph.nodes.setSize(id + (second ? 2 : 1));
+    graph.words.setSize(start + operands.count + payload.size());
+    Node &node = records[0];
+    node.type = type;
+    node.op = op;
+    node.results = second ? 2 : 1;
+    node.flags = flags;
+    node.origin = origin = origin == NoValue ? id : origin;
+    node.start = start;
+    node.operandCount = operands.count;
+    node.payloadWords = static_cast<uint32_t>(payload.size());
+    if (second) {
+      records[1] = {};
+      records[1].type = second;
+      records[1].origin = origin;
+    }
+    operands.writeTo(words);
+    copyWords(payload, words + operands.count);
+    return id;
+  }
+  bool hasRoomFor(size_t words) const {
+    return graph.words.size() + words <= graph.words.capacity();
+  }
+
   /// Adds a node of another graph as it is, but for its operands.
   template <typename OnOperand>
   Value copy(const Graph &from, Value node, llvm::ArrayRef<Value> operands, OnOperand onOperand) {
@@ -120,7 +178,7 @@ public:
   class Copier;
   /// Gives an empty graph the words of another, so that a `Copier` can take over its records.
   void takeWordsOf(const Graph &from) {
-    std::ranges::copy(from.words, graph.words.extend(from.words.size()));
+    std::copy_n(from.words.data(), from.words.size(), graph.words.extend(from.words.size()));
   }
 
   void setRoots(llvm::ArrayRef<Value> roots) {
@@ -159,6 +217,10 @@ public:
   /// from which on the counts are replaced by the new numbers.
   Value sweepCounted(uint32_t *uses);
 
+  static llvm::ArrayRef<Value> operands(const Graph &graph, const Node &record) {
+    return {graph.words.data() + record.start, record.operandCount};
+  }
+  static const Node *records(const Graph &graph) { return graph.nodes.data(); }
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
   static const std::shared_ptr<const Annotations> &annotations(const Graph &graph) {
     return graph.annotations;
@@ -203,7 +265,6 @@ public:
   Copier(const Copier &) = delete;
   Copier &operator=(const Copier &) = delete;
 
-  const Node &operator[](Value value) const { return nodes[value]; }
   Value size() const { return end; }
   void add(const Node &record) { nodes[end++] = record; }
   /// The operands that a record will have, for the caller to renumber.

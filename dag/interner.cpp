@@ -13,11 +13,15 @@ constexpr size_t SmallestTable = 64;
 uint32_t hashOf(const NodeSpec &spec) {
   constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
   uint64_t hash = (spec.types[0].raw() + static_cast<uint64_t>(spec.op) * 0x10001) * Multiplier;
-  const auto mix = [&](uint32_t word) { hash = ((hash >> 29 | hash << 35) ^ word) * Multiplier; };
-  for (const Value operand : spec.operands)
-    mix(operand);
-  for (const uint32_t word : spec.payload)
-    mix(word);
+  const auto mix = [&](uint64_t word) { hash = ((hash >> 29 | hash << 35) ^ word) * Multiplier; };
+  const auto mixAll = [&](llvm::ArrayRef<uint32_t> words) {
+    for (size_t i = 1; i < words.size(); i += 2)
+      mix(words[i - 1] | uint64_t{words[i]} << 32);
+    if (words.size() % 2 != 0)
+      mix(words.back());
+  };
+  mixAll(spec.operands);
+  mixAll(spec.payload);
   return static_cast<uint32_t>(hash >> 32);
 }
 
@@ -41,11 +45,6 @@ auto withSpec(const Graph &from, Value node, llvm::ArrayRef<Value> operands, Use
       NodeSpec{from[node].op, types, operands, GraphWriter::payload(from, node), from[node].flags});
 }
 
-[[gnu::noinline]] Value internSlowly(Interner &nodes, Op op, Type type, Value x, Value y,
-                                     Flags flags) {
-  return nodes.intern({op, type, {x, y}, {}, flags});
-}
-
 } // namespace
 
 void Interner::reset() {
@@ -59,6 +58,14 @@ void Interner::reset(const Graph &from) {
   reset();
   writer().takeWordsOf(from);
   growLinks(from.size());
+}
+
+[[gnu::flatten]] Value Interner::intern(const NodeSpec &spec, bool distinct) {
+  const auto isEqual = [&](Value node) { return equals(node, spec); };
+  const Lookup found = distinct ? Lookup{} : lookUp(spec.op, spec.operands, isEqual);
+  if (found.node != NoValue)
+    return found.node;
+  return distinct || found.list != NoValue ? link(found.list, append(spec)) : internHashed(spec);
 }
 
 bool Interner::equals(Value node, const NodeSpec &spec) const {
@@ -112,18 +119,6 @@ Value Interner::internHashed(const NodeSpec &spec) {
 
 [[gnu::flatten]] Value Interner::internLeaf(Op op, Type type, uint64_t number) {
   return internHashed({op, type, {}, pack(number)});
-}
-
-[[gnu::flatten]] Value Interner::internBinary(Op op, Type type, Value x, Value y, Flags flags) {
-  const Value list = std::max(x, y);
-  unsigned length = 0;
-  for (Value user = links[list].firstUser; user != NoUser; user = links[user].nextSibling) {
-    const llvm::ArrayRef<Value> theirs = built.operands(user);
-    if ((built[user].op == op && theirs.front() == x && theirs.back() == y) ||
-        ++length == LongestList)
-      return internSlowly(*this, op, type, x, y, flags);
-  }
-  return link(list, append({op, type, {x, y}, {}, flags}));
 }
 
 void Interner::emptyTable(size_t buckets) {

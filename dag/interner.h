@@ -25,13 +25,18 @@ public:
   void sweep() { writer().sweepCounted(uses.data()); }
 
   /// Gives the node that equals `spec`, adding it if there is none or if it must stay `distinct`.
-  Value intern(const NodeSpec &spec, bool distinct = false) {
-    const Lookup found =
-        distinct ? Lookup{}
-                 : lookUp(spec.op, spec.operands, [&](Value node) { return equals(node, spec); });
-    if (found.node != NoValue)
-      return found.node;
-    return distinct || found.list != NoValue ? link(found.list, append(spec)) : internHashed(spec);
+  Value intern(const NodeSpec &spec, bool distinct = false);
+  /// The short way of that, for a node with one result or, if `second` is a type, two. Gives
+  /// `NoValue` if the node may have an equal or needs more memory, and so calls nothing.
+  [[gnu::always_inline]] Value tryAdd(Op op, Type type, Type second, FewOperands operands,
+                                      Payload payload, Flags flags) {
+    Value &head = links[operands.newest()].firstUser;
+    if (!isNew(op, operands, head) || built.size() + 2 > links.size() ||
+        !writer().hasRoomFor(operands.count + payload.size()))
+      return NoValue;
+    links[built.size()].nextSibling = std::exchange(head, built.size());
+    operands.countIn(uses.data());
+    return writer().appendSmall(op, type, second, operands, payload, flags | inherited, origin);
   }
   /// The same for a node of another graph on these operands, with its own origin and flags.
   Value intern(const Graph &from, Value node, llvm::ArrayRef<Value> operands, bool distinct) {
@@ -44,8 +49,6 @@ public:
   }
   /// The same for the commonest leaves: one result, and a number as the payload.
   Value internLeaf(Op op, Type type, uint64_t number);
-  /// The same for the commonest operations: one result, two operands and no payload.
-  Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
   /// Copies nodes of the graph given to `reset`, from `first` on, and notes their numbers in
   /// `copies`. Gives the first that has a record which `takes` declines, has more than three
   /// operands or one whose number is `unmade` or more, or may have an equal. A leaf is taken to
@@ -63,21 +66,16 @@ public:
       const Node &record = records[value];
       if (const llvm::MutableArrayRef<Value> operands = copier.operands(record);
           !operands.empty()) {
-        // The count is hard to predict, so one, two and three operands take the same steps.
-        const size_t count = operands.size();
-        const Value x = copies[operands.front()];
-        const Value y = copies[operands[count / 2]];
-        const Value z = copies[operands.back()];
-        const Value newest = std::max(x, std::max(y, z));
-        if (count > 3 || newest >= unmade)
+        const FewOperands old(operands);
+        const FewOperands made(copies[old.first], copies[old.middle], copies[old.last], old.count);
+        if (made.count > 3 || made.newest() >= unmade)
           break;
-        Value &head = lists[newest].firstUser;
-        if (head != NoUser && !hasRoomFor(record.op, head, copier))
+        Value &head = lists[made.newest()].firstUser;
+        if (!isNew(record.op, made, head))
           break;
         lists[copier.size()].nextSibling = std::exchange(head, copier.size());
-        counts[operands.front() = x] += 1;
-        counts[operands[count / 2] = y] += count / 2;
-        counts[operands.back() = z] += count & (count / 2);
+        made.writeTo(operands.data());
+        made.countIn(counts);
       }
       copies[value] = copier.size();
       copier.add(record);
@@ -128,28 +126,35 @@ private:
     Value list = NoValue;
   };
 
+  /// A quick test that nearly all unequal nodes fail.
+  bool resembles(Value node, Op op, FewOperands operands) const {
+    const Node &record = GraphWriter::records(built)[node]; // It may be a `Copier`'s.
+    if (record.op != op)
+      return false;
+    const llvm::ArrayRef<Value> theirs = GraphWriter::operands(built, record);
+    return theirs.front() == operands.first && theirs.back() == operands.last;
+  }
+  /// Whether a list is not full, and has nothing that resembles a node.
+  bool isNew(Op op, FewOperands operands, Value head) const {
+    unsigned length = 0;
+    for (Value user = head; user != NoUser; user = links[user].nextSibling)
+      if (resembles(user, op, operands) || ++length == LongestList)
+        return false;
+    return true;
+  }
   template <typename Equals>
   Lookup lookUp(Op op, llvm::ArrayRef<Value> operands, Equals isEqual) const {
     if (operands.empty())
       return {};
-    Value newest = operands[0];
-    for (const Value operand : operands.drop_front())
-      newest = std::max(newest, operand);
+    const FewOperands some(operands);
+    const Value list = some.newest();
     unsigned length = 0;
-    for (Value user = links[newest].firstUser; user != NoUser; user = links[user].nextSibling) {
-      if (built[user].op == op && isEqual(user))
+    for (Value user = links[list].firstUser; user != NoUser; user = links[user].nextSibling) {
+      if (resembles(user, op, some) && isEqual(user))
         return {.node = user};
       ++length;
     }
-    return {.list = length == LongestList ? NoValue : newest};
-  }
-  /// Whether a list is not full, and has no node with this opcode.
-  bool hasRoomFor(Op op, Value head, const GraphWriter::Copier &nodes) const {
-    unsigned length = 0;
-    for (Value user = head; user != NoUser; user = links[user].nextSibling)
-      if (nodes[user].op == op || ++length == LongestList)
-        return false;
-    return true;
+    return {.list = length == LongestList ? NoValue : list};
   }
   Value link(Value list, Value node) {
     if (list != NoValue)

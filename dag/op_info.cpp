@@ -42,6 +42,10 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
   derived.addressesLanes = row.operands.find(role::Index) != std::string_view::npos ||
                            row.operands.find(role::Stride) != std::string_view::npos;
   derived.isCore = row.core;
+  derived.mayBeUniform = op == Op::Constant || op == Op::ConstantFP || op == Op::Undef ||
+                         op == Op::Poison || op == Op::BuildVector || op == Op::SplatVector;
+  derived.isBinary = row.shape == Shape::Lanewise && row.operands.size() == 2 &&
+                     row.results.size() == 1 && !derived.hasImmediate;
   derived.converts = row.shape == Shape::Cast || op == Op::Bitcast;
   derived.isAlwaysHad = row.shape == Shape::Opaque || op == Op::CopyFromReg ||
                         op == Op::CopyToReg || op == Op::TokenFactor || op == Op::BrCond;

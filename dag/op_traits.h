@@ -22,6 +22,10 @@ struct alignas(8) OpTraits {
   bool yieldsElement : 1 = false;
   /// No operand or result is a boolean or an element, so all are in the rules' normal form.
   bool isNormal : 1 = false;
+  /// It is lane-wise, with two operands and one result, and no immediate.
+  bool isBinary : 1 = false;
+  /// It is a constant or undef, or a vector that can be made of one of those.
+  bool mayBeUniform : 1 = false;
   /// It is a cast, or a `bitcast`.
   bool converts : 1 = false;
   /// The first result is a chain, as a store's is.

@@ -9,9 +9,34 @@
 
 namespace lanefit {
 
-[[gnu::flatten]] Value addNode(Builder &b, const NodeSpec &spec) {
+namespace {
+
+[[gnu::noinline]] Value addAnyNode(Builder &b, const NodeSpec &spec) {
   checkBudget(b);
   return b.nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
+}
+
+[[gnu::noinline]] Value addAnyBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
+  return addAnyNode(b, {op, type, {x, y}, {}, flags});
+}
+
+} // namespace
+
+// The short way takes no new memory, so the budget is checked again before long.
+
+[[gnu::flatten, gnu::noinline]] Value addNode(Builder &b, const NodeSpec &spec) {
+  if (spec.types.size() > 2 || !FewOperands::fits(spec.operands.size()) ||
+      staysDistinct(spec.op, spec.flags, spec.payload))
+    return addAnyNode(b, spec);
+  const Type second = spec.types.size() == 2 ? spec.types[1] : Type();
+  const Value node = b.nodes.tryAdd(spec.op, spec.types[0], second, FewOperands(spec.operands),
+                                    spec.payload, spec.flags);
+  return node != NoValue ? node : addAnyNode(b, spec);
+}
+
+[[gnu::flatten]] Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
+  const Value node = b.nodes.tryAdd(op, type, {}, {x, y, y, 2}, {}, flags);
+  return node != NoValue ? node : addAnyBinary(b, op, type, x, y, flags);
 }
 
 Builder::Builder(const TargetSpec &target, const Options &options)

@@ -41,7 +41,7 @@ public:
   }
   /// An operation whose result has the type of its first operand.
   Val op(Op op, Val x) { return emit(op, x.type, {x}); }
-  Val op(Op op, Val x, Val y) { return emit(op, x.type, {x, y}); }
+  Val op(Op op, Val x, Val y, Flags flags = Flags::None);
   Val op(Op op, Val x, Val y, Val z) { return emit(op, x.type, {x, y, z}); }
   /// An operation that yields a value and its overflow or carry.
   Out withFlag(Op op, llvm::ArrayRef<Val> args) {

@@ -47,40 +47,17 @@ bool isNative(Builder &b, const Inst &inst) {
   return row.yieldsBoolean || b.isLegal(inst.type);
 }
 
-Val shiftAmount(Builder &b, const Inst &inst, Val amount) {
-  if (inst.op == Op::PtrAdd)
-    return b.sext(amount, inst.type.bits());
-  const bool funnels = inst.op == Op::Fshl || inst.op == Op::Fshr;
+Val shiftAmount(Builder &b, Op op, Type type, Val amount) {
+  if (op == Op::PtrAdd)
+    return b.sext(amount, type.bits());
+  const bool funnels = op == Op::Fshl || op == Op::Fshr;
   const uint32_t bits =
-      funnels || inst.type.isVector() ? inst.type.bits() : b.target.shiftAmount(inst.type).bits();
+      funnels || type.isVector() ? type.bits() : b.target.shiftAmount(type).bits();
   // These count modulo the width, which a truncated amount still does only for a power of two.
-  const bool wraps = funnels || inst.op == Op::Rotl || inst.op == Op::Rotr;
-  if (wraps && amount.type.bits() > bits && !llvm::isPowerOf2_32(inst.type.bits()))
-    amount = b.op(Op::URem, amount, b.constant(amount.type, inst.type.bits()));
+  const bool wraps = funnels || op == Op::Rotl || op == Op::Rotr;
+  if (wraps && amount.type.bits() > bits && !llvm::isPowerOf2_32(type.bits()))
+    amount = b.op(Op::URem, amount, b.constant(amount.type, type.bits()));
   return b.zext(amount, bits);
-}
-
-/// Whether an operation is of the commonest kind, which needs nothing worked out but its amount:
-/// two operands that are each in a register or constant, and one result of a type that has it.
-bool isPlainBinary(const Builder &b, const Inst &inst) {
-  const OpTraits row = traits(inst.op);
-  const auto isWhole = [&](Val x) {
-    return x.type == inst.type && (x.form == Form::Legal || x.form == Form::Constant);
-  };
-  return inst.args.size() == 2 && !inst.second && row.shape == Shape::Lanewise &&
-         !row.hasImmediate && !b.isStrict() && isWhole(inst[0]) && isWhole(inst[1]) &&
-         b.store->has(feature::of(inst.op), inst.type);
-}
-
-Val emitPlainBinary(Builder &b, const Inst &inst) {
-  const bool mayFold = inst.type.isBool() || inst[0] == inst[1] || isLazy(asLazy(b, inst[0])) ||
-                       isLazy(asLazy(b, inst[1]));
-  if (const Val folded = mayFold ? fold(b, inst) : Val{})
-    return folded;
-  const bool shifts = traits(inst.op).adapted != 0 && !inst.type.isVector();
-  const Value x = b.value(inst[0]);
-  const Value y = b.value(shifts ? shiftAmount(b, inst, inst[1]) : inst[1]);
-  return {inst.type, addBinary(b, inst.op, inst.type, x, y, inst.flags)};
 }
 
 [[gnu::noinline]] Out emitLanewise(Builder &b, const Inst &inst) {
@@ -118,19 +95,53 @@ Val emitPlainBinary(Builder &b, const Inst &inst) {
                                                        : lowerInteger(b, inst);
 }
 
-} // namespace
-
-Out Builder::emit(const Inst &inst) {
-  if (isPlainBinary(*this, inst))
-    return emitPlainBinary(*this, inst);
+Out emitByShape(Builder &b, const Inst &inst) {
   switch (traits(inst.op).shape) {
   case Shape::Reduction:
-    return lowerReduction(*this, inst);
+    return lowerReduction(b, inst);
   case Shape::Structure:
-    return lowerStructure(*this, inst);
+    return lowerStructure(b, inst);
   default:
-    return emitLanewise(*this, inst);
+    return emitLanewise(b, inst);
   }
+}
+
+[[gnu::noinline]] Val emitAnyBinary(Builder &b, Op op, Val x, Val y, Flags flags) {
+  return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
+}
+
+/// Whether a value is in a register of its own type, and nothing is known of what that holds.
+bool isComputed(const Builder &b, Val x) {
+  return x.form == Form::Legal && !mayBeLazy(b.graph()[x.id].op);
+}
+
+[[gnu::noinline]] Val emitWithConstant(Builder &b, Op op, Val x, Val y, Flags flags) {
+  if (const Val folded = x.type.isFloat() ? Val{} : foldWithConstant(b, op, x, y))
+    return folded;
+  if (traits(op).adapted != 0 && !x.type.isVector())
+    y = shiftAmount(b, op, x.type, y);
+  return {x.type, addBinary(b, op, x.type, x.id, b.value(y), flags)};
+}
+
+} // namespace
+
+/// Most are operations that the target has, on a register and a constant or another register.
+Val Builder::op(Op op, Val x, Val y, Flags flags) {
+  const OpTraits row = traits(op);
+  if (row.isBinary && x.type == y.type && isComputed(*this, x) && !x.type.isBool() && !isStrict() &&
+      store->has(feature::of(op), x.type)) {
+    if (y.form == Form::Constant)
+      return emitWithConstant(*this, op, x, y, flags);
+    if (isComputed(*this, y) && x.id != y.id && (row.adapted == 0 || x.type.isVector()))
+      return {x.type, addBinary(*this, op, x.type, x.id, y.id, flags)};
+  }
+  return emitAnyBinary(*this, op, x, y, flags);
+}
+
+Out Builder::emit(const Inst &inst) {
+  if (isBinary(inst))
+    return op(inst.op, inst[0], inst[1], inst.flags);
+  return emitByShape(*this, inst);
 }
 
 Out Builder::node(const Inst &inst) {
@@ -144,7 +155,7 @@ Out Builder::node(const Inst &inst) {
   for (size_t i = 0; i < inst.args.size(); ++i) {
     Val arg = inst[i];
     if (adapts(row, i))
-      arg = info(inst.op).operands[i] == role::Amount ? shiftAmount(*this, inst, arg)
+      arg = info(inst.op).operands[i] == role::Amount ? shiftAmount(*this, inst.op, inst.type, arg)
                                                       : condition(arg, data);
     operands.push_back(value(arg));
   }

@@ -54,47 +54,6 @@ bool masksNothing(Builder &b, Val x, Val mask) {
   return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits();
 }
 
-/// `x` is the operand as it came, and `y` is a constant.
-Val foldWithConstant(Builder &b, const Inst &inst, Val x, Val y) {
-  const bool zero = isSmallConstant(y, 0);
-  const bool ones = isSmallConstant(y, -1);
-  switch (inst.op) {
-  case Op::Shl:
-  case Op::Srl:
-  case Op::Sra:
-    if (b.store->constantBits(y).uge(x.type.bits()))
-      return b.undef(x.type);
-    [[fallthrough]];
-  case Op::Add:
-  case Op::PtrAdd:
-  case Op::Sub:
-  case Op::Xor:
-  case Op::Rotl:
-  case Op::Rotr:
-  case Op::UAddSat:
-  case Op::USubSat:
-    return zero ? x : Val{};
-  case Op::Or:
-  case Op::UMax:
-    return zero ? x : ones ? y : Val{};
-  case Op::And:
-    return zero ? y : ones || masksNothing(b, x, y) ? x : Val{};
-  case Op::UMin:
-    return zero ? y : ones ? x : Val{};
-  case Op::Mul:
-    return zero ? y : isSmallConstant(y, 1) ? x : Val{};
-  case Op::UDiv:
-  case Op::SDiv:
-    return isSmallConstant(y, 1) ? x : Val{};
-  case Op::SetCC:
-    if (zero && (inst.cond() == Cond::ULT || inst.cond() == Cond::UGE))
-      return b.constant(inst.type, inst.cond() == Cond::UGE ? 1 : 0);
-    return {};
-  default:
-    return {};
-  }
-}
-
 Val foldSameOperands(Builder &b, const Inst &inst) {
   switch (inst.op) {
   case Op::And:
@@ -125,10 +84,13 @@ Val foldBinary(Builder &b, const Inst &inst) {
     const auto bits = evaluate(inst, b.store->constantBits(x), b.store->constantBits(y));
     return bits ? b.constant(inst.type, *bits) : Val{};
   }
+  if (inst.op == Op::SetCC && isSmallConstant(y, 0) &&
+      (inst.cond() == Cond::ULT || inst.cond() == Cond::UGE))
+    return b.constant(inst.type, inst.cond() == Cond::UGE ? 1 : 0);
   if (y.form == Form::Constant)
-    return foldWithConstant(b, inst, inst[0], y);
+    return foldWithConstant(b, inst.op, inst[0], y);
   if (x.form == Form::Constant && info(inst.op).commutes)
-    return foldWithConstant(b, inst, inst[1], x);
+    return foldWithConstant(b, inst.op, inst[1], x);
   if (isShift && isSmallConstant(x, 0))
     return x;
   return x == y ? foldSameOperands(b, inst) : Val{};
@@ -210,6 +172,43 @@ Val foldCast(Builder &b, const Inst &inst) {
 }
 
 } // namespace
+
+Val foldWithConstant(Builder &b, Op op, Val x, Val y) {
+  const bool zero = isSmallConstant(y, 0);
+  const bool ones = isSmallConstant(y, -1);
+  switch (op) {
+  case Op::Shl:
+  case Op::Srl:
+  case Op::Sra:
+    if (Store::isSmall(y) ? static_cast<uint32_t>(Store::smallValue(y)) >= x.type.bits()
+                          : b.store->constantBits(y).uge(x.type.bits()))
+      return b.undef(x.type);
+    [[fallthrough]];
+  case Op::Add:
+  case Op::PtrAdd:
+  case Op::Sub:
+  case Op::Xor:
+  case Op::Rotl:
+  case Op::Rotr:
+  case Op::UAddSat:
+  case Op::USubSat:
+    return zero ? x : Val{};
+  case Op::Or:
+  case Op::UMax:
+    return zero ? x : ones ? y : Val{};
+  case Op::And:
+    return zero ? y : ones || masksNothing(b, x, y) ? x : Val{};
+  case Op::UMin:
+    return zero ? y : ones ? x : Val{};
+  case Op::Mul:
+    return zero ? y : isSmallConstant(y, 1) ? x : Val{};
+  case Op::UDiv:
+  case Op::SDiv:
+    return isSmallConstant(y, 1) ? x : Val{};
+  default:
+    return {};
+  }
+}
 
 Val lookBehind(Builder &b, Val x) {
   const Graph &graph = b.graph();

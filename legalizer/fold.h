@@ -10,26 +10,23 @@ namespace lanefit {
 
 /// The result of a lane-wise operation if it is an existing value or a constant; else empty.
 Val fold(Builder &b, const Inst &inst);
+/// The same for a binary operation on integers of which only the second is a constant.
+Val foldWithConstant(Builder &b, Op op, Val x, Val y);
 /// Whether `fold` can work an operation out from constant operands.
 bool foldsConstants(Op op);
 
 Val lookBehind(Builder &b, Val x);
 
+inline bool mayBeLazy(Op op) { return traits(op).mayBeUniform; }
+
 /// `x` as a constant, splat or undef if the node that holds it is one; else `x`.
 inline Val asLazy(Builder &b, Val x) {
-  if (x.form != Form::Legal)
-    return x;
-  switch (b.graph()[x.id].op) {
-  case Op::Constant:
-  case Op::ConstantFP:
-  case Op::Undef:
-  case Op::Poison:
-  case Op::BuildVector:
-  case Op::SplatVector:
-    return lookBehind(b, x);
-  default:
-    return x;
-  }
+  return x.form == Form::Legal && mayBeLazy(b.graph()[x.id].op) ? lookBehind(b, x) : x;
+}
+
+/// Whether `Builder::op` can say all of an operation.
+inline bool isBinary(const Inst &inst) {
+  return traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type;
 }
 
 /// Poison is held as an undef with a mark. Only its lanes may be given the values of other lanes,
@@ -64,9 +61,6 @@ inline void checkBudget(const Builder &b) {
 /// Adds a node to the output, within the budget.
 Value addNode(Builder &b, const NodeSpec &spec);
 /// The same for the commonest kind: one result, two operands and no payload.
-inline Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None) {
-  checkBudget(b);
-  return b.nodes.internBinary(op, type, x, y, flags);
-}
+Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
 
 } // namespace lanefit

@@ -124,7 +124,7 @@ Val Builder::lane(Val x, uint32_t index) {
     return lowerScalableStructure(
         *this, Inst{Op::ExtractVectorElt, element, {x, constant(model.indexType, index)}});
   }
-  const auto [chunk, at] = findLane(*this, x, index);
+  const auto [chunk, at, count] = findLane(*this, x, index);
   if (!chunk.type.isVector())
     return chunk;
   switch (chunk.form) {
@@ -163,10 +163,8 @@ Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
     const Val bits = bitcast(chunk, type.asInt());
     return bitcast(pad(bits, live, bitcast(scalar, scalar.type.asInt())), type);
   }
-  llvm::SmallVector<LaneRef, 32> lanes;
-  for (uint32_t i = 0; i < type.lanes(); ++i)
-    lanes.push_back(i < live ? LaneRef{chunk, i} : LaneRef{scalar});
-  return gather(*this, type.element(), registerOf(*this, chunk), lanes);
+  return gather(*this, type.element(), registerOf(*this, chunk),
+                {{chunk, 0, live}, {scalar, 0, type.lanes() - live}});
 }
 
 Val Builder::chunkLength(Val length, Type whole, uint32_t lanes, uint32_t index) {

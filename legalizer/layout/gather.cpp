@@ -26,10 +26,13 @@ Pick extractedFrom(const Graph &graph, Val scalar) {
 class Gathering {
 public:
   Gathering(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes)
-      : b(b), element(element), reg(reg), picks(lanes.size()),
-        scalars(lanes.size(), b.undef(element)) {
-    for (size_t i = 0; i < lanes.size(); ++i)
-      sort(lanes[i], i);
+      : b(b), element(element), reg(reg) {
+    picks.reserve(reg.lanes());
+    for (const LaneRef &ref : lanes)
+      if (ref.count != 0 && !tryPick(ref))
+        takeScalars(ref);
+    if (scalarCount > 0)
+      scalars.resize(picks.size(), b.undef(element));
     if (scalarCount > 1 && b.has(Op::VectorShuffle, reg))
       findExtracted();
   }
@@ -50,33 +53,42 @@ public:
   }
 
 private:
-  void sort(LaneRef ref, size_t i) {
+  bool tryPick(const LaneRef &ref) {
     Val chunk = ref.chunk;
-    if (chunk && chunk == lastChunk) {
-      picks[i] = {chunk.id, ref.lane};
-      ++pickCount;
-      return;
-    }
-    if (chunk && chunk.type.isVector() && !isLazy(chunk)) {
+    if (!chunk.type.isVector() || isLazy(chunk))
+      return false;
+    if (chunk != lastChunk) {
       if (!element.isInt())
         chunk = b.held(b.value(chunk));
       const Op op = b.graph()[chunk.id].op;
-      if (op != Op::BuildVector && op != Op::ScalarToVector && op != Op::Undef) {
-        picks[i] = {chunk.id, ref.lane};
-        ++pickCount;
-        if (chunk != lastChunk)
-          chunks.push_back(lastChunk = chunk);
-        return;
-      }
+      if (op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef)
+        return false;
+      if (chunk != lastChunk)
+        chunks.push_back(lastChunk = chunk);
     }
-    if (chunk)
-      scalars[i] = asLazy(b, chunk.type.isVector() ? b.lane(chunk, ref.lane) : chunk);
-    if (scalars[i].form != Form::Undef) {
-      ++scalarCount;
-      return;
+    picks.resize_for_overwrite(picks.size() + ref.count);
+    Pick *const run = picks.end() - ref.count;
+    for (uint32_t i = 0; i < ref.count; ++i)
+      run[i] = {chunk.id, ref.lane + i};
+    pickCount += ref.count;
+    return true;
+  }
+
+  void takeScalars(const LaneRef &ref) {
+    Val chunk = ref.chunk ? ref.chunk : b.undef(element);
+    if (chunk.type.isVector() && !isLazy(chunk) && !element.isInt())
+      chunk = b.held(b.value(chunk));
+    const bool differ = chunk.type.isVector() && !isLazy(chunk);
+    scalars.resize(picks.size(), b.undef(element));
+    for (uint32_t i = 0; i < ref.count; i += differ ? 1 : ref.count) {
+      const Val scalar = asLazy(b, chunk.type.isVector() ? b.lane(chunk, ref.lane + i) : chunk);
+      const bool isUndef = scalar.form == Form::Undef;
+      const uint32_t count = differ ? 1 : ref.count;
+      scalars.append(count, scalar);
+      picks.append(count, isUndef && !isPoison(chunk) ? Undefined : Pick{});
+      scalarCount += isUndef ? 0 : count;
+      hasUndef = hasUndef || isUndef;
     }
-    hasUndef = true;
-    picks[i] = isPoison(chunk) ? Pick{} : Undefined;
   }
 
   /// Takes scalars back to the registers that they were extracted from, if those are few.
@@ -169,14 +181,17 @@ Val gather(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes, Fi
   bool inPlace = true;
   bool oneChunk = true;
   bool anyUndefined = false;
-  for (uint32_t i = 0; i < lanes.size() && oneChunk; ++i) {
-    if (!lanes[i].chunk || lanes[i].chunk.form == Form::Undef) {
-      anyUndefined = anyUndefined || !isPoison(lanes[i].chunk);
+  for (uint32_t i = 0, at = 0; i < lanes.size() && oneChunk; at += lanes[i++].count) {
+    const auto &[chunk, lane, count] = lanes[i];
+    if (count == 0)
+      continue;
+    if (!chunk || chunk.form == Form::Undef) {
+      anyUndefined = anyUndefined || !isPoison(chunk);
       continue;
     }
-    first = first ? first : lanes[i].chunk;
-    oneChunk = lanes[i].chunk == first;
-    inPlace = inPlace && lanes[i].lane == i;
+    first = first ? first : chunk;
+    oneChunk = chunk == first;
+    inPlace = inPlace && lane == at;
   }
   const Type type = reg.withElement(element);
   if (!first)

@@ -14,10 +14,12 @@ Val fromBits(Builder &b, Val bits, Type type);
 /// The legal register type in which a chunk is held, or would be.
 Type registerOf(Builder &b, Val chunk);
 
-/// One lane of a chunk; of a scalar, lane 0. An empty chunk stands for undef.
+/// `count` lanes of a chunk from `lane` up, or as many copies of a scalar. An empty chunk stands for
+/// undef.
 struct LaneRef {
   Val chunk;
   uint32_t lane = 0;
+  uint32_t count = 1;
 };
 
 /// Where lane `index` of a fixed vector is.

@@ -121,10 +121,12 @@ Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
   const uint32_t each = next.chunk.type.lanes();
   for (uint32_t first = 0, index = 0; first < total; first += reg.lanes()) {
     lanes.clear();
-    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0; --left, ++next.lane) {
+    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0; left -= next.count) {
       if (next.lane == each)
         next = {b.store->member(x, ++index), 0};
+      next.count = std::min(left, each - next.lane);
       lanes.push_back(next);
+      next.lane += next.count;
     }
     chunks.push_back(gather(b, x.type.element(), reg, lanes, wanted));
   }

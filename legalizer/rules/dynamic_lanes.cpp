@@ -119,10 +119,10 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
       return joinRuns(b, type, {{vector, 0, at}, {one, 0, 1}, {vector, at + 1, lanes - at - 1}});
     Vals chunks = b.chunks(vector, each);
     Val &chunk = chunks[at / each];
-    llvm::SmallVector<LaneRef, 32> refs;
-    for (uint32_t i = 0; i < std::min(each, lanes - at / each * each); ++i)
-      refs.push_back(i == at % each ? LaneRef{element} : LaneRef{chunk, i});
-    chunk = gather(b, type.element(), registerOf(b, chunk), refs);
+    const uint32_t before = at % each;
+    const uint32_t after = std::min(each - before, lanes - at) - 1;
+    chunk = gather(b, type.element(), registerOf(b, chunk),
+                   {{chunk, 0, before}, {element}, {chunk, before + 1, after}});
     return b.fromChunks(type, chunks);
   }
   index = b.zext(index, b.model.indexType.bits());

@@ -24,6 +24,10 @@ bool isConstantVector(Builder &b, Val x) {
   return true;
 }
 
+bool needsPadding(Op op) {
+  return llvm::any_of(info(op).newLanes, [](Pad pad) { return pad != Pad::Any; });
+}
+
 /// The padding of a strict operation repeats a live lane, so that it raises nothing new.
 Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t live) {
   const OpInfo &row = info(inst.op);
@@ -65,6 +69,16 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const uint32_t count = Store::ceilDiv(inst.type.lanes(), each);
   const uint32_t live = inst.type.lanes() - (count - 1) * each;
 
+  const bool pads = live < each && (b.isStrict() || needsPadding(inst.op));
+  if (isBinary(inst) && !pads) {
+    const ChunkRow x(b, inst[0], lanes);
+    const ChunkRow y(b, inst[1], lanes);
+    Vals chunks;
+    for (uint32_t n = 0; n < count; ++n)
+      chunks.push_back(b.op(inst.op, x[n], y[n], inst.flags));
+    return b.fromChunks(inst.type, chunks);
+  }
+
   llvm::SmallVector<ChunkRow, 4> operands;
   for (const Val &arg : inst.args)
     operands.emplace_back(b, arg, lanes);
@@ -80,7 +94,7 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   for (uint32_t n = 0; n < count; ++n) {
     for (size_t i = 0; i < args.size(); ++i) {
       args[i] = operands[i][n];
-      if (n + 1 == count && live < each && inst[i].type.isVector())
+      if (n + 1 == count && pads && inst[i].type.isVector())
         args[i] = padOperand(b, inst, i, args[i], live);
     }
     const Out out = b.emit(piece);

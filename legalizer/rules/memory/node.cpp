@@ -59,6 +59,26 @@ Val operand(Builder &b, char letter, const Move &move, Type wide) {
   }
 }
 
+[[gnu::noinline]] Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide,
+                                       Payload payload) {
+  Vals args;
+  for (const char letter : info(op).operands)
+    if (!isImmediate(letter))
+      args.push_back(operand(b, letter, move, wide));
+  const std::array<Type, 2> types{wide, Type::chain()};
+  return b.node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args, payload).id;
+}
+
+Value addAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
+  const auto payload = pack(attributes(op, move, carrier));
+  if (op == Op::Load)
+    return addNode(b, {op, {carrier.type, Type::chain()}, {move.chain.id, b.value(move.address)}, payload});
+  if (op != Op::Store)
+    return addOtherAccess(b, op, move, carrier.type, payload);
+  const Value data = b.value(dataOperand(b, move, carrier.type));
+  return addNode(b, {op, Type::chain(), {move.chain.id, data, b.value(move.address)}, payload});
+}
+
 /// The type by which `TargetSpec::has` knows a node.
 Type accessedType(const Graph &graph, Value node) {
   const Op op = graph[node].op;
@@ -121,28 +141,16 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
 }
 
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
-  const auto payload = pack(attributes(op, move, carrier));
-  if (op == Op::Store) {
-    const Val data = dataOperand(b, move, carrier.type);
-    return {{}, b.node(op, {Type::chain()}, {move.chain, data, move.address}, payload)};
-  }
-  Vals args;
-  if (op == Op::Load) {
-    args = {move.chain, move.address};
-  } else {
-    for (const char letter : info(op).operands)
-      if (!isImmediate(letter))
-        args.push_back(operand(b, letter, move, carrier.type));
-  }
+  const Value node = addAccess(b, op, move, carrier);
   if (move.isStore)
-    return {{}, b.node(op, {Type::chain()}, args, payload)};
-
-  const Val wide = b.node(op, {carrier.type, Type::chain()}, args, payload);
+    return {{}, {Type::chain(), node}};
+  const Val wide{carrier.type, node};
+  const Val chain{Type::chain(), node + 1};
   if (carrier.type == move.type)
-    return {wide, b.result(wide, 1)};
+    return {wide, chain};
   // What is passed through was not extended.
   const Fill fill = move.data && op != Op::Load ? Fill::Any : carrier.extension;
-  return {b.narrow(wide, move.type.bits(), fill), b.result(wide, 1)};
+  return {b.narrow(wide, move.type.bits(), fill), chain};
 }
 
 } // namespace memory
