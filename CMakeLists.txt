@@ -74,6 +74,11 @@ lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
 # Every split cast of halves asks this file whether to go through f32.
 lanefit_unit(everyday float/half)
 
+# GCC would take each `Val` apart into its fields, and put it together again for every call.
+if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(lanefit_legalizer PRIVATE -fno-tree-sra -fno-tree-slp-vectorize)
+endif()
+
 # Never built: it gives editors and the linter the flags of each source within those units.
 if(LANEFIT_UNITY AND CMAKE_EXPORT_COMPILE_COMMANDS)
   get_target_property(sources lanefit_legalizer SOURCES)
