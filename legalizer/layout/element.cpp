@@ -292,20 +292,22 @@ Value makeNodeFor(Builder &b, Val lazy) {
   return b.value(fromBits(b, {x.type.asInt(), x.id, x.form}, x.type));
 }
 
+[[gnu::noinline]] Value makeLazy(Builder &b, Val x, Value &made) {
+  const bool isSmallInteger = Store::isSmall(x) && x.type.isInt() && !x.type.isVector() &&
+                              x.type.bits() <= 64 && b.target.isLegal(x.type);
+  if (!isSmallInteger)
+    return makeWhole(b, x);
+  const auto bits = static_cast<uint64_t>(int64_t{Store::smallValue(x)});
+  return made = b.nodes.internLeaf(Op::Constant, x.type, bits & llvm::maxUIntN(x.type.bits()));
+}
+
 } // namespace
 
 Value Builder::materialize(Val x) {
   if (!isLazy(x))
     return makeWhole(*this, x);
   Value &made = store->madeFor(x);
-  if (made != NoValue)
-    return made;
-  const bool isSmallInteger = Store::isSmall(x) && x.type.isInt() && !x.type.isVector() &&
-                              x.type.bits() <= 64 && isLegal(x.type);
-  if (!isSmallInteger)
-    return makeWhole(*this, x);
-  const auto bits = static_cast<uint64_t>(int64_t{Store::smallValue(x)});
-  return made = nodes.internLeaf(Op::Constant, x.type, bits & llvm::maxUIntN(x.type.bits()));
+  return made != NoValue ? made : makeLazy(*this, x, made);
 }
 
 } // namespace lanefit
