@@ -76,7 +76,7 @@ lanefit_unit(everyday float/half)
 
 # GCC would take each `Val` apart into its fields, and put it together again for every call.
 if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  target_compile_options(lanefit_legalizer PRIVATE -fno-tree-sra -fno-tree-slp-vectorize)
+  target_compile_options(lanefit_legalizer PRIVATE -fno-tree-sra -fno-tree-slp-vectorize -fno-align-jumps -fno-align-loops)
 endif()
 
 # Never built: it gives editors and the linter the flags of each source within those units.

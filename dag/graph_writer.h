@@ -208,6 +208,7 @@ public:
     graph.nodes = from.nodes;
     graph.words = from.words;
   }
+  size_t capacity() const { return graph.nodes.capacity(); }
   bool hasMemory() const { return graph.nodes.capacity() != 0; }
 
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new

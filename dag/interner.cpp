@@ -9,6 +9,9 @@ namespace {
 
 constexpr size_t SpareLinks = 48;
 constexpr size_t SmallestTable = 64;
+/// Moving to more memory touches new pages, which costs more than making the nodes in them, while
+/// pages that are never touched cost nothing. So graphs below this size grow in large steps.
+constexpr size_t SteepGrowth = 1 << 15;
 
 uint32_t hashOf(const NodeSpec &spec) {
   constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
@@ -96,7 +99,8 @@ Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value
 [[gnu::noinline]] void Interner::growLinks(size_t needed) {
   const size_t used = links.size();
   const size_t size = built.size() + needed + SpareLinks;
-  writer().reserve(size, 0);
+  if (size > links.capacity() || size > writer().capacity())
+    reserve(size < SteepGrowth ? size * 8 : size);
   links.resize_for_overwrite(size);
   uses.resize_for_overwrite(size);
   std::memset(&links[used], NoUser, (size - used) * sizeof(Links));

@@ -85,7 +85,7 @@ private:
   static constexpr uint64_t Scatter = 0x9E3779B97F4A7C15;
   static constexpr unsigned CacheBits = 8;
   static constexpr unsigned MadeBits = 7;
-  static constexpr size_t UsualMembers = 128;
+  static constexpr size_t UsualMembers = 2048;
 
   struct Made {
     Type type;
