@@ -113,7 +113,7 @@ inline Value GraphWriter::releaseDead(uint32_t *uses) const {
     ++uses[root];
   Value firstDead = graph.size();
   for (Value value = graph.size(); value-- > 0;) {
-    if (uses[value] != 0 || graph[value].op == Op::Result)
+    if ((uses[value] | uint32_t{graph[value].op == Op::Result}) != 0)
       continue;
     for (Value result = value + 1; result < graph.next(value); ++result)
       uses[value] |= uses[result];

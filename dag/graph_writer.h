@@ -105,31 +105,19 @@ public:
   template <typename OnOperand>
   Value append(const NodeSpec &spec, Value origin, OnOperand onOperand) {
     const Value id = graph.size();
-    Node node;
-    node.type = spec.types[0];
-    node.op = spec.op;
-    node.results = static_cast<uint16_t>(spec.types.size());
-    node.flags = spec.flags;
-    node.origin = origin == NoValue ? id : origin;
-    node.start = static_cast<uint32_t>(graph.words.size());
-    node.operandCount = static_cast<uint32_t>(spec.operands.size());
-    node.payloadWords = static_cast<uint32_t>(spec.payload.size());
     Node *const records = graph.nodes.extend(spec.types.size());
-    records[0] = node;
-    for (size_t i = 1; i < spec.types.size(); ++i) {
-      Node result;
-      result.type = spec.types[i];
-      result.results = static_cast<uint16_t>(i);
-      result.origin = node.origin;
-      records[i] = result;
-    }
+    origin = origin == NoValue ? id : origin;
+    fill(records[0], spec.types[0], spec.op, spec.types.size(), spec.flags, origin);
+    place(records[0], graph.words.size(), spec.operands.size(), spec.payload.size());
+    for (size_t i = 1; i < spec.types.size(); ++i)
+      fillResult(records[i], spec.types[i], i, origin);
     appendWords(spec.operands, spec.payload, onOperand);
     return id;
   }
 
   /// The same for a node with one result or, if `second` is a type, two. There must be room for two
   /// records, and `hasRoomFor` its words.
-  Value appendSmall(Op op, Type type, Type second, FewOperands operands, Payload payload,
+  Value appendSmall(Op op, Type type, Type second, const FewOperands &operands, Payload payload,
                     Flags flags, Value origin) {
     const Value id = graph.size();
     const auto start = static_cast<uint32_t>(graph.words.size());
@@ -137,20 +125,11 @@ public:
     Node *const records = graph.nodes.end();
     graph.nodes.setSize(id + (second ? 2 : 1));
     graph.words.setSize(start + operands.count + payload.size());
-    Node &node = records[0];
-    node.type = type;
-    node.op = op;
-    node.results = second ? 2 : 1;
-    node.flags = flags;
-    node.origin = origin = origin == NoValue ? id : origin;
-    node.start = start;
-    node.operandCount = operands.count;
-    node.payloadWords = static_cast<uint32_t>(payload.size());
-    if (second) {
-      records[1] = {};
-      records[1].type = second;
-      records[1].origin = origin;
-    }
+    origin = origin == NoValue ? id : origin;
+    fill(records[0], type, op, second ? 2 : 1, flags, origin);
+    place(records[0], start, operands.count, payload.size());
+    if (second)
+      fillResult(records[1], second, 1, origin);
     operands.writeTo(words);
     copyWords(payload, words + operands.count);
     return id;
@@ -228,6 +207,24 @@ public:
   }
 
 private:
+  // A record is written where it will stay: to copy it so soon after would stall the processor.
+  static void fill(Node &record, Type type, Op op, size_t results, Flags flags, Value origin) {
+    record.type = type;
+    record.op = op;
+    record.results = static_cast<uint16_t>(results);
+    record.flags = flags;
+    record.origin = origin;
+  }
+  static void place(Node &record, size_t start, size_t operands, size_t payloadWords) {
+    record.start = static_cast<uint32_t>(start);
+    record.operandCount = static_cast<uint32_t>(operands);
+    record.payloadWords = static_cast<uint32_t>(payloadWords);
+  }
+  static void fillResult(Node &record, Type type, size_t number, Value origin) {
+    fill(record, type, Op::Result, number, Flags::None, origin);
+    place(record, 0, 0, 0);
+  }
+
   template <typename OnOperand>
   void appendWords(llvm::ArrayRef<Value> operands, Payload payload, OnOperand onOperand) {
     uint32_t *word = graph.words.extend(operands.size() + payload.size());

@@ -28,7 +28,7 @@ public:
   Value intern(const NodeSpec &spec, bool distinct = false);
   /// The short way of that, for a node with one result or, if `second` is a type, two. Gives
   /// `NoValue` if the node may have an equal or needs more memory, and so calls nothing.
-  [[gnu::always_inline]] Value tryAdd(Op op, Type type, Type second, FewOperands operands,
+  [[gnu::always_inline]] Value tryAdd(Op op, Type type, Type second, const FewOperands &operands,
                                       Payload payload, Flags flags) {
     Value &head = links[operands.newest()].firstUser;
     if (!isNew(op, operands, head) || built.size() + 2 > links.size() ||
@@ -127,7 +127,7 @@ private:
   };
 
   /// A quick test that nearly all unequal nodes fail.
-  bool resembles(Value node, Op op, FewOperands operands) const {
+  bool resembles(Value node, Op op, const FewOperands &operands) const {
     const Node &record = GraphWriter::records(built)[node]; // It may be a `Copier`'s.
     if (record.op != op)
       return false;
@@ -135,7 +135,7 @@ private:
     return theirs.front() == operands.first && theirs.back() == operands.last;
   }
   /// Whether a list is not full, and has nothing that resembles a node.
-  bool isNew(Op op, FewOperands operands, Value head) const {
+  bool isNew(Op op, const FewOperands &operands, Value head) const {
     unsigned length = 0;
     for (Value user = head; user != NoUser; user = links[user].nextSibling)
       if (resembles(user, op, operands) || ++length == LongestList)

@@ -182,12 +182,10 @@ Out Builder::node(const Inst &inst) {
   if (strict)
     strictResults.push_back({Type::chain(), first + static_cast<Value>(results)});
 
-  Out out{{types[0], first}, inst.second ? Val{types[1], first + 1} : Val{}};
-  if (flagged) {
-    Val &flag = inst.second ? out.second : out.value;
-    flag = boolean(flag);
-  }
-  return out;
+  const Val last{types[results - 1], first + static_cast<Value>(results - 1)};
+  if (!inst.second)
+    return flagged ? boolean(last) : last;
+  return {{inst.type, first}, flagged ? boolean(last) : last};
 }
 
 Val Builder::condition(Val flag, Type data) {

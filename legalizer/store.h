@@ -60,8 +60,10 @@ public:
   Value &madeFor(Val lazy) {
     const uint64_t key = uint64_t{lazy.id} << 32 | uint64_t{blockNumber} << 3 | uint64_t(lazy.form);
     Made &entry = made[((lazy.type.raw() + lazy.id) * Scatter) >> (64 - MadeBits)];
-    if (entry.key != key || entry.type != lazy.type)
-      entry = {lazy.type, key};
+    const bool isIts = entry.key == key && entry.type == lazy.type;
+    entry.value = isIts ? entry.value : NoValue;
+    entry.type = lazy.type;
+    entry.key = key;
     return entry.value;
   }
 

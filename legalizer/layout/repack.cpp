@@ -117,16 +117,18 @@ Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
     return chunks;
   const uint32_t total = x.type.lanes();
   llvm::SmallVector<LaneRef, 32> lanes;
-  LaneRef next = findLane(b, x, 0);
-  const uint32_t each = next.chunk.type.lanes();
-  for (uint32_t first = 0, index = 0; first < total; first += reg.lanes()) {
+  const uint32_t each = findLane(b, x, 0).chunk.type.lanes();
+  for (uint32_t first = 0, index = 0, lane = 0; first < total; first += reg.lanes()) {
     lanes.clear();
-    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0; left -= next.count) {
-      if (next.lane == each)
-        next = {b.store->member(x, ++index), 0};
-      next.count = std::min(left, each - next.lane);
-      lanes.push_back(next);
-      next.lane += next.count;
+    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0;) {
+      const uint32_t count = std::min(left, each - lane);
+      lanes.push_back({x.form == Form::Chunks ? b.store->member(x, index) : x, lane, count});
+      left -= count;
+      lane += count;
+      if (lane == each) {
+        lane = 0;
+        ++index;
+      }
     }
     chunks.push_back(gather(b, x.type.element(), reg, lanes, wanted));
   }
