@@ -74,9 +74,12 @@ lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
 # Every split cast of halves asks this file whether to go through f32.
 lanefit_unit(everyday float/half)
 
-# GCC would take each `Val` apart into its fields, and put it together again for every call.
+# Left to itself, GCC takes each `Val` apart into its fields and puts it together for every call,
+# pads code that runs a few times at most, and leaves small helpers as calls.
 if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  target_compile_options(lanefit_legalizer PRIVATE -fno-tree-sra -fno-tree-slp-vectorize -fno-align-jumps -fno-align-loops)
+  target_compile_options(lanefit_legalizer PRIVATE
+    -fno-tree-sra -fno-tree-slp-vectorize -fno-align-jumps -fno-align-loops
+    --param=max-inline-insns-auto=40 --param=early-inlining-insns=14 --param=inline-unit-growth=100)
 endif()
 
 # Never built: it gives editors and the linter the flags of each source within those units.

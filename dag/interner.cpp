@@ -125,6 +125,10 @@ Value Interner::internHashed(const NodeSpec &spec) {
   return internHashed({op, type, {}, pack(number)});
 }
 
+[[gnu::flatten]] Value Interner::internBinary(Op op, Type type, Value x, Value y, Flags flags) {
+  return intern({op, type, {x, y}, {}, flags});
+}
+
 void Interner::emptyTable(size_t buckets) {
   table.resize_for_overwrite(buckets);
   std::memset(table.data(), 0xFF, buckets * sizeof(Bucket));

@@ -49,6 +49,8 @@ public:
   }
   /// The same for the commonest leaves: one result, and a number as the payload.
   Value internLeaf(Op op, Type type, uint64_t number);
+  /// The same for the commonest operations: one result, two operands and no payload.
+  Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
   /// Copies nodes of the graph given to `reset`, from `first` on, and notes their numbers in
   /// `copies`. Gives the first that has a record which `takes` declines, has more than three
   /// operands or one whose number is `unmade` or more, or may have an equal. A leaf is taken to

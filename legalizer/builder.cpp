@@ -1,7 +1,7 @@
 // The builder's constants, output nodes and effects.
 #include "legalizer/builder.h"
 
-#include "legalizer/fold.h"
+#include "legalizer/binary.h"
 #include "legalizer/store.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -17,7 +17,8 @@ namespace {
 }
 
 [[gnu::noinline]] Value addAnyBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags) {
-  return addAnyNode(b, {op, type, {x, y}, {}, flags});
+  checkBudget(b);
+  return b.nodes.internBinary(op, type, x, y, flags);
 }
 
 } // namespace

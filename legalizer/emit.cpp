@@ -1,5 +1,5 @@
 // Where each operation goes: to a fold, to a node, or to the rule for its shape.
-#include "legalizer/fold.h"
+#include "legalizer/binary.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/transport.h"
 
@@ -110,29 +110,21 @@ Out emitByShape(Builder &b, const Inst &inst) {
   return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
 }
 
-/// Whether a value is in a register of its own type, and nothing is known of what that holds.
-bool isComputed(const Builder &b, Val x) {
-  return x.form == Form::Legal && !mayBeLazy(b.graph()[x.id].op);
-}
-
 [[gnu::noinline]] Val emitWithConstant(Builder &b, Op op, Val x, Val y, Flags flags) {
   if (const Val folded = x.type.isFloat() ? Val{} : foldWithConstant(b, op, x, y))
     return folded;
-  if (traits(op).adapted != 0 && !x.type.isVector())
+  if (adaptsAmount(op, x.type))
     y = shiftAmount(b, op, x.type, y);
   return {x.type, addBinary(b, op, x.type, x.id, b.value(y), flags)};
 }
 
 } // namespace
 
-/// Most are operations that the target has, on a register and a constant or another register.
 Val Builder::op(Op op, Val x, Val y, Flags flags) {
-  const OpTraits row = traits(op);
-  if (row.isBinary && x.type == y.type && isComputed(*this, x) && !x.type.isBool() && !isStrict() &&
-      store->has(feature::of(op), x.type)) {
+  if (x.type == y.type && isComputed(*this, x) && isPlainBinary(*this, op, x.type)) {
     if (y.form == Form::Constant)
       return emitWithConstant(*this, op, x, y, flags);
-    if (isComputed(*this, y) && x.id != y.id && (row.adapted == 0 || x.type.isVector()))
+    if (isComputed(*this, y) && x.id != y.id && !adaptsAmount(op, x.type))
       return {x.type, addBinary(*this, op, x.type, x.id, y.id, flags)};
   }
   return emitAnyBinary(*this, op, x, y, flags);

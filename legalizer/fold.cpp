@@ -134,7 +134,13 @@ Val valueOf(Builder &b, Type type, const combine::Constants &constants) {
 // Rules make new work for the rewrites of combine/. Left in, it would be done if the output were
 // legalized again.
 
-Val foldVectorCast(Builder &b, const Inst &inst) {
+bool mayBeConstants(const Builder &b, Val x) {
+  if (x.form != Form::Legal)
+    return x.form == Form::Constant;
+  return mayBeLazy(b.graph()[x.id].op) || b.graph()[x.id].op == Op::Bitcast;
+}
+
+[[gnu::noinline]] Val foldVectorCast(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   std::optional<combine::Constants> constants;
   if (const std::optional<APInt> bits = b.constantOf(x))
@@ -164,7 +170,7 @@ Val foldCast(Builder &b, const Inst &inst) {
   const Options &options = b.store->options;
   if (b.isStrict())
     return {};
-  if (inst.type.isVector() && options.foldSplatCasts)
+  if (inst.type.isVector() && options.foldSplatCasts && mayBeConstants(b, inst[0]))
     if (const Val constants = foldVectorCast(b, inst))
       return constants;
   return inst.op == Op::FpRound && options.narrowFloats ? foldRounding(b, inst[0], inst.type)

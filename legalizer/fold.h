@@ -24,11 +24,6 @@ inline Val asLazy(Builder &b, Val x) {
   return x.form == Form::Legal && mayBeLazy(b.graph()[x.id].op) ? lookBehind(b, x) : x;
 }
 
-/// Whether `Builder::op` can say all of an operation.
-inline bool isBinary(const Inst &inst) {
-  return traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type;
-}
-
 /// Poison is held as an undef with a mark. Only its lanes may be given the values of other lanes,
 /// since those could be poison themselves.
 constexpr Val poison(Type type) { return {type, 1, Form::Undef}; }
@@ -60,7 +55,5 @@ inline void checkBudget(const Builder &b) {
 
 /// Adds a node to the output, within the budget.
 Value addNode(Builder &b, const NodeSpec &spec);
-/// The same for the commonest kind: one result, two operands and no payload.
-Value addBinary(Builder &b, Op op, Type type, Value x, Value y, Flags flags = Flags::None);
 
 } // namespace lanefit

@@ -1,7 +1,7 @@
 // Scalarizing, splitting and widening for every lane-wise operation at once.
 #include "legalizer/rules/lanewise.h"
 
-#include "legalizer/fold.h"
+#include "legalizer/binary.h"
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/rules/scalable/slot.h"
@@ -64,20 +64,42 @@ private:
   bool listed = false;
 };
 
+/// For a binary operation, whose chunks share most of what `Builder::op` would ask of each.
+Val applyToPairs(Builder &b, const Inst &inst, uint32_t lanes, uint32_t count) {
+  const ChunkRow xs(b, inst[0], lanes);
+  const ChunkRow ys(b, inst[1], lanes);
+  const Op op = inst.op;
+  const Type type = chunkOf(inst.type, lanes);
+  const bool isPlain =
+      inst[1].type == inst.type && isPlainBinary(b, op, type) && !adaptsAmount(op, type);
+  const bool takesConstant = inst[1].form == Form::Constant;
+  Value constant = NoValue;
+  Vals chunks;
+  chunks.resize_for_overwrite(count);
+  for (uint32_t n = 0; n < count; ++n) {
+    const Val x = xs[n];
+    const Val y = ys[n];
+    Value second = NoValue;
+    if (isPlain && isComputed(b, x)) {
+      if (!takesConstant)
+        second = isComputed(b, y) && x.id != y.id ? y.id : NoValue;
+      else if (type.isFloat() || !foldWithConstant(b, op, x, y))
+        second = constant != NoValue ? constant : constant = b.value(y);
+    }
+    chunks[n] = second == NoValue ? b.op(op, x, y, inst.flags)
+                                  : Val{type, addBinary(b, op, type, x.id, second, inst.flags)};
+  }
+  return b.fromChunks(inst.type, chunks);
+}
+
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const uint32_t each = std::max(lanes, 1U);
   const uint32_t count = Store::ceilDiv(inst.type.lanes(), each);
   const uint32_t live = inst.type.lanes() - (count - 1) * each;
 
   const bool pads = live < each && (b.isStrict() || needsPadding(inst.op));
-  if (isBinary(inst) && !pads) {
-    const ChunkRow x(b, inst[0], lanes);
-    const ChunkRow y(b, inst[1], lanes);
-    Vals chunks;
-    for (uint32_t n = 0; n < count; ++n)
-      chunks.push_back(b.op(inst.op, x[n], y[n], inst.flags));
-    return b.fromChunks(inst.type, chunks);
-  }
+  if (isBinary(inst) && !pads)
+    return applyToPairs(b, inst, lanes, count);
 
   llvm::SmallVector<ChunkRow, 4> operands;
   for (const Val &arg : inst.args)

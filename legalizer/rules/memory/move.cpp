@@ -177,7 +177,8 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   if (op == Op::VAArg)
     return lowerVAArg(b, input);
 
-  Move move{.mem = input.graph.access(input.node)};
+  Move move;
+  move.mem = input.graph.access(input.node);
   const size_t at = traits(op).address;
   if (const Val address = fitAddress(b, input.args[at], move.mem);
       address != input.args[at] && move.mem.indexing == Indexing::None) {
