@@ -72,7 +72,8 @@ struct FewOperands {
   explicit FewOperands(llvm::ArrayRef<Value> all)
       : FewOperands(all.front(), all[all.size() / 2], all.back(), all.size()) {}
 
-  Value newest() const { return std::max(first, std::max(middle, last)); }
+  /// On copies, since a choice between references would take a branch.
+  Value newest() const { return std::max(Value{first}, std::max(Value{middle}, Value{last})); }
   void writeTo(Value *words) const {
     words[0] = first;
     words[count / 2] = middle;
