@@ -84,7 +84,7 @@ bool isInst(const Graph &graph, Value node) {
 Driver::Driver(const Target &target, const Options &options)
     : b(target.spec(), options), target(target) {
   // Room for an everyday block, so that the first ones do not grow through every smaller size.
-  constexpr size_t UsualValues = 2048;
+  constexpr size_t UsualValues = 256;
   b.nodes.reserve(UsualValues);
   values.reserve(UsualValues);
   copies.reserve(UsualValues);

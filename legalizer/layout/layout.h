@@ -14,8 +14,8 @@ Val fromBits(Builder &b, Val bits, Type type);
 /// The legal register type in which a chunk is held, or would be.
 Type registerOf(Builder &b, Val chunk);
 
-/// `count` lanes of a chunk from `lane` up, or as many copies of a scalar. An empty chunk stands for
-/// undef.
+/// `count` lanes of a chunk from `lane` up, or as many copies of a scalar. An empty chunk stands
+/// for undef.
 struct LaneRef {
   Val chunk;
   uint32_t lane = 0;

@@ -72,7 +72,8 @@ Val operand(Builder &b, char letter, const Move &move, Type wide) {
 Value addAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const auto payload = pack(attributes(op, move, carrier));
   if (op == Op::Load)
-    return addNode(b, {op, {carrier.type, Type::chain()}, {move.chain.id, b.value(move.address)}, payload});
+    return addNode(
+        b, {op, {carrier.type, Type::chain()}, {move.chain.id, b.value(move.address)}, payload});
   if (op != Op::Store)
     return addOtherAccess(b, op, move, carrier.type, payload);
   const Value data = b.value(dataOperand(b, move, carrier.type));
