@@ -54,6 +54,13 @@ bool masksNothing(Builder &b, Val x, Val mask) {
   return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits();
 }
 
+/// Whether a constant, taken as unsigned, is `bound` or more.
+bool isAtLeast(const Builder &b, Val constant, uint32_t bound) {
+  if (Store::isSmall(constant) && Store::smallValue(constant) >= 0)
+    return static_cast<uint32_t>(Store::smallValue(constant)) >= bound;
+  return b.store->constantBits(constant).uge(bound);
+}
+
 Val foldSameOperands(Builder &b, const Inst &inst) {
   switch (inst.op) {
   case Op::And:
@@ -186,8 +193,7 @@ Val foldWithConstant(Builder &b, Op op, Val x, Val y) {
   case Op::Shl:
   case Op::Srl:
   case Op::Sra:
-    if (Store::isSmall(y) ? static_cast<uint32_t>(Store::smallValue(y)) >= x.type.bits()
-                          : b.store->constantBits(y).uge(x.type.bits()))
+    if (isAtLeast(b, y, x.type.bits()))
       return b.undef(x.type);
     [[fallthrough]];
   case Op::Add:

@@ -113,6 +113,11 @@ TEST(Stability, WhatRulesLeaveForTheRewritesIsFoldedAtOnce) {
               "x: i8 = vscale Constant:i64<259>; y: i8 = vscale Constant:i8<3>; return x, y");
 }
 
+TEST(Shift, TakesAnAmountWithItsTopBitSetAsUnsigned) {
+  for (const std::string op : {"shl", "srl", "sra"})
+    expectRight("(x: i191) -> i191", "y: i191 = " + op + " x, Constant:i8<-126>; return y");
+}
+
 TEST(Pointers, MayBeConstants) {
   expectRight("(p: p0, c: i1, m: v3i1) -> (p0, v3p0)",
               "q: p0 = select c, p, 7; v: v3p0 = BUILD_VECTOR p, 0, q; w: v3p0 = vselect m, v, 16; "
