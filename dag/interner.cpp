@@ -9,9 +9,10 @@ namespace {
 
 constexpr size_t SpareLinks = 48;
 constexpr size_t SmallestTable = 64;
+
 /// Moving to more memory touches new pages, which costs more than making the nodes in them, while
-/// pages that are never touched cost nothing. So graphs below this size grow in large steps.
-constexpr size_t SteepGrowth = 1 << 15;
+/// pages that are never touched cost nothing. So graphs of middling size grow in large steps.
+size_t roomFor(size_t values) { return values > 256 && values < 32768 ? values * 8 : values; }
 
 uint32_t hashOf(const NodeSpec &spec) {
   constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
@@ -100,7 +101,7 @@ Value Interner::internHashed(const Graph &from, Value node, llvm::ArrayRef<Value
   const size_t used = links.size();
   const size_t size = built.size() + needed + SpareLinks;
   if (size > links.capacity() || size > writer().capacity())
-    reserve(size < SteepGrowth ? size * 8 : size);
+    reserve(roomFor(size));
   links.resize_for_overwrite(size);
   uses.resize_for_overwrite(size);
   std::memset(&links[used], NoUser, (size - used) * sizeof(Links));

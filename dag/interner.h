@@ -6,9 +6,9 @@
 
 namespace lanefit {
 
-/// Equal nodes have the same newest operand, so each value keeps a short list of the nodes whose
-/// newest operand it is, which is nearly always in the cache. Only leaves, and the users of a value
-/// whose list is full, go into a hash table.
+/// A node goes on a short list that the newest of its first, middle and last operands keeps, which
+/// is nearly always in the cache. Only leaves, and the users of a value whose list is full, go into
+/// a hash table.
 class Interner {
 public:
   const Graph &graph() const { return built; }
@@ -26,18 +26,6 @@ public:
 
   /// Gives the node that equals `spec`, adding it if there is none or if it must stay `distinct`.
   Value intern(const NodeSpec &spec, bool distinct = false);
-  /// The short way of that, for a node with one result or, if `second` is a type, two. Gives
-  /// `NoValue` if the node may have an equal or needs more memory, and so calls nothing.
-  [[gnu::always_inline]] Value tryAdd(Op op, Type type, Type second, const FewOperands &operands,
-                                      Payload payload, Flags flags) {
-    Value &head = links[operands.newest()].firstUser;
-    if (!isNew(op, operands, head) || built.size() + 2 > links.size() ||
-        !writer().hasRoomFor(operands.count + payload.size()))
-      return NoValue;
-    links[built.size()].nextSibling = std::exchange(head, built.size());
-    operands.countIn(uses.data());
-    return writer().appendSmall(op, type, second, operands, payload, flags | inherited, origin);
-  }
   /// The same for a node of another graph on these operands, with its own origin and flags.
   Value intern(const Graph &from, Value node, llvm::ArrayRef<Value> operands, bool distinct) {
     const auto isEqual = [&](Value other) { return equals(other, from, node, operands); };
@@ -51,6 +39,18 @@ public:
   Value internLeaf(Op op, Type type, uint64_t number);
   /// The same for the commonest operations: one result, two operands and no payload.
   Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
+  /// The short way of `intern`, for a node with one result or, if `second` is a type, two. Gives
+  /// `NoValue` if the node may have an equal or needs more memory, and so calls nothing.
+  [[gnu::always_inline]] Value tryAdd(Op op, Type type, Type second, const FewOperands &operands,
+                                      Payload payload, Flags flags) {
+    Value &head = links[operands.newest()].firstUser;
+    if (!isNew(op, operands, head) || built.size() + 2 > links.size() ||
+        !writer().hasRoomFor(operands.count + payload.size()))
+      return NoValue;
+    links[built.size()].nextSibling = std::exchange(head, built.size());
+    operands.countIn(uses.data());
+    return writer().appendSmall(op, type, second, operands, payload, flags | inherited, origin);
+  }
   /// Copies nodes of the graph given to `reset`, from `first` on, and notes their numbers in
   /// `copies`. Gives the first that has a record which `takes` declines, has more than three
   /// operands or one whose number is `unmade` or more, or may have an equal. A leaf is taken to

@@ -29,8 +29,8 @@ public:
       : b(b), element(element), reg(reg) {
     picks.reserve(reg.lanes());
     for (const LaneRef &ref : lanes)
-      if (ref.count != 0 && !tryPick(ref))
-        takeScalars(ref);
+      if (ref.count != 0)
+        sort(ref);
     if (scalarCount > 0)
       scalars.resize(picks.size(), b.undef(element));
     if (scalarCount > 1 && b.has(Op::VectorShuffle, reg))
@@ -53,42 +53,35 @@ public:
   }
 
 private:
-  bool tryPick(const LaneRef &ref) {
-    Val chunk = ref.chunk;
+  void sort(const LaneRef &ref) {
+    Val chunk = ref.chunk ? ref.chunk : b.undef(element);
     if (!chunk.type.isVector() || isLazy(chunk))
-      return false;
-    if (chunk != lastChunk) {
-      if (!element.isInt())
-        chunk = b.held(b.value(chunk));
-      const Op op = b.graph()[chunk.id].op;
-      if (op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef)
-        return false;
-      if (chunk != lastChunk)
-        chunks.push_back(lastChunk = chunk);
+      return takeScalar(chunk, 0, ref.count);
+    if (!element.isInt())
+      chunk = b.held(b.value(chunk));
+    if (const Op op = b.graph()[chunk.id].op;
+        op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
+      for (uint32_t i = 0; i < ref.count; ++i)
+        takeScalar(chunk, ref.lane + i, 1);
+      return;
     }
+    if (chunks.empty() || chunk != chunks.back())
+      chunks.push_back(chunk);
     picks.resize_for_overwrite(picks.size() + ref.count);
     Pick *const run = picks.end() - ref.count;
     for (uint32_t i = 0; i < ref.count; ++i)
       run[i] = {chunk.id, ref.lane + i};
     pickCount += ref.count;
-    return true;
   }
 
-  void takeScalars(const LaneRef &ref) {
-    Val chunk = ref.chunk ? ref.chunk : b.undef(element);
-    if (chunk.type.isVector() && !isLazy(chunk) && !element.isInt())
-      chunk = b.held(b.value(chunk));
-    const bool differ = chunk.type.isVector() && !isLazy(chunk);
+  void takeScalar(Val chunk, uint32_t lane, uint32_t copies) {
+    const Val scalar = asLazy(b, chunk.type.isVector() ? b.lane(chunk, lane) : chunk);
+    const bool isUndef = scalar.form == Form::Undef;
     scalars.resize(picks.size(), b.undef(element));
-    for (uint32_t i = 0; i < ref.count; i += differ ? 1 : ref.count) {
-      const Val scalar = asLazy(b, chunk.type.isVector() ? b.lane(chunk, ref.lane + i) : chunk);
-      const bool isUndef = scalar.form == Form::Undef;
-      const uint32_t count = differ ? 1 : ref.count;
-      scalars.append(count, scalar);
-      picks.append(count, isUndef && !isPoison(chunk) ? Undefined : Pick{});
-      scalarCount += isUndef ? 0 : count;
-      hasUndef = hasUndef || isUndef;
-    }
+    scalars.append(copies, scalar);
+    picks.append(copies, isUndef && !isPoison(chunk) ? Undefined : Pick{});
+    scalarCount += isUndef ? 0 : copies;
+    hasUndef = hasUndef || isUndef;
   }
 
   /// Takes scalars back to the registers that they were extracted from, if those are few.
@@ -165,9 +158,8 @@ private:
   Type element;
   Type reg;
   Picks picks;
-  llvm::SmallVector<Val, 32> scalars;
-  Vals chunks; // Those that are picked from.
-  Val lastChunk;
+  llvm::SmallVector<Val, 32> scalars; // One for each pick, if `scalarCount` is not zero.
+  Vals chunks;                        // Those that are picked from.
   uint32_t pickCount = 0;
   uint32_t scalarCount = 0;
   bool hasUndef = false;
