@@ -71,6 +71,7 @@ lanefit_unit(fixed "layout/(bitcast|gather|picks|repack)" "rules/(permute|intege
 lanefit_unit(rare identities/ float/ "scalable/(bitcast|compress|permute|slot)"
              "memory/(atomic|packed|scalable|special|transfer)" "reduction/(partial|search)"
              "divide|division|dynamic_lanes|hooks|lane_masks|libcall|opaque|own_node|shuffle_phi")
+lanefit_unit(scalar "integer/(lower|promote)" "float/(float|format|to_integer|from_integer)")
 # Every split cast of halves asks this file whether to go through f32.
 lanefit_unit(everyday float/half)
 
