@@ -72,8 +72,11 @@ struct FewOperands {
   explicit FewOperands(llvm::ArrayRef<Value> all)
       : FewOperands(all.front(), all[all.size() / 2], all.back(), all.size()) {}
 
-  /// On copies, since a choice between references would take a branch.
-  Value newest() const { return std::max(Value{first}, std::max(Value{middle}, Value{last})); }
+  Value newest() const {
+    // On values, since `std::max` would choose between references, with a branch.
+    const Value later = middle > last ? Value{middle} : Value{last};
+    return first > later ? Value{first} : later;
+  }
   void writeTo(Value *words) const {
     words[0] = first;
     words[count / 2] = middle;

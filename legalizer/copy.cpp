@@ -94,7 +94,9 @@ bool Driver::copyRun(Value &next) {
   const bool unhooked = hooks.empty();
   for (const Value size = graph.size(); next < size; next = graph.next(next)) {
     if (unhooked && plainResults[static_cast<size_t>(graph[next].op)] != 0 &&
-        b.target.isLegal(graph.type(next)) && (next = copyPlain(next)) == size)
+        b.target.isLegal(graph.type(next)))
+      next = copyPlain(next);
+    if (next == size)
       break;
     if (traits(graph[next].op).shape == Shape::Leaf)
       visitLeaf(next);

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <utility>
+
 namespace lanefit {
 namespace {
 
@@ -57,7 +59,7 @@ bool masksNothing(Builder &b, Val x, Val mask) {
 /// Whether a constant, taken as unsigned, is `bound` or more.
 bool isAtLeast(const Builder &b, Val constant, uint32_t bound) {
   if (Store::isSmall(constant) && Store::smallValue(constant) >= 0)
-    return static_cast<uint32_t>(Store::smallValue(constant)) >= bound;
+    return std::cmp_greater_equal(Store::smallValue(constant), bound);
   return b.store->constantBits(constant).uge(bound);
 }
 

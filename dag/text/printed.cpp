@@ -88,14 +88,12 @@ private:
         node.detail = since(start);
       } else if (!take(" ")) {
         return false;
-      } else if (startsName()) {
-        return true;
       } else if (take("# D:")) {
         if (take("1"))
           node.flags |= Flags::Divergent;
         else if (!take("0"))
           return false;
-      } else if (!takeFlag()) {
+      } else if (startsName() || !takeFlag()) {
         return true;
       }
     }
