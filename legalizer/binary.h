@@ -22,7 +22,7 @@ inline bool adaptsAmount(Op op, Type type) { return traits(op).adapted != 0 && !
 
 /// Whether a value is in a register of its own type, and nothing is known of what that holds.
 inline bool isComputed(const Builder &b, const Val &x) {
-  return x.form == Form::Legal && !mayBeLazy(b.graph()[x.id].op);
+  return x.form == Form::Legal && !traits(b.graph()[x.id].op).mayBeUniform;
 }
 
 /// Adds a node with one result, two operands and no payload.

@@ -111,7 +111,7 @@ Out emitByShape(Builder &b, const Inst &inst) {
 }
 
 [[gnu::noinline]] Val emitWithConstant(Builder &b, Op op, Val x, Val y, Flags flags) {
-  if (const Val folded = x.type.isFloat() ? Val{} : foldWithConstant(b, op, x, y))
+  if (const Val folded = foldWithConstant(b, op, x, y))
     return folded;
   if (adaptsAmount(op, x.type))
     y = shiftAmount(b, op, x.type, y);

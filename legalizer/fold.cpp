@@ -143,23 +143,20 @@ Val valueOf(Builder &b, Type type, const combine::Constants &constants) {
 // Rules make new work for the rewrites of combine/. Left in, it would be done if the output were
 // legalized again.
 
-bool mayBeConstants(const Builder &b, Val x) {
-  if (x.form != Form::Legal)
-    return x.form == Form::Constant;
-  return mayBeLazy(b.graph()[x.id].op) || b.graph()[x.id].op == Op::Bitcast;
+std::optional<combine::Constants> constantsIn(Builder &b, Val x) {
+  if (const std::optional<APInt> bits = b.constantOf(x))
+    return combine::Constants{{bits}};
+  if (x.form == Form::Legal && b.graph()[x.id].op == Op::BuildVector)
+    return combine::constantsOf(b.graph(), x.id);
+  if (x.form == Form::Legal && b.graph()[x.id].op == Op::Bitcast)
+    return combine::foldCast(b.graph(), x.id);
+  return std::nullopt;
 }
 
-[[gnu::noinline]] Val foldVectorCast(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
-  std::optional<combine::Constants> constants;
-  if (const std::optional<APInt> bits = b.constantOf(x))
-    constants = combine::Constants{{bits}};
-  else if (x.form == Form::Legal && b.graph()[x.id].op == Op::BuildVector)
-    constants = combine::constantsOf(b.graph(), x.id);
-  else if (x.form == Form::Legal && b.graph()[x.id].op == Op::Bitcast)
-    constants = combine::foldCast(b.graph(), x.id);
+Val foldVectorCast(Builder &b, const Inst &inst) {
+  std::optional<combine::Constants> constants = constantsIn(b, inst[0]);
   if (constants)
-    constants = combine::apply({inst.op, x.type, inst.type, inst.imm}, std::move(*constants));
+    constants = combine::apply({inst.op, inst[0].type, inst.type, inst.imm}, std::move(*constants));
   return constants ? valueOf(b, inst.type, *constants) : Val{};
 }
 
@@ -179,7 +176,7 @@ Val foldCast(Builder &b, const Inst &inst) {
   const Options &options = b.store->options;
   if (b.isStrict())
     return {};
-  if (inst.type.isVector() && options.foldSplatCasts && mayBeConstants(b, inst[0]))
+  if (inst.type.isVector() && options.foldSplatCasts)
     if (const Val constants = foldVectorCast(b, inst))
       return constants;
   return inst.op == Op::FpRound && options.narrowFloats ? foldRounding(b, inst[0], inst.type)

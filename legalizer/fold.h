@@ -10,18 +10,16 @@ namespace lanefit {
 
 /// The result of a lane-wise operation if it is an existing value or a constant; else empty.
 Val fold(Builder &b, const Inst &inst);
-/// The same for a binary operation on integers of which only the second is a constant.
+/// The same for a binary operation of which only the second operand is a constant.
 Val foldWithConstant(Builder &b, Op op, Val x, Val y);
 /// Whether `fold` can work an operation out from constant operands.
 bool foldsConstants(Op op);
 
 Val lookBehind(Builder &b, Val x);
 
-inline bool mayBeLazy(Op op) { return traits(op).mayBeUniform; }
-
 /// `x` as a constant, splat or undef if the node that holds it is one; else `x`.
 inline Val asLazy(Builder &b, Val x) {
-  return x.form == Form::Legal && mayBeLazy(b.graph()[x.id].op) ? lookBehind(b, x) : x;
+  return x.form == Form::Legal && traits(b.graph()[x.id].op).mayBeUniform ? lookBehind(b, x) : x;
 }
 
 /// Poison is held as an undef with a mark. Only its lanes may be given the values of other lanes,

@@ -83,7 +83,7 @@ Val applyToPairs(Builder &b, const Inst &inst, uint32_t lanes, uint32_t count) {
     if (isPlain && isComputed(b, x)) {
       if (!takesConstant)
         second = isComputed(b, y) && x.id != y.id ? y.id : NoValue;
-      else if (type.isFloat() || !foldWithConstant(b, op, x, y))
+      else if (!foldWithConstant(b, op, x, y))
         second = constant != NoValue ? constant : constant = b.value(y);
     }
     chunks[n] = second == NoValue ? b.op(op, x, y, inst.flags)
@@ -206,6 +206,17 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
   if (best == Builder::Scalars && !widest.isScalable())
     b.remark(Remark::Cost::Unrolled, "no legal vectors have all its types with the same lanes");
   return best;
+}
+
+llvm::SmallVector<Vals, 4> zipChunks(Builder &b, llvm::ArrayRef<Val> vectors, uint32_t lanes) {
+  llvm::SmallVector<Vals, 4> groups;
+  for (const Val &vector : vectors) {
+    const Vals chunks = b.chunks(vector, lanes);
+    groups.resize(chunks.size());
+    for (size_t i = 0; i < chunks.size(); ++i)
+      groups[i].push_back(chunks[i]);
+  }
+  return groups;
 }
 
 Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad) {

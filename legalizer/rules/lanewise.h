@@ -19,4 +19,7 @@ Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length);
 /// For a node of the target's own that its description calls lane-wise.
 Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description);
 
+/// Cuts vectors of one shape into chunks, and groups the first of each, the second of each...
+llvm::SmallVector<Vals, 4> zipChunks(Builder &b, llvm::ArrayRef<Val> vectors, uint32_t lanes);
+
 } // namespace lanefit

@@ -50,17 +50,14 @@ Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
   length = b.zext(length, b.isLegal(length.type) ? length.type.bits() : b.model.indexType.bits());
   const Type data =
       (info(inst.op).shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
-  llvm::SmallVector<Vals, 4> operands;
-  for (const Val &arg : inst.args)
-    operands.push_back(b.chunks(arg, lanes));
+  Vals operands(inst.args);
   if (mask)
-    operands.push_back(b.chunks(mask, lanes));
+    operands.push_back(mask);
+  llvm::SmallVector<Vals, 4> groups = zipChunks(b, operands, lanes);
 
   Vals results;
-  for (uint32_t n = 0; n < operands[0].size(); ++n) {
-    Vals args;
-    for (const Vals &chunks : operands)
-      args.push_back(chunks[n]);
+  for (uint32_t n = 0; n < groups.size(); ++n) {
+    Vals &args = groups[n];
     if (mask)
       args.back() = b.condition(args.back(), data);
     args.push_back(b.chunkLength(length, inst.type, lanes, n));

@@ -46,12 +46,6 @@ struct Rest {
 
 /// Sorts the operands of a node by their roles.
 void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
-  if (op == Op::Load || op == Op::Store) {
-    move.chain = input.args[0];
-    move.address = input.args[traits(op).address];
-    move.data = op == Op::Store ? input.args[1] : Val{};
-    return;
-  }
   size_t next = 0;
   for (const char letter : info(op).operands) {
     if (letter == '*') {

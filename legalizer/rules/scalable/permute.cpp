@@ -1,5 +1,6 @@
 // Splices, reversal and interleaving of scalable vectors: chunk by chunk with the target's own
 // operation, and otherwise by reading the lanes back from a stack slot in another order.
+#include "legalizer/rules/lanewise.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/rules/scalable/slot.h"
@@ -84,16 +85,9 @@ Vals deinterleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
 
 /// The chunks of the fields interleaved, which leaves all their padding at the end.
 Vals weaveChunks(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
-  llvm::SmallVector<Vals, 4> chunks;
-  for (const Val field : fields)
-    chunks.push_back(b.chunks(field, lanes));
   Vals woven;
-  for (size_t i = 0; i < chunks[0].size(); ++i) {
-    Vals group;
-    for (const Vals &field : chunks)
-      group.push_back(field[i]);
+  for (const Vals &group : zipChunks(b, fields, lanes))
     woven.append(interleaveChunks(b, group));
-  }
   return woven;
 }
 
