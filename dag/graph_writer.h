@@ -77,8 +77,8 @@ public:
 
   /// Adds a node, with `more` flags than its own. Without an origin, it is its own. If there are
   /// `uses`, each operand is counted there.
-  [[gnu::always_inline]] Value append(const NodeSpec &spec, Value origin = NoValue,
-                                      Flags more = Flags::None, uint32_t *uses = nullptr) {
+  Value append(const NodeSpec &spec, Value origin = NoValue, Flags more = Flags::None,
+               uint32_t *uses = nullptr) {
     assert(!spec.types.empty() && spec.types.size() <= MaxResults);
     const Value id = graph.size();
     const size_t start = graph.words.size();
@@ -170,7 +170,7 @@ private:
     }
     uses[to[0] = operands[0]] += 1;
     uses[to[count / 2] = operands[count / 2]] += count / 2;
-    uses[to[count - 1] = operands[count - 1]] += count / 3;
+    uses[to[count - 1] = operands[count - 1]] += count == 3 ? 1 : 0;
   }
   static void writePayload(Payload words, uint32_t *to) {
     const size_t count = words.size();

@@ -9,8 +9,8 @@ namespace lanefit {
 
 /// Equal nodes have the same operands, so a node need only be compared with the other users of one
 /// of them. Each value keeps a short list of such siblings, and a node goes on that of a recent
-/// operand, which is nearly always in the cache. Only leaves, and the users of a value whose list
-/// is full, go into a hash table.
+/// operand, which is nearly always in the cache. Leaves are dealt over a few lists of their own.
+/// Only a node whose list is full goes into a hash table.
 class Interner {
 public:
   const Graph &graph() const { return built; }
@@ -26,37 +26,29 @@ public:
   Flags inherited = Flags::None;
 
   /// Gives the node that equals `spec`, and adds it if there is none. One that is to stay
-  /// `distinct` is always added, and never found again. This is inlined, so that callers who know
-  /// their node's operands get code for just that; only a node that may have an equal costs a call.
-  [[gnu::always_inline]] Value intern(const NodeSpec &spec, bool distinct = false) {
-    const Value keeper = distinct || spec.operands.empty() ? NoValue : keeperOf(spec.operands);
-    if (!hasRoomFor(spec.types.size()) ||
-        (!distinct && (keeper == NoValue || !isPlainlyNew(spec.op, spec.operands, keeper))))
-      return internWithCare({spec.op, spec.types, spec.operands, spec.payload, spec.flags},
-                            distinct);
-    return add(spec, keeper);
-  }
-  /// The same for a node of another graph on other operands. It keeps its origin and flags.
-  Value internCopy(const Graph &from, Value node, llvm::ArrayRef<Value> operands, bool distinct) {
-    const Value keeper = distinct || operands.empty() ? NoValue : keeperOf(operands);
-    if (&from != source || !hasRoomFor(from[node].results) ||
-        (!distinct && (keeper == NoValue || !isPlainlyNew(from[node].op, operands, keeper))))
-      return internCopyWithCare(from, node, operands, distinct);
-    enlist(keeper);
-    return writer().appendCopy(from, node, operands, uses.data());
-  }
-  /// The same for a leaf whose payload is a number.
+  /// `distinct` is always added, and never found again.
+  Value intern(const NodeSpec &spec, bool distinct = false);
+
+  // The same for the commonest nodes, each with code for just its own shape.
+
+  Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
+  /// For a leaf whose payload is a number.
   Value internLeaf(Op op, Type type, uint64_t number);
+  /// For a node of another graph on other operands. It keeps its origin and flags.
+  Value internCopy(const Graph &from, Value node, llvm::ArrayRef<Value> operands, bool distinct);
+
   /// Drops the nodes that the roots do not reach. No node can be added after that.
   void sweep() { writer().sweepCounted(uses); }
 
 private:
-  static constexpr unsigned LongestList = 6;
-  /// Ends a list. The first node has no operands, so it is on none.
-  static constexpr Value NoUser = 0;
-
+  struct List {
+    Value first;
+    uint32_t length;
+    /// One bit for each node on the list, chosen by its contents. A node whose bit is clear is new.
+    uint32_t marks;
+  };
   struct Links {
-    Value firstUser;
+    List users;
     Value nextSibling;
   };
   /// A node in the hash table.
@@ -80,43 +72,25 @@ private:
     }
   };
 
-  static Value keeperOf(llvm::ArrayRef<Value> operands) {
-    return std::max({operands.front(), operands[operands.size() / 2], operands.back()});
-  }
+  static constexpr unsigned LeafListBits = 4;
+
   bool hasRoomFor(size_t values) const { return built.size() + values <= links.size(); }
-  /// A quick test that nearly all unequal siblings fail.
-  bool resembles(Value node, Op op, llvm::ArrayRef<Value> operands) const {
-    return built[node].op == op && built.operands(node).front() == operands.front() &&
-           built.operands(node).back() == operands.back();
-  }
-  /// Whether a list is not full, and has nothing that even resembles a node.
-  bool isPlainlyNew(Op op, llvm::ArrayRef<Value> operands, Value keeper) const {
-    unsigned length = 0;
-    for (Value user = links[keeper].firstUser; user != NoUser; user = links[user].nextSibling)
-      if (++length == LongestList || resembles(user, op, operands))
-        return false;
-    return true;
-  }
-  /// Puts the next node on the list of `keeper`, if there is one.
-  void enlist(Value keeper) {
-    if (keeper != NoValue)
-      links[built.size()].nextSibling = std::exchange(links[keeper].firstUser, built.size());
-  }
-  [[gnu::always_inline]] Value add(const NodeSpec &spec, Value keeper) {
-    enlist(keeper);
-    return writer().append(spec, origin, spec.operands.empty() ? Flags::None : inherited,
-                           uses.data());
-  }
+  void grow(size_t values);
+  List &listFor(Type type, llvm::ArrayRef<Value> operands, Payload payload);
+  void link(List *list, uint32_t mark, size_t results);
+  bool linkIfPlainlyNew(const NodeSpec &spec, size_t results, bool distinct);
+  Value append(const NodeSpec &spec);
+  Value internWithCare(const NodeSpec &spec, bool distinct);
   Value internCopyWithCare(const Graph &from, Value node, llvm::ArrayRef<Value> operands,
                            bool distinct);
-  Value internWithCare(const NodeSpec &spec, bool distinct);
   bool equals(Value node, const NodeSpec &spec) const;
-  void grow(size_t values);
 
   Graph built;
   const Graph *source = nullptr; ///< The graph whose words `built` starts with.
+  // These two are longer than the graph. An entry is set when its value is added.
   llvm::SmallVector<Links, 0> links;
-  llvm::SmallVector<uint32_t, 0> uses; ///< How many operands name each value; as long as `links`.
+  llvm::SmallVector<uint32_t, 0> uses; ///< How many operands name each value.
+  std::array<List, size_t{1} << LeafListBits> leaves{};
   llvm::DenseSet<Hashed, Hashing> table;
 };
 

@@ -43,6 +43,8 @@ struct Legalizer::Workspace {
   Target target;
   Options options;
   BlockPass pass;
+  bool isLent =
+      false; ///< Whether the output at hand is one that the caller passes again and again.
 };
 
 Legalizer::Legalizer(Target target, Options options)
@@ -96,7 +98,7 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
 
   const Combined combined(function, target.spec(), options);
   const Surroundings around{target, function, module};
-  pass.startFunction(around, trace);
+  pass.startFunction(around, trace, isLent);
   legal.blocks.resize(function.blocks.size());
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     const Block &input = combined.block(i);
@@ -119,6 +121,7 @@ llvm::Error Legalizer::runInto(Function &out, const Function &function, const Mo
                                Trace *trace) {
   if (&out == &function)
     return llvm::make_error<Diagnostic>("a function cannot be legalized into itself");
+  workspace->isLent = true;
   if (llvm::Error error = workspace->run(function, module, trace, out)) {
     out = {};
     return error;
@@ -129,6 +132,7 @@ llvm::Error Legalizer::runInto(Function &out, const Function &function, const Mo
 llvm::Expected<Function> Legalizer::run(const Function &function, const Module *module,
                                         Trace *trace) {
   Function legal;
+  workspace->isLent = false;
   if (llvm::Error error = workspace->run(function, module, trace, legal))
     return error;
   return legal;

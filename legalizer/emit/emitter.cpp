@@ -34,12 +34,6 @@ Value Emitter::addNode(const NodeSpec &spec) {
   return nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
 }
 
-Value Emitter::addBinary(Op op, Type type, Value x, Value y, Flags flags) {
-  assert(target.isLegal(type) && traits(op).isBinary);
-  expect(0);
-  return nodes.intern({op, type, {x, y}, {}, flags});
-}
-
 Value Emitter::blockEntry(llvm::ArrayRef<Type> types) {
   if (entry == NoValue)
     entry = nodes.intern({Op::EntryToken, types}, true);
@@ -96,8 +90,9 @@ void Emitter::refuse(const llvm::Twine &reason, const llvm::Twine &note) {
   throw Refusal{reason.str(), note.str()};
 }
 
-void Emitter::startFunction(const Function &source, Trace *remarks) {
+void Emitter::startFunction(const Function &source, Trace *remarks, bool isLent) {
   function = &source;
+  lendsMemory = isLent && source.blocks.size() == 1;
   trace = remarks;
   nextSlot.reset();
   madeMarks = false;
@@ -151,7 +146,7 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
   // A graph that never had memory gets just enough, since a module keeps all its blocks. A large
   // one is not worth copying.
   constexpr Value MostCopied = 1 << 16;
-  if (GraphWriter(out).capacity() == 0 && graph().size() <= MostCopied) {
+  if (!lendsMemory && GraphWriter(out).capacity() == 0 && graph().size() <= MostCopied) {
     out = graph();
   } else {
     GraphWriter(out).setRoots(graph().roots());

@@ -14,8 +14,9 @@
 
 namespace lanefit {
 
-/// An everyday block has fewer values than this. Arrays start with room for them.
-constexpr size_t UsualValues = 256;
+/// Arrays for the output start with room for this many values. Pages that are never touched cost
+/// nothing, while growing into new ones costs more than making the nodes in them.
+constexpr size_t ReservedValues = 1 << 14;
 
 /// Whether two nodes like this must stay two, even if they are equal.
 inline bool staysDistinct(Op op, Flags flags, Payload payload) {
@@ -32,7 +33,7 @@ inline bool staysDistinct(Op op, Flags flags, Payload payload) {
 class Emitter : public TypeTable {
 public:
   Emitter(const TargetSpec &target, const Options &options) : TypeTable(target), options(options) {
-    nodes.reset(UsualValues);
+    nodes.reset(ReservedValues);
   }
 
   const Options options;
@@ -41,7 +42,11 @@ public:
   /// Adds a node just as it is, unless it can be merged with an equal one.
   Value addNode(const NodeSpec &spec);
   /// The same for a lane-wise node with two operands.
-  Value addBinary(Op op, Type type, Value x, Value y, Flags flags = Flags::None);
+  Value addBinary(Op op, Type type, Value x, Value y, Flags flags = Flags::None) {
+    assert(target.isLegal(type) && traits(op).isBinary);
+    expect(0);
+    return nodes.internBinary(op, type, x, y, flags);
+  }
   /// The same for a node of the input, or of any other graph, on these operands. That graph has
   /// each leaf once, so its leaves need no merging.
   Value addCopy(const Graph &from, Value node, llvm::ArrayRef<Value> operands) {
@@ -111,8 +116,9 @@ public:
 
   // What the pass calls around the rules.
 
-  /// Remarks go to `remarks`, if there is one.
-  void startFunction(const Function &source, Trace *remarks);
+  /// Remarks go to `remarks`, if there is one. `isLent` says that the output's memory will come
+  /// back with the next function, so that a graph may take the emitter's own and need no copy.
+  void startFunction(const Function &source, Trace *remarks, bool isLent);
   /// Starts a graph, in the memory of `spare` if that has any.
   void startGraph(uint32_t position, const Graph &source, Graph &spare);
   /// Forgets the slots and remarks of a block that passed the budget, and has the next attempt make
@@ -159,6 +165,7 @@ private:
   uint32_t unrollLimit = 0;
   uint32_t depth = 0; ///< How many rules are at work, one inside the other.
   bool madeMarks = false;
+  bool lendsMemory = false;
   Trace *trace = nullptr;
 };
 

@@ -5,10 +5,10 @@
 
 namespace lanefit {
 
-void BlockPass::startFunction(const Surroundings &surroundings, Trace *trace) {
+void BlockPass::startFunction(const Surroundings &surroundings, Trace *trace, bool isLent) {
   around = &surroundings;
   driver.startFunction(surroundings);
-  b.startFunction(surroundings.function, trace);
+  b.startFunction(surroundings.function, trace, isLent);
 }
 
 llvm::Error BlockPass::run(uint32_t block, const Graph &graph, llvm::ArrayRef<Param> params,

@@ -15,8 +15,9 @@ public:
 
   Hooks hooks;
 
-  /// `surroundings` must last until the function's last block is done.
-  void startFunction(const Surroundings &surroundings, Trace *trace);
+  /// `surroundings` must last until the function's last block is done. The others are as for
+  /// `Emitter::startFunction`.
+  void startFunction(const Surroundings &surroundings, Trace *trace, bool isLent);
   /// Whether the blocks so far have loops or branches that are still to be cut out.
   bool hasRegions() const { return b.hasRegions(); }
   /// Legalizes the graph of the block at a position into `out`, whose memory it reuses.

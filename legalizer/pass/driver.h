@@ -11,8 +11,7 @@ namespace lanefit {
 /// Takes the nodes of one input graph in order, and remembers what each value became.
 class Driver {
 public:
-  explicit Driver(Builder &b)
-      : b(b), became(UsualValues), typeSpace(8), operandSpace(16), argSpace(16) {}
+  explicit Driver(Builder &b) : b(b), became(256), typeSpace(8), operandSpace(16), argSpace(16) {}
 
   /// `surroundings` must last as long as the driver works on their function.
   void startFunction(const Surroundings &surroundings) {

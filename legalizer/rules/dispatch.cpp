@@ -121,7 +121,7 @@ Out emitByShape(Builder &b, const Inst &inst) {
 
 /// Does a binary operation on operands of one type. Most of what rules emit is one that the target
 /// has, on a register and a constant or another register. This skips the questions whose answers
-/// are then known. Together with inlining `Interner::intern`, that takes a fifth off the time.
+/// are then known. Together with `Interner::internBinary`, that takes a fifth off the time.
 /// Assertions hold it to the general way.
 class Binary {
 public:

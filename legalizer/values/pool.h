@@ -9,7 +9,7 @@ namespace lanefit {
 
 class ValuePool {
 public:
-  explicit ValuePool(const Limits &limits) : limits(limits) { kept.reserve(UsualValues * 8); }
+  explicit ValuePool(const Limits &limits) : limits(limits) { kept.reserve(ReservedValues); }
   /// Forgets the values of the last block.
   void clear();
 
