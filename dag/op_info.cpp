@@ -20,6 +20,20 @@ constexpr bool holdsAny(std::string_view letters, std::string_view wanted) {
   return letters.find_first_of(wanted) != std::string_view::npos;
 }
 
+/// A bit for each operand or result, immediates aside, that has one of the wanted roles.
+constexpr uint8_t positionsOf(std::string_view letters, std::string_view wanted) {
+  uint32_t positions = 0;
+  uint32_t next = 1;
+  for (const char letter : letters) {
+    if (letter == '*' && (positions & next / 2) != 0)
+      positions |= ~(next - 1);
+    if (wanted.find(letter) != std::string_view::npos)
+      positions |= next;
+    next *= isImmediate(letter) ? 1 : 2;
+  }
+  return static_cast<uint8_t>(positions);
+}
+
 constexpr bool staysDistinct(const OpInfo &row) {
   if (row.merging != Merging::ByShape)
     return row.merging == Merging::Never;
@@ -38,6 +52,9 @@ constexpr OpTraits traitsOf(const OpInfo &row) {
       derived.address = static_cast<uint8_t>(i);
     derived.hasImmediate = derived.hasImmediate || isImmediate(letter);
   }
+  derived.booleanOperands = positionsOf(row.operands, "bqm");
+  derived.elementOperands = positionsOf(row.operands, "e");
+  derived.booleanResults = positionsOf(row.results, "bq");
   derived.hasCondition = holdsAny(row.operands, "C");
   derived.hasFactor = holdsAny(row.operands, "V");
   derived.hasStrictForm = !row.strict.empty();

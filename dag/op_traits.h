@@ -10,6 +10,12 @@ struct alignas(8) OpTraits {
   Shape shape = Shape::Leaf;
   /// Bit `i` is set if operand `i` is a boolean or a shift amount, whose type the target chooses.
   uint8_t adapted = 0;
+  /// Likewise if it is a boolean or mask, and if it stands for a lane. The top bit also speaks for
+  /// the operands after the eighth.
+  uint8_t booleanOperands = 0;
+  uint8_t elementOperands = 0;
+  /// Bit `i` is set if result `i` is a boolean.
+  uint8_t booleanResults = 0;
   /// The position of the address among the operands of an access.
   uint8_t address = 0;
   bool hasImmediate : 1 = false;

@@ -10,36 +10,26 @@ namespace {
 
 bool isConstantShape(Op op) { return op == Op::BuildVector || op == Op::SplatVector; }
 
-/// What a block has that a rewrite could start from. Most blocks have neither.
-struct Cues {
-  explicit Cues(const Graph &graph) {
-    uint32_t casts = 0;
-    uint32_t widths = 0;
-    for (Value node = 0; node < graph.size(); ++node) {
-      casts |= uint32_t{traits(graph[node].op).shape == Shape::Cast} |
-               uint32_t{graph[node].op == Op::Bitcast};
-      widths |= graph.type(node).bits() * uint32_t{graph.type(node).isVector()};
-    }
-    hasCast = casts != 0;
-    hasPackedLanes = widths % 8 != 0;
-  }
-  bool hasCast;
-  bool hasPackedLanes;
-};
-
 /// Rewrites the nodes of one block.
 class BlockRewriter {
 public:
   BlockRewriter(const TargetSpec &target, const Options &options)
       : target(target), options(options) {}
 
-  bool matchesAnywhere(const Graph &graph) const {
-    for (Value node = 0; node < graph.size(); ++node)
-      if (mayMatch(graph[node].op) &&
-          ((isCastOfConstants(graph, node) && castConstants(graph, node)) ||
-           narrowArithmetic(graph, node)))
-        return true;
-    return false;
+  /// What a block has that a rewrite could start from. Most blocks have neither.
+  struct Cues {
+    bool hasMatch = false;
+    bool hasPackedLanes = false;
+  };
+  Cues findCues(const Graph &graph) const {
+    Cues cues;
+    for (Value node = 0; node < graph.size(); ++node) {
+      if (mayMatch(graph[node].op) && !cues.hasMatch)
+        cues.hasMatch = matches(graph, node);
+      if (isPacked(graph.type(node)) && !cues.hasPackedLanes)
+        cues.hasPackedLanes = mayStartPackedBits(graph[node], target);
+    }
+    return cues;
   }
 
   /// Copies each node and matches the copy, so that one rewrite can make way for the next.
@@ -66,6 +56,10 @@ public:
 private:
   static bool mayMatch(Op op) { return traits(op).shape == Shape::Cast || op == Op::Bitcast; }
 
+  bool matches(const Graph &graph, Value node) const {
+    return (isCastOfConstants(graph, node) && castConstants(graph, node)) ||
+           narrowArithmetic(graph, node);
+  }
   bool isCastOfConstants(const Graph &graph, Value node) const {
     return options.foldSplatCasts && isConstantShape(graph[graph.operands(node)[0]].op);
   }
@@ -135,9 +129,8 @@ Combined::Combined(const Function &function, const TargetSpec &target, const Opt
     llvm::ArrayRef<combine::PhiEdit> edits;
     if (!plan.empty())
       edits = plan[i];
-    const combine::Cues cues(block.graph);
-    if (!edits.empty() || idioms.mayMatch(i) ||
-        (cues.hasCast && rewriter.matchesAnywhere(block.graph))) {
+    const combine::BlockRewriter::Cues cues = rewriter.findCues(block.graph);
+    if (cues.hasMatch || !edits.empty() || idioms.mayMatch(i)) {
       changed.resize(function.blocks.size());
       Changed &result =
           changed[i].emplace(Changed{{block.name, block.params, {}, block.tag, block.origin}, {}});

@@ -3,6 +3,7 @@
 // store, a bitcast to a scalar or an extracted lane then takes the twin, and the vector dies.
 #include "legalizer/combine/packed_moves.h"
 
+#include "dag/op_traits.h"
 #include "legalizer/combine/rewrites.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -14,9 +15,6 @@ using llvm::APInt;
 
 /// Each move of a twin works on all of it, so a much longer vector is better left in chunks.
 constexpr uint64_t MostBits = 4096;
-
-/// Whether the lanes of a type share bytes in memory.
-bool isPacked(Type type) { return type.isVector() && !type.isScalable() && type.bits() % 8 != 0; }
 
 Type twinType(Type vector) { return Type::integer(static_cast<uint32_t>(vector.totalBits())); }
 
@@ -42,7 +40,6 @@ public:
   Graph run(llvm::SmallVectorImpl<Value> &renumbered);
 
 private:
-  bool isCandidate(Type type) const;
   bool canBeBits(Value node) const;
   Value sinkOperand(Value node) const;
 
@@ -69,7 +66,7 @@ Value constant(Replacer &out, const APInt &bits) {
 }
 
 // Mask registers are loaded, stored and cut as they are.
-bool Rewriter::isCandidate(Type type) const {
+bool isCandidate(Type type, const TargetSpec &target) {
   if (type.totalBits() > MostBits || target.isLegal(type))
     return false;
   const Type part = target.layout(type).part;
@@ -129,7 +126,7 @@ Value Rewriter::sinkOperand(Value node) const {
 
 bool Rewriter::plan() {
   for (Value node = 0; node < from.size(); node = from.next(node))
-    plans[node].canBeBits = canBeBits(node) && isCandidate(from.type(node));
+    plans[node].canBeBits = canBeBits(node) && isCandidate(from.type(node), target);
   bool hasSink = false;
   for (Value node = from.size(); node-- > 0;) {
     const Op op = from[node].op;
@@ -274,6 +271,12 @@ Graph Rewriter::run(llvm::SmallVectorImpl<Value> &renumbered) {
 }
 
 } // namespace
+
+bool mayStartPackedBits(const Node &node, const TargetSpec &target) {
+  const bool isSource =
+      node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform;
+  return isSource && isCandidate(node.type, target);
+}
 
 std::optional<Graph> keepPackedBits(const Graph &graph, const TargetSpec &target,
                                     llvm::SmallVectorImpl<Value> &renumbered) {

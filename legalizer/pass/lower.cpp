@@ -4,31 +4,11 @@
 #include "legalizer/rules/permute.h"
 #include "legalizer/rules/plumbing.h"
 
+#include <bit>
 #include <functional>
 
 namespace lanefit {
 namespace {
-
-/// The roles of a node's operands or results, in the graph's order.
-class RoleCursor {
-public:
-  explicit RoleCursor(std::string_view letters) : letters(letters) {}
-  char next() {
-    while (at < letters.size() && isImmediate(letters[at]))
-      ++at;
-    if (at == letters.size())
-      return role::Free;
-    return letters[at] == '*' ? letters[at - 1] : letters[at++];
-  }
-
-private:
-  std::string_view letters;
-  size_t at = 0;
-};
-
-bool isBoolean(char letter) {
-  return letter == role::Bool || letter == role::Condition || letter == role::Mask;
-}
 
 /// The width of the lanes that a node's element operands or result stand for.
 uint32_t laneBits(InputGraph in, InputValue node) {
@@ -42,27 +22,25 @@ uint32_t laneBits(InputGraph in, InputValue node) {
 /// Makes booleans `i1`, and gives elements the very type of their lanes.
 void normalize(Builder &b, const Node &record, uint32_t laneBits, llvm::MutableArrayRef<Val> args,
                llvm::MutableArrayRef<Type> types) {
-  const OpInfo &row = info(record.op);
-  const bool isPredicated = has(record.flags, Flags::Vp);
-  const bool hasStart =
-      isPredicated && row.shape == Shape::Reduction && row.operands[0] != role::Element;
-  RoleCursor operands(row.operands);
-  for (Val &arg : args) {
-    const char letter = hasStart && &arg == args.begin() ? role::Element : operands.next();
-    if (isBoolean(letter))
-      arg = b.boolean(arg);
-    else if (letter == role::Element)
-      arg = b.narrow(arg, laneBits);
+  const OpTraits row = traits(record.op);
+  uint32_t booleans = row.booleanOperands;
+  uint32_t elements = row.elementOperands;
+  if (has(record.flags, Flags::Vp)) {
+    booleans |= 1U << (args.size() - 2);
+    elements |= row.shape == Shape::Reduction ? 1 : 0; // The start value.
   }
-  if (isPredicated)
-    args[args.size() - 2] = b.boolean(args[args.size() - 2]);
+  for (size_t i = 0; i < args.size(); ++i)
+    if (const uint32_t bit = 1U << std::min<size_t>(i, 7); (booleans & bit) != 0)
+      args[i] = b.boolean(args[i]);
+    else if ((elements & bit) != 0)
+      args[i] = b.narrow(args[i], laneBits);
 
-  RoleCursor results(row.results);
-  for (Type &type : types)
-    if (const char letter = results.next(); isBoolean(letter))
-      type = type.asBool();
-    else if (letter == role::Element && type.isInt())
-      type = type.withBits(laneBits);
+  if (row.yieldsElement && types[0].isInt())
+    types[0] = types[0].withBits(laneBits);
+  if (row.booleanResults != 0) {
+    Type &flag = types[std::countr_zero(row.booleanResults)];
+    flag = flag.asBool();
+  }
 }
 
 /// Lists where the parts of each type start when all lie end to end, and then where they end.
