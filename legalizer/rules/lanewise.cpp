@@ -145,7 +145,7 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
       break;
     if (lanes == Builder::Scalars)
       return lanes;
-    const bool noMore = natural != Builder::Scalars &&
+    const bool noMore = natural == Builder::Scalars ||
                         ceilDiv(widest.lanes(), lanes) <= ceilDiv(widest.lanes(), natural);
     if ((noMore || widest.isBool()) && suits(lanes))
       return lanes;
@@ -213,6 +213,9 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
 }
 
 Out splitLanes(Builder &b, const Inst &inst) {
+  if (inst[0].type.kind() == Kind::BF16 || inst.type.kind() == Kind::BF16)
+    if (const Out out = floats::lowerBrainVectors(b, inst); out.value)
+      return out;
   if (traits(inst.op).shape == Shape::Cast &&
       (floats::isHalf(inst.type) || floats::isHalf(inst[0].type)))
     if (const Val staged = floats::castThroughSingle(b, inst))

@@ -7,6 +7,8 @@
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <bit>
+#include <numeric>
 #include <utility>
 
 namespace lanefit {
@@ -48,6 +50,10 @@ private:
     Val taken;
     for (uint32_t have = 0; have < bits;) {
       const Val piece = pieces[next];
+      if (used != 0 && piece.type == limb && bits > limb.bits() - used && canFunnel()) {
+        std::tie(taken, have) = funnel(bits);
+        continue;
+      }
       const uint32_t count = std::min(bits - have, piece.type.bits() - used);
       if (!piece.isUndef()) {
         // Junk above the last piece falls off the top; all others need zeros there.
@@ -57,13 +63,36 @@ private:
         taken = taken ? b.bitOr(taken, placed) : placed;
       }
       have += count;
-      used += count;
-      if (used == piece.type.bits()) {
-        ++next;
-        used = 0;
-      }
+      advance(count);
     }
     return taken ? taken : b.undef(Type::integer(bits));
+  }
+
+  void advance(uint32_t count) {
+    used += count;
+    if (used == pieces[next].type.bits()) {
+      ++next;
+      used = 0;
+    }
+  }
+
+  bool canFunnel() {
+    return b.has(Op::Fshr, limb) && b.isComputed(pieces[next]) && !pieces[next + 1].isLazy();
+  }
+
+  /// The rest of a whole limb and the start of the next piece in one shift, and how many bits
+  /// of the wanted ones that is.
+  std::pair<Val, uint32_t> funnel(uint32_t bits) {
+    const auto guarded = [&](Val piece) { return freezes ? b.freeze(piece) : piece; };
+    const Val low = guarded(pieces[next]);
+    const Val high = guarded(pieces[next + 1]);
+    const uint32_t shift = used;
+    const uint32_t rest = limb.bits() - used;
+    const uint32_t count = std::min(bits - rest, high.type.bits());
+    advance(rest);
+    advance(count);
+    const Val above = b.resize(high, limb.bits(), rest + count == bits ? Fill::Any : Fill::Zero);
+    return {b.narrow(b.op(Op::Fshr, above, low, b.constant(limb, shift)), bits), rest + count};
   }
 
   /// The next `count` bits of a piece. It is shifted in its register, so that it needs no mask.
@@ -136,6 +165,16 @@ bool hasVectorLayout(Builder &b, Type type) {
   return type.isVector() && b.chunkLanes(type) != Builder::Scalars;
 }
 
+/// The lanes of the chunks to cast into. Narrow lanes that the target would rather have as scalars
+/// lie in wider ones if there are enough of them, so that what follows can work on vectors.
+uint32_t lanesToFill(Builder &b, Type type) {
+  constexpr uint32_t FewestLanes = 8;
+  uint32_t lanes = type.isVector() ? b.chunkLanes(type) : Builder::Scalars;
+  if (lanes == Builder::Scalars && type.lanes() >= FewestLanes && type.bits() < 16)
+    lanes = b.chunkLanes(type.withBits(16));
+  return lanes;
+}
+
 /// Whether to work on whole registers. A few scalars, or constants, are better left as they are.
 bool staysInVectors(Builder &b, Val x) {
   if (!x.type.isVector() || b.chunkLanes(x) != Builder::Scalars)
@@ -202,7 +241,7 @@ Vals packChunks(Builder &b, Val x) {
 
 /// The reverse: each chunk is a splat of its bits, shifted by a different amount in each lane.
 Val unpackChunks(Builder &b, BitReader &reader, Type type) {
-  const uint32_t lanes = b.chunkLanes(type);
+  const uint32_t lanes = lanesToFill(b, type);
   const uint32_t count = ceilDiv(type.lanes(), lanes);
   Vals chunks(count);
   for (uint32_t n = 0; n < count; ++n) {
@@ -230,7 +269,7 @@ Val unpackChunks(Builder &b, BitReader &reader, Type type) {
 }
 
 bool unpacksAsVectors(Builder &b, Type type) {
-  const uint32_t lanes = type.isVector() ? std::min(b.chunkLanes(type), type.lanes()) : 0;
+  const uint32_t lanes = std::min(lanesToFill(b, type), type.lanes());
   const uint64_t width = llvm::PowerOf2Ceil(uint64_t{lanes} * type.bits());
   return lanes >= 4 && width <= b.widestInteger().bits() &&
          b.chunkLanes(type.withBits(static_cast<uint32_t>(width))) != Builder::Scalars;
@@ -318,6 +357,53 @@ Val regroupVectors(Builder &b, Val x, Type type) {
   return b.narrow(sum, to);
 }
 
+/// Where both kinds of lane are made of whole narrower ones, as `i24` and `i64` are of bytes, one
+/// shuffle of those puts them in their places.
+Val regroupUnits(Builder &b, Val x, Type type) {
+  const uint32_t bits = std::gcd(x.type.bits(), type.bits());
+  const Type from = x.type.withBits(std::bit_ceil(x.type.bits()));
+  const Type to = type.withBits(std::bit_ceil(type.bits()));
+  const Type unit = Type::integer(bits);
+  if (bits < 8 || !std::has_single_bit(bits) || type.lanes() < 4 ||
+      commonSize(b, b.undef(from), unit) == 0 || commonSize(b, b.undef(to), unit) == 0)
+    return {};
+  const Type units = rowOf(unit, from.totalBits());
+  if (!hasVectorLayout(b, units) || !b.has(Op::VectorShuffle, b.layoutOf(units).part))
+    return {};
+  // The units of a lane come first in its carrier, or last on a big-endian target. The others are
+  // given copies of them, which are poison only if the lane is.
+  const auto spare = [&](Type lane, Type carrier) {
+    return b.model.bigEndian ? (carrier.bits() - lane.bits()) / bits : 0;
+  };
+  const uint32_t perSource = x.type.bits() / bits;
+  const uint32_t perResult = type.bits() / bits;
+  llvm::SmallVector<int32_t, 64> mask;
+  for (uint32_t lane = 0; lane < type.lanes(); ++lane)
+    for (uint32_t i = 0, skipped = spare(type, to); i < to.bits() / bits; ++i) {
+      const uint32_t at =
+          (lane * perResult) + std::min(std::max(i, skipped) - skipped, perResult - 1);
+      mask.push_back(static_cast<int32_t>((at / perSource * (from.bits() / bits)) +
+                                          spare(x.type, from) + (at % perSource)));
+    }
+  const Val row = b.bitcast(b.resize(x, from.bits(), Fill::Any), units);
+  return b.narrow(b.bitcast(b.shuffle(row, b.undef(units), mask), to), type.bits());
+}
+
+/// For narrow lanes that lie, or are to lie, in wider ones though the target prefers scalars: they
+/// are cut from those, or joined into them.
+Val regroupThroughWider(Builder &b, Val x, Type type) {
+  const Type narrow = x.type.bits() < type.bits() ? x.type : type;
+  const Type other = narrow == type ? x.type : type;
+  const Type wider = rowOf(Type::integer(16), type.totalBits());
+  if (narrow.bits() >= 16 || other.bits() % 16 != 0 || 16 % narrow.bits() != 0 ||
+      hasVectorLayout(b, narrow) || lanesToFill(b, narrow) == Builder::Scalars)
+    return {};
+  if (narrow == type)
+    return regroupVectors(b, b.bitcast(x, wider), type);
+  const Val joined = regroupVectors(b, x, wider);
+  return joined ? b.bitcast(joined, type) : joined;
+}
+
 Val takeLanes(Builder &b, BitReader &reader, Type type) {
   Vals lanes;
   for (uint32_t i = 0; i < type.lanes(); ++i)
@@ -332,7 +418,13 @@ Val castIntegers(Builder &b, Val x, Type type) {
   if (staysInVectors(b, x) || toVectors)
     if (const Val cast = castRegisters(b, x, type))
       return cast;
+  if (staysInVectors(b, x))
+    if (const Val regrouped = regroupThroughWider(b, x, type))
+      return regrouped;
   if (staysInVectors(b, x) && toVectors && !type.isBool()) {
+    if (!std::has_single_bit(x.type.bits()) || !std::has_single_bit(type.bits()))
+      if (const Val regrouped = regroupUnits(b, x, type))
+        return regrouped;
     // Narrow lanes are cut from bytes, so that they never take more room than that.
     const Type bytes = rowOf(Type::integer(8), type.totalBits());
     if (type.bits() < 8 && x.type.bits() > 8 && type.totalBits() % 8 == 0)

@@ -31,6 +31,10 @@ Out lowerPairs(Builder &b, const Inst &inst);
 /// both with the same lanes but `f32` bridges them. Gives no value for any other operation.
 Val castThroughSingle(Builder &b, const Inst &inst);
 
+/// An operation on a fixed vector of `bf16` that the target holds as scalars, done on vectors of
+/// its bits and of `f32`. Gives no value where those do not serve.
+Out lowerBrainVectors(Builder &b, const Inst &inst);
+
 Val lowerExtend(Builder &b, const Inst &inst);
 Val lowerRound(Builder &b, const Inst &inst);
 Val lowerFromInteger(Builder &b, const Inst &inst);

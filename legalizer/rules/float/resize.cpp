@@ -80,6 +80,35 @@ Val convert(Builder &b, Val x, Type element) {
   return known ? known : b.emit(Op::FpExtend, type, {x});
 }
 
+Out lowerBrainVectors(Builder &b, const Inst &inst) {
+  constexpr uint32_t FewestLanes = 5;
+  const Type brains = isBrain(inst.type) ? inst.type : inst[0].type;
+  const Type single = brains.withElement(Type::f32());
+  if (brains.isScalable() || brains.lanes() < FewestLanes || b.isStrict() ||
+      b.chunkLanes(brains) != Builder::Scalars || b.chunkLanes(brains.asInt()) == Builder::Scalars)
+    return {};
+  const Type part = b.layoutOf(single).part;
+  if (!part.isVector() || !part.isFloat())
+    return {};
+  switch (inst.op) {
+  case Op::FNeg:
+  case Op::FAbs:
+  case Op::FCopySign:
+    return inst.args.back().type == brains ? lowerSign(b, inst) : Val();
+  case Op::FpExtend:
+    return inst.type == single ? shiftUp(b, inst[0]) : Val();
+  case Op::FpRound:
+    return inst[0].type == single ? shiftDown(b, inst[0], brains) : Val();
+  case Op::SetCC:
+  case Op::FpToSInt:
+  case Op::FpToUInt:
+    return inWiderFormat(b, inst, Type::f32());
+  default:
+    const bool isMath = info(inst.op).shape == Shape::Lanewise && !info(inst.op).routine.empty();
+    return isMath && inst.op != Op::FMA && b.has(inst.op, part) ? lowerHalfMath(b, inst) : Out();
+  }
+}
+
 Val widenHalf(Builder &b, Val x, Type element) {
   const Type single = x.type.withElement(Type::f32());
   const bool hasNode =

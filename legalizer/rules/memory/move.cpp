@@ -3,6 +3,7 @@
 
 #include "dag/op_traits.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include <bit>
 
@@ -83,7 +84,7 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
 /// extended, lest they wrap; one that no register holds addresses memory by its low bits.
 Val fitAddress(Builder &b, Val address, const MemAccess &mem) {
   const Type pointer = b.model.pointer(mem.addressSpace).asInt();
-  if (b.model.hasWidePointers(mem.addressSpace))
+  if (pointer.bits() > 64)
     b.refuse("a pointer into address space " + llvm::Twine(mem.addressSpace) +
                  " is more than an address, and only the target can reach memory through it",
              "use the target's own nodes for such accesses");
@@ -95,27 +96,40 @@ Val fitAddress(Builder &b, Val address, const MemAccess &mem) {
   return address;
 }
 
-/// Whether an operation wants sign bits above this operand when it is promoted.
-bool wantsSign(const Graph &graph, Value user, size_t operand) {
+/// What an operation wants above this operand when it is promoted.
+Fill wantedFill(const Graph &graph, Value user, size_t operand) {
   const Op op = graph[user].op;
   if (op == Op::SetCC)
-    return isSigned(graph.condition(user));
+    return isSigned(graph.condition(user)) ? Fill::Sign : Fill::Zero;
   const auto &newBits = info(op).newBits;
-  return op == Op::SignExtend || op == Op::SIntToFp ||
-         (operand < newBits.size() && newBits[operand] == NewBits::Sign);
+  const NewBits own = operand < newBits.size() ? newBits[operand] : NewBits::Any;
+  if (op == Op::SignExtend || op == Op::SIntToFp || own == NewBits::Sign)
+    return Fill::Sign;
+  const bool takesJunk = !isLanewise(traits(op).shape) || own == NewBits::Any ||
+                         op == Op::Truncate || op == Op::AnyExtend || graph.type(user).isFloat();
+  return takesJunk && op != Op::UIntToFp ? Fill::Any : Fill::Zero;
 }
 
-/// The fill that suits the first user of a load. There are no use lists, but it is seldom far off.
-Fill fillForUser(const Graph &graph, Value load) {
-  constexpr Value Lookahead = 24;
+/// Notes what suits the first user of a load. There are no use lists, but it is seldom far off.
+void suitFirstUser(const Graph &graph, Value load, Move &move) {
+  constexpr Value Lookahead = 48;
   const Value end = std::min(graph.size(), load + Lookahead);
-  for (Value user = graph.next(load); user < end; user = graph.next(user)) {
-    const llvm::ArrayRef<Value> operands = graph.operands(user);
-    for (size_t i = 0; i < std::min<size_t>(operands.size(), 3); ++i)
-      if (operands[i] == load)
-        return wantsSign(graph, user, i) ? Fill::Sign : Fill::Zero;
+  for (Value user = graph.next(load); user < end; ++user) {
+    const llvm::ArrayRef<Value> operands = graph.operands(user).take_front(3);
+    if (const auto *use = llvm::find(operands, load); use != operands.end()) {
+      const Fill fill = wantedFill(graph, user, use - operands.begin());
+      move.preferred = fill == Fill::Sign ? Fill::Sign : Fill::Zero;
+      move.isComputedOn = isLanewise(traits(graph[user].op).shape);
+      move.needsFill = fill != Fill::Any;
+      return;
+    }
   }
-  return Fill::Zero;
+}
+
+/// Whether the registers that a value is loaded into have more bits than it.
+bool hasSpareBits(Builder &b, Type type) {
+  const Type part = b.target.layout(type).part;
+  return part.isInt() && type.bits() % part.bits() != 0;
 }
 
 /// Metadata without what it says about the value, which is false of a part or of other bits.
@@ -123,16 +137,17 @@ TextId withoutValueFacts(Builder &b, llvm::StringRef metadata, TextId id) {
   static constexpr std::array<llvm::StringRef, 8> ValueFacts{
       "!range",   "!nonnull",         "!align",       "!nofpclass",
       "!noundef", "!dereferenceable", "!tbaa.struct", "!dereferenceable_or_null"};
-  std::string kept;
+  llvm::SmallString<128> kept;
   bool isDropped = false;
   // An item starts with `!` and a letter; it may have commas of its own, as in `!{i8 0, i8 2}`.
-  for (const llvm::StringRef piece : llvm::split(metadata, ", ")) {
-    if (piece.size() > 1 && piece[0] == '!' && llvm::isAlpha(piece[1]))
-      isDropped = llvm::is_contained(ValueFacts, piece.split(' ').first);
+  for (const llvm::StringRef piece : llvm::split(metadata, ',')) {
+    if (const llvm::StringRef item = piece.ltrim(' ');
+        item.size() > 1 && item[0] == '!' && llvm::isAlpha(item[1]))
+      isDropped = llvm::is_contained(ValueFacts, item.split(' ').first);
     if (!isDropped)
-      kept.append(kept.empty() ? "" : ", ").append(piece);
+      kept.append({kept.empty() ? "" : ",", piece});
   }
-  return kept == metadata ? id : b.addText(kept);
+  return kept == metadata ? id : b.addText(kept.str().ltrim(' '));
 }
 
 /// Whether a plain scalar access stays one node that moves the same bits.
@@ -247,8 +262,8 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
 
   if (move.mem.metadata != metadata && staysWhole(b, move))
     move.mem.metadata = metadata;
-  if (op == Op::Load && move.type.isInt() && !move.changesWidth())
-    move.preferred = fillForUser(input.graph.whole(), positionOf(input.node));
+  if (op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
+    suitFirstUser(input.graph.whole(), positionOf(input.node), move);
 
   if (op == Op::VpLoadFF)
     return lowerFirstFault(b, move, input.types[1]);

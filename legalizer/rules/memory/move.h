@@ -26,6 +26,8 @@ struct Move {
   Val stride{};
   bool isExact = false; ///< It began as more than a plain load, so it reads no byte but its own.
   Fill preferred = Fill::Zero; ///< What a load should leave in spare bits, if it has the choice.
+  bool isComputedOn = false;   ///< The load's user is no move, and will want each lane by itself.
+  bool needsFill = false;      ///< That user cannot do with junk in spare bits.
 
   bool isContiguous() const { return !index && !stride; }
   bool isPredicated() const { return mask || length; }
@@ -174,6 +176,8 @@ Loaded movePieces(Builder &b, const Move &move, Type container);
 size_t countPieces(Builder &b, const Move &move, Type container);
 /// For a fixed vector of that kind, which is held as scalars.
 Loaded moveScalars(Builder &b, const Move &move);
+/// Whether the bytes of a fixed vector are held in vectors that can be shuffled and shifted.
+bool shufflesBytes(Builder &b, const Move &move);
 /// Moves a vector as the bytes that hold it.
 Loaded moveAsBytes(Builder &b, const Move &move);
 /// For lanes that share bytes.

@@ -88,6 +88,30 @@ Loaded moveAsOneInteger(Builder &b, const Move &move) {
   return {value ? b.bitcast(value, move.type) : value, chain};
 }
 
+/// On a little-endian target, lanes that are added at the end leave the others where they are. With
+/// enough of them to end on a byte, the vector and its bytes can be regrouped in registers.
+Loaded moveLengthened(Builder &b, const Move &move) {
+  const Type longer = withLaneCount(b, move.type, llvm::alignTo(move.type.lanes(), LanesInGroup));
+  const Type allBytes = withLaneCount(b, longer.withBits(8), longer.storeBytes());
+  const Type ownBytes = withLaneCount(b, allBytes, move.type.storeBytes());
+  const auto recast = [&](Val x, Type from, Type to, Type kept) {
+    const Val padded = b.emit(Op::InsertSubvector, from, {b.constant(from, 0), x}, 0);
+    return b.emit(Op::ExtractSubvector, kept, {b.bitcast(padded, to)}, 0);
+  };
+  Move bytes = move;
+  bytes.retype(ownBytes, move.isStore ? recast(move.data, longer, allBytes, ownBytes) : Val{});
+  const auto [value, chain] = perform(b, bytes);
+  return {value ? recast(value, allBytes, longer, move.type) : value, chain};
+}
+
+/// Whether that beats cutting the lanes from an integer, or joining them into one.
+bool regroupsInVectors(Builder &b, const Move &move) {
+  const Type type = move.type;
+  return !b.model.bigEndian && type.bits() > 2 && type.bits() < 8 &&
+         type.totalBits() > b.widestInteger().bits() && shufflesBytes(b, move) &&
+         (move.isStore ? b.chunkLanes(move.data) : b.chunkLanes(type)) != Builder::Scalars;
+}
+
 /// Touches only the bytes that hold a bit of an enabled lane. A store keeps their other bits.
 /// Unlike a plain access, this one must not spread poison over the whole vector.
 Loaded moveEnabledBytes(Builder &b, const Move &move) {
@@ -169,6 +193,14 @@ Loaded moveInRuns(Builder &b, const Move &move) {
 
 } // namespace
 
+bool shufflesBytes(Builder &b, const Move &move) {
+  const Type part =
+      b.target.layout(withLaneCount(b, move.type.withBits(8), move.type.storeBytes())).part;
+  return part.isVector() && part.bits() == 8 && b.has(Op::Srl, part) &&
+         b.target.features(part)[feature::TwoSourceShuffle] && b.has(Op::VectorShuffle, part) &&
+         isAligned(b.model, part, move.mem.align());
+}
+
 Loaded moveAsBytes(Builder &b, const Move &move) {
   ByteView view(b, move.type);
   Move bytes = move;
@@ -189,7 +221,9 @@ Loaded movePacked(Builder &b, const Move &move) {
     return moveInRuns(b, move);
   if (move.isPredicated())
     return moveEnabledBytes(b, move);
-  return move.type.isScalable() ? moveAsBytes(b, move) : moveAsOneInteger(b, move);
+  if (move.type.isScalable())
+    return moveAsBytes(b, move);
+  return regroupsInVectors(b, move) ? moveLengthened(b, move) : moveAsOneInteger(b, move);
 }
 
 } // namespace lanefit::memory

@@ -84,6 +84,9 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
     return moveEachLane(b, move);
   if (move.changesWidth())
     return moveUnextended(b, move);
+  if (!std::has_single_bit(move.type.bits()) && move.type.lanes() > FewLanes + 1 &&
+      shufflesBytes(b, move))
+    return moveAsBytes(b, move);
   const Type container = containerOf(b.target, move.type);
   return container ? movePieces(b, move, container) : moveEachLane(b, move);
 }

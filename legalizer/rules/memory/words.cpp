@@ -64,12 +64,21 @@ uint32_t lanesInWord(Builder &b, const Move &part, uint32_t left, uint32_t wides
   return count;
 }
 
+/// Whether a load for each lane takes no more nodes than cutting the lanes from words. It extends
+/// them for nothing.
+bool loadsLanesApart(Builder &b, const Move &move) {
+  const Type lane = move.type.element();
+  return !move.isStore && (move.needsFill || (move.isComputedOn && lane.bits() > 8)) &&
+         isAligned(b.model, lane, move.mem.align()) && canMove(b, lane, false);
+}
+
 } // namespace
 
 Loaded moveScalars(Builder &b, const Move &move) {
   const uint32_t bits = move.type.bits();
   const uint32_t widest = std::min(b.limbType(Type::integer(bits)).bits(), 32U);
-  if (move.changesWidth() || !move.type.isInt() || !std::has_single_bit(bits) || bits >= widest)
+  if (move.changesWidth() || !move.type.isInt() || !std::has_single_bit(bits) || bits >= widest ||
+      loadsLanesApart(b, move))
     return moveEachLane(b, move);
 
   const Vals data = move.isStore ? b.chunks(move.data, Builder::Scalars) : Vals{};
