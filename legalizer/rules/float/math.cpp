@@ -91,18 +91,24 @@ Out byIdentity(Builder &b, const Inst &inst) {
   }
 }
 
-/// C lets `fmin` and `fmax` give either of two zeros, but the nodes order -0 below +0.
+/// C lets `fmin` and `fmax` give either of two zeros, but the nodes order -0 below +0. Where the
+/// top limbs of both operands hold nothing but signs, so does that of the result, and logic tells
+/// it.
 Val extremumByRoutine(Builder &b, const Inst &inst) {
   const Val result = callMath(b, inst).value;
   if (!result || has(inst.flags, Flags::NoSignedZeros))
     return result;
-  const Val x = bitsOf(b, inst[0]);
-  const Val y = bitsOf(b, inst[1]);
+  const uint32_t bits = inst.type.bits();
+  const uint32_t below = (bits - 1) / b.widestInteger().bits() * b.widestInteger().bits();
+  const auto topOf = [&](Val x) { return b.narrow(b.srl(bitsOf(b, x), below), bits - below); };
+  const Val x = topOf(inst[0]);
+  const Val y = topOf(inst[1]);
   const Val either = b.bitOr(x, y);
-  const llvm::APInt signBit = llvm::APInt::getSignMask(inst.type.bits());
-  const Val areZeros = compareWith(b, Cond::EQ, applyWith(b, Op::And, either, ~signBit), 0);
-  const Val zero = applyWith(b, Op::And, inst.op == Op::FMinNum ? either : b.bitAnd(x, y), signBit);
-  return b.bitcast(b.select(areZeros, zero, bitsOf(b, result)), inst.type);
+  const Val areTiny = compareWith(b, Cond::EQ, b.shl(either, 1), 0);
+  const Val sign = inst.op == Op::FMinNum ? either : b.bitAnd(x, y);
+  const Val top = b.shl(b.zext(b.select(areTiny, sign, topOf(result)), bits), below);
+  const Val low = applyWith(b, Op::And, bitsOf(b, result), llvm::APInt::getLowBitsSet(bits, below));
+  return b.bitcast(b.bitOr(low, top), inst.type);
 }
 
 Out byRoutine(Builder &b, const Inst &inst) {

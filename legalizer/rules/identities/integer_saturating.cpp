@@ -90,7 +90,10 @@ Val fixedQuotient(Builder &b, const Inst &inst, bool saturates) {
   const uint32_t bits = inst.type.bits();
   const Fill fill = signedness(inst.op);
   const auto scale = static_cast<uint32_t>(inst.imm);
-  const uint32_t wide = bits + scale + (fill == Fill::Sign ? 1 : 0);
+  uint32_t wide = bits + scale + (fill == Fill::Sign ? 1 : 0);
+  // In a whole register, no step needs its operands extended again.
+  if (const Type reg = b.registerFor(inst.type.withBits(wide)); reg.bits() > wide)
+    wide = reg.bits();
   // A saturating division may be given poison, which `sdiv` may take for the least number.
   const Val dividend = saturates && fill == Fill::Sign ? b.freeze(inst[0]) : inst[0];
   const Val x = b.shl(b.resize(dividend, wide, fill), scale);

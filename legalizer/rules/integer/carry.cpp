@@ -49,11 +49,18 @@ Val order(Builder &b, Cond cond, llvm::ArrayRef<Val> x, llvm::ArrayRef<Val> y) {
     y = y.drop_front();
   }
   const Type limb = x[0].type;
-  if (x.size() > 1 && b.has(Op::SetCCCarry, limb) && b.has(Op::USubOCarry, limb)) {
+  if (x.size() > 1 && b.has(Op::USubOCarry, limb)) {
     Vals low(x.begin(), x.end() - 1);
     const Val borrow = carryThrough(b, Op::Sub, low, y.drop_back());
-    return b.emit(Op::SetCCCarry, limb.asBool(), {x.back(), y.back(), borrow},
-                  static_cast<uint64_t>(cond));
+    if (b.has(Op::SetCCCarry, limb))
+      return b.emit(Op::SetCCCarry, limb.asBool(), {x.back(), y.back(), borrow},
+                    static_cast<uint64_t>(cond));
+    if (isSigned(cond)) {
+      const Val ifBorrowed = b.compare(cond == Cond::LT ? Cond::LE : Cond::GT, x.back(), y.back());
+      return b.select(borrow, ifBorrowed, b.compare(cond, x.back(), y.back()));
+    }
+    const Val below = step(b, Op::Sub, x.back(), y.back(), borrow).second;
+    return cond == Cond::ULT ? below : b.bitNot(below);
   }
   // The highest limb that differs decides.
   Val result;
