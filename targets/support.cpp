@@ -61,11 +61,23 @@ bool hasForm(const TargetSpec &target, const Operation &operation, Type subject)
   }
 }
 
+/// Whether a value is a constant, or the same one in every lane. Lanes that no scalar register holds
+/// are spelled in parts.
 bool isConstant(const Graph &graph, Value value) {
-  const Op op = graph[value].op;
-  if (op != Op::BuildVector && op != Op::SplatVector)
-    return op == Op::Constant;
-  return llvm::all_equal(graph.operands(value)) && isConstant(graph, graph.operands(value)[0]);
+  const bool isCast = graph[value].op == Op::Bitcast;
+  const Value lanes = isCast ? graph.operands(value)[0] : value;
+  const Op op = graph[lanes].op;
+  if (op != Op::BuildVector && op != Op::SplatVector && op != Op::SplatVectorParts)
+    return op == Op::Constant && !isCast;
+  if (!graph.type(value).isVector() || graph.type(value).bits() % graph.type(lanes).bits() != 0)
+    return false;
+  const llvm::ArrayRef<Value> parts = graph.operands(lanes);
+  const size_t period = op == Op::SplatVectorParts
+                            ? parts.size()
+                            : std::max<size_t>(parts.size() / graph.type(value).lanes(), 1);
+  return parts.drop_front(period) == parts.drop_back(period) &&
+         llvm::all_of(parts.take_front(period),
+                      [&](Value part) { return graph[part].op == Op::Constant; });
 }
 
 /// Whether each defined lane of a mask is the one that `wanted` gives for its position.

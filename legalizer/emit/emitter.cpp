@@ -155,6 +155,15 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
   GraphWriter(out).setAnnotations(annotations());
 }
 
+Attempt::~Attempt() {
+  if (isKept)
+    return;
+  b.words = words;
+  b.strictResults.truncate(strictResults);
+  if (b.trace)
+    b.trace->remarks.resize(remarks);
+}
+
 RegionScope::RegionScope(Emitter &b, Value opening)
     : b(b), outerEntry(std::exchange(b.regionEntry, opening)),
       outerWords(std::exchange(b.words, {})), outerStrict(b.strictStart),

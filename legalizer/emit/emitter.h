@@ -88,6 +88,7 @@ public:
   /// Whether to make a loop where straight-line code would take about this many nodes.
   bool prefersLoop(uint64_t count) const { return hasUnrollLimit() && count > unrollLimit; }
   bool hasUnrollLimit() const { return unrollLimit != 0 && mayLoop(); }
+  uint32_t currentUnrollLimit() const { return unrollLimit; }
   /// A count that grows by one with each node that is made, for measuring a step.
   uint64_t nodesMade() const { return graph().size(); }
   Value addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands);
@@ -140,6 +141,7 @@ public:
                    llvm::SmallVectorImpl<Value> *renumbered = nullptr);
 
 private:
+  friend class Attempt;
   friend class Nesting;
   friend class Relaxed;
   friend class RegionScope;
@@ -217,6 +219,27 @@ public:
 private:
   Emitter &b;
   Value saved;
+};
+
+/// What is made in its lifetime is not used unless it is kept: no later store or strict operation
+/// waits for it, and it leaves no remark.
+class Attempt {
+public:
+  explicit Attempt(Emitter &b)
+      : b(b), words(b.words), strictResults(b.strictResults.size()),
+        remarks(b.trace ? b.trace->remarks.size() : 0) {}
+  ~Attempt();
+  Attempt(const Attempt &) = delete;
+  Attempt &operator=(const Attempt &) = delete;
+
+  void keep() { isKept = true; }
+
+private:
+  Emitter &b;
+  Emitter::WordWrites words;
+  size_t strictResults;
+  size_t remarks;
+  bool isKept = false;
 };
 
 /// For its lifetime, what is made will not be used, and so takes no slot number and leaves no

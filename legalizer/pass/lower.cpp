@@ -1,6 +1,7 @@
 // Handing a node to the rule for its shape, in the normal form that rules work in.
 #include "legalizer/pass/driver.h"
 #include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/measured.h"
 #include "legalizer/rules/permute.h"
 #include "legalizer/rules/plumbing.h"
 
@@ -73,7 +74,7 @@ Out lowerOperation(Builder &b, const InputNode &input) {
     inst.args = args.drop_back(masked ? 2 : 1);
     return lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back());
   }
-  return b.emit(inst);
+  return b.hasUnrollLimit() ? emitWithinLimit(b, inst) : b.emit(inst);
 }
 
 [[noreturn]] void refuseToCompute(const Node &leaf) {

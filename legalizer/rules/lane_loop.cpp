@@ -11,17 +11,24 @@ namespace {
 
 constexpr std::string_view Reason = "a loop reaches the lanes by their number";
 
-/// What holds a lane of a fixed vector in a slot: a power of two bytes, or whole limbs.
-Type cellFor(Builder &b, Type element) {
+/// What holds a lane of a fixed vector in a slot: a power of two bytes, or whole limbs. Where such
+/// lanes lie in wider ones, it is those, so that registers can be moved as they are.
+Type cellFor(Builder &b, Type vector) {
+  const Type element = vector.element();
   const uint32_t bits = std::bit_ceil(std::max(element.bits(), 8U));
-  if (bits == element.bits() || element.isPointer())
+  if (element.isPointer() || (element.isFloat() && bits == element.bits()))
     return element;
+  if (const Type part = b.layoutOf(vector.withBits(bits)).part;
+      part.isVector() && part.bits() >= bits)
+    return part.element();
   const Type integer = Type::integer(bits);
-  return b.isLegal(b.carrier(integer)) ? integer : b.carrier(element.asInt());
+  return bits == element.bits() || b.isLegal(b.carrier(integer)) ? integer
+                                                                 : b.carrier(element.asInt());
 }
 
-Val toCells(Builder &b, Val x) {
-  const Type cell = cellFor(b, x.type.element());
+/// `x` is a vector of the type `vector`, or one of its lanes.
+Val toCells(Builder &b, Val x, Type vector) {
+  const Type cell = cellFor(b, vector);
   return cell == x.type.element() ? x
                                   : b.resize(b.bitcast(x, x.type.asInt()), cell.bits(), Fill::Any);
 }
@@ -49,7 +56,7 @@ LaneReader::LaneReader(Builder &b, Val vector) : b(b), vector(vector) {
     return Vals{};
   };
   if (!type.isScalable()) {
-    const Val cells = toCells(b, vector);
+    const Val cells = toCells(b, vector, type);
     spill(cells.type, cells);
   } else {
     const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
@@ -86,7 +93,7 @@ Val LaneTable::write(Val chain, Val index, Val scalar) {
     };
     scalable::onRegisters(b, {emptyChunk(b, type), scalar}, rule, InMemory);
   } else {
-    const Val cell = toCells(b, scalar);
+    const Val cell = toCells(b, scalar, type);
     put(type.withElement(cell.type), cell);
   }
   return chain;

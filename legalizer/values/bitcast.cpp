@@ -2,6 +2,7 @@
 #include "legalizer/values/collect.h"
 #include "legalizer/values/halves.h"
 #include "legalizer/values/last_resorts.h"
+#include "legalizer/values/permute.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -208,21 +209,24 @@ Val relength(Builder &b, Val x, uint32_t lanes) {
   return b.fromChunks(x.type.withLanes(lanes), chunks);
 }
 
-/// Packs each chunk of narrow lanes into one integer, by shifting the lanes apart and reducing.
+/// Packs runs of narrow lanes into one integer each, by shifting the lanes apart and reducing. A run
+/// is a chunk, or as much of one as an integer holds.
 Vals packChunks(Builder &b, Val x) {
-  const uint32_t lanes = b.chunkLanes(x.type);
   const uint32_t bits = x.type.bits();
+  uint32_t lanes = b.chunkLanes(x.type);
+  while (bits == 1 && lanes > b.widestInteger().bits())
+    lanes /= 2;
   const uint32_t group = std::min(lanes, x.type.lanes());
   const auto width =
       static_cast<uint32_t>(std::max<uint64_t>(llvm::PowerOf2Ceil(uint64_t{group} * bits), 8));
   if (group < 4 || width > b.widestInteger().bits() ||
       b.chunkLanes(x.type.withBits(width)) == Builder::Scalars)
     return {};
+  const Val held = b.fromChunks(x.type, b.chunks(x, b.chunkLanes(x.type)));
   Vals packed;
-  uint32_t left = x.type.lanes();
-  for (const Val &chunk : b.chunks(x, lanes)) {
-    const uint32_t live = std::min(left, lanes);
-    left -= live;
+  for (uint32_t first = 0; first < x.type.lanes(); first += lanes) {
+    const uint32_t live = std::min(x.type.lanes() - first, lanes);
+    const Val run = joinRuns(b, x.type.withLanes(live), {{held, first, live}});
     const Type type = Type::vector(Type::integer(width), live);
     Vals weights;
     for (uint32_t i = 0; i < live; ++i) {
@@ -231,7 +235,7 @@ Vals packChunks(Builder &b, Val x) {
                             ? b.constant(type.element(), llvm::APInt::getOneBitSet(width, place))
                             : b.constant(type.element(), place));
     }
-    const Val wide = b.resize(relength(b, chunk, live), width, bits == 1 ? Fill::Sign : Fill::Zero);
+    const Val wide = b.resize(run, width, bits == 1 ? Fill::Sign : Fill::Zero);
     const Val apart = b.op(bits == 1 ? Op::And : Op::Shl, wide, b.fromChunks(type, weights));
     packed.push_back(
         b.narrow(b.emit(Op::ReduceOr, type.element(), apart), live * bits, Fill::Zero));
@@ -357,6 +361,20 @@ Val regroupVectors(Builder &b, Val x, Type type) {
   return b.narrow(sum, to);
 }
 
+/// Bytes are cut from lanes of an odd width by way of whole words, since each step would otherwise
+/// work on a wide lane for every byte. Zero lanes at the end complete the last word.
+Val regroupThroughWords(Builder &b, Val x, Type type) {
+  const Type word = Type::integer(std::bit_ceil(x.type.bits()));
+  if (type.bits() != 8 || x.type.bits() < 16 || x.type.bits() % 8 == 0 ||
+      commonSize(b, b.undef(type), word) == 0)
+    return {};
+  const Type longer = x.type.withLanes(
+      llvm::alignTo(x.type.lanes(), word.bits() / std::gcd(word.bits(), x.type.bits())));
+  const Val padded = b.emit(Op::InsertSubvector, longer, {b.constant(longer, 0), b.freeze(x)}, 0);
+  const Val words = regroupVectors(b, padded, rowOf(word, longer.totalBits()));
+  return words ? relength(b, b.bitcast(words, rowOf(type, longer.totalBits())), type.lanes()) : words;
+}
+
 /// Where both kinds of lane are made of whole narrower ones, as `i24` and `i64` are of bytes, one
 /// shuffle of those puts them in their places.
 Val regroupUnits(Builder &b, Val x, Type type) {
@@ -425,6 +443,8 @@ Val castIntegers(Builder &b, Val x, Type type) {
     if (!std::has_single_bit(x.type.bits()) || !std::has_single_bit(type.bits()))
       if (const Val regrouped = regroupUnits(b, x, type))
         return regrouped;
+    if (const Val regrouped = regroupThroughWords(b, x, type))
+      return regrouped;
     // Narrow lanes are cut from bytes, so that they never take more room than that.
     const Type bytes = rowOf(Type::integer(8), type.totalBits());
     if (type.bits() < 8 && x.type.bits() > 8 && type.totalBits() % 8 == 0)

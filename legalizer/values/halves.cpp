@@ -136,6 +136,10 @@ Vals maskToBits(Builder &b, Val mask) {
       chunks = std::move(packed);
       reg = bytes;
     }
+  if (reg && !b.has(Op::SignBits, reg) && b.has(Op::SignBits, bytes)) {
+    chunks = b.chunks(mask, bytes.lanes());
+    reg = bytes;
+  }
   if (!reg || !b.has(Op::SignBits, reg))
     return {};
   const Type word = b.carrier(Type::integer(std::max(reg.lanes(), b.model.intBits)));

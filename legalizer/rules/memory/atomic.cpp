@@ -116,6 +116,24 @@ bool ignoresLanes(Op op) {
          op == Op::AtomicLoadClr;
 }
 
+/// On lanes of one bit, sums and extrema are logic. A set bit is the greater unsigned, and the less
+/// signed.
+Op asLogic(Op op) {
+  switch (info(op).combine) {
+  case Op::Add:
+  case Op::Sub:
+    return Op::AtomicLoadXor;
+  case Op::UMax:
+  case Op::SMin:
+    return Op::AtomicLoadOr;
+  case Op::UMin:
+  case Op::SMax:
+    return Op::AtomicLoadAnd;
+  default:
+    return op;
+  }
+}
+
 /// Does the operation on values of another type, to and from which these functions convert.
 Outcome performAs(Builder &b, Atomic atomic, Type type, llvm::function_ref<Val(Val)> to,
                   llvm::function_ref<Val(Val)> from) {
@@ -241,7 +259,9 @@ Outcome performAtomic(Builder &b, const Atomic &atomic) {
   const Type bytes = integerOf(b, type.storeBytes() * 8);
   if (type == bytes)
     return performOnInteger(b, atomic);
-  return ignoresLanes(atomic.op) ? performAsInteger(b, atomic, bytes) : updateInLoop(b, atomic);
+  Atomic plainer = atomic;
+  plainer.op = type.isBool() && type.isVector() ? asLogic(atomic.op) : atomic.op;
+  return ignoresLanes(plainer.op) ? performAsInteger(b, plainer, bytes) : updateInLoop(b, atomic);
 }
 
 bool hasAtomic(const TargetSpec &target, Op op, Type type, const MemAccess &mem) {

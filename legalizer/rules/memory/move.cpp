@@ -2,6 +2,8 @@
 #include "legalizer/rules/memory/move.h"
 
 #include "dag/op_traits.h"
+#include "legalizer/rules/measured.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -42,6 +44,16 @@ Loaded performPlain(Builder &b, const Move &move) {
     if (const std::optional<Loaded> done = tryRealigning(b, move))
       return *done;
   return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
+}
+
+Loaded performMasked(Builder &b, const Move &move) {
+  if (!isMeasured(b, move.type) || move.isPacked())
+    return moveMasked(b, move);
+  const auto both = [](const Loaded &done) { return Vals{done.value, done.chain}; };
+  const Vals results = withinLimit(
+      b, {move.type, move.mask.type, move.index.type}, [&] { return both(moveMasked(b, move)); },
+      [&] { return both(moveInLoop(b, move)); });
+  return {results[0], results[1]};
 }
 
 /// The operands of a node that have no place in a move.
@@ -190,7 +202,7 @@ Loaded perform(Builder &b, const Move &move) {
   }
   const Move simple = simplify(b, move);
   if (simple.type.isVector() && (simple.isPredicated() || !simple.isContiguous()))
-    return moveMasked(b, simple);
+    return performMasked(b, simple);
   return performPlain(b, simple);
 }
 

@@ -52,6 +52,12 @@ bool hasLengthAsBytes(Builder &b, const Move &move) {
          isAligned(b.model, chunk, move.mem.align());
 }
 
+/// Whether lanes of an odd width, which no node moves, are enough to be worth a shuffle of bytes.
+bool prefersBytes(Builder &b, const Move &move) {
+  return !std::has_single_bit(move.type.bits()) && move.type.lanes() > FewLanes + 1 &&
+         shufflesBytes(b, move);
+}
+
 /// For at most one chunk, which is short, misaligned or without a carrier.
 Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
   if (const auto done = tryWidened(b, move, lanes, carrier))
@@ -84,8 +90,7 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
     return moveEachLane(b, move);
   if (move.changesWidth())
     return moveUnextended(b, move);
-  if (!std::has_single_bit(move.type.bits()) && move.type.lanes() > FewLanes + 1 &&
-      shufflesBytes(b, move))
+  if (prefersBytes(b, move))
     return moveAsBytes(b, move);
   const Type container = containerOf(b.target, move.type);
   return container ? movePieces(b, move, container) : moveEachLane(b, move);
@@ -175,6 +180,8 @@ Loaded moveWhole(Builder &b, const Move &move) {
       return moveUnextended(b, move);
     if (move.type.isScalable())
       return moveMasked(b, move);
+    if (prefersBytes(b, move))
+      return moveAsBytes(b, move);
   }
   return moveChunks(b, move, lanes, move.isStore ? b.chunks(move.data, lanes) : Vals{}, carrier);
 }
