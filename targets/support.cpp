@@ -61,8 +61,8 @@ bool hasForm(const TargetSpec &target, const Operation &operation, Type subject)
   }
 }
 
-/// Whether a value is a constant, or the same one in every lane. Lanes that no scalar register holds
-/// are spelled in parts.
+/// Whether a value is a constant, or the same one in every lane. Lanes that no scalar register
+/// holds are spelled in parts.
 bool isConstant(const Graph &graph, Value value) {
   const bool isCast = graph[value].op == Op::Bitcast;
   const Value lanes = isCast ? graph.operands(value)[0] : value;

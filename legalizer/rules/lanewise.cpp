@@ -143,6 +143,8 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
     const uint32_t lanes = b.chunkLanes(arg);
     if (lanes == natural || (lanes == Builder::Scalars && !widest.isBool()))
       break;
+    if (lanes == Builder::Scalars && b.hasConstantLanes(arg))
+      continue;
     if (lanes == Builder::Scalars)
       return lanes;
     const bool noMore = natural == Builder::Scalars ||

@@ -28,6 +28,8 @@ Vals attempt(Builder &b, Way way, uint64_t &most) {
 } // namespace
 
 Vals withinLimit(Builder &b, llvm::ArrayRef<Type> types, Way usual, Way loop) {
+  if (!isMeasured(b, types[0]))
+    return usual();
   constexpr uint64_t NodesPerPart = 8;
   uint64_t most = uint64_t{2} * b.currentUnrollLimit();
   for (const Type type : types)

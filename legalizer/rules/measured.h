@@ -15,7 +15,7 @@ inline bool isMeasured(const Builder &b, Type type) {
 }
 
 /// Takes the `usual` way, unless that makes far more nodes than the limit and the parts of these
-/// `types` explain, and `loop` makes fewer.
+/// `types` explain, and `loop` makes fewer. The first type has the lanes that `loop` goes over.
 Vals withinLimit(Builder &b, llvm::ArrayRef<Type> types, Way usual, Way loop);
 
 /// As `Builder::emit`, but a lane-wise operation on vectors is measured.

@@ -1,180 +1,16 @@
 // Reinterpreting between fixed types of one size: by whole registers if possible, else by bits.
+#include "legalizer/values/bit_reader.h"
 #include "legalizer/values/collect.h"
 #include "legalizer/values/halves.h"
 #include "legalizer/values/last_resorts.h"
 #include "legalizer/values/permute.h"
+#include "legalizer/values/regroup.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/SaveAndRestore.h"
-
-#include <bit>
-#include <numeric>
-#include <utility>
 
 namespace lanefit {
 namespace {
-
-/// Hands out the bits of a row of integers, from the least significant up.
-class BitReader {
-public:
-  BitReader(Builder &b, llvm::ArrayRef<Val> integers)
-      : b(b), limb(b.limbType(integers[0].type)), isRow(integers.size() > 1) {
-    for (const Val &integer : integers) {
-      if (integer.type.bits() <= limb.bits()) {
-        pieces.push_back(integer);
-        continue;
-      }
-      pieces.append(b.limbs(integer));
-      pieces.back() = b.narrow(pieces.back(), (integer.type.bits() - 1) % limb.bits() + 1);
-    }
-  }
-
-  /// Bits that several lanes will be cut from, none of which may catch poison from the others.
-  Val takeShared(uint32_t bits) {
-    const llvm::SaveAndRestore freezing(freezes, isRow);
-    return take(bits);
-  }
-
-  Val take(uint32_t bits) {
-    if (bits <= limb.bits())
-      return takeShort(bits);
-    Vals limbs;
-    for (uint32_t done = 0; done < bits; done += limb.bits())
-      limbs.push_back(
-          b.resize(takeShort(std::min(limb.bits(), bits - done)), limb.bits(), Fill::Any));
-    return b.fromLimbs(Type::integer(bits), limbs);
-  }
-
-private:
-  Val takeShort(uint32_t bits) {
-    Val taken;
-    for (uint32_t have = 0; have < bits;) {
-      const Val piece = pieces[next];
-      if (used != 0 && piece.type == limb && bits > limb.bits() - used && canFunnel()) {
-        std::tie(taken, have) = funnel(bits);
-        continue;
-      }
-      const uint32_t count = std::min(bits - have, piece.type.bits() - used);
-      if (!piece.isUndef()) {
-        // Junk above the last piece falls off the top; all others need zeros there.
-        const Val low = lowBits(freezes && count < bits ? b.freeze(piece) : piece, count);
-        const Val placed =
-            b.shl(b.resize(low, bits, have + count == bits ? Fill::Any : Fill::Zero), have);
-        taken = taken ? b.bitOr(taken, placed) : placed;
-      }
-      have += count;
-      advance(count);
-    }
-    return taken ? taken : b.undef(Type::integer(bits));
-  }
-
-  void advance(uint32_t count) {
-    used += count;
-    if (used == pieces[next].type.bits()) {
-      ++next;
-      used = 0;
-    }
-  }
-
-  bool canFunnel() {
-    return b.has(Op::Fshr, limb) && b.isComputed(pieces[next]) && !pieces[next + 1].isLazy();
-  }
-
-  /// The rest of a whole limb and the start of the next piece in one shift, and how many bits
-  /// of the wanted ones that is.
-  std::pair<Val, uint32_t> funnel(uint32_t bits) {
-    const auto guarded = [&](Val piece) { return freezes ? b.freeze(piece) : piece; };
-    const Val low = guarded(pieces[next]);
-    const Val high = guarded(pieces[next + 1]);
-    const uint32_t shift = used;
-    const uint32_t rest = limb.bits() - used;
-    const uint32_t count = std::min(bits - rest, high.type.bits());
-    advance(rest);
-    advance(count);
-    const Val above = b.resize(high, limb.bits(), rest + count == bits ? Fill::Any : Fill::Zero);
-    return {b.narrow(b.op(Op::Fshr, above, low, b.constant(limb, shift)), bits), rest + count};
-  }
-
-  /// The next `count` bits of a piece. It is shifted in its register, so that it needs no mask.
-  Val lowBits(Val piece, uint32_t count) {
-    if (used == 0)
-      return b.narrow(piece, count);
-    const uint32_t width = registerOf(b, piece).bits();
-    return b.narrow(b.srl(b.resize(piece, width, Fill::Any), used), count);
-  }
-
-  Builder &b;
-  Type limb;
-  bool isRow;
-  bool freezes = false;
-  Vals pieces;
-  size_t next = 0;
-  uint32_t used = 0;
-};
-
-/// The legal type of `bits` bits in all whose lanes are `element`, or none.
-Type registerWith(Builder &b, Type element, uint64_t bits) {
-  if (bits % element.bits() != 0 || (element.isBool() && b.target.logicalBooleans))
-    return {};
-  const Type vector = Type::vector(element, static_cast<uint32_t>(bits / element.bits()));
-  if (bits == element.bits() && b.isLegal(element))
-    return element;
-  return b.isLegal(vector) ? vector : Type();
-}
-
-/// A size of register in which both elements are legal. That of the source's chunks comes first,
-/// and then the least that holds everything, or else the greatest.
-uint64_t commonSize(Builder &b, Val x, Type to) {
-  const auto suits = [&](uint64_t bits) {
-    return registerWith(b, x.type.element(), bits) && registerWith(b, to, bits);
-  };
-  const Type chunk = findLane(b, x, 0).chunk.type;
-  if (chunk.isVector() && suits(chunk.totalBits()))
-    return chunk.totalBits();
-  const uint64_t total = x.type.totalBits();
-  uint64_t best = 0;
-  for (const Type legal : b.target.legalTypes) {
-    if (legal.element() != to || legal.isScalable())
-      continue;
-    const uint64_t bits = legal.totalBits();
-    const bool better = best < total ? bits > best : bits >= total && bits < best;
-    if (better && suits(bits))
-      best = bits;
-  }
-  return best;
-}
-
-/// Registers are cast one by one, which is right in either endianness because lanes keep their
-/// order in memory.
-Val castRegisters(Builder &b, Val x, Type type) {
-  const uint64_t bits = commonSize(b, x, type.element());
-  if (bits == 0)
-    return {};
-  const Type from = registerWith(b, x.type.element(), bits);
-  const Type to = registerWith(b, type.element(), bits);
-  Vals regs = x.type.isVector() ? b.chunks(x, from.isVector() ? from.lanes() : Builder::Scalars)
-                                : Vals{from.isVector() ? buildRegister(b, from, x) : x};
-  for (Val &reg : regs)
-    reg = bitcastRegister(b, reg, to);
-  if (type.isVector())
-    return b.fromChunks(type, regs);
-  return to.isVector() ? extractLane(b, regs[0], 0) : regs[0];
-}
-
-bool hasVectorLayout(Builder &b, Type type) {
-  return type.isVector() && b.chunkLanes(type) != Builder::Scalars;
-}
-
-/// The lanes of the chunks to cast into. Narrow lanes that the target would rather have as scalars
-/// lie in wider ones if there are enough of them, so that what follows can work on vectors.
-uint32_t lanesToFill(Builder &b, Type type) {
-  constexpr uint32_t FewestLanes = 8;
-  uint32_t lanes = type.isVector() ? b.chunkLanes(type) : Builder::Scalars;
-  if (lanes == Builder::Scalars && type.lanes() >= FewestLanes && type.bits() < 16)
-    lanes = b.chunkLanes(type.withBits(16));
-  return lanes;
-}
 
 /// Whether to work on whole registers. A few scalars, or constants, are better left as they are.
 bool staysInVectors(Builder &b, Val x) {
@@ -194,23 +30,8 @@ Type unitFor(Builder &b, Val vector, uint32_t bits, uint64_t least = 0) {
   return unit;
 }
 
-Type rowOf(Type element, uint64_t bits) {
-  if (bits > uint64_t{Type::MaxCount} * element.bits())
-    Builder::refuse("a step of it would pass the limit of " + llvm::Twine(Type::MaxCount) +
-                    " lanes");
-  return Type::vector(element, ceilDiv(bits, element.bits()));
-}
-
-/// The same vector, longer or shorter.
-Val relength(Builder &b, Val x, uint32_t lanes) {
-  const uint32_t each = b.chunkLanes(x);
-  Vals chunks = b.chunks(x, each);
-  chunks.resize(ceilDiv(lanes, std::max(each, 1U)), b.undef(chunks[0].type));
-  return b.fromChunks(x.type.withLanes(lanes), chunks);
-}
-
-/// Packs runs of narrow lanes into one integer each, by shifting the lanes apart and reducing. A run
-/// is a chunk, or as much of one as an integer holds.
+/// Packs runs of narrow lanes into one integer each, by shifting the lanes apart and reducing. A
+/// run is a chunk, or as much of one as an integer holds.
 Vals packChunks(Builder &b, Val x) {
   const uint32_t bits = x.type.bits();
   uint32_t lanes = b.chunkLanes(x.type);
@@ -328,100 +149,6 @@ Val fillRegisters(Builder &b, BitReader &reader, Type type) {
   return relength(b, padded, type.lanes());
 }
 
-/// Makes each lane from the few source lanes that it overlaps, with one shuffle and one shift of
-/// whole vectors for each of them.
-Val regroupVectors(Builder &b, Val x, Type type) {
-  constexpr uint32_t MostTerms = 4;
-  const uint32_t from = x.type.bits();
-  const uint32_t to = type.bits();
-  const uint32_t terms = from % to == 0 ? 1 : to % from == 0 ? to / from : (to - 1) / from + 2;
-  const Type work = type.withBits(std::max(from, to));
-  if (terms > MostTerms || type.lanes() < 4 || !hasVectorLayout(b, work))
-    return {};
-  const auto bySignificance = [&](uint32_t index, uint32_t count) {
-    return b.model.bigEndian ? count - 1 - index : index;
-  };
-  const Val zeros = b.constant(x.type, 0);
-  Val sum = b.constant(work, 0);
-  for (uint32_t term = 0; term < terms; ++term) {
-    llvm::SmallVector<int32_t, 64> mask;
-    Vals shifts;
-    for (uint32_t lane = 0; lane < type.lanes(); ++lane) {
-      const int64_t first = int64_t{bySignificance(lane, type.lanes())} * to;
-      const auto source = static_cast<uint32_t>(first / from) + term;
-      const int64_t distance = int64_t{source} * from - first;
-      const bool overlaps = std::cmp_less(distance, to);
-      mask.push_back(
-          static_cast<int32_t>(overlaps ? bySignificance(source, x.type.lanes()) : x.type.lanes()));
-      shifts.push_back(b.constant(work.element(), overlaps ? std::abs(distance) : 0));
-    }
-    const Val picked = b.zext(b.shuffle(x, zeros, mask), work.bits());
-    sum = b.bitOr(sum, b.op(term == 0 ? Op::Srl : Op::Shl, picked, b.fromChunks(work, shifts)));
-  }
-  return b.narrow(sum, to);
-}
-
-/// Bytes are cut from lanes of an odd width by way of whole words, since each step would otherwise
-/// work on a wide lane for every byte. Zero lanes at the end complete the last word.
-Val regroupThroughWords(Builder &b, Val x, Type type) {
-  const Type word = Type::integer(std::bit_ceil(x.type.bits()));
-  if (type.bits() != 8 || x.type.bits() < 16 || x.type.bits() % 8 == 0 ||
-      commonSize(b, b.undef(type), word) == 0)
-    return {};
-  const Type longer = x.type.withLanes(
-      llvm::alignTo(x.type.lanes(), word.bits() / std::gcd(word.bits(), x.type.bits())));
-  const Val padded = b.emit(Op::InsertSubvector, longer, {b.constant(longer, 0), b.freeze(x)}, 0);
-  const Val words = regroupVectors(b, padded, rowOf(word, longer.totalBits()));
-  return words ? relength(b, b.bitcast(words, rowOf(type, longer.totalBits())), type.lanes()) : words;
-}
-
-/// Where both kinds of lane are made of whole narrower ones, as `i24` and `i64` are of bytes, one
-/// shuffle of those puts them in their places.
-Val regroupUnits(Builder &b, Val x, Type type) {
-  const uint32_t bits = std::gcd(x.type.bits(), type.bits());
-  const Type from = x.type.withBits(std::bit_ceil(x.type.bits()));
-  const Type to = type.withBits(std::bit_ceil(type.bits()));
-  const Type unit = Type::integer(bits);
-  if (bits < 8 || !std::has_single_bit(bits) || type.lanes() < 4 ||
-      commonSize(b, b.undef(from), unit) == 0 || commonSize(b, b.undef(to), unit) == 0)
-    return {};
-  const Type units = rowOf(unit, from.totalBits());
-  if (!hasVectorLayout(b, units) || !b.has(Op::VectorShuffle, b.layoutOf(units).part))
-    return {};
-  // The units of a lane come first in its carrier, or last on a big-endian target. The others are
-  // given copies of them, which are poison only if the lane is.
-  const auto spare = [&](Type lane, Type carrier) {
-    return b.model.bigEndian ? (carrier.bits() - lane.bits()) / bits : 0;
-  };
-  const uint32_t perSource = x.type.bits() / bits;
-  const uint32_t perResult = type.bits() / bits;
-  llvm::SmallVector<int32_t, 64> mask;
-  for (uint32_t lane = 0; lane < type.lanes(); ++lane)
-    for (uint32_t i = 0, skipped = spare(type, to); i < to.bits() / bits; ++i) {
-      const uint32_t at =
-          (lane * perResult) + std::min(std::max(i, skipped) - skipped, perResult - 1);
-      mask.push_back(static_cast<int32_t>((at / perSource * (from.bits() / bits)) +
-                                          spare(x.type, from) + (at % perSource)));
-    }
-  const Val row = b.bitcast(b.resize(x, from.bits(), Fill::Any), units);
-  return b.narrow(b.bitcast(b.shuffle(row, b.undef(units), mask), to), type.bits());
-}
-
-/// For narrow lanes that lie, or are to lie, in wider ones though the target prefers scalars: they
-/// are cut from those, or joined into them.
-Val regroupThroughWider(Builder &b, Val x, Type type) {
-  const Type narrow = x.type.bits() < type.bits() ? x.type : type;
-  const Type other = narrow == type ? x.type : type;
-  const Type wider = rowOf(Type::integer(16), type.totalBits());
-  if (narrow.bits() >= 16 || other.bits() % 16 != 0 || 16 % narrow.bits() != 0 ||
-      hasVectorLayout(b, narrow) || lanesToFill(b, narrow) == Builder::Scalars)
-    return {};
-  if (narrow == type)
-    return regroupVectors(b, b.bitcast(x, wider), type);
-  const Val joined = regroupVectors(b, x, wider);
-  return joined ? b.bitcast(joined, type) : joined;
-}
-
 Val takeLanes(Builder &b, BitReader &reader, Type type) {
   Vals lanes;
   for (uint32_t i = 0; i < type.lanes(); ++i)
@@ -436,23 +163,11 @@ Val castIntegers(Builder &b, Val x, Type type) {
   if (staysInVectors(b, x) || toVectors)
     if (const Val cast = castRegisters(b, x, type))
       return cast;
+  if (const Val cast = castLongMask(b, x, type))
+    return cast;
   if (staysInVectors(b, x))
-    if (const Val regrouped = regroupThroughWider(b, x, type))
+    if (const Val regrouped = regroupInVectors(b, x, type))
       return regrouped;
-  if (staysInVectors(b, x) && toVectors && !type.isBool()) {
-    if (!std::has_single_bit(x.type.bits()) || !std::has_single_bit(type.bits()))
-      if (const Val regrouped = regroupUnits(b, x, type))
-        return regrouped;
-    if (const Val regrouped = regroupThroughWords(b, x, type))
-      return regrouped;
-    // Narrow lanes are cut from bytes, so that they never take more room than that.
-    const Type bytes = rowOf(Type::integer(8), type.totalBits());
-    if (type.bits() < 8 && x.type.bits() > 8 && type.totalBits() % 8 == 0)
-      if (const Val cast = castRegisters(b, x, bytes))
-        x = cast;
-    if (const Val regrouped = regroupVectors(b, x, type))
-      return regrouped;
-  }
   Vals pieces = scalarPieces(b, x, type);
   if (b.model.bigEndian)
     std::reverse(pieces.begin(), pieces.end());

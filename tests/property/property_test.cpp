@@ -91,8 +91,7 @@ TEST(Property, Sweep) {
 }
 
 TEST(Property, Size) {
-  runGrid("Property.Size",
-          {.types = largeTypes, .oneIn = 1, .longSeeds = 1, .measuresSize = true});
+  runGrid("Property.Size", {.types = largeTypes, .oneIn = 1, .longSeeds = 1, .measuresSize = true});
 }
 
 TEST(Property, Graphs) { runRandom("Property.Graphs", randomGraph, 200, 60'000); }

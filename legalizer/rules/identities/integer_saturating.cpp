@@ -108,9 +108,10 @@ Val saturate(Builder &b, Val x, Fill from, uint32_t bits, Fill to) {
   const uint32_t wide = x.type.bits();
   if (wide == bits && from == to)
     return x;
-  // Over many limbs, an equality and a narrow select cost less than two orders and two wide selects.
+  // Over many limbs, an equality and a narrow select cost less than two orders and two wide
+  // selects.
   if (from == Fill::Sign && to == Fill::Sign && wide > bits &&
- bits > 2 * b.widestInteger().bits()) {
+      bits > 2 * b.widestInteger().bits()) {
     const Val low = b.narrow(x, bits);
     const Val limit = b.bitXor(b.narrow(signMask(b, x), bits), greatestSigned(b, low.type));
     return b.select(b.compare(Cond::EQ, b.sext(low, wide), x), low, limit);

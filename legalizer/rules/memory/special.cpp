@@ -1,4 +1,5 @@
 // Accesses with a meaning of their own: first-fault loads, histograms and `vaarg`.
+#include "legalizer/rules/measured.h"
 #include "legalizer/rules/memory/move.h"
 
 #include "legalizer/rules/sizes.h"
@@ -69,17 +70,21 @@ Val countByLanes(Builder &b, const Move &move, Val increment) {
     counter.data = b.add(old.value, increment);
     return perform(b, counter).chain;
   };
+  const auto inLoop = [&] { return Vals{forEachLane(b, move, count)}; };
+  const auto unrolled = [&] {
+    b.remark(Remark::Cost::Unrolled, "the target has no histogram of this type");
+    LaneWalk walk(b, move);
+    Val chain = move.chain;
+    for (uint64_t i = 0; i < walk.size(); ++i) {
+      Move &counter = walk.next();
+      counter.chain = chain;
+      chain = count(counter, {});
+    }
+    return Vals{chain};
+  };
   if (loopsOverLanes(b, move, 2))
-    return forEachLane(b, move, count);
-  b.remark(Remark::Cost::Unrolled, "the target has no histogram of this type");
-  LaneWalk walk(b, move);
-  Val chain = move.chain;
-  for (uint64_t i = 0; i < walk.size(); ++i) {
-    Move &counter = walk.next();
-    counter.chain = chain;
-    chain = count(counter, {});
-  }
-  return chain;
+    return inLoop()[0];
+  return withinLimit(b, {move.index.type, move.mask.type}, unrolled, inLoop)[0];
 }
 
 /// The legal type in which a variable argument is fetched from its row of pointer-sized slots.

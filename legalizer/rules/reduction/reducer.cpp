@@ -1,5 +1,6 @@
 // Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
 #include "legalizer/rules/float/format.h"
+#include "legalizer/rules/measured.h"
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
@@ -324,6 +325,13 @@ Val Reducer::reduce(Val start, Val x) {
   }
   if (prefersLoop(x, lanes))
     return byLoop(start, x);
+  return withinLimit(
+      b, x.type, [&] { return Vals{byChunks(start, x, lanes)}; },
+      [&] { return Vals{byLoop(start, x)}; })[0];
+}
+
+Val Reducer::byChunks(Val start, Val x, uint32_t lanes) {
+  const Type whole = lanes == Builder::Scalars ? element : x.type.withLanes(lanes);
   Vals chunks = b.chunks(x, lanes);
   if (lanes == Builder::Scalars)
     return combineAll(start, std::move(chunks));

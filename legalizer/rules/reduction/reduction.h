@@ -24,6 +24,7 @@ private:
   Type nativeType(Val chunk, Flags modifiers);
   Val native(Val start, Val chunk, Val mask = {}, Val length = {});
 
+  Val byChunks(Val start, Val x, uint32_t lanes);
   Val reduceChunk(Val start, Val chunk);
   Val reduceRagged(Val start, Val chunk, uint32_t live);
   Val byLimbs(Val chunk);
