@@ -61,25 +61,19 @@ lanefit_layer(dag LLVMSupport Threads::Threads)
 lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
 lanefit_layer(legalizer lanefit_targets)
 
-# A release compiles the legalizer's core as one unit, and each family of rules as another, so that
-# the small functions of which they are made are inlined across files.
+# A release compiles the folders that every node passes through as one unit, and each other folder as
+# another, so that the small functions of which they are made are inlined across files.
+set(core_folders legalizer/emit legalizer/values legalizer/rules legalizer/pass)
 get_target_property(sources lanefit_legalizer SOURCES)
 foreach(source IN LISTS sources)
   get_filename_component(folder ${source} DIRECTORY)
   string(MAKE_C_IDENTIFIER ${folder} unit)
-  if(NOT folder MATCHES "rules/|outline")
+  if(folder IN_LIST core_folders)
     set(unit core)
   endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
 endforeach()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
-
-# Left to itself, GCC runs out of budget for inlining in so large a unit, and takes each `Val` apart
-# between calls. docs/performance.md has the gain.
-if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  target_compile_options(lanefit_legalizer PRIVATE -fno-tree-sra -fno-tree-slp-vectorize
-    --param=max-inline-insns-auto=40 --param=early-inlining-insns=14 --param=inline-unit-growth=100)
-endif()
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

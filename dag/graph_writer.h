@@ -7,6 +7,7 @@
 
 #include <cassert>
 #include <type_traits>
+#include <utility>
 
 namespace lanefit {
 
@@ -139,8 +140,9 @@ public:
 
   /// Exchanges nodes and words, and their memory, with another graph.
   void swapNodes(Graph &other) {
-    graph.nodes.swap(other.nodes);
-    graph.words.swap(other.words);
+    // SmallVector's own `swap` copies the elements when one side has no memory yet.
+    exchange(graph.nodes, other.nodes);
+    exchange(graph.words, other.words);
   }
   /// How many values there is room for.
   size_t capacity() const { return graph.nodes.capacity(); }
@@ -158,6 +160,7 @@ public:
   }
 
 private:
+  static void exchange(auto &x, auto &y) { x = std::exchange(y, std::move(x)); }
   // How many operands and words a node has is hard to predict, and they are few. So these two take
   // the same steps for most counts. docs/performance.md has the gain.
   static void writeOperands(llvm::ArrayRef<Value> operands, uint32_t *to, uint32_t *uses) {

@@ -51,7 +51,7 @@ void Interner::reset(const Graph &from) {
 }
 
 void Interner::grow(size_t values) {
-  const size_t room = (built.size() * 2) + values;
+  const size_t room = (built.size() * 2) + values + 1;
   writer().reserve(room, room * 4);
   links.truncate(built.size());
   uses.truncate(built.size());
@@ -73,7 +73,10 @@ inline void Interner::link(List *list, uint32_t mark, size_t results) {
   uses[node] = 0;
   if (list)
     *list = {node, list->length + 1, list->marks | mark};
-  for (size_t i = 1; i < results; ++i) {
+  // A second result is common and more are rare, so its entries are set without asking.
+  links[node + 1] = {};
+  uses[node + 1] = 0;
+  for (size_t i = 2; i < results; ++i) {
     links[node + i] = {};
     uses[node + i] = 0;
   }

@@ -74,7 +74,7 @@ private:
 
   static constexpr unsigned LeafListBits = 4;
 
-  bool hasRoomFor(size_t values) const { return built.size() + values <= links.size(); }
+  bool hasRoomFor(size_t values) const { return built.size() + values < links.size(); }
   void grow(size_t values);
   List &listFor(Type type, llvm::ArrayRef<Value> operands, Payload payload);
   void link(List *list, uint32_t mark, size_t results);

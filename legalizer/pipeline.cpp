@@ -37,14 +37,16 @@ struct Legalizer::Workspace {
       : target(std::move(target)), options(options), pass(this->target.spec(), options) {}
 
   llvm::Error run(const Function &input, const Module *module, Trace *trace, Function &legal);
+  llvm::Error legalize(const Function &function, const Module *module, Trace *trace,
+                       Function &legal);
   llvm::Error legalizeBlocks(const Function &function, const Module *module, Trace *trace,
                              Function &legal);
 
   Target target;
   Options options;
   BlockPass pass;
-  bool isLent =
-      false; ///< Whether the output at hand is one that the caller passes again and again.
+  /// Whether the output at hand is one that the caller passes again and again.
+  bool isLent = false;
 };
 
 Legalizer::Legalizer(Target target, Options options)
@@ -62,13 +64,18 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
                                       Function &legal) {
   if (trace)
     *trace = {};
-  std::optional<Function> fixed;
-  if (options.vscale != 0)
-    if (llvm::Error error = withKnownVScale(input, options.vscale).moveInto(fixed))
-      return error;
-  const Function &function = fixed ? *fixed : input;
+  if (options.vscale == 0)
+    return legalize(input, module, trace, legal);
+  llvm::Expected<Function> fixed = withKnownVScale(input, options.vscale);
+  return fixed ? legalize(*fixed, module, trace, legal) : fixed.takeError();
+}
+
+llvm::Error Legalizer::Workspace::legalize(const Function &function, const Module *module,
+                                           Trace *trace, Function &legal) {
   if (llvm::Error error = checkLimits(function, target.model(), options.limits))
     return error;
+  if (function.isDump) // It has no control flow, and gets none.
+    return legalizeBlocks(function, module, trace, legal);
   const std::optional<Function> branching = expandSwitches(function, target.spec());
   if (llvm::Error error = legalizeBlocks(branching ? *branching : function, module, trace, legal))
     return error;
@@ -91,9 +98,13 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
   legal.tag = function.tag;
   // A part of a parameter takes about as much memory as eight nodes.
   uint64_t partsLeft = std::max(options.limits.nodes / 8, options.limits.lanes);
-  if (llvm::Error error = splitParams(target, function.params, legal.params, partsLeft))
+  const auto split = [&](const std::vector<Param> &params, std::vector<Param> &parts) -> llvm::Error {
+    parts.clear();
+    return params.empty() ? llvm::Error::success() : splitParams(target, params, parts, partsLeft);
+  };
+  if (llvm::Error error = split(function.params, legal.params))
     return error;
-  if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))
+  if (llvm::Error error = split(function.results, legal.results))
     return error;
 
   const Combined combined(function, target.spec(), options);
@@ -106,7 +117,7 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
     block.name = input.name;
     block.tag = function.blocks[i].tag;
     block.origin = function.blocks[i].origin;
-    if (llvm::Error error = splitParams(target, input.params, block.params, partsLeft))
+    if (llvm::Error error = split(input.params, block.params))
       return error;
     TracedParts *const traced = trace ? &trace->parts.emplace_back() : nullptr;
     if (llvm::Error error = pass.run(i, input.graph, combined.paramsOf(i), block.graph, traced))

@@ -39,15 +39,6 @@ Layout TypeTable::layoutOf(Type type) const {
   return layout;
 }
 
-uint32_t TypeTable::chunkLanes(Type type) {
-  std::optional<uint32_t> &lanes = facts(type).chunkLanes;
-  if (!lanes) {
-    const Type part = layoutOf(type).part;
-    lanes = part.isVector() ? part.lanes() : Scalars;
-  }
-  return *lanes;
-}
-
 void TypeTable::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));

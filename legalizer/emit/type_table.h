@@ -4,11 +4,14 @@
 #include "targets/spec.h"
 
 #include <array>
+#include <bit>
 
 namespace lanefit {
 
 constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
-  return static_cast<uint32_t>((x + y - 1) / y);
+  // Lanes and widths are nearly always powers of two, and a division is slow.
+  const uint64_t sum = x + y - 1;
+  return static_cast<uint32_t>((y & (y - 1)) == 0 ? sum >> std::countr_zero(y) : sum / y);
 }
 
 /// How values of a type are held when all their lanes stay together in one chunk.
@@ -48,8 +51,16 @@ public:
   Type widestInteger() const { return widestScalar; }
   /// The legal parts of a type. Refuses one that the target cannot hold.
   Layout layoutOf(Type type) const;
+  /// The type of those parts.
+  Type partOf(Type type) {
+    TypeFacts &entry = facts(type);
+    return entry.part ? entry.part : entry.part = layoutOf(type).part;
+  }
   /// The lanes of a chunk in that layout of a vector type.
-  uint32_t chunkLanes(Type type);
+  uint32_t chunkLanes(Type type) {
+    const Type part = partOf(type);
+    return part.isVector() ? part.lanes() : Scalars;
+  }
   /// The legal type of an address: an integer, unless pointers stay pointers.
   Type addressType(uint32_t addressSpace = 0) { return lowered(model.pointer(addressSpace)); }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
@@ -63,7 +74,7 @@ private:
     Type reg;
     Holding holding = Holding::Impossible;
     bool hasBooleans = false;
-    std::optional<uint32_t> chunkLanes{};
+    Type part{}; ///< None until it is asked for.
   };
   static constexpr unsigned CacheBits = 8;
 

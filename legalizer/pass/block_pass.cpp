@@ -44,8 +44,8 @@ BlockPass::Roots BlockPass::visitDump() {
     driver.current = InputValue{graph.nodeOf(root)};
     // Neighbouring parts are often the same constant, which need be a root only once.
     for (const Val &part : b.parts(driver[InputValue{root}]))
-      if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id))
-        roots.push_back(part.id);
+      if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id()))
+        roots.push_back(part.id());
   }
   return roots;
 }
@@ -62,10 +62,10 @@ BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
     driver.current = InputValue{graph.nodeOf(value)};
     b.startNode(driver.input()[driver.current]);
     for (const Val &part : driver.share({block, position}, InputValue{value}))
-      roots.push_back(part.id);
+      roots.push_back(part.id());
   }
   driver.visit(terminator);
-  roots[0] = driver[terminator].id;
+  roots[0] = driver[terminator].id();
   return roots;
 }
 
@@ -93,7 +93,7 @@ TracedParts BlockPass::traceParts() {
       continue;
     const std::vector<Part> parts = partsOf(b, around->target, in.type(value));
     for (const auto [part, held] : llvm::zip_equal(parts, b.parts(driver[value])))
-      traced.push_back({part, held.id});
+      traced.push_back({part, held.id()});
   }
   return all;
 }

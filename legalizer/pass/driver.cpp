@@ -73,7 +73,7 @@ inline bool Driver::copy(InputValue node) {
     bool allPlain = true;
     for (size_t i = 0; i < count; ++i) {
       const Became &operand = became[positionOf(in.operand(node, i))];
-      operands[i] = operand.value.id;
+      operands[i] = operand.value.id();
       allPlain &= operand.state == State::Plain;
     }
     if (allPlain ? !isKept(b.target, in, node) : !makeOperands(node, operands))
@@ -123,7 +123,7 @@ bool Driver::canCopyOperand(InputValue node, size_t index) {
 Value Driver::makeOperand(InputValue operand) {
   auto &[value, state] = became[positionOf(operand)];
   if (value.isWhole())
-    return value.id;
+    return value.id();
   const Value made = b.value(value);
   // Later users get that node, unless the value's own register may suit them better.
   if (!value.isInOneRegister()) {

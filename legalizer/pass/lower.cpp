@@ -113,7 +113,7 @@ void Driver::lower(InputValue node) {
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
   const uint32_t chains = has(input.flags, Flags::Strict) && row.shape != Shape::Plumbing ? 1 : 0;
   if (chains != 0)
-    b.startStrict((*this)[in.operand(node, 0)].id);
+    b.startStrict((*this)[in.operand(node, 0)].id());
   const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(node));
   const llvm::MutableArrayRef<Val> args =
       room(argSpace, isSplat ? 1 : in.operandCount(node) - chains);
@@ -160,7 +160,7 @@ inline void Driver::record(InputValue node, uint32_t result, Val value) {
   assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");
   const bool isPlain =
       value.isWhole() && value.type == type &&
-      (!type.isData() || (b.graph()[value.id].op == op && isLanewise(traits(op).shape)));
+      (!type.isData() || (b.graph()[value.id()].op == op && isLanewise(traits(op).shape)));
   set(node + result, value, isPlain ? State::Plain : State::Rewritten);
 }
 

@@ -136,9 +136,9 @@ public:
       assert(isOneNode(b, {op, x.type, {x, y}}));
       if (y.isConstant())
         return withConstant(x, y);
-      if (!takesAmount && b.isComputed(y) && x.id != y.id) {
+      if (!takesAmount && b.isComputed(y) && x.id() != y.id()) {
         assert(!fold(b, {op, x.type, {x, y}}));
-        return {x.type, b.addBinary(op, x.type, x.id, y.id, flags)};
+        return {x.type, b.addBinary(op, x.type, x.id(), y.id(), flags)};
       }
     }
     return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
@@ -149,7 +149,7 @@ private:
     if (const Val folded = foldWithConstant(b, op, x, y))
       return folded;
     const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
-    return {x.type, b.addBinary(op, x.type, x.id, second, flags)};
+    return {x.type, b.addBinary(op, x.type, x.id(), second, flags)};
   }
 
   Builder &b;

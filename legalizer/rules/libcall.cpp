@@ -46,7 +46,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   if (chain)
     called.chain = results.pop_back_val();
   else if (before)
-    b.noteStrictResult(results.pop_back_val().id);
+    b.noteStrictResult(results.pop_back_val().id());
   llvm::ArrayRef<Val> parts = results;
   for (const CalleeValue &given : callee.results) {
     (called.value ? called.second : called.value) =

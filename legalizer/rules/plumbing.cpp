@@ -91,13 +91,13 @@ Vals compareAndBranch(Builder &b, const InputNode &input) {
   const Val flag = b.compare(input.graph.condition(input.node), args[1], args[2]);
   const Val condition = branchOn(b, flag);
   const Graph &graph = b.graph();
-  if (graph[condition.id].op != Op::SetCC ||
-      !b.target.has(Op::BrCC, graph.type(graph.operands(condition.id)[0])))
+  if (graph[condition.id()].op != Op::SetCC ||
+      !b.target.has(Op::BrCC, graph.type(graph.operands(condition.id())[0])))
     return {b.node(Op::BrCond, Type::chain(), {args[0], condition, args[3]})};
-  const llvm::ArrayRef<Value> compared = graph.operands(condition.id);
+  const llvm::ArrayRef<Value> compared = graph.operands(condition.id());
   return {b.node(Op::BrCC, Type::chain(),
                  {args[0], b.held(compared[0]), b.held(compared[1]), args[3]},
-                 pack(graph.immediate(condition.id)))};
+                 pack(graph.immediate(condition.id())))};
 }
 
 /// A library call that was legalized for a target with other registers.
@@ -125,7 +125,7 @@ Vals lowerGluedCarry(Builder &b, const InputNode &input) {
 Val carryOutOfGlue(Builder &b, Val glue) {
   if (glue.type != Type::glue())
     return glue;
-  const Value producer = b.graph().nodeOf(glue.id);
+  const Value producer = b.graph().nodeOf(glue.id());
   const Op op = b.graph()[producer].op;
   if (op != Op::AddC && op != Op::AddE && op != Op::SubC && op != Op::SubE)
     b.refuse("its carry comes from a node that only the target understands");

@@ -76,17 +76,15 @@ Val lowerSelectCC(Builder &b, const Inst &inst) {
 
   // Where both steps came out as one node each, they go back together.
   const Graph &graph = b.graph();
-  const Type type = graph.type(chosen.id);
-  if (graph[chosen.id].op != Op::Select || !b.has(Op::SelectCC, type))
+  const Type type = graph.type(chosen.id());
+  if (graph[chosen.id()].op != Op::Select || !b.has(Op::SelectCC, type))
     return chosen;
-  const llvm::ArrayRef<Value> arms = graph.operands(chosen.id);
+  const llvm::ArrayRef<Value> arms = graph.operands(chosen.id());
   if (graph[arms[0]].op != Op::SetCC || has(graph[arms[0]].flags, Modifiers))
     return chosen;
   const llvm::ArrayRef<Value> compared = graph.operands(arms[0]);
   const std::array operands{compared[0], compared[1], arms[1], arms[2]};
-  Val fused = chosen;
-  fused.id = b.addNode({Op::SelectCC, type, operands, pack(graph.immediate(arms[0]))});
-  return fused;
+  return chosen.withId(b.addNode({Op::SelectCC, type, operands, pack(graph.immediate(arms[0]))}));
 }
 
 } // namespace lanefit

@@ -228,7 +228,7 @@ Val Builder::bitcast(Val x, Type type) {
   if (x.type == type)
     return x;
   if (x.isUndef() || isZero(x))
-    return {type, asLazy(x).id, asLazy(x).form};
+    return {type, asLazy(x).id(), asLazy(x).form()};
   const bool plain = !x.type.isPointer() && !type.isPointer();
   const bool hasBits = !target.logicalBooleans || (!x.type.isBool() && !type.isBool());
   if (x.isWhole() && plain && hasBits && isLegal(type) && !asLazy(x).isLazy())

@@ -44,8 +44,8 @@ Vals Builder::chunks(Val x, uint32_t lanes) {
   const uint32_t count = ceilDiv(x.type.lanes(), type.lanes());
   x = asLazy(x);
   if (x.isLazy()) {
-    const bool toScalar = x.form == Form::Splat && lanes == Scalars;
-    return Vals(count, toScalar ? poolOf(*this).member(x, 0) : Val{type, x.id, x.form});
+    const bool toScalar = x.form() == Form::Splat && lanes == Scalars;
+    return Vals(count, toScalar ? poolOf(*this).member(x, 0) : Val{type, x.id(), x.form()});
   }
   const Val first = x.isChunked() ? poolOf(*this).member(x, 0) : x;
   if (first.type == type)
@@ -75,7 +75,7 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
     nested = nested || chunk.isChunked();
   }
   if (uniform)
-    return {type, first.id, first.form};
+    return {type, first.id(), first.form()};
   if (!nested)
     return {type, poolOf(*this).keep(chunks), Form::Chunks};
 
@@ -109,12 +109,12 @@ Val Builder::lane(Val x, uint32_t index) {
   const auto [chunk, at, count] = findLane(*this, x, index);
   if (!chunk.type.isVector())
     return chunk;
-  switch (chunk.form) {
+  switch (chunk.form()) {
   case Form::Legal:
     return extractLane(*this, chunk, at);
   case Form::Carried: {
-    const Fill fill = chunk.zeroFilled ? Fill::Zero : chunk.signFilled ? Fill::Sign : Fill::Any;
-    return bitcast(narrow(extractLane(*this, held(chunk.id), at), element.bits(), fill), element);
+    const Fill fill = chunk.hasFill(Fill::Zero) ? Fill::Zero : chunk.hasFill(Fill::Sign) ? Fill::Sign : Fill::Any;
+    return bitcast(narrow(extractLane(*this, held(chunk.id()), at), element.bits(), fill), element);
   }
   case Form::Limbs: {
     Val whole = constant(element.asInt(), 0);
@@ -128,7 +128,7 @@ Val Builder::lane(Val x, uint32_t index) {
   case Form::Splat:
     return poolOf(*this).member(chunk, 0);
   default:
-    return {element, chunk.id, chunk.form};
+    return {element, chunk.id(), chunk.form()};
   }
 }
 
@@ -141,7 +141,7 @@ Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
     return select(lanesBelow(type, scaled(model.indexType, type, live)), chunk, filler);
   if (chunk.isChunked())
     chunk = chunks(chunk, type.lanes())[0];
-  if (type.isFloat() && chunk.form == Form::Carried) {
+  if (type.isFloat() && chunk.form() == Form::Carried) {
     const Val bits = bitcast(chunk, type.asInt());
     return bitcast(pad(bits, live, bitcast(scalar, scalar.type.asInt())), type);
   }

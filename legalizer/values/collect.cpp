@@ -9,10 +9,10 @@ namespace {
 
 /// The lane of a fixed vector that holds all of a scalar, if the scalar was extracted from one.
 Pick extractedFrom(const Graph &graph, Val scalar) {
-  if ((!scalar.isWhole() && scalar.form != Form::Carried) ||
-      graph[scalar.id].op != Op::ExtractVectorElt)
+  if ((!scalar.isWhole() && scalar.form() != Form::Carried) ||
+      graph[scalar.id()].op != Op::ExtractVectorElt)
     return {};
-  const llvm::ArrayRef<Value> operands = graph.operands(scalar.id);
+  const llvm::ArrayRef<Value> operands = graph.operands(scalar.id());
   const Type reg = graph.type(operands[0]);
   const bool holdsIt = scalar.type.isInt() ? reg.isInt() && reg.bits() >= scalar.type.bits()
                                            : reg.element() == scalar.type;
@@ -59,7 +59,7 @@ private:
       return takeScalar(chunk, 0, ref.count);
     if (!element.isInt())
       chunk = b.held(b.value(chunk));
-    if (const Op op = b.graph()[chunk.id].op;
+    if (const Op op = b.graph()[chunk.id()].op;
         op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
       for (uint32_t i = 0; i < ref.count; ++i)
         takeScalar(chunk, ref.lane + i, 1);
@@ -70,7 +70,7 @@ private:
     picks.resize_for_overwrite(picks.size() + ref.count);
     Pick *const run = picks.end() - ref.count;
     for (uint32_t i = 0; i < ref.count; ++i)
-      run[i] = {chunk.id, ref.lane + i};
+      run[i] = {chunk.id(), ref.lane + i};
     pickCount += ref.count;
   }
 
@@ -114,7 +114,7 @@ private:
         if (x.isWhole())
           return !already && x.type.isVector();
         const bool reachesTop = x.isLazy() || x.type.isVector() ||
-                                (x.form == Form::Carried && registerOf(b, x).bits() >= reg.bits());
+                                (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
         return reachesTop && b.isFilled(x, fill);
       };
       return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));
@@ -189,7 +189,7 @@ Val collectLanes(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lan
   if (!first)
     return b.undef(type);
   if (oneChunk && first.isLazy() && (first.isConstant() || !anyUndefined))
-    return {type, first.id, first.form};
+    return {type, first.id(), first.form()};
   if (oneChunk && inPlace && !anyUndefined && first.type == type && registerOf(b, first) == reg)
     return first;
   // Floats move in their own registers, even if a source is still held as its bits.

@@ -9,14 +9,6 @@
 namespace lanefit {
 namespace {
 
-Val withFill(Val x, Fill fill) {
-  if (x.form == Form::Carried || x.form == Form::Limbs) {
-    x.zeroFilled = x.zeroFilled || fill == Fill::Zero;
-    x.signFilled = x.signFilled || fill == Fill::Sign;
-  }
-  return x;
-}
-
 Op extensionFor(Fill fill) {
   return fill == Fill::Zero ? Op::ZeroExtend : fill == Fill::Sign ? Op::SignExtend : Op::AnyExtend;
 }
@@ -53,16 +45,16 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
   if (reg.type == type)
     return reg;
   const bool narrows = type.bits() < reg.type.bits();
-  const Op made = b.graph()[reg.id].op;
+  const Op made = b.graph()[reg.id()].op;
   const bool wasExtended =
       made == Op::AnyExtend || made == Op::ZeroExtend || made == Op::SignExtend;
   if ((narrows && wasExtended) || (made == Op::Truncate && (narrows || fill == Fill::Any))) {
-    const Val source = b.held(b.graph().operands(reg.id)[0]);
-    if (source.type == type && !has(b.graph()[reg.id].flags, Flags::Vp))
+    const Val source = b.held(b.graph().operands(reg.id())[0]);
+    if (source.type == type && !has(b.graph()[reg.id()].flags, Flags::Vp))
       return source;
   }
   const uint32_t kept = std::min(type.bits(), reg.type.bits());
-  if (isConstantVector(b.graph(), reg.id))
+  if (isConstantVector(b.graph(), reg.id()))
     return resizeByLanes(b, reg, kept, type, fill);
   for (const Op op : {narrows ? Op::Truncate : extensionFor(fill),
                       !narrows && fill == Fill::Any ? Op::ZeroExtend : Op::Result})
@@ -79,7 +71,7 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
   if (narrows && !type.isBool() && b.target.hasVectorIdioms) {
     Picks picks;
     for (uint32_t i = 0; i < type.lanes(); ++i)
-      picks.push_back({reg.id, i});
+      picks.push_back({reg.id(), i});
     return moveLanes(b, type, picks, Fill::Any, false).reg;
   }
   b.remark(Remark::Cost::Unrolled, "the target cannot change the width of these lanes");
@@ -90,7 +82,7 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
 Val fillRegister(Builder &b, Val reg, uint32_t bits, Fill fill) {
   if (fill == Fill::Any || bits == reg.type.bits())
     return reg;
-  if (reg.isWhole() && isConstantVector(b.graph(), reg.id))
+  if (reg.isWhole() && isConstantVector(b.graph(), reg.id()))
     return resizeByLanes(b, reg, bits, reg.type, fill);
   if (fill == Fill::Sign)
     return b.emit(Op::SignExtendInReg, reg.type, reg, Type::integer(bits).raw());
@@ -100,18 +92,15 @@ Val fillRegister(Builder &b, Val reg, uint32_t bits, Fill fill) {
 /// Marks the low `bits` of a register as a value that was extended into them.
 Val extendedIn(Builder &b, Val reg, uint32_t bits, Fill fill) {
   const Val x = b.narrow(reg, bits, fill);
-  return fill == Fill::Zero ? withFill(x, Fill::Sign) : x;
+  return fill == Fill::Zero ? x.withFill(Fill::Sign) : x;
 }
 
 /// Extends a value that is in one register to a type that fits in one.
 Val extendInRegister(Builder &b, Val x, Type type, Type natural, Fill fill) {
   const bool filled = b.isFilled(x, fill);
-  Val reg = b.held(x.id);
-  if (fill == Fill::Any && reg.type.bits() >= type.bits()) {
-    const Val wider = b.narrow(reg, type.bits());
-    return withFill(withFill(wider, x.zeroFilled ? Fill::Zero : Fill::Any),
-                    x.signFilled ? Fill::Sign : Fill::Any);
-  }
+  Val reg = b.held(x.id());
+  if (fill == Fill::Any && reg.type.bits() >= type.bits())
+    return b.narrow(reg, type.bits()).withFillsOf(x);
   if (reg.type.bits() < type.bits() || (natural == type && !filled))
     reg = convertRegister(b, reg, natural, filled ? fill : Fill::Any);
   if (!filled)
@@ -129,7 +118,7 @@ Val extendToLimbs(Builder &b, Val x, Type type, Type limb, Fill fill) {
     limbs.resize(count, rest);
   }
   const Val wide = b.fromLimbs(type, limbs, fill);
-  return fill == Fill::Zero ? withFill(wide, Fill::Sign) : wide;
+  return fill == Fill::Zero ? wide.withFill(Fill::Sign) : wide;
 }
 
 /// Extends a vector whose wider lanes need other chunks than it has.
@@ -150,7 +139,7 @@ Val extendAcrossChunks(Builder &b, Val x, Type type, Fill fill) {
 Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
   if (x.isUndef())
     return fill == Fill::Any ? b.undef(type) : b.constant(type, 0);
-  if (x.form == Form::Splat)
+  if (x.form() == Form::Splat)
     return b.splat(type, b.resize(poolOf(b).member(x, 0), type.bits(), fill));
   // Junk may as well be the sign, which keeps small constants small; a flag's is the target's.
   if (fill == Fill::Any)
@@ -168,19 +157,19 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
   const Type type = x.type.withBits(bits);
   x = asLazy(x);
   if (x.isLazy())
-    return x.form == Form::Splat ? splat(type, narrow(poolOf(*this).member(x, 0), bits, dropped))
+    return x.form() == Form::Splat ? splat(type, narrow(poolOf(*this).member(x, 0), bits, dropped))
                                  : resizeLazy(*this, x, type, Fill::Any);
   if (x.isChunked())
     return mapChunks(*this, x, type, [&](Val chunk) { return narrow(chunk, bits, dropped); });
 
   // The dropped bits complete the register only if those above them did.
-  uint32_t width = x.form == Form::Limbs ? poolOf(*this).member(x, 0).type.bits() : 0;
-  const bool reachesTop = x.isWhole() || (dropped == Fill::Zero ? x.zeroFilled : x.signFilled) ||
+  uint32_t width = x.form() == Form::Limbs ? poolOf(*this).member(x, 0).type.bits() : 0;
+  const bool reachesTop = x.isWhole() || x.hasFill(dropped) ||
                           (width != 0 && uint64_t{ceilDiv(bits, width)} * width <= x.type.bits());
   const Fill known = reachesTop ? dropped : Fill::Any;
-  if (x.form == Form::Limbs && bits <= width)
+  if (x.form() == Form::Limbs && bits <= width)
     return narrow(poolOf(*this).member(x, 0), bits, known);
-  return withFill({type, x.id, x.form == Form::Limbs ? Form::Limbs : Form::Carried}, known);
+  return Val(type, x.id(), x.form() == Form::Limbs ? Form::Limbs : Form::Carried).withFill(known);
 }
 
 Val Builder::extend(Val x, uint32_t bits, Fill fill) {
@@ -199,7 +188,7 @@ Val Builder::extend(Val x, uint32_t bits, Fill fill) {
 }
 
 Type Builder::carrier(Val x) {
-  return x.form == Form::Carried && x.type.isVector() ? graph().type(x.id) : carrier(x.type);
+  return x.form() == Form::Carried && x.type.isVector() ? graph().type(x.id()) : carrier(x.type);
 }
 
 Vals Builder::limbs(Val x, Fill fill) {
@@ -209,7 +198,7 @@ Vals Builder::limbs(Val x, Fill fill) {
   const uint32_t count = ceilDiv(x.type.bits(), limb.bits());
   if (count == 1)
     return {resize(x, limb.bits(), fill)};
-  if (x.form == Form::Limbs) {
+  if (x.form() == Form::Limbs) {
     Vals all = poolOf(*this).members(x);
     if (!isFilled(x, fill))
       all.back() = fillRegister(*this, all.back(), x.type.bits() - (count - 1) * limb.bits(), fill);
@@ -242,12 +231,12 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
       bits.insertBits(poolOf(*this).constantBits(limbs[i]), static_cast<unsigned>(i) * width);
     return constant(type, bits);
   }
-  return withFill({type, poolOf(*this).keep(limbs), Form::Limbs}, fill);
+  return Val(type, poolOf(*this).keep(limbs), Form::Limbs).withFill(fill);
 }
 
 Type registerOf(Builder &b, Val chunk) {
-  if (chunk.isWhole() || chunk.form == Form::Carried)
-    return b.graph().type(chunk.id);
+  if (chunk.isWhole() || chunk.form() == Form::Carried)
+    return b.graph().type(chunk.id());
   return b.registerFor(chunk.type);
 }
 
@@ -257,8 +246,8 @@ Value makeNodeFor(Builder &b, Val lazy) {
   if (lazy.isUndef())
     return b.addNode({Op::Undef, lazy.type});
   if (lazy.type.isVector()) {
-    const Val scalar = lazy.form == Form::Splat ? poolOf(b).member(lazy, 0)
-                                                : Val{lazy.type.element(), lazy.id, lazy.form};
+    const Val scalar = lazy.form() == Form::Splat ? poolOf(b).member(lazy, 0)
+                                                : Val{lazy.type.element(), lazy.id(), lazy.form()};
     return b.value(splatRegister(b, lazy.type, scalar));
   }
   const Op op = lazy.type.isFloat() ? Op::ConstantFP : Op::Constant;
@@ -273,13 +262,14 @@ Value makeWhole(Builder &b, Val x) {
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
     const Value made = makeNodeFor(b, x);
-    return poolOf(b).nodeFor(x) = made;
+    poolOf(b).noteNode(x, made);
+    return made;
   }
   if (x.isChunked())
     return b.value(b.chunks(x, x.type.lanes())[0]);
   if (x.type.isInt())
-    return b.value(convertRegister(b, b.held(x.id), x.type, Fill::Any));
-  return b.value(fromBits(b, {x.type.asInt(), x.id, x.form}, x.type));
+    return b.value(convertRegister(b, b.held(x.id()), x.type, Fill::Any));
+  return b.value(fromBits(b, {x.type.asInt(), x.id(), x.form()}, x.type));
 }
 
 } // namespace

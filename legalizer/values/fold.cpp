@@ -124,7 +124,7 @@ Val foldFreeze(Builder &b, Val x) {
     return b.constant(x.type, 0);
   if (lazy.isConstant())
     return lazy;
-  return x.isWhole() && b.graph()[x.id].op == Op::Freeze ? x : Val{};
+  return x.isWhole() && b.graph()[x.id()].op == Op::Freeze ? x : Val{};
 }
 
 Val valueOf(Builder &b, Type type, const ConstantLanes &constants) {
@@ -141,10 +141,10 @@ Val valueOf(Builder &b, Type type, const ConstantLanes &constants) {
 std::optional<ConstantLanes> constantsIn(Builder &b, Val x) {
   if (const std::optional<APInt> bits = b.constantOf(x))
     return ConstantLanes{{bits}};
-  if (x.isWhole() && b.graph()[x.id].op == Op::BuildVector)
-    return constantsOf(b.graph(), x.id);
-  if (x.isWhole() && b.graph()[x.id].op == Op::Bitcast)
-    return castConstants(b.graph(), x.id);
+  if (x.isWhole() && b.graph()[x.id()].op == Op::BuildVector)
+    return constantsOf(b.graph(), x.id());
+  if (x.isWhole() && b.graph()[x.id()].op == Op::Bitcast)
+    return castConstants(b.graph(), x.id());
   return std::nullopt;
 }
 
@@ -158,7 +158,7 @@ Val foldVectorCast(Builder &b, const Inst &inst) {
 Val foldRounding(Builder &b, Val x, Type type) {
   if (!x.isWhole() || !b.isLegal(type))
     return {};
-  const auto narrow = matchNarrowArithmetic(b.graph(), x.id, type, b.target);
+  const auto narrow = matchNarrowArithmetic(b.graph(), x.id(), type, b.target);
   if (!narrow)
     return {};
   Vals operands;

@@ -143,9 +143,9 @@ Top topOfLimbs(Builder &b, Val x) {
     const Top next = topOf(b, limb);
     // A limb is the sign of the one below if it was shifted out of it, or if they are the same.
     const bool isItsSign =
-        above == limb || (above.isWhole() && b.graph()[above.id].op == Op::Sra &&
-                          b.held(b.graph().operands(above.id)[0]) == limb &&
-                          uniformConstant(b.graph(), b.graph().operands(above.id)[1]) == width - 1);
+        above == limb || (above.isWhole() && b.graph()[above.id()].op == Op::Sra &&
+                          b.held(b.graph().operands(above.id())[0]) == limb &&
+                          uniformConstant(b.graph(), b.graph().operands(above.id())[1]) == width - 1);
     if (top.zeros == seen)
       top = Top::ofZeros(seen + next.zeros);
     else if (isItsSign && (above != limb || next.signs == width))
@@ -155,11 +155,11 @@ Top topOfLimbs(Builder &b, Val x) {
 }
 
 Top topOf(Builder &b, Val x) {
-  switch (x.form) {
+  switch (x.form()) {
   case Form::Legal:
-    return topOfNode(b, x.id, Depth);
+    return topOfNode(b, x.id(), Depth);
   case Form::Carried:
-    return topWithin(b, b.held(x.id), x.type.bits());
+    return topWithin(b, b.held(x.id()), x.type.bits());
   case Form::Limbs:
     return topOfLimbs(b, x);
   case Form::Constant:
@@ -177,18 +177,18 @@ uint32_t Builder::leadingZeros(Val x) { return topOf(*this, x).zeros; }
 uint32_t Builder::signBits(Val x) { return topOf(*this, x).signs; }
 
 bool Builder::isFilled(Val x, Fill fill) {
-  if (fill == Fill::Any || (fill == Fill::Zero ? x.zeroFilled : x.signFilled))
+  if (fill == Fill::Any || x.hasFill(fill))
     return true;
   Val reg;
   uint32_t bits = x.type.bits();
-  if (x.form == Form::Carried) {
-    reg = held(x.id);
-  } else if (x.form == Form::Limbs) {
+  if (x.form() == Form::Carried) {
+    reg = held(x.id());
+  } else if (x.form() == Form::Limbs) {
     const uint32_t top = poolOf(*this).memberCount(x) - 1;
     reg = poolOf(*this).member(x, top);
     bits -= top * reg.type.bits();
   } else {
-    return (!x.isChunked() && x.form != Form::Splat) || isFilled(poolOf(*this).member(x, 0), fill);
+    return (!x.isChunked() && x.form() != Form::Splat) || isFilled(poolOf(*this).member(x, 0), fill);
   }
   const uint32_t above = reg.type.bits() - bits;
   return above == 0 || (fill == Fill::Zero ? leadingZeros(reg) >= above : signBits(reg) > above);

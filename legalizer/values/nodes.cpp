@@ -74,12 +74,12 @@ Val Builder::condition(Val flag, Type data) {
   const bool perLane = flag.type.isVector();
   Type type = target.compareResult(perLane || !data.isVector() ? data : model.indexType);
   // A scalar condition may stay in whichever register has it.
-  if (!perLane && flag.form == Form::Carried && !type.isBool())
-    type = graph().type(flag.id);
+  if (!perLane && flag.form() == Form::Carried && !type.isBool())
+    type = graph().type(flag.id());
   const Fill fill = model.booleans(type);
-  if (flag.form == Form::Carried && type == graph().type(flag.id) &&
-      (fill == Fill::Zero ? flag.zeroFilled : flag.signFilled))
-    return {type, flag.id};
+  if (flag.form() == Form::Carried && type == graph().type(flag.id()) &&
+      flag.hasFill(fill))
+    return {type, flag.id()};
   return held(value(resize(flag, type.bits(), fill)));
 }
 
@@ -96,8 +96,8 @@ Val Builder::offset(Val address, int64_t bytes) {
   if (bytes == 0)
     return address;
   // Offsets from one base meet more often than offsets of offsets do.
-  if (address.isWhole() && graph()[address.id].op == Op::Add) {
-    const llvm::ArrayRef<Value> terms = graph().operands(address.id);
+  if (address.isWhole() && graph()[address.id()].op == Op::Add) {
+    const llvm::ArrayRef<Value> terms = graph().operands(address.id());
     if (graph()[terms[1]].op == Op::Constant && address.type.bits() <= 64) {
       bytes = static_cast<int64_t>(static_cast<uint64_t>(bytes) + graph().immediate(terms[1]));
       address = held(terms[0]);
@@ -106,7 +106,7 @@ Val Builder::offset(Val address, int64_t bytes) {
   const Val distance = constant(address.type.asInt(), bytes);
   // Every target can add in its scalar registers, and such a sum has nothing to fold with.
   if (isComputed(address) && address.type.isInt() && !address.type.isVector() && bytes != 0)
-    return {address.type, addBinary(Op::Add, address.type, address.id, value(distance))};
+    return {address.type, addBinary(Op::Add, address.type, address.id(), value(distance))};
   return offset(address, distance);
 }
 

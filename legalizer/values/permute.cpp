@@ -79,7 +79,7 @@ Val joinChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) 
     for (uint32_t i = 0; i < count; ++i)
       to[i] = source.isChunked()  ? poolOf(b).member(source, first + i)
               : !chunk.isVector() ? b.lane(source, 0)
-              : source.isLazy()   ? Val{chunk, source.id, source.form}
+              : source.isLazy()   ? Val{chunk, source.id(), source.form()}
                                   : source;
     at += run.count;
   }
@@ -117,10 +117,10 @@ Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
       example = run.source;
   }
   if (llvm::all_of(runs, [&](const Run &run) {
-        return run.source.isLazy() && run.source.form == runs[0].source.form &&
-               run.source.id == runs[0].source.id;
+        return run.source.isLazy() && run.source.form() == runs[0].source.form() &&
+               run.source.id() == runs[0].source.id();
       }))
-    return {type, runs[0].source.id, runs[0].source.form};
+    return {type, runs[0].source.id(), runs[0].source.form()};
   const uint32_t lanes = example ? b.chunkLanes(example) : Builder::Scalars;
   if (areWholeChunks(b, runs, lanes))
     return joinChunks(b, type, runs, lanes);

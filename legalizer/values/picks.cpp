@@ -70,7 +70,7 @@ bool cutEachWindow(Builder &b, Type type, Picks &picks, Type larger) {
       continue;
     const uint32_t lane = pick.lane % type.lanes();
     pick = {
-        b.node(Op::ExtractSubvector, type, b.held(pick.reg), pack(uint64_t{pick.lane - lane})).id,
+        b.node(Op::ExtractSubvector, type, b.held(pick.reg), pack(uint64_t{pick.lane - lane})).id(),
         lane};
   }
   return true;
@@ -111,7 +111,7 @@ bool cutLarger(Builder &b, Type type, Picks &picks, Type larger) {
       pick = isTheirs(pick) || isUndefined(pick) ? pick : Pick{};
     source = mergeLanes(b, larger, std::move(inPlace));
   }
-  const Value cut = b.node(Op::ExtractSubvector, type, source, pack(start)).id;
+  const Value cut = b.node(Op::ExtractSubvector, type, source, pack(start)).id();
   for (uint32_t i = 0; i < picks.size(); ++i)
     if (isTheirs(picks[i]) || (!oneWindow && isUndefined(picks[i])))
       picks[i] = {cut, oneWindow ? picks[i].lane - static_cast<uint32_t>(start) : i};
@@ -143,8 +143,8 @@ bool joinSmaller(Builder &b, Type type, Picks &picks, Type smaller) {
   for (const Value slot : slots)
     operands.push_back(slot == NoValue ? b.undef(smaller) : b.held(slot));
   const Value joined = concatenates
-                           ? b.node(Op::ConcatVectors, type, operands).id
-                           : b.node(Op::InsertSubvector, type, operands, pack(uint64_t{0})).id;
+                           ? b.node(Op::ConcatVectors, type, operands).id()
+                           : b.node(Op::InsertSubvector, type, operands, pack(uint64_t{0})).id();
   for (uint32_t i = 0; i < picks.size(); ++i) {
     if (isUndefined(picks[i]) && (i / lanes >= slots.size() || slots[i / lanes] == NoValue))
       picks[i] = {joined, i};

@@ -7,8 +7,7 @@ void ValuePool::clear() {
   forks.clear();
   constants.clear();
   constantWords = 0;
-  blockNumber = (blockNumber + 1) % (1U << 29);
-  if (blockNumber == 0)
+  if (++blockNumber == 0)
     made.fill({});
 }
 
@@ -28,8 +27,8 @@ uint32_t ValuePool::keep(llvm::ArrayRef<Val> members) {
 Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
   Vals all;
-  if ((whole.id & IsFork) == 0)
-    all.append(kept.begin() + whole.id, kept.begin() + whole.id + count);
+  if ((whole.id() & IsFork) == 0)
+    all.append(kept.begin() + whole.id(), kept.begin() + whole.id() + count);
   while (all.size() < count)
     all.push_back(member(whole, all.size()));
   return all;
@@ -41,8 +40,7 @@ Val ValuePool::withMember(Val whole, uint32_t index, Val chunk) {
   uint32_t shift = 0;
   while (count > uint64_t{Ways} << shift)
     shift += WayBits;
-  whole.id = replace(whole.id, count, shift, index, chunk);
-  return whole;
+  return whole.withId(replace(whole.id(), count, shift, index, chunk));
 }
 
 /// Copies the path to one of the `count` members at `id`, which are at most `Ways << shift`.
@@ -78,7 +76,7 @@ llvm::APInt ValuePool::constantBits(Val constant) const {
   assert(constant.isConstant());
   if (isSmall(constant))
     return {constant.type.bits(), static_cast<uint64_t>(int64_t{smallValue(constant)}), true};
-  return constants[constant.id >> 1];
+  return constants[constant.id() >> 1];
 }
 
 } // namespace lanefit

@@ -20,7 +20,7 @@ public:
   /// Keeps members, and gives the id of the value that has them.
   uint32_t keep(llvm::ArrayRef<Val> members);
   Val member(Val whole, size_t index) const {
-    uint32_t id = whole.id;
+    uint32_t id = whole.id();
     while ((id & IsFork) != 0) [[unlikely]] {
       const Fork &fork = forks[id - IsFork];
       id = fork.ways[index >> fork.shift];
@@ -29,9 +29,9 @@ public:
     return kept[id + index];
   }
   uint32_t memberCount(Val whole) const {
-    assert(whole.form == Form::Limbs || whole.form == Form::Chunks);
+    assert(whole.form() == Form::Limbs || whole.form() == Form::Chunks);
     const Type first = member(whole, 0).type;
-    return whole.form == Form::Limbs ? ceilDiv(whole.type.bits(), first.bits())
+    return whole.form() == Form::Limbs ? ceilDiv(whole.type.bits(), first.bits())
                                      : ceilDiv(whole.type.lanes(), first.lanes());
   }
   Vals members(Val whole) const;
@@ -42,20 +42,18 @@ public:
   // Nearly all constants are small, and lie in their id: odd, with the value in the upper bits.
   static constexpr bool fitsId(int64_t value) { return value >= -(1 << 30) && value < (1 << 30); }
   static constexpr uint32_t smallId(int64_t value) { return static_cast<uint32_t>(value) << 1 | 1; }
-  static bool isSmall(Val x) { return x.isConstant() && (x.id & 1) != 0; }
-  static int32_t smallValue(Val x) { return static_cast<int32_t>(x.id) >> 1; }
+  static bool isSmall(Val x) { return x.isConstant() && (x.id() & 1) != 0; }
+  static int32_t smallValue(Val x) { return static_cast<int32_t>(x.id()) >> 1; }
   uint32_t keepConstant(const llvm::APInt &bits);
   llvm::APInt constantBits(Val constant) const;
 
-  /// Where to note the node that was made for a lazy value; it holds `NoValue` if none is known.
-  /// This is only a cache; docs/performance.md has its gain. The reference holds until the next
-  /// call.
-  Value &nodeFor(Val lazy) {
-    const uint64_t key = uint64_t{lazy.id} << 32 | blockNumber << 3 | uint64_t(lazy.form);
-    Made &entry = made[(lazy.type.raw() + lazy.id) * 0x9E3779B97F4A7C15 >> (64 - MadeBits)];
-    entry = {lazy.type, key, entry.key == key && entry.type == lazy.type ? entry.node : NoValue};
-    return entry.node;
+  /// The node that was noted for a lazy value, or `NoValue`. This is only a cache;
+  /// docs/performance.md has its gain.
+  Value nodeFor(Val lazy) const {
+    const Made &entry = made[placeOf(lazy)];
+    return entry.lazy == lazy && entry.block == blockNumber ? entry.node : NoValue;
   }
+  void noteNode(Val lazy, Value node) { made[placeOf(lazy)] = {lazy, blockNumber, node}; }
 
 private:
   static constexpr uint32_t IsFork = 1U << 31;
@@ -69,10 +67,13 @@ private:
 
   static constexpr unsigned MadeBits = 7;
   struct Made {
-    Type type;
-    uint64_t key = 0;
+    Val lazy;
+    uint32_t block = 0;
     Value node = NoValue;
   };
+  static size_t placeOf(Val lazy) {
+    return (lazy.type.raw() + lazy.id()) * 0x9E3779B97F4A7C15 >> (64 - MadeBits);
+  }
 
   uint32_t replace(uint32_t id, uint32_t count, uint32_t shift, uint32_t index, Val chunk);
 
@@ -88,7 +89,7 @@ private:
 inline ValuePool &poolOf(const ValueTable &table) { return *table.pool; }
 
 inline bool isSmallConstant(Val x, int32_t value) {
-  return x.isConstant() && x.id == ValuePool::smallId(value);
+  return x.isConstant() && x.id() == ValuePool::smallId(value);
 }
 
 } // namespace lanefit

@@ -13,10 +13,10 @@ struct Flattened {
   Flattened(Builder &b, llvm::ArrayRef<Val> values) {
     for (const Val &value : values)
       if (value.type == Type::chain())
-        chains.push_back(value.id);
+        chains.push_back(value.id());
       else
         for (const Val &part : b.parts(value))
-          parts.push_back(part.id);
+          parts.push_back(part.id());
   }
 
   Values chains;
@@ -98,7 +98,7 @@ Vals Builder::loop(llvm::ArrayRef<Val> initial,
     const Turn turn = body(unflatten(*this, initial, state, start));
     assert(haveSameTypes(turn.next, initial));
     const Flattened next(*this, turn.next);
-    const Value again = condition(turn.again, model.indexType).id;
+    const Value again = condition(turn.again, model.indexType).id();
     operands = {scope.lastChain(next.chains), again};
     operands.append(state);
     operands.append(next.parts);
@@ -131,7 +131,7 @@ Vals Builder::when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwi
     return known.isUndef() || isZero(known) ? otherwise(inputs) : then(inputs);
   requireBlocks(*this, "branch");
   const Flattened flat(*this, inputs);
-  const Value test = condition(flag, model.indexType).id;
+  const Value test = condition(flag, model.indexType).id();
   const Value opening = addMark(Mark::Then, Type::chain(), {chainBefore(*this, flat.chains), test});
   const Arm first = makeArm(*this, opening, inputs, flat, then);
   const Value middle = addMark(Mark::Else, Type::chain(), first.chain);

@@ -35,8 +35,8 @@ Type finerView(Builder &b, Type reg) {
 Val traceLane(Builder &b, Val &reg, uint32_t &index) {
   const Graph &graph = b.graph();
   for (unsigned depth = 0; depth < 8; ++depth) {
-    const llvm::ArrayRef<Value> operands = graph.operands(reg.id);
-    const Op op = graph[reg.id].op;
+    const llvm::ArrayRef<Value> operands = graph.operands(reg.id());
+    const Op op = graph[reg.id()].op;
     if (op == Op::SplatVector || (op == Op::ScalarToVector && index == 0))
       return b.held(operands[0]);
     if (op == Op::Undef || op == Op::Poison || op == Op::ScalarToVector)
@@ -53,12 +53,12 @@ Val traceLane(Builder &b, Val &reg, uint32_t &index) {
         (op != Op::ConcatVectors && op != Op::VectorShuffle && op != Op::ExtractSubvector))
       break;
     const Type source = graph.type(operands[0]);
-    if (op == Op::VectorShuffle && graph.shuffleMask(reg.id)[index] < 0)
+    if (op == Op::VectorShuffle && graph.shuffleMask(reg.id())[index] < 0)
       return b.undef(reg.type.element());
     if (source.isScalable())
       break;
-    const uint64_t at = op == Op::VectorShuffle      ? graph.shuffleMask(reg.id)[index]
-                        : op == Op::ExtractSubvector ? index + graph.immediate(reg.id)
+    const uint64_t at = op == Op::VectorShuffle      ? graph.shuffleMask(reg.id())[index]
+                        : op == Op::ExtractSubvector ? index + graph.immediate(reg.id())
                                                      : index;
     reg = b.held(operands[at / source.lanes()]);
     index = static_cast<uint32_t>(at % source.lanes());
@@ -148,7 +148,7 @@ Val retypeConstants(Builder &b, Val reg, Type type) {
   if (!b.options.foldSplatCasts || !type.isVector() || !type.sameShape(reg.type) ||
       !(type.isInt() || hasScalarLanes(b, type)))
     return {};
-  const std::optional<ConstantLanes> constants = constantsOf(b.graph(), reg.id);
+  const std::optional<ConstantLanes> constants = constantsOf(b.graph(), reg.id());
   if (!constants)
     return {};
   Vals lanes;
@@ -172,8 +172,8 @@ Val bitcastRegister(Builder &b, Val reg, Type type) {
   if (b.asLazy(reg).isUndef())
     return b.undef(type);
   reg = b.held(b.value(reg));
-  if (b.graph()[reg.id].op == Op::Bitcast) {
-    reg = b.held(b.graph().operands(reg.id)[0]);
+  if (b.graph()[reg.id()].op == Op::Bitcast) {
+    reg = b.held(b.graph().operands(reg.id())[0]);
     if (reg.type == type)
       return reg;
   }
@@ -267,10 +267,10 @@ Val fromBits(Builder &b, Val bits, Type type) {
 
 Val reinterpret(Builder &b, Val x, Type type) {
   x = b.asLazy(x);
-  if (x.form == Form::Splat)
+  if (x.form() == Form::Splat)
     return b.splat(type, b.bitcast(poolOf(b).member(x, 0), type.element()));
   if (x.isLazy())
-    return {type, x.id, x.form};
+    return {type, x.id(), x.form()};
   if (x.type.isPointer() && x.isWhole())
     return b.emit(Op::PtrToInt, type, x);
   if (type.isPointer() && b.isLegal(type))
@@ -280,11 +280,10 @@ Val reinterpret(Builder &b, Val x, Type type) {
   if (x.isWhole() && b.isLegal(type))
     return bitcastRegister(b, x, type);
   // Any other float stays in its integer registers until something needs it whole.
-  const bool fillsRegister = x.form != Form::Limbs && b.graph().type(x.id) == type;
-  x.type = type;
-  if (x.form != Form::Limbs)
-    x.form = fillsRegister ? Form::Legal : Form::Carried;
-  return x;
+  if (x.form() == Form::Limbs)
+    return Val(type, x.id(), Form::Limbs).withFillsOf(x);
+  const bool fillsRegister = b.graph().type(x.id()) == type;
+  return Val(type, x.id(), fillsRegister ? Form::Legal : Form::Carried).withFillsOf(x);
 }
 
 } // namespace lanefit

@@ -17,37 +17,36 @@ struct Row {
 
   /// The chunk that a register made from these holds.
   Val chunk(Builder &b, Val reg, uint32_t bits) const {
-    Val made = b.narrow(reg, bits);
-    made.zeroFilled = zeroFilled && made.form == Form::Carried;
-    made.signFilled = signFilled && made.form == Form::Carried;
-    return made;
+    return b.narrow(reg, bits)
+        .withFill(zeroFilled ? Fill::Zero : Fill::Any)
+        .withFill(signFilled ? Fill::Sign : Fill::Any);
   }
 };
 
 std::optional<Row> rowOf(Builder &b, Val x) {
   Row row{{}, x.isChunked() ? poolOf(b).members(x) : Vals{x}};
   for (Val &source : row.regs) {
-    const bool inRegister = source.isWhole() || (source.form == Form::Carried && x.type.isInt());
+    const bool inRegister = source.isWhole() || (source.form() == Form::Carried && x.type.isInt());
     if (!inRegister || !source.type.isVector())
       return std::nullopt;
-    const Node &node = b.graph()[source.id];
+    const Node &node = b.graph()[source.id()];
     const bool isMove = node.op == Op::BuildVector || node.op == Op::ScalarToVector ||
                         node.op == Op::Undef || node.op == Op::Poison ||
                         node.op == Op::VectorShuffle || node.op == Op::ExtractSubvector;
     if (isMove || (row.type && node.type != row.type))
       return std::nullopt;
     row.type = node.type;
-    row.zeroFilled = row.zeroFilled && source.zeroFilled;
-    row.signFilled = row.signFilled && source.signFilled;
-    source = b.held(source.id);
+    row.zeroFilled = row.zeroFilled && source.hasFill(Fill::Zero);
+    row.signFilled = row.signFilled && source.hasFill(Fill::Sign);
+    source = b.held(source.id());
   }
   return row;
 }
 
 /// Window `index` of a register, as a smaller one. That of a concatenation is at hand.
 Val windowOf(Builder &b, Val reg, Type smaller, uint32_t index) {
-  const llvm::ArrayRef<Value> joined = b.graph().operands(reg.id);
-  if (b.graph()[reg.id].op == Op::ConcatVectors && b.graph().type(joined[0]) == smaller)
+  const llvm::ArrayRef<Value> joined = b.graph().operands(reg.id());
+  if (b.graph()[reg.id()].op == Op::ConcatVectors && b.graph().type(joined[0]) == smaller)
     return b.held(joined[index]);
   return b.node(Op::ExtractSubvector, smaller, reg, pack(uint64_t{index} * smaller.lanes()));
 }
@@ -71,7 +70,7 @@ Val spreadOf(Builder &b, Val reg, Type wide, uint32_t index, uint32_t live, bool
   for (uint32_t i = 0; i < live; ++i)
     mask[i * ratio + (b.model.bigEndian ? ratio - 1 : 0)] =
         static_cast<int32_t>(index * wide.lanes() + i);
-  const Value spread = b.addNode({Op::VectorShuffle, reg.type, {reg.id, other}, packMask(mask)});
+  const Value spread = b.addNode({Op::VectorShuffle, reg.type, {reg.id(), other}, packMask(mask)});
   return b.node(Op::Bitcast, wide, b.held(spread));
 }
 

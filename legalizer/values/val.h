@@ -8,9 +8,8 @@
 
 namespace lanefit {
 
-/// How a value is held. Only the files of values/ look at this. It has 16 bits so that a `Val` has
-/// no padding, which compilers would preserve at every copy.
-enum class Form : uint16_t {
+/// How a value is held. Only the files of values/ look at this.
+enum class Form : uint8_t {
   Legal,   ///< In the output value `id`, of the same type.
   Carried, ///< In the low bits of the output value `id`, which has the same lanes.
   Limbs,   ///< In several legal values with the same lanes, low bits first.
@@ -22,35 +21,70 @@ enum class Form : uint16_t {
 };
 
 /// A value of any type, legal or not, made of nodes of the output graph.
-struct Val {
+class Val {
+public:
+  Val() = default;
+  Val(Type type, uint32_t id, Form form = Form::Legal)
+      : type(type), word(uint64_t{static_cast<uint8_t>(form)} << FormShift | id) {}
+
   Type type;
-  uint32_t id = NoValue;
-  Form form = Form::Legal;
-  bool zeroFilled = false; ///< The bits above the type's, where it is held in more, are zeros.
-  bool signFilled = false; ///< They are copies of its sign bit.
+  uint32_t id() const { return static_cast<uint32_t>(word); }
+  Form form() const { return static_cast<Form>(word >> FormShift); }
+  /// Whether it is noted that the bits above the type's, where it is held in more, are zeros or
+  /// copies of its sign bit.
+  bool hasFill(Fill fill) const { return (word & fillBit(fill)) != 0; }
+
+  /// The same with that note, if it is held in a form that has such bits.
+  Val withFill(Fill fill) const {
+    const bool hasSpareBits = form() == Form::Carried || form() == Form::Limbs;
+    return withWord(hasSpareBits ? word | fillBit(fill) : word);
+  }
+  /// The same with those notes that `other` has too.
+  Val withFillsOf(Val other) const {
+    return withFill(other.hasFill(Fill::Zero) ? Fill::Zero : Fill::Any)
+        .withFill(other.hasFill(Fill::Sign) ? Fill::Sign : Fill::Any);
+  }
+  Val withId(uint32_t other) const { return withWord(word - id() + other); }
 
   explicit operator bool() const { return bool(type); }
   /// Whether both are plainly the same value.
   bool operator==(const Val &other) const {
-    return id == other.id && form == other.form && type == other.type;
+    return (word | FillBits) == (other.word | FillBits) && type == other.type;
   }
 
   // A rule may ask these to choose the cheaper of two ways, and must be right for either answer.
   // `ValueTable::asLazy` finds the constants and undefs that already have a node.
 
   /// It is the output value `id`.
-  bool isWhole() const { return form == Form::Legal; }
+  bool isWhole() const { return form() == Form::Legal; }
   /// It lies in the low bits of the output value `id`, or in all of them.
-  bool isInOneRegister() const { return form == Form::Legal || form == Form::Carried; }
+  bool isInOneRegister() const { return form() == Form::Legal || form() == Form::Carried; }
   /// It is a vector that is held in several chunks, or in one with other lanes than its own.
-  bool isChunked() const { return form == Form::Chunks; }
+  bool isChunked() const { return form() == Form::Chunks; }
   /// It is a constant, a splat or undef, so that any layout of it costs the same.
-  bool isLazy() const { return form >= Form::Constant; }
-  bool isConstant() const { return form == Form::Constant; }
+  bool isLazy() const { return form() >= Form::Constant; }
+  bool isConstant() const { return form() == Form::Constant; }
   /// It is undef or poison.
-  bool isUndef() const { return form == Form::Undef; }
+  bool isUndef() const { return form() == Form::Undef; }
   /// Only the lanes of poison may be given the values of other lanes, which could be poison too.
-  bool isPoison() const { return form == Form::Undef && id == 1; }
+  bool isPoison() const { return form() == Form::Undef && id() == 1; }
+
+private:
+  static constexpr unsigned FillShift = 32;
+  static constexpr unsigned FormShift = 56;
+  static constexpr uint64_t FillBits = uint64_t{3} << FillShift;
+  static_assert(int(Fill::Any) == 0 && int(Fill::Zero) == 1 && int(Fill::Sign) == 2);
+
+  static uint64_t fillBit(Fill fill) { return uint64_t{static_cast<uint8_t>(fill)} << FillShift; }
+  Val withWord(uint64_t other) const {
+    Val changed = *this;
+    changed.word = other;
+    return changed;
+  }
+
+  // Values are passed on a word at a time, and a processor stalls when it reads as one what was
+  // just written as several fields. docs/performance.md has the gain.
+  uint64_t word = NoValue;
 };
 
 using Vals = llvm::SmallVector<Val, 8>;

@@ -46,15 +46,15 @@ Val ValueTable::splat(Type shape, Val scalar) {
   const Type type = shape.withElement(scalar.type);
   scalar = asLazy(scalar);
   if (scalar.isLazy())
-    return {type, scalar.id, scalar.form};
+    return {type, scalar.id(), scalar.form()};
   return {type, pool->keep(scalar), Form::Splat};
 }
 
 Val ValueTable::lookBehind(Val x) {
   const Graph &out = graph();
-  Value lane = x.id;
-  if (out[x.id].op == Op::BuildVector || out[x.id].op == Op::SplatVector) {
-    const llvm::ArrayRef<Value> lanes = out.operands(x.id);
+  Value lane = x.id();
+  if (out[x.id()].op == Op::BuildVector || out[x.id()].op == Op::SplatVector) {
+    const llvm::ArrayRef<Value> lanes = out.operands(x.id());
     lane = lanes[0];
     for (const Value other : lanes)
       if (other != lane && out[other].op != Op::Undef)
@@ -69,7 +69,7 @@ Val ValueTable::lookBehind(Val x) {
   case Op::Poison:
     if (!x.type.isData())
       return x;
-    return out[x.id].op == Op::Poison ? poison(x.type) : undef(x.type);
+    return out[x.id()].op == Op::Poison ? poison(x.type) : undef(x.type);
   default:
     return x;
   }
@@ -95,7 +95,7 @@ bool ValueTable::isAllOnes(Val x) { return isSmallConstant(asLazy(x), -1); }
 Val ValueTable::join(llvm::ArrayRef<Val> chains) {
   llvm::SmallVector<Value, 16> ids;
   for (const Val &chain : chains)
-    ids.push_back(chain.id);
+    ids.push_back(chain.id());
   return held(joinChains(ids));
 }
 

@@ -37,7 +37,7 @@ public:
   /// `x` as a constant or undef if the node that holds it is one; else `x`.
   Val asLazy(Val x) { return isComputed(x) || !x.isWhole() ? x : lookBehind(x); }
   /// Whether `x` is an output value that is plainly no constant or undef.
-  bool isComputed(Val x) const { return x.isWhole() && !traits(graph()[x.id].op).mayBeUniform; }
+  bool isComputed(Val x) const { return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform; }
   /// The bits of a scalar constant, or of each lane of a constant splat.
   std::optional<llvm::APInt> constantOf(Val x);
   /// Whether each lane of a vector is known, though they may differ.
@@ -48,7 +48,7 @@ public:
   /// The value that an output value holds.
   Val held(Value value) const { return {graph().type(value), value}; }
   /// Another result of the node whose first result is given.
-  Val result(Val first, uint32_t index) const { return held(first.id + index); }
+  Val result(Val first, uint32_t index) const { return held(first.id() + index); }
   /// The chain that the block, or the current turn of a loop or arm of a branch, starts with.
   Val entry() { return held(entryChain()); }
   /// A chain that follows all of these.

@@ -140,7 +140,7 @@ void suitFirstUser(const Graph &graph, Value load, Move &move) {
 
 /// Whether the registers that a value is loaded into have more bits than it.
 bool hasSpareBits(Builder &b, Type type) {
-  const Type part = b.target.layout(type).part;
+  const Type part = b.partOf(type);
   return part.isInt() && type.bits() % part.bits() != 0;
 }
 

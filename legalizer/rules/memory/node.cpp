@@ -64,25 +64,25 @@ Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide, Payload pay
     if (!isImmediate(letter))
       args.push_back(operand(b, letter, move, wide));
   const std::array<Type, 2> types{wide, Type::chain()};
-  return b.node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args, payload).id;
+  return b.node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args, payload).id();
 }
 
 Value addAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const auto payload = pack(attributes(op, move, carrier));
   if (op == Op::Load)
     return b.addNode(
-        {op, {carrier.type, Type::chain()}, {move.chain.id, b.value(move.address)}, payload});
+        {op, {carrier.type, Type::chain()}, {move.chain.id(), b.value(move.address)}, payload});
   if (op != Op::Store)
     return addOtherAccess(b, op, move, carrier.type, payload);
   const Value data = b.value(dataOperand(b, move, carrier.type));
-  return b.addNode({op, Type::chain(), {move.chain.id, data, b.value(move.address)}, payload});
+  return b.addNode({op, Type::chain(), {move.chain.id(), data, b.value(move.address)}, payload});
 }
 
 /// Makes a store after the last merge into a word, and has the next merge wait for it.
 Val storeBetweenMerges(Builder &b, Op op, Move move, Carrier carrier) {
   move.chain = alsoAfter(b, move.chain, b.wordWrites().merged);
   const Val stored = b.held(addAccess(b, op, move, carrier));
-  b.wordWrites().partial = alsoAfter(b, stored, b.wordWrites().partial).id;
+  b.wordWrites().partial = alsoAfter(b, stored, b.wordWrites().partial).id();
   return stored;
 }
 

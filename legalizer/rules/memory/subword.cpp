@@ -88,7 +88,7 @@ Loaded moveInWord(Builder &b, const Move &move) {
   word.chain = chain;
   word.data = around.insert(old, move.data);
   const Loaded stored = perform(b, word);
-  b.wordWrites() = {.merged = stored.chain.id};
+  b.wordWrites() = {.merged = stored.chain.id()};
   return stored;
 }
 
