@@ -76,7 +76,7 @@ inline void Interner::link(List *list, uint32_t mark, size_t results) {
   // A second result is common and more are rare, so its entries are set without asking.
   links[node + 1] = {};
   uses[node + 1] = 0;
-  for (size_t i = 2; i < results; ++i) {
+  for (size_t i = 2; LLVM_UNLIKELY(i < results); ++i) {
     links[node + i] = {};
     uses[node + i] = 0;
   }
@@ -84,11 +84,11 @@ inline void Interner::link(List *list, uint32_t mark, size_t results) {
 
 /// The test that most new nodes pass. Of the types of `spec`, it needs only the first.
 inline bool Interner::linkIfPlainlyNew(const NodeSpec &spec, size_t results, bool distinct) {
-  if (!hasRoomFor(results))
+  if (!hasRoomFor(results)) [[unlikely]]
     return false;
   List *const list = distinct ? nullptr : &listFor(spec.types[0], spec.operands, spec.payload);
   const uint32_t mark = markOf(spec);
-  if (list && ((list->marks & mark) != 0 || list->length == LongestList))
+  if (list && ((list->marks & mark) != 0 || list->length == LongestList)) [[unlikely]]
     return false;
   link(list, mark, results);
   return true;
@@ -123,7 +123,7 @@ inline Value Interner::append(const NodeSpec &spec) {
   const Node &record = from[node];
   if (&from != source ||
       !linkIfPlainlyNew({record.op, record.type, operands, GraphWriter::payload(from, node)},
-                        record.results, distinct))
+                        record.results, distinct)) [[unlikely]]
     return internCopyWithCare(from, node, operands, distinct);
   return writer().appendCopy(from, node, operands, uses.data());
 }

@@ -98,7 +98,8 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
   legal.tag = function.tag;
   // A part of a parameter takes about as much memory as eight nodes.
   uint64_t partsLeft = std::max(options.limits.nodes / 8, options.limits.lanes);
-  const auto split = [&](const std::vector<Param> &params, std::vector<Param> &parts) -> llvm::Error {
+  const auto split = [&](const std::vector<Param> &params,
+                         std::vector<Param> &parts) -> llvm::Error {
     parts.clear();
     return params.empty() ? llvm::Error::success() : splitParams(target, params, parts, partsLeft);
   };

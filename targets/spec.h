@@ -88,7 +88,7 @@ public:
 
   bool isLegal(Type type) const {
     const Type first = slotTypes[firstSlot(type)];
-    return first == type || !type.isData() || (first && rowOf(type) != IllegalRow);
+    return LLVM_LIKELY(first == type) || !type.isData() || (first && rowOf(type) != IllegalRow);
   }
   Step step(Type type) const;
   /// The entry of the target file, or the general rule, that chooses `step(type)`.
@@ -160,7 +160,7 @@ private:
     if (!type.isData())
       return NoDataRow;
     size_t slot = firstSlot(type);
-    while (slotTypes[slot] != type && slotTypes[slot])
+    while (LLVM_UNLIKELY(slotTypes[slot] != type && slotTypes[slot]))
       slot = (slot + 1) % slotTypes.size();
     return slotRows[slot];
   }

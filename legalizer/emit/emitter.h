@@ -87,7 +87,7 @@ public:
   bool mayLoop() const { return !function->isDump; }
   /// Whether to make a loop where straight-line code would take about this many nodes.
   bool prefersLoop(uint64_t count) const { return hasUnrollLimit() && count > unrollLimit; }
-  bool hasUnrollLimit() const { return unrollLimit != 0 && mayLoop(); }
+  bool hasUnrollLimit() const { return LLVM_UNLIKELY(unrollLimit != 0) && mayLoop(); }
   uint32_t currentUnrollLimit() const { return unrollLimit; }
   /// A count that grows by one with each node that is made, for measuring a step.
   uint64_t nodesMade() const { return graph().size(); }
@@ -95,7 +95,7 @@ public:
 
   /// Whether a strict node is being legalized. Then each operation that has a strict form is made
   /// in it: it takes `strictChain()`, and passes the chain that it gives to `noteStrictResult`.
-  bool isStrict() const { return strictStart != NoValue; }
+  bool isStrict() const { return LLVM_UNLIKELY(strictStart != NoValue); }
   Value strictChain() const { return strictStart; }
   void noteStrictResult(Value chain) { strictResults.push_back(chain); }
   /// `Flags::Strict` if an operation on this type is now made in its strict form.

@@ -11,7 +11,8 @@ namespace lanefit {
 constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
   // Lanes and widths are nearly always powers of two, and a division is slow.
   const uint64_t sum = x + y - 1;
-  return static_cast<uint32_t>((y & (y - 1)) == 0 ? sum >> std::countr_zero(y) : sum / y);
+  return static_cast<uint32_t>(LLVM_LIKELY((y & (y - 1)) == 0) ? sum >> std::countr_zero(y)
+                                                               : sum / y);
 }
 
 /// How values of a type are held when all their lanes stay together in one chunk.
@@ -65,7 +66,7 @@ public:
   Type addressType(uint32_t addressSpace = 0) { return lowered(model.pointer(addressSpace)); }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
-    return type.isPointer() && !isLegal(type.element()) ? type.asInt() : type;
+    return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;
   }
 
 private:

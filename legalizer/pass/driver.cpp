@@ -30,11 +30,11 @@ bool foldsWithOperands(const Node &node) {
 bool needsRule(const DataModel &model, InputGraph in, InputValue node) {
   const Node &record = in[node];
   // A factor has one spelling, and a rounding may fold with what stands two operands back.
-  if (traits(record.op).hasFactor)
+  if (traits(record.op).hasFactor) [[unlikely]]
     return in.immediate(node) != factorIn(record.type, in.immediate(node));
-  if (record.op == Op::FpRound)
+  if (record.op == Op::FpRound) [[unlikely]]
     return !has(record.flags, Modifiers);
-  if (model.wordBytes > 1 && traits(record.op).shape == Shape::Memory)
+  if (model.wordBytes > 1 && traits(record.op).shape == Shape::Memory) [[unlikely]]
     return writesPartOfWord(model, record.op, in.whole().access(positionOf(node)));
   // These involve types that are not those of their operands and results.
   return record.op == Op::Invoke || record.op == Op::TailCall || record.op == Op::Switch ||

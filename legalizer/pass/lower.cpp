@@ -69,7 +69,7 @@ Out lowerOperation(Builder &b, const InputNode &input) {
   if (inst.op == Op::BuildVector && args.size() == 1)
     inst.op = Op::SplatVector;
   const bool masked = has(inst.flags, Flags::Vp) && isLanewise(traits(inst.op).shape);
-  if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) {
+  if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) [[unlikely]] {
     inst.flags = inst.flags - Flags::Vp;
     inst.args = args.drop_back(masked ? 2 : 1);
     return lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back());
@@ -112,7 +112,7 @@ void Driver::lower(InputValue node) {
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
   const uint32_t chains = has(input.flags, Flags::Strict) && row.shape != Shape::Plumbing ? 1 : 0;
-  if (chains != 0)
+  if (chains != 0) [[unlikely]]
     b.startStrict((*this)[in.operand(node, 0)].id());
   const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(node));
   const llvm::MutableArrayRef<Val> args =
@@ -123,7 +123,7 @@ void Driver::lower(InputValue node) {
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));
   constexpr uint64_t ManyBits = 1 << 20;
-  if (input.type.totalBits() > ManyBits && !row.mayBeUniform)
+  if (input.type.totalBits() > ManyBits && !row.mayBeUniform) [[unlikely]]
     b.expectParts(input.type);
   if (!row.isNormal || has(input.flags, Flags::Vp))
     normalize(b, input, laneBits(in, node), args, types);
@@ -131,14 +131,14 @@ void Driver::lower(InputValue node) {
   if (isOperation(input.op)) {
     const Out out = lowerOperation(b, {in, node, types, args});
     record(node, 0, out.value);
-    if (types.size() == 2)
+    if (types.size() == 2) [[unlikely]]
       record(node, 1, out.second);
   } else {
     const Vals results = lowerByShape(b, {in, node, types, args}, *around);
     for (uint32_t i = 0; i < types.size(); ++i)
       record(node, i, results[i]);
   }
-  if (chains != 0)
+  if (chains != 0) [[unlikely]]
     record(node, input.results - 1, b.held(b.finishStrict()));
 }
 
@@ -154,7 +154,7 @@ inline Val Driver::argument(InputValue node, size_t operand) {
 inline void Driver::record(InputValue node, uint32_t result, Val value) {
   const Type type = in.type(node + result);
   const Op op = in[node].op;
-  if (type.isInt() && value.type != type)
+  if (type.isInt() && value.type != type) [[unlikely]]
     value =
         b.resize(value, type.bits(), traits(op).yieldsElement ? Fill::Any : b.model.booleans(type));
   assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");

@@ -103,7 +103,7 @@ Out emitLanewise(Builder &b, const Inst &inst) {
 }
 
 Out emitByShape(Builder &b, const Inst &inst) {
-  if (b.target.hasVectorIdioms)
+  if (b.target.hasVectorIdioms) [[unlikely]]
     if (const Val result = lowerByIdiom(b, inst))
       return result;
   switch (traits(inst.op).shape) {
@@ -169,7 +169,7 @@ Out Operations::emit(const Inst &inst) {
 
 Val Operations::op(Op op, Val x, Val y, Flags flags) {
   auto &b = static_cast<Builder &>(*this);
-  if (!traits(op).isBinary)
+  if (!traits(op).isBinary) [[unlikely]]
     return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
   return Binary(b, op, x.type, y.type, flags)(x, y);
 }

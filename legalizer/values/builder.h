@@ -64,7 +64,7 @@ public:
   // Nodes of the output, for rules that have reached legal types.
 
   /// The output value of something that has a legal type.
-  Value value(Val x) { return x.isWhole() ? x.id() : materialize(x); }
+  Value value(Val x) { return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x); }
   /// As `addNode`, on values. Gives the node's first result.
   Val node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload = {},
            Flags flags = Flags::None);

@@ -76,7 +76,7 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
   }
   if (uniform)
     return {type, first.id(), first.form()};
-  if (!nested)
+  if (!nested) [[likely]]
     return {type, poolOf(*this).keep(chunks), Form::Chunks};
 
   // Some chunks came back in pieces. Where all did alike, those pieces are the chunks.
@@ -113,7 +113,9 @@ Val Builder::lane(Val x, uint32_t index) {
   case Form::Legal:
     return extractLane(*this, chunk, at);
   case Form::Carried: {
-    const Fill fill = chunk.hasFill(Fill::Zero) ? Fill::Zero : chunk.hasFill(Fill::Sign) ? Fill::Sign : Fill::Any;
+    const Fill fill = chunk.hasFill(Fill::Zero)   ? Fill::Zero
+                      : chunk.hasFill(Fill::Sign) ? Fill::Sign
+                                                  : Fill::Any;
     return bitcast(narrow(extractLane(*this, held(chunk.id()), at), element.bits(), fill), element);
   }
   case Form::Limbs: {

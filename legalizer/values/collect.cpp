@@ -113,8 +113,9 @@ private:
       const auto hasIt = [&](Val x) {
         if (x.isWhole())
           return !already && x.type.isVector();
-        const bool reachesTop = x.isLazy() || x.type.isVector() ||
-                                (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
+        const bool reachesTop =
+            x.isLazy() || x.type.isVector() ||
+            (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
         return reachesTop && b.isFilled(x, fill);
       };
       return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));

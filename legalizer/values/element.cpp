@@ -158,7 +158,7 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
   x = asLazy(x);
   if (x.isLazy())
     return x.form() == Form::Splat ? splat(type, narrow(poolOf(*this).member(x, 0), bits, dropped))
-                                 : resizeLazy(*this, x, type, Fill::Any);
+                                   : resizeLazy(*this, x, type, Fill::Any);
   if (x.isChunked())
     return mapChunks(*this, x, type, [&](Val chunk) { return narrow(chunk, bits, dropped); });
 
@@ -246,8 +246,9 @@ Value makeNodeFor(Builder &b, Val lazy) {
   if (lazy.isUndef())
     return b.addNode({Op::Undef, lazy.type});
   if (lazy.type.isVector()) {
-    const Val scalar = lazy.form() == Form::Splat ? poolOf(b).member(lazy, 0)
-                                                : Val{lazy.type.element(), lazy.id(), lazy.form()};
+    const Val scalar = lazy.form() == Form::Splat
+                           ? poolOf(b).member(lazy, 0)
+                           : Val{lazy.type.element(), lazy.id(), lazy.form()};
     return b.value(splatRegister(b, lazy.type, scalar));
   }
   const Op op = lazy.type.isFloat() ? Op::ConstantFP : Op::Constant;

@@ -143,9 +143,10 @@ Top topOfLimbs(Builder &b, Val x) {
     const Top next = topOf(b, limb);
     // A limb is the sign of the one below if it was shifted out of it, or if they are the same.
     const bool isItsSign =
-        above == limb || (above.isWhole() && b.graph()[above.id()].op == Op::Sra &&
-                          b.held(b.graph().operands(above.id())[0]) == limb &&
-                          uniformConstant(b.graph(), b.graph().operands(above.id())[1]) == width - 1);
+        above == limb ||
+        (above.isWhole() && b.graph()[above.id()].op == Op::Sra &&
+         b.held(b.graph().operands(above.id())[0]) == limb &&
+         uniformConstant(b.graph(), b.graph().operands(above.id())[1]) == width - 1);
     if (top.zeros == seen)
       top = Top::ofZeros(seen + next.zeros);
     else if (isItsSign && (above != limb || next.signs == width))
@@ -188,7 +189,8 @@ bool Builder::isFilled(Val x, Fill fill) {
     reg = poolOf(*this).member(x, top);
     bits -= top * reg.type.bits();
   } else {
-    return (!x.isChunked() && x.form() != Form::Splat) || isFilled(poolOf(*this).member(x, 0), fill);
+    return (!x.isChunked() && x.form() != Form::Splat) ||
+           isFilled(poolOf(*this).member(x, 0), fill);
   }
   const uint32_t above = reg.type.bits() - bits;
   return above == 0 || (fill == Fill::Zero ? leadingZeros(reg) >= above : signBits(reg) > above);

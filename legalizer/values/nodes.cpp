@@ -77,8 +77,7 @@ Val Builder::condition(Val flag, Type data) {
   if (!perLane && flag.form() == Form::Carried && !type.isBool())
     type = graph().type(flag.id());
   const Fill fill = model.booleans(type);
-  if (flag.form() == Form::Carried && type == graph().type(flag.id()) &&
-      flag.hasFill(fill))
+  if (flag.form() == Form::Carried && type == graph().type(flag.id()) && flag.hasFill(fill))
     return {type, flag.id()};
   return held(value(resize(flag, type.bits(), fill)));
 }

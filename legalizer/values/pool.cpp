@@ -26,9 +26,9 @@ uint32_t ValuePool::keep(llvm::ArrayRef<Val> members) {
 
 Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
+  if ((whole.id() & IsFork) == 0) [[likely]]
+    return Vals(llvm::ArrayRef(kept).slice(whole.id(), count));
   Vals all;
-  if ((whole.id() & IsFork) == 0)
-    all.append(kept.begin() + whole.id(), kept.begin() + whole.id() + count);
   while (all.size() < count)
     all.push_back(member(whole, all.size()));
   return all;

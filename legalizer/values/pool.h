@@ -32,7 +32,7 @@ public:
     assert(whole.form() == Form::Limbs || whole.form() == Form::Chunks);
     const Type first = member(whole, 0).type;
     return whole.form() == Form::Limbs ? ceilDiv(whole.type.bits(), first.bits())
-                                     : ceilDiv(whole.type.lanes(), first.lanes());
+                                       : ceilDiv(whole.type.lanes(), first.lanes());
   }
   Vals members(Val whole) const;
   /// The vector with one chunk replaced. It shares most members with the old one, so that a run of

@@ -35,7 +35,7 @@ public:
   Val splat(Type shape, Val scalar);
 
   /// `x` as a constant or undef if the node that holds it is one; else `x`.
-  Val asLazy(Val x) { return isComputed(x) || !x.isWhole() ? x : lookBehind(x); }
+  Val asLazy(Val x) { return LLVM_LIKELY(isComputed(x) || !x.isWhole()) ? x : lookBehind(x); }
   /// Whether `x` is an output value that is plainly no constant or undef.
   bool isComputed(Val x) const { return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform; }
   /// The bits of a scalar constant, or of each lane of a constant splat.

@@ -103,7 +103,7 @@ Val fitAddress(Builder &b, Val address, const MemAccess &mem) {
   const bool isTooWide = !b.isLegal(address.type) && !address.type.isVector() &&
                          address.type.bits() > b.limbType(address.type).bits() &&
                          b.isLegal(pointer);
-  if (address.type.bits() < pointer.bits() || isTooWide)
+  if (address.type.bits() < pointer.bits() || isTooWide) [[unlikely]]
     return b.zext(toInteger(b, address), pointer.bits());
   return address;
 }
@@ -194,7 +194,7 @@ Move moveOf(const Access &access, bool isStore, Type type, Val data) {
 } // namespace
 
 Loaded perform(Builder &b, const Move &move) {
-  if (!move.isPredicated() && move.isContiguous())
+  if (!move.isPredicated() && move.isContiguous()) [[likely]]
     return performPlain(b, move);
   if ((move.mask && b.isZero(move.mask)) || (move.length && b.isZero(move.length))) {
     const Val value = move.data ? move.data : b.undef(move.type);
@@ -241,14 +241,14 @@ MemAccess slotAccess(const Builder &b, Type type, uint64_t align) {
 Vals lowerMemory(Builder &b, const InputNode &input) {
   using namespace memory;
   const Op op = input.graph[input.node].op;
-  if (op == Op::VAArg)
+  if (op == Op::VAArg) [[unlikely]]
     return lowerVAArg(b, input);
 
   Move move;
   move.mem = input.graph.access(input.node);
   const size_t at = traits(op).address;
   if (const Val address = fitAddress(b, input.args[at], move.mem);
-      address != input.args[at] && move.mem.indexing == Indexing::None) {
+      address != input.args[at] && move.mem.indexing == Indexing::None) [[unlikely]] {
     Vals args(input.args.begin(), input.args.end());
     args[at] = address;
     return lowerMemory(b, {input.graph, input.node, input.types, args});
@@ -256,20 +256,20 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   const TextId metadata = move.mem.metadata;
   if (metadata != 0)
     move.mem.metadata = withoutValueFacts(b, input.graph.whole().text(metadata), metadata);
-  if (info(op).shape == Shape::Atomic)
+  if (info(op).shape == Shape::Atomic) [[unlikely]]
     return lowerAtomic(b, input, op, move.mem);
-  if (move.mem.ordering != Ordering::None && (op == Op::Load || op == Op::Store))
+  if (move.mem.ordering != Ordering::None && (op == Op::Load || op == Op::Store)) [[unlikely]]
     return lowerAtomic(b, input, op == Op::Load ? Op::AtomicLoad : Op::AtomicStore, move.mem);
 
   Rest rest;
   decode(input, op, move, rest);
-  if (op == Op::Histogram) {
+  if (op == Op::Histogram) [[unlikely]] {
     move.mem.type = move.type = move.index.type.withElement(move.mem.type);
     return {lowerHistogram(b, move, rest.number, rest.free)};
   }
   move.isStore = traits(op).yieldsChain;
   move.type = move.isStore ? move.data.type : input.types[0];
-  if (move.mem.type.isPointer() && !move.type.isPointer())
+  if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
     move.mem.type = move.mem.type.asInt();
 
   if (move.mem.metadata != metadata && staysWhole(b, move))
@@ -277,11 +277,11 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   if (op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
     suitFirstUser(input.graph.whole(), positionOf(input.node), move);
 
-  if (op == Op::VpLoadFF)
+  if (op == Op::VpLoadFF) [[unlikely]]
     return lowerFirstFault(b, move, input.types[1]);
-  if (op == Op::TransferRead || op == Op::TransferWrite)
+  if (op == Op::TransferRead || op == Op::TransferWrite) [[unlikely]]
     return resultsOf(lowerTransfer(b, move, rest.repeated));
-  if (move.mem.indexing != Indexing::None)
+  if (move.mem.indexing != Indexing::None) [[unlikely]]
     return lowerIndexed(b, move, input.args.back());
   return resultsOf(perform(b, move));
 }

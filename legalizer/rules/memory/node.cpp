@@ -24,7 +24,7 @@ MemAccess attributes(Op op, const Move &move, Carrier carrier) {
   mem.unknownSize = !isPlain && move.type.isVector();
   mem.dereferenceable = mem.dereferenceable && isPlain;
   mem.compressed = mem.compressed && mem.unknownSize;
-  if (!move.index) {
+  if (!move.index) [[likely]] {
     mem.scale = 1;
     mem.signedIndex = true;
     mem.guessedIndex = mem.scaledIndex = false;
@@ -112,7 +112,7 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
 }
 
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
-  if (move.isStore && b.model.wordBytes > 1 && writesPartOfWord(b.model, op, move.mem))
+  if (move.isStore && b.model.wordBytes > 1 && writesPartOfWord(b.model, op, move.mem)) [[unlikely]]
     return {{}, storeBetweenMerges(b, op, move, carrier)};
   const Value node = addAccess(b, op, move, carrier);
   if (move.isStore)

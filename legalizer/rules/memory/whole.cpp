@@ -109,7 +109,8 @@ Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<V
       walk.placeNext(part);
     part.data = move.isStore ? data[i] : Val{};
     const uint32_t live = std::min(lanes, total - first);
-    if (live == lanes && carrier && isAligned(b.model, part.mem.type, part.mem.align())) {
+    if (live == lanes && carrier && isAligned(b.model, part.mem.type, part.mem.align()))
+        [[likely]] {
       results.add(emitNode(b, plainOp(move), part, carrier));
       continue;
     }
