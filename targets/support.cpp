@@ -152,10 +152,14 @@ bool supports(const TargetSpec &target, Op op, Type value, const MemAccess &mem)
   if (mem.ordering != Ordering::None &&
       !hasAtomic(target, isStore ? Op::AtomicStore : Op::AtomicLoad, value, mem))
     return false;
+  const auto mayResize = [&] {
+    return mem.type == value || target.hasMaskedResize(value) ||
+           !llvm::is_contained(info(op).operands, role::Mask);
+  };
   const bool byLane = mem.compressed || row.addressesLanes;
   return target.has(op, value) &&
          isAligned(target.model, byLane ? mem.type.element() : mem.type, mem.align()) &&
-         (op == Op::Histogram || hasWidths(target, isStore, value, mem)) &&
+         (op == Op::Histogram || (hasWidths(target, isStore, value, mem) && mayResize())) &&
          (!mem.compressed || target.hasCompressedAccess(value)) &&
          (mem.indexing == Indexing::None || target.hasIndexedAccess(value));
 }

@@ -184,6 +184,12 @@ TEST(Predicated, FunnelShiftsKeepToTheFormsOfTheTarget) {
                 "operations": [{"has": "*"}, {"lacks": "variable_rotate"}])"));
 }
 
+TEST(Predicated, ALegalMaskedLoadExtendsOnlyWhereTheTargetCan) {
+  expectRight("(p: p0, m: v1i1, x: v1i64) -> v1i64",
+              "r: v1i64 = masked_load<(load (s8)), sext from v1i8> p, undef, m, x; return r",
+              {llvm::cantFail(Target::load("riscv64-v"))});
+}
+
 TEST(Floats, RareOperandsOfConversions) {
   const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2")),
                                     llvm::cantFail(Target::load("dsp64"))};

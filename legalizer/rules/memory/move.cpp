@@ -47,12 +47,12 @@ Loaded performPlain(Builder &b, const Move &move) {
 }
 
 Loaded performMasked(Builder &b, const Move &move) {
-  if (!isMeasured(b, move.type) || move.isPacked())
+  if (!isMeasured(b, move.type) || (move.isPacked() && move.mem.compressed))
     return moveMasked(b, move);
   const auto both = [](const Loaded &done) { return Vals{done.value, done.chain}; };
   const Vals results = withinLimit(
       b, {move.type, move.mask.type, move.index.type}, [&] { return both(moveMasked(b, move)); },
-      [&] { return both(moveInLoop(b, move)); });
+      [&] { return both(move.isPacked() ? movePackedInLoop(b, move) : moveInLoop(b, move)); });
   return {results[0], results[1]};
 }
 

@@ -182,6 +182,8 @@ bool shufflesBytes(Builder &b, const Move &move);
 Loaded moveAsBytes(Builder &b, const Move &move);
 /// For lanes that share bytes.
 Loaded movePacked(Builder &b, const Move &move);
+/// For such lanes under a mask or length, one in each turn of a loop. They are not compressed.
+Loaded movePackedInLoop(Builder &b, const Move &move);
 /// Uses the target's masked, `vp_`, strided or gathering nodes, best on chunks of `lanes`. Gives
 /// nothing if it has none that fit.
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes);

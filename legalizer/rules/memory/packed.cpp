@@ -2,10 +2,12 @@
 // a whole byte at its top.
 #include "legalizer/rules/memory/move.h"
 
-#include "llvm/Support/MathExtras.h"
-
+#include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/sizes.h"
 #include "legalizer/values/permute.h"
+
+#include "llvm/Support/MathExtras.h"
+
 #include <numeric>
 
 namespace lanefit::memory {
@@ -191,6 +193,51 @@ Loaded moveInRuns(Builder &b, const Move &move) {
   return {move.isStore ? Val{} : joinRuns(b, move.type, runs), b.join(chains)};
 }
 
+/// Moves the scalar `lane`, which starts `skip` bits into the byte at its address, as a field of
+/// the bytes that it touches.
+Loaded moveAmongBytes(Builder &b, const Move &lane, Val skip) {
+  const uint32_t bits = lane.mem.type.bits();
+  const uint32_t count = ceilDiv(bits + 7, 8);
+  const Type window = Type::integer(count * 8);
+  const auto placeOf = [&](uint32_t i) { return 8 * (b.model.bigEndian ? count - 1 - i : i); };
+  const Val shift =
+      b.model.bigEndian ? b.sub(b.constant(skip.type, window.bits() - bits), skip) : skip;
+
+  llvm::SmallVector<Move, 2> bytes(count, lane);
+  Val old = b.constant(window, 0);
+  Vals chains;
+  for (auto [i, byte] : llvm::enumerate(bytes)) {
+    const auto first = static_cast<uint32_t>(i * 8);
+    byte.isStore = false;
+    byte.retype(Type::integer(8), b.constant(Type::integer(8), 0));
+    byte.address = b.offset(lane.address, static_cast<int64_t>(i));
+    keepAligned(byte.mem, 1);
+    if (first >= bits)
+      byte.mask =
+          b.bitAnd(lane.mask, b.compare(Cond::UGT, skip, b.constant(skip.type, first - bits)));
+    const auto [value, chain] = perform(b, byte);
+    old = b.bitOr(old, b.shl(b.zext(b.freeze(value), window.bits()), placeOf(first / 8)));
+    chains.push_back(chain);
+  }
+  const Val loaded = b.join(chains);
+  if (!lane.isStore) {
+    const Val value =
+        b.resize(b.narrow(b.srl(old, shift), bits), lane.type.bits(), lane.extension());
+    return {lane.data ? b.select(lane.mask, value, lane.data) : value, loaded};
+  }
+
+  const auto inPlace = [&](Val x) { return b.shl(b.zext(x, window.bits()), shift); };
+  const Val kept = b.bitAnd(old, b.bitNot(inPlace(b.constant(lane.mem.type, -1))));
+  const Val fresh = b.bitOr(kept, inPlace(b.narrow(b.freeze(lane.data), bits)));
+  for (auto [i, byte] : llvm::enumerate(bytes)) {
+    byte.isStore = true;
+    byte.chain = loaded;
+    byte.data = b.narrow(b.srl(fresh, placeOf(static_cast<uint32_t>(i))), 8);
+    chains[i] = perform(b, byte).chain;
+  }
+  return {{}, b.join(chains)};
+}
+
 } // namespace
 
 bool shufflesBytes(Builder &b, const Move &move) {
@@ -224,6 +271,21 @@ Loaded movePacked(Builder &b, const Move &move) {
   if (move.type.isScalable())
     return moveAsBytes(b, move);
   return regroupsInVectors(b, move) ? moveLengthened(b, move) : moveAsOneInteger(b, move);
+}
+
+Loaded movePackedInLoop(Builder &b, const Move &move) {
+  const Type position = Type::integer(std::max(offsetType(move).bits(), 32U));
+  const Val seven = b.constant(position, 7);
+  const Val total = b.scaled(position, move.type, static_cast<int64_t>(move.mem.type.totalBits()));
+  const Val pad = b.model.bigEndian ? b.bitAnd(b.neg(total), seven) : b.constant(position, 0);
+  LaneTable table(b, move.type);
+  const Val chain = forEachLane(b, move, [&](Move lane, Val index) {
+    const Val start = b.add(times(b, b.zext(index, position.bits()), lane.mem.type.bits()), pad);
+    lane.address = b.offset(move.address, b.srl(start, 3));
+    const auto [value, done] = moveAmongBytes(b, lane, b.bitAnd(start, seven));
+    return move.isStore ? done : table.write(done, index, value);
+  });
+  return {move.isStore ? Val{} : table.read(chain), chain};
 }
 
 } // namespace lanefit::memory
