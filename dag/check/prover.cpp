@@ -1,6 +1,7 @@
 #include "dag/check/prover.h"
 
 #include "dag/check/inquiry.h"
+#include "dag/semantics/sequence.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -92,6 +93,8 @@ private:
     Machine first(tester.early.program, tester.model, trial, inputs, beforeFrames);
     inputs.place = &first.place;
     first.run(tester.options.stepLimit);
+    if (!first.stopped())
+      settleSequence(first);
     isBounded |= path.isCut;
     if (path.isCut)
       return true;

@@ -1,6 +1,7 @@
 #include "dag/check/tester.h"
 
 #include "dag/check/report.h"
+#include "dag/semantics/sequence.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -182,6 +183,7 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   work += first.work;
   if (first.stopped())
     return {Outcome::Dropped, first.reason};
+  settleSequence(first);
   Outcome outcome = runSecond(attempt, first, inputs, /*poisonLeavesAreUndef=*/false);
   if (outcome.kind < Outcome::Doubted || options.strict || !late.poisonLeaves)
     return outcome;

@@ -172,6 +172,22 @@ void enterSequence(Machine &machine, OrderedAccess access) {
     endEra(machine);
 }
 
+void settleSequence(Machine &first) {
+  Record &record = first.record;
+  const auto loosen = [&](const OrderedAccess &access) {
+    Flag overlaps = false;
+    for (uint64_t i = 0; i < access.span.bytes && !access.isAtomic(); ++i)
+      overlaps = overlaps || first.memory.isMarked(access.span.byte(i), Volatile);
+    if (!first.decide(overlaps))
+      return false;
+    record.looseVolatiles.push_back({access.span, true});
+    first.memory.mark(access.span, Volatile, true);
+    return true;
+  };
+  for (bool changed = !record.looseVolatiles.empty(); changed;)
+    changed = std::erase_if(record.ordered, loosen) != 0;
+}
+
 void finishSequence(Machine &after) {
   const Record &first = after.before->record;
   if (const size_t open = after.record.firstOpen; open < first.ordered.size())

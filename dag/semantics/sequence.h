@@ -12,6 +12,10 @@ inline uint64_t atomicWord(const DataModel &model) { return model.atomicBytes; }
 /// there is nothing. An acquire or a release then ends the era.
 void enterSequence(Machine &machine, OrderedAccess access);
 
+/// Ends the first run's sequence. The second run's accesses to bytes that need only be covered
+/// cannot be told apart, so a volatile access that shares such a byte need only be covered too.
+void settleSequence(Machine &first);
+
 /// Traps if the second run has left one out.
 void finishSequence(Machine &after);
 

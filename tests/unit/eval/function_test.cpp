@@ -86,6 +86,14 @@ TEST(Functions, BulkOperations) {
        {signature, "memcpy p, q, 5; return",
         "x: i32 = load<align 1> q; store<align 1> x, p; return", Fault},
        {signature, "memcpy<volatile> p, q, 4; return", "memcpy p, q, 4; return", Fault, "volatile"},
+       {signature, "store<volatile> Constant:i32<7>, p; memcpy<volatile, align 1> p, q, 2; return",
+        "store<volatile> Constant:i32<7>, p; x: i16 = load<volatile, align 1> q; "
+        "store<volatile> x, p; return",
+        Pass},
+       {signature, "store<volatile> Constant:i32<7>, p; memcpy<volatile, align 1> p, q, 2; return",
+        "store Constant:i32<7>, p; x: i16 = load<volatile, align 1> q; "
+        "store<volatile> x, p; return",
+        Fault, "volatile"},
        {signature, "memmove<volatile> p, q, 9; return", routine("memmove").c_str(), Pass},
        {signature, "memmove p, q, 9; return", routine("memcpy").c_str(), Fault, "overlap"}});
 }
