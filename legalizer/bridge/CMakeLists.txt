@@ -42,6 +42,7 @@ foreach(symbol ${combine}
                _ZN4llvm12SelectionDAG13LegalizeTypesEv
                _ZN4llvm12SelectionDAG15LegalizeVectorsEv
                _ZN4llvm12SelectionDAG8LegalizeEv
+               _ZN4llvm18ScheduleDAGSDNodes3RunEPNS_12SelectionDAGEPNS_17MachineBasicBlockE
                _ZNK4llvm14TargetLowering11LowerCallToERNS0_16CallLoweringInfoE)
   target_link_options(lanefit_llvm PRIVATE LINKER:--wrap=${symbol})
 endforeach()

@@ -92,6 +92,7 @@ TEST_F(Subtargets, EachDescriptionServesTheLegalizer) {
                                              {"-mtriple=aarch64-linux-gnu", "-mattr=+sve"},
                                              {"-mtriple=riscv64", "-mattr=+v"},
                                              {"-mtriple=powerpc64le-linux-gnu"},
+                                             {"-mtriple=nvptx64"},
                                              {"-mtriple=wasm64", "-mattr=+simd128"},
                                              {"-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"}})
     if (const auto target = described(flags))
@@ -131,6 +132,21 @@ TEST_F(Subtargets, AMiscompileIsFoundAndKept) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(contains(outcome.out, "  type-legalized: counterexample: "));
   EXPECT_TRUE(contains(contentsOf(path("wrong.dag")), "vp_store"));
+}
+
+TEST_F(Subtargets, AConversionIsHeldAgainstThoseThatItIsSelectedAs) {
+  const auto check = [&](const std::string &from, const std::string &cast, const std::string &to) {
+    return run("define void @f(ptr %p, ptr %q) {\n %x = load " + from + ", ptr %p\n %y = " + cast +
+                   " " + from + " %x to " + to + "\n store " + to + " %y, ptr %q\n ret void\n}",
+               {"--check", "-mtriple=loongarch64-linux-gnu", "-mattr=+lasx"});
+  };
+  const Outcome wrong = check("<4 x float>", "fptoui", "<4 x i64>");
+  if (lacksBackEnd(wrong))
+    GTEST_SKIP();
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_TRUE(contains(wrong.out, "  selected as fp_to_uint to v4i32 and more: counterexample: "));
+  EXPECT_EQ(check("<4 x double>", "fptosi", "<4 x i32>").status, 0);
+  EXPECT_EQ(check("<4 x i32>", "sitofp", "<4 x double>").status, 0);
 }
 #endif
 

@@ -1,6 +1,6 @@
 // `--check`: each DAG after each of LLVM's phases, held against itself before that phase.
 #include "legalizer/bridge/tool/print.h"
-#include "legalizer/bridge/tool/tool.h"
+#include "legalizer/bridge/tool/selection.h"
 
 #include "dag/op_info.h"
 #include "lanefit/text.h"
@@ -10,6 +10,7 @@
 #include "llvm/Support/MemoryBufferRef.h"
 
 #include <array>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -67,6 +68,13 @@ std::string computingOpaqueNames(const Function &function) {
   return llvm::join(names, ", ");
 }
 
+/// Orders the verdicts from the best to the worst.
+ptrdiff_t doubtOf(Verdict verdict) {
+  constexpr std::array Order{Verdict::Proved, Verdict::Pass, Verdict::Undecided,
+                             Verdict::Counterexample};
+  return llvm::find(Order, verdict) - Order.begin();
+}
+
 struct BlockState {
   std::string name;
   int firstOwnSlot = 0;
@@ -83,7 +91,7 @@ public:
                llvm::function_ref<void()> run) {
     if (phase == Phase::Combined)
       begin(dag, name);
-    if (!target || block.isWrong)
+    if (!target || block.isWrong || phase == Phase::Scheduled)
       return run();
     const std::string before = textOf(dag, "Optimized lowered", phase, {});
     RoutineCalls calls;
@@ -100,10 +108,26 @@ public:
       dag.RemoveDeadNodes();
     }
     judge(phase, before, after, calls.unknown);
+    if (phase == Phase::LegalCombined)
+      conversions->collect(dag);
+  }
+
+  /// Judges the conversions that reached the selector, where it makes one from others.
+  llvm::Error judgeSelection(const Machine &machine) {
+    endBlock();
+    for (const Known &known : subtargets) {
+      std::vector<Composition> compositions;
+      if (llvm::Error error = known.conversions.decompose(machine).moveInto(compositions))
+        return error;
+      target = known.target;
+      for (const Composition &composition : compositions)
+        if (llvm::Error error = judge(composition))
+          return error;
+    }
+    return llvm::Error::success();
   }
 
   llvm::Expected<Verdict> finish() {
-    endBlock();
     if (!problem.empty())
       return llvm::make_error<Diagnostic>("the subtarget cannot be described: " + problem);
     const auto count = [&](Verdict verdict) { return verdicts[verdict]; };
@@ -131,17 +155,16 @@ private:
     const Subtarget key{
         &dag.getSubtarget(),
         function.getFunction().getFnAttribute(llvm::Attribute::VScaleRange).getAsString()};
-    const auto [entry, isNew] = targets.try_emplace(key);
+    const auto [entry, isNew] = positions.try_emplace(key, subtargets.size());
     if (isNew) {
       std::string json;
       llvm::raw_string_ostream text(json);
       describe(text, dag);
-      if (llvm::Expected<Target> described = Target::parse(json))
-        entry->second = *described;
-      else
-        problem = toString(described.takeError());
+      if (llvm::Error error = Target::parse(json).moveInto(subtargets.emplace_back().target))
+        problem = toString(std::move(error));
     }
-    target = entry->second;
+    target = subtargets[entry->second].target;
+    conversions = &subtargets[entry->second].conversions;
     if (target)
       out << name << '\n';
   }
@@ -185,7 +208,7 @@ private:
     if (llvm::Error error =
             joinErrors(read(beforeText).moveInto(before), read(afterText).moveInto(after))) {
       const std::string reason = toString(std::move(error));
-      return announce(phase,
+      return announce(nameOf(phase),
                       {.reason = "a DAG cannot be read: " + reason.substr(0, reason.find('\n'))},
                       beforeText + afterText);
     }
@@ -216,15 +239,38 @@ private:
       ++outOfReach;
       return;
     }
-    announce(phase, result, beforeText + afterText);
+    announce(nameOf(phase), result, beforeText + afterText);
   }
 
-  void announce(Phase phase, const CheckResult &result, const std::string &texts) {
+  /// Announces the verdict on its best reading. Of one that is not complete, only a fault is news.
+  llvm::Error judge(const Composition &composition) {
+    const Reading *best = nullptr;
+    CheckResult verdict;
+    for (const Reading &reading : composition.readings) {
+      Function before;
+      Function after;
+      if (llvm::Error error = joinErrors(read(composition.meaning()).moveInto(before),
+                                         read(composition.meaning(reading)).moveInto(after)))
+        return error;
+      CheckResult result = how.check(before, after, target->model());
+      if (best == nullptr || doubtOf(result.verdict) < doubtOf(verdict.verdict)) {
+        best = &reading;
+        verdict = std::move(result);
+      }
+    }
+    if (best->isComplete || verdict.verdict == Verdict::Counterexample) {
+      out << composition.whole.str() << '\n';
+      announce("selected " + best->str(), verdict, "");
+    }
+    return llvm::Error::success();
+  }
+
+  void announce(const std::string &step, const CheckResult &result, const std::string &texts) {
     ++steps;
     ++verdicts[result.verdict];
     block.isWrong = result.verdict == Verdict::Counterexample;
-    out << "  " << nameOf(phase) << ": " << name(result.verdict)
-        << (result.reason.empty() ? "" : ": ") << result.reason << '\n';
+    out << "  " << step << ": " << name(result.verdict) << (result.reason.empty() ? "" : ": ")
+        << result.reason << '\n';
     for (const llvm::StringRef line : llvm::split(result.counterexample, '\n'))
       if (!line.trim().empty())
         out << "    " << line.ltrim() << '\n';
@@ -234,11 +280,18 @@ private:
   }
 
   using Subtarget = std::pair<const llvm::TargetSubtargetInfo *, std::string>;
+  struct Known {
+    std::optional<Target> target;
+    Conversions conversions;
+  };
 
   llvm::raw_ostream &out;
   const Checking &how;
-  std::map<Subtarget, std::optional<Target>> targets;
+  std::deque<Known> subtargets;
+  std::map<Subtarget, size_t> positions;
+  // Those of the block at hand.
   std::optional<Target> target;
+  Conversions *conversions = nullptr;
   std::string problem;
   BlockState block;
   std::map<Verdict, uint64_t> verdicts;
@@ -256,6 +309,8 @@ llvm::Expected<Verdict> checkFile(llvm::raw_ostream &out, llvm::MemoryBufferRef 
   if (!checker.sawBlock())
     return llvm::make_error<Diagnostic>(file.getBufferIdentifier().str() +
                                         " defines no function for which LLVM makes a DAG");
+  if (llvm::Error error = checker.judgeSelection(machine))
+    return error;
   return checker.finish();
 }
 

@@ -200,4 +200,9 @@ LANEFIT_WRAP(void, Legalize, (SelectionDAG * dag), "_ZN4llvm12SelectionDAG8Legal
   observe(*dag, Phase::Legalized, [&] { realLegalize(dag); });
 }
 
+LANEFIT_WRAP(void, Schedule, (void *scheduler, SelectionDAG *dag, MachineBasicBlock *block),
+             "_ZN4llvm18ScheduleDAGSDNodes3RunEPNS_12SelectionDAGEPNS_17MachineBasicBlockE") {
+  observe(*dag, Phase::Scheduled, [&] { realSchedule(scheduler, dag, block); });
+}
+
 } // namespace lanefit::tool

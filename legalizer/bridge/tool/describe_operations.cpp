@@ -241,6 +241,9 @@ private:
 
   // LLVM numbers conditions as lanefit does.
   void describeConditions(MVT type) {
+    // A back end may leave every comparison of `i1` to logic, but a target must have some.
+    if (type == MVT::i1)
+      return;
     for (unsigned code = ISD::SETOEQ; code < ISD::SETTRUE2; ++code) {
       const auto cond = static_cast<Cond>(code);
       const bool isForIntegers = (cond >= Cond::UGT && cond <= Cond::ULE) || cond >= Cond::EQ;

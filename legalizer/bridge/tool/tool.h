@@ -49,6 +49,7 @@ enum class Phase : uint8_t {
   VectorsCombined,
   Legalized,
   LegalCombined,
+  Scheduled, ///< Before it, instructions have been selected.
 };
 
 /// Gets a block's name and its DAG before each phase, and a way to run that phase.
