@@ -91,6 +91,8 @@ public:
   uint32_t currentUnrollLimit() const { return unrollLimit; }
   /// A count that grows by one with each node that is made, for measuring a step.
   uint64_t nodesMade() const { return graph().size(); }
+  /// Whether what is made now must never be used, since its slots will be numbered again.
+  bool isTentative() const { return tentatives != 0; }
   Value addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands);
 
   /// Whether a strict node is being legalized. Then each operation that has a strict form is made
@@ -166,6 +168,7 @@ private:
   std::optional<int32_t> firstSlotOfBlock;
   uint32_t unrollLimit = 0;
   uint32_t depth = 0; ///< How many rules are at work, one inside the other.
+  uint32_t tentatives = 0;
   bool madeMarks = false;
   bool lendsMemory = false;
   Trace *trace = nullptr;
@@ -242,25 +245,21 @@ private:
   bool isKept = false;
 };
 
-/// For its lifetime, what is made will not be used, and so takes no slot number and leaves no
-/// remark.
+/// An attempt that is never kept, and so takes no slot number either.
 class Tentative {
 public:
-  explicit Tentative(Emitter &b)
-      : b(b), trace(std::exchange(b.trace, nullptr)), slot(b.nextSlot), words(b.words) {}
+  explicit Tentative(Emitter &b) : b(b), attempt(b), slot(b.nextSlot) { ++b.tentatives; }
   ~Tentative() {
-    b.trace = trace;
     b.nextSlot = slot;
-    b.words = words;
+    --b.tentatives;
   }
   Tentative(const Tentative &) = delete;
   Tentative &operator=(const Tentative &) = delete;
 
 private:
   Emitter &b;
-  Trace *trace;
+  Attempt attempt;
   std::optional<int32_t> slot;
-  Emitter::WordWrites words; ///< No later store may wait for one that is not used.
 };
 
 } // namespace lanefit

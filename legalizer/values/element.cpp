@@ -263,7 +263,8 @@ Value makeWhole(Builder &b, Val x) {
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
     const Value made = makeNodeFor(b, x);
-    poolOf(b).noteNode(x, made);
+    if (!b.isTentative())
+      poolOf(b).noteNode(x, made);
     return made;
   }
   if (x.isChunked())

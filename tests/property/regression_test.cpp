@@ -190,6 +190,37 @@ TEST(Predicated, ALegalMaskedLoadExtendsOnlyWhereTheTargetCan) {
               {llvm::cantFail(Target::load("riscv64-v"))});
 }
 
+TEST(Integers, ADivisorWithUndefinedBitsNeverBecomesZero) {
+  expectRight("(x: i97, y: i1) -> (i97, i1)",
+              "d: i97 = any_extend y; r: i97 = udiv x, d; return r, y");
+}
+
+TEST(Loops, WhatIsOnlyMeasuredLeavesNoStrictChainOrSlot) {
+  const std::vector<Target> narrow = targetWith(R"("pointerBits": {"0": 32},
+    "legal": ["i1", "i16", "i32", "nxv4i16", "nxv4i1", "nxv2i32", "nxv2i1", "nxv1i64", "nxv1i1"],
+    "vscale": {"min": 1, "max": 8}, "operations": [{"has": "*vp_*"}])");
+  const property::Setup setup{.target = narrow[0],
+                              .options = {.unrollLimit = 100},
+                              .check = {.trials = 16, .strict = true}};
+  const char *const text = R"(function @f(x: nxv8f64, p: p0, q: p0) -> nxv8i8 {
+    r: nxv8i16 = strict_fp_to_uint x
+    z: nxv8i8 = load<align 1> q
+    store<align 4> r, p
+    return z
+  })";
+  const Module input = llvm::cantFail(readModule(text, setup.target.model()));
+  const Outcome outcome = audit(input, setup);
+  EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << outcome.message << "\n" << outcome.detail;
+}
+
+TEST(Memory, APoisonLaneLeavesItsNeighboursInAWordAlone) {
+  expectRight("(p: p0, x: v4i32, n: v4i32)",
+              "y: v4i32 = sra exact x, n; z: v4i8 = truncate y; store<align 1> z, p; return",
+              targetWith(R"("legal": ["i32", "i64", "v4i8", "v2i16"], "align": {"vector": 4},
+                "operations": [{"has": "*"},
+                  {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
+}
+
 TEST(Floats, RareOperandsOfConversions) {
   const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2")),
                                     llvm::cantFail(Target::load("dsp64"))};

@@ -22,8 +22,9 @@ Type viewOf(Type container, Type scalar) {
   return Type::vector(scalar, static_cast<uint32_t>(container.totalBits() / scalar.bits()));
 }
 
-/// A type in which the target can move this many lanes at once, if there is one.
-Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align) {
+/// A type in which the target can move this many lanes at once, if there is one. A store must be
+/// one node, since shifts would spread the poison of a lane.
+Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align, bool isStore) {
   const Type vector = container.withLanes(lanes);
   if (b.isLegal(vector) && isAligned(b.model, vector, align))
     return vector;
@@ -33,7 +34,8 @@ Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align) {
   for (const Type scalar : {Type::integer(bits), Type::f32(), Type::f64()})
     if (scalar.bits() == bits && isAligned(b.model, scalar, align) &&
         b.isLegal(viewOf(container, scalar)) &&
-        b.isLegal(scalar.isInt() ? b.carrier(scalar) : scalar))
+        b.isLegal(scalar.isInt() ? b.carrier(scalar) : scalar) &&
+        (!isStore || canMove(b, scalar, isStore)))
       return scalar;
   return {};
 }
@@ -48,10 +50,10 @@ Run nextRun(Builder &b, const Move &move, Type container, uint32_t first) {
            (lanes <= left || (bytes <= align && mayOverread(move, bytes)));
   };
   for (const uint32_t lanes : {left, std::bit_ceil(left)})
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, align) : Type())
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, align, move.isStore) : Type())
       return {first, lanes, type};
   for (uint32_t lanes = std::bit_floor(left); lanes > 1; lanes /= 2)
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, align) : Type())
+    if (const Type type = fits(lanes) ? runType(b, container, lanes, align, move.isStore) : Type())
       return {first, lanes, type};
   return {first, 1, container.element()};
 }
