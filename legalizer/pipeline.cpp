@@ -47,6 +47,7 @@ struct Legalizer::Workspace {
   BlockPass pass;
   /// Whether the output at hand is one that the caller passes again and again.
   bool isLent = false;
+  uint32_t unrollLimit = 0; ///< For the function at hand.
 };
 
 Legalizer::Legalizer(Target target, Options options)
@@ -64,6 +65,7 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
                                       Function &legal) {
   if (trace)
     *trace = {};
+  unrollLimit = options.unrollLimit;
   if (options.vscale == 0)
     return legalize(input, module, trace, legal);
   llvm::Expected<Function> fixed = withKnownVScale(input, options.vscale);
@@ -85,7 +87,17 @@ llvm::Error Legalizer::Workspace::legalize(const Function &function, const Modul
   if (branching && trace)
     forgetExpansion(function, *branching, *trace);
   dropUnreadValues(legal, trace);
-  return options.shareValues ? llvm::Error::success() : passAsParameters(legal, options.limits);
+  if (options.shareValues)
+    return llvm::Error::success();
+  llvm::Error error = passAsParameters(legal, options.limits);
+  if (!error || !pass.hasRegions() || !mayRescue(unrollLimit))
+    return error;
+  // A branch for each lane passes all other lanes along, where a loop keeps them in memory.
+  llvm::consumeError(std::move(error));
+  unrollLimit = RescuingLimit;
+  if (trace)
+    *trace = {};
+  return legalize(function, module, trace, legal);
 }
 
 /// Splits the signature into legal parts, and rewrites and then legalizes each block.
@@ -110,7 +122,7 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
 
   const Combined combined(function, target.spec(), options);
   const Surroundings around{target, function, module};
-  pass.startFunction(around, trace, isLent);
+  pass.startFunction(around, trace, isLent, unrollLimit);
   legal.blocks.resize(function.blocks.size());
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     const Block &input = combined.block(i);

@@ -25,16 +25,22 @@ void noteOverflow(Rounded &result, int exponent) {
     result.status |= APFloat::opOverflow;
 }
 
-/// A format without infinities spends its last number on NaN, so that a value can overflow within
-/// the greatest exponent. `APFloat` leaves that out too when it gives the largest number.
-void noteOverflowIntoNaN(Rounded &result, Type to, APFloat exact) {
-  const FloatFormat &format = floatFormat(to);
-  if (format.hasInfinity || !result.value.isLargest())
-    return;
+APFloat asDouble(APFloat value) {
   bool inexact = false;
-  exact.convert(APFloat::IEEEdouble(), APFloat::rmTowardZero, &inexact);
-  const double lastNumber = 2 - std::ldexp(2.0, -static_cast<int>(format.precision));
-  if (std::abs(exact.convertToDouble()) >= std::ldexp(lastNumber, ilogb(result.value)))
+  value.convert(APFloat::IEEEdouble(), APFloat::rmTowardZero, &inexact);
+  return value;
+}
+
+/// A format without infinities spends its last number on NaN, so that a value can overflow within
+/// the greatest exponent. `APFloat` leaves that out too when it gives the largest number. `exact`
+/// may have been rounded toward zero.
+void noteOverflowIntoNaN(Rounded &result, const APFloat &exact) {
+  const llvm::fltSemantics &format = result.value.getSemantics();
+  if (!result.value.isLargest() || APFloat::getInf(format).isInfinity())
+    return;
+  const auto precision = static_cast<int>(APFloat::semanticsPrecision(format));
+  const double lastNumber = std::ldexp(2 - std::ldexp(2.0, -precision), ilogb(result.value));
+  if (std::abs(asDouble(exact).convertToDouble()) >= lastNumber)
     result.status |= APFloat::opOverflow;
 }
 
@@ -44,7 +50,7 @@ Rounded convert(const APFloat &value, Type to, RoundingMode mode) {
   result.status = result.value.convert(semantics(to), mode, &inexact);
   if (value.isFiniteNonZero())
     noteOverflow(result, ilogb(value));
-  noteOverflowIntoNaN(result, to, value);
+  noteOverflowIntoNaN(result, value);
   return result;
 }
 
@@ -180,6 +186,9 @@ Rounded step(APFloat left, Binary method, const APFloat &right, RoundingMode mod
   Rounded result{left};
   result.status = (result.value.*method)(right, mode);
   if (result.value.isLargest()) {
+    APFloat wide = asDouble(left);
+    (wide.*method)(asDouble(right), APFloat::rmTowardZero);
+    noteOverflowIntoNaN(result, wide);
     const bool isSum = method == &APFloat::add || method == &APFloat::subtract;
     left = halved(left);
     (left.*method)(isSum ? halved(right) : right, mode);
@@ -192,6 +201,9 @@ Rounded fused(const APFloat &a, const APFloat &b, const APFloat &c, RoundingMode
   Rounded result{a};
   result.status = result.value.fusedMultiplyAdd(b, c, mode);
   if (result.value.isLargest()) {
+    APFloat wide = asDouble(a);
+    wide.fusedMultiplyAdd(asDouble(b), asDouble(c), APFloat::rmTowardZero);
+    noteOverflowIntoNaN(result, wide);
     APFloat half = halved(a);
     half.fusedMultiplyAdd(b, halved(c), mode);
     noteOverflow(result, ilogb(half) + 1);
@@ -226,7 +238,7 @@ Rounded fromInteger(const FloatCall &call, const APInt &integer) {
   noteOverflow(result, static_cast<int>((isSigned ? integer.abs() : integer).getActiveBits()) - 1);
   APFloat wide(APFloat::IEEEdouble());
   wide.convertFromAPInt(integer, isSigned, APFloat::rmTowardZero);
-  noteOverflowIntoNaN(result, call.to, wide);
+  noteOverflowIntoNaN(result, wide);
   return result;
 }
 

@@ -124,6 +124,8 @@ LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
     if (takesPair)
       poisoned = poisoned || !isWellFormed(*in[i]);
   }
+  if (has(operation.flags, Flags::Strict))
+    machine.allow(Bits::spread(poisoned, ExceptionBits));
   const bool testsClass = operation.op == Op::IsFPClass || operation.op == Op::AssertNoFPClass;
   LanePair results = testsClass ? single(onClass(machine, operation, *in[0]))
                                 : throughQuads(machine, operation, in, quads);

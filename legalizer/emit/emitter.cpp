@@ -6,9 +6,6 @@
 namespace lanefit {
 namespace {
 
-/// The unroll limit for a block that would be refused without one.
-constexpr uint32_t RescuingLimit = 1000;
-
 int32_t firstFreeSlot(const Function &function) {
   int64_t next = 0;
   for (const Block &block : function.blocks)
@@ -90,7 +87,8 @@ void Emitter::refuse(const llvm::Twine &reason, const llvm::Twine &note) {
   throw Refusal{reason.str(), note.str()};
 }
 
-void Emitter::startFunction(const Function &source, Trace *remarks, bool isLent) {
+void Emitter::startFunction(const Function &source, Trace *remarks, bool isLent, uint32_t limit) {
+  firstUnrollLimit = limit;
   function = &source;
   lendsMemory = isLent && source.blocks.size() == 1;
   trace = remarks;
@@ -104,7 +102,7 @@ void Emitter::startGraph(uint32_t position, const Graph &source, Graph &spare) {
   block = position;
   input = &source;
   firstSlotOfBlock = nextSlot;
-  unrollLimit = options.unrollLimit;
+  unrollLimit = firstUnrollLimit;
   clearGraph();
 }
 
@@ -116,7 +114,7 @@ void Emitter::clearGraph() {
 }
 
 bool Emitter::retryWithLoops() {
-  if (!mayLoop() || (unrollLimit != 0 && unrollLimit <= RescuingLimit))
+  if (!mayLoop() || !mayRescue(unrollLimit))
     return false;
   nextSlot = firstSlotOfBlock;
   unrollLimit = RescuingLimit;

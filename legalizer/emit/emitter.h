@@ -18,6 +18,13 @@ namespace lanefit {
 /// nothing, while growing into new ones costs more than making the nodes in them.
 constexpr size_t ReservedValues = 1 << 14;
 
+/// The unroll limit for what would be refused without one.
+constexpr uint32_t RescuingLimit = 1000;
+/// Whether that could help where this limit did not.
+constexpr bool mayRescue(uint32_t unrollLimit) {
+  return unrollLimit == 0 || unrollLimit > RescuingLimit;
+}
+
 /// Whether two nodes like this must stay two, even if they are equal.
 inline bool staysDistinct(Op op, Flags flags, Payload payload) {
   const OpTraits row = traits(op);
@@ -121,7 +128,8 @@ public:
 
   /// Remarks go to `remarks`, if there is one. `isLent` says that the output's memory will come
   /// back with the next function, so that a graph may take the emitter's own and need no copy.
-  void startFunction(const Function &source, Trace *remarks, bool isLent);
+  /// `limit` is the unroll limit that each block starts with.
+  void startFunction(const Function &source, Trace *remarks, bool isLent, uint32_t limit);
   /// Starts a graph, in the memory of `spare` if that has any.
   void startGraph(uint32_t position, const Graph &source, Graph &spare);
   /// Forgets the slots and remarks of a block that passed the budget, and has the next attempt make
@@ -166,6 +174,7 @@ private:
   uint32_t block = 0;
   std::optional<int32_t> nextSlot; ///< Worked out when the function first needs a slot.
   std::optional<int32_t> firstSlotOfBlock;
+  uint32_t firstUnrollLimit = 0;
   uint32_t unrollLimit = 0;
   uint32_t depth = 0; ///< How many rules are at work, one inside the other.
   uint32_t tentatives = 0;

@@ -5,10 +5,11 @@
 
 namespace lanefit {
 
-void BlockPass::startFunction(const Surroundings &surroundings, Trace *trace, bool isLent) {
+void BlockPass::startFunction(const Surroundings &surroundings, Trace *trace, bool isLent,
+                              uint32_t unrollLimit) {
   around = &surroundings;
   driver.startFunction(surroundings);
-  b.startFunction(surroundings.function, trace, isLent);
+  b.startFunction(surroundings.function, trace, isLent, unrollLimit);
 }
 
 llvm::Error BlockPass::run(uint32_t block, const Graph &graph, llvm::ArrayRef<Param> params,

@@ -17,7 +17,8 @@ public:
 
   /// `surroundings` must last until the function's last block is done. The others are as for
   /// `Emitter::startFunction`.
-  void startFunction(const Surroundings &surroundings, Trace *trace, bool isLent);
+  void startFunction(const Surroundings &surroundings, Trace *trace, bool isLent,
+                     uint32_t unrollLimit);
   /// Whether the blocks so far have loops or branches that are still to be cut out.
   bool hasRegions() const { return b.hasRegions(); }
   /// Legalizes the graph of the block at a position into `out`, whose memory it reuses.

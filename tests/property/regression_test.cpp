@@ -221,6 +221,36 @@ TEST(Memory, APoisonLaneLeavesItsNeighboursInAWordAlone) {
                   {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
 }
 
+TEST(Floats, StrictStepsAtTheEdgesOfRareFormats) {
+  const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2"))};
+  expectRight("(z: f8E4M3FN) -> f8E4M3FN",
+              "r: f8E4M3FN = strict_fma ConstantFP:f8E4M3FN<-20>, ConstantFP:f8E4M3FN<24>, z; "
+              "return r",
+              some);
+  expectRight("(x: v2ppcf128, y: ppcf128) -> v2ppcf128",
+              "v: v2ppcf128 = BUILD_VECTOR undef, y; r: v2ppcf128 = strict_fsub x, v; return r",
+              some);
+}
+
+TEST(Memory, MisalignedLanesKeepAStridedStore) {
+  expectRight("(x: nxv9f64, p: p0)", "store<align 1> x, p; return",
+              targetWith(R"("legal": ["i64", "nxv8i64", "nxv8i1"], "operations": [
+                {"has": "*"}, {"lacks": "masked_*"},
+                {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"], "types": "i*"}])"));
+}
+
+TEST(Loops, ReplaceBranchesThatWouldPassTooManyValues) {
+  const std::vector<Target> plain = targetWith(
+      R"("legal": ["i32", "i64", "v16i8"], "operations": [{"lacks": "load_if", "types": "i*"}])");
+  const property::Setup setup{.target = plain[0], .options = {.limits = {.nodes = 10'000}}};
+  const char *const text = R"(function @f(p: p0, m: v512i1, x: v512i8) -> v512i8 {
+    r: v512i8 = masked_load p, undef, m, x
+    return r
+  })";
+  const Outcome outcome = audit(llvm::cantFail(readModule(text, plain[0].model())), setup);
+  EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << outcome.message << "\n" << outcome.detail;
+}
+
 TEST(Floats, RareOperandsOfConversions) {
   const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2")),
                                     llvm::cantFail(Target::load("dsp64"))};

@@ -27,7 +27,10 @@ Move simplify(Builder &b, Move move) {
     if (const auto known = b.constantOf(move.length); known && known->uge(move.type.lanes()))
       move.length = {};
   }
-  if (move.stride && move.mem.type.bits() % 8 == 0) {
+  // Misaligned lanes keep a strided node that the target has, as `tryMasked` would choose it.
+  const bool staysStrided = hasMisalignedLanes(move) &&
+                            b.has(move.isStore ? Op::StridedStore : Op::StridedLoad, move.type);
+  if (move.stride && move.mem.type.bits() % 8 == 0 && !staysStrided) {
     const auto known = b.constantOf(move.stride);
     if (known && known->isNonNegative() && *known == move.laneBytes()) {
       move.stride = {};
