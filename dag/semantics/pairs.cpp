@@ -124,11 +124,14 @@ LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
     if (takesPair)
       poisoned = poisoned || !isWellFormed(*in[i]);
   }
-  if (has(operation.flags, Flags::Strict))
-    machine.allow(Bits::spread(poisoned, ExceptionBits));
+  // A strict step on what is no pair may raise anything, and need raise nothing.
+  const Flag isLoose = poisoned && has(operation.flags, Flags::Strict);
+  machine.allow(Bits::spread(isLoose, ExceptionBits));
+  const Bits raised = machine.raised;
   const bool testsClass = operation.op == Op::IsFPClass || operation.op == Op::AssertNoFPClass;
   LanePair results = testsClass ? single(onClass(machine, operation, *in[0]))
                                 : throughQuads(machine, operation, in, quads);
+  machine.raised = ite(isLoose, raised, machine.raised);
   poisonIf(machine, operation, poisoned, results);
   return results;
 }

@@ -22,40 +22,25 @@ struct Row {
 constexpr std::string_view LibraryOnly =
     "(vp_|strict_)?f(rem|cbrt|pow|a?(sin|cos|tan)h?|atan2|sincos(pi)?|(exp|log)(2|10)?)";
 
-constexpr std::string_view PairRefused = "ppcf128 has no inline form";
-
 constexpr std::array Accepted = {
     // A C library has these functions for f80 only where that is its long double.
     Row{.words = "no library routine",
         .opcodes = LibraryOnly,
         .types = "((nx)?v[0-9]+)?f80",
         .targets = "aarch64-.*|riscv.*|amdgpu-gfx900|spirv64|dsp64|wasm32.*|random"},
-    // It has them for f128 only where that is its long double, or on a 64-bit machine.
+    // It has them for f128 only where that is its long double, or on a 64-bit machine. A
+    // pair of doubles that is not the long double uses those.
     Row{.words = "no library routine",
         .opcodes = LibraryOnly,
-        .types = "((nx)?v[0-9]+)?f128",
+        .types = "((nx)?v[0-9]+)?(ppc)?f128",
         .targets = "dsp64|random"},
     // These integers are as wide as a buffer pointer, of which only the target knows the layout.
     Row{.words = "where the address lies",
         .opcodes = "ptradd",
         .types = "(v[0-9]+)?i(128|160|192)",
         .targets = "amdgpu-gfx900"},
-    // A pair of doubles has these functions only where it is the long double.
-    Row{.words = PairRefused, .opcodes = LibraryOnly},
-    Row{.words = PairRefused,
-        .opcodes =
-            "(f|vp_)(sqrt|ceil|floor|trunc|rint|nearbyint|round.*)|(vp_)?(fma|ll?r(int|ound))|"
-            "f(powi|ldexp|frexp|modf|canonicalize)"},
-    // It has no exceptions or rounding modes, and is converted only to and from narrower types.
-    Row{.words = PairRefused, .opcodes = "strict_.*|fptrunc_round|fp_to_[su]int_sat"},
-    Row{.words = PairRefused,
-        .opcodes = "fp_(extend|round)|[su]int_to_fp|vp_(fpext|fptrunc|[su]itofp)"},
-    // An access that extends or truncates it is such a conversion too.
-    Row{.words = "ppcf128 has no inline form of fp_", .opcodes = ".*(load|store|gather|scatter).*"},
-    // Its arithmetic is libgcc's, which a GPU does not link.
-    Row{.words = PairRefused,
-        .opcodes = ".*f(add|sub|mul|div|mad|muladd|mla)|AtomicLoadF(Add|Sub)",
-        .targets = "amdgpu-gfx900|spirv64"},
+    // The steps by which a pair of doubles rounds would raise exceptions of their own.
+    Row{.words = "ppcf128 has no inline form of a strict", .opcodes = "strict_.*"},
 };
 
 bool matches(llvm::StringRef pattern, llvm::StringRef name) {

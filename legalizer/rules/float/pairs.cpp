@@ -1,5 +1,6 @@
 // PowerPC's `ppcf128`: the sum of two doubles, of which the head is that sum rounded. Arithmetic
-// calls the library, and comparisons and conversions work on the two halves.
+// calls the library, comparisons and conversions work on the two halves, and the rest is done in
+// `f128`, which has a few more digits.
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/float/routines.h"
 
@@ -59,13 +60,50 @@ Val comparePairs(Builder &b, const Inst &inst) {
   return b.emit(inst.op, inst.type, {left, b.select(tied, y.tail, y.head)}, inst.imm);
 }
 
-/// The double next to the sum whose last bit is set, unless the head is exact. A narrower format
-/// rounds that as it would the sum.
+/// The float next to the sum whose last bit is set, unless the head is exact. A narrower format
+/// rounds that as it would the sum. The halves may be of any one format.
 Val roundedToOdd(Builder &b, const Pair &x) {
-  const Val isInexact = b.compare(Cond::ONE, x.tail, floatConstant(b, Type::f64(), 0.0));
+  const Type type = x.head.type;
+  const Val isInexact = b.compare(Cond::ONE, x.tail, floatConstant(b, type, 0.0));
   const Val opposed = isNegative(b, b.bitXor(bitsOf(b, x.head), bitsOf(b, x.tail)));
-  const Val inward = b.add(bitsOf(b, x.head), b.sext(b.bitAnd(isInexact, opposed), 64));
-  return b.bitcast(b.bitOr(inward, b.zext(isInexact, 64)), Type::f64());
+  const Val inward = b.add(bitsOf(b, x.head), b.sext(b.bitAnd(isInexact, opposed), type.bits()));
+  return b.bitcast(b.bitOr(inward, b.zext(isInexact, type.bits())), type);
+}
+
+/// The head is the greater, so what the sum loses can be had exactly.
+Val toQuad(Builder &b, const Pair &x) {
+  const Val head = convert(b, x.head, Type::f128());
+  const Val tail = convert(b, x.tail, Type::f128());
+  const Val sum = b.op(Op::FAdd, head, tail);
+  const Val lost = b.op(Op::FSub, tail, b.op(Op::FSub, sum, head));
+  const Val isHead = b.compare(Cond::OEQ, x.tail, floatConstant(b, Type::f64(), 0.0));
+  return b.select(isHead, head, roundedToOdd(b, {sum, lost}));
+}
+
+/// The tail is rounded toward zero, so that it cannot reach into the head.
+Val fromQuad(Builder &b, Val quad, Type type) {
+  const Val head = convert(b, quad, Type::f64());
+  const Val rest = b.op(Op::FSub, quad, convert(b, head, Type::f128()));
+  const Val tail = b.emit(Op::FpTruncRound, Type::f64(), rest,
+                          static_cast<uint64_t>(llvm::RoundingMode::TowardZero));
+  const Val hasTail =
+      b.emit(Op::IsFPClass, Type::integer(1), head, llvm::fcNormal | llvm::fcSubnormal);
+  const Val zero = floatConstant(b, Type::f64(), 0.0);
+  return b.emit(Op::BuildPair, type, {head, b.select(hasTail, tail, zero)});
+}
+
+Out throughQuads(Builder &b, const Inst &inst) {
+  const auto widened = [](Type type) { return isPair(type) ? Type::f128() : type; };
+  const auto narrowed = [&](Val x, Type type) { return isPair(type) ? fromQuad(b, x, type) : x; };
+  Vals args;
+  for (const Val arg : inst.args)
+    args.push_back(isPair(arg.type) ? toQuad(b, split(b, arg)) : arg);
+  const Type type = widened(inst.type);
+  if (inst.op == Op::FpExtend || inst.op == Op::FpRound ||
+      (inst.op == Op::FpTruncRound && args[0].type == type))
+    return narrowed(convert(b, args[0], type), inst.type);
+  const Out wide = b.emit(Inst{inst.op, type, args, inst.imm, inst.flags, widened(inst.second)});
+  return {narrowed(wide.value, inst.type), narrowed(wide.second, inst.second)};
 }
 
 /// The tail counts only if the head is whole, and is then rounded the way that the sum must go.
@@ -95,7 +133,17 @@ Val fromInteger(Builder &b, const Inst &inst) {
   return b.op(Op::FAdd, fromHead(b, high, inst.type), low);
 }
 
-/// What needs no routine, and raises the exceptions of no strict node.
+bool isExtremum(Op op) { return op >= Op::FMinNum && op <= Op::FMaximumNum; }
+
+/// Whether `byHalves` rounds nothing, and so raises just what a strict node must.
+bool isExactByHalves(const Inst &inst) {
+  if (inst.op == Op::SIntToFp || inst.op == Op::UIntToFp)
+    return inst[0].type.bits() <= floatFormat(Type::f64()).precision;
+  return inst.op == Op::SetCC || inst.op == Op::SetCCSignaling || inst.op == Op::FpExtend ||
+         isExtremum(inst.op);
+}
+
+/// What needs no routine.
 Val byHalves(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   switch (inst.op) {
@@ -113,8 +161,11 @@ Val byHalves(Builder &b, const Inst &inst) {
   case Op::IsFPClass:
     return b.emit(inst.op, inst.type, {split(b, x).head}, inst.imm);
   case Op::SetCC:
+  case Op::SetCCSignaling:
     return comparePairs(b, inst);
   case Op::FpExtend:
+    if (b.isStrict() && x.type == Type::f64()) // The product only signals a NaN.
+      return fromHead(b, b.op(Op::FMul, x, floatConstant(b, x.type, 1.0)), inst.type);
     return x.type.bits() > 64 ? Val{} : fromHead(b, convert(b, x, Type::f64()), inst.type);
   case Op::FpRound:
     if (inst.type.bits() >= 64)
@@ -130,7 +181,7 @@ Val byHalves(Builder &b, const Inst &inst) {
   case Op::FMAD:
     return b.op(Op::FAdd, b.op(Op::FMul, x, inst[1]), inst[2]);
   default:
-    return inst.op >= Op::FMinNum && inst.op <= Op::FMaximumNum ? extremum(b, inst) : Val{};
+    return isExtremum(inst.op) ? extremum(b, inst) : Val{};
   }
 }
 
@@ -139,17 +190,17 @@ Val byHalves(Builder &b, const Inst &inst) {
 Out lowerPairs(Builder &b, const Inst &inst) {
   if (inst.type.isVector())
     return unrollFloat(b, inst);
-  if (!b.isStrict())
+  if (!b.isStrict() || isExactByHalves(inst))
     if (const Val result = byHalves(b, inst))
       return result;
   const bool takesOnlyPairs = llvm::all_of(inst.args, [](Val arg) { return isPair(arg.type); });
-  // C's `fmin` and `fmax` need not order zeros, as a strict node must.
-  const bool isLoose = inst.op == Op::FMinNum || inst.op == Op::FMaxNum;
-  if (info(inst.op).shape == Shape::Lanewise && takesOnlyPairs && !isLoose)
+  if (info(inst.op).shape == Shape::Lanewise && takesOnlyPairs)
     if (const Out out = callMath(b, inst); out.value)
       return out;
-  b.refuse(llvm::Twine("ppcf128 has no inline form of ") + (b.isStrict() ? "a strict " : "") +
-               name(inst.op) + " on these types, and no library routine for it",
+  if (!b.isStrict())
+    return throughQuads(b, inst);
+  b.refuse(llvm::Twine("ppcf128 has no inline form of a strict ") + name(inst.op) +
+               " on these types, and no library routine for it",
            R"(the C library's functions are called where "longDouble" is "ppcf128")");
 }
 
