@@ -170,9 +170,6 @@ Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
     const std::array args{b.zext(top, work.bits()), b.zext(bottom, work.bits())};
     return b.emit(Inst{Op::UDivRem, work, args, 0, Flags::None, work});
   }
-  // Undefined bits that each step saw anew could make some step's divisor zero.
-  if (digit != 0)
-    bottom = b.freeze(bottom);
   // The loops over limbs divide pairs of limbs themselves.
   const bool loops = b.prefersLoop(unrolledNodes(digit));
   if (loops && limbsFor(bits) > 2)
@@ -182,7 +179,9 @@ Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
   b.expect(unrolledNodes(digit) / 4);
   if (!b.constantOf(bottom))
     b.remark(Remark::Cost::Unrolled, "no instruction or routine divides numbers this wide");
-  return digit != 0 ? divideByDigits(b, top, bottom, digit) : divideByBits(b, top, bottom);
+  // Undefined bits that each step saw anew could make some step's divisor zero.
+  return digit != 0 ? divideByDigits(b, top, b.freeze(bottom), digit)
+                    : divideByBits(b, top, bottom);
 }
 
 Out Division::byMagnitudes(uint32_t digit) {
