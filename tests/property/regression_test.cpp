@@ -267,6 +267,12 @@ TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
                 {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
 }
 
+TEST(Atomics, ANarrowLoadTakesOneSwapOfItsWord) {
+  expectRight("(p: p0) -> i16", "r: i16 = AtomicLoad<acquire, align 2> p; return r",
+              targetWith(R"("legal": ["i32", "i64"], "minAtomicBits": 32,
+                "operations": [{"has": "*"}, {"lacks": "AtomicLoad"}])"));
+}
+
 TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(depth: i7) -> p0", "frame: p0 = FRAMEADDR depth; return frame");
   expectRight("(p: p0, write: i1)",

@@ -151,6 +151,12 @@ Outcome updateInLoop(Builder &b, const Atomic &atomic) {
 }
 
 Outcome loadBySwapping(Builder &b, Atomic atomic) {
+  // A swap of the word tells what is there whether it fails or not, so it needs no second try.
+  if (liesInWord(b, atomic.mem)) {
+    const WordAround around = wordAround(b, atomic);
+    const Outcome word = loadBySwapping(b, onWord(atomic, around));
+    return {around.extract(word.old), {}, word.chain};
+  }
   const Val zero = b.constant(atomic.mem.type, 0);
   atomic.mem.failureOrdering = atomic.mem.ordering;
   Atomic swap = swapFor(atomic, atomic.chain, zero, zero);

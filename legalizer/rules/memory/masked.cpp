@@ -163,6 +163,8 @@ void limit(Builder &b, Move &part, const NodeForm &form, uint32_t live) {
 Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) {
   Move limited = part;
   limit(b, limited, *plan.form, live);
+  if (limited.mask && b.isZero(limited.mask))
+    return perform(b, limited);
   if (plan.form->reach == Reach::Contiguous && !limited.length && b.isAllOnes(limited.mask)) {
     limited.mem.compressed = false;
     return emitNode(b, part.isStore ? Op::Store : Op::Load, limited, plan.carrier);
