@@ -11,7 +11,7 @@ namespace {
 Vals attempt(Builder &b, Way way, uint64_t &most) {
   Attempt attempt(b);
   const uint64_t start = b.nodesMade();
-  const Vals results = way();
+  Vals results = way();
   // Lanes that lie apart have yet to be put into registers.
   for (const Val result : results)
     if (result.isChunked() && b.chunkLanes(result) != b.chunkLanes(result.type)) {

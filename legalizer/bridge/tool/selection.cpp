@@ -214,7 +214,7 @@ std::string Conversion::str() const {
 }
 
 std::string Reading::str() const {
-  std::vector<std::string> words;
+  llvm::SmallVector<std::string, 2> words;
   for (const Conversion &step : steps)
     words.push_back(std::string(kindOf(step.opcode)->name) + " to " + nameOf(step.to));
   return "as " + llvm::join(words, ", then ") + (isComplete ? "" : " and more");
