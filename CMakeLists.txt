@@ -75,6 +75,15 @@ foreach(source IN LISTS sources)
 endforeach()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 
+# GCC makes vector moves, calls of memset and shared tails of code that runs once or twice, and each
+# stalls. docs/performance.md has the gain.
+if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(plain_code
+    -fno-tree-vectorize -fno-tree-loop-distribute-patterns -fno-tree-tail-merge -fno-crossjumping)
+  target_compile_options(lanefit_legalizer PRIVATE ${plain_code})
+  set_source_files_properties(dag/graph.cpp dag/interner.cpp PROPERTIES COMPILE_OPTIONS "${plain_code}")
+endif()
+
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})
