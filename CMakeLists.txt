@@ -75,8 +75,8 @@ foreach(source IN LISTS sources)
 endforeach()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 
-# GCC makes vector moves, calls of memset and shared tails of code that runs once or twice, and each
-# stalls. docs/performance.md has the gain.
+# Most of this code runs once or twice for a block. There, the vector moves, calls of memset and shared
+# tails that GCC would make cost more than they save. docs/performance.md has the gain.
 if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(plain_code
     -fno-tree-vectorize -fno-tree-loop-distribute-patterns -fno-tree-tail-merge -fno-crossjumping)

@@ -110,14 +110,9 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
   legal.tag = function.tag;
   // A part of a parameter takes about as much memory as eight nodes.
   uint64_t partsLeft = std::max(options.limits.nodes / 8, options.limits.lanes);
-  const auto split = [&](const std::vector<Param> &params,
-                         std::vector<Param> &parts) -> llvm::Error {
-    parts.clear();
-    return params.empty() ? llvm::Error::success() : splitParams(target, params, parts, partsLeft);
-  };
-  if (llvm::Error error = split(function.params, legal.params))
+  if (llvm::Error error = splitParams(target, function.params, legal.params, partsLeft))
     return error;
-  if (llvm::Error error = split(function.results, legal.results))
+  if (llvm::Error error = splitParams(target, function.results, legal.results, partsLeft))
     return error;
 
   const Combined combined(function, target.spec(), options);
@@ -130,7 +125,7 @@ llvm::Error Legalizer::Workspace::legalizeBlocks(const Function &function, const
     block.name = input.name;
     block.tag = function.blocks[i].tag;
     block.origin = function.blocks[i].origin;
-    if (llvm::Error error = split(input.params, block.params))
+    if (llvm::Error error = splitParams(target, input.params, block.params, partsLeft))
       return error;
     TracedParts *const traced = trace ? &trace->parts.emplace_back() : nullptr;
     if (llvm::Error error = pass.run(i, input.graph, combined.paramsOf(i), block.graph, traced))

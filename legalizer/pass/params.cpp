@@ -7,6 +7,7 @@ namespace lanefit {
 
 llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
                         std::vector<Param> &legal, uint64_t &partsLeft) {
+  legal.clear();
   for (const Param &param : params) {
     if (target.isLegal(param.type)) {
       legal.push_back(param);

@@ -6,7 +6,7 @@
 
 namespace lanefit {
 
-/// Adds the parts of `params` to `legal`, and takes their number from `partsLeft`.
+/// Fills `legal` with the parts of `params`, and takes their number from `partsLeft`.
 llvm::Error splitParams(const Target &target, const std::vector<Param> &params,
                         std::vector<Param> &legal, uint64_t &partsLeft);
 

@@ -213,7 +213,7 @@ Loaded moveScalar(Builder &b, const Move &move) {
   const bool aligned = isAligned(b.model, move.mem.type, move.mem.align());
   if (const Carrier carrier = aligned ? findCarrier(b, move, Type(), move.data) : Carrier{}) {
     if (!move.mask)
-      return emitNode(b, move.isStore ? Op::Store : Op::Load, move, carrier);
+      return emitNode(b, plainOp(move), move, carrier);
     const Op op = move.isStore ? Op::StoreIf : Op::LoadIf;
     return b.has(op, carrier.type) ? emitNode(b, op, move, carrier) : moveInBranch(b, move);
   }

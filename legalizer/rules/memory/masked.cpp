@@ -163,11 +163,12 @@ void limit(Builder &b, Move &part, const NodeForm &form, uint32_t live) {
 Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) {
   Move limited = part;
   limit(b, limited, *plan.form, live);
+  // A chunk's share of a mask may be all off or all on where the whole is neither.
   if (limited.mask && b.isZero(limited.mask))
     return perform(b, limited);
   if (plan.form->reach == Reach::Contiguous && !limited.length && b.isAllOnes(limited.mask)) {
     limited.mem.compressed = false;
-    return emitNode(b, part.isStore ? Op::Store : Op::Load, limited, plan.carrier);
+    return emitNode(b, plainOp(part), limited, plan.carrier);
   }
   const auto [value, chain] = emitNode(b, opOf(*plan.form, part), limited, plan.carrier);
   if (part.isStore || !part.data || !plan.form->takesLength)

@@ -127,6 +127,7 @@ struct Carrier {
 /// How one node can move a scalar or chunk of this shape, if its width allows one to. A store
 /// prefers the type that `held` is already in.
 Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held = {});
+inline Op plainOp(const Move &move) { return move.isStore ? Op::Store : Op::Load; }
 /// Adds the node for a move whose operands fit `op`, and are legal but for their widths.
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
 

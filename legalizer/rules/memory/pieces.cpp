@@ -122,9 +122,8 @@ Loaded movePieces(Builder &b, const Move &move, Type container) {
     place(b, part, move, run.firstLane * move.laneBytes());
     if (run.firstLane + run.lanes > move.type.lanes())
       part.mem.dereferenceable = part.mem.invariant = false;
-    results.add(run.type.isVector()
-                    ? emitNode(b, move.isStore ? Op::Store : Op::Load, part, {run.type})
-                    : moveScalar(b, part));
+    results.add(run.type.isVector() ? emitNode(b, plainOp(move), part, {run.type})
+                                    : moveScalar(b, part));
   }
   const Val chain = b.join(results.chains);
   if (move.isStore)

@@ -14,8 +14,7 @@ std::optional<Loaded> tryRealigning(Builder &b, const Move &move) {
   const uint64_t step = llvm::MinAlign(move.mem.align(), bytes);
   if (move.type.isScalable() || move.mask || !b.prefersLoop(bytes / step * NodesPerPiece))
     return std::nullopt;
-  if (b.isLegal(move.type) &&
-      supports(b.target, move.isStore ? Op::Store : Op::Load, move.type, move.mem))
+  if (b.isLegal(move.type) && supports(b.target, plainOp(move), move.type, move.mem))
     return std::nullopt;
   const Type part = b.target.layout(move.type).part;
   const uint64_t wanted = std::min<uint64_t>(b.model.leastAlign(part), b.model.stackAlign);

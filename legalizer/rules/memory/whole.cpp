@@ -8,8 +8,6 @@ namespace {
 /// Up to this many lanes are moved one by one as cheaply as in any other way.
 constexpr uint32_t FewLanes = 3;
 
-Op plainOp(const Move &move) { return move.isStore ? Op::Store : Op::Load; }
-
 /// The narrowest legal vector of this element with room for the lanes, if there is one.
 Type containerOf(const TargetSpec &target, Type type) {
   Type best;
