@@ -22,6 +22,16 @@ bool isStream(const std::string &path) {
          (fs::is_symlink_file(path) && fs::real_path(path, real));
 }
 
+/// One spelling for all the paths of a file that need not exist yet.
+std::string placeOf(const std::string &path) {
+  llvm::SmallString<128> place;
+  const llvm::StringRef folder = llvm::sys::path::parent_path(path);
+  if (fs::real_path(folder.empty() ? "." : folder, place))
+    return path;
+  llvm::sys::path::append(place, llvm::sys::path::filename(path));
+  return place.str().str();
+}
+
 } // namespace
 
 Output::~Output() {
@@ -85,6 +95,22 @@ llvm::Error Output::commit() {
   return error ? cannotWrite(name, error) : llvm::Error::success();
 }
 
+llvm::Error writeFile(const std::string &path, llvm::ArrayRef<std::string> inputs,
+                      llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write) {
+  Output output(llvm::outs());
+  if (llvm::Error error = output.open(path))
+    return error;
+  const uint64_t start = output.stream().tell();
+  llvm::Error failure = write(output.stream());
+  if (failure && output.stream().tell() == start)
+    return failure;
+  if (failure && replacesAny(path, inputs))
+    return joinErrors(
+        std::move(failure),
+        llvm::make_error<Diagnostic>("'" + path + "' is also an input, and is left as it was"));
+  return joinErrors(std::move(failure), output.commit());
+}
+
 llvm::Error cannotWrite(const std::string &name, std::error_code error) {
   return llvm::make_error<Diagnostic>("cannot write " + name + ": " + error.message());
 }
@@ -93,8 +119,18 @@ bool replacesAny(const std::string &path, llvm::ArrayRef<std::string> files) {
   if (path.empty() || path == "-" || isStream(path))
     return false;
   return llvm::any_of(files, [&](const std::string &file) {
-    return file == path || fs::equivalent(file == "-" ? "/dev/stdin" : file, path);
+    return fs::equivalent(file == "-" ? "/dev/stdin" : file, path) ||
+           (!file.empty() && placeOf(file) == placeOf(path));
   });
+}
+
+llvm::Error requireDistinct(llvm::ArrayRef<std::string> outputs,
+                            llvm::ArrayRef<std::string> inputs) {
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (replacesAny(outputs[i], inputs) || replacesAny(outputs[i], outputs.take_front(i)))
+      return llvm::make_error<Diagnostic>("the output would replace '" + outputs[i] +
+                                          "', which this command also uses");
+  return llvm::Error::success();
 }
 
 } // namespace lanefit::cli

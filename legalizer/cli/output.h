@@ -3,6 +3,7 @@
 
 #include "legalizer/cli/program.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -16,6 +17,7 @@ class Output {
 public:
   /// Standard output, until `open` says otherwise.
   explicit Output(Console &console) : out(&console.out), failable(console.outFile) {}
+  explicit Output(llvm::raw_fd_ostream &standard) : out(&standard), failable(&standard) {}
   ~Output();
   Output(const Output &) = delete;
   Output &operator=(const Output &) = delete;
@@ -39,9 +41,17 @@ private:
   std::unique_ptr<llvm::raw_fd_ostream> file;
 };
 
+/// Lets `write` fill a file, or standard output for `-`. If it fails, what it wrote is kept, unless
+/// that is nothing or would replace one of the `inputs`.
+llvm::Error writeFile(const std::string &path, llvm::ArrayRef<std::string> inputs,
+                      llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write);
+
 llvm::Error cannotWrite(const std::string &name, std::error_code error);
 
 /// Whether writing to `path` would replace one of the files.
 bool replacesAny(const std::string &path, llvm::ArrayRef<std::string> files);
+/// Fails if one of the `outputs` would replace one of the `inputs`, or another output.
+llvm::Error requireDistinct(llvm::ArrayRef<std::string> outputs,
+                            llvm::ArrayRef<std::string> inputs);
 
 } // namespace lanefit::cli

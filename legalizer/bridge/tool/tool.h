@@ -3,6 +3,7 @@
 
 #include "lanefit/check.h"
 #include "lanefit/legalize.h"
+#include "legalizer/cli/program.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
@@ -36,6 +37,11 @@ struct Machine {
   unsigned optimization = 2;
   std::string architecture{}; ///< llc's `-march`.
 };
+
+// main.cpp
+
+/// Says what is wrong, if anything is, and then gives `status`.
+cli::Status report(llvm::Error errors, cli::Status status = cli::Status::Failed);
 
 // compile.cpp
 
@@ -74,9 +80,9 @@ llvm::Error compile(llvm::MemoryBufferRef file, const Machine &machine, Observer
 // translate.cpp. These write what they can even if they return errors about some functions.
 
 /// Writes a module as function text.
-llvm::Error importFile(llvm::MemoryBufferRef file, const std::string &output);
+llvm::Error importFile(llvm::raw_ostream &out, llvm::MemoryBufferRef file);
 /// Writes a module as IR in a target's types.
-llvm::Error legalizeFile(llvm::MemoryBufferRef file, const std::string &output,
+llvm::Error legalizeFile(llvm::raw_ostream &out, bool asBitcode, llvm::MemoryBufferRef file,
                          const Target &target, const Options &options);
 
 /// How to check, and where to keep the two DAGs of each step that does not pass.

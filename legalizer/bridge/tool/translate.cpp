@@ -21,17 +21,9 @@ std::string layoutOf(const DataModel &model) {
   return layout + "-i64:64-A" + std::to_string(model.stackSpace);
 }
 
-/// The file appears whole or not at all.
-llvm::Error write(const std::string &path, llvm::function_ref<void(llvm::raw_ostream &)> writer) {
-  return llvm::writeToOutput(path, [&](llvm::raw_ostream &out) {
-    writer(out);
-    return llvm::Error::success();
-  });
-}
-
 } // namespace
 
-llvm::Error importFile(llvm::MemoryBufferRef file, const std::string &output) {
+llvm::Error importFile(llvm::raw_ostream &out, llvm::MemoryBufferRef file) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module;
   if (llvm::Error error = readIR(file, context).moveInto(module))
@@ -39,12 +31,11 @@ llvm::Error importFile(llvm::MemoryBufferRef file, const std::string &output) {
   const DataModel model = dataModelOf(*module);
   Module imported;
   llvm::Error refused = importModule(*module, model, imported);
-  return joinErrors(std::move(refused), write(output, [&](llvm::raw_ostream &out) {
-                      writeText(out, imported, model);
-                    }));
+  writeText(out, imported, model);
+  return refused;
 }
 
-llvm::Error legalizeFile(llvm::MemoryBufferRef file, const std::string &output,
+llvm::Error legalizeFile(llvm::raw_ostream &out, bool asBitcode, llvm::MemoryBufferRef file,
                          const Target &target, const Options &options) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module;
@@ -54,12 +45,11 @@ llvm::Error legalizeFile(llvm::MemoryBufferRef file, const std::string &output,
     return error;
   llvm::Error refused = legalizeModule(*module, target, options);
   assert(!verifyModule(*module, &llvm::errs()));
-  return joinErrors(std::move(refused), write(output, [&](llvm::raw_ostream &out) {
-                      if (llvm::StringRef(output).ends_with(".bc"))
-                        WriteBitcodeToFile(*module, out);
-                      else
-                        module->print(out, nullptr);
-                    }));
+  if (asBitcode)
+    WriteBitcodeToFile(*module, out);
+  else
+    module->print(out, nullptr);
+  return refused;
 }
 
 } // namespace lanefit::tool
