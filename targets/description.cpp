@@ -17,6 +17,7 @@ constexpr unsigned MostBases = 16;
 constexpr uint32_t MostAlign = 1U << 16;
 constexpr uint32_t MostVScale = 1U << 16;
 constexpr uint32_t MostPointerBits = 1024;
+constexpr uint32_t MostConvention = 1023;
 
 using Item = const JsonValue &;
 
@@ -75,6 +76,13 @@ uint32_t readPointerBits(Item value) {
   return bits > 64 ? bits : value.powerOfTwo(8, 64);
 }
 
+uint32_t readVectorAlign(Item value) {
+  if (!value.isString())
+    return value.powerOfTwo(1, MostAlign);
+  value.choice({"element"});
+  return 0;
+}
+
 class DescriptionReader {
 public:
   llvm::Error readFile(const TargetFile &source, unsigned depth);
@@ -94,6 +102,7 @@ private:
   void readOperationRule(Item value);
   void readFeatures(Item list, OperationRule &rule);
   void readRoutines(Item value);
+  void readConventions(Item value);
   void readNodes(Item value);
 
   /// Notes which file set a value that `checkTypes` may complain of.
@@ -167,6 +176,7 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"operations",
        [&](Item v) { llvm::for_each(v.items(), [&](Item i) { readOperationRule(i); }); }},
       {"routines", [&](Item v) { readRoutines(v); }},
+      {"conventions", [&](Item v) { readConventions(v); }},
       {"nodes", [&](Item v) { readNodes(v); }},
   });
   result.name = std::move(name);
@@ -246,21 +256,25 @@ void DescriptionReader::readVScale(Item value) {
 void DescriptionReader::readAlign(Item value) {
   DataModel &model = result.model;
   value.read({{"scalar", [&](Item v) { model.scalarAlign = v.powerOfTwo(1, MostAlign); }},
-              {"vector", [&](Item v) { model.vectorAlign = v.powerOfTwo(1, MostAlign); }},
+              {"vector", [&](Item v) { model.vectorAlign = readVectorAlign(v); }},
               {"stack", [&](Item v) { model.stackAlign = v.powerOfTwo(1, MostAlign); }}});
 }
 
 void DescriptionReader::readC(Item value) {
   DataModel &model = result.model;
-  value.read({{"intBits", [&](Item v) { model.intBits = v.powerOfTwo(16, 64); }},
-              {"longBits", [&](Item v) { model.longBits = noted(v).powerOfTwo(32, 64); }},
-              {"longDouble",
-               [&](Item v) {
-                 v.choice({"f64", "f80", "f128", "ppcf128"});
-                 model.longDouble = Type::parse(v.string()).value_or(Type());
-               }},
-              {"compareBits", [&](Item v) { model.compareBits = v.powerOfTwo(8, 64); }},
-              {"extend32", [&](Item v) { model.extend32 = readExtension(v); }}});
+  value.read(
+      {{"intBits", [&](Item v) { model.intBits = v.powerOfTwo(16, 64); }},
+       {"longBits", [&](Item v) { model.longBits = noted(v).powerOfTwo(32, 64); }},
+       {"longDouble",
+        [&](Item v) {
+          v.choice({"f64", "f80", "f128", "ppcf128"});
+          model.longDouble = Type::parse(v.string()).value_or(Type());
+        }},
+       {"compareBits", [&](Item v) { model.compareBits = v.powerOfTwo(8, 64); }},
+       {"extend32", [&](Item v) { model.extend32 = readExtension(v); }},
+       {"int128",
+        [&](Item v) { result.int128ByReference = v.choice({"value", "reference"}) == 1; }},
+       {"half", [&](Item v) { result.halfAsInteger = v.choice({"float", "integer"}) == 1; }}});
 }
 
 void DescriptionReader::readOperationRule(Item value) {
@@ -325,6 +339,16 @@ void DescriptionReader::readRoutines(Item value) {
     } else {
       result.routines.push_back({NamePattern(key), true, symbol.string()});
     }
+  }
+}
+
+void DescriptionReader::readConventions(Item value) {
+  for (const auto &[key, number] : value.members()) {
+    const auto symbols = expandBraces(key);
+    if (!symbols)
+      number.fail("'" + key + "' is not a symbol, or a pattern for symbols");
+    for (const std::string &symbol : symbols.value_or(std::vector<std::string>()))
+      result.conventions.push_back({NamePattern(symbol), number.number(0, MostConvention)});
   }
 }
 

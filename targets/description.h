@@ -53,6 +53,12 @@ struct RoutineRule {
   std::string symbol; ///< Empty if the routine keeps its usual name.
 };
 
+/// The routines whose symbols match are called with one of LLVM's calling conventions.
+struct ConventionRule {
+  NamePattern pattern;
+  uint32_t number = 0;
+};
+
 /// In each list, a later entry overrides an earlier one.
 struct Description {
   std::string name;
@@ -73,6 +79,10 @@ struct Description {
   std::vector<OperationRule> operations;
   std::vector<OperationRule> calls; ///< Where a routine is preferred to inline code.
   std::vector<RoutineRule> routines;
+  std::vector<ConventionRule> conventions;
+  /// Routines take a 128-bit integer by its address, and return one in a vector register.
+  bool int128ByReference = false;
+  bool halfAsInteger = false; ///< Routines take and return an `f16` as its bits.
   std::vector<OwnNode> nodes;
   /// The file that last set each single value, by its JSON pointer.
   std::map<std::string, std::string, std::less<>> setBy;

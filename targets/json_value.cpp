@@ -129,6 +129,8 @@ bool JsonValue::expect(bool holds, const std::string &what) const {
 
 bool JsonValue::isNull() const { return json->is_null(); }
 
+bool JsonValue::isString() const { return json->is_string(); }
+
 bool JsonValue::isTrue() const { return json->is_boolean() && json->get<bool>(); }
 
 std::string JsonValue::string() const {

@@ -33,6 +33,7 @@ public:
 
   bool isNull() const;
   bool isTrue() const;
+  bool isString() const;
   std::string string() const;
   uint32_t number(uint32_t least, uint32_t most) const;
   uint32_t powerOfTwo(uint32_t least, uint32_t most) const;

@@ -183,6 +183,13 @@ std::optional<std::string_view> TargetSpec::routine(std::string_view usualName) 
   return isRare ? std::nullopt : std::optional(usualName);
 }
 
+uint32_t TargetSpec::convention(std::string_view symbol) const {
+  for (const ConventionRule &rule : llvm::reverse(source->conventions))
+    if (rule.pattern.matches(symbol))
+      return rule.number;
+  return 0;
+}
+
 const OwnNode *TargetSpec::ownNode(std::string_view nodeName) const {
   for (const OwnNode &node : source->nodes)
     if (node.name == nodeName)

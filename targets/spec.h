@@ -140,6 +140,8 @@ public:
   /// routine of that name exists at all is for the caller to know. Those that only some libraries
   /// have (`__*bitint*`, `__*divmod*` and `__aeabi_*`) are absent unless the file names them.
   std::optional<std::string_view> routine(std::string_view usualName) const;
+  /// LLVM's number for the calling convention of the routine with this symbol. Zero is C's.
+  uint32_t convention(std::string_view symbol) const;
   /// The description of a node of the target's own, if it has one.
   const OwnNode *ownNode(std::string_view nodeName) const;
 

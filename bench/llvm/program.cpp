@@ -1,6 +1,6 @@
 // The bridge beside LLVM's whole code generator, on one module. Neither time includes reading the
 // IR or writing it, and each is the best over the rounds.
-#include "legalizer/bridge/tool/tool.h"
+#include "bench/llvm/race.h"
 
 #include "lanefit/llvm.h"
 

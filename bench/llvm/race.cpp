@@ -1,7 +1,8 @@
 // Both legalizers get each block in turn, in the midst of LLVM's other passes, so that both start
 // equally cold. A block's time is its best over the rounds.
+#include "bench/llvm/race.h"
+
 #include "legalizer/bridge/tool/print.h"
-#include "legalizer/bridge/tool/tool.h"
 
 #include "lanefit/legalize.h"
 #include "lanefit/text.h"

@@ -11,9 +11,14 @@ target_link_libraries(lanefit_bridge
   PUBLIC $<BUILD_INTERFACE:lanefit_legalizer> $<INSTALL_INTERFACE:lanefit::lanefit> LLVMCore)
 set_target_properties(lanefit_bridge PROPERTIES OUTPUT_NAME lanefit-llvm EXPORT_NAME llvm)
 
+# What reads LLVM's back ends goes into the plugin and the program, but not into the library.
+file(GLOB sources CONFIGURE_DEPENDS subtarget/*.cpp)
+add_library(lanefit_subtarget OBJECT ${sources})
+target_link_libraries(lanefit_subtarget PRIVATE lanefit_bridge)
+
 # The plugin links nothing of LLVM, since it must use that of the program which loads it.
 add_library(lanefit_plugin MODULE plugin/plugin.cpp)
-foreach(layer dag targets legalizer bridge)
+foreach(layer dag targets legalizer bridge subtarget)
   target_sources(lanefit_plugin PRIVATE $<TARGET_OBJECTS:lanefit_${layer}>)
 endforeach()
 target_include_directories(lanefit_plugin
@@ -27,9 +32,10 @@ set_target_properties(lanefit_plugin PROPERTIES
 # lanefit-llvm runs LLVM's own code generator from its static libraries, and steps in around the
 # phases of SelectionDAG with the linker's --wrap option.
 file(GLOB sources CONFIGURE_DEPENDS tool/*.cpp)
-add_executable(lanefit_llvm ${sources})
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(lanefit_tool OBJECT ${sources})
 llvm_map_components_to_libnames(code_generator ${LLVM_TARGETS_TO_BUILD} irreader)
-target_link_libraries(lanefit_llvm PRIVATE lanefit_bridge lanefit_commands ${code_generator})
+target_link_libraries(lanefit_tool PUBLIC lanefit_bridge lanefit_commands ${code_generator})
 set(combine _ZN4llvm12SelectionDAG7CombineENS_12CombineLevelEPNS_)
 if(LLVM_VERSION_MAJOR GREATER_EQUAL 20)
   string(APPEND combine 14BatchAAResultsENS_15CodeGenOptLevelE)
@@ -44,11 +50,13 @@ foreach(symbol ${combine}
                _ZN4llvm12SelectionDAG8LegalizeEv
                _ZN4llvm18ScheduleDAGSDNodes3RunEPNS_12SelectionDAGEPNS_17MachineBasicBlockE
                _ZNK4llvm14TargetLowering11LowerCallToERNS0_16CallLoweringInfoE)
-  target_link_options(lanefit_llvm PRIVATE LINKER:--wrap=${symbol})
+  target_link_options(lanefit_tool INTERFACE LINKER:--wrap=${symbol})
 endforeach()
-target_link_options(lanefit_llvm PRIVATE LINKER:--as-needed,--gc-sections)
-target_compile_definitions(lanefit_llvm PRIVATE
+target_link_options(lanefit_tool INTERFACE LINKER:--as-needed,--gc-sections)
+target_compile_definitions(lanefit_tool PUBLIC
   LANEFIT_VERSION="${PROJECT_VERSION}" LANEFIT_COMBINE="${combine}")
+add_executable(lanefit_llvm tool/main.cpp)
+target_link_libraries(lanefit_llvm PRIVATE lanefit_tool lanefit_subtarget)
 set_target_properties(lanefit_llvm PROPERTIES OUTPUT_NAME lanefit-llvm)
 
 if(LANEFIT_INSTALL)

@@ -32,8 +32,9 @@ struct DataModel {
   uint32_t maxVScale = 1;
   /// A scalar access must be aligned to this or to its size, whichever is less.
   uint32_t scalarAlign = 1;
-  /// A vector access must be aligned to this or to its size, whichever is less. Each lane of a
-  /// gather, scatter or strided access counts as a scalar access.
+  /// A vector access must be aligned to this or to its size, whichever is less; if this is zero,
+  /// to the size of its element. Each lane of a gather, scatter or strided access counts as a
+  /// scalar access.
   uint32_t vectorAlign = 1;
   /// The alignment of the stack, and so the most that a new stack slot asks for.
   uint32_t stackAlign = 16;
@@ -90,7 +91,10 @@ struct DataModel {
   /// two that divides its size.
   uint64_t leastAlign(Type inMemory) const {
     const uint64_t size = inMemory.storeBytes();
-    return std::min<uint64_t>(inMemory.isVector() ? vectorAlign : scalarAlign, size & (~size + 1));
+    const uint64_t most = inMemory.isVector() ? vectorAlign : scalarAlign;
+    // The lowest bit of the two is the greatest power of two that divides both.
+    const uint64_t both = size | (most != 0 ? most : inMemory.element().storeBytes());
+    return both & (~both + 1);
   }
 };
 

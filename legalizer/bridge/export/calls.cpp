@@ -1,22 +1,10 @@
-// Calls, library routines, and the instructions that are kept with new operands.
+// Calls, and the instructions that are kept with new operands.
 #include "legalizer/bridge/export/exporter.h"
 
 #include "legalizer/bridge/export/signature.h"
 #include "legalizer/bridge/types.h"
 
-#include "llvm/IR/DebugInfoMetadata.h"
-
 namespace lanefit::bridge {
-namespace {
-
-llvm::AttributeSet attributesOf(const CalleeValue &value, llvm::LLVMContext &context) {
-  if (!value.type.isInt() || value.extension == Fill::Any)
-    return {};
-  return llvm::AttributeSet().addAttribute(
-      context, value.extension == Fill::Sign ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
-}
-
-} // namespace
 
 /// Takes the parts of one value from the front of `parts`.
 llvm::Value *Exporter::join(llvm::Type *type, Parts &parts) {
@@ -95,43 +83,6 @@ llvm::SmallVector<Held, 2> Exporter::resultsOf(llvm::Instruction &made) {
 void Exporter::takeParts(Value node, llvm::ArrayRef<Held> parts) {
   for (const Held &part : parts)
     at(node++) = part;
-}
-
-void Exporter::libcall(Value node) {
-  const Callee callee = graph->callee(node);
-  Parts parts = graph->operands(node).drop_front(has((*graph)[node].flags, Flags::Strict) ? 1 : 0);
-  Values args;
-  llvm::SmallVector<llvm::Type *, 4> taken;
-  llvm::SmallVector<llvm::AttributeSet, 4> attributes;
-  for (const CalleeValue &param : callee.params) {
-    args.push_back(join(taken.emplace_back(irType(param.type)), parts));
-    attributes.push_back(attributesOf(param, context));
-  }
-  llvm::SmallVector<llvm::Type *, 2> given;
-  for (const CalleeValue &value : callee.results)
-    given.push_back(irType(value.type));
-  const CalleeValue only = given.size() == 1 ? callee.results[0] : CalleeValue();
-
-  // A function of the module's own that has the routine's name is not the routine.
-  llvm::GlobalValue *namesake = program.module.getNamedValue(callee.name);
-  if (namesake && namesake->hasLocalLinkage())
-    namesake->setName(callee.name + ".local");
-  llvm::FunctionType *type = llvm::FunctionType::get(resultOf(given, context), taken, false);
-  llvm::CallInst *made = ir.CreateCall(program.module.getOrInsertFunction(callee.name, type), args);
-  made->setAttributes(
-      llvm::AttributeList::get(context, {}, attributesOf(only, context), attributes));
-  made->setDoesNotThrow();
-  if (function->hasFnAttribute(llvm::Attribute::StrictFP))
-    made->addFnAttr(llvm::Attribute::StrictFP);
-  // The verifier wants a location on a call that could be inlined.
-  if (!made->getDebugLoc() && function->getSubprogram())
-    made->setDebugLoc(llvm::DILocation::get(context, 0, 0, function->getSubprogram()));
-
-  llvm::SmallVector<Held, 2> results;
-  for (unsigned i = 0; i < given.size(); ++i)
-    split(given.size() == 1 ? made : ir.CreateExtractValue(made, i), callee.results[i].extension,
-          results);
-  takeParts(node, results);
 }
 
 void Exporter::bulk(Value node) {

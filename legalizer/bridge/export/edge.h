@@ -23,6 +23,7 @@ public:
   Edges(Target target, const llvm::DataLayout &layout, uint32_t vscale)
       : target(std::move(target)), layout(layout), vscale(vscale) {}
 
+  const TargetSpec &spec() const { return target.spec(); }
   /// The IR types of the parts of all members of a type, which the target must be able to hold.
   llvm::SmallVector<llvm::Type *, 4> carriersOf(llvm::Type *type);
   /// The value that `parts` carry. They have the types that `carriersOf` gives.

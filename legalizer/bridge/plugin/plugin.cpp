@@ -1,11 +1,14 @@
-// The pass plugin: `opt -passes='lanefit<TARGET>'`, or the end of any pipeline that is given
-// `-lanefit-target=TARGET`.
+// The pass plugin: `opt -passes='lanefit<TARGET>'`, and the end of every default pipeline. There
+// `-lanefit-target=TARGET` names the target. With no name it is the module's own subtarget.
 #include "lanefit/llvm.h"
+
+#include "legalizer/bridge/subtarget/subtarget.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Target/TargetMachine.h"
 
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Plugins/PassPlugin.h"
@@ -23,18 +26,27 @@ cl::opt<std::string> targetOption("lanefit-target", cl::value_desc("TARGET"),
                                   cl::desc("Legalize for a built-in lanefit target or a file"));
 // NOLINTEND(bugprone-throwing-static-initialization)
 
+llvm::Expected<Target> ownTarget(const llvm::Module &module) {
+  const std::string triple = llvm::Triple(module.getTargetTriple()).str();
+  auto machine = subtarget::machineFor(triple.empty() ? LLVM_DEFAULT_TARGET_TRIPLE : triple);
+  llvm::Expected<Target> target =
+      machine ? subtarget::targetOf(module, **machine) : machine.takeError();
+  if (target)
+    return target;
+  return llvm::handleErrors(target.takeError(), [](const Diagnostic &error) {
+    return llvm::make_error<Diagnostic>(
+        error.text + "; pass -lanefit-target=TARGET, after -mllvm if this is clang");
+  });
+}
+
 /// Loads its target only when it runs, since only then is there a context to report to.
 struct NamedTargetPass : llvm::PassInfoMixin<NamedTargetPass> {
   explicit NamedTargetPass(llvm::StringRef targetName) : targetName(targetName) {}
   static bool isRequired() { return true; }
 
   llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager &analyses) const {
-    if (targetName.empty()) {
-      module.getContext().emitError("lanefit: no target is named; pass -lanefit-target=TARGET, "
-                                    "after -mllvm if this is clang");
-      return llvm::PreservedAnalyses::all();
-    }
-    llvm::Expected<Target> target = Target::load(targetName);
+    llvm::Expected<Target> target =
+        targetName.empty() ? ownTarget(module) : Target::load(targetName);
     if (!target) {
       module.getContext().emitError("lanefit: " + toString(target.takeError()));
       return llvm::PreservedAnalyses::all();
@@ -58,8 +70,7 @@ bool parsePass(llvm::StringRef name, llvm::ModulePassManager &passes,
 void registerPass(llvm::PassBuilder &builder) {
   builder.registerPipelineParsingCallback(parsePass);
   builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager &passes, auto...) {
-    if (!targetOption.empty())
-      passes.addPass(NamedTargetPass(targetOption));
+    passes.addPass(NamedTargetPass(targetOption));
   });
 }
 

@@ -1,190 +1,28 @@
-#include "legalizer/bridge/tool/describe.h"
-
+// `--write-target`, and the target of a module for which none is named.
 #include "legalizer/bridge/tool/tool.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "legalizer/bridge/subtarget/subtarget.h"
+
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/SelectionDAG.h"
-#include "llvm/CodeGen/TargetFrameLowering.h"
-#include "llvm/CodeGen/TargetLowering.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Support/JSON.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Target/TargetMachine.h"
 
-#include <map>
-
-using namespace llvm;
-
 namespace lanefit::tool {
-namespace {
 
-std::string nameOf(EVT type) { return type.getEVTString(); }
-
-const char *nameOf(TargetLowering::BooleanContent contents) {
-  if (contents == TargetLowering::UndefinedBooleanContent)
-    return "low-bit-only";
-  return contents == TargetLowering::ZeroOrOneBooleanContent ? "zero-or-one" : "zero-or-all-ones";
+void describe(llvm::raw_ostream &out, const llvm::SelectionDAG &dag) {
+  subtarget::write(out, llvm::cantFail(subtarget::describe(
+                            dag.getTarget(), dag.getMachineFunction().getFunction())));
 }
 
-class Describer {
-public:
-  explicit Describer(const SelectionDAG &dag)
-      : dag(dag), lowering(dag.getTargetLoweringInfo()), layout(dag.getDataLayout()) {
-    append_range(types, MVT::integer_valuetypes());
-    append_range(types, MVT::fp_valuetypes());
-    append_range(types, MVT::vector_valuetypes());
-    erase_if(types, [](MVT type) { return !lanefit::Type::parse(nameOf(type)); });
-    copy_if(types, std::back_inserter(legal), [&](MVT type) { return lowering.isTypeLegal(type); });
-  }
-
-  json::Object description() const {
-    const MVT pointer = lowering.getPointerTy(layout);
-    const TargetSubtargetInfo &subtarget = dag.getSubtarget();
-    json::Object target{
-        {"version", 1},
-        {"name", dag.getTarget().getTargetTriple().str()},
-        {"kind", "instructions"},
-        {"endian", layout.isBigEndian() ? "big" : "little"},
-        {"pointerBits", pointerBits()},
-        {"stackSpace", layout.getAllocaAddrSpace()},
-        {"legal", json::Array(map_range(legal, [](MVT type) { return nameOf(type); }))},
-        {"prefer", preferences()},
-        {"booleans", json::Object{{"scalar", nameOf(lowering.getBooleanContents(false, false))},
-                                  {"vector", nameOf(lowering.getBooleanContents(true, false))}}},
-        {"compareResult", compareResults()},
-        {"shiftAmount", legalInteger(lowering.getShiftAmountTy(pointer, layout))},
-        {"index", legalInteger(lowering.getVectorIdxTy(layout))},
-        {"align", json::Object{{"scalar", leastAlign(false)},
-                               {"vector", leastAlign(true)},
-                               {"stack", subtarget.getFrameLowering()->getStackAlign().value()}}}};
-    describeOperations(target);
-    describeLibrary(target, dag);
-    if (any_of(legal, [](MVT type) { return type.isScalableVector(); }))
-      target["vscale"] = vscale();
-    return target;
-  }
-
-private:
-  std::string legalInteger(EVT type) const {
-    while (!lowering.isTypeLegal(type))
-      type = lowering.getTypeToTransformTo(*dag.getContext(), type);
-    return nameOf(type);
-  }
-
-  json::Object pointerBits() const {
-    constexpr unsigned UsualSpaces = 300;
-    json::Object widths;
-    for (unsigned space = 0; space < UsualSpaces; ++space) {
-      const unsigned bits = layout.getPointerSizeInBits(space);
-      const bool isInteger = lowering.isTypeLegal(EVT::getIntegerVT(*dag.getContext(), bits));
-      if (space == 0 || (bits != layout.getPointerSizeInBits(0) && (isInteger || bits > 64)))
-        widths[std::to_string(space)] = bits;
-    }
-    return widths;
-  }
-
-  json::Array preferences() const {
-    std::map<std::string, json::Array> byAction;
-    for (const MVT type : types) {
-      if (!type.isVector() || !type.isPow2VectorType() || lowering.isTypeLegal(type))
-        continue;
-      const auto action = lowering.getPreferredVectorAction(type);
-      if (action == TargetLowering::TypeWidenVector)
-        byAction["widen"].push_back(nameOf(type));
-      else if (action == TargetLowering::TypeSplitVector)
-        byAction["split"].push_back(nameOf(type));
-    }
-    json::Array entries;
-    for (auto &[action, names] : byAction)
-      entries.push_back(json::Object{{"action", action}, {"types", std::move(names)}});
-    return entries;
-  }
-
-  json::Object compareResults() const {
-    const auto resultOf = [&](MVT type) {
-      return lowering.getSetCCResultType(layout, *dag.getContext(), type);
-    };
-    json::Object results{{"scalar", legalInteger(resultOf(lowering.getPointerTy(layout)))}};
-    for (const MVT type : legal)
-      if (type.isVector() && type.getScalarSizeInBits() > 1)
-        results[type.isScalableVector() ? "scalable" : "fixed"] =
-            resultOf(type).getScalarSizeInBits() == 1 ? "i1" : "same-width";
-    return results;
-  }
-
-  /// The least alignment with which every legal scalar, or every legal vector, can be accessed.
-  uint64_t leastAlign(bool ofVectors) const {
-    Align least;
-    for (const MVT type : legal)
-      while (type.isVector() == ofVectors && least < type.getStoreSize().getKnownMinValue() &&
-             !lowering.allowsMemoryAccess(*dag.getContext(), layout, type, 0, least))
-        least = Align(least.value() * 2);
-    return least.value();
-  }
-
-  void describeOperations(json::Object &target) const {
-    unsigned widest = 0;
-    for (const MVT type : legal)
-      if (type.isScalarInteger())
-        widest = std::max<unsigned>(widest, type.getFixedSizeInBits());
-    const unsigned most = lowering.getMaxAtomicSizeInBitsSupported();
-    const ISD::NodeType extension = lowering.getExtendForAtomicCmpSwapArg();
-    target["maxAtomicBits"] = std::min(most, widest);
-    target["minAtomicBits"] = std::max(std::min(lowering.getMinCmpXchgSizeInBits(), most), 8U);
-    target["atomicExpected"] = extension == ISD::SIGN_EXTEND   ? "sign"
-                               : extension == ISD::ZERO_EXTEND ? "zero"
-                                                               : "any";
-    json::Array rules = tool::describeOperations(dag, legal, std::min(most, widest));
-    // A back end that says nothing is taken to have atomics of any width.
-    if (most == 2 * widest) {
-      target["pairAtomicBits"] = most;
-      rules.push_back(json::Object{{"has", "AtomicCmpSwapPair"}, {"types", "i" + utostr(widest)}});
-    }
-    target["operations"] = std::move(rules);
-  }
-
-  json::Object vscale() const {
-    const Attribute range =
-        dag.getMachineFunction().getFunction().getFnAttribute(Attribute::VScaleRange);
-    const bool isRiscV = dag.getTarget().getTargetTriple().isRISCV();
-    const unsigned usualMost = isRiscV ? 1024 : 16;
-    if (!range.isValid())
-      return json::Object{{"min", isRiscV ? 2 : 1}, {"max", usualMost}};
-    return json::Object{{"min", range.getVScaleRangeMin()},
-                        {"max", range.getVScaleRangeMax().value_or(usualMost)}};
-  }
-
-  const SelectionDAG &dag;
-  const TargetLowering &lowering;
-  const DataLayout &layout;
-  std::vector<MVT> types;
-  std::vector<MVT> legal;
-};
-
-} // namespace
-
-void describe(raw_ostream &out, const SelectionDAG &dag) {
-  // One line for each key, and for each rule.
-  const json::Object description = Describer(dag).description();
-  std::map<StringRef, const json::Value *> sorted;
-  for (const auto &[key, value] : description)
-    sorted[key] = &value;
-  ListSeparator keys(",");
-  out << '{';
-  for (const auto &[key, value] : sorted) {
-    out << keys << "\n  \"" << key << "\": ";
-    const json::Array *rules = value->getAsArray();
-    if (!rules || rules->empty() || !rules->front().getAsObject()) {
-      out << *value;
-      continue;
-    }
-    ListSeparator lines(",");
-    out << '[';
-    for (const json::Value &rule : *rules)
-      out << lines << "\n    " << rule;
-    out << "\n  ]";
-  }
-  out << "\n}\n";
+llvm::Expected<Target> ownTarget(llvm::MemoryBufferRef file, const Machine &machine) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module;
+  if (llvm::Error error = readIR(file, context).moveInto(module))
+    return error;
+  auto backEnd = createMachine(llvm::Triple(module->getTargetTriple()).str(), machine);
+  return backEnd ? subtarget::targetOf(*module, **backEnd) : backEnd.takeError();
 }
 
 } // namespace lanefit::tool

@@ -22,6 +22,7 @@ namespace {
 constexpr const char *Overview = R"(lanefit for LLVM IR, as text or bitcode
 
   lanefit-llvm --legalize=TARGET FILE   the module as IR that computes only in the target's types
+  lanefit-llvm --legalize FILE          the same for the subtarget that the module is compiled for
   lanefit-llvm --import FILE            the module as lanefit's function text
   lanefit-llvm --check [llc flags] FILE a verdict on each step that LLVM takes with each DAG
   lanefit-llvm [llc flags] FILE         each block's DAG before and after LLVM's type legalizer
@@ -35,8 +36,9 @@ struct Arguments {
   cl::opt<std::string> output{"o", cl::value_desc("FILE"), cl::init("-"), cl::cat(own),
                               cl::desc("Where to write; FILE.bc gets bitcode from --legalize")};
   cl::opt<bool> import{"import", cl::desc("Write the module as function text"), cl::cat(own)};
-  cl::opt<std::string> legalize{"legalize", cl::value_desc("TARGET"), cl::cat(own),
-                                cl::desc("Legalize for a built-in target or a target file")};
+  cl::opt<std::string> legalize{
+      "legalize", cl::value_desc("TARGET"), cl::ValueOptional, cl::cat(own),
+      cl::desc("Legalize for a built-in target, a target file, or the module's subtarget")};
   cl::opt<uint32_t> unrollLimit{
       "unroll-limit", cl::value_desc("N"), cl::init(programOptions().unrollLimit), cl::cat(own),
       cl::desc("Use a loop for an operation of more than about N nodes; 0 only where one must")};
@@ -45,15 +47,11 @@ struct Arguments {
   tool::CheckCommand check{own};
   cl::opt<std::string> targetFile{"write-target", cl::value_desc("FILE.json"), cl::cat(own),
                                   cl::desc("Also write a target file for the first function")};
-  cl::opt<bool> race{"race", cl::desc("Time LLVM beside lanefit; with --legalize, on FILE"),
-                     cl::cat(own)};
-  cl::opt<unsigned> rounds{"rounds", cl::desc("Rounds of the race"), cl::init(3), cl::cat(own)};
 
   std::vector<std::string> inputs() const {
     return files.empty() ? std::vector<std::string>{"-"}
                          : std::vector<std::string>(files.begin(), files.end());
   }
-  unsigned heats() const { return std::max(rounds.getValue(), 1U); }
 };
 
 Status wrongUsage(const char *text) {
@@ -95,14 +93,13 @@ llvm::Error dump(llvm::MemoryBufferRef file, const tool::Machine &machine,
 
 llvm::Error legalize(llvm::raw_ostream &out, llvm::MemoryBufferRef file,
                      const tool::Machine &machine, const Arguments &arguments) {
-  llvm::Expected<Target> target = Target::load(arguments.legalize);
+  llvm::Expected<Target> target = arguments.legalize.empty() ? tool::ownTarget(file, machine)
+                                                             : Target::load(arguments.legalize);
   if (!target)
     return target.takeError();
   Options options = programOptions();
   options.unrollLimit = arguments.unrollLimit;
   options.vscale = arguments.vscale;
-  if (arguments.race)
-    return tool::raceProgram(out, file, machine, *target, options, arguments.heats());
   return tool::legalizeFile(out, llvm::StringRef(arguments.output).ends_with(".bc"), file, *target,
                             options);
 }
@@ -110,12 +107,10 @@ llvm::Error legalize(llvm::raw_ostream &out, llvm::MemoryBufferRef file,
 Status run(const Arguments &arguments, const tool::Machine &machine) {
   const bool legalizes = arguments.legalize.getNumOccurrences() != 0;
   const bool checks = arguments.check.isWanted();
-  if (arguments.import + checks + (legalizes || arguments.race) > 1)
+  if (arguments.import + checks + legalizes > 1)
     return wrongUsage("give only one of --legalize, --import and --check");
-  if (!arguments.targetFile.empty() && (arguments.import || checks || legalizes || arguments.race))
+  if (!arguments.targetFile.empty() && (arguments.import || checks || legalizes))
     return wrongUsage("--write-target goes with none of --legalize, --import and --check");
-  if (arguments.race && !legalizes)
-    return report(tool::race(llvm::outs(), arguments.heats()));
   const std::vector<std::string> inputs = arguments.inputs();
   if (checks)
     return arguments.check.run(inputs, arguments.output, machine);
@@ -123,8 +118,7 @@ Status run(const Arguments &arguments, const tool::Machine &machine) {
     return wrongUsage("only --check takes several files");
   // Legalized IR is the same program, and so it alone may take the place of its input.
   const std::string &kept = legalizes ? arguments.legalize.getValue() : inputs[0];
-  if (llvm::Error error = cli::requireDistinct({arguments.output, arguments.targetFile},
-                                               {kept, arguments.race ? inputs[0] : kept}))
+  if (llvm::Error error = cli::requireDistinct({arguments.output, arguments.targetFile}, {kept}))
     return report(std::move(error), Status::Usage);
   const auto file = llvm::MemoryBuffer::getFileOrSTDIN(inputs[0]);
   if (!file)
@@ -137,22 +131,6 @@ Status run(const Arguments &arguments, const tool::Machine &machine) {
 }
 
 } // namespace
-
-Status tool::report(llvm::Error errors, Status status) {
-  if (!errors)
-    return Status::Ok;
-  llvm::handleAllErrors(
-      std::move(errors),
-      [](const Diagnostic &error) {
-        llvm::errs() << "lanefit-llvm: error: " << error.text << '\n';
-        if (!error.note.empty())
-          llvm::errs() << "note: " << error.note << '\n';
-      },
-      [](const llvm::ErrorInfoBase &error) {
-        llvm::errs() << "lanefit-llvm: error: " << error.message() << '\n';
-      });
-  return status;
-}
 
 int main(int argc, char **argv) {
   Arguments arguments;

@@ -38,7 +38,7 @@ struct Machine {
   std::string architecture{}; ///< llc's `-march`.
 };
 
-// main.cpp
+// report.cpp
 
 /// Says what is wrong, if anything is, and then gives `status`.
 cli::Status report(llvm::Error errors, cli::Status status = cli::Status::Failed);
@@ -97,13 +97,7 @@ llvm::Expected<Verdict> checkFile(llvm::raw_ostream &out, llvm::MemoryBufferRef 
 
 /// Writes a target file for the subtarget that a DAG belongs to.
 void describe(llvm::raw_ostream &out, const llvm::SelectionDAG &dag);
-
-// bench/llvm
-
-/// Times both legalizers on the project's workloads, and prints a table.
-llvm::Error race(llvm::raw_ostream &out, unsigned rounds);
-/// Times the bridge on a module, beside LLVM's whole code generator.
-llvm::Error raceProgram(llvm::raw_ostream &out, llvm::MemoryBufferRef file, const Machine &machine,
-                        const Target &target, const Options &options, unsigned rounds);
+/// The target that LLVM would compile a module for.
+llvm::Expected<Target> ownTarget(llvm::MemoryBufferRef file, const Machine &machine);
 
 } // namespace lanefit::tool

@@ -1,5 +1,5 @@
 // Which operations a subtarget has. It has those that its back end marks as legal or lowers itself.
-#include "legalizer/bridge/tool/describe.h"
+#include "legalizer/bridge/subtarget/parts.h"
 
 #include "dag/signature.h"
 #include "legalizer/bridge/operations.h"
@@ -11,7 +11,7 @@
 
 #include <map>
 
-namespace lanefit::tool {
+namespace lanefit::subtarget {
 namespace {
 
 using llvm::MVT;
@@ -22,15 +22,15 @@ namespace json = llvm::json;
 std::string nameOf(llvm::EVT type) { return type.getEVTString(); }
 
 /// LLVM's number for each of its generic opcodes, by the name in dumps.
-llvm::StringMap<unsigned> opcodeNumbers(const llvm::SelectionDAG &dag) {
+llvm::StringMap<unsigned> opcodeNumbers() {
+  const llvm::EVT chain = MVT::Other;
   struct Probe : llvm::SDNode {
     Probe(unsigned opcode, llvm::SDVTList types) : SDNode(opcode, 0, {}, types) {}
   };
   llvm::StringMap<unsigned> numbers;
   // The opcodes before this one are leaves and intrinsics, whose names depend on their contents.
   for (unsigned opcode = ISD::UNDEF; opcode < ISD::BUILTIN_OP_END; ++opcode)
-    numbers.try_emplace(Probe(opcode, dag.getEntryNode()->getVTList()).getOperationName(&dag),
-                        opcode);
+    numbers.try_emplace(Probe(opcode, {&chain, 1}).getOperationName(), opcode);
   // The first has no name in dumps, and the second names whatever else has none.
   numbers["arith_fence"] = ISD::ARITH_FENCE;
   numbers.erase("<<Unknown DAG Node>>");
@@ -94,9 +94,9 @@ bool isLegalByNeglect(Op op, Type type) {
 
 class OperationDescriber {
 public:
-  OperationDescriber(const llvm::SelectionDAG &dag, llvm::ArrayRef<MVT> legal, unsigned atomicBits)
-      : dag(dag), lowering(dag.getTargetLoweringInfo()), legal(legal), atomicBits(atomicBits),
-        numbers(opcodeNumbers(dag)) {}
+  OperationDescriber(const Subtarget &subtarget, llvm::ArrayRef<MVT> legal, unsigned atomicBits)
+      : subtarget(subtarget), lowering(subtarget.lowering), legal(legal), atomicBits(atomicBits),
+        numbers(opcodeNumbers()) {}
 
   json::Array run() {
     for (const MVT type : legal) {
@@ -157,7 +157,7 @@ private:
 
   /// Updates are ruled out on IR, before there is a DAG, so the back end is shown one.
   bool hasUpdate(llvm::AtomicRMWInst::BinOp update, MVT type) const {
-    auto &function = const_cast<llvm::Function &>(dag.getMachineFunction().getFunction());
+    auto &function = const_cast<llvm::Function &>(subtarget.function);
     llvm::BasicBlock *scratch = llvm::BasicBlock::Create(function.getContext(), "", &function);
     llvm::IRBuilder<> ir(scratch);
     llvm::AtomicRMWInst *probe =
@@ -195,9 +195,13 @@ private:
       return hasAtomic(op, opcode, type);
     // A back end with no masks does not trouble to rule out masked accesses.
     if (row.shape == Shape::Memory && action == TargetLowering::Legal)
-      return lowering.isTypeLegal(
-          llvm::EVT::getVectorVT(*dag.getContext(), MVT::i1, type.getVectorElementCount()));
+      return lowering.isTypeLegal(llvm::EVT::getVectorVT(subtarget.function.getContext(), MVT::i1,
+                                                         type.getVectorElementCount()));
     switch (opcode) {
+    case ISD::SDIV:
+    case ISD::SREM:
+      // BPF lowers these itself only to report that it cannot.
+      return subtarget.triple.isBPF() ? action == TargetLowering::Legal : isDone(opcode, type);
     case ISD::MUL:
       return isDone(opcode, type) || (!type.isVector() && isDone(ISD::UMUL_LOHI, type));
     case ISD::SETCC:
@@ -281,7 +285,7 @@ private:
     }
   }
 
-  const llvm::SelectionDAG &dag;
+  const Subtarget &subtarget;
   const TargetLowering &lowering;
   llvm::ArrayRef<MVT> legal;
   unsigned atomicBits;
@@ -292,9 +296,9 @@ private:
 
 } // namespace
 
-json::Array describeOperations(const llvm::SelectionDAG &dag, llvm::ArrayRef<MVT> legal,
-                               unsigned atomicBits) {
-  return OperationDescriber(dag, legal, atomicBits).run();
+json::Array operationsOf(const Subtarget &subtarget, llvm::ArrayRef<MVT> legal,
+                         unsigned atomicBits) {
+  return OperationDescriber(subtarget, legal, atomicBits).run();
 }
 
-} // namespace lanefit::tool
+} // namespace lanefit::subtarget

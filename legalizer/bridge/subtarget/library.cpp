@@ -1,8 +1,8 @@
 // A subtarget's C types, and its library routines.
-#include "legalizer/bridge/tool/describe.h"
+#include "legalizer/bridge/subtarget/parts.h"
 
 #include "dag/semantics/routines.h"
-#include "legalizer/bridge/tool/tool.h"
+#include "legalizer/bridge/subtarget/subtarget.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/TargetLowering.h"
@@ -13,7 +13,7 @@
 #include <map>
 #include <set>
 
-namespace lanefit::tool {
+namespace lanefit::subtarget {
 namespace {
 
 namespace json = llvm::json;
@@ -47,7 +47,7 @@ Names symbolsOf(const llvm::TargetLowering &lowering) {
 
 /// Empty if LLVM lacks the back end.
 Names symbolsOf(llvm::StringRef triple) {
-  auto machine = expectedToStdOptional(createMachine(triple, {}));
+  auto machine = expectedToStdOptional(machineFor(triple));
   if (!machine)
     return {};
   llvm::LLVMContext context;
@@ -81,8 +81,18 @@ bool isSameRoutine(const eval::Routine &usual, const std::optional<eval::Routine
   return own->form == usual.form && own->op == usual.op && own->operandType == usual.operandType;
 }
 
-json::Object routinesOf(const llvm::TargetLowering &lowering, const DataModel &model) {
-  const Names own = symbolsOf(lowering);
+/// LLVM takes both results of a combined division from registers on AVR, under the names of the
+/// routines that elsewhere store the remainder. They are then ARM's routines, renamed.
+void renameCombinedDivisions(json::Object &routines) {
+  for (const std::string sign : {"", "u"}) {
+    routines["__aeabi_" + sign + "idivmod"] = "__" + sign + "divmodsi4";
+    for (const char *mode : {"qi4", "hi4", "si4"})
+      routines.erase("__" + sign + "divmod" + mode);
+  }
+}
+
+json::Object routinesOf(const Subtarget &subtarget, const DataModel &model) {
+  const Names own = symbolsOf(subtarget.lowering);
   const Names usual = usualSymbols();
   const std::set<std::string> isOwn(own.begin(), own.end());
   const std::set<std::string> isUsual(usual.begin(), usual.end());
@@ -99,28 +109,61 @@ json::Object routinesOf(const llvm::TargetLowering &lowering, const DataModel &m
     else if (known && isNew)
       routines[symbol] = true;
   }
+  if (subtarget.triple.getArch() == llvm::Triple::avr)
+    renameCombinedDivisions(routines);
   return routines;
+}
+
+/// The routines that are not called as C's functions are, of which `sin` is one.
+json::Object conventionsOf(const llvm::TargetLowering &lowering) {
+  const llvm::CallingConv::ID usual = lowering.getLibcallCallingConv(llvm::RTLIB::SIN_F32);
+  const Names symbols = symbolsOf(lowering);
+  json::Object conventions;
+  for (unsigned call = 0; call < symbols.size(); ++call) {
+    if (symbols[call].empty())
+      continue;
+    const auto own = lowering.getLibcallCallingConv(static_cast<llvm::RTLIB::Libcall>(call));
+    if (own != usual && own != llvm::CallingConv::C)
+      conventions[symbols[call]] = own;
+  }
+  return conventions;
+}
+
+/// Without registers for halves, LLVM passes their bits, unless the back end makes the call itself.
+/// Apple's library for x86 is older than those registers.
+bool passesHalfAsInteger(const Subtarget &subtarget) {
+  const llvm::TargetLowering &lowering = subtarget.lowering;
+  if (lowering.isTypeLegal(llvm::MVT::f16))
+    return subtarget.triple.isX86() && subtarget.triple.isOSDarwin();
+  return !lowering.isOperationCustom(llvm::ISD::FP16_TO_FP, llvm::MVT::f32);
 }
 
 } // namespace
 
-void describeLibrary(json::Object &target, const llvm::SelectionDAG &dag) {
-  const llvm::Triple &triple = dag.getTarget().getTargetTriple();
-  const llvm::TargetLowering &lowering = dag.getTargetLoweringInfo();
+void describeLibrary(json::Object &target, const Subtarget &subtarget) {
+  const llvm::Triple &triple = subtarget.triple;
+  const llvm::TargetLowering &lowering = subtarget.lowering;
+  const llvm::TargetLibraryInfoImpl functions(triple);
+  const llvm::TargetLibraryInfo library(functions);
   DataModel model;
-  model.intBits = dag.getLibInfo().getIntSize();
+  model.intBits = library.getIntSize();
   model.longBits =
-      triple.isOSWindows() ? 32 : std::max(32U, dag.getDataLayout().getPointerSizeInBits());
+      triple.isOSWindows() ? 32 : std::max(32U, subtarget.layout.getPointerSizeInBits());
   model.longDouble = *Type::parse(longDoubleOf(triple));
-  const bool extendsUnsignedBySign =
-      dag.getLibInfo().getExtAttrForI32Param(false) == llvm::Attribute::SExt;
+  const bool extendsUnsignedBySign = library.getExtAttrForI32Param(false) == llvm::Attribute::SExt;
   target["c"] = json::Object{
       {"intBits", model.intBits},
       {"longBits", model.longBits},
       {"longDouble", model.longDouble.str()},
       {"compareBits", llvm::MVT(lowering.getCmpLibcallReturnType()).getFixedSizeInBits()},
-      {"extend32", extendsUnsignedBySign ? "sign" : "by-type"}};
-  target["routines"] = routinesOf(lowering, model);
+      {"extend32", extendsUnsignedBySign ? "sign" : "by-type"},
+      {"int128",
+       triple.isOSWindows() && triple.getArch() == llvm::Triple::x86_64 ? "reference" : "value"},
+      {"half", passesHalfAsInteger(subtarget) ? "integer" : "float"}};
+  // LLVM names routines for BPF, but refuses to call them, since a program links no library.
+  target["routines"] = triple.isBPF() ? json::Object{{"*", nullptr}} : routinesOf(subtarget, model);
+  if (json::Object conventions = conventionsOf(lowering); !conventions.empty())
+    target["conventions"] = std::move(conventions);
 }
 
-} // namespace lanefit::tool
+} // namespace lanefit::subtarget
