@@ -169,6 +169,11 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"vscale", [&](Item v) { readVScale(v); }},
       {"align", [&](Item v) { readAlign(v); }},
       {"c", [&](Item v) { readC(v); }},
+      {"strictRoutines",
+       [&](Item v) {
+         result.strictRoutines = static_cast<StrictRoutines>(v.choice({"hardware", "math", "all"}));
+       }},
+      {"threads", [&](Item v) { result.hasOneThread = v.choice({"many", "one"}) == 1; }},
       {"maxAtomicBits", [&](Item v) { result.maxAtomicBits = noted(v).powerOfTwo(0, 256); }},
       {"minAtomicBits", [&](Item v) { result.minAtomicBits = noted(v).powerOfTwo(8, 256); }},
       {"pairAtomicBits", [&](Item v) { result.pairAtomicBits = noted(v).powerOfTwo(0, 512); }},

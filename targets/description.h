@@ -71,6 +71,8 @@ struct Description {
   bool fixedMasks = false;   ///< Comparing fixed vectors gives `i1` lanes, not lanes as wide.
   bool scalableMasks = true; ///< The same for scalable ones.
   bool logicalBooleans = false;
+  bool hasOneThread = false;
+  StrictRoutines strictRoutines = StrictRoutines::Hardware;
   bool isExact = false; ///< The file lists just what the machine has instructions for.
   Type shiftAmount;     ///< None for the type that is shifted.
   uint32_t maxAtomicBits = 0;

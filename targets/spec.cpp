@@ -50,7 +50,8 @@ Features OperationRule::dispensed() const {
 TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       minAtomicBits(source->minAtomicBits), pairAtomicBits(source->pairAtomicBits),
-      logicalBooleans(source->logicalBooleans), source(std::move(source)) {
+      logicalBooleans(source->logicalBooleans), strictRoutines(source->strictRoutines),
+      source(std::move(source)) {
   const auto enter = [&](Type type, size_t row) {
     size_t slot = firstSlot(type);
     while (slotTypes[slot])
@@ -75,6 +76,18 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
   tabulateParts();
   model.wordBytes = narrowestAccess() / 8;
   model.atomicBytes = minAtomicBits / 8;
+  const uint32_t merged = std::max(model.wordBytes, model.atomicBytes);
+  if (model.wordBytes > 1 && !description().hasOneThread && updatesAtomically(8 * merged))
+    model.mergeBytes = merged;
+}
+
+/// Whether some nodes can change part of an integer of this width atomically.
+bool TargetSpec::updatesAtomically(uint32_t bits) const {
+  for (uint32_t held = bits; bits <= maxAtomicBits && held <= 256; held *= 2)
+    if (const Type type = Type::integer(held); isLegal(type))
+      return (has(Op::AtomicLoadAnd, type) && has(Op::AtomicLoadOr, type)) ||
+             has(Op::AtomicCmpSwap, type) || has(Op::AtomicCmpSwapWithSuccess, type);
+  return false;
 }
 
 /// The width of the narrowest integer that can be both loaded and stored.

@@ -57,9 +57,19 @@ constexpr size_t ZipShuffle = MixedConversion + 1;     ///< Interleaving halves 
 constexpr size_t UnzipShuffle = ZipShuffle + 1;        ///< Taking the even or the odd lanes of two.
 constexpr size_t OneSourceShuffle = UnzipShuffle + 1;  ///< Any order of one vector's lanes.
 constexpr size_t TwoSourceShuffle = OneSourceShuffle + 1; ///< Any choice from two vectors.
-constexpr size_t Count = TwoSourceShuffle + 1;
+/// A load may read past its own bytes, up to its alignment. Files have no name for this: it holds
+/// on every machine, and only a host whose objects end where they say takes it away.
+constexpr size_t WidenedLoad = TwoSourceShuffle + 1;
+constexpr size_t Count = WidenedLoad + 1;
 } // namespace feature
 using Features = std::bitset<feature::Count>;
+
+/// The library routines that follow the rounding mode and raise floating-point exceptions.
+enum class StrictRoutines : uint8_t {
+  Hardware, ///< Only those that compute in a format whose strict arithmetic the target has.
+  Math,     ///< Also the C library's math functions in every other format.
+  All,      ///< Also the soft-float arithmetic, comparisons and conversions.
+};
 
 struct Description;
 
@@ -85,6 +95,7 @@ public:
   bool hasVectorIdioms = false;
   /// Whether `i1` has no bits, as in SPIR-V: it takes part in no arithmetic, cast or access.
   bool logicalBooleans = false;
+  StrictRoutines strictRoutines = StrictRoutines::Hardware;
 
   bool isLegal(Type type) const {
     const Type first = slotTypes[firstSlot(type)];
@@ -117,6 +128,7 @@ public:
   bool hasEverywhere(Op op, Flags modifiers = Flags::None) const {
     return everywhere[feature::of(op, modifiers)];
   }
+  bool widensLoads() const { return everywhere[feature::WidenedLoad]; }
   /// Whether values of a legal type can be compared with this condition.
   bool hasCondition(Cond cond, Type type) const { return rows[rowOf(type)][feature::of(cond)]; }
   /// Whether the legal type `value` can be loaded from the narrower `inMemory` of the same lanes.
@@ -170,6 +182,7 @@ private:
   void tabulateOperations();
   void tabulateParts();
   uint32_t narrowestAccess() const;
+  bool updatesAtomically(uint32_t bits) const;
   Step scalarStep(Type type) const;
   Step vectorStep(Type type) const;
   Type findPart(Type type) const;

@@ -142,7 +142,9 @@ void Access::checkPermission(bool writes) const {
     return;
   const Memory &first = machine.before->memory;
   const Mark mark = !writes ? Readable : stretch.ordering != Ordering::None ? Atomic : Writable;
-  const Flag allowed = first.isMarked(span, mark);
+  Flag allowed = first.isMarked(span, mark);
+  if (mark == Atomic && machine.model.mergeBytes != 0)
+    allowed = allowed || first.isMarked(span, Merged);
   machine.trapIf(!allowed && !(inSlot && !writes), [&] {
     Span anywhere = span;
     anywhere.space = AnySpace;
@@ -160,19 +162,25 @@ void Access::checkPermission(bool writes) const {
 /// A target that has no access as narrow as this one needs the words at its two ends.
 void Access::permitWords(bool writes, bool isSteady) const {
   const bool isAtomic = stretch.ordering != Ordering::None;
-  const uint64_t bytes = isAtomic ? atomicWord(machine.model) : machine.model.wordBytes;
+  const uint64_t merged = writes && !isAtomic ? machine.model.mergeBytes : 0;
+  const uint64_t plain = machine.model.wordBytes;
+  const uint64_t bytes = isAtomic ? atomicWord(machine.model) : std::max(merged, plain);
   if (bytes == 1 || machine.trial.isAlone)
     return;
+  // Where merges are atomic, a plain one is right only in a stack slot.
+  const bool mayRewrite = writes && (merged == 0 || !inSlot.never());
+  const unsigned marks = Readable |
+                         (isAtomic     ? Atomic
+                          : mayRewrite ? Writable
+                                       : 0) |
+                         (merged != 0 ? Merged : 0) | (isAtomic && !isSteady ? 0 : Steady) |
+                         (stretch.volatility == Volatility::Loose ? Volatile : 0);
   for (const uint64_t end : {uint64_t{0}, span.bytes - 1}) {
     Span word = span;
     word.address =
         (span.address + end) & Bits::ofSigned(span.address.width(), -static_cast<int64_t>(bytes));
     word.bytes = bytes;
-    const unsigned marks = (isAtomic ? Atomic
-                            : writes ? Writable
-                                     : 0) |
-                           (isAtomic && !isSteady ? 0 : Steady);
-    machine.memory.mark(word, Readable | marks, machine.guard);
+    machine.memory.mark(word, marks, machine.guard);
     if (!writes || isAtomic || span.era == PrivateEra)
       continue;
     // The other bytes count as written with what they hold, so that a change to them shows.
@@ -212,7 +220,8 @@ void Access::write(ArrayRef<Lane> bytes) {
     permitWords(/*writes=*/true);
     // No other thread may change what a plain store writes, and a merge into its words reads that.
     if (machine.model.wordBytes > 1 && stretch.ordering == Ordering::None)
-      machine.memory.mark(span, Steady, machine.guard);
+      machine.memory.mark(span, Steady | (machine.model.mergeBytes != 0 ? Merged : 0),
+                          machine.guard);
     if (span.era != PrivateEra)
       machine.record.writes.push_back({span, machine.guard, inSlot});
   }
@@ -236,6 +245,12 @@ void Access::finish(ArrayRef<Lane> old, ArrayRef<Lane> stored, bool compares) co
     if (isLoose)
       return machine.memory.mark(span, Volatile, machine.guard);
   }
+  const bool mayMerge =
+      machine.isAfter() && machine.model.mergeBytes == span.bytes &&
+      stretch.ordering == Ordering::Monotonic &&
+      (span.era == PrivateEra || machine.decide(machine.before->memory.isMarked(span, Merged)));
+  if (mayMerge && volatility != Volatility::None)
+    machine.memory.mark(span, Volatile, machine.guard);
   // A failure is final only if the rest of the word is as the second run last saw it.
   if (compares && stored.empty() && !machine.isAfter())
     permitWords(/*writes=*/false, /*isSteady=*/true);
@@ -245,6 +260,7 @@ void Access::finish(ArrayRef<Lane> old, ArrayRef<Lane> stored, bool compares) co
                           .compares = compares,
                           .isVolatile = volatility == Volatility::Exact,
                           .byRoutine = volatility == Volatility::Unsaid,
+                          .mayMerge = mayMerge,
                           .ordering = stretch.ordering,
                           .failureOrdering = compares ? stretch.failureOrdering : Ordering::None,
                           .old = old.vec(),

@@ -33,12 +33,24 @@ Lane updated(Machine &machine, Op op, Type type, const Lane &old, const Lane &va
                           machine.undefIf(!old.known() || !value.known(), result, type));
 }
 
-Exchange compareAndSwap(Machine &machine, Access &access, Bytes old, ArrayRef<Lane> operands) {
-  const bool bigEndian = machine.model.bigEndian;
-  // A loop that stands for an update meets whatever that would, and a machine has no poison.
+/// An update of a whole word meets whatever lies beside the bytes that it is meant for, and a
+/// machine has no poison.
+Bytes asOnMachine(Machine &machine, Bytes old) {
   for (Lane &byte : old)
     if (machine.isAfter())
       machine.loosen(byte, Bits(byte.vague));
+  return old;
+}
+
+/// Whether an update works on each bit alone, so that poison stays in its own byte.
+bool isBitwise(Op op) {
+  const Op step = info(op).combine;
+  return step == Op::And || step == Op::Or || step == Op::Xor || op == Op::AtomicLoadClr;
+}
+
+Exchange compareAndSwap(Machine &machine, Access &access, const Bytes &old,
+                        ArrayRef<Lane> operands) {
+  const bool bigEndian = machine.model.bigEndian;
   Exchange exchange{joinLanes(old, bigEndian).low(operands[0].width())};
   machine.trapIf(!exchange.old.known() || !operands[0].known(),
                  "it compares bits that are not defined");
@@ -97,15 +109,21 @@ Exchange atomically(Machine &machine, Op op, const Stretch &stretch, ArrayRef<La
     // Made-up memory would hardly ever hold the expected value.
     if (!machine.isAfter() && operands[0].known().surely())
       machine.memory.favour(access.span, toBytes(operands[0], bigEndian));
-    return compareAndSwap(machine, access, access.read(hint, !machine.isAfter()), operands);
+    return compareAndSwap(machine, access,
+                          asOnMachine(machine, access.read(hint, !machine.isAfter())), operands);
   }
-  const Bytes old = access.read(hint, /*isAttempt=*/false);
+  const bool isMerge = machine.model.mergeBytes == access.span.bytes && isBitwise(op);
+  const Bytes held = access.read(hint, /*isAttempt=*/false);
+  const Bytes old = isMerge ? asOnMachine(machine, held) : held;
   Exchange exchange{joinLanes(old, bigEndian).low(width)};
+  const bool byBytes = isBitwise(op) && stretch.element.bits() % 8 == 0;
+  const Type unit = byBytes ? Type::integer(8) : stretch.element;
   SmallVector<Lane, 2> values;
-  reinterpret(exchange.old, stretch.element.bits(), bigEndian, lanes);
-  reinterpret(operands[0], stretch.element.bits(), bigEndian, values);
+  reinterpret(byBytes ? ArrayRef<Lane>(old) : ArrayRef<Lane>(exchange.old), unit.bits(), bigEndian,
+              lanes);
+  reinterpret(operands[0], unit.bits(), bigEndian, values);
   for (size_t i = 0; i < lanes.size(); ++i)
-    lanes[i] = updated(machine, op, stretch.element, lanes[i], values[i]);
+    lanes[i] = updated(machine, op, unit, lanes[i], values[i]);
   const Bytes stored = toBytes(lanes, bigEndian);
   access.write(stored);
   access.finish(old, stored);

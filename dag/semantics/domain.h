@@ -56,6 +56,7 @@ enum Mark : uint8_t {
   Atomic = 8,    ///< It lies in the word of an atomic access.
   Steady = 16,   ///< Its value counts for more than an atomic update, so no thread may change it.
   Volatile = 32, ///< A volatile access touched it that may be cut up in any way.
+  Merged = 64,   ///< It lies in a word into which a plain store may be merged atomically.
 };
 
 class Memory {

@@ -208,16 +208,15 @@ private:
   }
 
   Lane extreme(bool least) const {
-    const bool isLoose = op == Op::FMinNum || op == Op::FMaxNum;
-    const bool isIeee = op == Op::FMinNumIEEE || op == Op::FMaxNumIEEE;
-    // Versions of LLVM and of C disagree on what a signalling NaN gives here.
+    const bool isLoose = (operation.immediate & OpenOnSignalling) != 0;
+    const bool ignoresKind = isLoose || op == Op::FMinimumNum || op == Op::FMaximumNum;
     const Flag isOpen = isLoose && signalling;
-    const Flag prefersNaN =
-        op == Op::FMinimum || op == Op::FMaximum || (isIeee && signalling) || machine.coin(isOpen);
+    const Flag prefersNaN = op == Op::FMinimum || op == Op::FMaximum ||
+                            (!ignoresKind && signalling) || machine.coin(isOpen);
     const Flag takesFirst = ite(x[0].isNaN() || x[1].isNaN(), x[0].isNaN() != !prefersNaN,
                                 least ? x[0].isBefore(x[1]) : x[1].isBefore(x[0]));
     Lane result = finish(exactly(ite(takesFirst, x[0].canonical(), x[1].canonical())));
-    if (operation.immediate == EitherZero) {
+    if ((operation.immediate & EitherZero) != 0) {
       const Flag zeros = x[0].isZero() && x[1].isZero() && x[0].isNegative() != x[1].isNegative();
       machine.loosen(result, Bits::spread(zeros, type.bits()) & APInt::getSignMask(type.bits()));
     }

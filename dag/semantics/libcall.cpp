@@ -119,7 +119,7 @@ private:
                               .type = routine.resultType,
                               .second = routine.secondType,
                               .from = routine.operandType,
-                              .immediate = eitherZero ? EitherZero : 0},
+                              .immediate = eitherZero ? EitherZero | OpenOnSignalling : 0},
                              in);
     if (!pointers.empty())
       put(*pointers.back(), machine.resize(results.second, routine.secondType.bits(), Fill::Zero));

@@ -69,13 +69,24 @@ private:
     return machine.resize(lane, to.bits(), access.extension);
   }
 
+  /// On memory of whole words, no single access can stand for one that is misaligned, has several
+  /// lanes or an odd size, or must be merged atomically.
+  Volatility volatilityOf(Type lane, size_t count) const {
+    if (!access.isVolatile)
+      return Volatility::None;
+    const DataModel &model = machine.model;
+    const uint64_t bytes = (uint64_t{lane.bits()} * count + 7) / 8;
+    const uint64_t unit = count == 1 ? bytes : 1;
+    const bool isWholeWords = unit % model.wordBytes == 0 && access.align() >= model.wordBytes;
+    const bool isOneField = count == 1 && llvm::isPowerOf2_64(bytes) && access.align() >= bytes &&
+                            (loads || model.mergeBytes == 0);
+    return isWholeWords || isOneField || access.ordering != Ordering::None || machine.isAfter()
+               ? Volatility::Exact
+               : Volatility::Loose;
+  }
+
   Stretch stretchAt(const Bits &address, Type lane, size_t count = 1) const {
-    return {address,
-            lane,
-            count,
-            access.addressSpace,
-            access.isVolatile ? Volatility::Exact : Volatility::None,
-            access.ordering};
+    return {address, lane, count, access.addressSpace, volatilityOf(lane, count), access.ordering};
   }
 
   void whole() const {

@@ -16,8 +16,12 @@ struct Operation {
   Type last{}; ///< Of the last operand, where it can be another float than the first.
 };
 
-/// The immediate of an `fminnum` or `fmaxnum` that may give either of 0 and -0, as C's `fmin` may.
+// Bits of the immediate of an `fminnum` or `fmaxnum` that promises less than the node does.
+/// It may give either of 0 and -0, as C's `fmin` may.
 constexpr uint64_t EitherZero = 1;
+/// It may give anything for a signalling NaN. C libraries differ there, and in a reduction the
+/// result depends on the order of the steps.
+constexpr uint64_t OpenOnSignalling = 2;
 
 /// The first result, and the second if there is one.
 using LanePair = std::pair<Lane, Lane>;

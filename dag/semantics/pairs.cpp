@@ -75,14 +75,51 @@ Lane onClass(Machine &machine, const Operation &operation, const Lane &pair) {
   return operation.op == Op::IsFPClass ? Lane(Bits::count(isIn)) : machine.poisonIf(isIn, pair);
 }
 
+/// An integer can need more digits than an `f128` has, and still fit a pair. Its head is the
+/// nearest double and its tail the nearest to the rest; their sum then settles a tie.
+Lane fromInteger(Machine &machine, const Operation &operation, const Lane &x) {
+  const Type wide = Type::integer(x.width() + 2);
+  const auto convert = [&](Op op, Type from, Type to, const Bits &bits) {
+    const Lane lane(bits);
+    return apply(machine, {.op = op, .type = to, .from = from}, {&lane}).first.bits;
+  };
+  const auto step = [](Op op, const Bits &a, const Bits &b) {
+    return perform({op, Half, Half}, {a, b}).value;
+  };
+  const Bits whole =
+      operation.op == Op::SIntToFp ? x.bits.sext(wide.bits()) : x.bits.zext(wide.bits());
+  const Bits nearest = convert(Op::SIntToFp, wide, Half, whole);
+  const Bits left = whole - convert(Op::FpToSInt, Half, wide, nearest);
+  const Bits zero = Bits::of(64, 0);
+  const Bits rest =
+      ite(Float(nearest, Half).isFinite(), convert(Op::SIntToFp, wide, Half, left), zero);
+  const Bits head = step(Op::FAdd, nearest, rest);
+  const Bits tail = step(Op::FSub, rest, step(Op::FSub, head, nearest));
+  Lane pair(head.zext(128));
+  pair.bits.insert(ite(Float(head, Half).isFinite(), tail, zero), 64);
+  pair.vague.insert(Bits::count(!machine.isAfter() && tailOf(pair).isZero()), TailSign);
+  const Flag breaksPromise = has(operation.flags, Flags::NonNeg) && x.bits.sign();
+  return machine.poisonIf(machine.isPoison(x) || breaksPromise,
+                          ite(x.known(), pair, Lane(pair.bits, Bits::ones(128))));
+}
+
 LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
                       ArrayRef<Lane> quads) {
   Operation wide = operation;
   wide.flags = operation.flags - Flags::NoSignedZeros;
   for (Type *type : {&wide.type, &wide.second, &wide.from, &wide.last})
     *type = isPair(*type) ? Quad : *type;
-  if (operation.type.isInt() && operation.type.bits() >= precision(Quad))
-    machine.giveUpIf(quads[0].bits[0], "the halves of a ppcf128 are too far apart to be summed");
+  const bool roundsToWhole =
+      llvm::is_contained(std::array{Op::FCeil, Op::FFloor, Op::FTrunc, Op::FRound, Op::FRoundEven,
+                                    Op::FRint, Op::FNearbyInt},
+                         operation.op);
+  // The last bit of the sum stands for all that it has no room for, so it must be a fraction.
+  const Bits exponent = quads[0].bits.zext(127);
+  const Flag isGreat =
+      !exponent.ult(APInt(127, 16383 + precision(Quad) - 3).shl(precision(Quad) - 1));
+  if (roundsToWhole || (operation.type.isInt() && operation.type.bits() >= precision(Quad)))
+    machine.giveUpIf(quads[0].bits[0] && (!roundsToWhole || isGreat),
+                     "the halves of a ppcf128 are too far apart to be summed");
 
   const SmallVector<const Lane *, 3> operands(llvm::make_pointer_range(quads));
   const auto [first, second] = apply(machine, wide, operands);
@@ -111,6 +148,8 @@ LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
     operation.op = Op::FAdd;
     return single(apply(machine, operation, product, *in[2]));
   }
+  if ((operation.op == Op::SIntToFp || operation.op == Op::UIntToFp) && in[0]->width() > 64)
+    return single(fromInteger(machine, operation, *in[0]));
   Flag poisoned;
   for (const Lane *lane : in)
     poisoned = poisoned || machine.isPoison(*lane);

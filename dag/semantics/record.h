@@ -51,6 +51,7 @@ struct OrderedAccess {
   bool compares = false; ///< It is a compare-and-swap.
   bool isVolatile = false;
   bool byRoutine = false; ///< A call cannot say that it is volatile.
+  bool mayMerge = false;  ///< It may be a step that merges a plain store into its word.
   Ordering ordering = Ordering::None;
   Ordering failureOrdering = Ordering::None;
   std::vector<Lane> old{};    ///< The bytes that it read.

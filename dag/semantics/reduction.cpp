@@ -122,10 +122,13 @@ void reduce(const Step &step) {
       terms.push_back({onlySum ? Lane(vector.lanes[i].bits) : vector.lanes[i], on.value});
   }
 
-  const Operation operation{.op = info(step.op).combine,
-                            .flags = step.flags & (Flags::NoNaNs | Flags::NoInfs),
-                            .type = element,
-                            .from = element};
+  const Op combine = info(step.op).combine;
+  const Operation operation{
+      .op = combine,
+      .flags = step.flags & (Flags::NoNaNs | Flags::NoInfs),
+      .type = element,
+      .from = element,
+      .immediate = combine == Op::FMinNum || combine == Op::FMaxNum ? OpenOnSignalling : 0};
   const Lane total =
       element.isFloat() ? foldFloats(step, operation, terms) : fold(machine, operation, terms);
   step.out().lanes.push_back(

@@ -35,6 +35,8 @@ public:
       const char *fault = !isNext(i)  ? " is out of order"
                           : isAttempt ? nullptr
                                       : misfit(i, *offset);
+      if (access.mayMerge && (fault != nullptr || (!isAttempt && !storesAlike(i, *offset))))
+        continue;
       if (fault == nullptr)
         return isAttempt ? void() : consume(i, *offset);
       // The word that a narrow compare-and-swap is about to fail on is read first too.
@@ -43,7 +45,7 @@ public:
       if (i == record.firstOpen || complaint == std::string_view(" is new"))
         complaint = fault;
     }
-    machine.trapIf(true, [&] { return nameOf(access) + complaint; });
+    machine.trapIf(!access.mayMerge, [&] { return nameOf(access) + complaint; });
   }
 
 private:
@@ -120,15 +122,28 @@ private:
     return {std::max<int64_t>(offset, 0), std::min(entry.span.bytes, offset + access.span.bytes)};
   }
 
+  /// What the access must leave in one of its bytes if it stands for an entry; null for anything.
+  const Lane *mustStore(const OrderedAccess &entry, int64_t offset, size_t byte) const {
+    const auto [first, end] = shared(entry, offset);
+    if (entry.writes && byte + offset >= first && byte + offset < end)
+      return &entry.stored[byte + offset];
+    return access.reads ? &access.old[byte] : nullptr;
+  }
+
+  bool storesAlike(size_t i, int64_t offset) const {
+    Flag differs = false;
+    for (size_t byte = 0; access.writes && byte < access.span.bytes; ++byte)
+      if (const Lane *lane = mustStore(wanted[i], offset, byte))
+        differs = differs || match(*lane, access.stored[byte]).differs;
+    return !machine.decide(differs);
+  }
+
   void consume(size_t i, int64_t offset) {
     const OrderedAccess &entry = wanted[i];
     const auto [first, end] = shared(entry, offset);
-    for (size_t byte = 0; access.writes && byte < access.span.bytes; ++byte) {
-      const bool isOwn = entry.writes && byte + offset >= first && byte + offset < end;
-      if (isOwn || access.reads)
-        requireBytes(machine, access.span.byte(byte),
-                     isOwn ? entry.stored[byte + offset] : access.old[byte], access.stored[byte]);
-    }
+    for (size_t byte = 0; access.writes && byte < access.span.bytes; ++byte)
+      if (const Lane *lane = mustStore(entry, offset, byte))
+        requireBytes(machine, access.span.byte(byte), *lane, access.stored[byte]);
     Record::Progress &progress = record.progress[i];
     progress.covered.resize(entry.span.bytes);
     progress.covered.set(first, end);

@@ -1,23 +1,11 @@
 #include "legalizer/emit/emitter.h"
 
+#include "legalizer/emit/slots.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
-namespace {
-
-int32_t firstFreeSlot(const Function &function) {
-  int64_t next = 0;
-  for (const Block &block : function.blocks)
-    for (Value node = 0; node < block.graph.size(); ++node)
-      if (block.graph[node].op == Op::FrameIndex)
-        next = std::max(next, int64_t{block.graph.slot(node).index} + 1);
-  if (next > INT32_MAX / 2)
-    throw Refusal{"it needs a stack slot, and the input has used up their numbers"};
-  return static_cast<int32_t>(next);
-}
-
-} // namespace
 
 void refuseOverBudget(const Limits &limits) {
   throw Refusal{"the result would pass the limit of " + std::to_string(limits.nodes) + " nodes",
@@ -52,6 +40,22 @@ Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
   slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
   slot.scalable = scalable;
   return addNode({Op::FrameIndex, addressType(model.stackSpace), {}, pack(slot)});
+}
+
+bool Emitter::isPrivate(Value address) {
+  // Following only so many offsets keeps the time linear.
+  for (int step = 0; step < 64; ++step) {
+    const Op op = graph()[address].op;
+    if (op == Op::FrameIndex) {
+      if (!escapingSlots)
+        escapingSlots = findEscapingSlots(*function);
+      return !escapingSlots->contains(graph().slot(address).index);
+    }
+    if (op != Op::Add && op != Op::PtrAdd)
+      return false;
+    address = graph().operands(address)[0];
+  }
+  return false;
 }
 
 TextId Emitter::addText(std::string_view text) {
@@ -93,6 +97,7 @@ void Emitter::startFunction(const Function &source, Trace *remarks, bool isLent,
   lendsMemory = isLent && source.blocks.size() == 1;
   trace = remarks;
   nextSlot.reset();
+  escapingSlots.reset();
   madeMarks = false;
 }
 

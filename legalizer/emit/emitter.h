@@ -8,6 +8,7 @@
 #include "legalizer/emit/refusal.h"
 #include "legalizer/emit/type_table.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
@@ -72,6 +73,8 @@ public:
   Value joinChains(llvm::ArrayRef<Value> chains);
   /// A slot that no other node of the function uses. Its alignment is at most the stack's.
   Value addSlot(uint64_t bytes, uint64_t align, bool scalable);
+  /// Whether an address is known to lie in a stack slot that no other thread can reach.
+  bool isPrivate(Value address);
   /// Refuses at once if the block cannot take this many more nodes.
   void expect(uint64_t count) const {
     if (graph().size() + count > options.limits.nodes)
@@ -174,6 +177,7 @@ private:
   uint32_t block = 0;
   std::optional<int32_t> nextSlot; ///< Worked out when the function first needs a slot.
   std::optional<int32_t> firstSlotOfBlock;
+  std::optional<llvm::DenseSet<int64_t>> escapingSlots; ///< Likewise on first use.
   uint32_t firstUnrollLimit = 0;
   uint32_t unrollLimit = 0;
   uint32_t depth = 0; ///< How many rules are at work, one inside the other.

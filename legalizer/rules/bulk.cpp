@@ -217,11 +217,11 @@ Val keep(Builder &b, const Bulk &bulk, const InputNode &input) {
 Val callLibrary(Builder &b, const Bulk &bulk) {
   if (bulk.access.addressSpace != 0 || (!bulk.fills() && bulk.access.sourceAddressSpace != 0))
     return {};
-  const Argument destination{bulk.destination};
+  const Argument destination{.value = bulk.destination, .space = 0};
   const Argument source = bulk.fills() ? Argument{b.zext(bulk.source, b.model.intBits), Fill::Sign}
-                                       : Argument{bulk.source};
+                                       : Argument{.value = bulk.source, .space = 0};
   const Argument bytes{b.zext(bulk.bytes, b.model.pointer().bits()), Fill::Zero};
-  const std::optional<Called> called = callRoutine(b, info(bulk.op).routine, {b.addressType()},
+  const std::optional<Called> called = callRoutine(b, info(bulk.op).routine, {b.model.pointer()},
                                                    {destination, source, bytes}, bulk.chain);
   return called ? called->chain : Val{};
 }

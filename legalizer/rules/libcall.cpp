@@ -15,13 +15,13 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   if (before)
     operands.push_back(before);
   for (Argument arg : args) {
-    if (arg.space != 0)
-      arg.value =
-          b.emit(Op::AddrSpaceCast, b.addressType(), {arg.value}, uint64_t{arg.space} << 32);
+    if (const uint64_t space = arg.space.value_or(0); space != 0)
+      arg.value = b.emit(Op::AddrSpaceCast, b.addressType(), {arg.value}, space << 32);
     const Fill extension = b.model.routineExtension(arg.value.type, arg.extension);
     const Vals parts = b.parts(arg.value, extension);
     operands.append(parts);
-    callee.params.push_back({arg.value.type, extension, static_cast<uint32_t>(parts.size())});
+    callee.params.push_back({arg.space ? b.model.pointer() : arg.value.type, extension,
+                             static_cast<uint32_t>(parts.size())});
   }
 
   llvm::SmallVector<Type, 8> types;
@@ -50,7 +50,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   llvm::ArrayRef<Val> parts = results;
   for (const CalleeValue &given : callee.results) {
     (called.value ? called.second : called.value) =
-        b.fromParts(given.type, parts.take_front(given.parts), given.extension);
+        b.fromParts(b.lowered(given.type), parts.take_front(given.parts), given.extension);
     parts = parts.drop_front(given.parts);
   }
   return called;

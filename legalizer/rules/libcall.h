@@ -9,7 +9,8 @@ namespace lanefit {
 struct Argument {
   Val value;
   Fill extension = Fill::Any;
-  uint32_t space = 0; ///< Of an address. Routines take pointers into space 0, so it is cast.
+  /// Set if the C type is a pointer. Routines take pointers into space 0, so any other is cast.
+  std::optional<uint32_t> space{};
 };
 
 struct Called {

@@ -6,6 +6,7 @@
 #include "targets/support.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Regex.h"
 
 namespace lanefit::property {
 namespace {
@@ -49,6 +50,12 @@ std::string_view plumbingFault(const Graph &graph, Value node, const TargetSpec 
   if (op == Op::FrameIndex &&
       graph.type(node).bits() != spec.model.pointer(spec.model.stackSpace).bits())
     return "a slot's address is not one of the stack's space";
+  if (op == Op::Libcall && has(graph[node].flags, Flags::Strict) &&
+      spec.strictRoutines != StrictRoutines::All &&
+      llvm::Regex("^__(add|sub|mul|div|eq|ne|lt|le|gt|ge|unord|extend|trunc|fix|float).*[hbsdxt]f(["
+                  "sdt]i|[23])?$")
+          .match(graph.callee(node).name))
+    return "a strict node calls a routine that ignores the environment";
   if (!info(op).optIn)
     return "";
   return spec.has(op, op == Op::Switch ? operandType(graph, node) : spec.model.indexType)

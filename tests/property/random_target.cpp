@@ -192,6 +192,7 @@ Object TargetWriter::cTypes() {
 void TargetWriter::addAtomics(Object &description) {
   const uint32_t widest = random.pick({0U, 32U, word});
   description["maxAtomicBits"] = widest;
+  description["threads"] = random.pick({"many", "many", "one"});
   description["atomicExpected"] = random.pick({"zero", "sign", "any"});
   if (widest != 0 && random.oneIn(3))
     description["minAtomicBits"] = random.pick({16U, 32U, widest});
@@ -238,7 +239,8 @@ std::string TargetWriter::write() {
       {"c", cTypes()},
       {"stackSpace", random.pick({0, 0, 0, 3})},
       {"operations", operations()},
-      {"routines", routines()}};
+      {"routines", routines()},
+      {"strictRoutines", random.pick({"hardware", "math", "all", "all"})}};
   addAtomics(description);
   if (!scalable && llvm::is_contained(legal, Type::integer(1)) && random.oneIn(3)) {
     (*description.getObject("booleans"))["i1"] = "logical";

@@ -39,6 +39,11 @@ constexpr std::array Accepted = {
         .opcodes = "ptradd",
         .types = "(v[0-9]+)?i(128|160|192)",
         .targets = "amdgpu-gfx900"},
+    // Only strict instructions, or routines that honour it, reach the floating-point environment.
+    Row{.words = "nor routines that honour them", .opcodes = "strict_.*", .targets = "random"},
+    Row{.words = "routine for it that honours",
+        .opcodes = LibraryOnly,
+        .targets = "random|amdgpu-gfx900|spirv64"},
     // The steps by which a pair of doubles rounds would raise exceptions of their own.
     Row{.words = "ppcf128 has no inline form of a strict", .opcodes = "strict_.*"},
 };

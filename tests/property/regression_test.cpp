@@ -198,7 +198,7 @@ TEST(Integers, ADivisorWithUndefinedBitsNeverBecomesZero) {
 TEST(Loops, WhatIsOnlyMeasuredLeavesNoStrictChainOrSlot) {
   const std::vector<Target> narrow = targetWith(R"("pointerBits": {"0": 32},
     "legal": ["i1", "i16", "i32", "nxv4i16", "nxv4i1", "nxv2i32", "nxv2i1", "nxv1i64", "nxv1i1"],
-    "vscale": {"min": 1, "max": 8}, "operations": [{"has": "*vp_*"}])");
+    "vscale": {"min": 1, "max": 8}, "operations": [{"has": "*vp_*"}], "strictRoutines": "all")");
   const property::Setup setup{.target = narrow[0],
                               .options = {.unrollLimit = 100},
                               .check = {.trials = 16, .strict = true}};

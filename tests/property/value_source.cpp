@@ -53,13 +53,9 @@ std::vector<Ref> ValueSource::add(const Plan &plan) {
   operands.reserve(plan.operands.size());
   for (const Operand &wanted : plan.operands)
     operands.push_back(operand(wanted));
-  // An atomic update of several lanes is one of an integer, and so is a narrow one that works on
-  // the word around it. Poison in memory would spread over that, so it gets memory that nothing has
-  // written.
-  const bool updatesWord = info(plan.op).shape == Shape::Atomic &&
-                           info(plan.op).combine != Op::Result &&
-                           plan.access.type.storeBytes() < model.atomicBytes;
-  if (updatesLanes(plan.op, plan.access.type) || updatesWord)
+  // An atomic update of several lanes is one of an integer. Poison in memory would spread over
+  // that, so it gets memory that nothing has written.
+  if (updatesLanes(plan.op, plan.access.type))
     operands[0] = unwritten();
   const Ref node = plan.build(builder, operands);
   std::vector<Ref> results;

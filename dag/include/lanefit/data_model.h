@@ -61,6 +61,9 @@ struct DataModel {
   uint32_t wordBytes = 1;
   /// The same for an atomic access.
   uint32_t atomicBytes = 1;
+  /// If not zero, a store to part of a word updates the aligned word of this many bytes atomically,
+  /// unless no other thread can reach it.
+  uint32_t mergeBytes = 0;
 
   /// The pointer type of an address space.
   Type pointer(uint32_t addressSpace = 0) const {

@@ -85,7 +85,7 @@ Val compareByRoutine(Builder &b, const Inst &inst) {
 }
 
 /// What a minimum or maximum gives when one operand is a NaN.
-enum class OnNaN : uint8_t { Other, NaN, NaNIfSignaling };
+enum class OnNaN : uint8_t { Other, NaN };
 
 struct Extremum {
   Op min;
@@ -93,10 +93,9 @@ struct Extremum {
   OnNaN onNaN;
 };
 
-constexpr std::array<Extremum, 4> Extrema{{
+constexpr std::array<Extremum, 3> Extrema{{
     {Op::FMinNum, Op::FMaxNum, OnNaN::Other},
     {Op::FMinimumNum, Op::FMaximumNum, OnNaN::Other},
-    {Op::FMinNumIEEE, Op::FMaxNumIEEE, OnNaN::NaNIfSignaling},
     {Op::FMinimum, Op::FMaximum, OnNaN::NaN},
 }};
 
@@ -153,10 +152,17 @@ Val minMaxByCompare(Builder &b, const Inst &inst) {
   const Val nan = floatConstant(b, x.type, llvm::APFloat::getQNaN(semantics(x.type)));
   if (kind->onNaN == OnNaN::NaN)
     return b.select(test(Cond::UO, x, y), nan, result);
-  result = b.select(test(Cond::UO, y, y), x, result);
-  if (kind->onNaN == OnNaN::NaNIfSignaling)
-    result = b.select(anyOf(b, {isSignaling(b, x), isSignaling(b, y)}), nan, result);
-  return result;
+  return withSignalingNaN(b, inst, b.select(test(Cond::UO, y, y), x, result));
+}
+
+Val withSignalingNaN(Builder &b, const Inst &inst, Val result) {
+  const bool applies = inst.op == Op::FMinNum || inst.op == Op::FMaxNum ||
+                       inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE;
+  if (!applies || !result || has(inst.flags, Flags::NoNaNs) || !Format(inst.type).hasInfinity)
+    return result;
+  const Val signals = anyOf(b, {isSignaling(b, inst[0]), isSignaling(b, inst[1])});
+  return b.select(
+      signals, floatConstant(b, inst.type, llvm::APFloat::getQNaN(semantics(inst.type))), result);
 }
 
 } // namespace lanefit::floats

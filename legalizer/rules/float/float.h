@@ -13,6 +13,9 @@ Val lowerClass(Builder &b, const Inst &inst);
 Val lowerCompare(Builder &b, const Inst &inst);
 /// Every kind of minimum and maximum, by comparing. Gives no value for any other operation.
 Val minMaxByCompare(Builder &b, const Inst &inst);
+/// `fminnum` and `fmaxnum` give a quiet NaN if an operand is a signaling one. This corrects a
+/// `result` that was found without regard to that. It leaves those of other operations alone.
+Val withSignalingNaN(Builder &b, const Inst &inst, Val result);
 /// Arithmetic and the math functions.
 Out lowerMath(Builder &b, const Inst &inst);
 /// Whether that comes down to a call for each lane of a chunk, which padding had better be spared.

@@ -62,9 +62,6 @@ Val castThroughSingle(Builder &b, const Inst &inst) {
 Out lowerHalfMath(Builder &b, const Inst &inst) {
   if (inst.op == Op::FMA)
     return fusedInDouble(b, inst);
-  // Extending would quiet the signaling NaNs that these tell from the others.
-  if (inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE)
-    return minMaxByCompare(b, inst);
   return inWiderFormat(b, inst, Type::f32());
 }
 
@@ -85,7 +82,8 @@ Out inWiderFormat(Builder &b, const Inst &inst, Type element) {
     args.push_back(arg.type.isFloat() ? widenHalf(b, arg, element) : arg);
   const Out wide =
       b.emit(Inst{inst.op, widened(inst.type), args, inst.imm, inst.flags, widened(inst.second)});
-  return {narrowed(wide.value), narrowed(wide.second)};
+  // Extending may have quieted a signaling NaN.
+  return {withSignalingNaN(b, inst, narrowed(wide.value)), narrowed(wide.second)};
 }
 
 } // namespace lanefit::floats

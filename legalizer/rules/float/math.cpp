@@ -44,9 +44,8 @@ Val multiplyThenAdd(Builder &b, const Inst &inst) {
   return b.emit(Op::FAdd, inst.type, {product, inst[2]}, 0, inst.flags);
 }
 
+/// A product with one would do on a machine, but optimizers fold it away.
 Val canonicalize(Builder &b, Val x) {
-  if (b.has(Op::FMul, x.type))
-    return b.op(Op::FMul, x, floatConstant(b, x.type, 1.0));
   const Val bits = bitsOf(b, wellFormed(b, x));
   const Val quiet = applyWith(b, Op::Or, bits, Format(x.type).quietBit());
   return b.bitcast(b.select(isNaN(b, x), quiet, bits), x.type);
@@ -78,6 +77,10 @@ Out byIdentity(Builder &b, const Inst &inst) {
     return multiplyThenAdd(b, inst);
   case Op::FCanonicalize:
     return canonicalize(b, inst[0]);
+  case Op::FMinNumIEEE: // These two are the older names of `fminnum` and `fmaxnum`.
+  case Op::FMaxNumIEEE:
+    return b.emit(inst.op == Op::FMinNumIEEE ? Op::FMinNum : Op::FMaxNum, type, inst.args, 0,
+                  inst.flags);
   case Op::FModf:
     return b.has(Op::FTrunc, type) ? splitAtPoint(b, inst[0]) : Out();
   case Op::FSinCos:
@@ -113,7 +116,7 @@ Val extremumByRoutine(Builder &b, const Inst &inst) {
 
 Out byRoutine(Builder &b, const Inst &inst) {
   if (inst.op == Op::FMinNum || inst.op == Op::FMaxNum)
-    return extremumByRoutine(b, inst);
+    return withSignalingNaN(b, inst, extremumByRoutine(b, inst));
   if (inst.op == Op::FPowI && !fitsSigned(b, inst[1], b.model.intBits))
     return {};
   if (inst.op != Op::FLdexp)
@@ -212,9 +215,12 @@ Out lowerMath(Builder &b, const Inst &inst) {
     return out;
   if (type.isScalable())
     return unrollFloat(b, inst);
+  const bool mayIgnore = b.isStrict() && b.target.strictRoutines != StrictRoutines::All;
   b.refuse(llvm::Twine("the target has no ") + name(inst.op) + " on " + type.str() +
-               ", and no library routine for it",
-           "only arithmetic, roots, rounding and conversions are expanded inline");
+               ", and no library routine for it" +
+               (mayIgnore ? " that honours the floating-point environment" : ""),
+           mayIgnore ? StrictRoutinesNote
+                     : "only arithmetic, roots, rounding and conversions are expanded inline");
 }
 
 } // namespace lanefit::floats

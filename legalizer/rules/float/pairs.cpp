@@ -29,6 +29,19 @@ Val fromHead(Builder &b, Val head, Type type) {
   return b.bitcast(b.zext(bitsOf(b, head), 128), type);
 }
 
+Val zero(Builder &b) { return floatConstant(b, Type::f64(), 0.0); }
+
+Val isFinite(Builder &b, Val x) {
+  return compareWith(b, Cond::LT, magnitudeOf(b, x), Format(x.type).infinity());
+}
+
+/// The exact sum of two doubles, of which `big` is no smaller in magnitude than `small`.
+Val sumOf(Builder &b, Val big, Val small, Type type) {
+  const Val head = b.op(Op::FAdd, big, small);
+  const Val tail = b.op(Op::FSub, small, b.op(Op::FSub, head, big));
+  return b.emit(Op::BuildPair, type, {head, b.select(isFinite(b, head), tail, zero(b))});
+}
+
 /// Any kind of minimum or maximum: that of the heads, and the tail that goes with it.
 Val extremum(Builder &b, const Inst &inst) {
   const Pair x = split(b, inst[0]);
@@ -36,7 +49,7 @@ Val extremum(Builder &b, const Inst &inst) {
   const Val head = b.op(inst.op, x.head, y.head);
   const Val isFirst = b.compare(Cond::OEQ, head, x.head);
   const Val isSecond = b.compare(Cond::OEQ, head, y.head);
-  const Val other = b.select(isSecond, y.tail, floatConstant(b, Type::f64(), 0.0));
+  const Val other = b.select(isSecond, y.tail, zero(b));
   const Val tied = b.op(inst.op, x.tail, y.tail);
   const Val tail = b.select(isFirst, b.select(isSecond, tied, x.tail), other);
   return b.emit(Op::BuildPair, inst.type, {head, tail});
@@ -45,8 +58,8 @@ Val extremum(Builder &b, const Inst &inst) {
 /// Turns the signs of both halves where `turns` is set.
 Val negateWhen(Builder &b, Val x, Val turns) {
   const APInt signs = APInt::getSplat(128, APInt::getSignMask(64));
-  return b.bitcast(b.bitXor(bitsOf(b, x), applyWith(b, Op::And, b.sext(turns, 128), signs)),
-                   x.type);
+  const Val bits = bitsOf(b, x);
+  return b.bitcast(b.bitXor(bits, applyWith(b, Op::And, b.sext(turns, 128), signs)), x.type);
 }
 
 Val signOf(Builder &b, Val x) { return isNegative(b, isPair(x.type) ? split(b, x).head : x); }
@@ -65,8 +78,9 @@ Val comparePairs(Builder &b, const Inst &inst) {
 Val roundedToOdd(Builder &b, const Pair &x) {
   const Type type = x.head.type;
   const Val isInexact = b.compare(Cond::ONE, x.tail, floatConstant(b, type, 0.0));
-  const Val opposed = isNegative(b, b.bitXor(bitsOf(b, x.head), bitsOf(b, x.tail)));
-  const Val inward = b.add(bitsOf(b, x.head), b.sext(b.bitAnd(isInexact, opposed), type.bits()));
+  const Val head = bitsOf(b, x.head);
+  const Val opposed = isNegative(b, b.bitXor(head, bitsOf(b, x.tail)));
+  const Val inward = b.add(head, b.sext(b.bitAnd(isInexact, opposed), type.bits()));
   return b.bitcast(b.bitOr(inward, b.zext(isInexact, type.bits())), type);
 }
 
@@ -76,7 +90,7 @@ Val toQuad(Builder &b, const Pair &x) {
   const Val tail = convert(b, x.tail, Type::f128());
   const Val sum = b.op(Op::FAdd, head, tail);
   const Val lost = b.op(Op::FSub, tail, b.op(Op::FSub, sum, head));
-  const Val isHead = b.compare(Cond::OEQ, x.tail, floatConstant(b, Type::f64(), 0.0));
+  const Val isHead = b.compare(Cond::OEQ, x.tail, zero(b));
   return b.select(isHead, head, roundedToOdd(b, {sum, lost}));
 }
 
@@ -87,9 +101,8 @@ Val fromQuad(Builder &b, Val quad, Type type) {
   const Val tail = b.emit(Op::FpTruncRound, Type::f64(), rest,
                           static_cast<uint64_t>(llvm::RoundingMode::TowardZero));
   const Val hasTail =
-      b.emit(Op::IsFPClass, Type::integer(1), head, llvm::fcNormal | llvm::fcSubnormal);
-  const Val zero = floatConstant(b, Type::f64(), 0.0);
-  return b.emit(Op::BuildPair, type, {head, b.select(hasTail, tail, zero)});
+      allOf(b, {isFinite(b, head), compareWith(b, Cond::NE, magnitudeOf(b, head), 0)});
+  return b.emit(Op::BuildPair, type, {head, b.select(hasTail, tail, zero(b))});
 }
 
 Out throughQuads(Builder &b, const Inst &inst) {
@@ -106,16 +119,63 @@ Out throughQuads(Builder &b, const Inst &inst) {
   return {narrowed(wide.value, inst.type), narrowed(wide.second, inst.second)};
 }
 
-/// The tail counts only if the head is whole, and is then rounded the way that the sum must go.
-/// The head alone may be just out of range, so the integers are wider.
-Val toInteger(Builder &b, const Pair &x, Type type) {
-  const Type wide = Type::integer(type.bits() + 2);
-  const Val isWhole = b.compare(Cond::OEQ, b.op(Op::FTrunc, x.head), x.head);
+/// Rounds the tail to a whole number as `op` would round the pair, whose head is whole and even.
+Val roundTail(Builder &b, Op op, const Pair &x) {
+  if (op != Op::FTrunc && op != Op::FRound)
+    return b.op(op, x.tail);
   const Val up = b.op(Op::FCeil, x.tail);
-  const Val inward = b.select(isNegative(b, x.head), up, b.op(Op::FFloor, x.tail));
-  const Val rest = b.select(isWhole, inward, floatConstant(b, Type::f64(), 0.0));
+  const Val down = b.op(Op::FFloor, x.tail);
+  const Val negative = isNegative(b, x.head);
+  if (op == Op::FTrunc)
+    return b.select(negative, up, down);
+  const Val nearest = b.op(Op::FRound, x.tail);
+  const Val distance = b.op(Op::FAbs, b.op(Op::FSub, nearest, x.tail));
+  const Val isTie = b.compare(Cond::OEQ, distance, floatConstant(b, Type::f64(), 0.5));
+  return b.select(isTie, b.select(negative, down, up), nearest);
+}
+
+/// An `f128` has room for all that counts, unless the head is so great that it is whole and even.
+Val roundToWhole(Builder &b, const Inst &inst) {
+  const Pair x = split(b, inst[0]);
+  const Val small = throughQuads(b, inst).value;
+  const Val great = sumOf(b, x.head, roundTail(b, inst.op, x), inst.type);
+  const Val size = magnitudeOf(b, x.head);
+  return b.select(compareWith(b, Cond::GE, size, Format(Type::f64()).powerOfTwo(53)), great, small);
+}
+
+/// The tail counts only if the head is whole. The head alone may be just out of the range of
+/// `bits`, so the result is three bits wider.
+Val toWideInteger(Builder &b, const Pair &x, uint32_t bits) {
+  const Type wide = Type::integer(bits + 3);
+  const Val isWhole = b.compare(Cond::OEQ, b.op(Op::FTrunc, x.head), x.head);
+  const Val rest = b.select(isWhole, roundTail(b, Op::FTrunc, x), zero(b));
   const Val most = b.emit(Op::FpToSInt, wide, {x.head});
-  return b.narrow(b.add(most, b.emit(Op::FpToSInt, wide, {rest})), type.bits());
+  return b.add(most, b.emit(Op::FpToSInt, wide, {rest}));
+}
+
+/// The head alone decides for a pair that is far out of range, or a NaN.
+Val toSaturatedInteger(Builder &b, const Inst &inst) {
+  const Pair x = split(b, inst[0]);
+  const uint32_t bits = inst.typeOperand().bits();
+  const bool isSigned = inst.op == Op::FpToSIntSat;
+  const Val limited = b.emit(isSigned ? Op::TruncateSSatS : Op::TruncateSSatU, Type::integer(bits),
+                             {toWideInteger(b, x, bits)});
+  const Val near = b.resize(limited, inst.type.bits(), isSigned ? Fill::Sign : Fill::Zero);
+  const Val far = b.emit(inst.op, inst.type, {x.head}, inst.imm);
+  const APInt bound =
+      Format(Type::f64()).powerOfTwo(static_cast<int32_t>(std::min(bits + 1, 1024U)));
+  return b.select(compareWith(b, Cond::LT, magnitudeOf(b, x.head), bound), near, far);
+}
+
+/// The head is the nearest double, and the tail is the nearest to what that leaves.
+Val fromWideInteger(Builder &b, const Inst &inst) {
+  const Val head = b.emit(inst.op, Type::f64(), {inst[0]});
+  const Val x =
+      b.resize(inst[0], inst[0].type.bits() + 2, inst.op == Op::SIntToFp ? Fill::Sign : Fill::Zero);
+  const Val rest = b.sub(x, b.emit(Op::FpToSInt, x.type, {head}));
+  const Val tail =
+      b.emit(Op::SIntToFp, Type::f64(), {b.narrow(rest, x.type.bits() - 53, Fill::Sign)});
+  return sumOf(b, head, b.select(isFinite(b, head), tail, zero(b)), inst.type);
 }
 
 /// Each half of an integer of up to 64 bits is a double, and their sum is exact.
@@ -125,12 +185,18 @@ Val fromInteger(Builder &b, const Inst &inst) {
   if (x.type.bits() <= floatFormat(Type::f64()).precision)
     return fromHead(b, exactly(inst.op, x), inst.type);
   if (x.type.bits() > 64)
-    return {};
+    return fromWideInteger(b, inst);
   const Val whole = b.resize(x, 64, inst.op == Op::SIntToFp ? Fill::Sign : Fill::Zero);
   const Val upper = exactly(inst.op, b.narrow(b.srl(whole, 32), 32));
   const Val high = b.op(Op::FMul, upper, floatConstant(b, Type::f64(), std::ldexp(1.0, 32)));
   const Val low = fromHead(b, exactly(Op::UIntToFp, b.narrow(whole, 32)), inst.type);
   return b.op(Op::FAdd, fromHead(b, high, inst.type), low);
+}
+
+bool roundsToWhole(Op op) {
+  return llvm::is_contained(std::array{Op::FCeil, Op::FFloor, Op::FTrunc, Op::FRound,
+                                       Op::FRoundEven, Op::FRint, Op::FNearbyInt},
+                            op);
 }
 
 bool isExtremum(Op op) { return op >= Op::FMinNum && op <= Op::FMaximumNum; }
@@ -173,7 +239,10 @@ Val byHalves(Builder &b, const Inst &inst) {
     return convert(b, roundedToOdd(b, split(b, x)), inst.type);
   case Op::FpToSInt:
   case Op::FpToUInt:
-    return toInteger(b, split(b, x), inst.type);
+    return b.narrow(toWideInteger(b, split(b, x), inst.type.bits()), inst.type.bits());
+  case Op::FpToSIntSat:
+  case Op::FpToUIntSat:
+    return toSaturatedInteger(b, inst);
   case Op::SIntToFp:
   case Op::UIntToFp:
     return fromInteger(b, inst);
@@ -198,7 +267,7 @@ Out lowerPairs(Builder &b, const Inst &inst) {
     if (const Out out = callMath(b, inst); out.value)
       return out;
   if (!b.isStrict())
-    return throughQuads(b, inst);
+    return roundsToWhole(inst.op) ? roundToWhole(b, inst) : throughQuads(b, inst);
   b.refuse(llvm::Twine("ppcf128 has no inline form of a strict ") + name(inst.op) +
                " on these types, and no library routine for it",
            R"(the C library's functions are called where "longDouble" is "ppcf128")");

@@ -62,12 +62,24 @@ Name mathName(const Builder &b, Op op, Type type) {
 
 std::string_view view(const Name &name) { return {name.data(), name.size()}; }
 
-bool isPresent(const Builder &b, const Name &name) {
-  return !name.empty() && b.target.routine(view(name));
+/// Whether a routine that gives or takes `type` follows the rounding mode and raises exceptions.
+bool honoursEnvironment(const Builder &b, llvm::StringRef name, Type type) {
+  // These are written in C's own arithmetic, as the math functions are.
+  const bool isMath = !name.starts_with("__");
+  const bool isInC = isMath || name.starts_with("__powi") || name.starts_with("__gcc_q");
+  return b.target.strictRoutines == StrictRoutines::All ||
+         (isMath && b.target.strictRoutines == StrictRoutines::Math) ||
+         (isInC && b.target.has(Op::FAdd, isPair(type) ? Type::f64() : type, Flags::Strict));
+}
+
+/// Whether the routine exists, and can stand for a strict node if one is being legalized.
+bool isUsable(const Builder &b, const Name &name, Type type) {
+  return !name.empty() && b.target.routine(view(name)) &&
+         (!b.isStrict() || honoursEnvironment(b, name, type));
 }
 
 Val call(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
-  if (name.empty())
+  if (!isUsable(b, name, args[0].value.type))
     return {};
   const std::optional<Called> called = callRoutine(b, view(name), result, args);
   return called ? called->value : Val{};
@@ -78,7 +90,7 @@ Type cInt(const Builder &b) { return Type::integer(b.model.intBits); }
 /// Calls a routine that writes its last results through pointers. Gives all its results.
 Out callWithOutputs(Builder &b, const Name &name, Val x, Type returned,
                     llvm::ArrayRef<Type> written) {
-  if (!isPresent(b, name))
+  if (!isUsable(b, name, x.type))
     return {};
   const auto alignment = [&](Type type) {
     return std::min<uint64_t>(llvm::PowerOf2Ceil(type.storeBytes()), b.model.stackAlign);
@@ -116,7 +128,9 @@ Val callPredicate(Builder &b, Cond cond, Val x, Val y) {
 
 } // namespace
 
-bool hasRoutine(const Builder &b, Op op, Type type) { return isPresent(b, mathName(b, op, type)); }
+bool hasRoutine(const Builder &b, Op op, Type type) {
+  return isUsable(b, mathName(b, op, type), type);
+}
 
 Out callMath(Builder &b, const Inst &inst) {
   const Type type = inst.type;

@@ -1,10 +1,16 @@
 // The float routines of compiler-rt, libgcc and the C library. Everything here takes scalars, and
-// gives no value if the routine does not exist on the target or is marked absent.
+// gives no value if the routine does not exist on the target or is marked absent. For a strict
+// node, a routine that ignores the floating-point environment counts as absent.
 #pragma once
 
 #include "legalizer/values/builder.h"
 
 namespace lanefit::floats {
+
+/// The note of a refusal that routines which honour the environment would have avoided.
+constexpr const char *StrictRoutinesNote =
+    R"(if the library follows the rounding mode and raises exceptions, or the machine has )"
+    R"(neither, say so with "strictRoutines" in the target file)";
 
 /// Whether `callMath` has a routine for this operation.
 bool hasRoutine(const Builder &b, Op op, Type type);

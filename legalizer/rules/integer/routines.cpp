@@ -86,7 +86,7 @@ public:
   void addNoResult() {
     const Type pointer = b.addressType();
     const Val zero = b.constant(pointer.asInt(), 0);
-    args.push_back({pointer.isPointer() ? b.emit(Op::IntToPtr, pointer, {zero}) : zero});
+    args.push_back({.value = b.emit(Op::IntToPtr, pointer, {zero}), .space = 0});
     addPrecision(0);
   }
 

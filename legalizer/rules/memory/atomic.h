@@ -56,6 +56,9 @@ std::optional<Outcome> tryAtomicRoutine(Builder &b, const Atomic &atomic);
 bool liesInWord(Builder &b, const MemAccess &mem);
 /// For a load, a compare-and-swap or a bitwise update of such an integer; else nothing.
 std::optional<Outcome> tryInWord(Builder &b, const Atomic &atomic);
+/// Swaps in `change(old)` for the integer `old` in memory, again and again until no other thread
+/// has come between.
+Outcome swapUntilDone(Builder &b, const Atomic &access, llvm::function_ref<Val(Val old)> change);
 /// Any update or store, as a loop that works out the new value and tries to swap it in.
 Outcome updateInLoop(Builder &b, const Atomic &atomic);
 /// A load of an integer, as a compare-and-swap that changes nothing.

@@ -58,18 +58,6 @@ Atomic swapFor(const Atomic &access, Val chain, Val expected, Val value) {
   return swap;
 }
 
-/// Swaps in `change(old)` for the integer `old` in memory, again and again until no other thread
-/// has come between.
-Outcome retry(Builder &b, const Atomic &access, llvm::function_ref<Val(Val old)> change) {
-  const Outcome first = firstGuess(b, access);
-  const Vals last = b.loop({first.chain, first.old}, [&](llvm::ArrayRef<Val> state) {
-    const Atomic swap = swapFor(access, state[0], state[1], change(state[1]));
-    const Outcome outcome = performAtomic(b, swap);
-    return Builder::Turn{{outcome.chain, outcome.old}, b.bitNot(succeeded(b, swap, outcome))};
-  });
-  return {last[1], {}, last[0]};
-}
-
 WordAround wordAround(Builder &b, const Atomic &atomic) {
   return {b, atomic.address, atomic.mem, Type::integer(b.target.minAtomicBits)};
 }
@@ -95,6 +83,16 @@ Outcome swapInWord(Builder &b, const Atomic &atomic, const WordAround &around) {
 }
 
 } // namespace
+
+Outcome swapUntilDone(Builder &b, const Atomic &access, llvm::function_ref<Val(Val old)> change) {
+  const Outcome first = firstGuess(b, access);
+  const Vals last = b.loop({first.chain, first.old}, [&](llvm::ArrayRef<Val> state) {
+    const Atomic swap = swapFor(access, state[0], state[1], change(state[1]));
+    const Outcome outcome = performAtomic(b, swap);
+    return Builder::Turn{{outcome.chain, outcome.old}, b.bitNot(succeeded(b, swap, outcome))};
+  });
+  return {last[1], {}, last[0]};
+}
 
 bool liesInWord(Builder &b, const MemAccess &mem) {
   const Type word = Type::integer(b.target.minAtomicBits);
@@ -140,11 +138,12 @@ Outcome updateInLoop(Builder &b, const Atomic &atomic) {
   Outcome outcome;
   if (liesInWord(b, access.mem)) {
     const WordAround around = wordAround(b, access);
-    outcome = retry(b, onWord(access, around),
-                    [&](Val word) { return around.insert(word, change(around.extract(word))); });
+    outcome = swapUntilDone(b, onWord(access, around), [&](Val word) {
+      return around.insert(word, change(around.extract(word)));
+    });
     outcome.old = around.extract(outcome.old);
   } else {
-    outcome = retry(b, access, change);
+    outcome = swapUntilDone(b, access, change);
   }
   outcome.old = fromStoredBits(b, outcome.old, type);
   return outcome;

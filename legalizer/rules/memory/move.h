@@ -96,9 +96,9 @@ private:
 };
 
 /// Whether `bytes` may be read where fewer were asked for: an aligned block lies within one page.
-inline bool mayOverread(const Move &move, uint64_t bytes) {
-  return !move.isStore && !move.mem.isVolatile && !move.isExact && !move.type.isScalable() &&
-         bytes <= move.mem.align();
+inline bool mayOverread(const Builder &b, const Move &move, uint64_t bytes) {
+  return b.target.widensLoads() && !move.isStore && !move.mem.isVolatile && !move.isExact &&
+         !move.type.isScalable() && bytes <= move.mem.align();
 }
 /// The integer type as wide as the address.
 inline Type offsetType(const Move &move) { return move.address.type.asInt(); }
@@ -153,7 +153,10 @@ inline Val alsoAfter(Builder &b, Val chain, Value other) {
 }
 /// Whether one node can load or store an integer of this width.
 bool canMove(Builder &b, Type integer, bool isStore);
-/// Moves an aligned integer as a field of the word around it.
+/// Whether a store to part of a word must be merged atomically, because another thread may write
+/// the rest of the word.
+bool mergesAtomically(Builder &b, const Move &move);
+/// Moves an integer that lies within one aligned word as a field of that word.
 Loaded moveInWord(Builder &b, const Move &move);
 
 // Long values below the least alignment: realign.cpp.

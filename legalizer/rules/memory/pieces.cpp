@@ -47,7 +47,7 @@ Run nextRun(Builder &b, const Move &move, Type container, uint32_t first) {
   const auto fits = [&](uint32_t lanes) {
     const uint64_t bytes = lanes * move.laneBytes();
     return lanes > 1 && first % lanes == 0 && first + lanes <= container.lanes() &&
-           (lanes <= left || (bytes <= align && mayOverread(move, bytes)));
+           (lanes <= left || (bytes <= align && mayOverread(b, move, bytes)));
   };
   for (const uint32_t lanes : {left, std::bit_ceil(left)})
     if (const Type type = fits(lanes) ? runType(b, container, lanes, align, move.isStore) : Type())

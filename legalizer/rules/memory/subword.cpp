@@ -1,7 +1,7 @@
 // Narrow accesses on a machine whose memory has whole words only.
 #include "legalizer/rules/memory/subword.h"
 
-#include "legalizer/rules/memory/move.h"
+#include "legalizer/rules/memory/atomic.h"
 
 #include <bit>
 #include <cassert>
@@ -11,16 +11,37 @@ namespace {
 
 /// The narrowest integer that is wider than the move's, and that the target can move in its place.
 Type wordFor(Builder &b, const Move &move) {
-  for (Type word = move.type; b.isLegal(b.carrier(word)); word = word.withBits(2 * word.bits()))
+  const Type least = Type::integer(std::bit_ceil(move.type.bits()));
+  for (Type word = least; b.isLegal(b.carrier(word)); word = word.withBits(2 * word.bits()))
     if (canMove(b, word, false) && (!move.isStore || canMove(b, word, true)))
       return word;
   b.refuse("the target has no access to memory that holds " + move.type.str());
 }
 
+/// Changes only the field, whatever other threads do to the rest of the word. Gives the chain.
+Val mergeAtomically(Builder &b, const Move &move, Val chain) {
+  const WordAround around(b, move.address, move.mem, Type::integer(8 * b.model.mergeBytes));
+  Atomic update{Op::AtomicLoadOr, chain, around.address(), around.access()};
+  update.mem.ordering = Ordering::Monotonic;
+  const Val field = around.position(move.data);
+  const Val others = b.bitNot(around.mask());
+  const Type held = b.carrier(field.type);
+  // Two steps show a mix of the old and the new bits, which only a volatile store lets anyone see.
+  const bool needsOneStep = move.mem.isVolatile && b.mayLoop() && hasSwapNode(b, update.mem);
+  if (needsOneStep || !b.has(Op::AtomicLoadOr, held) || !b.has(Op::AtomicLoadAnd, held))
+    return swapUntilDone(b, update, [&](Val old) { return b.bitOr(b.bitAnd(old, others), field); })
+        .chain;
+  update.value = field;
+  update.chain = performAtomic(b, update).chain;
+  update.op = Op::AtomicLoadAnd;
+  update.value = b.bitOr(field, others);
+  return performAtomic(b, update).chain;
+}
+
 } // namespace
 
 WordAround::WordAround(Builder &b, Val address, const MemAccess &field, Type word)
-    : b(b), field(field.type), mem(field), start(address) {
+    : b(b), field(field.type), start(address) {
   const auto wordBytes = static_cast<int64_t>(word.storeBytes());
   const auto fieldBytes = static_cast<int64_t>(field.type.storeBytes());
   assert(fieldBytes < wordBytes && field.align() >= field.type.storeBytes());
@@ -32,15 +53,17 @@ WordAround::WordAround(Builder &b, Val address, const MemAccess &field, Type wor
     before = b.zext(excess, word.bits());
   }
   if (b.model.bigEndian)
-    before = b.bitXor(before, b.constant(word, wordBytes - fieldBytes));
+    before = b.sub(b.constant(word, wordBytes - fieldBytes), before);
   shift = b.shl(before, 3);
 
   // Nothing that was known of the field's object is known of its neighbours.
-  mem.type = word;
-  mem.alignLog2 = static_cast<uint8_t>(std::countr_zero(word.storeBytes()));
-  mem.metadata = 0;
-  mem.dereferenceable = mem.invariant = false;
-  forgetPlace(mem);
+  mem = plainAccess(word, word.storeBytes());
+  mem.qualifiers = field.qualifiers;
+  mem.addressSpace = field.addressSpace;
+  mem.ordering = field.ordering;
+  mem.failureOrdering = field.failureOrdering;
+  mem.isVolatile = field.isVolatile;
+  mem.nonTemporal = field.nonTemporal;
 }
 
 // Shifts and logic would spread poison between the field and its neighbours, so both are frozen.
@@ -68,7 +91,21 @@ bool canMove(Builder &b, Type integer, bool isStore) {
   return static_cast<bool>(findCarrier(b, move, Type()));
 }
 
+bool mergesAtomically(Builder &b, const Move &move) {
+  return move.isStore && b.model.mergeBytes != 0 && !b.isPrivate(b.value(move.address));
+}
+
 Loaded moveInWord(Builder &b, const Move &move) {
+  // Stores that share no byte may still share a word, so a merge waits for those before it.
+  const auto afterWrites = [&] {
+    const Val afterMerge = alsoAfter(b, move.chain, b.wordWrites().merged);
+    return alsoAfter(b, afterMerge, b.wordWrites().partial);
+  };
+  if (mergesAtomically(b, move)) {
+    const Val chain = mergeAtomically(b, move, afterWrites());
+    b.wordWrites() = {.merged = chain.id()};
+    return {{}, chain};
+  }
   const WordAround around(b, move.address, move.mem, wordFor(b, move));
   Move word = move;
   word.isStore = false;
@@ -80,9 +117,7 @@ Loaded moveInWord(Builder &b, const Move &move) {
     return {passThrough(b, move, around.extract(value)), chain};
   }
 
-  // Stores that share no byte may still share a word, so a merge waits for those before it.
-  const auto [merged, partial] = b.wordWrites();
-  word.chain = alsoAfter(b, alsoAfter(b, move.chain, merged), partial);
+  word.chain = afterWrites();
   const auto [old, chain] = perform(b, word);
   word.isStore = true;
   word.chain = chain;

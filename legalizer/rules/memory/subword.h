@@ -5,7 +5,7 @@
 
 namespace lanefit::memory {
 
-/// The aligned word around an integer of whole bytes that is aligned to its own size.
+/// The aligned word around an integer of whole bytes that is aligned to at least its own size.
 class WordAround {
 public:
   /// `field` describes the access to the integer at `address`.

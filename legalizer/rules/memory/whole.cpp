@@ -24,7 +24,7 @@ std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, C
   const bool sameBytes = inMemory.storeBytes() == move.mem.type.storeBytes();
   // Big-endian packed lanes are counted from the other end, so more of them shift all.
   if (!carrier || inMemory.isScalable() || (move.isPacked() && b.model.bigEndian) ||
-      !(sameBytes || mayOverread(move, inMemory.storeBytes())) ||
+      !(sameBytes || mayOverread(b, move, inMemory.storeBytes())) ||
       !isAligned(b.model, inMemory, move.mem.align()))
     return std::nullopt;
 

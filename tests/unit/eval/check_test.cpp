@@ -66,7 +66,9 @@ TEST(Check, Floats) {
       {vector, unordered, ordered, Pass},
       {vector, ordered, unordered, Fault},
       {vector, unordered, "r: f32 = vecreduce_seq_fadd ConstantFP:f32<1.0>, v; return r", Fault},
-      {scalars, "r: f32 = fminnum a, b; return r", "r: f32 = fminimumnum b, a; return r", Pass},
+      {scalars, "r: f32 = fminnum a, b; return r", "r: f32 = fminnum_ieee b, a; return r", Pass},
+      // A signalling NaN makes the first a NaN, and the second its other operand.
+      {scalars, "r: f32 = fminnum a, b; return r", "r: f32 = fminimumnum b, a; return r", Fault},
       {scalars, "r: f32 = fminimum a, b; return r", "r: f32 = fminnum a, b; return r", Fault},
       {scalars, "r: f32 = fsin a; return r", "r: f32 = libcall<sinf(f32) -> f32> a; return r",
        Pass},

@@ -118,6 +118,21 @@ TEST(Order, ANarrowStoreMayRewriteItsWordOnlyWhereTheTargetSaysSo) {
   expectAll({{Pointers, byte, merge("-256").c_str(), Fault}});
 }
 
+TEST(Order, AMergeMustBeAtomicWhereTheTargetSaysSo) {
+  const char *byte = "b: i8 = truncate x; store<align 4> b, p; return x";
+  const auto merge = [](const std::string &kept) {
+    return "b: i32 = and x, 255; o: i32 = AtomicLoadOr<monotonic> p, b; k: i32 = or b, " + kept +
+           "; a: i32 = AtomicLoadAnd<monotonic> p, k; return x";
+  };
+  const char *plain = "w: i32 = load p; k: i32 = and w, -256; b: i32 = and x, 255; m: i32 = or k, "
+                      "b; store m, p; return x";
+  expectAll({{Pointers, byte, merge("-256").c_str(), Pass},
+             {Pointers, byte, merge("0xff00").c_str(), Fault},
+             {Pointers, byte, plain, Fault}},
+            {.wordBytes = 4, .mergeBytes = 4});
+  expectAll({{Pointers, byte, merge("-256").c_str(), Fault}}, {.wordBytes = 4});
+}
+
 TEST(Order, AStoreOfUndefMayGoWithItsPadding) {
   expectAll({{Pointers, "store undef:i1, p; return x", "return x", Pass},
              {Pointers, "store Constant:i1<0>, p; return x", "store Constant:i8<2>, p; return x",

@@ -23,7 +23,8 @@ Type witnessType(Builder &b, Type shape, std::initializer_list<Op> ops) {
     if (llvm::all_of(ops, [&](Op op) { return touchesEnvironment(b, op, type); }))
       return type;
   b.refuse("a strict operation needs exceptions and a rounding mode, and the target has neither "
-           "strict f32 or f64 arithmetic nor its routines to reach them through");
+           "strict f32 or f64 arithmetic nor routines that honour them",
+           StrictRoutinesNote);
 }
 
 /// Frozen, so that one lane of poison spoils no other.
