@@ -18,6 +18,7 @@ constexpr uint32_t MostAlign = 1U << 16;
 constexpr uint32_t MostVScale = 1U << 16;
 constexpr uint32_t MostPointerBits = 1024;
 constexpr uint32_t MostConvention = 1023;
+constexpr uint32_t MostInCall = 65535;
 
 using Item = const JsonValue &;
 
@@ -99,6 +100,7 @@ private:
   void readVScale(Item value);
   void readAlign(Item value);
   void readC(Item value);
+  void readCalls(Item value);
   void readOperationRule(Item value);
   void readFeatures(Item list, OperationRule &rule);
   void readRoutines(Item value);
@@ -169,6 +171,7 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"vscale", [&](Item v) { readVScale(v); }},
       {"align", [&](Item v) { readAlign(v); }},
       {"c", [&](Item v) { readC(v); }},
+      {"calls", [&](Item v) { readCalls(v); }},
       {"strictRoutines",
        [&](Item v) {
          result.strictRoutines = static_cast<StrictRoutines>(v.choice({"hardware", "math", "all"}));
@@ -282,6 +285,13 @@ void DescriptionReader::readC(Item value) {
        {"half", [&](Item v) { result.halfAsInteger = v.choice({"float", "integer"}) == 1; }}});
 }
 
+void DescriptionReader::readCalls(Item value) {
+  Calls &calls = result.calls;
+  value.read({{"types", [&](Item v) { calls.legalTypesOnly = v.choice({"any", "legal"}) == 1; }},
+              {"maxParams", [&](Item v) { calls.maxParams = v.number(0, MostInCall); }},
+              {"maxResults", [&](Item v) { calls.maxResults = v.number(0, MostInCall); }}});
+}
+
 void DescriptionReader::readOperationRule(Item value) {
   OperationRule rule{.where = value.where()};
   unsigned lists = 0;
@@ -294,13 +304,15 @@ void DescriptionReader::readOperationRule(Item value) {
   };
   value.read({{"has", [&](Item v) { readList(v, true, result.operations); }},
               {"lacks", [&](Item v) { readList(v, false, result.operations); }},
-              {"calls", [&](Item v) { readList(v, true, result.calls); }},
+              {"calls", [&](Item v) { readList(v, true, result.preferredCalls); }},
               {"types", [&](Item v) { rule.types = readPatterns(v); }},
               {"memory", [&](Item v) { rule.memory = readPatterns(v); }}});
   if (lists != 1)
     value.fail("a rule needs either 'has', 'lacks' or 'calls'");
   if (!rule.memory.empty() && (rule.features & ~resizingAccesses()).any())
     value.fail("'memory' goes only with extload, zextload, sextload and truncstore");
+  if (rule.named[feature::of(Op::Freeze)] && !rule.has && !rule.types.empty())
+    value.fail("a target lacks 'freeze' on all types or on none; give it a rule with no 'types'");
   if (rules)
     rules->push_back(std::move(rule));
 }

@@ -79,7 +79,8 @@ struct Description {
   uint32_t minAtomicBits = 8;
   uint32_t pairAtomicBits = 0;
   std::vector<OperationRule> operations;
-  std::vector<OperationRule> calls; ///< Where a routine is preferred to inline code.
+  std::vector<OperationRule> preferredCalls; ///< Where a routine is preferred to inline code.
+  Calls calls;
   std::vector<RoutineRule> routines;
   std::vector<ConventionRule> conventions;
   /// Routines take a 128-bit integer by its address, and return one in a vector register.

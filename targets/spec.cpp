@@ -51,7 +51,7 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       minAtomicBits(source->minAtomicBits), pairAtomicBits(source->pairAtomicBits),
       logicalBooleans(source->logicalBooleans), strictRoutines(source->strictRoutines),
-      source(std::move(source)) {
+      calls(source->calls), source(std::move(source)) {
   const auto enter = [&](Type type, size_t row) {
     size_t slot = firstSlot(type);
     while (slotTypes[slot])
@@ -72,6 +72,9 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
       model.usualRoutineNames[rule.symbol] = usual;
   for (const OwnNode &node : description().nodes)
     model.lanewiseNodes.push_back(node.name);
+  for (const OperationRule &rule : description().operations)
+    if (rule.named[feature::of(Op::Freeze)])
+      hasFreeze = rule.has;
   tabulateOperations();
   tabulateParts();
   model.wordBytes = narrowestAccess() / 8;
@@ -177,7 +180,7 @@ bool TargetSpec::hasTruncatingStore(Type value, Type inMemory) const {
 }
 
 bool TargetSpec::prefersCall(Op op, Type type) const {
-  return llvm::any_of(source->calls, [&](const OperationRule &rule) {
+  return llvm::any_of(source->preferredCalls, [&](const OperationRule &rule) {
     return rule.features[feature::of(op)] && rule.appliesTo(type);
   });
 }

@@ -71,6 +71,14 @@ enum class StrictRoutines : uint8_t {
   All,      ///< Also the soft-float arithmetic, comparisons and conversions.
 };
 
+/// What the back end can pass to a function and get back from one, in LLVM IR.
+struct Calls {
+  /// Outward signatures and library routines take the parts of an illegal type too.
+  bool legalTypesOnly = false;
+  /// The parts past these numbers go through memory. Zero for no limit.
+  unsigned maxParams = 0, maxResults = 0;
+};
+
 struct Description;
 
 class TargetSpec {
@@ -95,7 +103,10 @@ public:
   bool hasVectorIdioms = false;
   /// Whether `i1` has no bits, as in SPIR-V: it takes part in no arithmetic, cast or access.
   bool logicalBooleans = false;
+  /// Whether the back end takes `freeze` in LLVM IR. A graph may hold the node either way.
+  bool hasFreeze = true;
   StrictRoutines strictRoutines = StrictRoutines::Hardware;
+  Calls calls;
 
   bool isLegal(Type type) const {
     const Type first = slotTypes[firstSlot(type)];

@@ -127,7 +127,7 @@ llvm::Error checkLacking(const TargetSpec &spec, const OperationRule &rule) {
     if (rule.appliesTo(type) && (first || futile.any()))
       futile =
           (std::exchange(first, false) ? rule.named : futile) & requiredFeatures(type, scalable);
-  futile &= ~rule.dispensed();
+  futile &= ~rule.dispensed().set(feature::of(Op::Freeze));
   if (futile.any())
     for (const FeatureName &named : featureNames())
       if (futile[named.feature])

@@ -29,6 +29,21 @@ Target parse(std::string_view members) {
 
 Type type(std::string_view text) { return Type::parse(text).value_or(Type()); }
 
+TEST(TargetFormat, SaysWhatCallsTakeAndWhetherThereIsFreeze) {
+  const Target usual = parse(R"("operations": [{"lacks": "f*"}])");
+  EXPECT_TRUE(usual.spec().hasFreeze);
+  EXPECT_FALSE(usual.spec().calls.legalTypesOnly);
+  EXPECT_EQ(usual.spec().calls.maxParams, 0U);
+
+  const Target narrow = parse(R"("calls": {"types": "legal", "maxParams": 5, "maxResults": 1},
+                                 "operations": [{"lacks": "freeze"}])");
+  EXPECT_FALSE(narrow.spec().hasFreeze);
+  EXPECT_TRUE(narrow.has(Op::Freeze, type("i32")));
+  EXPECT_TRUE(narrow.spec().calls.legalTypesOnly);
+  EXPECT_EQ(narrow.spec().calls.maxParams, 5U);
+  EXPECT_EQ(narrow.spec().calls.maxResults, 1U);
+}
+
 TEST(TargetFormat, FaultsNameTheirPlaceAndCause) {
   const std::vector<std::pair<std::string_view, std::string_view>> cases = {
       {R"("Legal": [])", "/Legal: unknown key 'Legal'; did you mean 'legal'?"},
@@ -71,6 +86,9 @@ TEST(TargetFormat, FaultsNameTheirPlaceAndCause) {
       {R"("operations": [{"has": "abs", "memory": "i8"}])", "/operations/0: 'memory' goes only"},
       {R"("operations": [{"lacks": "add", "types": "i32"}])",
        "/operations/0: no target can lack 'add' on these types"},
+      {R"("operations": [{"lacks": "freeze", "types": "i32"}])",
+       "/operations/0: a target lacks 'freeze' on all types or on none"},
+      {R"("calls": {"types": "parts"})", "/calls/types: unknown value 'parts'"},
       {R"("operations": [{"lacks": "set{eq,ne}"}])", "/operations/0: i32 needs seteq"},
       {R"("routines": {"__div*": "divide"})", "/routines/__div*: a pattern can only mark"},
       {R"("routines": {"sinf": "a b"})", "/routines/sinf: a symbol has only"},
