@@ -52,7 +52,7 @@ SparseMemory::Cell &SparseMemory::cell(Era era, uint64_t address) {
 void SparseMemory::fill(Cell &blank, const Span &span, uint64_t address) {
   blank.filled = true;
   const Cell *known = first != nullptr ? first->peek(span.era, address) : nullptr;
-  if (first == nullptr)
+  if (first == nullptr || (known != nullptr && known->wasPoison))
     blank.vague = UINT8_MAX;
   else if (known != nullptr && known->seeded)
     blank.bits = known->initial;
@@ -83,7 +83,8 @@ void SparseMemory::preset(Era era, uint64_t address, ArrayRef<Lane> bytes) {
       blank.put(byte);
       blank.initial = blank.bits;
       blank.seeded = true;
-      initial.push_back({era, address, blank.bits});
+      blank.wasPoison = blank.poison;
+      initial.push_back({era, address, blank.bits, blank.poison});
     }
     ++address;
   }
@@ -96,6 +97,9 @@ void SparseMemory::expect(const Span &span, Type element, size_t lanes, const Hi
     return;
   SmallVector<Lane, 8> values;
   sampler.fill(element, lanes, hint, bigEndian, values);
+  for (Lane &value : values)
+    if (sampler.poisonsLane())
+      value = {value.bits, Bits::ones(value.width()), true};
   preset(span.era, span.address.number().getZExtValue(), toBytes(values, bigEndian));
 }
 
@@ -153,9 +157,14 @@ Concrete::Concrete(uint64_t seed, Sampler sampler, bool bigEndian, const Concret
     : sampler(std::move(sampler)),
       bytes(this->sampler, bigEndian, first != nullptr ? &first->bytes : nullptr), seed(seed),
       bigEndian(bigEndian), witness(witness) {
-  if (witness != nullptr && first == nullptr)
+  if (witness == nullptr || first != nullptr)
+    return;
+  // A byte may be listed once for its bits and once as poison, and the first to be set stands.
+  for (const bool poison : {true, false})
     for (const InitialByte &byte : witness->memory)
-      bytes.preset(byte.era, byte.address, Lane(Bits::of(8, byte.bits)));
+      if (byte.poison == poison)
+        bytes.preset(byte.era, byte.address,
+                     Lane(Bits::of(8, byte.bits), Bits::spread(poison, 8), poison));
 }
 
 void Concrete::input(Type type, size_t count, const Hint &hint, Lanes &out) {

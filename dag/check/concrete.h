@@ -17,6 +17,7 @@ struct InitialByte {
   Era era;
   uint64_t address;
   uint8_t bits;
+  bool poison = false;
 };
 
 /// What a solver chose, and a run takes in place of what it would sample.
@@ -55,6 +56,7 @@ private:
     bool filled : 1 = false; ///< `bits` has a meaning.
     bool seeded : 1 = false;
     bool poison : 1 = false;
+    bool wasPoison : 1 = false; ///< If `seeded`.
     bool inSeveralSpaces : 1 = false;
     uint32_t space : 24 = 0; ///< The one through which it was first marked.
     uint32_t writer = 0;     ///< The last write, as a position among the touches, from 1.

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
 
@@ -72,8 +73,12 @@ std::string Inquiry::run(const std::string &script) {
 void Inquiry::explain(llvm::StringRef reply) {
   if (!failure.empty())
     return;
-  if (const size_t error = reply.find("(error"); error != llvm::StringRef::npos)
-    failure = "the solver says " + reply.substr(error).split('\n').first.str();
+  llvm::StringRef odd;
+  for (const llvm::StringRef line : llvm::split(reply, '\n'))
+    if (odd.empty() && line.trim() != "sat" && line.trim() != "unsat" && line.trim() != "unknown")
+      odd = line.trim();
+  if (!odd.empty())
+    failure = "the solver says " + odd.take_front(200).str();
   else if (std::chrono::steady_clock::now() + std::chrono::milliseconds(2) >= deadline)
     failure = "the time ran out";
   else
@@ -131,9 +136,13 @@ Witness Inquiry::witnessOf(const Path &path, const Query &query, llvm::StringRef
   for (const auto &[site, variable] : path.junk)
     if (const auto found = model.find(variable); found != model.end())
       witness.junk[site] = found->second;
-  for (const Term *read : query.reads())
-    witness.memory.push_back({*path.terms.symbolOf(read).era, valueOf(read->args[0]).getZExtValue(),
-                              static_cast<uint8_t>(valueOf(read).getZExtValue())});
+  for (const Term *read : query.reads()) {
+    const auto value = static_cast<uint8_t>(valueOf(read).getZExtValue());
+    const bool isPoison = read->width == 1;
+    if (!isPoison || value != 0)
+      witness.memory.push_back(
+          {*path.terms.symbolOf(read).era, valueOf(read->args[0]).getZExtValue(), value, isPoison});
+  }
   return witness;
 }
 
@@ -160,16 +169,19 @@ bool Inquiry::rulesOutFaults(const Path &path, llvm::function_ref<bool(const Wit
   llvm::append_range(whole, withoutRepeats(path.assumptions));
   for (const bool floats : {false, true}) {
     const Query query(whole, {.memory = true, .floats = floats});
-    const std::string reply = run(query.text() + query.modelRequest());
+    // To ask for a model where there is none is an error, after which no answer would count.
+    const std::string reply = run(query.text());
     const Answer answer = readAnswers(reply, 1)[0];
     if (answer == Answer::Unknown)
       explain(reply);
-    if (answer != Answer::Sat || confirms(witnessOf(path, query, reply)))
+    if (answer != Answer::Sat ||
+        confirms(witnessOf(path, query, run(query.text() + query.modelRequest()))))
       return answer == Answer::Unsat;
     if (!query.hasFloats())
       break;
   }
-  failure = "the solver's model shows no difference when it is run";
+  if (failure.empty())
+    failure = Unconfirmed;
   return false;
 }
 

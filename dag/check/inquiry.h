@@ -18,6 +18,8 @@ public:
   /// inquiry ends if that accepts it.
   bool rulesOutFaults(const Path &path, llvm::function_ref<bool(const Witness &)> confirms);
 
+  static constexpr const char *Unconfirmed =
+      "the solver's model shows no difference when it is run";
   std::string failure; ///< Why the faults were not ruled out.
 
 private:

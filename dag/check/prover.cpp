@@ -19,12 +19,16 @@ public:
 
   void run() {
     CheckResult &result = tester.result;
+    if (tester.lenient) {
+      result.reason = "not proved: its poison leaves must be read as undef";
+      return;
+    }
     const SmallVector<uint32_t, 2> vscales = chooseVScales();
     const bool rounds =
         tester.early.strict && !tester.early.loweredCalls && !tester.late.loweredCalls;
     for (const uint32_t vscale : vscales)
       for (int mode = rounds ? 0 : 1; mode < (rounds ? 4 : 2); ++mode)
-        if (!proveAllPaths(trialFor(vscale, static_cast<llvm::RoundingMode>(mode)))) {
+        if (!proveAllEndings(trialFor(vscale, static_cast<llvm::RoundingMode>(mode)))) {
           if (result.verdict == Verdict::Pass)
             result.reason = "not proved: " + obstacle;
           return;
@@ -64,6 +68,20 @@ private:
     return trial;
   }
 
+  /// The inputs that a proof assumes away still count up to any call that they make, since that
+  /// need not return.
+  bool proveAllEndings(Trial trial) {
+    callsBeforeTraps.clear();
+    if (!proveAllPaths(trial))
+      return false;
+    for (const uint32_t last : std::exchange(callsBeforeTraps, {})) {
+      trial.lastCall = last;
+      if (!proveAllPaths(trial))
+        return false;
+    }
+    return true;
+  }
+
   /// Depth first: each path repeats the last one up to its last open decision.
   bool proveAllPaths(Trial trial) {
     std::vector<Path::Decision> decisions;
@@ -72,6 +90,7 @@ private:
       path.decisions = std::move(decisions);
       path.rounds = options.rounds;
       path.deadline = deadline;
+      path.memoryHoldsPoison = !tester.early.program.entry.isDump;
       path.settle = [&](const Path &known, const Term *test) {
         return inquiry.settle(known, test);
       };
@@ -96,6 +115,7 @@ private:
     if (!first.stopped())
       settleSequence(first);
     isBounded |= path.isCut;
+    callsBeforeTraps.insert(first.callsBeforeTraps.begin(), first.callsBeforeTraps.end());
     if (path.isCut)
       return true;
     if (!inputs.exhausted().empty())
@@ -103,12 +123,14 @@ private:
     if (first.stop == Stop::Unknown)
       return fail(first.reason);
 
+    if (first.callsMade < trial.lastCall)
+      return true;
+    bool isRough = first.hasDoubted;
     if (!first.stopped()) {
       Symbolic junk(path, /*isAfter=*/true);
       std::deque<Frame> afterFrames;
       Machine second(tester.late.program, tester.model, trial, junk, afterFrames, &first);
       junk.place = &second.place;
-      second.poisonLeavesAreUndef = tester.lenient;
       second.run(tester.stepsAfter(first));
       if (!junk.exhausted().empty())
         return fail(std::string(junk.exhausted()));
@@ -117,10 +139,14 @@ private:
       // Then only a path that no input takes is right.
       if (second.stopped())
         path.faults.push_back(path.terms.constant(APInt(1, 1)));
+      isRough |= second.hasDoubted;
       ++completePaths;
     }
     const auto confirms = [&](const Witness &witness) { return tester.replay(trial, witness); };
-    return inquiry.rulesOutFaults(path, confirms) || fail(inquiry.failure);
+    if (inquiry.rulesOutFaults(path, confirms))
+      return true;
+    return fail(isRough && inquiry.failure == Inquiry::Unconfirmed ? Machine::Approximated
+                                                                   : inquiry.failure);
   }
 
   bool fail(std::string why) {
@@ -133,6 +159,7 @@ private:
   Deadline deadline;
   Inquiry inquiry;
   std::string obstacle;
+  std::set<uint32_t> callsBeforeTraps;
   uint32_t completePaths = 0;
   bool isBounded = false;
 };

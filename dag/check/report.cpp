@@ -85,7 +85,7 @@ std::vector<Binding> initialStretches(std::vector<InitialByte> memory) {
     const std::string when =
         byte.era == 0 ? "" : " after call or barrier " + std::to_string(byte.era);
     append(stretches, byte.era == last.era && byte.address == last.address + 1,
-           formatAddress(byte.address) + when, byteText(byte.bits, 0));
+           formatAddress(byte.address) + when, byte.poison ? "poison" : byteText(byte.bits, 0));
     last = byte;
   }
   return stretches;

@@ -43,6 +43,11 @@ Sampler::Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> co
       farOffsets(random.oneIn(5)) {}
 
 void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian, Lanes &out) {
+  if (hint.use == Use::Poison) {
+    for (size_t i = 0; i < count; ++i)
+      out.emplace_back(number(1, poisonsLane() ? 1 : 0));
+    return;
+  }
   const unsigned width = type.bits();
   const Type readAs = hint.element.isData() ? hint.element : type.element();
   const size_t first = out.size();
@@ -132,6 +137,7 @@ APInt Sampler::element(Type type, const Hint &hint) {
     return divisor.isZero() ? number(width, 1) : divisor;
   }
   case Use::Data:
+  case Use::Poison:
     break;
   }
   return integer(width, hint);

@@ -37,9 +37,12 @@ public:
   /// Whether to start memory with the bytes that a graph looks for.
   bool favours() { return style != Style::Zeros && random.oneIn(2); }
 
+  bool poisonsLane() { return poisons && random.oneIn(3); }
+
   Random random;
   /// Twice the lane that stands out, plus one if it is the low value among high ones.
   uint64_t spike = 0;
+  bool poisons = false; ///< Some lanes of the inputs are to be poison.
 
 private:
   APInt element(Type type, const Hint &hint);

@@ -255,13 +255,14 @@ std::vector<Answer> readAnswers(StringRef reply, size_t count) {
   std::vector<Answer> answers;
   for (StringRef line : llvm::split(reply, '\n')) {
     line = line.trim();
-    // After an error, what follows may answer another question than the one that was meant.
-    if (line.starts_with("(error"))
-      break;
-    if (line == "sat" || line == "unsat" || line == "unknown")
-      answers.push_back(line == "sat"     ? Answer::Sat
-                        : line == "unsat" ? Answer::Unsat
-                                          : Answer::Unknown);
+    if (line.empty())
+      continue;
+    // A solver that says anything else may have answered other questions than were meant.
+    if (answers.size() == count || (line != "sat" && line != "unsat" && line != "unknown"))
+      return std::vector(count, Answer::Unknown);
+    answers.push_back(line == "sat"     ? Answer::Sat
+                      : line == "unsat" ? Answer::Unsat
+                                        : Answer::Unknown);
   }
   answers.resize(count, Answer::Unknown);
   return answers;

@@ -55,7 +55,8 @@ private:
 
 enum class Answer : uint8_t { Unknown, Sat, Unsat };
 
-/// The answers to the `count` queries of one script. Those that are missing are unknown.
+/// The answers to the `count` queries of one script. Those that are missing are unknown, and
+/// so are all if the reply holds anything but answers.
 std::vector<Answer> readAnswers(llvm::StringRef reply, size_t count);
 
 } // namespace lanefit::eval

@@ -25,8 +25,13 @@ std::optional<Bits> LoggedMemory::distanceIfNear(const Span &span, const Span &o
 
 Lane LoggedMemory::initial(const Span &byte) {
   const Term *address = byte.address.zext(64).termIn(terms);
-  if (byte.era != PrivateEra)
-    return Lane(Bits(terms.apply({"memory" + std::to_string(byte.era), {}, byte.era}, address, 8)));
+  if (byte.era != PrivateEra) {
+    const std::string era = std::to_string(byte.era);
+    const Bits bits(terms.apply({"memory" + era, {}, byte.era}, address, 8));
+    const Flag poison =
+        holdsPoison ? Flag(terms.apply({"poison" + era, {}, byte.era}, address, 1)) : Flag();
+    return {bits, Bits::spread(poison, 8), poison && !isAfter};
+  }
   return isAfter ? Lane(Bits(terms.apply({"stack"}, address, 8)))
                  : Lane(Bits::of(8, 0), Bits::ones(8));
 }

@@ -24,6 +24,7 @@ struct Path {
   std::vector<Decision> decisions;
   uint32_t rounds = 0; ///< See `ProofOptions::rounds`.
   Deadline deadline;
+  bool memoryHoldsPoison = false; ///< Any byte may start as poison.
   /// The answer to a condition if the assumptions leave only one.
   std::function<std::optional<bool>(const Path &, const Term *)> settle;
 
@@ -42,7 +43,8 @@ struct Path {
 /// Memory as the list of all that was done to it.
 class LoggedMemory final : public Memory {
 public:
-  LoggedMemory(Terms &terms, bool isAfter) : terms(terms), isAfter(isAfter) {}
+  LoggedMemory(Terms &terms, bool isAfter, bool holdsPoison = false)
+      : terms(terms), isAfter(isAfter), holdsPoison(holdsPoison) {}
 
   void read(const Span &span, Lanes &out) override;
   void write(const Span &span, ArrayRef<Lane> bytes, Flag when) override;
@@ -73,6 +75,7 @@ private:
 
   Terms &terms;
   bool isAfter;
+  bool holdsPoison;
   std::map<Era, std::vector<Run>> stores;
   std::vector<Entry> marked;
   std::vector<Entry> accesses;
@@ -80,7 +83,8 @@ private:
 
 class Symbolic final : public Domain {
 public:
-  Symbolic(Path &path, bool isAfter) : path(path), isAfter(isAfter), log(path.terms, isAfter) {}
+  Symbolic(Path &path, bool isAfter)
+      : path(path), isAfter(isAfter), log(path.terms, isAfter, path.memoryHoldsPoison) {}
 
   bool isSymbolic() const override { return true; }
   Memory &memory() override { return log; }

@@ -49,7 +49,22 @@ void Tester::run() {
     enter(choose(attempt));
   if (options.trials == 0 && result.trials != 0)
     tryEachLane();
+  if (!early.program.entry.isDump)
+    tryPoison();
   conclude();
+}
+
+/// Poison leaves little to compare, so these trials come on top of the others, and are not counted.
+void Tester::tryPoison() {
+  const uint32_t trials = result.trials;
+  const bool wasUndefined = sawUndefined;
+  for (uint32_t i = 0; i < (trials + 3) / 4 && result.verdict != Verdict::Counterexample; ++i) {
+    Attempt attempt = choose(i);
+    attempt.poisons = true;
+    enter(std::move(attempt));
+  }
+  result.trials = trials;
+  sawUndefined = wasUndefined;
 }
 
 /// In a wide maximum or conjunction hardly any one lane counts, unless an input is made for it.
@@ -178,11 +193,15 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
                   Sampler(mix(attempt.seed, 0), attempt.style, attempt.trial.vscale, constants),
                   model.bigEndian, nullptr, attempt.witness);
   inputs.sampler.spike = attempt.spike;
+  inputs.sampler.poisons = attempt.poisons;
   Machine first(early.program, model, attempt.trial, inputs, beforeFrames);
   first.run(attempt.stepLimit);
   work += first.work;
   if (first.stopped())
-    return {Outcome::Dropped, first.reason};
+    return {.kind = Outcome::Dropped,
+            .reason = first.reason,
+            .callsMade = first.callsMade,
+            .isUnreachable = first.isUnreachable};
   settleSequence(first);
   Outcome outcome = runSecond(attempt, first, inputs, /*poisonLeavesAreUndef=*/false);
   if (outcome.kind < Outcome::Doubted || options.strict || !late.poisonLeaves)
@@ -222,8 +241,18 @@ Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,
           describeCounterexample(second, inputs.bytes.initial, beforeFrames[0], afterFrames[0])};
 }
 
+/// Whatever a run does wrong after a call, that call need not have returned, and so all up to it
+/// must happen again. Only a path that was meant to end there counts as a trial, though.
+Tester::Outcome Tester::runUpToLastCall(Attempt &attempt, const Outcome &dropped) {
+  attempt.trial.lastCall = dropped.callsMade;
+  Outcome outcome = runBoth(attempt);
+  return outcome.kind == Outcome::Differs || dropped.isUnreachable ? outcome : dropped;
+}
+
 void Tester::enter(Attempt attempt) {
   Outcome outcome = runBoth(attempt);
+  if (outcome.callsMade != 0 && attempt.trial.lastCall == 0)
+    outcome = runUpToLastCall(attempt, outcome);
   if (outcome.kind == Outcome::Differs && early.opaqueIntegers && !options.strict) {
     // Whoever wrote the second graph may know more of an opaque node than its type. The fault
     // stands if it also shows where such nodes give only booleans.

@@ -39,6 +39,7 @@ private:
     Style style = Style::Zeros; ///< Of the inputs.
     Style junk = Style::Zeros;  ///< Of the undefined bits after legalization.
     uint64_t spike = 0;
+    bool poisons = false;
     uint64_t stepLimit = 0;
     const Witness *witness = nullptr;
   };
@@ -48,13 +49,17 @@ private:
     std::string reason{};
     std::string counterexample{};
     bool compared = false;
+    uint32_t callsMade = 0; ///< Before the first run was dropped.
+    bool isUnreachable = false;
   };
 
   bool wantsMore(uint32_t attempts) const;
   uint32_t chooseVScale(uint32_t attempt, Random &random) const;
   Attempt choose(uint32_t number) const;
   void tryEachLane();
+  void tryPoison();
   Outcome runBoth(Attempt &attempt);
+  Outcome runUpToLastCall(Attempt &attempt, const Outcome &dropped);
   Outcome runSecond(const Attempt &attempt, const Machine &first, const Concrete &inputs,
                     bool poisonLeavesAreUndef);
   void enter(Attempt attempt);

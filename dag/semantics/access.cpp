@@ -61,7 +61,7 @@ Bits addressIn(Machine &machine, const Lane &lane) {
   for (const auto &[space, bits] : machine.model.pointerBits)
     widest = std::max(widest, std::min(bits, 64U));
   const Lane used = lane.low(std::min(widest, lane.width()));
-  machine.trapIf(!used.known(), [&] {
+  machine.trapIfOpen(!used.known(), [&] {
     return machine.isPoison(lane).surely() ? "the address is poison" : "the address is undefined";
   });
   return used.bits;
@@ -202,6 +202,7 @@ Bytes Access::read(const Hint &hint, bool isAttempt) {
   }
   Bytes bytes;
   memory.read(span, bytes);
+  machine.madeUndef |= span.startsUndefined;
   machine.work += 2 * span.bytes;
   if (isAttempt && machine.isAfter() && machine.trial.isContended)
     for (uint64_t i = 0; i < span.bytes; ++i) {

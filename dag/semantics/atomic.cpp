@@ -52,8 +52,8 @@ Exchange compareAndSwap(Machine &machine, Access &access, const Bytes &old,
                         ArrayRef<Lane> operands) {
   const bool bigEndian = machine.model.bigEndian;
   Exchange exchange{joinLanes(old, bigEndian).low(operands[0].width())};
-  machine.trapIf(!exchange.old.known() || !operands[0].known(),
-                 "it compares bits that are not defined");
+  machine.trapIfOpen(!exchange.old.known() || !operands[0].known(),
+                     "it compares bits that are not defined");
   exchange.succeeded = machine.decide(exchange.old.bits == operands[0].bits);
   const Bytes stored = exchange.succeeded ? toBytes(operands[1], bigEndian) : Bytes();
   access.write(exchange.succeeded ? stored : old);

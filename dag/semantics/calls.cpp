@@ -44,6 +44,7 @@ Returned callOutside(const Step &step, const CallSite &site, const Function *cal
               .signature = mix(static_cast<uint64_t>(step.op == Op::Invoke),
                                callee != nullptr ? callee->name : ""),
               .isEffect = true,
+              .mayEndProgram = true,
               .operands = joinAll(machine, values, site.params)};
   if (callee == nullptr) {
     const Lane &address = step.frame[site.address].lanes[0];
@@ -58,11 +59,12 @@ Returned callOutside(const Step &step, const CallSite &site, const Function *cal
     event.results.push_back({Type::integer(1)});
     addWholes(delivered(step), event.results);
   }
-  const ArrayRef<Datum> results = happen(step, std::move(event), hints);
+  const Data results = happen(step, std::move(event), hints);
   if (machine.stopped())
     return {};
   if (step.op == Op::Invoke && machine.decide(results[count].lanes[0].bits[0]))
-    return {splitAll(machine, results.drop_front(count + 1), delivered(step)), /*unwinds=*/true};
+    return {splitAll(machine, ArrayRef<Datum>(results).drop_front(count + 1), delivered(step)),
+            /*unwinds=*/true};
   return {splitAll(machine, results, site.results)};
 }
 
@@ -74,7 +76,7 @@ Returned makeCall(const Step &step) {
   const Function *callee = machine.program.callee(site);
   if (site.address != NoValue) {
     const Lane &address = step.frame[site.address].lanes[0];
-    machine.trapIf(!address.known(), "the callee is not defined");
+    machine.trapIfOpen(!address.known(), "the callee is not defined");
     callee = functionAt(machine, address, site);
   } else if (callee == nullptr) {
     machine.giveUp("the callee is not at hand");

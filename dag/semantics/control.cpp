@@ -72,7 +72,7 @@ SmallVector<Value> computedRoots(const Graph &graph) {
 
 size_t takenCase(const Step &step) {
   const Lane &value = step.scalar(1);
-  step.machine.trapIf(!value.known(), "the value is not defined");
+  step.machine.trapIfOpen(!value.known(), "the value is not defined");
   const ArrayRef<APInt> cases = step.plan.cases;
   for (size_t i = 0; i < cases.size(); ++i)
     if (step.machine.decide(value.bits == cases[i]))
@@ -84,7 +84,7 @@ size_t takenCase(const Step &step) {
 size_t takenAddress(const Step &step, size_t edges) {
   Machine &machine = step.machine;
   const Lane &address = step.scalar(1);
-  machine.trapIf(!address.known(), "the address is not defined");
+  machine.trapIfOpen(!address.known(), "the address is not defined");
   if (machine.trial.isAlone && edges > 1)
     machine.giveUp("the addresses of blocks are not known");
   const Bits choice =
@@ -111,11 +111,12 @@ std::optional<uint32_t> leave(const Step &step, Data &values) {
     taken = returned.unwinds ? 1 : 0;
   } else if (step.op == Op::Branch) {
     const Truth test = machine.truth(step.scalar(1), step.in(1).type);
-    machine.trapIf(test.unknown, "the condition is not defined");
+    machine.trapIfOpen(test.unknown, "the condition is not defined");
     taken = machine.decide(test.value) ? 0 : 1;
   } else if (step.op == Op::Switch) {
     taken = takenCase(step);
   } else if (edges.empty()) {
+    machine.isUnreachable = true;
     machine.trap("it is reached");
   } else if (step.op == Op::JumpIndirect) {
     taken = takenAddress(step, edges.size());
@@ -165,10 +166,11 @@ Data Machine::takeArguments() {
     const Param &first = parts[0];
     Named &entry = inputs[wholes.size()];
     entry.name = wholeName(first);
-    entry.datum = isAfter()
-                      ? before->inputs.begin()[wholes.size()].second.datum
-                      : sample(entry.name, wholeType(first),
-                               first.piece.whole ? Hint{} : hints[&first - function.params.data()]);
+    entry.datum =
+        isAfter()
+            ? inherited(before->inputs.begin()[wholes.size()].second.datum)
+            : sampleOrPoison(entry.name, wholeType(first),
+                             first.piece.whole ? Hint{} : hints[&first - function.params.data()]);
     wholes.push_back(entry.datum);
   }
   return splitAll(*this, wholes, function.params);
@@ -213,6 +215,47 @@ Data Machine::call(const Function &function, Data arguments, uint32_t &depth) {
   return std::move(activation.values);
 }
 
+void Machine::runNode(const Plan &plan, Value node, Activation &activation) {
+  if (domain.isSymbolic() && !domain.exhausted().empty())
+    return end(Stop::Unknown, std::string(domain.exhausted()));
+  Frame &frame = activation.frame;
+  const Step step = begin(*this, plan, frame, node, activation.depth);
+  place.node = node;
+  ++nodesRun;
+  junkSites = 0;
+  if (step.op == Op::Param || step.op == Op::Shared) {
+    const SharedRef from = step.op == Op::Shared ? plan.graph.sharedRef(node) : SharedRef{};
+    const Datum &given = step.op == Op::Param ? activation.values[step.immediate()]
+                                              : activation.shared[from.block][from.position];
+    frame[node].lanes = given.lanes;
+    frame[node].onlySum = given.onlySum;
+  } else if (node != plan.terminator && !plan.isSilent(node)) {
+    evaluate(step);
+  }
+  entryNodesRun += calls.size() == 1 && !stopped() ? 1 : 0;
+  work += 1 + frame[node].lanes.size() * (1 + step.type().bits() / 65 * 3);
+}
+
+/// The program has ended at the first of `rest`. What does not wait for that node might as well
+/// have come before it, so it is run too.
+void Machine::finishBeside(const Plan &plan, ArrayRef<Value> rest, Activation &activation) {
+  llvm::BitVector waits(plan.graph.size());
+  waits.set(rest.front());
+  for (const Value node : rest.drop_front()) {
+    waits[node] = llvm::any_of(plan.graph.operands(node),
+                               [&](Value operand) { return waits[plan.graph.nodeOf(operand)]; });
+    if (waits[node])
+      continue;
+    stop = Stop::None;
+    runNode(plan, node, activation);
+    if (stop == Stop::Halt)
+      waits.set(node);
+    else if (stopped())
+      return;
+  }
+  stop = Stop::Halt;
+}
+
 std::optional<uint32_t> Machine::runBlock(uint32_t block, Activation &activation) {
   const Graph &graph = activation.function.blocks[block].graph;
   const Plan &plan = program.plan(graph);
@@ -227,27 +270,11 @@ std::optional<uint32_t> Machine::runBlock(uint32_t block, Activation &activation
   if (calls.size() == 1)
     entryNodesRun = 0;
 
-  const bool isSymbolic = domain.isSymbolic();
-  for (const Value node : plan.order(isAfter() ? trial.order : 0)) {
-    if (isSymbolic && !domain.exhausted().empty())
-      end(Stop::Unknown, std::string(domain.exhausted()));
-    if (stopped())
-      return std::nullopt;
-    const Step step = begin(*this, plan, frame, node, activation.depth);
-    place.node = node;
-    ++nodesRun;
-    junkSites = 0;
-    if (step.op == Op::Param || step.op == Op::Shared) {
-      const SharedRef from = step.op == Op::Shared ? graph.sharedRef(node) : SharedRef{};
-      const Datum &given = step.op == Op::Param ? activation.values[step.immediate()]
-                                                : activation.shared[from.block][from.position];
-      frame[node].lanes = given.lanes;
-      frame[node].onlySum = given.onlySum;
-    } else if (node != plan.terminator && !plan.isSilent(node)) {
-      evaluate(step);
-    }
-    entryNodesRun += calls.size() == 1 && !stopped() ? 1 : 0;
-    work += 1 + frame[node].lanes.size() * (1 + step.type().bits() / 65 * 3);
+  for (ArrayRef<Value> rest = plan.order(isAfter() ? trial.order : 0); !rest.empty() && !stopped();
+       rest = rest.drop_front()) {
+    runNode(plan, rest.front(), activation);
+    if (stop == Stop::Halt)
+      finishBeside(plan, rest, activation);
   }
   if (stopped())
     return std::nullopt;

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t MostBytes = 1 << 20;
 
 /// The node as an event whose operands are unsigned numbers.
-ArrayRef<Datum> asEvent(const Step &step, Type result = {}) {
+Data asEvent(const Step &step, Type result = {}) {
   Event event{.name = describe(step.graph, step.node),
               .signature = mix(mix(2, name(step.op)), step.immediate()),
               .isEffect = true};
@@ -21,7 +21,7 @@ ArrayRef<Datum> asEvent(const Step &step, Type result = {}) {
 }
 
 std::optional<uint64_t> sizeIn(Machine &machine, const Lane &size) {
-  machine.trapIf(!size.known(), "the size is not defined");
+  machine.trapIfOpen(!size.known(), "the size is not defined");
   const std::optional<uint64_t> bytes = machine.settle(size.bits);
   if (bytes > MostBytes)
     machine.giveUp("it is on more than " + llvm::Twine(MostBytes) + " bytes");

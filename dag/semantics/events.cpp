@@ -55,11 +55,12 @@ const Event &record(const Step &step, Event event, ArrayRef<Hint> hints) {
   const std::string_view label = step.graph.text(step.graph.source(step.node).name);
   for (size_t i = 0; i < event.results.size(); ++i) {
     // Even a twin takes an input, so that a proof and its replay count their inputs alike.
-    event.results[i] = machine.sample(i == 0 ? label : "", event.results[i].type,
-                                      i < hints.size() ? hints[i] : Hint{});
+    event.results[i] = machine.sampleOrPoison(i == 0 ? label : "", event.results[i].type,
+                                              i < hints.size() ? hints[i] : Hint{});
     if (twin != alike.rend())
       event.results[i] = events[*twin].results[i];
   }
+  event.endsProgram = event.mayEndProgram && ++machine.callsMade == machine.trial.lastCall;
   exposeMemory(step, event);
   alike.push_back(events.size());
   return events.emplace_back(std::move(event));
@@ -159,7 +160,7 @@ bool isCounter(ArrayRef<Datum> limbs) {
 
 void readCounter(const Step &step, Event event, ArrayRef<Value> limbs) {
   event.results = {{Counter}};
-  const ArrayRef<Datum> count = happen(step, std::move(event));
+  const Data count = happen(step, std::move(event));
   for (uint32_t i = 0; i < limbs.size() && !count.empty(); ++i) {
     const Type limb = step.graph.type(limbs[i]);
     const uint32_t first = i * limb.bits();
@@ -202,7 +203,7 @@ Hint hintOf(const Step &step, Value result) {
 
 } // namespace
 
-ArrayRef<Datum> happen(const Step &step, Event event, ArrayRef<Hint> hints) {
+Data happen(const Step &step, Event event, ArrayRef<Hint> hints) {
   event.depth = event.isEffect ? step.depth : 0;
   if (step.machine.stopped())
     return {};
@@ -210,10 +211,19 @@ ArrayRef<Datum> happen(const Step &step, Event event, ArrayRef<Hint> hints) {
       step.machine.isAfter() ? pairUp(step.machine, event) : &record(step, std::move(event), hints);
   if (met == nullptr)
     return {};
+  if (met->endsProgram) {
+    step.machine.compared = true;
+    step.machine.halt();
+    return {};
+  }
   // A copy to a register takes effect only with the node that uses the register.
   for (Value result = step.node; result < step.graph.next(step.node); ++result)
     step.frame[result].depth = met->depth + (step.op == Op::CopyToReg ? 0 : 1);
-  return met->results;
+  Data results = met->results;
+  if (step.machine.isAfter())
+    for (Datum &result : results)
+      result = Machine::inherited(std::move(result));
+  return results;
 }
 
 Datum asCount(Machine &machine, const Datum &number) {
@@ -248,9 +258,13 @@ void evaluateOpaque(const Step &step) {
       hints.push_back(hintOf(step, result));
     }
   }
+  // A dump is one block, which says nothing of what follows a call.
+  event.mayEndProgram = event.isEffect && !event.mayVanish && form == OpaqueForm::Unknown &&
+                        !step.machine.program.entry.isDump;
   if (form == OpaqueForm::GivesLimbs && isCounter(event.results))
     return readCounter(step, std::move(event), given);
-  for (const auto [result, datum] : llvm::zip(given, happen(step, std::move(event), hints))) {
+  const Data results = happen(step, std::move(event), hints);
+  for (const auto [result, datum] : llvm::zip(given, results)) {
     const Piece all{.whole = datum.type, .lanes = datum.type.lanes(), .bits = datum.type.bits()};
     step.frame[result] = datum.type == graph.type(result)
                              ? datum

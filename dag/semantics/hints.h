@@ -8,8 +8,9 @@
 
 namespace lanefit::eval {
 
-/// The uses that rule out most values. A later one overrides an earlier one.
-enum class Use : uint8_t { Data, Divisor, Position, Boolean, Length, Offset, Address };
+/// The uses that rule out most values. A later one overrides an earlier one. The last is of the
+/// bits that say which lanes of an input are poison.
+enum class Use : uint8_t { Data, Divisor, Position, Boolean, Length, Offset, Address, Poison };
 
 struct Hint {
   /// What the bits are read as in the end, if known. It may be narrower or wider than a lane.

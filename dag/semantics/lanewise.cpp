@@ -57,7 +57,7 @@ bool isSelect(Op op) {
 
 LanePair applyIf(Machine &machine, const Operation &operation, Operands in, const Truth &enabled) {
   if (info(operation.op).newLanes[1] == Pad::One)
-    machine.trapIf(enabled.unknown, "the mask of a division is not defined");
+    machine.trapIfOpen(enabled.unknown, "the mask of a division is not defined");
   const Machine::Guard guard(machine, enabled.on());
   LanePair results = apply(machine, operation, in);
   poisonIf(machine, operation, !enabled.on(), results);

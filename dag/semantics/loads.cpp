@@ -171,8 +171,8 @@ private:
     Bits done = Bits::of(APInt(64, count).getActiveBits(), 0);
     for (size_t i = 0; i < count && !machine.stopped(); ++i) {
       const Truth on = enabled[i];
-      machine.trapIf(on.unknown,
-                     [&] { return "lane " + std::to_string(i) + " of the mask is not defined"; });
+      machine.trapIfOpen(
+          on.unknown, [&] { return "lane " + std::to_string(i) + " of the mask is not defined"; });
       accessIf(on.value, loads && kept != nullptr ? kept->lanes[i] : poison, [&] {
         const Bits address = addressIn(machine, apart ? scattered(i) : base);
         checkAlignment(machine, address, access.align(), needed);
@@ -205,7 +205,7 @@ private:
     const auto within = [&](size_t dimension, size_t lane) {
       const Lane &size = step.scalar(dimension);
       const Lane &index = step.scalar(dimension + 2);
-      machine.trapIf(!size.known() || !index.known(), "a size or an index is not defined");
+      machine.trapIfOpen(!size.known() || !index.known(), "a size or an index is not defined");
       const unsigned exact = std::max({size.width(), index.width(), 64U}) + 1;
       const Bits at = index.bits.sext(exact) + lane;
       return !at.sign() && at.slt(size.bits.sext(exact));

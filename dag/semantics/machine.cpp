@@ -3,6 +3,15 @@
 
 namespace lanefit::eval {
 
+namespace {
+
+/// Every plain load and store has an `undef` leaf for the offset that it lacks.
+bool isUsedAsData(const Place &place) {
+  return place.plan == nullptr || place.node == NoValue || place.plan->uses(place.node) != 0;
+}
+
+} // namespace
+
 void placeSlots(Trial &trial, const Program &program, bool isNew) {
   for (const Program::Slot &entry : program.slots) {
     const StackSlot &slot = entry.slot;
@@ -40,10 +49,12 @@ Lane Machine::poisonIf(Flag when, Lane lane) const {
 }
 
 Lane Machine::undef(Type type) {
+  madeUndef |= !isAfter() && isUsedAsData(place);
   return isAfter() ? Lane(junk(type)) : Lane(Bits::of(type.bits(), 0), Bits::ones(type.bits()));
 }
 
 Lane Machine::undefIf(Flag when, Lane lane, Type type) {
+  madeUndef |= when.maybe();
   if (when.never())
     ++junkSites;
   else if (isAfter())
@@ -61,6 +72,7 @@ void Machine::loosen(Lane &lane, const Bits &mask) {
     lane.vague = lane.vague & ~mask;
   } else {
     lane.vague = lane.vague | mask;
+    madeUndef = true;
   }
 }
 
@@ -74,6 +86,8 @@ Flag Machine::coin(Flag matters) {
 Lane Machine::either(const Lane &a, const Lane &b) {
   if (isAfter())
     return ite(coin(true), a, b);
+  roughenIf(a.bits != b.bits);
+  madeUndef = true;
   return {a.bits, a.vague | b.vague | (a.bits ^ b.bits), a.poison || b.poison};
 }
 
@@ -98,6 +112,8 @@ Lane Machine::condition(const Lane &lane, Type type) {
 
 Truth Machine::truth(const Lane &lane, Type type) {
   const Lane bit = condition(lane, type);
+  if (sawFloat)
+    roughenIf(!bit.known() && !isPoison(bit));
   return {bit.bits[0], !bit.known(), isPoison(bit)};
 }
 
@@ -108,6 +124,23 @@ Datum Machine::sample(std::string_view name, Type type, const Hint &hint) {
       return found->second;
   Datum datum{type};
   domain.input(type, lanes(type), hint, datum.lanes);
+  return datum;
+}
+
+Datum Machine::sampleOrPoison(std::string_view name, Type type, const Hint &hint) {
+  Datum datum = sample(name, type, hint);
+  if (trial.isAlone || program.entry.isDump)
+    return datum;
+  SmallVector<Lane, 4> marks;
+  domain.input(Type::integer(1), datum.lanes.size(), {.use = Use::Poison}, marks);
+  for (auto [lane, mark] : llvm::zip(datum.lanes, marks))
+    lane = poisonIf(mark.bits[0], std::move(lane));
+  return datum;
+}
+
+Datum Machine::inherited(Datum datum) {
+  for (Lane &lane : datum.lanes)
+    lane.poison = false;
   return datum;
 }
 
@@ -150,9 +183,11 @@ Enabled::Enabled(Machine &machine, const Datum *mask, const Datum *length, size_
   if (length == nullptr)
     return;
   const Lane &count = length->lanes[0];
-  machine.trapIf(!count.known() || !count.bits.below(lanes + 1), [&] {
+  const auto why = [&] {
     return "the length is " + format(*length) + ", with " + std::to_string(lanes) + " lanes";
-  });
+  };
+  machine.trapIfOpen(!count.known(), why);
+  machine.trapIf(!count.bits.below(lanes + 1), why);
   this->length = count.bits.zext(64);
 }
 

@@ -28,6 +28,8 @@ struct Trial {
   bool isContended = false;
   /// The integers that opaque nodes give are all booleans.
   bool isTame = false;
+  /// Which of the first run's calls does not return, counted from one; zero if all do.
+  uint32_t lastCall = 0;
   /// There is no second run, and nothing else writes memory.
   bool isAlone = false;
   Stack stack;
@@ -90,6 +92,11 @@ public:
   Flag coin(Flag matters);
   /// One of two answers that are both right.
   Lane either(const Lane &a, const Lane &b);
+  /// Notes that vague bits are only approximate where a condition holds; see `rough`.
+  void roughenIf(Flag when) {
+    if (!isAfter())
+      rough = rough || when;
+  }
   /// Truncates a lane, or extends it bit for bit.
   Lane resize(const Lane &lane, unsigned width, Fill fill);
   /// @}
@@ -105,6 +112,10 @@ public:
   /// The input with this name, which the first run takes from its domain.
   Datum input(std::string_view name, uint32_t depth, Type type, const Hint &hint);
   Datum sample(std::string_view name, Type type, const Hint &hint);
+  /// The same for what another function passes or returns, of which any lane may be poison.
+  Datum sampleOrPoison(std::string_view name, Type type, const Hint &hint);
+  /// An input of the first run, as the second holds it.
+  static Datum inherited(Datum datum);
 
   /// While it lives, traps, exceptions and accesses happen only if a condition holds.
   class Guard {
@@ -136,6 +147,21 @@ public:
   void giveUpIf(Flag when, const Why &why) {
     stopIf(when, Stop::Unknown, why);
   }
+  /// A trap on a value that is not known. A frozen one is known to the program, if not to us.
+  template <typename Why>
+  void trapIfOpen(Flag open, const Why &why) {
+    doubtIf(open && rough);
+    trapIf(domain.isSymbolic() ? open && !rough : open, why);
+  }
+  /// Withholds a proof, where it would rest on allowing the second run too much.
+  void doubtIf(Flag when) {
+    if (!domain.isSymbolic() || when.never())
+      return;
+    hasDoubted = true;
+    giveUpIf(when, Approximated);
+  }
+  static constexpr const char *Approximated =
+      "it turns on frozen or undefined bits, which formulas only approximate";
   /// A trap in a strict check.
   template <typename Why>
   void warnIf(Flag when, const Why &why) {
@@ -176,6 +202,14 @@ public:
   /// Whether each call that is under way is ordered with every access around it.
   bool callsAreOrdered = true;
   Flag guard = true;
+  /// The first run's vague bits may now stand for more values than it can really have: a frozen
+  /// value is one value in all its uses, and few operations give every value on undefined bits.
+  Flag rough;
+  Flag roughPoison; ///< Likewise its poison, which some value of such bits might have made.
+  bool hasDoubted = false;
+  bool sawFloat = false; ///< So some vague bits may be those of a NaN, which are as good as frozen.
+  bool hasFrozen = false; ///< A `freeze` has met vague bits.
+  bool madeUndef = false; ///< Something else than that has made some.
   Era era = 0;
   llvm::RoundingMode rounding;
   Bits raised = Bits::of(ExceptionBits, 0);
@@ -183,6 +217,10 @@ public:
 
   Stop stop = Stop::None;
   bool hasHalted = false;
+  bool isUnreachable = false; ///< The run has come to an `unreachable`.
+  uint32_t callsMade = 0;     ///< Of those that need not return.
+  /// The values of `callsMade` at which the run may have had undefined behaviour.
+  std::set<uint32_t> callsBeforeTraps;
   std::string reason;
   std::string firstNote;
   std::string doubt; ///< What a dump lost that this run depended on.
@@ -213,6 +251,8 @@ private:
   void stopIf(Flag when, Stop how, const Why &why) {
     if (when.never() || stopped())
       return;
+    if (how == Stop::Trap && callsMade != 0)
+      callsBeforeTraps.insert(callsMade);
     if (const Flag happens = guard && when; happens.surely())
       end(how, explain(why));
     else if (happens.maybe())
@@ -225,6 +265,8 @@ private:
   void giveResults(Data results);
   /// Runs a block up to its terminator. Returns the next block, if there is one.
   std::optional<uint32_t> runBlock(uint32_t block, Activation &activation);
+  void runNode(const Plan &plan, Value node, Activation &activation);
+  void finishBeside(const Plan &plan, ArrayRef<Value> rest, Activation &activation);
 
   std::deque<Frame> &frames;
   SmallVector<const Function *, 4> calls; // Those that are under way.

@@ -23,8 +23,12 @@ Flag mayEqual(const Lane &lane, const Bits &value) {
 void checkDivision(Machine &machine, const Operation &operation, const Lane &a, const Lane &b) {
   const Op op = operation.op;
   const unsigned width = b.width();
-  machine.trapIf(machine.isPoison(b), "the divisor is poison");
-  machine.trapIf(mayEqual(b, Bits::of(width, 0)), "the divisor is zero");
+  machine.trapIfOpen(machine.isPoison(b), "the divisor is poison");
+  const auto trapIf = [&](Flag may, Flag known, const char *why) {
+    machine.trapIf(may && known, why);
+    machine.trapIfOpen(may && !known, why);
+  };
+  trapIf(mayEqual(b, Bits::of(width, 0)), b.known(), "the divisor is zero");
   if (op != Op::SDiv && op != Op::SRem && op != Op::SDivRem && op != Op::SDivFix)
     return;
   const APInt least = APInt::getSignedMinValue(width);
@@ -33,7 +37,8 @@ void checkDivision(Machine &machine, const Operation &operation, const Lane &a, 
   const Bits lowest = (a.bits & ~a.vague) | (a.vague & least);
   const Flag tooLow =
       scale == 0 ? lowest == least : !Bits(least.ashr(std::min(scale, width))).slt(lowest);
-  machine.trapIf(mayEqual(b, Bits::ones(width)) && tooLow, "the signed division overflows");
+  trapIf(mayEqual(b, Bits::ones(width)) && tooLow, a.known() && b.known(),
+         "the signed division overflows");
 }
 
 Lane withSign(const Lane &magnitude, const Lane &sign) {
@@ -44,7 +49,14 @@ Lane withSign(const Lane &magnitude, const Lane &sign) {
 
 Lane frozen(Machine &machine, Lane lane) {
   lane.poison = false;
-  machine.loosen(lane, Bits(lane.vague));
+  if (machine.isAfter()) {
+    machine.loosen(lane, Bits(lane.vague));
+    return lane;
+  }
+  const Place &place = machine.place;
+  machine.hasFrozen |= !lane.known().surely();
+  if (&machine.running() != &machine.program.entry || !place.plan->onlyLeaves(place.node))
+    machine.roughenIf(!lane.known());
   return lane;
 }
 
@@ -170,6 +182,32 @@ Bits vagueResult(Machine &machine, const Operation &operation, Operands in, unsi
   }
 }
 
+/// Whether an operation can give each value that `vagueResult` allows.
+Flag isExact(const Operation &operation, Operands in) {
+  switch (operation.op) {
+  case Op::And:
+  case Op::Or:
+  case Op::Xor:
+  case Op::Bswap:
+  case Op::BitReverse:
+  case Op::ZeroExtend:
+    return true;
+  case Op::Shl:
+  case Op::Srl:
+  case Op::Rotl:
+  case Op::Rotr:
+    return in.back()->known();
+  case Op::Add:
+  case Op::Sub: {
+    // All bits from the lowest vague one up must be vague in one operand.
+    const Bits mixed = in[0]->vague | in[1]->vague;
+    return in[0]->vague == (mixed | -mixed) || in[1]->vague == (mixed | -mixed);
+  }
+  default:
+    return false;
+  }
+}
+
 /// Adds to the results what follows from operands that are vague where `unsettled` holds.
 void blur(Machine &machine, const Operation &operation, Operands in, Flag unsettled,
           LanePair &results) {
@@ -189,7 +227,11 @@ void blur(Machine &machine, const Operation &operation, Operands in, Flag unsett
   }
   undefined = undefined && unsettled;
   if (undefined.maybe()) {
-    poisoned = poisoned || (undefined && mayMakePoison(operation, in));
+    const Flag mayPoison = undefined && !poisoned && mayMakePoison(operation, in);
+    machine.roughPoison = machine.roughPoison || mayPoison;
+    machine.roughenIf(mayPoison);
+    poisoned = poisoned || mayPoison;
+    machine.roughenIf(undefined && (machine.sawFloat || !isExact(operation, in)));
     Lane &first = results.first;
     first.vague = first.vague | (vagueResult(machine, operation, in, first.width()) &
                                  Bits::spread(undefined, first.width()));
@@ -199,6 +241,7 @@ void blur(Machine &machine, const Operation &operation, Operands in, Flag unsett
 }
 
 LanePair applyFloat(Machine &machine, const Operation &operation, Operands in) {
+  machine.sawFloat = true;
   if (operation.op == Op::Fp16ToFp || operation.op == Op::BF16ToFp) {
     const Lane half = in[0]->low(16);
     Operation extend = operation;

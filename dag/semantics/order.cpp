@@ -141,9 +141,39 @@ void Plan::findOrders() {
   orders.push_back(ancestorsFirst({}));
 }
 
+void Plan::numberChains() {
+  visits.resize(graph.size());
+  uint32_t time = 0;
+  SmallVector<std::pair<Value, size_t>, 32> path;
+  const auto enter = [&](Value node) {
+    if (visits[node].first != 0)
+      return;
+    visits[node].first = ++time;
+    path.emplace_back(node, graph.operands(node).size());
+  };
+  // The latest operand goes first, since it is the likeliest to lead to the others.
+  for (const Value start : llvm::reverse(order(0)))
+    for (enter(start); !path.empty();) {
+      const auto [node, left] = path.back();
+      if (left == 0) {
+        visits[node].second = time;
+        path.pop_back();
+      } else if (const Value operand = graph.operands(node)[--path.back().second];
+                 !graph.type(operand).isData()) {
+        enter(graph.nodeOf(operand));
+      }
+    }
+}
+
 bool Plan::precedes(Value earlier, Value later, bool byChain) const {
   if (earlier >= later)
     return earlier == later;
+  const auto surelyFollows = [&](Value node) {
+    return visits[node].first <= visits[earlier].first &&
+           visits[earlier].first <= visits[node].second;
+  };
+  if (surelyFollows(later))
+    return true;
   auto &answers = knownOrder[byChain ? 1 : 0];
   const auto [known, isNew] = answers.try_emplace({earlier, later}, false);
   if (!isNew)
@@ -155,7 +185,7 @@ bool Plan::precedes(Value earlier, Value later, bool byChain) const {
       const Value node = graph.nodeOf(operand);
       if (byChain && graph.type(operand).isData())
         continue;
-      if (node == earlier || answers.lookup({earlier, node}))
+      if (surelyFollows(node) || answers.lookup({earlier, node}))
         return known->second = true;
       if (node > earlier && seen.insert(node).second)
         open.push_back(node);

@@ -129,7 +129,9 @@ Plan::Plan(const Graph &graph, const DataModel &model, const Module *module)
       findLoweredCall(node, gluedTo, model);
     countCost(node);
   }
+  countUses();
   findOrders();
+  numberChains();
   writeCuts = findCuts(Contact::Writes);
   accessCuts = findCuts(Contact::Reads);
 }
@@ -155,6 +157,24 @@ void Plan::study(Value node, const DataModel &model, const Module *module) {
       (opaqueFormOf(spelled) == OpaqueForm::KeepsAlive && !graph.type(node).isData() &&
        graph[node].results == 1))
     silent.set(node);
+}
+
+void Plan::countUses() {
+  useCounts.resize(graph.size());
+  leaving.resize(graph.size());
+  for (const Value root : graph.roots()) {
+    ++useCounts[root];
+    leaving[root] = terminator == NoValue;
+  }
+  for (const Value node : order(0)) {
+    const Op op = graph[node].op;
+    const bool lacksOffset =
+        (op == Op::Load || op == Op::Store) && graph.access(node).indexing == Indexing::None;
+    for (const Value operand : graph.operands(node).drop_back(lacksOffset ? 1 : 0)) {
+      ++useCounts[operand];
+      leaving[operand] = op == Op::Return || op == Op::CopyToReg;
+    }
+  }
 }
 
 void Plan::countCost(Value node) {

@@ -49,6 +49,10 @@ public:
   bool isSilent(Value node) const { return silent[node]; }
   /// Whether anything waits for a node's chain. If not, the node may go when its values are unused.
   bool isAwaited(Value node) const { return awaited[node]; }
+  /// How many operands and roots a value is. The unused offset of an access does not count.
+  uint32_t uses(Value value) const { return useCounts[value]; }
+  /// Whether a value does nothing but leave the block, once, as a result or in a register.
+  bool onlyLeaves(Value value) const { return useCounts[value] == 1 && leaving[value]; }
   /// The routine that a node calls, if any.
   const RoutineSite *routine(Value node) const;
   /// What a `call`, `invoke` or `tail_call` calls.
@@ -70,12 +74,14 @@ private:
   enum class Contact : uint8_t { None, Reads, Writes };
 
   void study(Value node, const DataModel &model, const Module *module);
+  void countUses();
   void countCost(Value node);
   void findLoweredCall(Value node, const llvm::DenseMap<Value, Value> &gluedTo,
                        const DataModel &model);
   Contact contactOf(Value node) const;
   std::vector<Value> ancestorsFirst(ArrayRef<Value> seeds) const;
   void findOrders();
+  void numberChains();
   /// The nodes that are chained before or after each node with at least this much contact.
   llvm::BitVector findCuts(Contact least) const;
 
@@ -83,8 +89,13 @@ private:
   llvm::DenseMap<Value, uint64_t> signatures;
   llvm::BitVector silent;
   llvm::BitVector awaited;
+  llvm::BitVector leaving;
+  std::vector<uint32_t> useCounts;
   llvm::BitVector writeCuts;
   llvm::BitVector accessCuts;
+  /// When a walk back along the chains enters and leaves each node. One that it visits in between
+  /// comes before that node, which settles most questions of order at once.
+  std::vector<std::pair<uint32_t, uint32_t>> visits;
   std::map<Value, RoutineSite> routines;
   std::map<Value, CallSite> calls;
   std::array<uint64_t, 2> costs{}; // Fixed, and for each unit of vscale.

@@ -32,8 +32,10 @@ struct Event {
   uint64_t signature = 0;
   uint32_t depth = 0; ///< See `Datum::depth`.
   bool isEffect = false;
-  bool mayVanish = false; ///< Nothing waits for its chain.
-  bool inLowBits = false; ///< Its values may move to the low bits and lanes of other types.
+  bool mayVanish = false;     ///< Nothing waits for its chain.
+  bool mayEndProgram = false; ///< It is a call, which need not return.
+  bool endsProgram = false;   ///< In this trial, it does not.
+  bool inLowBits = false;     ///< Its values may move to the low bits and lanes of other types.
   SmallVector<Datum, 1> operands{};
   SmallVector<Datum, 1> results{};
   std::optional<Era> endsEra{};

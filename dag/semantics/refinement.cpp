@@ -11,8 +11,6 @@
 namespace lanefit::eval {
 namespace {
 
-constexpr const char *PoisonForUndef = " is poison where it was only undefined";
-
 Lane sumOfLanes(const Datum &datum, bool trustBits) {
   // The sum of pairs is that of all their halves.
   const Type type = isPair(datum.type) ? Type::f64() : datum.type.element();
@@ -42,6 +40,27 @@ std::string formatAfter(const Lane &lane, Type type) {
 
 void noteCompared(Machine &machine, const Lane &before) {
   (before.vague.isOnes().surely() ? machine.sawUndefined : machine.compared) = true;
+}
+
+/// Where the first run only approximates what it may give, a proof accepts just the one value that
+/// it surely may.
+void doubtRough(Machine &machine, const Lane &before, const Lane &after) {
+  const Machine &first = *machine.before;
+  if (!machine.domain.isSymbolic() || first.rough.never())
+    return;
+  const Flag differs = before.bits != after.bits;
+  machine.doubtIf(
+      ite(before.poison, first.roughPoison && (differs || !after.known()), first.rough && differs));
+}
+
+/// A frozen value is never poison. For undef, LLVM itself often gives poison.
+template <typename What>
+void checkPoisonForUndef(Machine &machine, Flag when, const What &what) {
+  if (machine.before->hasFrozen && !machine.before->madeUndef)
+    return machine.trapIf(when, [&] { return what() + " is poison where it was frozen"; });
+  machine.warnIf(when, [&] { return what() + " is poison where it was only undefined"; });
+  if (!machine.trial.strict && machine.before->madeUndef)
+    machine.doubtIf(when);
 }
 
 void compareOutputs(Machine &after) {
@@ -121,16 +140,18 @@ void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &b
     machine.trapIf(found.differs, [&] { return what.str() + " " + explain(before, after, i); });
     poisonForUndef = poisonForUndef || found.poisonForUndef;
     noteCompared(machine, before.lanes[i]);
+    if (!before.onlySum)
+      doubtRough(machine, before.lanes[i], after.lanes[i]);
   }
-  machine.warnIf(poisonForUndef, [&] { return what.str() + PoisonForUndef; });
+  checkPoisonForUndef(machine, poisonForUndef, [&] { return what.str(); });
 }
 
 void requireBytes(Machine &machine, const Span &span, ArrayRef<Lane> before, ArrayRef<Lane> after) {
   for (size_t i = 0; i < before.size(); ++i) {
     const Match found = match(before[i], after[i]);
     noteCompared(machine, before[i]);
-    machine.warnIf(found.poisonForUndef,
-                   [] { return std::string("a stored byte") + PoisonForUndef; });
+    doubtRough(machine, before[i], after[i]);
+    checkPoisonForUndef(machine, found.poisonForUndef, [] { return std::string("a stored byte"); });
     machine.trapIf(found.differs, [&] {
       const Type byte = Type::integer(8);
       const bool isStored = machine.memory.isMarked(span.byte(i), Written).surely();

@@ -1,13 +1,13 @@
 #include "dag/control.h"
 #include "legalizer/cli/explain.h"
 #include "legalizer/cli/outcome.h"
+#include "legalizer/cli/process.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 #include <atomic>
 #include <chrono>
-#include <thread>
 
 namespace lanefit::cli {
 namespace {
@@ -104,7 +104,7 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
   std::vector<bool> broken(module.functions.size());
   // Threads take functions by the batch, which bounds the output that waits in memory.
   constexpr size_t BatchPerThread = 256;
-  const size_t batchSize = settings.jobs > 1 ? settings.jobs * BatchPerThread : 1;
+  const size_t batchSize = settings.jobs > 1 ? threadCount(settings.jobs) * BatchPerThread : 1;
   for (size_t first = 0; first < chosen.size(); first += batchSize) {
     if (output.broken())
       return;
@@ -131,21 +131,15 @@ void LegalizeCommand::legalizeBatch(const Input &input, llvm::ArrayRef<size_t> b
   jobs.resize(std::max(jobs.size(), batch.size()));
   if (batch.size() == 1)
     return legalizeOne(legalizers.front(), input, batch.front(), jobs.front(), output.stream());
-  while (legalizers.size() < std::min<size_t>(settings.jobs, batch.size()))
+  while (legalizers.size() < std::min(threadCount(settings.jobs), batch.size()))
     legalizers.emplace_back(call.target(), settings.legalize);
   std::atomic<size_t> next = 0;
-  const auto work = [&](Legalizer &legalizer) {
+  onThreads(legalizers.size(), [&](size_t thread) {
     for (size_t i = next++; i < batch.size(); i = next++) {
       llvm::raw_string_ostream out(jobs[i].text);
-      legalizeOne(legalizer, input, batch[i], jobs[i], out);
+      legalizeOne(legalizers[thread], input, batch[i], jobs[i], out);
     }
-  };
-  std::vector<std::thread> others;
-  for (Legalizer &legalizer : llvm::drop_begin(legalizers))
-    others.emplace_back(work, std::ref(legalizer));
-  work(legalizers.front());
-  for (std::thread &thread : others)
-    thread.join();
+  });
 }
 
 /// This runs on any thread, so it prints no message.

@@ -1,15 +1,15 @@
 #include "legalizer/cli/outcome.h"
 
+#include "legalizer/cli/process.h"
+#include "legalizer/cli/progress.h"
 #include "legalizer/cli/solver.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/PrettyStackTrace.h"
-#include "llvm/Support/Threading.h"
 
 #include <atomic>
 #include <chrono>
-#include <thread>
 
 namespace lanefit::cli {
 namespace {
@@ -37,35 +37,6 @@ bool coversCallees(const Module &module, llvm::ArrayRef<Outcome *> open) {
   }
   return any;
 }
-
-/// A count on a terminal that appears once the work has taken a while, and is wiped at the end.
-class Progress {
-public:
-  explicit Progress(llvm::raw_ostream &out) : out(out), wanted(out.is_displayed()) {}
-  ~Progress() {
-    if (shown)
-      out << "\r\x1b[K";
-  }
-  Progress(const Progress &) = delete;
-  Progress &operator=(const Progress &) = delete;
-
-  void show(uint64_t done, uint64_t total) {
-    if (!wanted || Clock::now() < due)
-      return;
-    out << "\rchecked " + std::to_string(done) + " of " + std::to_string(total);
-    shown = true;
-    due = Clock::now() + Pause;
-  }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds Pause{250};
-
-  llvm::raw_ostream &out;
-  bool wanted;
-  bool shown = false;
-  Clock::time_point due = Clock::now() + Pause;
-};
 
 } // namespace
 
@@ -133,14 +104,9 @@ void Ledger::checkAll(const Input &input, std::vector<Outcome> &outcomes,
           open[i]->result = std::move(whole);
     }
   };
-  const size_t jobs = llvm::hardware_concurrency(call.settings.jobs).compute_thread_count();
-  std::vector<std::thread> others;
-  for (size_t i = 1; i < std::min(jobs, open.size()); ++i)
-    others.emplace_back(work, nullptr);
   Progress progress(call.console.err);
-  work(&progress);
-  for (std::thread &thread : others)
-    thread.join();
+  onThreads(std::min(threadCount(call.settings.jobs), open.size()),
+            [&](size_t thread) { work(thread == 0 ? &progress : nullptr); });
 }
 
 void Ledger::enter(const Input &input, std::vector<Outcome> &outcomes, const Module *afterModule,
@@ -152,9 +118,12 @@ void Ledger::enter(const Input &input, std::vector<Outcome> &outcomes, const Mod
       announce(input, outcome.index, *outcome.result, files);
     if (!call.settings.report.empty())
       record(input, outcome);
-    if (outcome.result && !call.settings.smt.empty())
-      queries.stream() << "; " << printable(input.function(outcome.index).name)
-                       << (outcome.queries.empty() ? " needs no query\n" : "\n") << outcome.queries;
+    if (!outcome.result || call.settings.smt.empty())
+      continue;
+    // A line end in the name would end the comment.
+    queries.stream() << "; ";
+    llvm::printEscapedString(input.function(outcome.index).name, queries.stream());
+    queries.stream() << (outcome.queries.empty() ? " needs no query\n" : "\n") << outcome.queries;
   }
 }
 

@@ -57,8 +57,8 @@ CheckResult check(const Function &before, const Function &after, const DataModel
                   const CheckOptions &options = {}, const Module *beforeModule = nullptr,
                   const Module *afterModule = nullptr);
 
-/// Gives an SMT-LIB script to a solver, and returns all that it printed, even if it had to be
-/// stopped at the time limit. An error means that it could not be run.
+/// Gives an SMT-LIB script to a solver, and returns all that it printed. An error means that it
+/// could not be run, or did not end well within the limit.
 using Solver = std::function<llvm::Expected<std::string>(std::string_view script,
                                                          std::chrono::milliseconds limit)>;
 

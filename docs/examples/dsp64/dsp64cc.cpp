@@ -20,6 +20,23 @@ std::string reg(Value value) { return "r" + std::to_string(value); }
 
 std::string paramName(size_t block, size_t index) { return formatv("b{0}p{1}", block, index); }
 
+/// Names go into the C text as they are, so each must be an identifier there.
+llvm::Error checkName(llvm::StringRef name) {
+  const auto isLetter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  if (!name.empty() && !llvm::isDigit(name[0]) && llvm::all_of(name, isLetter))
+    return llvm::Error::success();
+  return llvm::make_error<Diagnostic>("'" + name.str() + "' is not a name in C");
+}
+
+llvm::Error checkNames(const Function &function) {
+  for (const Block &block : function.blocks)
+    for (const Value node : block.graph.schedule())
+      if (block.graph[node].op == Op::Libcall)
+        if (llvm::Error error = checkName(block.graph.callee(node).name))
+          return error;
+  return checkName(function.name);
+}
+
 /// `__addsf3` is `libAddsf3` in dsp64.h.
 std::string routineName(llvm::StringRef symbol) {
   symbol = symbol.ltrim('_');
@@ -296,8 +313,10 @@ int main(int argc, char **argv) {
 
   std::string code = "#include \"dsp64.h\"\n\n";
   llvm::raw_string_ostream out(code);
-  for (const Function &function : legal.functions)
+  for (const Function &function : legal.functions) {
+    orExit(checkNames(function));
     out << prototype(function) << ";\n";
+  }
   for (const Function &function : legal.functions)
     if (!function.blocks.empty())
       orExit(emitFunction(out, legal, function));

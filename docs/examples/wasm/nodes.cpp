@@ -113,12 +113,13 @@ public:
     case Op::MemCopy:
     case Op::MemMove:
     case Op::MemSet:
-      return formatv("(memory.{0} {1} {2} {3})", op == Op::MemSet ? "fill" : "copy", arg(1, Word),
-                     arg(2, Word), arg(3, Word));
+      // On no bytes the addresses may be anything, and the instructions would check them even so.
+      return formatv("(if {3} (then (memory.{0} {1} {2} {3})))", op == Op::MemSet ? "fill" : "copy",
+                     arg(1, Word), arg(2, Word), arg(3, Word));
     case Op::Call:
       if (const uint32_t callee = callSite(graph, node, &context.module).callee;
           callee != NoFunction)
-        return call("$" + context.module.functions[callee].name);
+        return call("$" + identifier(context.module.functions[callee].name));
       return std::nullopt;
     case Op::Libcall:
       return libcall();
@@ -292,9 +293,10 @@ private:
     for (Value result = node; result < graph.next(node); ++result)
       if (graph.type(result).isData())
         signature += " (result " + valueType(graph.type(result)) + ")";
-    context.imports.insert(
-        formatv(R"((import "env" "{0}" (func $env.{0}{1})))", name, signature).str());
-    return call("$env." + name);
+    context.imports.insert(formatv(R"((import "env" {0} (func $env.{1}{2})))", wasmcc::quoted(name),
+                                   identifier(name), signature)
+                               .str());
+    return call("$env." + identifier(name));
   }
 
   Context &context;

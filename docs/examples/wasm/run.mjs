@@ -33,4 +33,9 @@ for (let round = 0, state = 1; round < 100; round++) {
   const [low, high] = kernels.power(x, y, times).map(half => BigInt.asUintN(64, half));
   assert.equal(high << 64n | low, BigInt.asUintN(128, (x * y) ** [1n, 2n, 4n, 1n][times]));
 }
+// A name is only text, and a copy of no bytes may be given any addresses.
+const copy = kernels['copy ("any" size)'];
+copy(-1, -1, 0);
+copy(out, a, size);
+assert.deepEqual(view(Uint8Array, out), view(Uint8Array, a));
 console.log('all kernels agree');

@@ -5,6 +5,7 @@
 #include <lanefit/legalize.h>
 #include <lanefit/text.h>
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -52,7 +53,9 @@ llvm::Error writeLocals(llvm::raw_ostream &out, Context &context) {
 
 llvm::Error writeFunction(llvm::raw_ostream &out, Context context) {
   const std::string &name = context.function.name;
-  out << "  (func $" << name << " (export \"" << name << "\")";
+  if (name == "memory")
+    return llvm::make_error<Diagnostic>("@memory has the name under which memory is exported");
+  out << "  (func $" << identifier(name) << " (export " << wasmcc::quoted(name) << ')';
   writeSignature(out, context.function);
   out << '\n';
   if (llvm::Error error = writeLocals(out, context))
@@ -67,6 +70,21 @@ llvm::Error writeFunction(llvm::raw_ostream &out, Context context) {
 }
 
 } // namespace
+
+std::string wasmcc::identifier(llvm::StringRef name) {
+  std::string text = name.empty() ? "%" : "";
+  for (const char c : name)
+    text += llvm::isAlnum(c) || c == '_' ? std::string(1, c)
+                                         : '%' + llvm::toHex(llvm::StringRef(&c, 1));
+  return text;
+}
+
+std::string wasmcc::quoted(llvm::StringRef name) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  llvm::printEscapedString(name, out);
+  return '"' + text + '"';
+}
 
 int main(int argc, char **argv) {
   if (argc > 2) {
@@ -92,7 +110,8 @@ int main(int argc, char **argv) {
       orExit(writeFunction(out, {legal, function, imports}));
       continue;
     }
-    llvm::outs() << R"(  (import "env" ")" << function.name << "\" (func $" << function.name;
+    llvm::outs() << R"(  (import "env" )" << wasmcc::quoted(function.name) << " (func $"
+                 << identifier(function.name);
     writeSignature(llvm::outs(), function);
     llvm::outs() << "))\n";
   }

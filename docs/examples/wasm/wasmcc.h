@@ -20,6 +20,10 @@ struct Context {
   uint64_t frameBytes = 0;
 };
 
+/// Any name as an identifier, without its `$`, and as a string.
+std::string identifier(llvm::StringRef name);
+std::string quoted(llvm::StringRef name);
+
 /// `i32`, `f64` or `v128`.
 std::string valueType(lanefit::Type type);
 /// The local that holds a value of a block, or a parameter of one.

@@ -174,6 +174,30 @@ TEST(Program, AFailedWriteIsAFailure) {
   EXPECT_TRUE(holds(redirected.out, "cannot write standard output"));
 }
 
+TEST(Program, NoSolverOutlivesItsTimeOrTheProgram) {
+  const Scratch folder;
+  folder.file("f.dag", "function @f(x: i64, y: i64) -> i64 {\nr: i64 = add x, y\nreturn r\n}\n");
+  // The reader of the pipe ends only when the solver's own child, which writes to it, has.
+  folder.file("solver", "#!/bin/sh\n(echo >started; sleep 30; echo survived) >alive &\nwait\n");
+  const Ran ran = runShell(folder, R"(chmod +x solver; mkfifo alive started
+    prove="lanefit legalize -t riscv32-im --prove --solver ./solver f.dag -o out"
+    $prove --timeout 1 2>/dev/null & cat alive & read line <started; wait
+    $prove --timeout 60 & program=$!; cat alive & read line <started; kill $program; wait 2>&-
+    echo done)");
+  EXPECT_TRUE(holds(ran.out, "done\n"));
+  EXPECT_FALSE(holds(ran.out, "survived"));
+}
+
+TEST(Program, WorkGoesOnWhereNoThreadCanStart) {
+  const Scratch folder;
+  folder.file("in.dag", block("f") + block("g") + block("h"));
+  // Each thread would get a stack that is larger than any address space.
+  const Ran ran = runShell(folder, "ulimit -s 1000000000000 2>/dev/null\n"
+                                   "lanefit legalize -t x86-sse2 -j 600 --verify in.dag -o out");
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_TRUE(holds(ran.out, "3 passed"));
+}
+
 TEST(Program, LimitsAreNamedAndAdjustable) {
   EXPECT_TRUE(holds(onX86({"types", "v65537i8"}).err, "limit of 65536 lanes"));
   EXPECT_EQ(onX86({"types", "--max-lanes", "70000", "v65537i8"}).status, 0);

@@ -91,7 +91,7 @@ TEST(Order, VolatileAndAtomicAccessesHappenOnceAndInOrder) {
 
 /// `again` starts the edge that is taken when the swap fails, and `retry` is its last argument.
 std::string maximumLoop(const std::string &retry, const std::string &again) {
-  return "first: i32 = AtomicLoad<monotonic> p; jump try(p, x, first);"
+  return "l: i32 = AtomicLoad<monotonic> p; first: i32 = freeze l; jump try(p, x, first);"
          "try(at: p0, v: i32, seen: i32):; wanted: i32 = umax seen, v;"
          "old: i32,i1 = AtomicCmpSwapWithSuccess at, seen, wanted;"
          "branch old:1, done(old), " +
@@ -109,8 +109,8 @@ TEST(Order, ACompareAndSwapLoopMustSurviveContention) {
 TEST(Order, ANarrowStoreMayRewriteItsWordOnlyWhereTheTargetSaysSo) {
   const char *byte = "b: i8 = truncate x; store<align 4> b, p; return x";
   const auto merge = [](const std::string &kept) {
-    return "w: i32 = load p; k: i32 = and w, " + kept +
-           "; b: i32 = and x, 255; m: i32 = or k, b; store m, p; return x";
+    return "l: i32 = load p; w: i32 = freeze l; k: i32 = and w, " + kept +
+           "; f: i32 = freeze x; b: i32 = and f, 255; m: i32 = or k, b; store m, p; return x";
   };
   expectAll({{Pointers, byte, merge("-256").c_str(), Pass},
              {Pointers, byte, merge("0xff00").c_str(), Fault}},
@@ -121,8 +121,9 @@ TEST(Order, ANarrowStoreMayRewriteItsWordOnlyWhereTheTargetSaysSo) {
 TEST(Order, AMergeMustBeAtomicWhereTheTargetSaysSo) {
   const char *byte = "b: i8 = truncate x; store<align 4> b, p; return x";
   const auto merge = [](const std::string &kept) {
-    return "b: i32 = and x, 255; o: i32 = AtomicLoadOr<monotonic> p, b; k: i32 = or b, " + kept +
-           "; a: i32 = AtomicLoadAnd<monotonic> p, k; return x";
+    return "f: i32 = freeze x; b: i32 = and f, 255; o: i32 = AtomicLoadOr<monotonic> p, b;"
+           "k: i32 = or b, " +
+           kept + "; a: i32 = AtomicLoadAnd<monotonic> p, k; return x";
   };
   const char *plain = "w: i32 = load p; k: i32 = and w, -256; b: i32 = and x, 255; m: i32 = or k, "
                       "b; store m, p; return x";

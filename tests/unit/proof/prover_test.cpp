@@ -69,7 +69,8 @@ TEST_P(Proof, Integers) {
        "poison after"},
       {one, "r: i16 = add nsw x, 1; return r", "r: i16 = add x, 1; return r", Proved},
       {one, "return x",
-       "d: i16 = xor x, 12345; q: i16 = udiv x, d; r: i16 = select Constant:i1<1>, x, q; return r",
+       "f: i16 = freeze x; d: i16 = xor f, 12345; q: i16 = udiv x, d; r: i16 = select "
+       "Constant:i1<1>, x, q; return r",
        Fault, "the divisor is zero"},
       {one, "return x",
        "w: i64 = any_extend x; h: i64 = srl w, 16; m: i64 = mul h, 77; e: i1 = setcc m, "
@@ -107,6 +108,57 @@ TEST_P(Proof, Memory) {
        "w: i32 = load p; r: i8 = truncate w; return r", Proved},
       {pointers, "store x, p; n: i32 = call @g(1); r: i8 = load p; return r",
        "store x, p; n: i32 = call @g(1); r: i8 = load p; return r", Proved},
+  });
+}
+
+TEST_P(Proof, ACallNeedNotReturn) {
+  const char *two = "(i: i32, n: i32) -> i32";
+  const auto guarded = [](const std::string &bound, const std::string &code) {
+    return "m: i32 = mul i, 77; bad: i1 = setcc m, " + bound + ", seteq; branch bad, fail, ok;" +
+           "fail:; r: i32 = call @g(" + code + "); unreachable; ok:; return i";
+  };
+  const std::string checked = guarded("0x5eed1234", "1");
+  expectProofs({
+      {two, checked.c_str(), checked.c_str(), Proved},
+      {two, checked.c_str(), "return i", Fault},
+      {two, checked.c_str(), guarded("0x5eed1234", "2").c_str(), Fault},
+      // The division by zero is no excuse for what comes before the call.
+      {two, "r: i32 = call @g(n); jump b; b:; q: i32 = udiv i, n; return q",
+       "z: i32 = umax n, 1; r: i32 = call @g(z); jump b; b:; q: i32 = udiv i, n; return q", Fault},
+  });
+}
+
+TEST_P(Proof, WhatOthersPassMayBePoison) {
+  const char *bits = "(a: i1, b: i1) -> i1";
+  const char *logical = "u: i1 = select a, b, 0; return u";
+  expectProofs({
+      {bits, logical, "u: i1 = and a, b; return u", Fault, "poison after"},
+      {bits, logical, "f: i1 = freeze b; u: i1 = and a, f; return u", Proved},
+      {"(a: i1, p: p0) -> i8", "b: i8 = load p; u: i8 = select a, b, 0; return u",
+       "b: i8 = load p; m: i8 = sign_extend a; u: i8 = and m, b; return u", Fault, "poison after"},
+      {bits, "u: i1 = freeze a; return u", "return a", Fault, "where it was frozen"},
+      {bits, "u: i1 = freeze a; return u", "u: i1 = freeze a; return u", Proved},
+      {bits, "r: i32 = call @g(1); t: i1 = truncate r; u: i1 = select a, t, 0; return u",
+       "r: i32 = call @g(1); t: i1 = truncate r; u: i1 = and a, t; return u", Fault},
+  });
+}
+
+TEST_P(Proof, WhatIsOnlyApproximatedIsNotProved) {
+  const char *two = "(x: i32, n: i32) -> i32";
+  expectProofs({
+      {two, "s: i32 = shl x, n; u: i32 = freeze s; y: i32 = urem u, 10; return y",
+       "s: i32 = shl x, n; u: i32 = freeze s; y: i32 = urem u, 10; m: i32 = freeze n; c: i1 = "
+       "setcc m, 32, setult;"
+       "z: i32 = select c, y, 99; return z",
+       Pass, "approximate"},
+      {two, "u: i32 = freeze x; y: i32 = xor u, u; return y",
+       "u: i32 = freeze x; k: i32 = or x, 0; v: i32 = freeze k; y: i32 = xor u, v; return y", Pass,
+       "approximate"},
+      {two, "u: i32 = freeze x; c: i1 = truncate u; branch c, a, b; a:; return 1; b:; return 2",
+       "c: i1 = truncate x; branch c, a, b; a:; return 1; b:; return 2", Pass, "approximate"},
+      {"(x: f32) -> i1",
+       "u: f32 = fadd x, 1.0; b: i32 = bitcast u; c: i1 = setcc b, 0, seteq; return c",
+       "u: f32 = fadd x, 1.0; c: i1 = setcc u, 0.0, setueq; return c", Pass, "approximate"},
   });
 }
 
@@ -209,8 +261,20 @@ TEST(Solver, AnyTroubleWithItLeavesAPassAndItsReason) {
   EXPECT_NE(with("exec sleep 600").find("the time ran out"), std::string::npos);
   EXPECT_NE(with("echo '(error \"no\")'; echo unsat").find("the solver says (error"),
             std::string::npos);
-  EXPECT_NE(with("exit 3").find("gave no answer"), std::string::npos);
+  EXPECT_NE(with("echo unsupported; echo unsat").find("says unsupported"), std::string::npos);
+  EXPECT_NE(with("echo unsat; echo unsat").find("gave no answer"), std::string::npos);
+  EXPECT_NE(with("echo unsat; exit 3").find("ended with status 3"), std::string::npos);
+  EXPECT_NE(with("echo unsat; kill -s SEGV $$").find("by signal"), std::string::npos);
+  EXPECT_NE(with("exit 0").find("gave no answer"), std::string::npos);
   EXPECT_NE(with("echo sat").find("shows no difference"), std::string::npos);
+}
+
+TEST_P(Proof, ANameInTheQueriesStaysText) {
+  const Scratch folder;
+  runLanefit({"legalize", "-t", "riscv32-im", "--prove", "--solver", GetParam(), "--smt",
+              folder.path("q.smt2")},
+             "function @\"f\\0A(assert false)\"(x: i64) -> i64 {\nreturn x\n}\n");
+  EXPECT_EQ(readFile(folder.path("q.smt2")), "; f\\0A(assert false) needs no query\n");
 }
 
 TEST(Solver, AMissingOneIsAnErrorThatSaysWhatToInstall) {
