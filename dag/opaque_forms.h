@@ -18,6 +18,10 @@ enum class OpaqueForm : uint8_t {
   GivesLimbs,  ///< Its result becomes one result for each limb, low bits first.
 };
 
+/// The node by which a host links a graph to code that it keeps. Each operand and result becomes
+/// its parts, and an `i1` that it gives is filled as the target's booleans are.
+constexpr std::string_view EdgeNode = "(edge)";
+
 constexpr OpaqueForm opaqueFormOf(std::string_view name) {
   constexpr std::array<std::pair<std::string_view, OpaqueForm>, 8> Known = {{
       {"FRAMEADDR", OpaqueForm::TakesCounts},

@@ -122,6 +122,11 @@ public:
   Type compareResult(Type type) const;
   /// The legal type of the amount when a legal scalar is shifted. A vector's is its own type.
   Type shiftAmount(Type type) const;
+  /// The width of what is added to an address: its own, unless no legal integer is that wide.
+  uint32_t offsetBits(Type address) const {
+    return !address.isPointer() || isLegal(address.element().asInt()) ? address.bits()
+                                                                      : model.indexType.bits();
+  }
 
   /// Whether the target has an operation, with the `Strict` or `Vp` in `modifiers`, on a legal
   /// type. That type is the first operand's for comparisons, reductions, `extract_vector_elt` and
@@ -168,8 +173,9 @@ public:
   /// The description of a node of the target's own, if it has one.
   const OwnNode *ownNode(std::string_view nodeName) const;
 
-  /// The same target, less some features. What every target has stays.
-  Target without(const Features &features) const;
+  /// The same target, less some features, and with more pointers that stay pointers. What every
+  /// target has stays.
+  Target without(const Features &features, llvm::ArrayRef<Type> pointers = {}) const;
 
   /// What the files said.
   const Description &description() const { return *source; }

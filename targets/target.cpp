@@ -71,8 +71,10 @@ llvm::Expected<Target> Target::parse(std::string_view json, std::string_view fil
   return Target(std::move(spec));
 }
 
-Target TargetSpec::without(const Features &features) const {
+Target TargetSpec::without(const Features &features, llvm::ArrayRef<Type> pointers) const {
   auto reduced = std::make_shared<Description>(description());
+  for (const Type type : pointers.take_front(MaxLegalTypes - legalTypes.size()))
+    reduced->legal.push_back({type, {}});
   reduced->operations.push_back({.has = false, .features = features});
   return Target(std::make_shared<TargetSpec>(std::move(reduced)));
 }

@@ -82,8 +82,10 @@ llvm::Error checkScalar(const Description &description, std::string_view pointer
 
 llvm::Error checkPointers(const Description &description) {
   const DataModel &model = description.model;
+  // A pointer that stays a pointer needs no integer to hold it.
   for (const auto &[space, bits] : model.pointerBits)
-    if (!model.hasWidePointers(space) || space == 0 || space == model.stackSpace)
+    if ((!model.hasWidePointers(space) || space == 0 || space == model.stackSpace) &&
+        !isListed(description, model.pointer(space)))
       if (llvm::Error error = checkScalar(description, "/pointerBits/" + std::to_string(space),
                                           Type::integer(bits), 8, "an address"))
         return error;

@@ -1,109 +1,15 @@
-// Whole modules. Every function is imported and legalized before any is changed, since a function
-// that is refused keeps its signature and those of its callees.
+// Whole modules.
 #include "lanefit/llvm.h"
 
-#include "legalizer/bridge/export/exporter.h"
-#include "legalizer/bridge/export/signature.h"
-#include "legalizer/bridge/import/importer.h"
+#include "legalizer/bridge/import/program.h"
+#include "legalizer/bridge/rewriter.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
 
 namespace lanefit {
 namespace {
 
-using namespace bridge;
-
-/// A function that is ready to be exported.
-struct Plan {
-  llvm::Function *original;
-  Body body;
-  Function legal{};
-  std::unique_ptr<Trace> trace{};
-};
-
 const char *orderName(bool isBig) { return isBig ? "big-endian" : "little-endian"; }
-
-/// What lanefit does not understand keeps its own types, so those must be near enough to legal. A
-/// scalar may be narrower than its register, and LLVM can expand the scalars of its own intrinsics.
-llvm::Error checkKept(const llvm::Instruction &instruction, const Target &target) {
-  const auto *call = dyn_cast<llvm::CallBase>(&instruction);
-  const llvm::Function *callee = call ? call->getCalledFunction() : nullptr;
-  if (!call || (callee && callee->getName().starts_with("llvm.fake.use")))
-    return llvm::Error::success();
-  llvm::SmallVector<llvm::Type *, 8> types;
-  if (isData(call->getType()))
-    types.push_back(call->getType());
-  for (const llvm::Use *use : dataOperands(instruction))
-    if (!isa<llvm::ConstantInt>(use->get()) || use->get()->getType()->isVectorTy())
-      types.push_back(use->get()->getType());
-
-  const llvm::DataLayout &layout = instruction.getModule()->getDataLayout();
-  const bool isGeneric = callee && !callee->isTargetIntrinsic();
-  for (llvm::Type *whole : types)
-    for (const Member &member : membersOf(whole, layout)) {
-      const Type type = fromIR(member.type, layout);
-      llvm::Expected<std::vector<Part>> parts = target.parts(type);
-      if (!parts)
-        return refusal(*instruction.getFunction(), &instruction, toString(parts.takeError()));
-      const bool fits = parts->size() == 1 && parts->front().type.sameShape(type);
-      if (!fits && (type.isVector() || !isGeneric))
-        return refusal(*instruction.getFunction(), &instruction,
-                       "lanefit does not know what this does, and its type " +
-                           spelled(*member.type) + " is not legal on " + target.name(),
-                       "write it in generic operations, or on the target's own types");
-    }
-  return llvm::Error::success();
-}
-
-llvm::Expected<Plan> plan(Program &program, llvm::Function &function, const Target &target,
-                          Legalizer &legalizer) {
-  llvm::Expected<Body> body = Importer(program, function, Importer::Purpose::Rewriting).run();
-  if (!body)
-    return body.takeError();
-  for (const llvm::Instruction *kept : body->kept)
-    if (llvm::Error error = checkKept(*kept, target))
-      return error;
-
-  Plan made{&function, std::move(*body)};
-  if (function.getSubprogram())
-    made.trace = std::make_unique<Trace>();
-  const Function imported = std::move(made.body.function);
-  llvm::Expected<Function> legal = legalizer.run(imported, &program.declarations, made.trace.get());
-  if (!legal)
-    return llvm::handleErrors(legal.takeError(), [&](const Diagnostic &cause) {
-      return refusal(function, made.body.instruction(cause.tag), cause.text, cause.note);
-    });
-  made.legal = std::move(*legal);
-  return made;
-}
-
-Exporter::Replacements replaceSignatures(llvm::ArrayRef<Plan> plans, Edges &edges) {
-  llvm::DenseSet<const llvm::Function *> planned;
-  for (const Plan &each : plans)
-    planned.insert(each.original);
-  llvm::SmallVector<llvm::Function *> chosen;
-  for (const Plan &each : plans)
-    if (hasPrivateSignature(*each.original) &&
-        llvm::all_of(each.original->users(), [&](const llvm::User *call) {
-          return planned.contains(cast<llvm::Instruction>(call)->getFunction());
-        }))
-      chosen.push_back(each.original);
-
-  Exporter::Replacements replacements;
-  for (llvm::Function *original : chosen)
-    if (llvm::Function *legal = withLegalSignature(*original, edges))
-      replacements[original] = legal;
-  return replacements;
-}
-
-/// Gives each scalable slot the size that it has at a known vscale.
-void fixSizes(llvm::ArrayRef<llvm::AllocaInst *> slots, uint32_t vscale) {
-  for (llvm::AllocaInst *slot : slots) {
-    const llvm::TypeSize size =
-        slot->getModule()->getDataLayout().getTypeAllocSize(slot->getAllocatedType());
-    if (size.isScalable())
-      slot->setAllocatedType(llvm::ArrayType::get(llvm::Type::getInt8Ty(slot->getContext()),
-                                                  size.getKnownMinValue() * vscale));
-  }
-}
 
 } // namespace
 
@@ -138,16 +44,14 @@ llvm::Error checkLayout(const llvm::Module &module, const Target &target) {
 }
 
 llvm::Error importModule(const llvm::Module &module, const DataModel &model, Module &imported) {
-  // Only exporting changes the module.
-  Program program(const_cast<llvm::Module &>(module), model);
+  bridge::Program program(module, model);
   imported = program.declarations;
   llvm::Error errors = llvm::Error::success();
-  for (llvm::Function &function : program.module) {
+  for (const llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    llvm::Expected<Body> body = Importer(program, function, Importer::Purpose::Reading).run();
-    if (body)
-      imported.functions[*program.positionOf(function)] = std::move(body->function);
+    if (llvm::Expected<Function> body = bridge::FunctionImporter(program, function).run())
+      imported.functions[*program.positionOf(function)] = std::move(*body);
     else
       errors = joinErrors(std::move(errors), body.takeError());
   }
@@ -160,46 +64,25 @@ Options programOptions() {
   return options;
 }
 
-llvm::Error legalizeModule(llvm::Module &module, const Target &target, const Options &options) {
+llvm::Error legalizeModule(llvm::Module &module, const Target &target, const Options &options,
+                           std::vector<std::string> *warnings) {
   if (llvm::Error error = checkLayout(module, target))
     return error;
-  Options sharing = options;
-  sharing.shareValues = true;
-  Legalizer legalizer(exportable(target), sharing);
-  Program program(module, target.model());
-  llvm::Error errors = llvm::Error::success();
-
-  std::vector<Plan> plans;
-  for (llvm::Function &function : module) {
-    // A naked function is assembly, to which nothing may be added.
-    if (function.isDeclaration() || function.hasFnAttribute(llvm::Attribute::Naked))
-      continue;
-    if (llvm::Expected<Plan> made = plan(program, function, target, legalizer))
-      plans.push_back(std::move(*made));
-    else
-      errors = joinErrors(std::move(errors), made.takeError());
-  }
-
-  Edges edges(target, module.getDataLayout(), options.vscale);
-  const Exporter::Replacements replacements = replaceSignatures(plans, edges);
-  Exporter exporter(program, edges, replacements);
-  for (Plan &each : plans) {
-    if (options.vscale != 0)
-      fixSizes(each.body.slots, options.vscale);
-    errors = joinErrors(std::move(errors),
-                        exporter.run(*each.original, each.body, each.legal, each.trace.get()));
-    each = Plan{each.original, Body()};
-  }
-  for (const Plan &each : plans)
-    if (replacements.lookup(each.original))
-      each.original->eraseFromParent();
-  return errors;
+  return bridge::rewriteModule(module, target, options, warnings);
 }
 
 llvm::PreservedAnalyses LegalizePass::run(llvm::Module &module, llvm::ModuleAnalysisManager &) {
-  llvm::handleAllErrors(legalizeModule(module, target, options), [&](const Diagnostic &error) {
-    module.getContext().emitError("lanefit: " + error.text +
-                                  (error.note.empty() ? "" : "; " + error.note));
+  llvm::LLVMContext &context = module.getContext();
+  std::vector<std::string> warnings;
+  llvm::Error errors = legalizeModule(module, target, options, &warnings);
+  for (const std::string &warning : warnings)
+#if LLVM_VERSION_MAJOR >= 20
+    context.diagnose(llvm::DiagnosticInfoGeneric("lanefit: " + warning, llvm::DS_Warning));
+#else
+    context.diagnose(llvm::DiagnosticInfoInlineAsm("lanefit: " + warning, llvm::DS_Warning));
+#endif
+  llvm::handleAllErrors(std::move(errors), [&](const Diagnostic &error) {
+    context.emitError("lanefit: " + error.text + (error.note.empty() ? "" : "; " + error.note));
   });
   return llvm::PreservedAnalyses::none();
 }

@@ -23,62 +23,56 @@ constexpr auto Floats = std::to_array<FloatRow>({
     {llvm::Type::PPC_FP128TyID, Type::floating(Kind::PPCF128, 128)},
 });
 
-void addMembers(llvm::SmallVectorImpl<Member> &members, llvm::Type *type, uint64_t offset,
-                const llvm::DataLayout &layout) {
+} // namespace
+
+uint64_t elementCount(const llvm::Type *aggregate) {
+  return aggregate->isArrayTy() ? aggregate->getArrayNumElements()
+                                : aggregate->getStructNumElements();
+}
+
+llvm::Type *elementType(const llvm::Type *aggregate, uint64_t index) {
+  return aggregate->getContainedType(aggregate->isArrayTy() ? 0 : index);
+}
+
+Shapes::Shape Shapes::shapeOf(const llvm::Type *type) {
+  if (!type->isAggregateType()) {
+    const bool isData = type->getScalarType()->isIntOrPtrTy() || type->isFPOrFPVectorTy();
+    return {isData ? 1U : 0U, isData};
+  }
+  if (const auto known = aggregates.find(type); known != aggregates.end())
+    return known->second;
+  uint64_t count = 0;
+  for (const llvm::Type *element : type->subtypes()) {
+    const Shape inner = shapeOf(element);
+    if (!inner.isData)
+      return aggregates[type] = inner;
+    count += inner.count;
+  }
+  if (type->isArrayTy())
+    count *= std::min(type->getArrayNumElements(), MostMembers + 1);
+  return aggregates[type] = {static_cast<uint32_t>(std::min(count, MostMembers + 1)), true};
+}
+
+void Shapes::addMembers(llvm::SmallVectorImpl<Member> &members, llvm::Type *type, uint64_t offset) {
+  if (count(type) == 0)
+    return;
   if (auto *record = dyn_cast<llvm::StructType>(type)) {
-    const llvm::StructLayout &fields = *layout.getStructLayout(record);
-    for (unsigned i = 0; i < record->getNumElements(); ++i) {
-      const uint64_t place = leastBytes(fields.getElementOffset(i));
-      addMembers(members, record->getElementType(i), offset + place, layout);
-    }
+    for (unsigned i = 0; i < record->getNumElements(); ++i)
+      addMembers(members, record->getElementType(i),
+                 offset + leastBytes(layout.getStructLayout(record)->getElementOffset(i)));
   } else if (auto *array = dyn_cast<llvm::ArrayType>(type)) {
-    llvm::Type *element = array->getElementType();
-    const uint64_t stride = layout.getTypeAllocSize(element).getKnownMinValue();
-    for (uint64_t i = 0; i < array->getNumElements() && memberCount(element) != 0; ++i)
-      addMembers(members, element, offset + (i * stride), layout);
+    const uint64_t stride = leastBytes(layout.getTypeAllocSize(array->getElementType()));
+    for (uint64_t i = 0; i < array->getNumElements(); ++i)
+      addMembers(members, array->getElementType(), offset + (i * stride));
   } else {
     members.push_back({type, offset});
   }
 }
 
-} // namespace
-
-bool isData(const llvm::Type *type) {
-  if (type->isAggregateType())
-    return llvm::all_of(type->subtypes(), isData);
-  const llvm::Type *lane = type->getScalarType();
-  return lane->isIntOrPtrTy() || lane->isFloatingPointTy();
-}
-
-uint64_t memberCount(const llvm::Type *type) {
-  if (!type->isAggregateType())
-    return 1;
-  uint64_t count = 0;
-  for (const llvm::Type *element : type->subtypes())
-    count += memberCount(element);
-  if (type->isArrayTy())
-    count *= std::min(type->getArrayNumElements(), MostMembers + 1);
-  return std::min(count, MostMembers + 1);
-}
-
-uint64_t firstMember(llvm::Type *aggregate, llvm::ArrayRef<unsigned> indices) {
-  uint64_t position = 0;
-  for (const unsigned index : indices) {
-    if (aggregate->isArrayTy()) {
-      aggregate = aggregate->getArrayElementType();
-      position += index * memberCount(aggregate);
-      continue;
-    }
-    for (const llvm::Type *field : aggregate->subtypes().take_front(index))
-      position += memberCount(field);
-    aggregate = aggregate->getStructElementType(index);
-  }
-  return position;
-}
-
-llvm::SmallVector<Member, 2> membersOf(llvm::Type *type, const llvm::DataLayout &layout) {
+llvm::SmallVector<Member, 2> Shapes::members(llvm::Type *type) {
+  assert(count(type) <= MostMembers);
   llvm::SmallVector<Member, 2> members;
-  addMembers(members, type, 0, layout);
+  addMembers(members, type, 0);
   return members;
 }
 

@@ -3,6 +3,7 @@
 
 #include "lanefit/data_model.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/IR/Attributes.h"
 #include "llvm/IR/DataLayout.h"
@@ -23,18 +24,37 @@ constexpr uint64_t MostMembers = 65536;
 inline uint64_t leastBytes(llvm::TypeSize size) { return size.getKnownMinValue(); }
 inline uint64_t leastBytes(uint64_t size) { return size; }
 
-/// Whether values of this type go through the graph. Tokens, labels, metadata and a target's
-/// opaque types do not.
-bool isData(const llvm::Type *type);
+/// How many elements an array or structure has.
+uint64_t elementCount(const llvm::Type *aggregate);
+/// The type of one of them.
+llvm::Type *elementType(const llvm::Type *aggregate, uint64_t index);
 
-/// How many scalars and vectors make up a type, or `MostMembers + 1` if there are more.
-uint64_t memberCount(const llvm::Type *type);
+/// What types consist of. Each aggregate is looked into once, however often it is nested.
+class Shapes {
+public:
+  explicit Shapes(const llvm::DataLayout &layout) : layout(layout) {}
 
-/// The position among an aggregate's members at which the element with these indices starts.
-uint64_t firstMember(llvm::Type *aggregate, llvm::ArrayRef<unsigned> indices);
+  /// Whether values of this type can go through a graph. Tokens, labels, metadata and a target's
+  /// opaque types cannot.
+  bool isData(const llvm::Type *type) { return shapeOf(type).isData; }
+  /// How many scalars and vectors make up a type, or `MostMembers + 1` if there are more. What is
+  /// no data has none.
+  uint64_t count(const llvm::Type *type) { return shapeOf(type).count; }
+  /// Those scalars and vectors, in order. A scalar or vector is its own only member.
+  llvm::SmallVector<Member, 2> members(llvm::Type *type);
 
-/// The scalars and vectors of a type, in order. A scalar or vector is its own only member.
-llvm::SmallVector<Member, 2> membersOf(llvm::Type *type, const llvm::DataLayout &layout);
+  const llvm::DataLayout &layout;
+
+private:
+  struct Shape {
+    uint32_t count;
+    bool isData;
+  };
+  Shape shapeOf(const llvm::Type *type);
+  void addMembers(llvm::SmallVectorImpl<Member> &members, llvm::Type *type, uint64_t offset);
+
+  llvm::DenseMap<const llvm::Type *, Shape> aggregates;
+};
 
 /// The type of a scalar or vector; none if lanefit cannot express it.
 Type fromIR(const llvm::Type *type, const llvm::DataLayout &layout);

@@ -62,6 +62,31 @@ Vals carryInParts(Builder &b, const InputNode &input, OpaqueForm form) {
   return results;
 }
 
+Vals crossEdge(Builder &b, const InputNode &input) {
+  Vals args;
+  for (const Val &arg : input.args)
+    arg.type.isData() ? args.append(b.parts(arg)) : args.push_back(arg);
+  if (!input.types[0].isData())
+    return remake(b, input, input.types, args);
+
+  llvm::SmallVector<Type, 4> types;
+  llvm::SmallVector<uint32_t, 4> counts;
+  for (const Type type : input.types) {
+    const Layout layout = b.layoutOf(type);
+    counts.push_back(layout.groups * layout.limbs);
+    types.append(counts.back(), layout.part);
+  }
+  const Vals made = remake(b, input, types, args);
+  llvm::ArrayRef<Val> parts = made;
+  Vals results;
+  for (const auto [type, count] : llvm::zip(input.types, counts)) {
+    const Fill fill = type == Type::integer(1) ? b.model.scalarBooleans : Fill::Any;
+    results.push_back(b.fromParts(type, parts.take_front(count), fill));
+    parts = parts.drop_front(count);
+  }
+  return results;
+}
+
 /// Whether a node has the operands and results that its name stands for.
 bool isUsual(Builder &b, const InputNode &input, OpaqueForm form) {
   for (const Type type : input.types.drop_front())
@@ -96,6 +121,8 @@ Vals lowerOpaque(Builder &b, const InputNode &input) {
     return remake(b, input, input.types, input.args);
 
   const std::string_view name = input.graph.foreignName(input.node);
+  if (name == EdgeNode)
+    return crossEdge(b, input);
   if (const OwnNode *own = b.target.ownNode(name))
     return lowerOwnNode(b, input, *own);
   if (const OpaqueForm form = opaqueFormOf(name); isUsual(b, input, form))

@@ -59,7 +59,7 @@ Out Builder::node(const Inst &inst) {
 
 Val Builder::shiftAmount(Op op, Type type, Val amount) {
   if (op == Op::PtrAdd)
-    return sext(amount, type.bits());
+    return sext(amount, target.offsetBits(type));
   const bool funnels = op == Op::Fshl || op == Op::Fshr;
   const uint32_t bits = funnels || type.isVector() ? type.bits() : target.shiftAmount(type).bits();
   // These count modulo the width, which a truncated amount still does only for a power of two.
@@ -83,7 +83,7 @@ Val Builder::condition(Val flag, Type data) {
 }
 
 Val Builder::offset(Val address, Val bytes) {
-  bytes = sext(bytes, address.type.bits());
+  bytes = sext(bytes, target.offsetBits(address.type));
   if (bytes.type.isVector() && !address.type.isVector())
     address = splat(bytes.type, address);
   if (address.type.isVector() && !bytes.type.isVector())

@@ -29,8 +29,9 @@ TEST_F(Modules, OnlyPrivateSignaturesBecomeLegal) {
       ret i128 %r
     })",
                                     "word64");
-  EXPECT_TRUE(contains(
-      out, "internal { i64, i64 } @private(i64 %0, ptr nonnull %1, i64 %2, i64 %3, i64 %4) #0"));
+  EXPECT_TRUE(contains(out,
+                       "internal { i64, i64 } @private(i64 %a, ptr nonnull %p, i64 %pair.part0, "
+                       "i64 %pair.part1, i64 %pair.part2) #0"));
   EXPECT_TRUE(contains(out, "internal i8 @taken(i8 %a)"));
   EXPECT_TRUE(contains(out, "i128 @outward(i8 signext %a, ptr %p, { float, i128 } %pair)"));
 }
@@ -56,7 +57,7 @@ TEST_F(Modules, PointersAndMetadataSurvive) {
     !3 = !{!"branch_weights", i32 99, i32 1}
     !4 = distinct !{!4})",
                                     "x86-sse2");
-  for (const char *kept : {"phi ptr", "getelementptr inbounds i8, ptr", "align 8, !tbaa",
+  for (const char *kept : {"phi ptr", "getelementptr inbounds { i32, ptr }", "align 8, !tbaa",
                            "icmp ne ptr", "label %done, !prof", "!llvm.loop", "singlethread"})
     EXPECT_TRUE(contains(out, kept));
   EXPECT_FALSE(contains(out, "inttoptr"));
@@ -173,7 +174,7 @@ TEST_F(Modules, AKnownVScaleMakesVectorsFixed) {
     declare i64 @llvm.vscale.i64())",
                                     "x86-sse2", options);
   EXPECT_FALSE(contains(out, "<vscale"));
-  EXPECT_TRUE(contains(out, "alloca [32 x i8]"));
+  EXPECT_TRUE(contains(out, "alloca [2 x <4 x i32>]"));
   EXPECT_TRUE(contains(out, "ret i64 2"));
 }
 
@@ -302,6 +303,7 @@ TEST_F(Tool, BadInputAndBadUsageHaveTheirStatuses) {
          "is not valid IR");
   expect({"--legalize=dsp64", write("x86.ll", "target triple = \"x86_64-linux-gnu\"")}, 1,
          "pointers have 64 bits");
+  expect({"--legalize", "dsp46", good}, 1, "did you mean 'dsp64'");
   expect({"--import", "--legalize=dsp64", good}, 2, "only one of");
   expect({"--no-such-flag", good}, 2, "no-such-flag");
 }

@@ -361,6 +361,17 @@ TEST_P(Oracle, RandomFunctionsGiveWhatLLVMFolds) {
 
   legalize(module, targetNamed(GetParam()));
   EXPECT_EQ(outputOf(module), "done\n");
+
+  // The optimizer may break whatever IR leaves undefined, though a machine would run it. It sees
+  // the inputs first, and so folds much; then it does not, and so rewrites the code.
+  EXPECT_EQ(outputOf(module, "-O2"), "done\n");
+  for (llvm::GlobalVariable &global : module.globals())
+    global.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  EXPECT_EQ(outputOf(module, "-O2"), "done\n");
+  const Outcome linted =
+      execute({LANEFIT_OPT, "-passes=lint", "-disable-output", write("legal.ll", printed(module))});
+  EXPECT_EQ(linted.status, 0);
+  EXPECT_EQ(linted.errors, "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Oracle,

@@ -65,7 +65,8 @@ TEST_F(Routines, FollowRegisterParameters) {
                            "!0 = !{i32 1, !\"NumRegisterParameters\", i32 3}\n";
   if (assemblyOf("i686-linux-gnu", quotientOf("i64") + flag).empty())
     GTEST_SKIP();
-  EXPECT_EQ(llvm::StringRef(contentsOf(path("legal.ll"))).count("inreg"), 1U);
+  EXPECT_EQ(llvm::StringRef(contentsOf(path("legal.ll"))).count("inreg"),
+            2U); // Declared, and called.
 }
 
 TEST_F(Routines, ComeFromTheModulesOwnSubtargetInThePlugin) {

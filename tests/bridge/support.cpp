@@ -1,6 +1,6 @@
 #include "tests/bridge/support.h"
 
-#include "legalizer/bridge/program.h"
+#include "legalizer/bridge/reports.h"
 #include "legalizer/bridge/types.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -41,8 +41,9 @@ llvm::Type *computedType(const llvm::Instruction &instruction) {
 
 Target targetNamed(const std::string &name) {
   const std::string longDouble = std::numeric_limits<long double>::digits == 64 ? "f80" : "f128";
-  const std::string common =
-      R"({"version": 1, "name": ")" + name + R"(", "c": {"longDouble": ")" + longDouble + "\"}, ";
+  // No program here changes the rounding mode or tests for exceptions, so any routine will do.
+  const std::string common = R"({"version": 1, "strictRoutines": "all", "name": ")" + name +
+                             R"(", "c": {"longDouble": ")" + longDouble + "\"}, ";
   if (name == "word64")
     return llvm::cantFail(Target::parse(common + R"("legal": "i64", "align": {"scalar": 8}})"));
   if (name == "small-vectors")
@@ -65,7 +66,7 @@ std::string firstIllegal(const llvm::Module &module, const Target &target) {
     for (const llvm::Instruction &instruction : instructions(function))
       if (const llvm::Type *type = computedType(instruction); type && !type->isPointerTy()) {
         const Type own = bridge::fromIR(type, module.getDataLayout());
-        if (own && !own.isBool() && !target.isLegal(own))
+        if (own && !own.isBool() && !target.isLegal(own.isPointer() ? own.asInt() : own))
           return bridge::spelled(instruction);
       }
   return {};
@@ -115,13 +116,14 @@ Outcome BridgeTest::execute(const std::vector<std::string> &command) const {
   return {status, contentsOf(out), contentsOf(errors)};
 }
 
-std::string BridgeTest::outputOf(const llvm::Module &module) const {
+std::string BridgeTest::outputOf(const llvm::Module &module, const std::string &level) const {
   // The host's own runtime library has no soft arithmetic for the floats that its hardware has.
   const Outcome builtins =
       execute({LANEFIT_CLANG, "--rtlib=compiler-rt", "-print-libgcc-file-name"});
-  const Outcome built = execute(
-      {LANEFIT_CLANG, "--driver-mode=g++", "-w", "-pthread", write("program.ll", printed(module)),
-       llvm::StringRef(builtins.out).trim().str(), "-latomic", "-o", path("program")});
+  const Outcome built =
+      execute({LANEFIT_CLANG, "--driver-mode=g++", level, "-w", "-pthread",
+               write("program.ll", printed(module)), llvm::StringRef(builtins.out).trim().str(),
+               "-latomic", "-o", path("program")});
   EXPECT_EQ(built.status, 0) << built.errors;
   const Outcome ran = execute({path("program")});
   EXPECT_EQ(ran.status, 0) << ran.errors;

@@ -49,8 +49,8 @@ protected:
   /// Writes a file in the test's folder, and gives its path.
   std::string write(const std::string &name, const std::string &text) const;
   Outcome execute(const std::vector<std::string> &command) const;
-  /// Builds a module for the host, with no optimizer, and gives what the program prints.
-  std::string outputOf(const llvm::Module &module) const;
+  /// Builds a module for the host, and gives what the program prints.
+  std::string outputOf(const llvm::Module &module, const std::string &level = "-O0") const;
 
   llvm::LLVMContext context;
 

@@ -1,90 +1,79 @@
-// Blocks, phis and terminators. The new blocks are made beside the old ones, which go at the end.
+// Blocks, phis and terminators. New instructions go before the old ones, which are erased at the
+// end.
 #include "legalizer/bridge/export/exporter.h"
 
 #include "dag/signature.h"
-#include "legalizer/bridge/types.h"
+#include "legalizer/bridge/export/debug.h"
+
+#include "llvm/IR/CFG.h"
 
 namespace lanefit::bridge {
 namespace {
 
-/// Arguments and results are split into all their parts, whether or not those are needed.
-void eraseUnusedParts(llvm::Function &function) {
-  for (llvm::BasicBlock &block : function)
-    for (llvm::Instruction &each : llvm::make_early_inc_range(llvm::reverse(block)))
-      if (each.use_empty() && !each.isUsedByMetadata() &&
-          (each.isCast() || each.isShift() ||
-           isa<llvm::ExtractValueInst, llvm::ExtractElementInst, llvm::ShuffleVectorInst>(each)))
-        each.eraseFromParent();
+void eraseBlocks(llvm::ArrayRef<llvm::BasicBlock *> unreachable) {
+  for (llvm::BasicBlock *block : unreachable)
+    for (llvm::BasicBlock *next : successors(block))
+      next->removePredecessor(block, true);
+  for (llvm::BasicBlock *block : unreachable)
+    block->dropAllReferences();
+  for (llvm::BasicBlock *block : unreachable)
+    block->eraseFromParent();
+}
+
+void eraseInstructions(llvm::ArrayRef<llvm::Instruction *> rewritten) {
+  for (llvm::Instruction *old : rewritten)
+    old->dropAllReferences();
+  // A `switch` is left alone in a block that its cursor has set aside.
+  for (llvm::Instruction *old : rewritten)
+    old->isTerminator() ? void(old->getParent()->eraseFromParent()) : void(old->eraseFromParent());
 }
 
 } // namespace
 
-Exporter::Exporter(Program &program, Edges &edges, const Replacements &replacements)
-    : program(program), edges(edges), replacements(replacements),
-      context(program.module.getContext()), ir(context) {}
+Exporter::Exporter(llvm::Module &module, const Target &target, Crossings &crossings,
+                   NewMemory &memory)
+    : module(module), target(target.spec()), model(target.model()), crossings(crossings),
+      memory(memory), context(module.getContext()), ir(context) {}
 
-llvm::Error Exporter::run(llvm::Function &original, const Body &source, const Function &legal,
-                          const Trace *trace) {
-  hasLegalSignature = replacements.lookup(&original) != nullptr;
-  function = hasLegalSignature ? replacements.lookup(&original) : &original;
-  body = &source;
+llvm::Error Exporter::run(llvm::Function &original, const Excerpt &source, const Function &legal,
+                          const Trace *trace, Reports &reports) {
+  function = &original;
+  isStrict = original.hasFnAttribute(llvm::Attribute::StrictFP);
+  ir.setIsFPConstrained(isStrict);
+  excerpt = &source;
   input = &legal;
-  blocks.assign(legal.blocks.size(), {});
-  reached.assign(1, 0);
+  blocks.assign(legal.blocks.size(), BlockState());
+  reached.clear();
   held.clear();
-  passed.assign(source.instructions.size() + 1, false);
   newSlots.clear();
-  tokens.clear();
-  variables.clear();
   problem.clear();
 
-  const llvm::SmallVector<llvm::BasicBlock *> old(llvm::make_pointer_range(*function));
-  startEntry(original);
+  eraseBlocks(source.unreachable);
+  reach(0);
   for (size_t done = 0; done < reached.size(); ++done) // NOLINT(modernize-loop-convert): it grows.
     exportBlock(reached[done]);
   if (trace)
     describeVariables(*trace);
-  eraseOldBlocks(old);
-  eraseUnusedParts(*function);
-  return problem.empty() ? llvm::Error::success() : refusal(*function, nullptr, problem);
+  eraseInstructions(source.rewritten);
+  return problem.empty() ? llvm::Error::success() : reports.refusal(original, nullptr, problem);
 }
 
 llvm::BasicBlock *Exporter::newBlock() {
   return llvm::BasicBlock::Create(context, "", function, ir.GetInsertBlock()->getNextNode());
 }
 
-void Exporter::startEntry(llvm::Function &original) {
-  BlockState &entry = blocks[0];
-  entry.start = llvm::BasicBlock::Create(context, "", function, body->blocks[0]);
-  entry.start->takeName(body->blocks[0]);
-  // The allocas stay, and with them their types, names and debug records.
-  for (llvm::AllocaInst *kept : body->slots)
-    kept->moveBefore(*entry.start, entry.start->end());
-  ir.SetInsertPoint(entry.start);
-  origin = nullptr;
-  ir.SetCurrentDebugLocation({});
-  for (llvm::Argument &argument : function->args()) {
-    if (hasLegalSignature)
-      entry.params.push_back(Held::of(&argument));
-    else
-      split(&argument, extensionOf(original.getAttributes().getParamAttrs(argument.getArgNo())),
-            entry.params);
-  }
-}
-
 void Exporter::exportBlock(uint32_t position) {
-  BlockState &block = blocks[position];
-  ir.SetInsertPoint(block.start);
-  const llvm::BasicBlock *old = position < body->blocks.size() ? body->blocks[position] : nullptr;
-  if (const llvm::LandingPadInst *pad = old ? old->getLandingPadInst() : nullptr) {
-    ir.SetCurrentDebugLocation(pad->getDebugLoc());
-    llvm::SmallVector<Held, 2> delivered;
-    split(ir.Insert(pad->clone()), Fill::Any, delivered);
-    llvm::copy(delivered, block.params.begin());
+  const bool isAdded = position >= excerpt->homes.size();
+  block = &blocks[position];
+  home = isAdded ? &blocks[input->blocks[position].origin] : block;
+  if (isAdded) {
+    ir.SetInsertPoint(block->start);
+  } else {
+    block->cursor = Cursor(excerpt->homes[position].place);
+    block->cursor.resume(ir);
   }
   graph = &input->blocks[position].graph;
-  params = block.params;
-  firstValue = block.firstValue = held.size();
+  firstValue = block->firstValue = held.size();
   held.resize(firstValue + graph->size());
   for (Value node = 0; node < graph->size(); node = graph->next(node))
     exportNode(node);
@@ -99,8 +88,13 @@ void Exporter::exportNode(Value node) {
   }
   if (op == Op::TokenFactor)
     return;
-  moveTo(graph->source(node).tag);
-  if (isTerminator(op))
+  occasion = excerpt->occasion(graph->source(node).tag);
+  origin = occasion ? occasion->origin : nullptr;
+  if (origin && function->getSubprogram())
+    ir.SetCurrentDebugLocation(origin->getDebugLoc());
+  if (op == Op::Opaque)
+    opaque(node);
+  else if (isTerminator(op))
     terminate(node);
   else if (accessesMemory(op))
     access(node);
@@ -112,25 +106,32 @@ void Exporter::exportNode(Value node) {
     intrinsic(node);
 }
 
+/// Gives a block its IR and its phis when the first edge to it is seen.
+Exporter::BlockState &Exporter::reach(uint32_t position) {
+  BlockState &next = blocks[position];
+  if (next.start)
+    return next;
+  const bool isAdded = position >= excerpt->homes.size();
+  next.start = isAdded ? newBlock() : excerpt->homes[position].block;
+  const llvm::BasicBlock::iterator top = next.start->begin();
+  for (const Param &param : input->blocks[position].params)
+    next.phis.emplace_back(llvm::PHINode::Create(carrierOf(param.type, param.piece, context), 2))
+        ->insertInto(next.start, top);
+  if (isAdded || excerpt->homes[position].place)
+    reached.push_back(position);
+  return next;
+}
+
+void Exporter::passArguments(const Edge &edge, llvm::BasicBlock *from) {
+  for (const auto &[phi, argument] : llvm::zip(reach(edge.block).phis, edge.args))
+    phi->addIncoming(phi->getType()->isPointerTy() ? as(argument, phi->getType()) : plain(argument),
+                     from);
+}
+
 /// Gives the block that an edge leads to, and tells its phis what comes from the current block.
 llvm::BasicBlock *Exporter::follow(const Edge &edge) {
-  BlockState &next = blocks[edge.block];
-  const std::vector<Param> &wanted = input->blocks[edge.block].params;
-  const size_t first = wanted.size() - edge.args.size();
-  if (!next.start) {
-    llvm::BasicBlock *old = edge.block < body->blocks.size() ? body->blocks[edge.block] : nullptr;
-    next.start = old ? llvm::BasicBlock::Create(context, "", function, old) : newBlock();
-    if (old)
-      next.start->takeName(old);
-    next.params.resize(first);
-    for (const Param &param : llvm::drop_begin(wanted, first))
-      next.params.push_back(Held::of(
-          llvm::PHINode::Create(carrierOf(param.type, param.piece, context), 2, "", next.start)));
-    reached.push_back(edge.block);
-  }
-  for (const auto &[phi, argument] : llvm::zip(next.start->phis(), edge.args))
-    phi.addIncoming(as(argument, phi.getType()), ir.GetInsertBlock());
-  return next.start;
+  passArguments(edge, ir.GetInsertBlock());
+  return blocks[edge.block].start;
 }
 
 void Exporter::branch(Value node) {
@@ -142,99 +143,64 @@ void Exporter::branch(Value node) {
     return;
   }
   // A phi has one value for each block that leads to it, so the second edge needs a block.
-  for (const auto &[phi, argument] : llvm::zip(taken->phis(), out[1].args))
-    as(argument, phi.getType());
   llvm::BasicBlock *detour = newBlock();
+  passArguments(out[1], detour);
   ir.CreateCondBr(condition, taken, detour);
   ir.SetInsertPoint(detour);
-  ir.CreateBr(follow(out[1]));
+  ir.CreateBr(taken);
 }
 
+/// The IR block keeps its own terminator, and the new phis get an entry for each of its edges.
 void Exporter::leave(Value node) {
-  Parts parts = graph->operands(node).drop_front();
-  llvm::Type *type = function->getReturnType();
-  if (type->isVoidTy()) {
-    ir.CreateRetVoid();
-  } else if (!isData(type)) {
-    llvm::Value *token = origin->getOperand(0);
-    ir.CreateRet(tokens.lookup(token) ? tokens[token] : token);
-  } else {
-    // The members of a legal result are parts, so to join them only fills the structure.
-    ir.CreateRet(join(type, parts));
-  }
+  home->cursor.close(ir);
+  const auto out = graph->edges(node);
+  llvm::SmallDenseMap<const llvm::BasicBlock *, const Edge *> real;
+  for (const Edge &edge : out)
+    if (const BlockState &next = reach(edge.block); !edge.args.empty())
+      real[next.start] = &edge;
+  if (!real.empty())
+    for (const llvm::BasicBlock *next : successors(ir.GetInsertBlock()))
+      if (const Edge *edge = real.lookup(next))
+        passArguments(*edge, ir.GetInsertBlock());
 }
 
 void Exporter::terminate(Value node) {
-  const auto out = graph->edges(node);
-  const Parts operands = graph->operands(node);
-  switch ((*graph)[node].op) {
-  case Op::Jump:
-    ir.CreateBr(follow(out[0]));
-    break;
-  case Op::Branch:
-    branch(node);
-    break;
-  case Op::Switch: {
-    llvm::Value *value = plain(operands[1]);
-    llvm::SmallVector<llvm::BasicBlock *> to;
-    for (const Edge &edge : out)
-      to.push_back(follow(edge));
-    llvm::SwitchInst *made = ir.CreateSwitch(value, to[0], to.size() - 1);
-    for (const auto &[number, block] : llvm::zip(graph->cases(node), llvm::drop_begin(to)))
-      made->addCase(ir.getInt(number), block);
-    break;
-  }
-  case Op::JumpIndirect: {
-    llvm::Instruction *made = std::exchange(pendingGoto, nullptr);
-    if (!made) {
-      const unsigned space = origin->getOperand(0)->getType()->getPointerAddressSpace();
-      auto *jump = llvm::IndirectBrInst::Create(pointer(operands[1], space), out.size());
-      for (llvm::BasicBlock *block : llvm::successors(origin))
-        jump->addDestination(block);
-      made = jump;
-    }
-    for (unsigned i = 0; i < out.size(); ++i)
-      made->setSuccessor(i, follow(out[i]));
-    ir.Insert(made);
-    break;
-  }
-  case Op::Invoke: {
-    llvm::Instruction *made = call(node);
-    for (unsigned i = 0; i < out.size(); ++i)
-      made->setSuccessor(i, follow(out[i]));
-    ir.Insert(made);
-    ir.SetInsertPoint(made->getSuccessor(0));
-    blocks[out[0].block].params = resultsOf(*made);
-    return;
-  }
-  case Op::TailCall: {
-    llvm::Instruction *made = ir.Insert(call(node));
-    ir.CreateRet(made->getType()->isVoidTy() ? nullptr : made);
-    return;
-  }
-  case Op::Return:
+  const Op op = (*graph)[node].op;
+  if (op == Op::JumpIndirect || op == Op::Return)
     return leave(node);
-  default:
-    // A `resume` has ended the block already.
-    if (!ir.GetInsertBlock()->getTerminator())
-      ir.CreateUnreachable();
+  home->cursor.open(ir);
+  if (op == Op::Branch)
+    return branch(node);
+  llvm::SmallVector<llvm::BasicBlock *> to;
+  for (const Edge &edge : graph->edges(node))
+    to.push_back(follow(edge));
+  if (op != Op::Switch) {
+    to.empty() ? void(ir.CreateUnreachable()) : void(ir.CreateBr(to[0]));
     return;
   }
+  llvm::SwitchInst *made = ir.CreateSwitch(plain(graph->operands(node)[1]), to[0], to.size() - 1);
+  for (const auto &[number, next] : llvm::zip(graph->cases(node), llvm::drop_begin(to)))
+    made->addCase(ir.getInt(number), next);
   // Branch weights and loop hints hold of a terminator that still has the same successors.
-  llvm::Instruction *made = ir.GetInsertBlock()->getTerminator();
-  if (origin && origin->getOpcode() == made->getOpcode() &&
-      origin->getNumSuccessors() == made->getNumSuccessors())
+  if (origin && isa<llvm::SwitchInst>(origin) && origin->getNumSuccessors() == to.size())
     made->copyMetadata(*origin);
 }
 
-void Exporter::eraseOldBlocks(llvm::ArrayRef<llvm::BasicBlock *> old) {
-  for (size_t i = 0; i < body->blocks.size(); ++i)
-    if (body->blocks[i] && body->blocks[i]->hasAddressTaken() && blocks[i].start)
-      body->blocks[i]->replaceAllUsesWith(blocks[i].start);
-  for (llvm::BasicBlock *block : old)
-    block->dropAllReferences();
-  for (llvm::BasicBlock *block : old)
-    block->eraseFromParent();
+/// A variable whose value the legalizer has left out becomes unknown.
+void Exporter::describeVariables(const Trace &trace) {
+  for (const auto &[old, ref] : excerpt->described) {
+    llvm::SmallVector<Part, 2> parts;
+    Values values;
+    for (const PartValue &part : trace.parts[ref.block][ref.value]) {
+      const Held forms =
+          part.value == NoValue ? Held() : held[blocks[part.block].firstValue + part.value];
+      parts.push_back(part.part);
+      values.push_back(old->getType()->isPointerTy() && forms.pointer ? forms.pointer
+                       : old->getType()->isIntegerTy(1) && forms.flag ? forms.flag
+                                                                      : forms.plain);
+    }
+    describeInParts(*old, parts, values, module.getDataLayout());
+  }
 }
 
 } // namespace lanefit::bridge

@@ -2,7 +2,6 @@
 #include "legalizer/bridge/export/exporter.h"
 
 #include "dag/signature.h"
-#include "legalizer/bridge/export/signature.h"
 
 #include "llvm/Config/llvm-config.h"
 
@@ -19,30 +18,38 @@ bool isUnordered(Op op) { return op == Op::ReduceFAdd || op == Op::ReduceFMul; }
 
 } // namespace
 
+std::optional<IRTypes> overloadsOf(Intrinsic::ID id, llvm::FunctionType *type) {
+  llvm::SmallVector<Intrinsic::IITDescriptor, 8> table;
+  Intrinsic::getIntrinsicInfoTableEntries(id, table);
+  llvm::ArrayRef<Intrinsic::IITDescriptor> rest = table;
+  IRTypes overloads;
+  const bool matches = Intrinsic::matchIntrinsicSignature(type, rest, overloads) ==
+                       Intrinsic::MatchIntrinsicTypes_Match;
+  return matches && rest.empty() ? std::optional(overloads) : std::nullopt;
+}
+
+/// Whether a plain node must be a constrained intrinsic, as all are in a `strictfp` function.
+bool Exporter::isConstrained(Value node) const {
+  const Node &record = (*graph)[node];
+  return isStrict && !has(record.flags, Modifiers) && intrinsicFor(record.op, Flags::Strict) &&
+         (record.op != Op::SetCC || graph->type(graph->operands(node)[0]).isFloat());
+}
+
 /// Gives null if the intrinsic has no such signature.
 llvm::Function *Exporter::declaration(Intrinsic::ID id, llvm::Type *result,
                                       llvm::ArrayRef<llvm::Value *> args) {
-  llvm::SmallVector<llvm::Type *, 6> taken;
+  IRTypes taken;
   for (const llvm::Value *argument : args)
     taken.push_back(argument->getType());
   llvm::FunctionType *type = llvm::FunctionType::get(result, taken, false);
   const auto [entry, isNew] = intrinsics.try_emplace({id, type});
-  if (!isNew)
-    return entry->second;
-
-  llvm::SmallVector<Intrinsic::IITDescriptor, 8> table;
-  Intrinsic::getIntrinsicInfoTableEntries(id, table);
-  llvm::ArrayRef<Intrinsic::IITDescriptor> rest = table;
-  llvm::SmallVector<llvm::Type *, 4> overloads;
-  if (Intrinsic::matchIntrinsicSignature(type, rest, overloads) !=
-          Intrinsic::MatchIntrinsicTypes_Match ||
-      !rest.empty())
-    return nullptr;
+  if (const std::optional<IRTypes> overloads = isNew ? overloadsOf(id, type) : std::nullopt)
 #if LLVM_VERSION_MAJOR >= 20
-  return entry->second = Intrinsic::getOrInsertDeclaration(&program.module, id, overloads);
+    entry->second = Intrinsic::getOrInsertDeclaration(&module, id, *overloads);
 #else
-  return entry->second = Intrinsic::getDeclaration(&program.module, id, overloads);
+    entry->second = Intrinsic::getDeclaration(&module, id, *overloads);
 #endif
+  return entry->second;
 }
 
 llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) {
@@ -57,7 +64,7 @@ llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) 
     return resized(operand, intrinsicResult(node, 0)->getScalarType());
   case role::Number:
     if (op == Op::FPowI)
-      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(program.model.intBits));
+      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(model.intBits));
     if (op == Op::ActiveLaneMask)
       return plain(operand);
     [[fallthrough]];
@@ -82,13 +89,13 @@ llvm::Value *Exporter::intrinsicImmediate(Value node, char letter) {
   return isArgument ? ir.getInt32(static_cast<uint32_t>(graph->immediate(node))) : nullptr;
 }
 
-Exporter::Values Exporter::intrinsicArguments(Value node, const IntrinsicForm &form) {
+Values Exporter::intrinsicArguments(Value node, const IntrinsicForm &form) {
   Values args;
   if (isUnordered(form.op) && form.modifier == Flags::None)
     args.push_back(
         llvm::ConstantFP::get(irType(graph->type(node)), form.op == Op::ReduceFAdd ? -0.0 : 1.0));
   Parts operands = graph->operands(node);
-  for (const char letter : printedRoles(form.op, form.modifier).view()) {
+  for (const char letter : printedRoles(form.op, (*graph)[node].flags & Modifiers).view()) {
     if (isImmediate(letter)) {
       if (llvm::Value *immediate = intrinsicImmediate(node, letter))
         args.push_back(immediate);
@@ -137,7 +144,8 @@ void Exporter::takeResult(Value node, uint32_t index, llvm::Value *result) {
 
 void Exporter::intrinsic(Value node) {
   const Node &record = (*graph)[node];
-  const IntrinsicForm *form = intrinsicFor(record.op, record.flags);
+  const bool wasPlain = isConstrained(node);
+  const IntrinsicForm *form = intrinsicFor(record.op, wasPlain ? Flags::Strict : record.flags);
   if (!form) {
     fail(node);
     return;
@@ -151,8 +159,9 @@ void Exporter::intrinsic(Value node) {
   Intrinsic::ID id = form->id;
   if (id == Intrinsic::vp_fcmp && !args[0]->getType()->isFPOrFPVectorTy())
     id = Intrinsic::vp_icmp;
-  if (has(record.flags, Flags::Strict)) {
+  if (form->modifier == Flags::Strict) {
     args.push_back(word(context, has(record.flags, Flags::NoFpExcept) ? "fpexcept.ignore"
+                                 : wasPlain                           ? "fpexcept.maytrap"
                                                                       : "fpexcept.strict"));
     // Those that round take the mode as well.
     if (!declaration(id, result, args))
@@ -165,8 +174,6 @@ void Exporter::intrinsic(Value node) {
   }
   llvm::CallInst *made = ir.CreateCall(callee, args);
   setFlags(*made, isUnordered(record.op) ? record.flags | Flags::Reassoc : record.flags);
-  if (function->hasFnAttribute(llvm::Attribute::StrictFP))
-    made->addFnAttr(llvm::Attribute::StrictFP);
   for (uint32_t i = 0; i < given.size(); ++i)
     takeResult(node, i, given.size() == 1 ? made : ir.CreateExtractValue(made, i));
 }

@@ -2,6 +2,7 @@
 #include "legalizer/bridge/export/exporter.h"
 
 #include "dag/signature.h"
+#include "legalizer/bridge/storage.h"
 
 namespace lanefit::bridge {
 namespace {
@@ -9,6 +10,25 @@ namespace {
 /// An update cannot be `unordered`.
 llvm::AtomicOrdering updateOrdering(Ordering ordering) {
   return orderingFor(std::max(ordering, Ordering::Monotonic));
+}
+
+/// What an instruction accesses; nothing for an intrinsic.
+struct Extent {
+  llvm::Value *address = nullptr;
+  llvm::Type *type = nullptr;
+  llvm::Align align{};
+};
+
+Extent extentOf(llvm::Instruction &access) {
+  if (auto *load = dyn_cast<llvm::LoadInst>(&access))
+    return {load->getPointerOperand(), load->getType(), load->getAlign()};
+  if (auto *store = dyn_cast<llvm::StoreInst>(&access))
+    return {store->getPointerOperand(), store->getOperand(0)->getType(), store->getAlign()};
+  if (auto *update = dyn_cast<llvm::AtomicRMWInst>(&access))
+    return {update->getPointerOperand(), update->getType(), update->getAlign()};
+  if (auto *swap = dyn_cast<llvm::AtomicCmpXchgInst>(&access))
+    return {swap->getPointerOperand(), swap->getOperand(1)->getType(), swap->getAlign()};
+  return {};
 }
 
 } // namespace
@@ -24,13 +44,18 @@ llvm::SyncScope::ID Exporter::syncScope() const {
                 : llvm::SyncScope::ID{llvm::SyncScope::System};
 }
 
+/// What was moved as a pointer still is, so that it keeps its provenance.
+llvm::Type *Exporter::movedType(Type value, const MemAccess &mem) {
+  llvm::Type *was = occasion && occasion->member ? occasion->member->getScalarType() : nullptr;
+  const bool isPointer = was && was->isPointerTy() && mem.type == value &&
+                         value == model.pointer(was->getPointerAddressSpace()).asInt();
+  return isPointer ? was : irType(mem.type);
+}
+
 /// A value in the type that it has in memory.
 llvm::Value *Exporter::stored(Value value, const MemAccess &mem) {
-  const auto *store = dyn_cast_or_null<llvm::StoreInst>(origin);
-  llvm::Value *known = at(value).pointer;
-  if (known && store && store->getValueOperand()->getType() == known->getType() &&
-      mem.type == graph->type(value))
-    return known;
+  if (mem.type == graph->type(value))
+    return at(value).pointer ? as(value, movedType(mem.type, mem)) : plain(value);
   return mem.type.isFloat() ? ir.CreateFPTrunc(plain(value), irType(mem.type))
                             : resized(value, irType(mem.type));
 }
@@ -42,22 +67,33 @@ llvm::Value *Exporter::loaded(llvm::Value *value, Type type, const MemAccess &me
                         : ir.CreateIntCast(value, irType(type), mem.extension == Fill::Sign);
 }
 
-/// What was loaded as a pointer still is.
-llvm::Type *Exporter::loadedType(Value node, const MemAccess &mem) {
-  llvm::Type *was = llvm::isa_and_nonnull<llvm::LoadInst>(origin) ? origin->getType() : nullptr;
-  const bool isPointer = was && was->isPointerTy() && mem.type == graph->type(node) &&
-                         mem.type == program.model.pointer(was->getPointerAddressSpace()).asInt();
-  return isPointer ? was : irType(mem.type);
+/// Whether an access of whole words may touch bytes that its origin did not.
+bool Exporter::overreaches(const MemAccess &mem) const {
+  const uint32_t word =
+      std::max(model.wordBytes, mem.ordering == Ordering::None ? 1 : model.atomicBytes);
+  if (word == 1 || mem.type.storeBytes() < word || !origin || !origin->mayReadOrWriteMemory())
+    return false;
+  const Extent was = extentOf(*origin);
+  return !was.type || was.align < word ||
+         module.getDataLayout().getTypeStoreSize(was.type).getKnownMinValue() % word != 0;
+}
+
+/// An object of the module's own is padded to whole words later. Any other may end within the word,
+/// and IR lets only a volatile access go past the end.
+bool Exporter::isVolatile(const MemAccess &mem) {
+  if (!overreaches(mem))
+    return mem.isVolatile;
+  llvm::Value *address = extentOf(*origin).address;
+  llvm::Value *object = address ? address->stripInBoundsOffsets() : nullptr;
+  memory.overreached.insert(object);
+  return mem.isVolatile || !canPad(object);
 }
 
 /// What the original says of aliasing holds of an access that touches no more than it did.
 void Exporter::annotate(llvm::Instruction &made, const MemAccess &mem) {
   using llvm::LLVMContext;
-  if (!origin || !origin->hasMetadataOtherThanDebugLoc() || origin->getOpcode() != made.getOpcode())
-    return;
-  const llvm::TypeSize size =
-      program.module.getDataLayout().getTypeStoreSize(getLoadStoreType(origin));
-  if (mem.type.storeBytes() > size.getKnownMinValue())
+  if (!origin || !origin->hasMetadataOtherThanDebugLoc() ||
+      origin->getOpcode() != made.getOpcode() || overreaches(mem))
     return;
   for (const unsigned kind :
        {LLVMContext::MD_tbaa, LLVMContext::MD_alias_scope, LLVMContext::MD_noalias,
@@ -75,11 +111,13 @@ llvm::Value *Exporter::move(const MemAccess &mem, llvm::Value *address, llvm::Va
   const auto finish = [&](auto *made) -> llvm::Value * {
     if (mem.ordering != Ordering::None)
       made->setAtomic(orderingFor(mem.ordering), syncScope());
+    made->setVolatile(isVolatile(mem));
     annotate(*made, mem);
+    memory.accesses.push_back(made);
     return made;
   };
-  return data ? finish(ir.CreateAlignedStore(data, address, align, mem.isVolatile))
-              : finish(ir.CreateAlignedLoad(type, address, align, mem.isVolatile));
+  return data ? finish(ir.CreateAlignedStore(data, address, align))
+              : finish(ir.CreateAlignedLoad(type, address, align));
 }
 
 void Exporter::access(Value node) {
@@ -88,8 +126,8 @@ void Exporter::access(Value node) {
   switch (const Op op = (*graph)[node].op) {
   case Op::Load:
   case Op::AtomicLoad:
-    at(node) = Held::of(
-        loaded(move(mem, address(), nullptr, loadedType(node, mem)), graph->type(node), mem));
+    at(node) = Held::of(loaded(move(mem, address(), nullptr, movedType(graph->type(node), mem)),
+                               graph->type(node), mem));
     return;
   case Op::Store:
   case Op::AtomicStore: {
@@ -100,6 +138,10 @@ void Exporter::access(Value node) {
   case Op::LoadIf:
   case Op::StoreIf:
     return conditionalAccess(node, mem);
+  case Op::AtomicLoadPair:
+  case Op::AtomicStorePair:
+  case Op::AtomicCmpSwapPair:
+    return atomicPair(node, mem);
   default:
     return info(op).shape == Shape::Atomic ? atomicUpdate(node, mem) : vectorAccess(node, mem);
   }
@@ -112,6 +154,7 @@ void Exporter::conditionalAccess(Value node, const MemAccess &mem) {
   llvm::Value *data = loads ? plain(operand) : stored(operand, mem);
   llvm::Value *address = pointer(operandIn(node, role::Address), mem.addressSpace);
   llvm::Value *condition = flag(operandIn(node, role::Condition));
+  home->cursor.open(ir);
   llvm::BasicBlock *before = ir.GetInsertBlock();
   llvm::BasicBlock *after = newBlock();
   llvm::BasicBlock *enabled = newBlock();
@@ -132,33 +175,64 @@ void Exporter::conditionalAccess(Value node, const MemAccess &mem) {
   at(node) = Held::of(either);
 }
 
+llvm::Value *Exporter::exchange(const MemAccess &mem, llvm::Value *address, llvm::Value *expected,
+                                llvm::Value *wanted) {
+  llvm::AtomicCmpXchgInst *made = ir.CreateAtomicCmpXchg(
+      address, expected, wanted, llvm::Align(mem.align()), updateOrdering(mem.ordering),
+      updateOrdering(mem.failureOrdering), syncScope());
+  made->setVolatile(isVolatile(mem));
+  return made;
+}
+
 void Exporter::atomicUpdate(Value node, const MemAccess &mem) {
   const Op op = (*graph)[node].op;
   const Parts x = graph->operands(node);
   llvm::Value *address = pointer(x[1], mem.addressSpace);
-  llvm::Value *operand = stored(x[2], mem);
-  const llvm::Align align(mem.align());
-  if (const auto update = updateFor(op)) {
-    llvm::AtomicRMWInst *made = ir.CreateAtomicRMW(*update, address, operand, align,
-                                                   updateOrdering(mem.ordering), syncScope());
-    made->setVolatile(mem.isVolatile);
+  const auto update = updateFor(op);
+  llvm::Type *type =
+      update && op != Op::AtomicSwap ? irType(mem.type) : movedType(graph->type(node), mem);
+  llvm::Value *operand = resized(x[2], type);
+  if (update) {
+    llvm::AtomicRMWInst *made =
+        ir.CreateAtomicRMW(*update, address, operand, llvm::Align(mem.align()),
+                           updateOrdering(mem.ordering), syncScope());
+    made->setVolatile(isVolatile(mem));
     at(node) = Held::of(loaded(made, graph->type(node), mem));
     return;
   }
-  llvm::AtomicCmpXchgInst *made = ir.CreateAtomicCmpXchg(
-      address, operand, stored(x[3], mem), align, updateOrdering(mem.ordering),
-      updateOrdering(mem.failureOrdering), syncScope());
-  made->setVolatile(mem.isVolatile);
+  llvm::Value *made = exchange(mem, address, operand, resized(x[3], type));
   at(node) = Held::of(loaded(ir.CreateExtractValue(made, 0), graph->type(node), mem));
   if (op == Op::AtomicCmpSwapWithSuccess)
     at(node + 1) = {.flag = ir.CreateExtractValue(made, 1)};
+}
+
+/// IR spells an access to a pair of registers in the wide type.
+void Exporter::atomicPair(Value node, const MemAccess &mem) {
+  const Op op = (*graph)[node].op;
+  const Parts x = graph->operands(node);
+  const uint32_t half = mem.type.bits() / 2;
+  llvm::Type *wide = irType(mem.type);
+  const auto whole = [&](size_t low) {
+    llvm::Value *high = ir.CreateShl(ir.CreateZExt(plain(x[low + 1]), wide), half);
+    return ir.CreateOr(ir.CreateZExt(plain(x[low]), wide), high);
+  };
+  llvm::Value *address = pointer(operandIn(node, role::Address), mem.addressSpace);
+  if (op == Op::AtomicStorePair) {
+    move(mem, address, whole(1), nullptr);
+    return;
+  }
+  llvm::Value *expected = op == Op::AtomicCmpSwapPair ? whole(2) : nullptr;
+  llvm::Value *old = expected ? ir.CreateExtractValue(exchange(mem, address, expected, whole(4)), 0)
+                              : move(mem, address, nullptr, wide);
+  at(node) = {ir.CreateTrunc(old, ir.getIntNTy(half))};
+  at(node + 1) = {ir.CreateTrunc(ir.CreateLShr(old, half), ir.getIntNTy(half))};
 }
 
 /// The address of each lane of a gather or scatter.
 llvm::Value *Exporter::laneAddresses(Value node, const MemAccess &mem) {
   const Value index = operandIn(node, role::Index);
   llvm::Value *base = pointer(operandIn(node, role::Address), mem.addressSpace);
-  const Type wide = graph->type(index).withBits(program.model.pointer(mem.addressSpace).bits());
+  const Type wide = graph->type(index).withBits(model.pointer(mem.addressSpace).bits());
   if (isa<llvm::ConstantPointerNull>(base) && mem.scale == 1 && graph->type(index).asInt() == wide)
     return pointer(index, mem.addressSpace);
   llvm::Value *offsets = mem.signedIndex ? plain(index) : resized(index, irType(wide));

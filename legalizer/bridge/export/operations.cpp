@@ -1,8 +1,6 @@
 // The operations that are instructions, and which operations can be exported at all.
 #include "legalizer/bridge/export/exporter.h"
 
-#include "targets/spec.h"
-
 namespace lanefit::bridge {
 namespace {
 
@@ -29,6 +27,11 @@ constexpr auto Composed = std::to_array<Op>({Op::Freeze,
                                              Op::AtomicLoad,
                                              Op::AtomicStore,
                                              Op::AtomicCmpSwap,
+                                             Op::AtomicLoadPair,
+                                             Op::AtomicStorePair,
+                                             Op::AtomicCmpSwapPair,
+                                             Op::SDivRem,
+                                             Op::UDivRem,
                                              Op::AtomicCmpSwapWithSuccess});
 
 /// These have an intrinsic that takes less than the node does.
@@ -47,14 +50,20 @@ bool hasForm(Op op, Flags modifier) {
 
 } // namespace
 
-Target exportable(const Target &target) {
+Target exportable(const Target &target, const llvm::DataLayout &layout) {
   Features lacking;
-  lacking.set(feature::IndexedAccess).set(feature::MixedCopySign);
+  lacking.set(feature::IndexedAccess).set(feature::MixedCopySign).set(feature::WidenedLoad);
   for (size_t i = 0; i < OpCount; ++i)
     for (const Flags modifier : {Flags::None, Flags::Strict, Flags::Vp})
       if (const auto op = static_cast<Op>(i); !hasForm(op, modifier))
         lacking.set(feature::of(op, modifier));
-  return target.spec().without(lacking);
+  llvm::SmallVector<Type> pointers;
+  for (unsigned space = 1; space < Type::MaxAddressSpace; ++space)
+    if (const Type type = target.model().pointer(space);
+        layout.isNonIntegralAddressSpace(space) && !target.isLegal(type) &&
+        target.isLegal(type.asInt()) && !target.model().hasWidePointers(space))
+      pointers.push_back(type);
+  return target.spec().without(lacking, pointers);
 }
 
 /// Gives nothing for an operation that takes an intrinsic.
@@ -67,7 +76,7 @@ Held Exporter::operation(Value node) {
   // These need no mask or length, since the lanes that those disable may hold anything.
   if (op == Op::PtrToInt || op == Op::IntToPtr || op == Op::AddrSpaceCast)
     return pointerCast(node);
-  if (has((*graph)[node].flags, Modifiers))
+  if (has((*graph)[node].flags, Modifiers) || isConstrained(node))
     return {};
   switch (op) {
   case Op::Add:
@@ -77,7 +86,10 @@ Held Exporter::operation(Value node) {
   case Op::VSelect:
     return select(node);
   case Op::Freeze:
-    return Held::of(ir.CreateFreeze(at(x[0]).pointer ? at(x[0]).pointer : plain(x[0])));
+    return Held::of(frozen(at(x[0]).pointer ? at(x[0]).pointer : plain(x[0])));
+  case Op::SDivRem:
+  case Op::UDivRem:
+    return divide(node);
   case Op::ArithFence:
     return type.isFloat() ? Held() : at(x[0]);
   case Op::Bswap:
@@ -132,19 +144,29 @@ Held Exporter::add(Value node) {
   const bool isPtrAdd = (*graph)[node].op == Op::PtrAdd;
   llvm::Value *offset = plain(x[1]);
   llvm::Value *base = at(x[0]).pointer;
-  const bool wasOffset =
-      isPtrAdd || isa<llvm::Constant>(offset) || llvm::isa_and_nonnull<llvm::GEPOperator>(origin);
-  if (base && wasOffset)
-    return {.pointer = ir.CreateGEP(ir.getInt8Ty(), base, offset, "",
-                                    has((*graph)[node].flags, Flags::InBounds))};
+  if (base && (isPtrAdd || (origin && !origin->isBinaryOp())))
+    return {.pointer = crossings.mayBeUnused(ir.CreateGEP(
+                ir.getInt8Ty(), base, offset, "", has((*graph)[node].flags, Flags::InBounds)))};
   llvm::Value *left = plain(x[0]);
   return {withFlags(ir.CreateAdd(left, ir.CreateSExtOrTrunc(offset, left->getType())), node)};
+}
+
+/// A back end that has only the combined operation makes one of the two instructions.
+Held Exporter::divide(Value node) {
+  using llvm::Instruction;
+  const bool isSigned = (*graph)[node].op == Op::SDivRem;
+  const auto make = [&](unsigned opcode) {
+    return crossings.mayBeUnused(instruction(node, opcode));
+  };
+  llvm::Value *quotient = make(isSigned ? Instruction::SDiv : Instruction::UDiv);
+  at(node + 1) = {make(isSigned ? Instruction::SRem : Instruction::URem)};
+  return {quotient};
 }
 
 Held Exporter::select(Value node) {
   const Parts x = graph->operands(node);
   llvm::Value *known = at(x[1]).pointer ? at(x[1]).pointer : at(x[2]).pointer;
-  const bool onPointers = known && origin && origin->getType() == known->getType();
+  const bool onPointers = known && origin && !origin->getType()->isIntOrIntVectorTy();
   llvm::Type *type = onPointers ? known->getType() : irType(graph->type(node));
   llvm::Value *condition = flag(x[0]);
   llvm::Value *yes = as(x[1], type);
@@ -156,7 +178,7 @@ Held Exporter::compare(Value node) {
   const bool always = cond == Cond::True || cond == Cond::True2;
   if (always || cond == Cond::False || cond == Cond::False2)
     return {.flag = llvm::ConstantInt::getBool(irType(graph->type(node).asBool()), always)};
-  if (has((*graph)[node].flags, Modifiers))
+  if (has((*graph)[node].flags, Modifiers) || isConstrained(node))
     return {};
   const Parts x = graph->operands(node);
   llvm::Value *known = at(x[0]).pointer;
@@ -174,7 +196,7 @@ Held Exporter::pointerCast(Value node) {
   const Type type = graph->type(node);
   if ((*graph)[node].op == Op::AddrSpaceCast) {
     const uint64_t spaces = graph->immediate(node);
-    const Type to = type.withElement(program.model.pointer(static_cast<uint32_t>(spaces)));
+    const Type to = type.withElement(model.pointer(static_cast<uint32_t>(spaces)));
     return {.pointer = ir.CreateAddrSpaceCast(pointer(x, spaces >> 32), irType(to))};
   }
   if (type.isPointer())

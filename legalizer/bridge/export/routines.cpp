@@ -1,7 +1,6 @@
 // Calls of library routines, in the conventions that the target states for them.
 #include "legalizer/bridge/export/exporter.h"
 
-#include "legalizer/bridge/export/signature.h"
 #include "targets/description.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -15,6 +14,11 @@ llvm::AttributeSet attributesOf(const llvm::Type *type, Fill extension) {
     return {};
   return llvm::AttributeSet().addAttribute(
       type->getContext(), extension == Fill::Sign ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
+}
+
+/// Whether it is plain to see that a value is no poison.
+bool isDefined(const llvm::Value *value) {
+  return isa<llvm::ConstantInt, llvm::ConstantFP, llvm::AllocaInst, llvm::FreezeInst>(value);
 }
 
 /// One call, while its arguments are gathered.
@@ -54,6 +58,12 @@ public:
     made->setCallingConv(convention);
     made->setAttributes(llvm::AttributeList::get(ir.getContext(), {},
                                                  attributesOf(returned, extension), attributes));
+    // The optimizer deletes a call whose convention is not its callee's.
+    if (llvm::Function *callee = made->getCalledFunction();
+        callee && callee->isDeclaration() && callee->hasOneUse()) {
+      callee->setCallingConv(convention);
+      callee->setAttributes(made->getAttributes());
+    }
     made->setDoesNotThrow();
     if (function.hasFnAttribute(llvm::Attribute::StrictFP))
       made->addFnAttr(llvm::Attribute::StrictFP);
@@ -103,12 +113,7 @@ private:
     llvm::GlobalValue *namesake = module.getNamedValue(symbol);
     if (namesake && namesake->hasLocalLinkage())
       namesake->setName(symbol + ".local");
-    llvm::FunctionCallee callee = module.getOrInsertFunction(symbol, type);
-    // The optimizer deletes a call whose convention is not its callee's.
-    if (auto *declared = dyn_cast<llvm::Function>(callee.getCallee());
-        declared && declared->isDeclaration() && declared->use_empty())
-      declared->setCallingConv(convention);
-    return callee;
+    return module.getOrInsertFunction(symbol, type);
   }
 
   llvm::IRBuilderBase &ir;
@@ -125,20 +130,20 @@ private:
 void Exporter::libcall(Value node) {
   const Callee callee = graph->callee(node);
   Parts parts = graph->operands(node).drop_front(has((*graph)[node].flags, Flags::Strict) ? 1 : 0);
-  RoutineCall routine(ir, edges.spec());
-  for (const CalleeValue &param : callee.params)
-    routine.addArgument(join(irType(param.type), parts), param.extension);
-  llvm::SmallVector<llvm::Type *, 2> given;
+  RoutineCall routine(ir, target);
+  for (const CalleeValue &param : callee.params) {
+    // An operation may be given poison, but a function's parameter may forbid it.
+    Values values = carriers(irType(param.type), parts);
+    for (llvm::Value *&value : values)
+      value = isDefined(value) ? value : frozen(value);
+    routine.addArgument(crossings.join(ir, irType(param.type), values), param.extension);
+  }
+  IRTypes given;
   for (const CalleeValue &value : callee.results)
     given.push_back(irType(value.type));
-  llvm::Value *made = routine.finish(callee.name, resultOf(given, context),
-                                     given.size() == 1 ? callee.results[0].extension : Fill::Any);
-
-  llvm::SmallVector<Held, 2> results;
-  for (unsigned i = 0; i < given.size(); ++i)
-    split(given.size() == 1 ? made : ir.CreateExtractValue(made, i), callee.results[i].extension,
-          results);
-  takeParts(node, results);
+  const Fill extension = given.empty() ? Fill::Any : callee.results[0].extension;
+  llvm::Value *made = routine.finish(callee.name, resultOf(given, context), extension);
+  takeParts(node, crossings.split(ir, made, extension));
 }
 
 } // namespace lanefit::bridge

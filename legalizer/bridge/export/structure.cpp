@@ -1,6 +1,8 @@
 // The operations that make or move lanes.
 #include "legalizer/bridge/export/exporter.h"
 
+#include "legalizer/bridge/export/lanes.h"
+
 namespace lanefit::bridge {
 
 /// Gives null for any other operation.
@@ -14,9 +16,10 @@ llvm::Value *Exporter::structure(Value node) {
   case Op::BuildVector:
     return buildVector(node);
   case Op::SplatVector:
-    return ir.CreateVectorSplat(lanes, lane(x[0]));
+    return splat(ir, lanes, lane(x[0]));
   case Op::ScalarToVector:
-    return ir.CreateInsertElement(irType(type), lane(x[0]), uint64_t{0});
+    return frozen(
+        ir.CreateInsertElement(llvm::PoisonValue::get(irType(type)), lane(x[0]), ir.getInt32(0)));
   case Op::InsertVectorElt: {
     const Values args{plain(x[0]), lane(x[1]), plain(x[2])};
     return ir.CreateInsertElement(args[0], args[1], args[2]);
@@ -32,11 +35,10 @@ llvm::Value *Exporter::structure(Value node) {
     return putLanes(ir, whole, plain(x[1]), graph->immediate(node), graph->type(x[1]).lanes());
   }
   case Op::ConcatVectors: {
-    llvm::Value *whole = llvm::PoisonValue::get(irType(type));
-    const uint32_t each = graph->type(x[0]).lanes();
-    for (uint32_t i = 0; i < x.size(); ++i)
-      whole = putLanes(ir, whole, plain(x[i]), i * each, each);
-    return whole;
+    Values vectors;
+    for (const Value operand : x)
+      vectors.push_back(plain(operand));
+    return joinVectors(ir, vectors, type.lanes());
   }
   case Op::VectorShuffle:
     return shuffle(node);
@@ -49,18 +51,19 @@ llvm::Value *Exporter::buildVector(Value node) {
   const Parts x = graph->operands(node);
   llvm::Type *element = irType(graph->type(node).element());
   if (llvm::all_equal(x))
-    return ir.CreateVectorSplat(x.size(), resized(x[0], element));
-  llvm::SmallVector<llvm::Value *, 16> lanes;
-  llvm::SmallVector<llvm::Constant *, 16> constants;
-  for (const Value operand : x) {
-    auto *constant = dyn_cast<llvm::Constant>(lanes.emplace_back(resized(operand, element)));
-    constants.push_back(constant ? constant : llvm::PoisonValue::get(element));
-  }
-  llvm::Value *vector = llvm::ConstantVector::get(constants);
-  for (size_t i = 0; i < lanes.size(); ++i)
-    if (lanes[i] != constants[i])
-      vector = ir.CreateInsertElement(vector, lanes[i], i);
-  return vector;
+    return splat(ir, llvm::ElementCount::getFixed(x.size()), resized(x[0], element));
+  const auto isUndef = [&](Value lane) { return (*graph)[lane].op == Op::Undef; };
+  const auto isConstant = [&](Value lane) {
+    return llvm::isa_and_nonnull<llvm::Constant>(at(lane).plain);
+  };
+  // To leave lanes out saves instructions, unless the vector is a constant.
+  const bool skips = target.hasFreeze && llvm::any_of(x, isUndef) && !llvm::all_of(x, isConstant);
+  Values lanes;
+  for (const Value lane : x)
+    lanes.push_back(skips && isUndef(lane) ? llvm::PoisonValue::get(element)
+                                           : resized(lane, element));
+  llvm::Value *vector = joinLanes(ir, lanes);
+  return skips ? frozen(vector) : vector;
 }
 
 /// A lane that the mask leaves out is undef in the graph, but would be poison in IR.
@@ -68,10 +71,14 @@ llvm::Value *Exporter::shuffle(Value node) {
   const Parts x = graph->operands(node);
   llvm::SmallVector<int, 16> mask(graph->shuffleMask(node));
   llvm::Value *left = plain(x[0]);
-  if ((*graph)[x[1]].op == Op::Undef)
-    std::ranges::replace(mask, -1, static_cast<int>(graph->type(x[0]).lanes()));
-  llvm::Value *made = ir.CreateShuffleVector(left, plain(x[1]), mask);
-  return llvm::is_contained(mask, -1) ? ir.CreateFreeze(made) : made;
+  const bool hasOneSource = (*graph)[x[1]].op == Op::Undef;
+  const auto lanes = static_cast<int>(graph->type(x[0]).lanes());
+  std::ranges::replace_if(
+      mask, [&](int lane) { return lane < 0 || (hasOneSource && lane >= lanes); },
+      target.hasFreeze ? -1 : 0);
+  llvm::Value *made = hasOneSource ? ir.CreateShuffleVector(left, mask)
+                                   : ir.CreateShuffleVector(left, plain(x[1]), mask);
+  return llvm::is_contained(mask, -1) ? frozen(made) : made;
 }
 
 } // namespace lanefit::bridge

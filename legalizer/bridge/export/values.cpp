@@ -2,14 +2,13 @@
 #include "legalizer/bridge/export/exporter.h"
 
 #include "lanefit/text.h"
-#include "legalizer/bridge/types.h"
 
 namespace lanefit::bridge {
 
 /// `exportable` keeps such nodes away, so this is a fault of the bridge.
 llvm::Value *Exporter::fail(Value node) {
   if (problem.empty())
-    problem = "IR has no form for `" + nodeText(*graph, node, program.model) + "`";
+    problem = "IR has no form for `" + nodeText(*graph, node, model) + "`";
   for (Value result = node; result < graph->next(node); ++result)
     if (graph->type(result).isData())
       at(result) = Held::of(llvm::PoisonValue::get(irType(graph->type(result))));
@@ -35,11 +34,14 @@ Held Exporter::leaf(Value node) {
     return {llvm::ConstantFP::get(
         context, llvm::APFloat(irType(type)->getFltSemantics(), graph->constant(node)))};
   case Op::Undef:
-    return Held::of(llvm::UndefValue::get(irType(type)));
+    // LLVM's optimizer turns some `undef` lanes into poison.
+    return Held::of(type.isVector() && target.hasFreeze
+                        ? frozen(llvm::PoisonValue::get(irType(type)))
+                        : llvm::Constant::getNullValue(irType(type)));
   case Op::Poison:
     return Held::of(llvm::PoisonValue::get(irType(type)));
   case Op::Param:
-    return params[graph->immediate(node)];
+    return Held::of(block->phis[graph->immediate(node)]);
   case Op::Shared: {
     const SharedRef ref = graph->sharedRef(node);
     const Value value = input->blocks[ref.block].graph.shared()[ref.position];
@@ -47,25 +49,24 @@ Held Exporter::leaf(Value node) {
   }
   case Op::FrameIndex:
     return {.pointer = slot(graph->slot(node))};
-  case Op::Symbol:
-    return {.pointer = program.addressOf(graph->symbolName(node))};
   default:
     return {};
   }
 }
 
-llvm::AllocaInst *Exporter::slot(const StackSlot &wanted) {
-  if (static_cast<size_t>(wanted.index) < body->slots.size())
-    return body->slots[wanted.index];
+llvm::Value *Exporter::slot(const StackSlot &wanted) {
+  if (static_cast<size_t>(wanted.index) < excerpt->privateAddresses.size())
+    return excerpt->privateAddresses[wanted.index];
   llvm::AllocaInst *&made = newSlots[wanted.index];
   if (made)
     return made;
   llvm::Type *type = llvm::ArrayType::get(ir.getInt8Ty(), wanted.size);
   if (wanted.scalable)
     type = llvm::ScalableVectorType::get(ir.getInt8Ty(), wanted.size);
-  made = new llvm::AllocaInst(type, program.model.stackSpace, nullptr,
+  made = new llvm::AllocaInst(type, model.stackSpace, nullptr,
                               llvm::Align(uint64_t{1} << wanted.alignLog2));
   made->insertInto(blocks[0].start, blocks[0].start->begin());
+  memory.slots.push_back(made);
   return made;
 }
 
@@ -77,8 +78,7 @@ llvm::Value *Exporter::plain(Value value) {
   if (forms.pointer)
     forms.plain = ir.CreatePointerCast(forms.pointer, irType(type));
   else
-    forms.plain =
-        ir.CreateIntCast(forms.flag, irType(type), program.model.booleans(type) == Fill::Sign);
+    forms.plain = ir.CreateIntCast(forms.flag, irType(type), model.booleans(type) == Fill::Sign);
   return forms.plain;
 }
 
@@ -88,7 +88,7 @@ llvm::Value *Exporter::pointer(Value value, unsigned space) {
     return known;
   const Type type = graph->type(value);
   llvm::Value *number = ir.CreateBitOrPointerCast(plain(value), irType(type.asInt()));
-  const Type wanted = program.model.pointer(space);
+  const Type wanted = model.pointer(space);
   llvm::Value *made = ir.CreateIntToPtr(number, irType(type.withElement(wanted)));
   if (!known && type.bits() == wanted.bits())
     at(value).pointer = made;
@@ -103,12 +103,19 @@ llvm::Value *Exporter::flag(Value value) {
 }
 
 llvm::Value *Exporter::as(Value value, llvm::Type *type) {
-  return type->isPtrOrPtrVectorTy() ? pointer(value, type->getPointerAddressSpace()) : plain(value);
+  if (type->isPtrOrPtrVectorTy())
+    return pointer(value, type->getPointerAddressSpace());
+  return type->isIntegerTy(1) ? flag(value) : plain(value);
 }
 
 /// An unsigned integer in another width, or any other value as it is.
 llvm::Value *Exporter::resized(Value value, llvm::Type *type) {
   return type->isIntOrIntVectorTy() ? ir.CreateZExtOrTrunc(plain(value), type) : as(value, type);
+}
+
+/// A back end that has no `freeze` makes no use of poison.
+llvm::Value *Exporter::frozen(llvm::Value *value) {
+  return target.hasFreeze ? crossings.mayBeUnused(ir.CreateFreeze(value)) : value;
 }
 
 } // namespace lanefit::bridge

@@ -1,5 +1,5 @@
-// Blocks, phis and terminators.
-#include "legalizer/bridge/import/importer.h"
+// The blocks, phis, terminators and stack of a whole function.
+#include "legalizer/bridge/import/program.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -38,46 +38,88 @@ std::string locationOf(const llvm::Instruction &instruction) {
 
 } // namespace
 
-Importer::Importer(Program &program, llvm::Function &function, Purpose purpose)
-    : program(program), function(function), layout(program.module.getDataLayout()),
-      purpose(purpose), b(builderFor(program, function)) {}
+FunctionImporter::FunctionImporter(Program &program, const llvm::Function &function)
+    : Importer(program.shapes, program.model, builderFor(program, function)), program(program),
+      function(function) {}
 
-llvm::Expected<Body> Importer::run() {
+llvm::Expected<Function> FunctionImporter::run() {
   // These name the type that is to blame if the signature has no declaration.
   for (llvm::Type *type : function.getFunctionType()->subtypes())
     typesOf(type);
-  size_t count = 0;
-  for (const llvm::BasicBlock &block : function)
-    count += block.size();
-  body.firstMembers.reserve(count);
-  positions.reserve(function.size());
-  body.blocks.push_back(&function.getEntryBlock());
+  blocks.push_back(&function.getEntryBlock());
   uint32_t position = 0;
   for (const llvm::Argument &argument : function.args())
     bindParams(argument, position);
 
   // A block is added when the first edge to it is seen, so it follows all that dominate it.
-  for (uint32_t i = 0; i < body.blocks.size() && problem.empty() && !b.failed(); ++i) {
+  for (uint32_t i = 0; i < blocks.size() && !failed(); ++i) {
     enter(i);
-    if (body.blocks[i])
-      importBlock(*body.blocks[i]);
+    if (blocks[i])
+      importBlock(*blocks[i]);
   }
-  const llvm::Instruction *culprit = problem.empty() && !b.failed() ? nullptr : current;
-  llvm::Expected<Function> built = b.finish();
-  const std::string misuse = llvm::toString(built.takeError());
-  if (!problem.empty() || !misuse.empty())
-    return refusal(function, culprit, problem.empty() ? misuse : problem);
-  body.function = std::move(*built);
-  return std::move(body);
+  return finish(program.reports, function);
 }
 
-uint32_t Importer::addBlock(llvm::BasicBlock *block, std::vector<Param> params) {
-  body.blocks.push_back(block);
-  const bool isNamed = block && purpose == Purpose::Reading;
-  return b.addBlock(isNamed ? labelOf(*block) : "", std::move(params));
+Refs FunctionImporter::outside(const llvm::Value &value) {
+  return {b.global(typeOf(value.getType()), program.symbolFor(cast<llvm::Constant>(value)))};
 }
 
-uint32_t Importer::positionOf(llvm::BasicBlock *block) {
+Refs FunctionImporter::keep(const llvm::Instruction &instruction) {
+  if (const auto *slot = dyn_cast<llvm::AllocaInst>(&instruction))
+    return allocate(*slot);
+  if (const auto *fence = dyn_cast<llvm::FenceInst>(&instruction)) {
+    b.fence(orderingFor(fence->getOrdering()));
+    return {};
+  }
+  const auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&instruction);
+  const auto effect = [&](Op op) {
+    Refs operands;
+    for (const llvm::Value *argument : intrinsic->args())
+      operands.push_back(operand(argument));
+    const Types types = typesOf(instruction.getType());
+    return results(b.node(op, types, operands), types.size());
+  };
+  switch (intrinsic ? intrinsic->getIntrinsicID() : llvm::Intrinsic::ID{}) {
+  case llvm::Intrinsic::trap:
+    return effect(Op::Trap);
+  case llvm::Intrinsic::stacksave:
+    return effect(Op::StackSave);
+  case llvm::Intrinsic::stackrestore:
+    return effect(Op::StackRestore);
+  case llvm::Intrinsic::vastart:
+    return effect(Op::VaStart);
+  case llvm::Intrinsic::vaend:
+    return effect(Op::VaEnd);
+  case llvm::Intrinsic::vacopy:
+    return effect(Op::VaCopy);
+  default:
+    return call(instruction);
+  }
+}
+
+Refs FunctionImporter::allocate(const llvm::AllocaInst &instruction) {
+  const bool isSpecial = instruction.isUsedWithInAlloca() || instruction.isSwiftError();
+  if (instruction.getAddressSpace() != model.stackSpace || isSpecial)
+    return call(instruction);
+  const uint64_t align = instruction.getAlign().value();
+  if (instruction.isStaticAlloca()) {
+    const llvm::TypeSize size = *instruction.getAllocationSize(layout);
+    return {b.stackSlot(std::max<uint64_t>(size.getKnownMinValue(), 1), align, size.isScalable())};
+  }
+  const Type sizeType = typeOf(instruction.getType()).asInt();
+  const llvm::TypeSize each = layout.getTypeAllocSize(instruction.getAllocatedType());
+  const Ref count = resize(operand(instruction.getArraySize()), sizeType.bits(), Fill::Zero);
+  const Ref bytes =
+      b.binary(Op::Mul, count, scaled(sizeType, each.getKnownMinValue(), each.isScalable()));
+  return {b.stackAlloc(bytes, align)};
+}
+
+uint32_t FunctionImporter::addBlock(const llvm::BasicBlock *block, std::vector<Param> params) {
+  blocks.push_back(block);
+  return b.addBlock(block ? labelOf(*block) : "", std::move(params));
+}
+
+uint32_t FunctionImporter::positionOf(const llvm::BasicBlock *block) {
   if (const uint32_t known = positions.lookup(block))
     return known;
   // What the unwinder delivers comes before what the edge passes.
@@ -89,94 +131,39 @@ uint32_t Importer::positionOf(llvm::BasicBlock *block) {
   return positions[block] = addBlock(block, std::move(params));
 }
 
-void Importer::bindParams(const llvm::Value &value, uint32_t &position) {
-  Refs params(typesOf(value.getType()).size());
-  for (Ref &param : params)
-    param = b.param(position++);
-  bind(value, params);
-}
-
-void Importer::begin(llvm::Instruction &instruction) {
-  current = &instruction;
-  if (purpose == Purpose::Reading)
-    return b.setLocation(locationOf(instruction));
-  body.instructions.push_back(&instruction);
-  b.setTag(body.instructions.size());
-}
-
-void Importer::enter(uint32_t position) {
-  currentBlock = position;
-  b.setBlock(position);
-}
-
-void Importer::importBlock(llvm::BasicBlock &block) {
+void FunctionImporter::importBlock(const llvm::BasicBlock &block) {
   uint32_t position = 0;
   if (const llvm::LandingPadInst *pad = block.getLandingPadInst())
     bindParams(*pad, position);
-  for (llvm::Instruction &instruction : block) {
-    if (!problem.empty() || b.failed())
+  for (const llvm::Instruction &instruction : block) {
+    if (failed())
       return;
-    begin(instruction);
+    current = &instruction;
+    b.setLocation(locationOf(instruction));
     if (instruction.isTerminator())
       return terminate(instruction);
-    switch (instruction.getOpcode()) {
-    case llvm::Instruction::LandingPad:
-      break;
-    case llvm::Instruction::PHI:
-      if (!isData(instruction.getType()))
+    if (&instruction == block.getTerminatingMustTailCall()) {
+      const Site site = siteOf(instruction);
+      return b.tailCall(site.target, site.args);
+    }
+    if (isa<llvm::PHINode>(instruction)) {
+      if (!shapes.isData(instruction.getType()))
         fail("lanefit has no type for " + spelled(*instruction.getType()));
       bindParams(instruction, position);
-      break;
-    case llvm::Instruction::Load:
-      bind(instruction, load(cast<llvm::LoadInst>(instruction)));
-      break;
-    case llvm::Instruction::Store:
-      store(cast<llvm::StoreInst>(instruction));
-      break;
-    case llvm::Instruction::AtomicRMW:
-      bind(instruction, update(cast<llvm::AtomicRMWInst>(instruction)));
-      break;
-    case llvm::Instruction::AtomicCmpXchg:
-      bind(instruction, exchange(cast<llvm::AtomicCmpXchgInst>(instruction)));
-      break;
-    case llvm::Instruction::Alloca:
-      bind(instruction, allocate(cast<llvm::AllocaInst>(instruction)));
-      break;
-    case llvm::Instruction::Fence:
-      b.fence(orderingFor(cast<llvm::FenceInst>(instruction).getOrdering()));
-      break;
-    case llvm::Instruction::VAArg:
-      bind(instruction, keep(instruction));
-      break;
-    case llvm::Instruction::Call:
-      if (cast<llvm::CallInst>(instruction).isMustTailCall()) {
-        const Site site = siteOf(instruction);
-        return b.tailCall(site.target, site.args);
-      }
-      if (const auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction))
-        bind(instruction, intrinsic(*call));
-      else
-        bind(instruction, keep(instruction));
-      break;
-    default:
-      bind(instruction, compute(cast<llvm::Operator>(instruction)));
+    } else if (!isa<llvm::LandingPadInst>(instruction)) {
+      importInstruction(instruction);
     }
   }
 }
 
-Refs Importer::edgeArguments(const llvm::BasicBlock *from, const llvm::BasicBlock *to) {
+Refs FunctionImporter::edgeArguments(const llvm::BasicBlock *from, const llvm::BasicBlock *to) {
   Refs args;
-  for (const llvm::PHINode &phi : to->phis()) {
-    // To search the phi for each edge would take quadratic time, so its entries are noted once.
-    if (!incoming.lookup({&phi, from}))
-      for (unsigned i = 0; i < phi.getNumIncomingValues(); ++i)
-        incoming[{&phi, phi.getIncomingBlock(i)}] = phi.getIncomingValue(i);
-    args.append(members(incoming[{&phi, from}]));
-  }
+  for (const llvm::PHINode &phi : to->phis())
+    args.append(members(incomingValue(phi, from)));
   return args;
 }
 
-void Importer::importInvoke(llvm::InvokeInst &invoke) {
+void FunctionImporter::importInvoke(const llvm::InvokeInst &invoke) {
   const Site site = siteOf(invoke);
   std::vector<Param> results;
   addParams(results, invoke.getType());
@@ -191,13 +178,13 @@ void Importer::importInvoke(llvm::InvokeInst &invoke) {
          edgeArguments(invoke.getParent(), invoke.getNormalDest()));
 }
 
-void Importer::terminate(llvm::Instruction &terminator) {
-  if (auto *invoke = dyn_cast<llvm::InvokeInst>(&terminator))
+void FunctionImporter::terminate(const llvm::Instruction &terminator) {
+  if (const auto *invoke = dyn_cast<llvm::InvokeInst>(&terminator))
     return importInvoke(*invoke);
   std::vector<Refs> arguments;
   arguments.reserve(terminator.getNumSuccessors());
   llvm::SmallVector<Successor, 2> to;
-  for (llvm::BasicBlock *block : llvm::successors(&terminator))
+  for (const llvm::BasicBlock *block : llvm::successors(&terminator))
     to.push_back(
         {positionOf(block), arguments.emplace_back(edgeArguments(terminator.getParent(), block))});
 
@@ -222,11 +209,11 @@ void Importer::terminate(llvm::Instruction &terminator) {
     if (!terminator.getType()->isVoidTy())
       fail("`asm goto` cannot have outputs");
     Site site = siteOf(terminator);
-    site.target.results = {{.type = program.model.pointer()}};
+    site.target.results = {{.type = model.pointer()}};
     return b.jumpIndirect(b.call(site.target, site.args), to);
   }
   case llvm::Instruction::Resume:
-    keep(terminator);
+    call(terminator);
     return b.unreachable();
   case llvm::Instruction::Unreachable:
     return b.unreachable();

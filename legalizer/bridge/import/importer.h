@@ -1,9 +1,10 @@
-// Turns IR functions into lanefit's, through the public builder.
+// Turns IR instructions into nodes, through the public builder.
 #pragma once
 
 #include "lanefit/builder.h"
+#include "legalizer/bridge/import/aggregates.h"
 #include "legalizer/bridge/operations.h"
-#include "legalizer/bridge/program.h"
+#include "legalizer/bridge/reports.h"
 #include "legalizer/bridge/types.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -11,51 +12,76 @@
 
 namespace lanefit::bridge {
 
-/// The members of a value: one for a scalar or vector, and any number for an aggregate.
-using Refs = llvm::SmallVector<Ref, 2>;
 using Types = llvm::SmallVector<Type, 2>;
 
-/// Imports one function. Like the builder it remembers the first failure, so its steps need no
-/// checks between them.
+/// What all importers share. They differ in which instructions they take: a whole function, its
+/// illegal instructions, or one instruction on trial. Like the builder an importer remembers the
+/// first failure, so its steps need no checks between them.
 class Importer {
-public:
-  /// For a reader, blocks get their names and nodes their source locations. Otherwise each node
-  /// gets a tag that leads back to its instruction.
-  enum class Purpose : uint8_t { Reading, Rewriting };
+protected:
+  Importer(Shapes &shapes, const DataModel &model, FunctionBuilder builder);
+  virtual ~Importer() = default;
 
-  Importer(Program &program, llvm::Function &function, Purpose purpose);
+  /// The members of a value that was not imported, such as the address of a global.
+  virtual Refs outside(const llvm::Value &value) = 0;
+  /// Whether a constant goes to `outside`, rather than become nodes.
+  virtual bool isOutside(const llvm::Constant &value);
+  /// Takes an instruction that computes nothing that lanefit knows, such as a call.
+  virtual Refs keep(const llvm::Instruction &instruction) = 0;
+  virtual Type typeOf(const llvm::Type *type);
+  /// Says that the nodes from here on access a value of this type in memory.
+  virtual void beginMember(llvm::Type *) {}
+  /// The result of a `ptrtoint`, which in IR no longer points into anything.
+  virtual Ref withoutProvenance(Ref address) { return address; }
 
-  llvm::Expected<Body> run();
-
-private:
-  // function.cpp: blocks and terminators.
-  uint32_t positionOf(llvm::BasicBlock *block);
-  uint32_t addBlock(llvm::BasicBlock *block, std::vector<Param> params);
-  void enter(uint32_t position);
-  void importBlock(llvm::BasicBlock &block);
-  void bindParams(const llvm::Value &value, uint32_t &position);
-  void begin(llvm::Instruction &instruction);
-  Refs edgeArguments(const llvm::BasicBlock *from, const llvm::BasicBlock *to);
-  void terminate(llvm::Instruction &terminator);
-  void importInvoke(llvm::InvokeInst &invoke);
+  /// What an IR value stands for.
+  struct Binding {
+    Ref ref{};                 ///< For a scalar or vector.
+    Aggregates::Tree tree = 0; ///< For an aggregate.
+    uint32_t onlyIn = NoBlock; ///< If set, other blocks must make the value again.
+  };
 
   // values.cpp: types, constants and the values made so far.
+  /// The function, or an error that names the instruction at which something failed.
+  llvm::Expected<Function> finish(Reports &reports, const llvm::Function &function);
+  void enter(uint32_t position);
   Ref fail(const llvm::Twine &reason);
-  Type typeOf(const llvm::Type *type);
+  bool failed() const { return !problem.empty() || b.failed(); }
   Types typesOf(llvm::Type *type);
   void addParams(std::vector<Param> &params, llvm::Type *type, Fill extension = Fill::Any);
-  void bind(const llvm::Value &value, llvm::ArrayRef<Ref> members);
+  void bindParams(const llvm::Value &value, uint32_t &position);
+  void bind(const llvm::Value &value, llvm::ArrayRef<Ref> members, uint32_t onlyIn = NoBlock);
+  const Binding *find(const llvm::Value *value) const;
   Refs members(const llvm::Value *value);
   Ref operand(const llvm::Value *value);
   Refs results(Ref node, size_t count);
+  Ref resize(Ref value, uint32_t bits, Fill fill);
+  Ref scaled(Type type, uint64_t count, bool byVScale);
+  /// What a phi takes on the edge from a block.
+  const llvm::Value *incomingValue(const llvm::PHINode &phi, const llvm::BasicBlock *from);
+
+  // instructions.cpp
+  /// Any instruction but a phi, a landing pad or a terminator.
+  void importInstruction(const llvm::Instruction &instruction);
+  /// An instruction without effects, or the constant expression that mirrors one.
+  Refs compute(const llvm::Operator &operation);
+
+  Shapes &shapes;
+  const llvm::DataLayout &layout;
+  const DataModel &model;
+  FunctionBuilder b;
+  const llvm::Instruction *current = nullptr;
+  uint32_t currentBlock = 0;
+
+private:
+  // values.cpp
+  Binding bindingOf(const llvm::Value *value);
+  void moveMembers(const llvm::Instruction &instruction);
   Refs constant(const llvm::Constant &value);
   Ref vectorConstant(const llvm::Constant &value, Type type);
   Ref splat(Type type, Ref lane);
-  Ref resize(Ref value, uint32_t bits, Fill fill);
-  Ref scaled(Type type, uint64_t count, bool byVScale);
 
-  // instructions.cpp: what has no effect. These also serve constant expressions.
-  Refs compute(const llvm::Operator &operation);
+  // instructions.cpp
   Ref plain(Op op, const llvm::Operator &operation);
   Ref address(const llvm::GEPOperator &element);
   Ref shuffle(const llvm::Operator &operation);
@@ -66,20 +92,11 @@ private:
                      llvm::Align align);
   Ref memberAddress(Ref base, const Member &member);
   Refs load(const llvm::LoadInst &instruction);
-  void store(const llvm::StoreInst &instruction);
+  Refs store(const llvm::StoreInst &instruction);
   Refs update(const llvm::AtomicRMWInst &instruction);
   Refs exchange(const llvm::AtomicCmpXchgInst &instruction);
-  Refs allocate(llvm::AllocaInst &instruction);
   void bulk(const llvm::MemIntrinsic &call, Op op);
   Refs accessIntrinsic(const llvm::CallBase &call, const IntrinsicForm &form);
-
-  // calls.cpp: calls, and instructions that are kept whole, which stand as calls.
-  struct Site {
-    CallTarget target;
-    llvm::SmallVector<Ref, 8> args;
-  };
-  Site siteOf(const llvm::Instruction &instruction);
-  Refs keep(const llvm::Instruction &instruction);
 
   // intrinsics.cpp
   Refs intrinsic(const llvm::IntrinsicInst &call);
@@ -92,16 +109,9 @@ private:
   Ref lastActive(const llvm::CallBase &call);
   Ref match(const llvm::CallBase &call);
 
-  Program &program;
-  llvm::Function &function;
-  const llvm::DataLayout &layout;
-  Purpose purpose;
-  FunctionBuilder b;
-  Body body;
   std::string problem;
-  const llvm::Instruction *current = nullptr;
-  uint32_t currentBlock = 0;
-  llvm::DenseMap<const llvm::BasicBlock *, uint32_t> positions;
+  Aggregates aggregates;
+  llvm::DenseMap<const llvm::Value *, Binding> bound;
   llvm::DenseMap<std::pair<const llvm::PHINode *, const llvm::BasicBlock *>, const llvm::Value *>
       incoming;
 };

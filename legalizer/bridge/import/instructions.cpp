@@ -30,9 +30,41 @@ const llvm::Value *firstLaneOf(const llvm::Value *vector) {
 
 } // namespace
 
+void Importer::importInstruction(const Instruction &instruction) {
+  current = &instruction;
+  const auto isData = [&](const llvm::Value *value) { return shapes.isData(value->getType()); };
+  switch (instruction.getOpcode()) {
+  case Instruction::Load:
+    return bind(instruction,
+                isData(&instruction) ? load(cast<llvm::LoadInst>(instruction)) : keep(instruction));
+  case Instruction::Store:
+    return bind(instruction, isData(instruction.getOperand(0))
+                                 ? store(cast<llvm::StoreInst>(instruction))
+                                 : keep(instruction));
+  case Instruction::AtomicRMW:
+    return bind(instruction, update(cast<llvm::AtomicRMWInst>(instruction)));
+  case Instruction::AtomicCmpXchg:
+    return bind(instruction, exchange(cast<llvm::AtomicCmpXchgInst>(instruction)));
+  case Instruction::Call:
+    if (const auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction))
+      return bind(instruction, intrinsic(*call));
+    [[fallthrough]];
+  case Instruction::Alloca:
+  case Instruction::Fence:
+  case Instruction::VAArg:
+    return bind(instruction, keep(instruction));
+  case Instruction::ExtractValue:
+  case Instruction::InsertValue:
+    if (!isData(instruction.getOperand(0)))
+      return bind(instruction, keep(instruction));
+    return moveMembers(instruction);
+  default:
+    return bind(instruction, isData(&instruction) ? compute(cast<llvm::Operator>(instruction))
+                                                  : keep(instruction));
+  }
+}
+
 Refs Importer::compute(const llvm::Operator &operation) {
-  if (!isData(operation.getType()))
-    return keep(*current);
   const auto at = [&](unsigned position) { return operation.getOperand(position); };
   switch (const unsigned opcode = operation.getOpcode()) {
   case Instruction::GetElementPtr:
@@ -55,21 +87,6 @@ Refs Importer::compute(const llvm::Operator &operation) {
     return {plain(Op::InsertVectorElt, operation)};
   case Instruction::ShuffleVector:
     return {shuffle(operation)};
-  case Instruction::ExtractValue: {
-    if (!isData(at(0)->getType()))
-      return keep(*current);
-    const Refs all = members(at(0));
-    const Ref *first =
-        all.begin() +
-        firstMember(at(0)->getType(), cast<llvm::ExtractValueInst>(operation).getIndices());
-    return {first, first + memberCount(operation.getType())};
-  }
-  case Instruction::InsertValue: {
-    Refs all = members(at(0));
-    const auto indices = cast<llvm::InsertValueInst>(operation).getIndices();
-    llvm::copy(members(at(1)), all.begin() + firstMember(operation.getType(), indices));
-    return all;
-  }
   default: {
     const std::optional<Op> op = opFor(opcode);
     return {op ? plain(*op, operation) : fail("lanefit does not know this instruction")};
@@ -84,7 +101,8 @@ Ref Importer::plain(Op op, const llvm::Operator &operation) {
   const Type type = typeOf(operation.getType());
   if (op == Op::Bitcast && type == b.type(operands[0]))
     return operands[0];
-  return b.node(op, type, operands, flagsOf(operation));
+  const Ref made = b.node(op, type, operands, flagsOf(operation));
+  return op == Op::PtrToInt ? withoutProvenance(made) : made;
 }
 
 Refs Importer::select(const llvm::Operator &operation) {
@@ -92,7 +110,7 @@ Refs Importer::select(const llvm::Operator &operation) {
   const Op op = b.type(condition).isVector() ? Op::VSelect : Op::Select;
   Refs chosen = members(operation.getOperand(1));
   const Refs others = members(operation.getOperand(2));
-  for (size_t i = 0; i < chosen.size(); ++i)
+  for (size_t i = 0; i < chosen.size() && !failed(); ++i)
     chosen[i] =
         b.node(op, b.type(chosen[i]), {condition, chosen[i], others[i]}, flagsOf(operation));
   return chosen;
@@ -112,7 +130,7 @@ Ref Importer::shuffle(const llvm::Operator &operation) {
     return b.shuffle(operand(left), operand(operation.getOperand(1)), mask);
   // A scalable shuffle can only repeat the first lane.
   return splat(type, b.node(Op::ExtractVectorElt, type.element(),
-                            {operand(left), b.integer(program.model.indexType, 0)}));
+                            {operand(left), b.integer(model.indexType, 0)}));
 }
 
 Ref Importer::address(const llvm::GEPOperator &element) {

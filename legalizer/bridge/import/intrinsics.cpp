@@ -81,19 +81,13 @@ Refs Importer::tabulated(const llvm::CallBase &call, const IntrinsicForm &form) 
 
 std::optional<Refs> Importer::composed(const llvm::IntrinsicInst &call) {
   const auto at = [&](unsigned position) { return operand(call.getArgOperand(position)); };
-  const auto effect = [&](Op op, llvm::ArrayRef<Ref> operands) {
-    b.node(op, {}, operands);
-    return Refs();
-  };
   switch (call.getIntrinsicID()) {
   case Intrinsic::assume:
   case Intrinsic::donothing:
-    return Refs();
   case Intrinsic::lifetime_start:
   case Intrinsic::lifetime_end:
   case Intrinsic::experimental_noalias_scope_decl:
-    // Only LLVM has a use for these hints.
-    return purpose == Purpose::Reading ? Refs() : keep(call);
+    return Refs();
   case Intrinsic::expect:
   case Intrinsic::expect_with_probability:
   case Intrinsic::ssa_copy:
@@ -111,18 +105,6 @@ std::optional<Refs> Importer::composed(const llvm::IntrinsicInst &call) {
   case Intrinsic::memset_inline:
     bulk(cast<llvm::MemIntrinsic>(call), Op::MemSet);
     return Refs();
-  case Intrinsic::trap:
-    return effect(Op::Trap, {});
-  case Intrinsic::stacksave:
-    return Refs{b.node(Op::StackSave, typeOf(call.getType()), {})};
-  case Intrinsic::stackrestore:
-    return effect(Op::StackRestore, at(0));
-  case Intrinsic::vastart:
-    return effect(Op::VaStart, at(0));
-  case Intrinsic::vaend:
-    return effect(Op::VaEnd, at(0));
-  case Intrinsic::vacopy:
-    return effect(Op::VaCopy, {at(0), at(1)});
   case Intrinsic::experimental_constrained_fmuladd: {
     const Flags flags = Flags::Strict | flagsOf(call);
     return Refs{b.binary(Op::FAdd, b.binary(Op::FMul, at(0), at(1), flags), at(2), flags)};
@@ -205,7 +187,7 @@ Ref Importer::partialReduction(const llvm::CallBase &call) {
 Ref Importer::lastActive(const llvm::CallBase &call) {
   const Type type = typeOf(call.getType());
   const Ref mask = operand(call.getArgOperand(1));
-  const Ref position = b.node(Op::FindLastActive, program.model.indexType, mask);
+  const Ref position = b.node(Op::FindLastActive, model.indexType, mask);
   const Ref lane = b.node(Op::ExtractVectorElt, type, {operand(call.getArgOperand(0)), position});
   const Ref any = b.node(Op::ReduceOr, Type::integer(1), mask);
   return b.node(Op::Select, type, {any, lane, operand(call.getArgOperand(2))});
@@ -218,8 +200,8 @@ Ref Importer::match(const llvm::CallBase &call) {
   const Type type = b.type(lanes);
   Ref found = b.integer(type.asBool(), 0);
   for (uint32_t i = 0; i < b.type(needles).lanes(); ++i) {
-    const Ref needle = b.node(Op::ExtractVectorElt, type.element(),
-                              {needles, b.integer(program.model.indexType, i)});
+    const Ref needle =
+        b.node(Op::ExtractVectorElt, type.element(), {needles, b.integer(model.indexType, i)});
     found = b.binary(Op::Or, found, b.compare(Cond::EQ, lanes, splat(type, needle)));
   }
   return b.binary(Op::And, found, operand(call.getArgOperand(2)));

@@ -1,4 +1,4 @@
-// Loads, stores, atomics and the stack.
+// Loads, stores and atomics.
 #include "legalizer/bridge/import/importer.h"
 
 #include "dag/signature.h"
@@ -29,34 +29,35 @@ Ref Importer::memberAddress(Ref base, const Member &member) {
 
 Refs Importer::load(const llvm::LoadInst &instruction) {
   if (typesOf(instruction.getType()).empty())
-    return problem.empty() ? keep(instruction) : Refs();
+    return {};
   const Ref base = operand(instruction.getPointerOperand());
   Refs loaded;
-  for (const Member &member : membersOf(instruction.getType(), layout)) {
+  for (const Member &member : shapes.members(instruction.getType())) {
     MemAccess access = describe(instruction, typeOf(member.type), base,
                                 commonAlignment(instruction.getAlign(), member.offset));
     access.ordering = orderingFor(instruction.getOrdering());
+    beginMember(member.type);
     loaded.push_back(b.access(instruction.isAtomic() ? Op::AtomicLoad : Op::Load, access.type,
                               memberAddress(base, member), access));
   }
   return loaded;
 }
 
-void Importer::store(const llvm::StoreInst &instruction) {
+Refs Importer::store(const llvm::StoreInst &instruction) {
   llvm::Type *type = instruction.getValueOperand()->getType();
-  if (!isData(type))
-    keep(instruction);
   if (typesOf(type).empty())
-    return;
+    return {};
   const Ref base = operand(instruction.getPointerOperand());
   const Refs values = members(instruction.getValueOperand());
-  for (const auto &[member, value] : llvm::zip(membersOf(type, layout), values)) {
+  for (const auto &[member, value] : llvm::zip(shapes.members(type), values)) {
     MemAccess access = describe(instruction, b.type(value), base,
                                 commonAlignment(instruction.getAlign(), member.offset));
     access.ordering = orderingFor(instruction.getOrdering());
+    beginMember(member.type);
     b.access(instruction.isAtomic() ? Op::AtomicStore : Op::Store, {},
              {value, memberAddress(base, member)}, access);
   }
+  return {};
 }
 
 Refs Importer::update(const llvm::AtomicRMWInst &instruction) {
@@ -67,6 +68,7 @@ Refs Importer::update(const llvm::AtomicRMWInst &instruction) {
   const Ref value = operand(instruction.getValOperand());
   MemAccess access = describe(instruction, b.type(value), place, instruction.getAlign());
   access.ordering = orderingFor(instruction.getOrdering());
+  beginMember(instruction.getType());
   return {b.access(*op, access.type, {place, value}, access)};
 }
 
@@ -76,27 +78,10 @@ Refs Importer::exchange(const llvm::AtomicCmpXchgInst &instruction) {
   MemAccess access = describe(instruction, b.type(expected), place, instruction.getAlign());
   access.ordering = orderingFor(instruction.getSuccessOrdering());
   access.failureOrdering = orderingFor(instruction.getFailureOrdering());
+  beginMember(instruction.getCompareOperand()->getType());
   return results(b.access(Op::AtomicCmpSwapWithSuccess, {access.type, Type::integer(1)},
                           {place, expected, operand(instruction.getNewValOperand())}, access),
                  2);
-}
-
-Refs Importer::allocate(llvm::AllocaInst &instruction) {
-  const bool isSpecial = instruction.isUsedWithInAlloca() || instruction.isSwiftError();
-  if (instruction.getAddressSpace() != program.model.stackSpace || isSpecial)
-    return keep(instruction);
-  const uint64_t align = instruction.getAlign().value();
-  if (instruction.isStaticAlloca()) {
-    const llvm::TypeSize size = *instruction.getAllocationSize(layout);
-    body.slots.push_back(&instruction);
-    return {b.stackSlot(std::max<uint64_t>(size.getKnownMinValue(), 1), align, size.isScalable())};
-  }
-  const Type sizeType = typeOf(instruction.getType()).asInt();
-  const llvm::TypeSize each = layout.getTypeAllocSize(instruction.getAllocatedType());
-  const Ref count = resize(operand(instruction.getArraySize()), sizeType.bits(), Fill::Zero);
-  const Ref bytes =
-      b.binary(Op::Mul, count, scaled(sizeType, each.getKnownMinValue(), each.isScalable()));
-  return {b.stackAlloc(bytes, align)};
 }
 
 void Importer::bulk(const llvm::MemIntrinsic &call, Op op) {
@@ -125,7 +110,7 @@ Refs Importer::accessIntrinsic(const llvm::CallBase &call, const IntrinsicForm &
   const bool counts = form.op == Op::Histogram;
   const Type data =
       types.empty() ? typeOf(argument(counts ? role::Number : role::Same)->getType()) : types[0];
-  if (!b.type(pointers).isPointer())
+  if (!call.getArgOperand(place)->getType()->isPtrOrPtrVectorTy())
     fail("its addresses are not pointers");
   if (!problem.empty())
     return {};

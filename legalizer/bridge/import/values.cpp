@@ -5,8 +5,26 @@
 
 namespace lanefit::bridge {
 
+Importer::Importer(Shapes &shapes, const DataModel &model, FunctionBuilder builder)
+    : shapes(shapes), layout(shapes.layout), model(model), b(std::move(builder)),
+      aggregates(shapes) {}
+
+llvm::Expected<Function> Importer::finish(Reports &reports, const llvm::Function &function) {
+  const llvm::Instruction *culprit = failed() ? current : nullptr;
+  llvm::Expected<Function> built = b.finish();
+  const std::string misuse = llvm::toString(built.takeError());
+  if (!problem.empty() || !misuse.empty())
+    return reports.refusal(function, culprit, problem.empty() ? misuse : problem);
+  return std::move(*built);
+}
+
+void Importer::enter(uint32_t position) {
+  currentBlock = position;
+  b.setBlock(position);
+}
+
 Ref Importer::fail(const llvm::Twine &reason) {
-  if (problem.empty() && !b.failed())
+  if (!failed())
     problem = reason.str();
   return {};
 }
@@ -15,19 +33,19 @@ Type Importer::typeOf(const llvm::Type *type) {
   const Type own = fromIR(type, layout);
   if (!own)
     fail("lanefit has no type for " + spelled(*type));
-  else if (own.isPointer() && own.element() != program.model.pointer(own.addressSpace()))
+  else if (own.isPointer() && own.element() != model.pointer(own.addressSpace()))
     fail(spelled(*type->getScalarType()) + " has " + llvm::Twine(own.bits()) +
-         " bits in the module, and " +
-         llvm::Twine(program.model.pointer(own.addressSpace()).bits()) + " on the target");
+         " bits in the module, and " + llvm::Twine(model.pointer(own.addressSpace()).bits()) +
+         " on the target");
   return own;
 }
 
 Types Importer::typesOf(llvm::Type *type) {
   Types types;
-  if (memberCount(type) > MostMembers)
+  if (shapes.count(type) > MostMembers)
     fail("an aggregate can have at most " + llvm::Twine(MostMembers) + " members");
-  else if (isData(type))
-    for (const Member &member : membersOf(type, layout))
+  else
+    for (const Member &member : shapes.members(type))
       types.push_back(typeOf(member.type));
   return types;
 }
@@ -37,35 +55,108 @@ void Importer::addParams(std::vector<Param> &params, llvm::Type *type, Fill exte
     params.push_back({.type = member, .extension = extension});
 }
 
-void Importer::bind(const llvm::Value &value, llvm::ArrayRef<Ref> members) {
-  if (members.empty())
+void Importer::bindParams(const llvm::Value &value, uint32_t &position) {
+  Refs params(typesOf(value.getType()).size());
+  for (Ref &param : params)
+    param = b.param(position++);
+  bind(value, params);
+}
+
+void Importer::bind(const llvm::Value &value, llvm::ArrayRef<Ref> members, uint32_t onlyIn) {
+  llvm::Type *type = value.getType();
+  if (failed() || members.empty())
     return;
-  body.firstMembers[&value] = static_cast<uint32_t>(body.members.size());
-  llvm::append_range(body.members, members);
+  if (type->isAggregateType())
+    bound[&value] = {.tree = aggregates.build(type, members), .onlyIn = onlyIn};
+  else
+    bound[&value] = {.ref = members[0], .onlyIn = onlyIn};
+}
+
+const Importer::Binding *Importer::find(const llvm::Value *value) const {
+  const auto found = bound.find(value);
+  const bool holds = found != bound.end() &&
+                     (found->second.onlyIn == NoBlock || found->second.onlyIn == currentBlock);
+  return holds ? &found->second : nullptr;
+}
+
+/// A constant, or a value from outside, is made once in each block, as its first use need not
+/// dominate the others.
+Importer::Binding Importer::bindingOf(const llvm::Value *value) {
+  if (const Binding *known = find(value))
+    return *known;
+  // Constant expressions may be nested far deeper than a recursion could follow.
+  llvm::SmallVector<const llvm::Value *> pending{value};
+  while (!pending.empty() && !failed()) {
+    const llvm::Value *next = pending.back();
+    const size_t waiting = pending.size();
+    const bool isTakenApart = isa<llvm::Constant>(next) && !isOutside(*cast<llvm::Constant>(next));
+    if (isTakenApart && !find(next))
+      for (const llvm::Value *operand : llvm::reverse(cast<llvm::Constant>(next)->operands()))
+        if (isa<llvm::ConstantExpr, llvm::ConstantVector>(operand) && !find(operand))
+          pending.push_back(operand);
+    if (pending.size() != waiting)
+      continue;
+    pending.pop_back();
+    if (!find(next))
+      bind(*next, isTakenApart ? constant(*cast<llvm::Constant>(next)) : outside(*next),
+           currentBlock);
+  }
+  return bound.lookup(value);
+}
+
+bool Importer::isOutside(const llvm::Constant &value) {
+  return !isa<llvm::ConstantData, llvm::ConstantAggregate, llvm::ConstantExpr>(value);
 }
 
 Refs Importer::members(const llvm::Value *value) {
   llvm::Type *type = value->getType();
-  const uint64_t count = isData(type) ? memberCount(type) : 0;
-  if (count == 0)
-    return {};
-  const auto *fixed = dyn_cast<llvm::Constant>(value);
-  if (const auto found = body.firstMembers.find(value); found != body.firstMembers.end()) {
-    const auto known = llvm::ArrayRef(body.members).slice(found->second, count);
-    // A constant is made once in each block, as its first use need not dominate the others.
-    if (!fixed || known[0].block == currentBlock)
-      return {known.begin(), known.end()};
-  }
-  Refs made = fixed ? constant(*fixed) : Refs();
-  assert((made.size() == count || !problem.empty() || b.failed()) && "a use precedes its value");
-  made.resize(count);
-  bind(*value, made);
-  return made;
+  if (!type->isAggregateType())
+    return shapes.isData(type) ? Refs{bindingOf(value).ref} : Refs();
+  Refs all(typesOf(type).size());
+  const Aggregates::Tree tree = all.empty() ? 0 : bindingOf(value).tree;
+  return failed() ? all : aggregates.members(tree, type);
 }
 
 Ref Importer::operand(const llvm::Value *value) {
-  const Refs all = members(value);
-  return all.size() == 1 ? all[0] : fail("lanefit has no type for " + spelled(*value->getType()));
+  llvm::Type *type = value->getType();
+  return shapes.isData(type) && !type->isAggregateType()
+             ? bindingOf(value).ref
+             : fail("lanefit has no type for " + spelled(*type));
+}
+
+/// An `extractvalue` or `insertvalue`.
+void Importer::moveMembers(const llvm::Instruction &instruction) {
+  const auto treeOf = [&](const llvm::Value *value) -> Aggregates::Tree {
+    if (shapes.count(value->getType()) == 0)
+      return 0;
+    const Binding known = bindingOf(value);
+    return value->getType()->isAggregateType() ? known.tree : aggregates.leaf(known.ref);
+  };
+  llvm::Type *type = instruction.getOperand(0)->getType();
+  const auto *insertion = dyn_cast<llvm::InsertValueInst>(&instruction);
+  const Aggregates::Tree whole = treeOf(instruction.getOperand(0));
+  const Aggregates::Tree inserted = insertion ? treeOf(instruction.getOperand(1)) : 0;
+  if (failed() || shapes.count(instruction.getType()) == 0)
+    return;
+  const Aggregates::Tree made =
+      insertion
+          ? aggregates.insert(whole, type, insertion->getIndices(), inserted)
+          : aggregates.extract(whole, type, cast<llvm::ExtractValueInst>(instruction).getIndices());
+  if (instruction.getType()->isAggregateType())
+    bound[&instruction] = {.tree = made};
+  else
+    bind(instruction, aggregates.members(made, instruction.getType()));
+}
+
+const llvm::Value *Importer::incomingValue(const llvm::PHINode &phi, const llvm::BasicBlock *from) {
+  // To search a long phi for each edge would take quadratic time, so its entries are noted once.
+  constexpr unsigned MostSearched = 16;
+  if (phi.getNumIncomingValues() <= MostSearched)
+    return phi.getIncomingValueForBlock(from);
+  if (!incoming.lookup({&phi, from}))
+    for (unsigned i = 0; i < phi.getNumIncomingValues(); ++i)
+      incoming[{&phi, phi.getIncomingBlock(i)}] = phi.getIncomingValue(i);
+  return incoming[{&phi, from}];
 }
 
 Refs Importer::results(Ref node, size_t count) {
@@ -81,7 +172,7 @@ Refs Importer::constant(const llvm::Constant &value) {
   if (value.getType()->isAggregateType()) {
     Refs all;
     const size_t count = typesOf(value.getType()).size();
-    for (unsigned i = 0; all.size() < count; ++i)
+    for (unsigned i = 0; all.size() < count && !failed(); ++i)
       all.append(members(value.getAggregateElement(i)));
     return all;
   }
@@ -95,7 +186,7 @@ Refs Importer::constant(const llvm::Constant &value) {
     return {b.constant(type, number->getValue())};
   if (const auto *number = dyn_cast<llvm::ConstantFP>(&value))
     return {b.constant(type, number->getValueAPF().bitcastToAPInt())};
-  return {type.isVector() ? vectorConstant(value, type) : b.global(type, program.symbolFor(value))};
+  return type.isVector() ? Refs{vectorConstant(value, type)} : outside(value);
 }
 
 Ref Importer::vectorConstant(const llvm::Constant &value, Type type) {

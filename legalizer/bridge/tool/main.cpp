@@ -48,6 +48,18 @@ struct Arguments {
   cl::opt<std::string> targetFile{"write-target", cl::value_desc("FILE.json"), cl::cat(own),
                                   cl::desc("Also write a target file for the first function")};
 
+  /// The word after a bare `--legalize` is the target, unless it can only be the input.
+  void takeTargetWord() {
+    for (size_t i = 0; i < files.size() && legalize.getNumOccurrences() != 0 && legalize.empty();
+         ++i)
+      if (files.getPosition(i) == legalize.getPosition() + 1 &&
+          (files.size() > 1 || files[i].ends_with(".json") ||
+           llvm::is_contained(Target::builtins(), files[i]))) {
+        legalize = files[i];
+        files.erase(files.begin() + static_cast<ptrdiff_t>(i));
+      }
+  }
+
   std::vector<std::string> inputs() const {
     return files.empty() ? std::vector<std::string>{"-"}
                          : std::vector<std::string>(files.begin(), files.end());
@@ -138,6 +150,7 @@ int main(int argc, char **argv) {
     out << "lanefit-llvm " LANEFIT_VERSION ", with LLVM " LLVM_VERSION_STRING "\n";
   });
   const std::optional<tool::Machine> machine = tool::readOptions(argc, argv, Overview);
+  arguments.takeTargetWord();
   failOnFatalErrors();
   // A file past its quota is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -43,7 +43,10 @@ llvm::Error legalizeFile(llvm::raw_ostream &out, bool asBitcode, llvm::MemoryBuf
     return error;
   if (llvm::Error error = checkLayout(*module, target))
     return error;
-  llvm::Error refused = legalizeModule(*module, target, options);
+  std::vector<std::string> warnings;
+  llvm::Error refused = legalizeModule(*module, target, options, &warnings);
+  for (const std::string &warning : warnings)
+    llvm::errs() << "lanefit-llvm: warning: " << warning << '\n';
   assert(!verifyModule(*module, &llvm::errs()));
   if (asBitcode)
     WriteBitcodeToFile(*module, out);

@@ -24,14 +24,16 @@ llvm::Error checkLayout(const llvm::Module &module, const Target &target);
 /// The options that suit whole programs.
 Options programOptions();
 
-/// Rewrites each function of a valid module so that it computes only in the target's types.
+/// Rewrites the illegal instructions, signatures and objects of a valid module, so that it has only
+/// the target's types. `warnings` receives a line for each illegal type that must remain.
 ///
 /// A function that is refused stays as it was, and the others go on; each has an error that names
 /// its instruction. If `checkLayout` fails, nothing changes.
 llvm::Error legalizeModule(llvm::Module &module, const Target &target,
-                           const Options &options = programOptions());
+                           const Options &options = programOptions(),
+                           std::vector<std::string> *warnings = nullptr);
 
-/// `legalizeModule` as a pass. It reports errors to the module's context.
+/// `legalizeModule` as a pass. It reports errors and warnings to the module's context.
 class LegalizePass : public llvm::PassInfoMixin<LegalizePass> {
 public:
   /// A pass for a target.

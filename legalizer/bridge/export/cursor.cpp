@@ -1,0 +1,39 @@
+#include "legalizer/bridge/export/cursor.h"
+
+namespace lanefit::bridge {
+
+void Cursor::advance(llvm::IRBuilderBase &ir, llvm::Instruction *next) {
+  place = next;
+  llvm::BasicBlock *block = ir.GetInsertBlock();
+  if (waiting)
+    block->splice(block->end(), waiting, waiting->begin(), next->getIterator());
+  else
+    ir.SetInsertPoint(block, next->getIterator());
+}
+
+void Cursor::open(llvm::IRBuilderBase &ir) {
+  if (waiting)
+    return;
+  first = ir.GetInsertBlock();
+  // Outside the entry block, an `alloca` would be dynamic.
+  if (first->isEntryBlock())
+    for (llvm::Instruction &each :
+         llvm::make_early_inc_range(llvm::make_range(place->getIterator(), first->end())))
+      if (auto *slot = dyn_cast<llvm::AllocaInst>(&each); slot && slot->isStaticAlloca())
+        slot->moveBefore(*first, place->getIterator());
+  waiting = llvm::BasicBlock::Create(ir.getContext(), "", first->getParent());
+  waiting->splice(waiting->end(), first, place->getIterator(), first->end());
+  ir.SetInsertPoint(first);
+}
+
+void Cursor::close(llvm::IRBuilderBase &ir) {
+  if (!waiting)
+    return;
+  llvm::BasicBlock *last = ir.GetInsertBlock();
+  last->splice(last->end(), waiting);
+  std::exchange(waiting, nullptr)->eraseFromParent();
+  last->replaceSuccessorsPhiUsesWith(first, last);
+  ir.SetInsertPoint(last, place->getIterator());
+}
+
+} // namespace lanefit::bridge

@@ -1,0 +1,197 @@
+#include "legalizer/bridge/rewriter.h"
+
+#include "legalizer/bridge/detour.h"
+#include "legalizer/bridge/export/addresses.h"
+#include "legalizer/bridge/signatures.h"
+#include "legalizer/bridge/storage.h"
+
+namespace lanefit::bridge {
+namespace {
+
+class ModuleRewriter {
+public:
+  ModuleRewriter(llvm::Module &module, const Target &target, const Options &options)
+      : reports(module), module(module), options(options), shapes(module.getDataLayout()),
+        legality(target, shapes, options.vscale), crossings(legality, module.getContext()),
+        storage(legality, memory.overreached, reports) {
+    this->options.shareValues = true;
+  }
+
+  llvm::Error run() {
+    llvm::Error errors = llvm::Error::success();
+    llvm::DenseSet<const llvm::Function *> refused;
+    for (llvm::Function &function : module) {
+      // A naked function is assembly, to which nothing may be added.
+      if (function.isDeclaration() || function.hasFnAttribute(llvm::Attribute::Naked))
+        continue;
+      const size_t namedBefore = named.size();
+      if (llvm::Error error = rewrite(function)) {
+        errors = joinErrors(std::move(errors), std::move(error));
+        refused.insert(&function);
+        named.resize(namedBefore);
+      }
+    }
+    legalizeSignatures(module, legality, crossings, refused, reports);
+    if (legality.target.model().wordBytes > 1 && !memory.overreached.empty())
+      allowWholeWords(module);
+    storage.run(module, named);
+    addressByElement(memory, legality);
+    crossings.sweep();
+    for (llvm::Function &function : llvm::make_early_inc_range(module))
+      if (function.isIntrinsic() && function.use_empty() &&
+          legality.firstIllegal(*function.getFunctionType()))
+        function.eraseFromParent();
+    return errors;
+  }
+
+  Reports reports;
+
+private:
+  /// What is needed only once a function has something illegal.
+  struct Tools {
+    Tools(ModuleRewriter &owner)
+        : target(exportable(owner.legality.target, owner.shapes.layout)),
+          legalizer(target, owner.options),
+          exporter(owner.module, target, owner.crossings, owner.memory) {}
+    Target target;
+    Legalizer legalizer;
+    Exporter exporter;
+    Function legal;
+  };
+
+  llvm::Error rewrite(llvm::Function &function) {
+    findings.clear();
+    legality.forgetInstructions();
+    const size_t namedBefore = named.size();
+    const llvm::Instruction *funclet = nullptr;
+    for (llvm::BasicBlock &block : function)
+      for (llvm::Instruction &instruction : block) {
+        const Fate fate = legality.fateOf(instruction);
+        if (fate == Fate::Unknown) {
+          if (llvm::Error error = checkUnknown(cast<llvm::CallBase>(instruction)))
+            return error;
+        } else if (fate != Fate::Stays) {
+          findings.push_back({&instruction, fate});
+        }
+        if (fate != Fate::Rewritten && storage.namesIllegalType(instruction))
+          named.push_back(&instruction);
+        if (isa<llvm::FuncletPadInst>(instruction))
+          funclet = &instruction;
+      }
+    if (findings.empty())
+      return llvm::Error::success();
+    if (funclet)
+      return reports.refusal(function, funclet, "only Itanium's exception handling is supported");
+
+    llvm::SmallVector<llvm::BasicBlock *> detours;
+    llvm::Error error = addDetours(detours);
+    llvm::Expected<Excerpt> excerpt = error ? std::move(error) : legalize(function);
+    if (!excerpt) {
+      for (llvm::BasicBlock *detour : detours)
+        removeDetour(*detour);
+      return excerpt.takeError();
+    }
+    const llvm::SmallPtrSet<llvm::BasicBlock *, 4> doomed(excerpt->unreachable.begin(),
+                                                          excerpt->unreachable.end());
+    named.erase(
+        std::remove_if(named.begin() + namedBefore, named.end(),
+                       [&](llvm::Instruction *x) { return doomed.contains(x->getParent()); }),
+        named.end());
+    return tools->exporter.run(function, *excerpt, tools->legal, traceFor(*excerpt), reports);
+  }
+
+  /// What lanefit does not understand keeps its own types, so those must be near enough to legal. A
+  /// scalar may be narrower than its register, and LLVM can expand the scalars of its own
+  /// intrinsics.
+  llvm::Error checkUnknown(const llvm::CallBase &call) {
+    const llvm::Function *callee = call.getCalledFunction();
+    const llvm::Function &function = *call.getFunction();
+    llvm::SmallVector<llvm::Type *, 8> types{call.getType()};
+    for (const llvm::Value *argument : call.args())
+      if (!isa<llvm::ConstantInt>(argument) || argument->getType()->isVectorTy())
+        types.push_back(argument->getType());
+    const auto fits = [&](const Member &member) {
+      const llvm::ArrayRef<Part> parts = crossings.partsOf(member.type);
+      return legality.isUsable(member.type) ||
+             (callee && !callee->isTargetIntrinsic() && !member.type->isVectorTy()) ||
+             (parts.size() == 1 && parts[0].type.sameShape(parts[0].piece.whole));
+    };
+    const bool onlyKeepsAlive = callee && callee->getName().starts_with("llvm.fake.use");
+    for (llvm::Type *type : onlyKeepsAlive ? llvm::ArrayRef<llvm::Type *>() : types)
+      if (shapes.count(type) > MostMembers || !llvm::all_of(shapes.members(type), fits))
+        return reports.refusal(function, &call,
+                               "lanefit does not know what this does, and its type " +
+                                   spelled(*type) + " is not legal on " + legality.target.name(),
+                               "write it in generic operations, or on the target's own types");
+    reports.remains(callee ? reports.nameOf(*callee)
+                           : "inline assembly in " + reports.nameOf(function),
+                    *legality.firstUnusable(call), "lanefit does not know what it does");
+    return llvm::Error::success();
+  }
+
+  /// Gives a block to each edge that new code must go on.
+  llvm::Error addDetours(llvm::SmallVectorImpl<llvm::BasicBlock *> &detours) {
+    for (const auto [instruction, fate] : findings) {
+      if (auto *choice = dyn_cast<llvm::SwitchInst>(instruction))
+        bridge::addDetours(*choice, detours);
+      for (llvm::Value *operand : instruction->operand_values()) {
+        if (!isa<llvm::InvokeInst, llvm::CallBrInst>(operand) ||
+            (legality.isLegal(operand->getType()) && !operand->getType()->isAggregateType()))
+          continue;
+        if (isa<llvm::CallBrInst>(operand))
+          return reports.refusal(*instruction->getFunction(), instruction,
+                                 "the outputs of `asm goto` cannot be taken apart");
+        if (llvm::BasicBlock *detour = addDetour(*cast<llvm::InvokeInst>(operand)))
+          detours.push_back(detour);
+      }
+    }
+    return llvm::Error::success();
+  }
+
+  Trace *traceFor(const Excerpt &excerpt) { return excerpt.described.empty() ? nullptr : &trace; }
+
+  /// Leaves the legal form of the excerpt in `tools`, and the IR as it is.
+  llvm::Expected<Excerpt> legalize(llvm::Function &function) {
+    if (!tools)
+      tools.emplace(*this);
+    llvm::Expected<Excerpt> excerpt =
+        importExcerpt(function, findings, legality, tools->target, reports);
+    if (!excerpt)
+      return excerpt;
+    if (llvm::Error error =
+            tools->legalizer.runInto(tools->legal, excerpt->function, nullptr, traceFor(*excerpt)))
+      return llvm::handleErrors(std::move(error), [&](const Diagnostic &cause) {
+        const Occasion *occasion = excerpt->occasion(cause.tag);
+        return reports.refusal(function, occasion ? occasion->origin : nullptr, cause.text,
+                               cause.note);
+      });
+    if (llvm::Error error = tools->exporter.check(function, *excerpt, tools->legal, reports))
+      return error;
+    return excerpt;
+  }
+
+  llvm::Module &module;
+  Options options;
+  Shapes shapes;
+  Legality legality;
+  Crossings crossings;
+  NewMemory memory;
+  Storage storage;
+  std::optional<Tools> tools;
+  Trace trace;
+  std::vector<Finding> findings;
+  std::vector<llvm::Instruction *> named; ///< They stay, but name illegal types in memory.
+};
+
+} // namespace
+
+llvm::Error rewriteModule(llvm::Module &module, const Target &target, const Options &options,
+                          std::vector<std::string> *warnings) {
+  ModuleRewriter rewriter(module, target, options);
+  llvm::Error errors = rewriter.run();
+  if (warnings)
+    llvm::append_range(*warnings, rewriter.reports.warnings);
+  return errors;
+}
+
+} // namespace lanefit::bridge
