@@ -102,6 +102,7 @@ private:
   void readC(Item value);
   void readCalls(Item value);
   void readOperationRule(Item value);
+  static Features readKeptInIR(Item list);
   void readFeatures(Item list, OperationRule &rule);
   void readRoutines(Item value);
   void readConventions(Item value);
@@ -176,6 +177,7 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
        [&](Item v) {
          result.strictRoutines = static_cast<StrictRoutines>(v.choice({"hardware", "math", "all"}));
        }},
+      {"irKeeps", [&](Item v) { result.irKeeps = readKeptInIR(v); }},
       {"threads", [&](Item v) { result.hasOneThread = v.choice({"many", "one"}) == 1; }},
       {"maxAtomicBits", [&](Item v) { result.maxAtomicBits = noted(v).powerOfTwo(0, 256); }},
       {"minAtomicBits", [&](Item v) { result.minAtomicBits = noted(v).powerOfTwo(8, 256); }},
@@ -315,6 +317,14 @@ void DescriptionReader::readOperationRule(Item value) {
     value.fail("a target lacks 'freeze' on all types or on none; give it a rule with no 'types'");
   if (rules)
     rules->push_back(std::move(rule));
+}
+
+Features DescriptionReader::readKeptInIR(Item list) {
+  constexpr std::array Kept{Op::Switch, Op::MemCopy, Op::MemMove, Op::MemSet};
+  Features kept;
+  for (Item item : list.items())
+    kept.set(feature::of(Kept[item.choice({"switch", "memcpy", "memmove", "memset"})]));
+  return kept;
 }
 
 void DescriptionReader::readFeatures(Item list, OperationRule &rule) {

@@ -72,6 +72,7 @@ struct Description {
   bool scalableMasks = true; ///< The same for scalable ones.
   bool logicalBooleans = false;
   bool hasOneThread = false;
+  Features irKeeps; ///< What stays in LLVM IR, though not in a graph.
   StrictRoutines strictRoutines = StrictRoutines::Hardware;
   bool isExact = false; ///< The file lists just what the machine has instructions for.
   Type shiftAmount;     ///< None for the type that is shifted.

@@ -4,6 +4,7 @@
 
 #include "dag/signature.h"
 #include "legalizer/bridge/import/importer.h"
+#include "targets/description.h"
 #include "targets/support.h"
 
 namespace lanefit::bridge {
@@ -21,6 +22,12 @@ bool isNumber(const llvm::Value *value) {
 
 bool isScalarNumber(const llvm::Value *value) {
   return isa<llvm::ConstantInt>(value) && value->getType()->isIntegerTy();
+}
+
+/// For `switch` and the operations on runs of bytes.
+bool staysInIR(const TargetSpec &target, Op op, Type type) {
+  return target.has(op, type) ||
+         (target.description().irKeeps[feature::of(op)] && target.isLegal(type));
 }
 
 /// Imports one instruction into a function of its own.
@@ -57,7 +64,8 @@ private:
   bool isSupported(const Graph &graph, Value node) const {
     const Op op = graph[node].op;
     if (isBulk(op))
-      return target.has(op, model.indexType) && target.isLegal(graph.type(graph.operands(node)[3]));
+      return staysInIR(target, op, model.indexType) &&
+             target.isLegal(graph.type(graph.operands(node)[3]));
     return op == Op::Freeze && !target.hasFreeze ? false : supportsHere(target, graph, node);
   }
 
@@ -165,7 +173,7 @@ Fate Legality::fateOf(const Instruction &instruction) {
                    (!maker || isa<llvm::ExtractValueInst>(maker) || fateOf(*maker) == Fate::Stays));
   }
   case Instruction::Switch:
-    return staysIf(target.has(Op::Switch, fromIR(first()->getType(), shapes.layout)));
+    return staysIf(staysInIR(target.spec(), Op::Switch, fromIR(first()->getType(), shapes.layout)));
   case Instruction::Alloca:
     return isLegal(first()->getType()) || isScalarNumber(first()) ? Fate::Stays : Fate::Resized;
   case Instruction::IntToPtr:

@@ -348,11 +348,8 @@ TEST_P(Oracle, RandomFunctionsGiveWhatLLVMFolds) {
   const char *chosen = std::getenv("LANEFIT_ORACLE_SEED");
   const std::string name = GetParam() + std::string(chosen ? chosen : "");
   std::seed_seq seeds(name.begin(), name.end());
-  const std::unique_ptr<llvm::Module> host =
-      parse(execute({LANEFIT_CLANG, "-S", "-emit-llvm", "-o", "-", write("empty.c", "")}).out);
-  llvm::Module module("random", context);
-  module.setTargetTriple(host->getTargetTriple());
-  module.setDataLayout(host->getDataLayout());
+  const std::unique_ptr<llvm::Module> owner = parse(hostHeader());
+  llvm::Module &module = *owner;
   Generator generator(module, std::mt19937(seeds)());
   generator.generate(Functions);
   EXPECT_GT(generator.comparisons, 3 * Functions);
@@ -375,7 +372,7 @@ TEST_P(Oracle, RandomFunctionsGiveWhatLLVMFolds) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Oracle,
-                         testing::Values("word64", "small-vectors", "x86-sse2", "x86-avx2",
+                         testing::Values("word64", "words", "small-vectors", "x86-sse2", "x86-avx2",
                                          "aarch64-neon", "spirv64"));
 
 } // namespace

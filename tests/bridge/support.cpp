@@ -46,12 +46,21 @@ Target targetNamed(const std::string &name) {
                              R"(", "c": {"longDouble": ")" + longDouble + "\"}, ";
   if (name == "word64")
     return llvm::cantFail(Target::parse(common + R"("legal": "i64", "align": {"scalar": 8}})"));
+  if (name == "words")
+    return llvm::cantFail(Target::parse(common + R"(
+        "legal": "i64", "align": {"scalar": 8}, "minAtomicBits": 64,
+        "operations": [{"has": "Atomic*"}, {"lacks": ["*extload", "truncstore"], "types": "i64",
+                                            "memory": "i{8,16,32}"}]})"));
   if (name == "small-vectors")
     return llvm::cantFail(Target::parse(common + R"(
         "legal": ["i32", "i64", "f32", "v8i8", "v4i16", "v2{i32,f32}"],
         "prefer": [{"action": "widen", "types": "v*{i8,i16}"}],
-        "align": {"scalar": 8, "vector": 8}})"));
+        "align": {"scalar": 8, "vector": 8}, "calls": {"maxParams": 2, "maxResults": 1}})"));
   return llvm::cantFail(Target::load(name));
+}
+
+Target targetOf(const std::string &keys) {
+  return llvm::cantFail(Target::parse(R"({"version": 1, "name": "own", )" + keys + "}"));
 }
 
 std::string contentsOf(const std::string &path) {
@@ -133,6 +142,13 @@ std::string BridgeTest::outputOf(const llvm::Module &module, const std::string &
 void ClangTest::SetUp() {
   if (!llvm::sys::fs::can_execute(LANEFIT_CLANG))
     GTEST_SKIP() << "there is no Clang";
+}
+
+std::string ClangTest::hostHeader() {
+  const std::unique_ptr<llvm::Module> host =
+      parse(execute({LANEFIT_CLANG, "-S", "-emit-llvm", "-o", "-", write("empty.c", "")}).out);
+  return "target datalayout = \"" + host->getDataLayoutStr() + "\"\ntarget triple = \"" +
+         llvm::Triple(host->getTargetTriple()).str() + "\"\n";
 }
 
 std::unique_ptr<llvm::Module> ClangTest::compile(const std::string &source,

@@ -14,9 +14,12 @@
 
 namespace lanefit::test {
 
-/// A built-in target, or one of two that suit the host: `word64` has nothing but `i64`, and
-/// `small-vectors` has 64-bit vectors, strict alignment and only the core.
+/// A built-in target, or one of three that suit the host. `word64` has nothing but `i64`, and
+/// `words` accesses memory in nothing else. `small-vectors` has 64-bit vectors, strict alignment,
+/// only the core, and few registers for calls.
 Target targetNamed(const std::string &name);
+/// The target with these keys.
+Target targetOf(const std::string &keys);
 
 std::string contentsOf(const std::string &path);
 std::string printed(const llvm::Module &module);
@@ -62,6 +65,8 @@ private:
 class ClangTest : public BridgeTest {
 protected:
   void SetUp() override;
+  /// The lines of IR that name the host's triple and layout.
+  std::string hostHeader();
   /// Compiles a source of tests/bridge/programs for the host.
   std::unique_ptr<llvm::Module> compile(const std::string &source,
                                         const std::vector<std::string> &flags);
