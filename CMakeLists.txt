@@ -47,19 +47,31 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)
 endif()
 
-# A library of every source below a folder.
+# Most of a release build is spent in parsing these.
+function(lanefit_precompile target)
+  if(LANEFIT_UNITY)
+    target_precompile_headers(${target} PRIVATE <algorithm> <functional> <map> <memory> <string>
+      <llvm/ADT/APFloat.h> <llvm/ADT/DenseSet.h> <llvm/ADT/STLExtras.h> <llvm/ADT/StringExtras.h>
+      <llvm/ADT/StringMap.h> <llvm/Support/Error.h>)
+  endif()
+endfunction()
+
+# lanefit_layer(NAME SOURCES glob... LINKS library...): a library of the sources that match.
 function(lanefit_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(cli|capi|bridge)/")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${layer_SOURCES})
   add_library(lanefit_${name} STATIC ${sources})
   target_include_directories(lanefit_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${name}/include)
   target_include_directories(lanefit_${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-  target_link_libraries(lanefit_${name} PUBLIC ${ARGN})
+  target_link_libraries(lanefit_${name} PUBLIC ${layer_LINKS})
+  lanefit_precompile(lanefit_${name})
 endfunction()
 
-lanefit_layer(dag LLVMSupport Threads::Threads)
-lanefit_layer(targets lanefit_dag nlohmann_json::nlohmann_json)
-lanefit_layer(legalizer lanefit_targets)
+lanefit_layer(dag SOURCES dag/*.cpp LINKS LLVMSupport Threads::Threads)
+lanefit_layer(targets SOURCES targets/*.cpp LINKS lanefit_dag nlohmann_json::nlohmann_json)
+set(stages emit values rules pass combine outline)
+list(TRANSFORM stages REPLACE .+ legalizer/\\0/*.cpp)
+lanefit_layer(legalizer SOURCES legalizer/pipeline.cpp ${stages} LINKS lanefit_targets)
 
 # A release compiles the folders that every node passes through as one unit, and each other folder as
 # another, so that the small functions of which they are made are inlined across files.
@@ -75,15 +87,6 @@ foreach(source IN LISTS sources)
 endforeach()
 set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 
-# Most of this code runs once or twice for a block. There, the vector moves, calls of memset and shared
-# tails that GCC would make cost more than they save. docs/performance.md has the gain.
-if(LANEFIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(plain_code
-    -fno-tree-vectorize -fno-tree-loop-distribute-patterns -fno-tree-tail-merge -fno-crossjumping)
-  target_compile_options(lanefit_legalizer PRIVATE ${plain_code})
-  set_source_files_properties(dag/graph.cpp dag/interner.cpp PROPERTIES COMPILE_OPTIONS "${plain_code}")
-endif()
-
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})
@@ -96,19 +99,8 @@ endforeach()
 file(CONFIGURE OUTPUT generated/builtin_targets.inc CONTENT "@builtin_rows@" @ONLY)
 target_include_directories(lanefit_targets PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
-# The commands are a library, so that tests can run them in process.
-file(GLOB commands CONFIGURE_DEPENDS legalizer/cli/*.cpp)
-list(FILTER commands EXCLUDE REGEX "/main\\.cpp$")
-add_library(lanefit_commands STATIC ${commands})
-target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
-set_source_files_properties(legalizer/cli/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
-add_executable(lanefit_cli legalizer/cli/main.cpp)
-target_link_libraries(lanefit_cli PRIVATE lanefit_commands)
-set_target_properties(lanefit_cli PROPERTIES OUTPUT_NAME lanefit)
-# LLVMSupport names libraries that nothing here calls, such as Z3; loading them slows each start.
-target_link_options(lanefit_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed,--gc-sections>)
-
+add_subdirectory(legalizer/cli)
+add_subdirectory(legalizer/capi)
 include(data/packaging/package.cmake)
 
 if(LANEFIT_BUILD_TESTS)

@@ -86,16 +86,6 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
   return found;
 }
 
-Value copyNode(const Graph &from, Value node, Graph &to) {
-  llvm::SmallVector<Type, 4> types;
-  for (Value result = node; result < from.next(node); ++result)
-    types.push_back(from.type(result));
-  const Node &record = from[node];
-  return GraphWriter(to).append(
-      {record.op, types, from.operands(node), GraphWriter::payload(from, node), record.flags},
-      record.origin);
-}
-
 Function declarationOf(const Function &function) {
   return {.name = function.name,
           .isDump = function.isDump,

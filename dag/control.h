@@ -36,10 +36,6 @@ Payload ownPayload(Op op, Payload payload);
 /// The operands of a node that are not arguments of its edges.
 llvm::ArrayRef<Value> ownOperands(const Graph &graph, Value node);
 
-/// Appends a node of one graph to another as it is, with its origin. Its operands must have the
-/// same numbers in both.
-Value copyNode(const Graph &from, Value node, Graph &to);
-
 /// A function without its blocks.
 Function declarationOf(const Function &function);
 

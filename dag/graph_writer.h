@@ -4,6 +4,7 @@
 #include "lanefit/graph.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/ErrorHandling.h"
 
 #include <cassert>
 #include <type_traits>
@@ -72,53 +73,78 @@ struct NodeSpec {
 /// The most results that one node can have.
 constexpr size_t MaxResults = UINT16_MAX;
 
+/// The types of all results of a node.
+inline llvm::SmallVector<Type, 4> resultTypes(const Graph &graph, Value node) {
+  llvm::SmallVector<Type, 4> types;
+  for (Value result = node; result < graph.next(node); ++result)
+    types.push_back(graph.type(result));
+  return types;
+}
+
 class GraphWriter {
 public:
   explicit GraphWriter(Graph &graph) : graph(graph) {}
 
-  /// Adds a node, with `more` flags than its own. Without an origin, it is its own. If there are
-  /// `uses`, each operand is counted there.
-  Value append(const NodeSpec &spec, Value origin = NoValue, Flags more = Flags::None,
-               uint32_t *uses = nullptr) {
-    assert(!spec.types.empty() && spec.types.size() <= MaxResults);
-    const Value id = graph.size();
-    const size_t start = graph.words.size();
-    origin = origin == NoValue ? id : origin;
-    graph.words.resize_for_overwrite(start + spec.operands.size() + spec.payload.size());
-    uint32_t *const word = graph.words.data() + start;
-    assert(llvm::all_of(spec.operands, [&](Value operand) { return operand < id; }));
-    writeOperands(spec.operands, word, uses);
-    writePayload(spec.payload, word + spec.operands.size());
+  /// Adds a node. Without an origin, it is its own.
+  Value append(const NodeSpec &spec, Value origin = NoValue) {
+    reserve(graph.size() + spec.types.size(),
+            wordCount() + spec.operands.size() + spec.payload.size());
+    return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None);
+  }
 
-    Node &record = graph.nodes.emplace_back();
-    record.type = spec.types[0];
-    record.op = spec.op;
-    record.results = static_cast<uint16_t>(spec.types.size());
-    record.flags = spec.flags | more;
-    record.origin = origin;
-    record.start = static_cast<uint32_t>(start);
-    record.operandCount = static_cast<uint32_t>(spec.operands.size());
-    record.payloadWords = static_cast<uint32_t>(spec.payload.size());
+  /// The same where memory is reserved for it, with `more` flags than its own.
+  Value appendInRoom(const NodeSpec &spec, Value origin, Flags more) {
+    assert(!spec.types.empty() && spec.types.size() <= MaxResults);
+    assert(llvm::all_of(spec.operands, [&](Value operand) { return operand < graph.size(); }));
+    const Value id = graph.size();
+    const auto start = static_cast<uint32_t>(wordCount());
+    Node *const records = extend(graph.nodes, spec.types.size());
+    uint32_t *word = extend(graph.words, spec.operands.size() + spec.payload.size());
+    records->type = spec.types[0];
+    records->op = spec.op;
+    records->results = static_cast<uint16_t>(spec.types.size());
+    records->flags = spec.flags | more;
+    records->origin = origin;
+    records->start = start;
+    records->operandCount = static_cast<uint32_t>(spec.operands.size());
+    records->payloadWords = static_cast<uint32_t>(spec.payload.size());
     for (size_t i = 1; i < spec.types.size(); ++i) {
-      Node &result = graph.nodes.emplace_back();
-      result.type = spec.types[i];
-      result.results = static_cast<uint16_t>(i);
-      result.origin = origin;
+      records[i].type = spec.types[i];
+      records[i].results = static_cast<uint16_t>(i);
+      records[i].origin = origin;
     }
+    for (const Value operand : spec.operands)
+      *word++ = operand;
+    if (!spec.payload.empty())
+      std::memcpy(word, spec.payload.data(), spec.payload.size() * sizeof(uint32_t));
     return id;
   }
 
-  /// Gives an empty graph the words of another, so that `appendCopy` need not move any.
-  void takeWordsOf(const Graph &from) { graph.words.append(from.words.begin(), from.words.end()); }
-  /// Adds a node of that graph as it is, but for its operands. Each can be added once.
-  Value appendCopy(const Graph &from, Value node, llvm::ArrayRef<Value> operands, uint32_t *uses) {
+  /// Appends the words of another graph, so that its nodes can be added without moving any. Gives
+  /// their position.
+  uint32_t appendWordsOf(const Graph &from) {
+    const auto start = static_cast<uint32_t>(wordCount());
+    graph.words.append(from.words.begin(), from.words.end());
+    return start;
+  }
+  /// The operands of a node whose words are this graph's.
+  Value *wordsOf(const Node &node) { return graph.words.data() + node.start; }
+  /// Adds a node of that other graph, where memory is reserved for it.
+  Value appendAdopted(const Node *records, uint32_t adopted) {
     const Value id = graph.size();
-    const Node *const records = &from[node];
-    writeOperands(operands, graph.words.data() + records->start, uses);
-    graph.nodes.push_back(records[0]);
+    Node *const first = extend(graph.nodes, 1);
+    *first = *records;
+    first->start += adopted;
     for (uint32_t i = 1; i < records->results; ++i)
-      graph.nodes.push_back(records[i]);
+      *extend(graph.nodes, 1) = records[i];
     return id;
+  }
+
+  /// Drops the nodes from `size` on, which must all have been appended with their own words.
+  void truncate(Value size) {
+    if (size != graph.size())
+      graph.words.truncate(graph[size].start);
+    graph.nodes.truncate(size);
   }
 
   void setRoots(llvm::ArrayRef<Value> roots) {
@@ -146,6 +172,8 @@ public:
   }
   /// How many values there is room for.
   size_t capacity() const { return graph.nodes.capacity(); }
+  size_t wordCount() const { return graph.words.size(); }
+  bool hasRoomFor(size_t words) const { return wordCount() + words <= graph.words.capacity(); }
 
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
   /// number of each old value, or `NoValue`.
@@ -161,32 +189,16 @@ public:
 
 private:
   static void exchange(auto &x, auto &y) { x = std::exchange(y, std::move(x)); }
-  // How many operands and words a node has is hard to predict, and they are few. So these two take
-  // the same steps for most counts. docs/performance.md has the gain.
-  static void writeOperands(llvm::ArrayRef<Value> operands, uint32_t *to, uint32_t *uses) {
-    const size_t count = operands.size();
-    if (count == 0 || count > 3 || !uses) {
-      for (const Value operand : operands)
-        if (*to++ = operand; uses)
-          ++uses[operand];
-      return;
-    }
-    uses[to[0] = operands[0]] += 1;
-    uses[to[count / 2] = operands[count / 2]] += count / 2;
-    uses[to[count - 1] = operands[count - 1]] += count == 3 ? 1 : 0;
+  /// Lengthens a vector within its capacity, and gives the first new element.
+  template <typename T>
+  static T *extend(llvm::SmallVectorImpl<T> &vector, size_t count) {
+    const size_t size = vector.size();
+    if (size + count > vector.capacity() || size + count < size)
+      llvm_unreachable("the memory is reserved");
+    vector.resize_for_overwrite(size + count);
+    return vector.data() + size;
   }
-  static void writePayload(Payload words, uint32_t *to) {
-    const size_t count = words.size();
-    if (count >= 4) {
-      for (size_t i = 0; i + 4 < count; i += 4)
-        std::memcpy(to + i, words.data() + i, 4 * sizeof(uint32_t));
-      std::memcpy(to + count - 4, words.end() - 4, 4 * sizeof(uint32_t));
-    } else if (count != 0) {
-      to[0] = words[0];
-      to[count / 2] = words[count / 2];
-      to[count - 1] = words[count - 1];
-    }
-  }
+
   Value releaseDead(llvm::MutableArrayRef<uint32_t> uses) const;
   void closeGaps(Value firstDead, llvm::MutableArrayRef<uint32_t> uses);
 

@@ -19,148 +19,206 @@ uint32_t hashOf(const NodeSpec &spec) {
   return static_cast<uint32_t>(hash >> 32);
 }
 
-uint32_t firstWord(Payload payload) { return payload.empty() ? 0 : payload.front(); }
-
-/// The bit of `List::marks` for a node, from the few words in which siblings tend to differ.
-uint32_t markOf(const NodeSpec &spec) {
-  uint32_t key = static_cast<uint32_t>(spec.op) + firstWord(spec.payload) * 64;
-  if (!spec.operands.empty())
-    key += spec.operands.front() * 8 + spec.operands.back();
-  return 1U << (key * static_cast<uint32_t>(Multiplier >> 32) >> 27);
+/// A quick hash of the few words in which siblings tend to differ.
+uint32_t digestOf(const NodeSpec &spec) {
+  const uint32_t word = spec.payload.empty() ? 0 : spec.payload.front();
+  if (spec.operands.empty())
+    return static_cast<uint32_t>((spec.types[0].raw() + word) * Multiplier >> 32);
+  return (static_cast<uint32_t>(spec.op) << 22) + (word << 14) + (spec.operands.front() << 7) +
+         spec.operands.back();
 }
 
 bool sameWords(llvm::ArrayRef<uint32_t> x, llvm::ArrayRef<uint32_t> y) {
   return std::ranges::equal(x, y, [](uint32_t a, uint32_t b) { return a == b; });
 }
 
+size_t wordsOf(const NodeSpec &spec) { return spec.operands.size() + spec.payload.size(); }
+
 } // namespace
 
 void Interner::reset(size_t values) {
   writer().clear();
-  leaves.fill({});
+  leaves.fill(NoValue);
   table.clear();
-  if (!hasRoomFor(values))
-    grow(values);
-  source = nullptr;
+  if (values > links.size() || links.size() > writer().capacity())
+    grow(values, 4 * values);
 }
 
-void Interner::reset(const Graph &from) {
-  reset(from.size());
-  writer().takeWordsOf(from);
-  source = &from;
-}
-
-void Interner::grow(size_t values) {
-  const size_t room = (built.size() * 2) + values + 1;
-  writer().reserve(room, room * 4);
+void Interner::grow(size_t values, size_t words) {
+  writer().reserve(built.size() + values, writer().wordCount() + words);
+  const size_t count = writer().capacity();
   links.truncate(built.size());
   uses.truncate(built.size());
-  links.resize_for_overwrite(room);
-  uses.resize_for_overwrite(room);
+  links.resize_for_overwrite(count);
+  uses.resize_for_overwrite(count);
+  setCeiling(most);
 }
 
-inline Interner::List &Interner::listFor(Type type, llvm::ArrayRef<Value> operands,
-                                         Payload payload) {
+inline Value &Interner::listFor(llvm::ArrayRef<Value> operands, uint32_t digest) {
   if (operands.empty())
-    return leaves[(type.raw() + firstWord(payload)) * Multiplier >> (64 - LeafListBits)];
-  return links[std::max({operands.front(), operands[operands.size() / 2], operands.back()})].users;
+    return leaves[digest >> (32 - LeafListBits)];
+  const Value recent = std::max({operands.front(), operands[operands.size() / 2], operands.back()});
+  return links[recent].firstUser;
 }
 
-/// Sets the entries of the node that is added next, and puts it on a list if one is given.
-inline void Interner::link(List *list, uint32_t mark, size_t results) {
-  const Value node = built.size();
-  links[node] = {{}, list ? list->first : NoValue};
-  uses[node] = 0;
-  if (list)
-    *list = {node, list->length + 1, list->marks | mark};
-  // A second result is common and more are rare, so its entries are set without asking.
-  links[node + 1] = {};
-  uses[node + 1] = 0;
-  for (size_t i = 2; LLVM_UNLIKELY(i < results); ++i) {
-    links[node + i] = {};
-    uses[node + i] = 0;
+/// Sets the entries of the node that is added next.
+inline void Interner::link(Value next, uint32_t digest, llvm::ArrayRef<Value> operands,
+                           size_t results) {
+  Links *const own = &links[built.size()];
+  uint32_t *const count = &uses[built.size()];
+  own[0] = {NoValue, next, digest};
+  count[0] = 0;
+  for (size_t i = 1; i < results; ++i) {
+    own[i].firstUser = NoValue;
+    count[i] = 0;
   }
+  for (const Value operand : operands)
+    ++uses[operand];
 }
 
 /// The test that most new nodes pass. Of the types of `spec`, it needs only the first.
-inline bool Interner::linkIfPlainlyNew(const NodeSpec &spec, size_t results, bool distinct) {
-  if (!hasRoomFor(results)) [[unlikely]]
+inline bool Interner::linkIfPlainlyNew(const NodeSpec &spec, size_t results, size_t words,
+                                       bool distinct) {
+  if (built.size() + results > room || !writer().hasRoomFor(words)) [[unlikely]]
     return false;
-  List *const list = distinct ? nullptr : &listFor(spec.types[0], spec.operands, spec.payload);
-  const uint32_t mark = markOf(spec);
-  if (list && ((list->marks & mark) != 0 || list->length == LongestList)) [[unlikely]]
-    return false;
-  link(list, mark, results);
+  const uint32_t digest = digestOf(spec);
+  Value next = OnNoList;
+  if (!distinct) {
+    Value &first = listFor(spec.operands, digest);
+    uint32_t length = 0;
+    for (Value sibling = first; sibling != NoValue; sibling = links[sibling].nextSibling)
+      if (links[sibling].digest == digest || ++length == LongestList)
+        return false;
+    next = std::exchange(first, built.size());
+  }
+  link(next, digest, spec.operands, results);
   return true;
 }
 
 inline Value Interner::append(const NodeSpec &spec) {
-  return writer().append(spec, origin, spec.operands.empty() ? Flags::None : inherited,
-                         uses.data());
+  return writer().appendInRoom(spec, origin, spec.operands.empty() ? Flags::None : inherited);
 }
 
-[[gnu::flatten]] Value Interner::intern(const NodeSpec &spec, bool distinct) {
-  return linkIfPlainlyNew(spec, spec.types.size(), distinct) ? append(spec)
-                                                             : internWithCare(spec, distinct);
+[[gnu::flatten]] Value Interner::intern(const NodeSpec &spec) {
+  const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
+  return linkIfPlainlyNew(spec, spec.types.size(), wordsOf(spec), distinct) ? append(spec)
+                                                                            : internWithCare(spec);
 }
 
-// These two describe their node twice, so that the first description need never be in memory.
+// Each path of the following builds its own `NodeSpec`, so that the compiler can keep the fast
+// path's in registers.
+
+[[gnu::flatten]] Value Interner::internUnary(Op op, Type type, Value x, Flags flags) {
+  assert(!staysDistinct(op, flags, {}));
+  if (linkIfPlainlyNew({op, type, x}, 1, 1, false))
+    return append({op, type, x, {}, flags});
+  return internWithCare({op, Type(type), Value{x}, {}, flags});
+}
 
 [[gnu::flatten]] Value Interner::internBinary(Op op, Type type, Value x, Value y, Flags flags) {
-  if (const std::array operands{x, y}; linkIfPlainlyNew({op, type, operands}, 1, false))
+  assert(!staysDistinct(op, flags, {}));
+  if (const std::array operands{x, y}; linkIfPlainlyNew({op, type, operands}, 1, 2, false))
     return append({op, type, operands, {}, flags});
-  return internWithCare({op, Type(type), {x, y}, {}, flags}, false);
+  return internWithCare({op, Type(type), {x, y}, {}, flags});
 }
 
 [[gnu::flatten]] Value Interner::internLeaf(Op op, Type type, uint64_t number) {
-  if (const auto payload = pack(number); linkIfPlainlyNew({op, type, {}, payload}, 1, false))
+  const auto payload = pack(number);
+  // A constant is often asked for again, and is then nearly always the first on its list.
+  if (const Value first = listFor({}, digestOf({op, type, {}, payload}));
+      first != NoValue && built[first].type == type && built[first].op == op &&
+      built.immediate(first) == number && built[first].flags == Flags::None)
+    return first;
+  if (linkIfPlainlyNew({op, type, {}, payload}, 1, payload.size(), false))
     return append({op, type, {}, payload});
-  return internWithCare({op, Type(type), {}, pack(uint64_t{number})}, false);
+  return internWithCare({op, Type(type), {}, pack(uint64_t{number})});
 }
 
-[[gnu::flatten]] Value Interner::internCopy(const Graph &from, Value node,
-                                            llvm::ArrayRef<Value> operands, bool distinct) {
+[[gnu::flatten]] Value Interner::internLoad(Type type, Value chain, Value address,
+                                            const MemAccess &access) {
+  const auto payload = pack(access);
+  const std::array types{type, Type::chain()};
+  const std::array operands{chain, address};
+  if (const NodeSpec spec{Op::Load, types, operands, payload};
+      linkIfPlainlyNew(spec, 2, wordsOf(spec), access.isVolatile))
+    return append(spec);
+  return internWithCare({Op::Load, {type, Type::chain()}, {chain, address}, pack(access)});
+}
+
+[[gnu::flatten]] Value Interner::internStore(Value chain, Value data, Value address,
+                                             const MemAccess &access) {
+  const auto payload = pack(access);
+  const Type type = Type::chain();
+  const std::array operands{chain, data, address};
+  if (const NodeSpec spec{Op::Store, type, operands, payload};
+      linkIfPlainlyNew(spec, 1, wordsOf(spec), access.isVolatile))
+    return append(spec);
+  return internWithCare({Op::Store, Type::chain(), {chain, data, address}, pack(access)});
+}
+
+[[gnu::flatten]] Value Interner::internCopy(const Graph &from, Value node, uint32_t adopted) {
   const Node &record = from[node];
-  if (&from != source ||
-      !linkIfPlainlyNew({record.op, record.type, operands, GraphWriter::payload(from, node)},
-                        record.results, distinct)) [[unlikely]]
-    return internCopyWithCare(from, node, operands, distinct);
-  return writer().appendCopy(from, node, operands, uses.data());
+  const Payload payload = GraphWriter::payload(from, node);
+  const llvm::ArrayRef operands(operandsOfCopy(record, adopted), from.operands(node).size());
+  // A graph has each leaf once, so its leaves need no merging.
+  const bool distinct = traits(record.op).shape == Shape::Leaf || staysDistinct(record.op, record.flags, payload);
+  if (!linkIfPlainlyNew({record.op, record.type, operands, payload}, record.results, 0, distinct))
+    return internCopyWithCare(from, node, adopted);
+  return writer().appendAdopted(&record, adopted);
 }
 
 [[gnu::noinline]] Value Interner::internCopyWithCare(const Graph &from, Value node,
-                                                     llvm::ArrayRef<Value> operands,
-                                                     bool distinct) {
-  llvm::SmallVector<Type, 4> types;
-  for (Value result = node; result < from.next(node); ++result)
-    types.push_back(from.type(result));
+                                                     uint32_t adopted) {
+  const llvm::SmallVector<Value, 8> operands(
+      llvm::ArrayRef(operandsOfCopy(from[node], adopted), from.operands(node).size()));
   const llvm::SaveAndRestore ownOrigin(origin, from[node].origin);
   const llvm::SaveAndRestore ownFlags(inherited, Flags::None);
-  return internWithCare(
-      {from[node].op, types, operands, GraphWriter::payload(from, node), from[node].flags},
-      distinct);
+  return internWithCare({from[node].op, resultTypes(from, node), operands,
+                         GraphWriter::payload(from, node), from[node].flags});
 }
 
-[[gnu::noinline]] Value Interner::internWithCare(const NodeSpec &spec, bool distinct) {
-  if (!hasRoomFor(spec.types.size()))
-    grow(spec.types.size());
-  List *list = distinct ? nullptr : &listFor(spec.types[0], spec.operands, spec.payload);
-  const uint32_t mark = markOf(spec);
-  if (list && (list->marks & mark) != 0) {
-    Value sibling = list->first;
-    for (uint32_t i = 0; i < list->length; ++i, sibling = links[sibling].nextSibling)
-      if (equals(sibling, spec))
-        return sibling;
-  }
-  if (list && list->length == LongestList) {
-    const Sought sought{hashOf(spec), spec, *this};
-    const auto [entry, isNew] = table.insert_as({sought.hash, built.size()}, sought);
+[[gnu::noinline]] Value Interner::internWithCare(const NodeSpec &spec) {
+  uint32_t digest = digestOf(spec);
+  const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
+  uint32_t length = 0;
+  for (Value sibling = distinct ? NoValue : listFor(spec.operands, digest); sibling != NoValue;
+       sibling = links[sibling].nextSibling, ++length)
+    if (links[sibling].digest == digest && equals(sibling, spec))
+      return sibling;
+
+  const size_t results = spec.types.size();
+  if (built.size() + results > most)
+    throw Full{};
+  if (built.size() + results > room || !writer().hasRoomFor(wordsOf(spec)))
+    grow(results, wordsOf(spec));
+  Value next = OnNoList;
+  if (length == LongestList) {
+    digest = hashOf(spec);
+    const auto [entry, isNew] =
+        table.insert_as({digest, built.size()}, Sought{digest, spec, *this});
     if (!isNew)
       return entry->node;
-    list = nullptr;
+    next = InTable;
+  } else if (!distinct) {
+    next = std::exchange(listFor(spec.operands, digest), built.size());
   }
-  link(list, mark, spec.types.size());
+  link(next, digest, spec.operands, results);
   return append(spec);
+}
+
+void Interner::truncate(Value size) {
+  for (Value node = built.size(); node-- > size;) {
+    if (built[node].op == Op::Result)
+      continue;
+    const Links &own = links[node];
+    if (own.nextSibling == InTable)
+      table.erase({own.digest, node});
+    else if (own.nextSibling != OnNoList)
+      listFor(built.operands(node), own.digest) = own.nextSibling;
+    for (const Value operand : built.operands(node))
+      --uses[operand];
+  }
+  writer().truncate(size);
 }
 
 bool Interner::equals(Value node, const NodeSpec &spec) const {

@@ -132,6 +132,8 @@ struct OpInfo {
   bool optIn = false;        ///< A target has it only if its file names it; no `*` matches it.
   bool onlyInFunctions = false; ///< In a dump, a node of this name is opaque.
   LanePattern pattern = LanePattern::None;
+  /// For integer arithmetic and conversions, whether the integers are read or made as signed.
+  bool isSigned = false;
 };
 
 constexpr size_t OpCount = 0
@@ -147,6 +149,15 @@ constexpr bool isImmediate(char letter) { return letter >= 'A' && letter <= 'Z';
 
 constexpr bool isLanewise(Shape shape) {
   return shape == Shape::Lanewise || shape == Shape::Cast || shape == Shape::Compare;
+}
+
+/// How an integer operation or conversion extends its integers.
+inline Fill signedness(Op op) { return info(op).isSigned ? Fill::Sign : Fill::Zero; }
+
+/// Whether an opcode is one of the kinds of minimum and maximum of two floats.
+constexpr bool isFloatExtremum(Op op) {
+  return op == Op::FMinNum || op == Op::FMaxNum || op == Op::FMinNumIEEE || op == Op::FMaxNumIEEE ||
+         op == Op::FMinimum || op == Op::FMaximum || op == Op::FMinimumNum || op == Op::FMaximumNum;
 }
 
 /// The flags whose violation makes poison, and that therefore go when junk bits enter.

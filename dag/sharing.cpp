@@ -2,6 +2,7 @@
 
 #include "dag/control.h"
 #include "dag/flow.h"
+#include "dag/rewriter.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -54,12 +55,16 @@ public:
     return arguments <= most;
   }
 
-  void apply() {
+  void apply(Renumbering moved) {
     for (uint32_t position = 0; position < function.blocks.size(); ++position) {
       Block &block = function.blocks[position];
       for (const uint32_t number : passed[position])
         block.params.push_back(values[number].param);
-      block.graph = rewritten(position);
+      Rewriter out(block.graph);
+      const Value end = rewrite(out, position);
+      block.graph = out.finish(end);
+      if (moved)
+        moved(position, out.positions());
     }
   }
 
@@ -82,56 +87,56 @@ private:
   }
 
   /// Adds the leaf by which a block that does not make a value has it.
-  Value addLeaf(Graph &graph, uint32_t block, uint32_t number, Value origin) const {
+  Match addLeaf(Rewriter &out, uint32_t block, uint32_t number) const {
     const Type type = values[number].param.type;
     if (!flow.isReachable(block))
-      return GraphWriter(graph).append({Op::Poison, type}, origin);
+      return out.add(Op::Poison, type);
     const auto found = llvm::lower_bound(passed[block], number);
     assert(found != passed[block].end() && *found == number);
     const uint64_t position = oldParams[block] + (found - passed[block].begin());
-    return GraphWriter(graph).append({Op::Param, type, {}, pack(position)}, origin);
+    return out.add(Op::Param, type, {}, pack(position));
   }
 
-  Graph rewritten(uint32_t block) {
-    const Graph &from = function.blocks[block].graph;
+  /// Gives the new terminator.
+  Value rewrite(Rewriter &out, uint32_t block) {
+    const Graph &from = out.from;
     const Value end = from.roots().front();
-    assert(llvm::all_of(from.shared(), [&](Value value) { return value < end; }));
-    Graph to;
-    GraphWriter(to).setAnnotations(GraphWriter::annotations(from));
     leaves.clear();
-    for (Value node = 0; node < end; node = from.next(node)) {
-      if (from[node].op != Op::Shared) {
-        copyNode(from, node, to);
-        continue;
+    out.run([&](Value node) {
+      if (from[node].op == Op::Shared) {
+        const uint32_t number = numberOf(from.sharedRef(node));
+        out.replace(leaves[number] = addLeaf(out, block, number));
+      } else if (node == end && hasEdges(from[end].op)) {
+        out.replace(addTerminator(out, block));
       }
-      const uint32_t number = numberOf(from.sharedRef(node));
-      leaves[number] = addLeaf(to, block, number, from[node].origin);
-    }
-    GraphWriter(to).setRoots(addTerminator(from, to, block));
-    return to;
+    });
+    return out[end].id();
   }
 
-  Value addTerminator(const Graph &from, Graph &to, uint32_t block) {
+  Match addTerminator(Rewriter &out, uint32_t block) {
+    const Graph &from = out.from;
     const Value end = from.roots().front();
-    const Node &record = from[end];
-    llvm::SmallVector<Value, 16> operands(ownOperands(from, end));
+    llvm::SmallVector<Match, 16> operands;
+    for (const Value operand : ownOperands(from, end))
+      operands.push_back(out[operand]);
     llvm::SmallVector<EdgeRecord, 2> edges;
     for (const Edge &edge : from.edges(end)) {
-      llvm::append_range(operands, edge.args);
+      for (const Value argument : edge.args)
+        operands.push_back(out[argument]);
       for (const uint32_t number : passed[edge.block]) {
-        const auto [leaf, isNew] = leaves.try_emplace(number, values[number].value);
-        if (isNew && values[number].block != block)
-          leaf->second = addLeaf(to, block, number, record.origin);
-        operands.push_back(leaf->second);
+        Match &leaf = leaves[number];
+        if (!leaf)
+          leaf = values[number].block == block ? out[values[number].value]
+                                               : addLeaf(out, block, number);
+        operands.push_back(leaf);
       }
       edges.push_back({edge.block,
                        static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
                        edge.tag});
     }
+    const Node &record = from[end];
     const Payload own = ownPayload(record.op, GraphWriter::payload(from, end));
-    const Words payload = hasEdges(record.op) ? packEdges(edges, own) : Words(own);
-    return GraphWriter(to).append({record.op, record.type, operands, payload, record.flags},
-                                  record.origin);
+    return out.add(record.op, record.type, operands, packEdges(edges, own), record.flags);
   }
 
   Function &function;
@@ -140,7 +145,7 @@ private:
   std::vector<uint32_t> firstNumber;         // Of the values that each block shares.
   std::vector<size_t> oldParams;             // How many parameters each block had.
   std::vector<std::vector<uint32_t>> passed; // The values that each block takes, in order.
-  llvm::DenseMap<uint32_t, Value> leaves;    // What stands for a value in the current block.
+  llvm::DenseMap<uint32_t, Match> leaves;    // What stands for a value in the current block.
 };
 
 } // namespace
@@ -151,7 +156,7 @@ bool hasSharedValues(const Function &function) {
   });
 }
 
-llvm::Error passAsParameters(Function &function, const Limits &limits) {
+llvm::Error passAsParameters(Function &function, const Limits &limits, Renumbering moved) {
   if (!hasSharedValues(function))
     return llvm::Error::success();
   ParameterPasser passer(function);
@@ -159,7 +164,7 @@ llvm::Error passAsParameters(Function &function, const Limits &limits) {
     return llvm::make_error<Diagnostic>(
         "the values passed between the blocks of '" + function.name + "' exceed the node limit", 0,
         0, "let blocks share values (--share-values), or raise the limit on nodes");
-  passer.apply();
+  passer.apply(moved);
   return llvm::Error::success();
 }
 

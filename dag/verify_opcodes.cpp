@@ -130,6 +130,8 @@ bool NodeVerifier::checkPlumbing() {
            (operand(1) == value ||
             fail("copies " + value.str() + " with a register of type " + operand(1).str()));
   }
+  case Op::Mark:
+    return fail("is only for the legalizer's own use");
   case Op::MergeValues:
     return require(llvm::equal(node.types, llvm::map_range(node.operands,
                                                            [&](Value v) { return graph.type(v); })),

@@ -1,4 +1,5 @@
 #include "targets/feature_names.h"
+#include "targets/operand_forms.h"
 
 namespace lanefit {
 
@@ -8,19 +9,9 @@ std::vector<FeatureName> featureNames() {
                                     {"sextload", feature::extendingLoad(Fill::Sign)},
                                     {"truncstore", feature::TruncatingStore},
                                     {"compressed_access", feature::CompressedAccess},
-                                    {"indexed_access", feature::IndexedAccess},
-                                    {"masked_resize", feature::MaskedResize, true},
-                                    {"variable_lane", feature::VariableLane, true},
-                                    {"variable_rotate", feature::VariableRotate, true},
-                                    {"variable_splice", feature::VariableSplice, true},
-                                    {"odd_inreg", feature::OddInReg, true},
-                                    {"narrow_saturation", feature::NarrowSaturation, true},
-                                    {"mixed_copysign", feature::MixedCopySign, true},
-                                    {"mixed_conversion", feature::MixedConversion, true},
-                                    {"zip_shuffle", feature::ZipShuffle, true},
-                                    {"unzip_shuffle", feature::UnzipShuffle, true},
-                                    {"one_source_shuffle", feature::OneSourceShuffle, true},
-                                    {"two_source_shuffle", feature::TwoSourceShuffle, true}};
+                                    {"indexed_access", feature::IndexedAccess}};
+  for (const OperandForm &form : OperandForms)
+    names.push_back({form.name, form.feature, true});
   for (size_t i = 0; i <= static_cast<size_t>(Cond::True2); ++i)
     names.push_back({name(static_cast<Cond>(i)), feature::of(static_cast<Cond>(i))});
   for (size_t i = 0; i < OpCount; ++i) {

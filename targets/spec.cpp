@@ -3,6 +3,7 @@
 
 #include "targets/description.h"
 #include "targets/feature_names.h"
+#include "targets/operand_forms.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -25,13 +26,8 @@ Features variantsOf(Op op) {
       variants.set(cond);
   if (row.shape == Shape::Memory)
     variants = resizingAccesses().set(feature::MaskedResize, op != Op::Load && op != Op::Store);
-  variants[feature::VariableLane] = op == Op::InsertVectorElt || op == Op::ExtractVectorElt;
-  variants[feature::VariableRotate] =
-      op == Op::Rotl || op == Op::Rotr || op == Op::Fshl || op == Op::Fshr;
-  variants[feature::VariableSplice] = op == Op::VectorSpliceLeft || op == Op::VectorSpliceRight;
-  variants[feature::OddInReg] = op == Op::SignExtendInReg;
-  variants[feature::NarrowSaturation] = op == Op::FpToSIntSat || op == Op::FpToUIntSat;
-  variants[feature::MixedCopySign] = op == Op::FCopySign;
+  if (const OperandForm *form = operandFormOf(op))
+    variants.set(form->feature);
   variants[feature::MixedConversion] = row.shape == Shape::Cast && row.domain != row.from;
   variants[feature::TwoSourceShuffle] = op == Op::VectorShuffle;
   if (row.operands.find(role::Offset) != std::string_view::npos) {
@@ -135,10 +131,6 @@ void TargetSpec::tabulateOperations() {
     everywhere &= rows.back();
     rows[NoDataRow] |= rows.back();
   }
-  hasVectorIdioms = !everywhere[feature::TwoSourceShuffle];
-  for (size_t i = 0; i < OpCount; ++i)
-    hasVectorIdioms |=
-        OpTable[i].pattern != LanePattern::None && rows[NoDataRow][feature::of(static_cast<Op>(i))];
   for (size_t i = 0; i < OpCount; ++i)
     if (const auto op = static_cast<Op>(i); (variantsOf(op) & ~everywhere).any())
       for (const Flags form : {Flags::None, Flags::Strict, Flags::Vp})

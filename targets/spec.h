@@ -45,6 +45,7 @@ constexpr size_t TruncatingStore = extendingLoad(Fill::Sign) + 1;
 constexpr size_t CompressedAccess = TruncatingStore + 1;
 constexpr size_t IndexedAccess = CompressedAccess + 1;
 // The rest are the forms that an operation may take. A target has each unless its file names it.
+// operand_forms.h has a row for each.
 constexpr size_t MaskedResize = IndexedAccess + 1;    ///< Masked accesses that extend or truncate.
 constexpr size_t VariableLane = MaskedResize + 1;     ///< A lane index that is not a constant.
 constexpr size_t VariableRotate = VariableLane + 1;   ///< Likewise a rotate's or funnel's amount.
@@ -99,8 +100,6 @@ public:
   uint32_t minAtomicBits = 8;
   /// An atomic access of this width is done in two registers of half the width. Zero for none.
   uint32_t pairAtomicBits = 0;
-  /// Whether the target has an opcode with a `LanePattern`, or lacks a form of shuffle.
-  bool hasVectorIdioms = false;
   /// Whether `i1` has no bits, as in SPIR-V: it takes part in no arithmetic, cast or access.
   bool logicalBooleans = false;
   /// Whether the back end takes `freeze` in LLVM IR. A graph may hold the node either way.

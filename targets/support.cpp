@@ -2,6 +2,7 @@
 
 #include "dag/op_traits.h"
 #include "dag/signature.h"
+#include "targets/operand_forms.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -34,36 +35,15 @@ bool hasWidths(const TargetSpec &target, bool isStore, Type value, const MemAcce
 
 /// Whether the operands are of a form that the operation may take on the type `subject`.
 bool hasForm(const TargetSpec &target, const Operation &operation, Type subject) {
-  const auto allows = [&](size_t form) { return target.features(subject)[form]; };
-  const uint32_t bits = Type::fromRaw(operation.immediate).bits();
-  switch (operation.op) {
-  case Op::InsertVectorElt:
-  case Op::ExtractVectorElt:
-    return operation.lastIsConstant || subject.isScalable() || allows(feature::VariableLane);
-  case Op::Rotl:
-  case Op::Rotr:
-  case Op::Fshl:
-  case Op::Fshr:
-    return operation.lastIsConstant || allows(feature::VariableRotate);
-  case Op::VectorSpliceLeft:
-  case Op::VectorSpliceRight:
-    return operation.lastIsConstant || allows(feature::VariableSplice);
-  case Op::SignExtendInReg:
-    return bits == 8 || bits == 16 || bits == 32 || allows(feature::OddInReg);
-  case Op::FpToSIntSat:
-  case Op::FpToUIntSat:
-    return bits == subject.bits() || allows(feature::NarrowSaturation);
-  case Op::FCopySign:
-    return operation.last == subject || allows(feature::MixedCopySign);
-  default:
-    return traits(operation.op).shape != Shape::Cast ||
-           hasConversionWidths(target, operation.result, operation.operand);
-  }
+  if (const OperandForm *form = operandFormOf(operation.op))
+    return !form->isTaken(operation, subject) || target.features(subject)[form->feature];
+  return traits(operation.op).shape != Shape::Cast ||
+         hasConversionWidths(target, operation.result, operation.operand);
 }
 
 /// Whether a value is a constant, or the same one in every lane. Lanes that no scalar register
 /// holds are spelled in parts.
-bool isConstant(const Graph &graph, Value value) {
+bool isUniformConstant(const Graph &graph, Value value) {
   const bool isCast = graph[value].op == Op::Bitcast;
   const Value lanes = isCast ? graph.operands(value)[0] : value;
   const Op op = graph[lanes].op;
@@ -179,7 +159,8 @@ bool supportsHere(const TargetSpec &target, const Graph &graph, Value node) {
       graph.operands(node).drop_back(has(modifiers, Flags::Vp) ? 2 : 0);
   if (!operands.empty()) {
     operation.last = graph.type(operands.back());
-    operation.lastIsConstant = isConstant(graph, operands.back());
+    operation.lastIsConstant =
+        operandFormOf(record.op) && isUniformConstant(graph, operands.back());
   }
   return supports(target, operation);
 }

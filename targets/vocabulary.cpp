@@ -2,6 +2,7 @@
 
 #include "dag/op_traits.h"
 #include "targets/feature_names.h"
+#include "targets/operand_forms.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -56,29 +57,14 @@ bool comparesIntegers(Cond cond) {
 
 /// The operations that a form qualifies.
 llvm::SmallVector<Op, 4> subjectsOf(size_t form) {
-  switch (form) {
-  case feature::CompressedAccess:
-  case feature::MaskedResize:
-    return {Op::MaskedLoad, Op::MaskedStore, Op::VpLoad, Op::VpStore};
-  case feature::IndexedAccess:
+  if (form == feature::IndexedAccess)
     return {Op::Load};
-  case feature::VariableLane:
-    return {Op::ExtractVectorElt};
-  case feature::VariableRotate:
-    return {Op::Rotl, Op::Rotr, Op::Fshl, Op::Fshr};
-  case feature::VariableSplice:
-    return {Op::VectorSpliceLeft, Op::VectorSpliceRight};
-  case feature::OddInReg:
-    return {Op::SignExtendInReg};
-  case feature::NarrowSaturation:
-    return {Op::FpToSIntSat, Op::FpToUIntSat};
-  case feature::MixedCopySign:
-    return {Op::FCopySign};
-  case feature::MixedConversion:
-    return {Op::SIntToFp, Op::UIntToFp, Op::FpToSInt, Op::FpToUInt};
-  default:
-    return {Op::VectorShuffle};
-  }
+  // Compressed accesses are masked ones, like those that resize.
+  const size_t row = form == feature::CompressedAccess ? feature::MaskedResize : form;
+  llvm::SmallVector<Op, 4> ops(llvm::ArrayRef<Op>(
+      llvm::find_if(OperandForms, [&](const OperandForm &x) { return x.feature == row; })->ops));
+  llvm::erase_if(ops, [](Op op) { return op == Op::Result; });
+  return ops;
 }
 
 class Lister {

@@ -126,7 +126,7 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
   LanePair results{isPair(operation.type) ? fromQuad(machine, first) : first,
                    isPair(operation.second) ? fromQuad(machine, second) : second};
   // A minimum or a maximum keeps even a tail that the sum has no room for.
-  if (operation.op >= Op::FMinNum && operation.op <= Op::FMaximumNum)
+  if (isFloatExtremum(operation.op))
     for (size_t i = 0; i < in.size(); ++i)
       results.first = ite(first.known() && first.bits == quads[i].bits && !tailOf(*in[i]).isZero(),
                           *in[i], results.first);

@@ -1,8 +1,9 @@
-// Cuts a function's text into blocks, and settles how each name gets from the block that defines it
-// to those that use it: as a shared value, or as a parameter of every block on the way. Phis become
-// parameters too.
+// Cuts a function's text into blocks, and settles how each name gets to the blocks that use it. A
+// name with one definition is a shared value. Phis, and names that several blocks define, are
+// parameters.
 #include "dag/text/function_body.h"
 
+#include "dag/flow.h"
 #include "dag/text/attributes.h"
 #include "dag/text/params.h"
 
@@ -59,7 +60,8 @@ public:
            forEachBlock([&](uint32_t block) {
              return graphs.readBlock(blocks[block].lines, scope, block,
                                      function.blocks[block].graph);
-           });
+           }) &&
+           checkDominance();
   }
 
 private:
@@ -249,9 +251,8 @@ private:
       const auto home = homes.find(use.name);
       if (home == homes.end())
         return true;
-      return context.sharesValues && home->second != NoBlock
-                 ? share(block, use, home->second, use.name)
-                 : passAlong(block, use);
+      return home->second != NoBlock ? share(block, use, home->second, use.name)
+                                     : passAlong(block, use);
     });
   }
 
@@ -260,7 +261,23 @@ private:
            context.fail(use.text, "a chain or glue cannot leave its block");
   }
 
-  /// Lets a use read a value that `home` shares. The verifier sees to it that `home` dominates.
+  bool failUndefined(const Use &use) {
+    return context.fail(use.text, quoted(use.name.first) + " is not defined on every path to here");
+  }
+
+  bool checkDominance() {
+    if (sharedPositions.empty())
+      return true;
+    const Flow flow(function);
+    return forEachBlock([&](uint32_t block) {
+      return llvm::all_of(blocks[block].uses, [&](const Use &use) {
+        const std::optional<SharedRef> source = scope.bindings.lookup({block, use.name}).shared;
+        return !source || flow.dominates(source->block, block) || failUndefined(use);
+      });
+    });
+  }
+
+  /// Lets a use read a value that `home` shares.
   bool share(uint32_t block, const Use &use, uint32_t home, ValueName name) {
     const Type type = scope.bindings.lookup({home, name}).type;
     if (!type)
@@ -280,8 +297,7 @@ private:
     Type type;
     for (size_t i = 0; i < path.size(); ++i) {
       if (path[i] == 0)
-        return context.fail(use.text,
-                            quoted(use.name.first) + " is not defined on every path to here");
+        return failUndefined(use);
       for (const uint32_t from : blocks[path[i]].predecessors) {
         scope.moreArguments[{from, path[i]}].push_back(use.text);
         const auto [entry, isNew] = scope.bindings.try_emplace({from, use.name});
@@ -291,7 +307,7 @@ private:
           type = entry->second.type;
         if (++passed > context.limits.nodes / 4)
           return context.fail(use.text, "the values passed between blocks exceed the node limit",
-                              "let blocks share values (--share-values), or raise the limit");
+                              "define the name only once, or raise the limit");
       }
     }
     if (!type)

@@ -25,8 +25,8 @@ public:
   Names() {
     for (size_t i = 0; i < OpCount; ++i) {
       const auto op = static_cast<Op>(i);
-      if (op == Op::Result || op == Op::Symbol || op == Op::Param || op == Op::Opaque ||
-          op == Op::Shared)
+      if (op == Op::Result || op == Op::Mark || op == Op::Symbol || op == Op::Param ||
+          op == Op::Opaque || op == Op::Shared)
         continue;
       add(info(op).name, {op, Flags::None, true});
       add(info(op).alias, {op, Flags::None, true});

@@ -4,11 +4,6 @@ option(LANEFIT_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 include(GNUInstallDirs)
 
 set(layers dag targets legalizer)
-file(GLOB capi_sources CONFIGURE_DEPENDS legalizer/capi/*.cpp)
-add_library(lanefit_capi OBJECT ${capi_sources})
-target_link_libraries(lanefit_capi PRIVATE lanefit_legalizer)
-set_source_files_properties(legalizer/capi/common.cpp PROPERTIES
-  COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
 
 # lanefit::lanefit is static, and has both APIs. lanefit::c is shared, and has the C API.
 add_library(lanefit STATIC)

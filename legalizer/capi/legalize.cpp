@@ -20,15 +20,22 @@ struct LanefitLegalizer {
 
 namespace {
 
-Options optionsOf(const LanefitOptions &given) {
-  const auto orDefault = [](uint32_t limit, uint32_t usual) { return limit != 0 ? limit : usual; };
-  const Limits usual;
-  return {.limits = {.lanes = orDefault(given.maxLanes, usual.lanes),
-                     .integerBits = orDefault(given.maxIntegerBits, usual.integerBits),
-                     .nodes = orDefault(given.maxNodes, usual.nodes)},
-          .foldSplatCasts = !given.keepSplatCasts,
-          .narrowFloats = !given.keepWideFloats,
-          .narrowShufflePhis = !given.keepShufflePhis};
+void setOption(Options &options, bool &traces, LanefitOption option, uint32_t value) {
+  const auto orDefault = [&](uint32_t usual) { return value != 0 ? value : usual; };
+  // clang-format off
+  switch (option) {
+  case LanefitOptionShareValues:     options.shareValues = value != 0; break;
+  case LanefitOptionUnrollLimit:     options.unrollLimit = value; break;
+  case LanefitOptionVScale:          options.vscale = value; break;
+  case LanefitOptionMaxLanes:        options.limits.lanes = orDefault(Limits().lanes); break;
+  case LanefitOptionMaxIntegerBits:  options.limits.integerBits = orDefault(Limits().integerBits); break;
+  case LanefitOptionMaxNodes:        options.limits.nodes = orDefault(Limits().nodes); break;
+  case LanefitOptionKeepSplatCasts:  options.foldSplatCasts = value == 0; break;
+  case LanefitOptionKeepWideFloats:  options.narrowFloats = value == 0; break;
+  case LanefitOptionKeepShufflePhis: options.narrowShufflePhis = value == 0; break;
+  case LanefitOptionTrace:           traces = value != 0; break;
+  }
+  // clang-format on
 }
 
 /// Lists of parts in the form that C reads, and the memory behind them.
@@ -113,8 +120,18 @@ LanefitError *lanefitLegalizerCreate(const LanefitTarget *target, const LanefitO
   return create(legalizer, [&] {
     const LanefitOptions given = options ? *options : LanefitOptions{};
     const Target &machine = required(target).target;
-    return LanefitLegalizer{machine, Legalizer(machine, optionsOf(given)), given.trace,
-                            optionsOf(given)};
+    Options chosen;
+    bool traces = false;
+    for (const auto &[option, value] : std::initializer_list<std::pair<LanefitOption, uint32_t>>{
+             {LanefitOptionMaxLanes, given.maxLanes},
+             {LanefitOptionMaxIntegerBits, given.maxIntegerBits},
+             {LanefitOptionMaxNodes, given.maxNodes},
+             {LanefitOptionKeepSplatCasts, given.keepSplatCasts},
+             {LanefitOptionKeepWideFloats, given.keepWideFloats},
+             {LanefitOptionKeepShufflePhis, given.keepShufflePhis},
+             {LanefitOptionTrace, given.trace}})
+      setOption(chosen, traces, option, value);
+    return LanefitLegalizer{machine, Legalizer(machine, chosen), traces, chosen};
   });
 }
 
@@ -134,17 +151,7 @@ LanefitError *lanefitLegalizerSetOption(LanefitLegalizer *legalizer, uint32_t op
                                         uint32_t value) {
   return attempt([&] {
     Options &options = required(legalizer).options;
-    switch (enumerator(option, LanefitOptionVScale)) {
-    case LanefitOptionShareValues:
-      options.shareValues = value != 0;
-      break;
-    case LanefitOptionUnrollLimit:
-      options.unrollLimit = value;
-      break;
-    case LanefitOptionVScale:
-      options.vscale = value;
-      break;
-    }
+    setOption(options, legalizer->traces, enumerator(option, LanefitOptionTrace), value);
     legalizer->legalizer = Legalizer(legalizer->target, options);
     for (const auto &[name, key, hook] : legalizer->hooks)
       legalizer->legalizer.addHook(name, key, hook);

@@ -83,8 +83,8 @@ std::optional<Input> Input::read(const std::string &path, Invocation &call) {
   if (const std::optional<std::string> recoded = recodeText(input.buffer->getBuffer()))
     input.buffer = llvm::MemoryBuffer::getMemBufferCopy(*recoded);
   const Options &options = call.settings.legalize;
-  llvm::Expected<Document> document = readDocument(input.buffer->getBuffer(), call.target().model(),
-                                                   options.limits, options.shareValues);
+  llvm::Expected<Document> document =
+      readDocument(input.buffer->getBuffer(), call.target().model(), options.limits);
   if (!document) {
     input.print(console.err, "error", toDiagnostic(document.takeError()));
     return std::nullopt;

@@ -1,12 +1,7 @@
-#include "legalizer/combine/known_vscale.h"
-
-#include "dag/graph_writer.h"
-#include "dag/op_info.h"
-
-#include "llvm/ADT/STLExtras.h"
-
+// Turning scalable types into fixed ones, for a vscale that is known.
 #include "dag/control.h"
-#include <cassert>
+#include "legalizer/combine/passes.h"
+
 #include <cstdlib>
 #include <utility>
 
@@ -25,16 +20,27 @@ public:
     }
   }
 
-  Graph scaled(const Graph &from) {
-    Graph to;
-    GraphWriter out(to);
-    for (Value node = 0; node < from.size(); node = from.next(node)) {
-      [[maybe_unused]] const Value copy = append(out, from, node);
-      assert(copy == node);
-    }
-    out.setRoots(from.roots());
-    out.setAnnotations(GraphWriter::annotations(from));
-    return to;
+  /// What replaces the node that is being visited.
+  Match scaled(Rewriter &out) {
+    const Graph &from = out.from;
+    const Value node = out.current();
+    llvm::SmallVector<Type, 4> types = resultTypes(from, node);
+    for (Type &type : types)
+      type = fixed(type);
+    if (from[node].op == Op::VScale)
+      return out.constant(llvm::APInt(64, from.immediate(node)).sextOrTrunc(types[0].bits()) *
+                          vscale);
+    if (!isOutOfRange(from, node))
+      return out.remake(types, payloadOf(from, node));
+    if (from[node].op != Op::ExtractSubvector)
+      return out.add(Op::Poison, types);
+    // The lanes that do exist keep their values.
+    const Match whole = out[node][0];
+    llvm::SmallVector<int32_t, 16> mask(types[0].lanes(), -1);
+    const uint64_t first = from.immediate(node);
+    for (uint64_t lane = first; lane < whole.type().lanes(); ++lane)
+      mask[lane - first] = static_cast<int32_t>(lane);
+    return out.add(Op::VectorShuffle, types, {whole, whole}, packMask(mask));
   }
 
   /// A type that has no fixed counterpart, if one was met.
@@ -116,51 +122,29 @@ private:
     return words;
   }
 
-  Value append(GraphWriter &out, const Graph &from, Value node) {
-    const Node &record = from[node];
-    llvm::SmallVector<Type, 3> types;
-    for (Value result = node; result < from.next(node); ++result)
-      types.push_back(fixed(from.type(result)));
-    if (record.op == Op::VScale) {
-      const llvm::APInt factor =
-          llvm::APInt(64, from.immediate(node)).sextOrTrunc(record.type.bits());
-      return out.append({Op::Constant, types, {}, packConstant(factor * vscale)}, record.origin);
-    }
-    if (record.op == Op::ExtractSubvector && isOutOfRange(from, node)) {
-      // The lanes that do exist keep their values.
-      const Value whole = from.operands(node)[0];
-      llvm::SmallVector<int32_t, 16> mask(record.type.lanes(), -1);
-      const uint64_t first = from.immediate(node);
-      for (uint64_t lane = first; lane < fixed(from.type(whole)).lanes(); ++lane)
-        mask[lane - first] = static_cast<int32_t>(lane);
-      return out.append({Op::VectorShuffle, types, {whole, whole}, packMask(mask)}, record.origin);
-    }
-    if (isOutOfRange(from, node))
-      return out.append({Op::Poison, types}, record.origin);
-    return out.append({record.op, types, from.operands(node), payloadOf(from, node), record.flags},
-                      record.origin);
-  }
-
   uint32_t vscale;
 };
 
 } // namespace
 
-llvm::Expected<Function> withKnownVScale(const Function &function, uint32_t vscale) {
-  assert(vscale != 0);
+llvm::Error fixVScale(Draft &draft, uint32_t vscale) {
+  if (vscale == 0)
+    return llvm::Error::success();
   Scaler scaler(vscale);
-  Function fixed = function;
-  scaler.scale(fixed.params);
-  scaler.scale(fixed.results);
-  for (Block &block : fixed.blocks) {
-    scaler.scale(block.params);
-    block.graph = scaler.scaled(block.graph);
+  Function &function = draft.edit();
+  scaler.scale(function.params);
+  scaler.scale(function.results);
+  for (uint32_t block = 0; block < draft.blockCount(); ++block) {
+    scaler.scale(function.blocks[block].params);
+    Rewriter out(draft.graph(block));
+    out.run([&](Value) { out.replace(scaler.scaled(out)); });
+    draft.commit(block, out);
   }
   if (scaler.tooLong)
     return llvm::make_error<Diagnostic>(
         "at a vscale of " + std::to_string(vscale) + ", " + scaler.tooLong.str() +
         " has more lanes than the limit of " + std::to_string(Type::MaxCount));
-  return fixed;
+  return llvm::Error::success();
 }
 
 } // namespace lanefit

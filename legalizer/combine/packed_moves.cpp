@@ -1,289 +1,222 @@
 // Unpacking a `v96i1` into registers and packing it again takes many nodes for each register, and
-// is needless if its lanes only move. Each such vector gets a *twin*, the integer of its bits. A
-// store, a bitcast to a scalar or an extracted lane then takes the twin, and the vector dies.
-#include "legalizer/combine/packed_moves.h"
+// is needless if its lanes only move. So each such vector is also computed as the integer of its
+// bits. A store, a bitcast to a scalar or an extracted lane takes that integer, and the vector
+// dies.
+#include "legalizer/combine/passes.h"
 
-#include "dag/op_traits.h"
-#include "legalizer/combine/rewrites.h"
-
-#include "llvm/ADT/STLExtras.h"
-
-namespace lanefit::combine {
+namespace lanefit {
+namespace combine {
 namespace {
 
 using llvm::APInt;
 
-/// Each move of a twin works on all of it, so a much longer vector is better left in chunks.
+/// Each move works on the whole integer, so a much longer vector is better left in chunks.
 constexpr uint64_t MostBits = 4096;
 
-Type twinType(Type vector) { return Type::integer(static_cast<uint32_t>(vector.totalBits())); }
+Type bitsType(Type vector) { return Type::integer(static_cast<uint32_t>(vector.totalBits())); }
 
-bool isOrdinary(const MemAccess &access, Type type) {
-  return access.type == type && access.indexing == Indexing::None &&
-         access.ordering == Ordering::None;
-}
-
-/// What is known of a value, and then what is asked of it.
-struct Plan {
-  bool canBeBits = false;
-  bool isWanted = false;
-  bool isCut = false; ///< Poison in some of its lanes must leave the others as they are.
-};
-
-class Rewriter {
-public:
-  Rewriter(const Graph &from, const TargetSpec &target)
-      : from(from), target(target), plans(from.size()) {}
-
-  /// Gives whether anything is to be done.
-  bool plan();
-  Graph run(llvm::SmallVectorImpl<Value> &renumbered);
-
-private:
-  bool canBeBits(Value node) const;
-  Value sinkOperand(Value node) const;
-
-  Value load(Value node, llvm::ArrayRef<Value> renumbered);
-  Value twin(Replacer &out, Value node, llvm::ArrayRef<Value> renumbered);
-  Value sink(Replacer &out, Value node, llvm::ArrayRef<Value> renumbered);
-
-  uint32_t position(Type whole, uint64_t first, uint32_t lanes) const;
-  Value resize(Replacer &out, Value x, Type type) const;
-  Value extract(Replacer &out, Value vector, uint64_t first, uint32_t lanes, Type type) const;
-  Value place(Replacer &out, Value node, Value part, uint64_t first) const;
-  Value guarded(Replacer &out, Value node, Value operand) const;
-  APInt constantBits(Type type, const ConstantLanes &constants) const;
-
-  const Graph &from;
-  const TargetSpec &target;
-  std::vector<Plan> plans;
-  std::vector<Value> twins;
-  Graph to;
-};
-
-Value constant(Replacer &out, const APInt &bits) {
-  return out.add(Op::Constant, Type::integer(bits.getBitWidth()), {}, packConstant(bits));
-}
-
-// Mask registers are loaded, stored and cut as they are.
+/// Whether a vector's lanes share bytes. Mask registers are loaded, stored and cut as they are.
 bool isCandidate(Type type, const TargetSpec &target) {
-  if (type.totalBits() > MostBits || target.isLegal(type))
+  if (!type.isVector() || type.bits() % 8 == 0 || type.isScalable() ||
+      type.totalBits() > MostBits || target.isLegal(type))
     return false;
   const Type part = target.layout(type).part;
   return !part.isVector() || !part.isBool();
 }
 
-bool Rewriter::canBeBits(Value node) const {
-  const Type type = from.type(node);
-  if (!isPacked(type) || has(from[node].flags, Modifiers))
-    return false;
-  const llvm::ArrayRef<Value> operands = from.operands(node);
-  const auto allCan = [&] {
-    return llvm::all_of(operands, [&](Value x) { return plans[x].canBeBits; });
+class PackedMoves : public Rewriter {
+public:
+  PackedMoves(const Graph &from, const TargetSpec &target)
+      : Rewriter(from), target(target), plans(from.size()) {
+    if (plan())
+      run([&](Value node) { visit({from, node}); });
+  }
+
+private:
+  /// What is known of a value, and then what is asked of it.
+  struct Plan {
+    bool canBeBits = false;
+    bool isWanted = false;
+    bool isCut = false; ///< Poison in some of its lanes must leave the others as they are.
+    Match bits;
   };
-  switch (from[node].op) {
-  case Op::Load:
-    return isOrdinary(from.access(node), type);
-  case Op::Undef:
-  case Op::Poison:
-    return true;
-  case Op::BuildVector:
-  case Op::SplatVector:
-    return constantsOf(from, node).has_value();
-  case Op::Bitcast:
-    return from.type(operands[0]) == twinType(type) || allCan();
-  case Op::ExtractSubvector:
-  case Op::InsertSubvector:
-  case Op::ConcatVectors:
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
-  case Op::Freeze:
-    return allCan();
-  default:
-    return false;
+
+  // All of these take nodes of the old graph.
+
+  Match bitsOf(Match vector) const { return plans[vector.id()].bits; }
+
+  bool canBeBits(Match node) const {
+    const auto allCan = [&] {
+      return llvm::all_of(node.operands(), [&](Match x) { return plans[x.id()].canBeBits; });
+    };
+    if (node.is(Op::Load))
+      return isOrdinary(node.access(), node.type());
+    if (node.is(Op::Undef, Op::Poison) || isConstant(from, node.id()) ||
+        node.as(Op::Bitcast)[0].type() == bitsType(node.type()))
+      return true;
+    return node.is(Op::Bitcast, Op::ExtractSubvector, Op::InsertSubvector, Op::ConcatVectors,
+                   Op::And, Op::Or, Op::Xor, Op::Freeze) &&
+           allCan();
   }
-}
 
-/// The vector that a node would rather have as bits; `NoValue` if there is none.
-Value Rewriter::sinkOperand(Value node) const {
-  const Op op = from[node].op;
-  if (op != Op::Store && op != Op::Bitcast && op != Op::ExtractVectorElt)
-    return NoValue;
-  const llvm::ArrayRef<Value> operands = from.operands(node);
-  const Value vector = operands[op == Op::Store ? 1 : 0];
-  if (!plans[vector].canBeBits)
-    return NoValue;
-  const Type type = from.type(vector);
-  if (op == Op::ExtractVectorElt)
-    return from[operands[1]].op == Op::Constant && from.constant(operands[1]).ult(type.lanes())
-               ? vector
-               : NoValue;
-  const bool fits =
-      op == Op::Store ? isOrdinary(from.access(node), type) : from.type(node) == twinType(type);
-  return fits ? vector : NoValue;
-}
+  /// The vector that a node would rather have as bits, if there is one.
+  Match sinkOperand(Match node) const {
+    const Match vector =
+        node.is(Op::Store) ? node[1] : node.as(Op::Bitcast, Op::ExtractVectorElt)[0];
+    if (!vector || !plans[vector.id()].canBeBits)
+      return {};
+    if (node.is(Op::ExtractVectorElt))
+      return node[1].constant().value_or(APInt::getMaxValue(32)).ult(vector.type().lanes())
+                 ? vector
+                 : Match();
+    const bool fits = node.is(Op::Store) ? isOrdinary(node.access(), vector.type())
+                                         : node.type() == bitsType(vector.type());
+    return fits ? vector : Match();
+  }
 
-bool Rewriter::plan() {
-  for (Value node = 0; node < from.size(); node = from.next(node))
-    plans[node].canBeBits = canBeBits(node) && isCandidate(from.type(node), target);
-  bool hasSink = false;
-  for (Value node = from.size(); node-- > 0;) {
-    const Op op = from[node].op;
-    const bool cuts = plans[node].isCut || op == Op::ExtractSubvector ||
-                      op == Op::ExtractVectorElt || op == Op::InsertSubvector || op == Op::Freeze;
-    const bool isSink = sinkOperand(node) != NoValue;
-    hasSink = hasSink || isSink;
-    if (!isSink && !plans[node].isWanted)
-      continue;
-    for (const Value operand : from.operands(node)) {
-      plans[operand].isWanted = plans[operand].canBeBits;
-      plans[operand].isCut = plans[operand].isCut || cuts;
+  /// Gives whether anything is to be done.
+  bool plan() {
+    for (Value node = 0; node < from.size(); node = from.next(node))
+      plans[node].canBeBits = isCandidate(from.type(node), target) && canBeBits({from, node});
+    bool hasSink = false;
+    for (Value value = from.size(); value-- > 0;) {
+      const Match node(from, value);
+      if (!plans[value].isWanted && !sinkOperand(node))
+        continue;
+      hasSink = true;
+      const bool cuts = plans[value].isCut || node.is(Op::ExtractSubvector, Op::ExtractVectorElt,
+                                                      Op::InsertSubvector, Op::Freeze);
+      for (const Value operand : from.operands(value)) {
+        plans[operand].isWanted = plans[operand].canBeBits;
+        plans[operand].isCut = plans[operand].isCut || cuts;
+      }
+    }
+    return hasSink;
+  }
+
+  /// The bits below some lanes in the integer. The first lane is the highest on a big-endian
+  /// target.
+  uint32_t position(Type whole, uint64_t first, uint32_t lanes) const {
+    const uint64_t below = target.model.bigEndian ? whole.lanes() - first - lanes : first;
+    return static_cast<uint32_t>(below) * whole.bits();
+  }
+
+  Match resize(Match x, Type type) {
+    return x.type() == type
+               ? x
+               : add(x.type().bits() < type.bits() ? Op::ZeroExtend : Op::Truncate, type, x);
+  }
+
+  Match shift(Op op, Match x, uint32_t amount) {
+    return amount == 0 ? x : add(op, x.type(), {x, constant(APInt(x.type().bits(), amount))});
+  }
+
+  Match extract(Match vector, uint64_t first, uint32_t lanes, Type type) {
+    return resize(shift(Op::Srl, bitsOf(vector), position(vector.type(), first, lanes)), type);
+  }
+
+  /// The bits of `part` at lane `first` of `node`, with zeros around them. An integer is poison as
+  /// a whole, which is right only if it is then used as a whole.
+  Match place(Match node, Match part, uint64_t first) {
+    Match bits = bitsOf(part);
+    if (plans[node.id()].isCut)
+      bits = add(Op::Freeze, bits.type(), bits);
+    return shift(Op::Shl, resize(bits, bitsType(node.type())),
+                 position(node.type(), first, part.type().lanes()));
+  }
+
+  Match constantBits(Match node) {
+    const Type type = node.type();
+    APInt bits(bitsType(type).bits(), 0);
+    if (const std::optional<ConstantLanes> known = node.constants())
+      for (uint32_t i = 0; i < type.lanes(); ++i)
+        if (const std::optional<APInt> &lane = known->lanes[known->lanes.size() == 1 ? 0 : i])
+          bits.insertBits(*lane, position(type, i, 1));
+    return constant(bits);
+  }
+
+  Match makeBits(Match node) {
+    const Type type = bitsType(node.type());
+    const uint64_t first = from.immediate(node.id());
+    switch (node.op()) {
+    case Op::Load: {
+      MemAccess access = node.access();
+      access.type = type;
+      const Match bits = remake({type, Type::chain()}, pack(access));
+      replace(node.id(), add(Op::Bitcast, node.type(), bits));
+      replace(node.id() + 1, result(bits, 1));
+      return bits;
+    }
+    case Op::Bitcast:
+      return plans[node[0].id()].canBeBits ? bitsOf(node[0]) : (*this)[node[0].id()];
+    case Op::ExtractSubvector:
+      return extract(node[0], first, node.type().lanes(), type);
+    case Op::InsertSubvector: {
+      const uint32_t below = position(node.type(), first, node[1].type().lanes());
+      const APInt hole =
+          APInt::getBitsSet(type.bits(), below, below + bitsType(node[1].type()).bits());
+      // What is replaced may be poison even where the result is not cut.
+      const Match rest =
+          add(Op::And, type, {add(Op::Freeze, type, bitsOf(node[0])), constant(~hole)});
+      return add(Op::Or, type, {rest, place(node, node[1], first)});
+    }
+    case Op::ConcatVectors: {
+      Match bits = place(node, node[0], 0);
+      for (size_t i = 1; i < node.operandCount(); ++i)
+        bits = add(Op::Or, type, {bits, place(node, node[i], i * node[i].type().lanes())});
+      return bits;
+    }
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+      return add(node.op(), type, {bitsOf(node[0]), bitsOf(node[1])});
+    case Op::Freeze:
+      return add(Op::Freeze, type, bitsOf(node[0]));
+    default:
+      return constantBits(node);
     }
   }
-  return hasSink;
-}
 
-/// The bits below some lanes in the twin. The first lane is the highest on a big-endian target.
-uint32_t Rewriter::position(Type whole, uint64_t first, uint32_t lanes) const {
-  const uint64_t below = target.model.bigEndian ? whole.lanes() - first - lanes : first;
-  return static_cast<uint32_t>(below) * whole.bits();
-}
-
-Value Rewriter::resize(Replacer &out, Value x, Type type) const {
-  if (to.type(x) == type)
-    return x;
-  return out.add(to.type(x).bits() < type.bits() ? Op::ZeroExtend : Op::Truncate, type, x);
-}
-
-Value Rewriter::extract(Replacer &out, Value vector, uint64_t first, uint32_t lanes,
-                        Type type) const {
-  const Type whole = twinType(from.type(vector));
-  Value bits = twins[vector];
-  if (const uint32_t below = position(from.type(vector), first, lanes); below != 0)
-    bits = out.add(Op::Srl, whole, {bits, constant(out, APInt(whole.bits(), below))});
-  return resize(out, bits, type);
-}
-
-/// The twin of an operand that `node` merges with others. An integer is poison as a whole, which
-/// is right only if it is then used as a whole.
-Value Rewriter::guarded(Replacer &out, Value node, Value operand) const {
-  const Value bits = twins[operand];
-  return plans[node].isCut ? out.add(Op::Freeze, to.type(bits), bits) : bits;
-}
-
-/// The twin of `part` at lane `first` of `node`, with zeros around it.
-Value Rewriter::place(Replacer &out, Value node, Value part, uint64_t first) const {
-  const Type type = twinType(from.type(node));
-  const Value wide = resize(out, guarded(out, node, part), type);
-  const uint32_t below = position(from.type(node), first, from.type(part).lanes());
-  return below == 0 ? wide
-                    : out.add(Op::Shl, type, {wide, constant(out, APInt(type.bits(), below))});
-}
-
-APInt Rewriter::constantBits(Type type, const ConstantLanes &constants) const {
-  APInt bits(twinType(type).bits(), 0);
-  for (uint32_t i = 0; i < type.lanes(); ++i)
-    if (const std::optional<APInt> &lane = constants.lanes[constants.lanes.size() == 1 ? 0 : i])
-      bits.insertBits(lane->zextOrTrunc(type.bits()), position(type, i, 1));
-  return bits;
-}
-
-Value Rewriter::twin(Replacer &out, Value node, llvm::ArrayRef<Value> renumbered) {
-  const Type vector = from.type(node);
-  const Type type = twinType(vector);
-  const llvm::ArrayRef<Value> operands = from.operands(node);
-  switch (const Op op = from[node].op) {
-  case Op::Bitcast:
-    return plans[operands[0]].canBeBits ? twins[operands[0]] : renumbered[operands[0]];
-  case Op::ExtractSubvector:
-    return extract(out, operands[0], from.immediate(node), vector.lanes(), type);
-  case Op::InsertSubvector: {
-    const Type part = from.type(operands[1]);
-    const uint32_t below = position(vector, from.immediate(node), part.lanes());
-    const APInt hole = APInt::getBitsSet(type.bits(), below, below + twinType(part).bits());
-    // What is replaced may be poison even where the result is not cut.
-    const Value whole = out.add(Op::Freeze, type, twins[operands[0]]);
-    const Value rest = out.add(Op::And, type, {whole, constant(out, ~hole)});
-    return out.add(Op::Or, type, {rest, place(out, node, operands[1], from.immediate(node))});
-  }
-  case Op::ConcatVectors: {
-    Value bits = place(out, node, operands[0], 0);
-    for (size_t i = 1; i < operands.size(); ++i)
-      bits = out.add(Op::Or, type,
-                     {bits, place(out, node, operands[i], i * from.type(operands[i]).lanes())});
-    return bits;
-  }
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
-    return out.add(op, type, {twins[operands[0]], twins[operands[1]]});
-  case Op::Freeze:
-    return out.add(op, type, twins[operands[0]]);
-  default:
-    const std::optional<ConstantLanes> constants = constantsOf(from, node);
-    return constant(out, constants ? constantBits(vector, *constants) : APInt(type.bits(), 0));
-  }
-}
-
-Value Rewriter::sink(Replacer &out, Value node, llvm::ArrayRef<Value> renumbered) {
-  const Value vector = sinkOperand(node);
-  const llvm::ArrayRef<Value> operands = from.operands(node);
-  if (from[node].op == Op::Bitcast)
-    return twins[vector];
-  if (from[node].op == Op::ExtractVectorElt)
-    return extract(out, vector, from.immediate(operands[1]), 1, from.type(node));
-  MemAccess access = from.access(node);
-  access.type = twinType(access.type);
-  return out.add(Op::Store, Type::chain(),
-                 {renumbered[operands[0]], twins[vector], renumbered[operands[2]]}, pack(access));
-}
-
-Value Rewriter::load(Value node, llvm::ArrayRef<Value> renumbered) {
-  MemAccess access = from.access(node);
-  access.type = twinType(access.type);
-  const llvm::ArrayRef<Value> operands = from.operands(node);
-  return GraphWriter(to).append({Op::Load,
-                                 {access.type, Type::chain()},
-                                 {renumbered[operands[0]], renumbered[operands[1]]},
-                                 pack(access),
-                                 from[node].flags},
-                                from[node].origin);
-}
-
-Graph Rewriter::run(llvm::SmallVectorImpl<Value> &renumbered) {
-  renumbered.resize(from.size());
-  twins.assign(from.size(), NoValue);
-  for (Value node = 0; node < from.size(); node = from.next(node)) {
-    Replacer out(to, copyNode(from, node, to, renumbered));
-    if (sinkOperand(node) != NoValue) {
-      renumbered[node] = sink(out, node, renumbered);
-    } else if (plans[node].isWanted && from[node].op == Op::Load) {
-      twins[node] = load(node, renumbered);
-      renumbered[node] = out.add(Op::Bitcast, from.type(node), twins[node]);
-      renumbered[node + 1] = twins[node] + 1;
-    } else if (plans[node].isWanted) {
-      twins[node] = twin(out, node, renumbered);
+  void visit(Match node) {
+    const Match vector = sinkOperand(node);
+    if (!vector) {
+      if (plans[node.id()].isWanted)
+        plans[node.id()].bits = makeBits(node);
+    } else if (node.is(Op::Store)) {
+      MemAccess access = node.access();
+      access.type = bitsType(access.type);
+      const Match copy = (*this)[node.id()];
+      replace(add(Op::Store, Type::chain(), {copy[0], bitsOf(vector), copy[2]}, pack(access)));
+    } else {
+      replace(node.is(Op::Bitcast) ? bitsOf(vector)
+                                   : extract(vector, from.immediate(node[1].id()), 1, node.type()));
     }
   }
-  sweep(from, to, renumbered);
-  return std::move(to);
+
+  const TargetSpec &target;
+  std::vector<Plan> plans;
+};
+
+/// Whether some vector could be the first to stay an integer.
+bool hasPackedSource(const Graph &graph, const TargetSpec &target) {
+  for (Value value = 0; value < graph.size(); ++value)
+    if (const Node &node = graph[value];
+        node.type.bits() % 8 != 0 &&
+        (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
+        isCandidate(node.type, target))
+      return true;
+  return false;
 }
 
 } // namespace
+} // namespace combine
 
-bool mayStartPackedBits(const Node &node, const TargetSpec &target) {
-  const bool isSource =
-      node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform;
-  return isSource && isCandidate(node.type, target);
+void keepPackedBits(Draft &draft, const TargetSpec &target) {
+  for (uint32_t block = 0; block < draft.blockCount(); ++block)
+    if (combine::hasPackedSource(draft.graph(block), target)) {
+      combine::PackedMoves out(draft.graph(block), target);
+      draft.commit(block, out);
+    }
 }
 
-std::optional<Graph> keepPackedBits(const Graph &graph, const TargetSpec &target,
-                                    llvm::SmallVectorImpl<Value> &renumbered) {
-  Rewriter rewriter(graph, target);
-  if (!rewriter.plan())
-    return std::nullopt;
-  return rewriter.run(renumbered);
-}
-
-} // namespace lanefit::combine
+} // namespace lanefit

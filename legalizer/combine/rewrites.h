@@ -1,62 +1,57 @@
-// The rewrites, each as a match that reads a graph and a step that adds the replacement.
+// The rewrites of single nodes. Most are idioms: what front ends write for something that a SIMD
+// machine does in one instruction. They are found in the input, where the vectors are still whole.
 #pragma once
 
-#include "dag/graph_writer.h"
-#include "lanefit/function.h"
-#include "legalizer/emit/narrow_float.h"
+#include "legalizer/combine/passes.h"
 
-#include <optional>
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace lanefit::combine {
 
-/// Adds the nodes that replace one node, whose origin they inherit.
-class Replacer {
-public:
-  Replacer(Graph &graph, Value replaced)
-      : graph(graph), origin(graph[replaced].origin),
-        divergence(graph[replaced].flags & Flags::Divergent) {}
+/// For each block, the values that are known to hold one integer in every lane.
+using UniformValues = std::vector<llvm::BitVector>;
 
-  Value add(Op op, Type type, llvm::ArrayRef<Value> operands = {}, Payload payload = {},
-            Flags flags = Flags::None) {
-    const Flags all = operands.empty() ? flags : flags | divergence;
-    return GraphWriter(graph).append({op, type, operands, payload, all}, origin);
+/// A scalar load as one lane of a vector that is loaded whole.
+struct LaneLoad {
+  Value first; ///< The earliest of the loads that the vector stands for.
+  Type window;
+  uint32_t lane;
+};
+
+/// A block that is being rewritten. What is known about it is worked out when first asked for.
+struct Site : Rewriter {
+  Site(const Draft &draft, uint32_t block, TypeTable &types, UniformValues &uniform)
+      : Rewriter(draft.graph(block)), draft(draft), block(block), types(types), uniform(uniform) {}
+
+  /// Whether the target has `op` on some vector with the element of `type`.
+  bool hasOnElement(Op op, Type type) const {
+    return llvm::any_of(types.vectorsLike(type), [&](Type x) { return types.target.has(op, x); });
+  }
+  /// The user of a value of `from` that has just one use; else nothing.
+  Match onlyUser(Value value) {
+    if (onlyUsers.empty())
+      onlyUsers = findOnlyUsers(from);
+    return onlyUsers[value] == NoValue ? Match() : Match(from, onlyUsers[value]);
   }
 
-  Graph &graph;
-
-private:
-  Value origin;
-  Flags divergence;
+  const Draft &draft;
+  const uint32_t block;
+  TypeTable &types;
+  UniformValues &uniform;
+  std::optional<llvm::DenseMap<Value, LaneLoad>> laneLoads;
+  std::vector<Value> onlyUsers;
 };
 
-// combine.cpp
+/// Gives what replaces the first result of a node, or nothing if the node ends no such pattern.
+using Rewrite = Match(Site &out, Match node);
 
-/// Appends a node of `from` with its operands renumbered, and enters its results in `renumbered`.
-Value copyNode(const Graph &from, Value node, Graph &to, llvm::SmallVectorImpl<Value> &renumbered);
-/// Finishes a rewritten copy of `from`. Unused nodes are dropped, and so never legalized.
-void sweep(const Graph &from, Graph &draft, llvm::SmallVectorImpl<Value> &renumbered);
+Rewrite clampThenTruncate, average, undoExtension, distance, chosenDistance, chosenFloat, maskTest,
+    signedConversion, splatShuffle;                         // idioms.cpp
+Rewrite wideningProduct, highHalf, neighbourSums, totalSum; // widening.cpp
+Rewrite loadInWindow, extendingLoad, shuffleExtracted;      // lane_loads.cpp
+Rewrite uniformAmount;                                      // uniform.cpp
 
-// constants.cpp
-
-Value emit(Replacer &out, Type type, const ConstantLanes &constants);
-Value emit(Replacer &out, Type type, const NarrowArithmetic &arithmetic);
-
-// shuffle_phi.cpp
-
-/// A node that narrowing a phi replaces: a shuffle before the phi, or the parameter that it is.
-struct PhiEdit {
-  Value node;
-  Type narrow;
-  /// For a shuffle, the operand that it reads; for a parameter, its position.
-  uint32_t source;
-  /// What to shuffle the narrow value by; empty to leave it as it is.
-  llvm::SmallVector<int32_t, 8> mask;
-};
-
-/// The edits for each block, by node; none at all if no phi is worth narrowing.
-std::vector<std::vector<PhiEdit>> planShufflePhis(const Function &function,
-                                                  const TargetSpec &target);
-/// Replaces `node`, a copy of the edit's own.
-Value emit(Replacer &out, Value node, const PhiEdit &edit);
+inline bool isExtension(Match x) { return x.is(Op::SignExtend, Op::ZeroExtend); }
 
 } // namespace lanefit::combine

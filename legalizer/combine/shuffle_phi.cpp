@@ -1,13 +1,15 @@
 // Narrowing a phi of two widening shuffles. If one mask is the other plus d, the first shuffle is
 // the second one applied to the short vector rotated by d, so the phi can take the short vectors.
 #include "dag/control.h"
-#include "legalizer/combine/rewrites.h"
+#include "legalizer/combine/passes.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <utility>
 
-namespace lanefit::combine {
+namespace lanefit {
+namespace combine {
 namespace {
 
 using Mask = llvm::SmallVector<int32_t, 8>;
@@ -18,14 +20,16 @@ struct Incoming {
   llvm::ArrayRef<Value> args;
 };
 
-/// A value of a function. For a parameter, `id` is its position.
-struct Definition {
-  uint32_t block;
-  uint32_t id;
-  bool isParam;
-
-  bool operator==(const Definition &) const = default;
+/// A node that narrowing a phi replaces: a shuffle before the phi, or the parameter that it is.
+struct PhiEdit {
+  Type narrow;
+  /// For a shuffle, the operand that it reads; for a parameter, its position.
+  uint32_t source;
+  /// What to shuffle the narrow value by; empty to leave it as it is.
+  Mask mask;
 };
+/// The edits of a block, by node.
+using PhiEdits = llvm::DenseMap<Value, PhiEdit>;
 
 /// A shuffle of one vector into a longer one.
 struct WideningShuffle {
@@ -118,23 +122,16 @@ class PhiPlanner {
 public:
   PhiPlanner(const Function &function, const TargetSpec &target)
       : function(function), target(target), incoming(function.blocks.size()),
-        copyOf(function.blocks.size()), uses(function.blocks.size()), plan(function.blocks.size()) {
-    for (uint32_t block = 0; block < function.blocks.size(); ++block) {
+        onlyUsers(function.blocks.size()), plan(function.blocks.size()) {
+    for (uint32_t block = 0; block < function.blocks.size(); ++block)
       for (const Edge &edge : edgesOf(function.blocks[block]))
         incoming[edge.block].push_back({block, edge.args});
-      for (uint32_t i = 0; i < function.paramsOf(block).size(); ++i)
-        copyOf[block].push_back({block, i, true});
-    }
-    while (resolveCopies()) {
-    }
   }
 
-  std::vector<std::vector<PhiEdit>> run() && {
+  std::vector<PhiEdits> run() && {
     for (uint32_t block = 1; block < function.blocks.size(); ++block)
       if (incoming[block].size() == 2)
         planBlock(block);
-    for (std::vector<PhiEdit> &edits : plan)
-      llvm::sort(edits, [](const PhiEdit &x, const PhiEdit &y) { return x.node < y.node; });
     return std::move(plan);
   }
 
@@ -151,61 +148,18 @@ private:
     return edge.args[position + edge.args.size() - function.blocks[block].params.size()];
   }
 
-  /// Where a value was made, before parameters handed it on.
-  Definition definitionOf(uint32_t block, Value value) {
-    if (graphOf(block)[value].op == Op::Shared) {
-      const SharedRef ref = graphOf(block).sharedRef(value);
-      block = ref.block;
-      value = graphOf(block).shared()[ref.position];
-    }
-    const Graph &graph = graphOf(block);
-    if (graph[value].op != Op::Param)
-      return {block, value, false};
-    const Definition param{block, static_cast<uint32_t>(graph.immediate(value)), true};
-    Definition root = param;
-    while (root.isParam && copyOf[root.block][root.id] != root)
-      root = copyOf[root.block][root.id];
-    for (Definition step = param; step != root;)
-      step = std::exchange(copyOf[step.block][step.id], root);
-    return root;
-  }
-
-  /// A parameter that only ever gets one value, or itself, is a copy of that value.
-  bool resolveCopies() {
-    bool hasChanged = false;
-    for (uint32_t block = 1; block < function.blocks.size(); ++block) {
-      for (uint32_t i = 0; i < copyOf[block].size(); ++i) {
-        const Definition self{block, i, true};
-        if (copyOf[block][i] != self || !isPhi(block, i))
-          continue;
-        Definition only = self;
-        const bool isCopy = llvm::all_of(incoming[block], [&](const Incoming &edge) {
-          const Definition given = definitionOf(edge.block, argument(edge, block, i));
-          if (only == self)
-            only = given;
-          return given == only || given == self;
-        });
-        if (isCopy && only != self) {
-          copyOf[block][i] = only;
-          hasChanged = true;
-        }
-      }
-    }
-    return hasChanged;
+  /// The block that makes a value, and its position there.
+  std::pair<uint32_t, Value> definitionOf(uint32_t block, Value value) const {
+    if (graphOf(block)[value].op != Op::Shared)
+      return {block, value};
+    const SharedRef ref = graphOf(block).sharedRef(value);
+    return {ref.block, graphOf(ref.block).shared()[ref.position]};
   }
 
   bool hasOneUse(uint32_t block, Value value) {
-    const Graph &graph = graphOf(block);
-    std::vector<uint32_t> &counts = uses[block];
-    if (counts.empty()) {
-      counts.resize(graph.size());
-      for (const Value shared : graph.shared())
-        ++counts[shared];
-      for (Value node = 0; node < graph.size(); node = graph.next(node))
-        for (const Value operand : graph.operands(node))
-          ++counts[operand];
-    }
-    return counts[value] == 1;
+    if (onlyUsers[block].empty())
+      onlyUsers[block] = findOnlyUsers(graphOf(block));
+    return onlyUsers[block][value] != NoValue;
   }
 
   /// The second shuffle only moves, so the first and the long phi are set against the rest.
@@ -239,56 +193,61 @@ private:
     const Type wide = function.blocks[block].params[position].type;
     if (!rotation || !costsNoMore(narrow, wide, first->mask, *rotation))
       return std::nullopt;
-    plan[left.block].push_back({first->node, narrow, first->operand, *rotation});
-    plan[right.block].push_back({second->node, narrow, second->operand, {}});
-    return PhiEdit{NoValue, narrow, position, second->mask};
+    plan[left.block][first->node] = {narrow, first->operand, *rotation};
+    plan[right.block][second->node] = {narrow, second->operand, {}};
+    return PhiEdit{narrow, position, second->mask};
   }
 
   void planBlock(uint32_t block) {
     const Graph &graph = graphOf(block);
-    std::vector<llvm::SmallVector<Value, 1>> leaves(function.blocks[block].params.size());
     for (Value node = 0; node < graph.size(); ++node)
-      if (graph[node].op == Op::Param)
-        leaves[graph.immediate(node)].push_back(node);
-    for (uint32_t position = 0; position < leaves.size(); ++position) {
-      std::optional<PhiEdit> edit = leaves[position].empty() || !isPhi(block, position)
-                                        ? std::nullopt
-                                        : planPhi(block, position);
-      if (!edit)
-        continue;
-      for (const Value leaf : leaves[position]) {
-        edit->node = leaf;
-        plan[block].push_back(*edit);
-      }
-    }
+      if (const auto position = static_cast<uint32_t>(graph.immediate(node));
+          graph[node].op == Op::Param && isPhi(block, position))
+        if (const std::optional<PhiEdit> edit = planPhi(block, position))
+          plan[block][node] = *edit;
   }
 
   const Function &function;
   const TargetSpec &target;
   std::vector<llvm::SmallVector<Incoming, 2>> incoming;
-  std::vector<std::vector<Definition>> copyOf; ///< For each parameter; itself if it is no copy.
-  std::vector<std::vector<uint32_t>> uses;     ///< Counted for a block when first asked for.
-  std::vector<std::vector<PhiEdit>> plan;
+  std::vector<std::vector<Value>> onlyUsers; ///< Found for a block when first asked for.
+  std::vector<PhiEdits> plan;
 };
 
-} // namespace
-
-std::vector<std::vector<PhiEdit>> planShufflePhis(const Function &function,
-                                                  const TargetSpec &target) {
-  if (llvm::none_of(function.blocks, passesWideningShuffle))
-    return {};
-  return PhiPlanner(function, target).run();
-}
-
-Value emit(Replacer &out, Value node, const PhiEdit &edit) {
-  const Value narrow = out.graph[node].op == Op::Param
+Match applyEdit(Rewriter &out, Match node, const PhiEdit &edit) {
+  const Match narrow = node.is(Op::Param)
                            ? out.add(Op::Param, edit.narrow, {}, pack(uint64_t{edit.source}))
-                           : out.graph.operands(node)[edit.source];
+                           : node[edit.source];
   if (edit.mask.empty())
     return narrow;
-  const Value none = out.add(Op::Undef, edit.narrow);
-  return out.add(Op::VectorShuffle, edit.narrow.withLanes(edit.mask.size()), {narrow, none},
-                 packMask(edit.mask));
+  return out.add(Op::VectorShuffle, edit.narrow.withLanes(edit.mask.size()),
+                 {narrow, out.add(Op::Undef, edit.narrow)}, packMask(edit.mask));
 }
 
-} // namespace lanefit::combine
+} // namespace
+} // namespace combine
+
+void narrowShufflePhis(Draft &draft, const TargetSpec &target) {
+  if (llvm::none_of(draft.function().blocks, combine::passesWideningShuffle))
+    return;
+  const std::vector<combine::PhiEdits> plan = combine::PhiPlanner(draft.function(), target).run();
+  for (uint32_t block = 0; block < plan.size(); ++block) {
+    Rewriter out(draft.graph(block));
+    out.run([&](Value node) {
+      const auto edit = plan[block].find(node);
+      if (edit == plan[block].end())
+        return;
+      if (out.from[node].op == Op::Param)
+        draft.edit().blocks[block].params[edit->second.source].type = edit->second.narrow;
+      out.replace(combine::applyEdit(out, out[node], edit->second));
+    });
+    // No value of the output has the lanes of a shuffle that was shortened.
+    draft.follow(block, [&](PartValue &part) {
+      if (out[part.value].type() != out.from.type(part.value))
+        part.value = NoValue;
+    });
+    draft.commit(block, out);
+  }
+}
+
+} // namespace lanefit

@@ -1,8 +1,7 @@
 // A switch becomes a binary search. Neighbouring cases with the same edge are tested as one range,
 // and a test is left out where the search has settled its answer.
-#include "legalizer/combine/switches.h"
-
 #include "dag/control.h"
+#include "legalizer/combine/passes.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -58,15 +57,19 @@ std::vector<Range> rangesOf(llvm::ArrayRef<APInt> cases, llvm::ArrayRef<Edge> ed
 /// Expands the switch at the end of one block.
 class SwitchExpander {
 public:
-  SwitchExpander(const Graph &input, uint32_t home, Function &function, const TargetSpec &target)
-      : input(input), end(input.roots().front()), edges(input.edges(end)), home(home),
-        function(function), target(target), roots(input.roots()) {}
+  SwitchExpander(Function &function, uint32_t home, const TargetSpec &target)
+      : input(std::move(function.blocks[home].graph)), end(input.roots().front()),
+        edges(input.edges(end)), home(home), function(function), target(target),
+        roots(input.roots()) {}
 
-  void run() {
+  /// `positions` receives the new position of each value of the block.
+  void run(llvm::SmallVectorImpl<Value> &positions) {
     const std::vector<Range> ranges = rangesOf(input.cases(end), edges);
     const uint32_t bits = input.type(input.operands(end)[1]).bits();
-    start(home);
-    copyBody();
+    // The tests are added after the switch, which is then swept.
+    block = home;
+    graph = input;
+    chain = input.operands(end).front();
     value = inRegister(input.operands(end)[1]);
     decide({ranges, {APInt::getZero(bits), APInt::getMaxValue(bits)}});
     roots.front() = graph.roots().front();
@@ -74,33 +77,24 @@ public:
 
     for (; !pending.empty(); pending.pop_front()) {
       const auto &[position, search] = pending.front();
-      start(position);
+      block = position;
+      graph = Graph();
+      locals.clear();
+      GraphWriter(graph).setAnnotations(GraphWriter::annotations(input));
       chain = add(Op::EntryToken, {Type::chain(), Type::glue()});
       decide(search);
       function.blocks[position].graph = std::move(graph);
     }
     GraphWriter(first).setRoots(roots);
+    GraphWriter(first).sweep(positions);
     function.blocks[home].graph = std::move(first);
   }
 
 private:
-  void start(uint32_t position) {
-    block = position;
-    graph = Graph();
-    locals.clear();
-    GraphWriter(graph).setAnnotations(GraphWriter::annotations(input));
-  }
-
   Value add(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Value> operands = {},
             Payload payload = {}) {
     const Flags flags = operands.empty() ? Flags::None : input[end].flags & Flags::Divergent;
     return GraphWriter(graph).append({op, types, operands, payload, flags}, input[end].origin);
-  }
-
-  void copyBody() {
-    for (Value node = 0; node < end; node = input.next(node))
-      copyNode(input, node, graph);
-    chain = input.operands(end).front();
   }
 
   /// Fills the spare bits of a narrow value here, so that no test has to.
@@ -123,9 +117,11 @@ private:
     // Every leaf but a parameter means the same here.
     if (const Op op = original < end ? input[original].op : Op::Result;
         info(op).shape == Shape::Leaf && op != Op::Param && op != Op::Result)
-      return entry->second = copyNode(input, original, graph);
+      return entry->second = GraphWriter(graph).append(
+                 {op, its, {}, GraphWriter::payload(input, original), input[original].flags},
+                 input[original].origin);
     const auto [shared, isFirst] =
-        positions.try_emplace(original, static_cast<uint32_t>(roots.size() - 1));
+        sharedAt.try_emplace(original, static_cast<uint32_t>(roots.size() - 1));
     if (isFirst)
       roots.push_back(original);
     return entry->second = add(Op::Shared, its, {}, pack(SharedRef{home, shared->second}));
@@ -201,7 +197,7 @@ private:
     GraphWriter(graph).setRoots(add(op, Type::chain(), operands, packEdges(records)));
   }
 
-  const Graph &input;
+  const Graph input;
   const Value end;
   const llvm::SmallVector<Edge, 2> edges;
   const uint32_t home; // The switch's own block.
@@ -211,7 +207,7 @@ private:
   Value value = NoValue; // What is compared, in the switch's own block.
   Type type;
   llvm::SmallVector<Value> roots;                  // Of that block.
-  llvm::DenseMap<Value, uint32_t> positions;       // Of the values that it has come to share.
+  llvm::DenseMap<Value, uint32_t> sharedAt;        // Of the values that it has come to share.
   std::deque<std::pair<uint32_t, Search>> pending; // The blocks that have no graph yet.
   size_t added = 0;
 
@@ -230,26 +226,13 @@ bool needsExpanding(const Graph &graph, const TargetSpec &target) {
 
 } // namespace
 
-std::optional<Function> expandSwitches(const Function &function, const TargetSpec &target) {
-  std::optional<Function> expanded;
-  for (uint32_t block = 0; block < function.blocks.size(); ++block) {
-    const Graph &graph = function.blocks[block].graph;
-    if (needsExpanding(graph, target))
-      SwitchExpander(graph, block, expanded ? *expanded : expanded.emplace(function), target).run();
-  }
-  return expanded;
-}
-
-void forgetExpansion(const Function &original, const Function &expanded, Trace &trace) {
-  trace.parts.resize(original.blocks.size());
-  for (size_t block = 0; block < original.blocks.size(); ++block) {
-    // The terminator is the last value, and has no parts.
-    trace.parts[block].resize(original.blocks[block].graph.size());
-    trace.parts[block].back().clear();
-  }
-  for (Remark &remark : trace.remarks)
-    if (remark.block >= original.blocks.size())
-      remark.block = expanded.blocks[remark.block].origin;
+void expandSwitches(Draft &draft, const TargetSpec &target) {
+  llvm::SmallVector<Value, 0> positions;
+  for (uint32_t block = 0; block < draft.blockCount(); ++block)
+    if (needsExpanding(draft.graph(block), target)) {
+      SwitchExpander(draft.edit(), block, target).run(positions);
+      draft.follow(block, positions);
+    }
 }
 
 } // namespace lanefit

@@ -1,7 +1,6 @@
 // Which vectors hold the same integer in every lane, in their own block and in those after it.
-#include "legalizer/combine/idioms.h"
-
-#include "llvm/ADT/STLExtras.h"
+#include "dag/control.h"
+#include "legalizer/combine/rewrites.h"
 
 namespace lanefit::combine {
 namespace {
@@ -28,9 +27,9 @@ public:
   }
 
   /// Starts from the hope that all is uniform, and gives it up wherever it proves false.
-  std::vector<llvm::BitVector> run() {
+  UniformValues run() {
     for (unsigned round = 0; round < MostRounds; ++round)
-      if (!visitAll())
+      if (!visitAll() || function.blocks.size() == 1)
         return std::move(values);
     isLocal = true;
     visitAll();
@@ -42,11 +41,10 @@ private:
     changed = false;
     for (size_t block = 0; block < values.size(); ++block) {
       const Graph &graph = function.blocks[block].graph;
-      for (Value value = 0; value < graph.size(); ++value) {
+      for (Value value = 0; value < graph.size(); ++value)
         require(values[block], value, isUniform(block, value));
-        for (const Edge &edge : graph.edges(value))
-          pass(block, edge);
-      }
+      for (const Edge &edge : edgesOf(function.blocks[block]))
+        pass(block, edge);
     }
     return changed;
   }
@@ -74,7 +72,7 @@ private:
     switch (node.op) {
     case Op::SplatVector:
     case Op::BuildVector:
-      return llvm::all_equal(graph.operands(value));
+      return splatOf(graph, value) != NoValue;
     case Op::VectorShuffle:
       return llvm::all_equal(graph.shuffleMask(value)) && graph.shuffleMask(value)[0] >= 0;
     case Op::Param:
@@ -98,8 +96,23 @@ private:
 
 } // namespace
 
-std::vector<llvm::BitVector> findUniformValues(const Function &function) {
-  return Uniformity(function).run();
+// shl x, amount  =>  shl x, (splat_vector (lane 0 of amount)), which the rules can see to be
+// uniform
+Match uniformAmount(Site &out, Match node) {
+  llvm::SmallVector<Match, 4> operands = node.operands();
+  Match &amount = operands.back();
+  const Type type = amount.type();
+  if (!type.isVector() || amount.is(Op::SplatVector, Op::BuildVector))
+    return {};
+  // The blocks from this one on are as they were, whenever the analysis runs.
+  if (out.uniform.empty())
+    out.uniform = Uniformity(out.draft.function()).run();
+  if (!out.uniform[out.block][out.from.operands(out.current()).back()])
+    return {};
+  const Match first = out.constant(llvm::APInt(32, 0));
+  amount = out.add(Op::SplatVector, type,
+                   out.add(Op::ExtractVectorElt, type.element(), {amount, first}));
+  return out.add(node.op(), node.type(), operands, {}, node.flags());
 }
 
 } // namespace lanefit::combine

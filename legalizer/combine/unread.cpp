@@ -1,7 +1,6 @@
-#include "legalizer/combine/unread.h"
-
-#include "dag/control.h"
+// Shared values that no block reads.
 #include "dag/sharing.h"
+#include "legalizer/combine/passes.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -48,63 +47,32 @@ Numbers closeRanks(const llvm::BitVector &read) {
   return positions;
 }
 
-bool readsMovedValue(const Graph &graph, llvm::ArrayRef<Numbers> positions) {
-  for (Value node = 0; node < graph.size(); ++node)
-    if (graph[node].op == Op::Shared)
-      if (const auto [home, position] = graph.sharedRef(node);
-          positions[home][position] != position)
-        return true;
-  return false;
-}
-
-/// `renumbered` receives the new number of each value.
-Graph withoutUnread(const Graph &from, uint32_t block, llvm::ArrayRef<Numbers> positions,
-                    Numbers &renumbered) {
-  Graph to;
-  GraphWriter writer(to);
-  for (Value node = 0; node < from.size(); node = from.next(node)) {
-    if (from[node].op != Op::Shared) {
-      copyNode(from, node, to);
-      continue;
-    }
-    const auto [home, position] = from.sharedRef(node);
-    writer.append(
-        {Op::Shared, from.type(node), {}, pack(SharedRef{home, positions[home][position]})},
-        from[node].origin);
-  }
-  llvm::SmallVector<Value> roots{from.roots().front()};
-  for (const auto [value, position] : llvm::zip_equal(from.shared(), positions[block]))
-    if (position != NoValue)
-      roots.push_back(value);
-  writer.setRoots(roots);
-  writer.setAnnotations(GraphWriter::annotations(from));
-  writer.sweep(renumbered);
-  return to;
-}
-
 } // namespace
 
-void dropUnreadValues(Function &function, Trace *trace) {
-  if (!hasSharedValues(function))
+void dropUnreadValues(Draft &draft) {
+  if (!hasSharedValues(draft.function()))
     return;
-  const std::vector<llvm::BitVector> read = findRead(function);
+  const std::vector<llvm::BitVector> read = findRead(draft.function());
   if (llvm::all_of(read, [](const llvm::BitVector &values) { return values.all(); }))
     return;
   std::vector<Numbers> positions;
   llvm::transform(read, std::back_inserter(positions), closeRanks);
-
-  std::vector<Numbers> renumbered(function.blocks.size()); // Empty for a block that stays as it is.
-  for (uint32_t block = 0; block < function.blocks.size(); ++block)
-    if (Graph &graph = function.blocks[block].graph;
-        !read[block].all() || readsMovedValue(graph, positions))
-      graph = withoutUnread(graph, block, positions, renumbered[block]);
-  if (trace == nullptr)
-    return;
-  for (auto &values : trace->parts)
-    for (std::vector<PartValue> &parts : values)
-      for (PartValue &part : parts)
-        if (part.value != NoValue && !renumbered[part.block].empty())
-          part.value = renumbered[part.block][part.value];
+  for (uint32_t block = 0; block < draft.blockCount(); ++block) {
+    Rewriter out(draft.graph(block));
+    out.run([&](Value node) {
+      if (out.from[node].op != Op::Shared)
+        return;
+      if (const auto [home, position] = out.from.sharedRef(node);
+          positions[home][position] != position)
+        out.replace(
+            out.remake(out.from.type(node), pack(SharedRef{home, positions[home][position]})));
+    });
+    llvm::SmallVector<Value> roots{out[out.from.roots().front()].id()};
+    for (const unsigned position : read[block].set_bits())
+      roots.push_back(out[out.from.shared()[position]].id());
+    if (out.hasChanged() || !read[block].all())
+      draft.commit(block, out, roots);
+  }
 }
 
 } // namespace lanefit

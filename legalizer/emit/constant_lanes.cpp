@@ -67,10 +67,10 @@ std::optional<APInt> castLane(const LaneCast &cast, const APInt &x) {
     return convert(from, x, to, static_cast<RoundingMode>(immediate));
   case Op::SIntToFp:
   case Op::UIntToFp:
-    return fromInteger(x, op == Op::SIntToFp, to);
+    return fromInteger(x, info(op).isSigned, to);
   case Op::FpToSInt:
   case Op::FpToUInt:
-    return toInteger(from, x, width, op == Op::FpToSInt);
+    return toInteger(from, x, width, info(op).isSigned);
   case Op::FpToSIntSat:
     return toInteger(from, x, Type::fromRaw(immediate).bits(), true).sextOrTrunc(width);
   case Op::FpToUIntSat:
@@ -98,23 +98,6 @@ std::optional<APInt> castLane(const LaneCast &cast, const APInt &x) {
 bool reachesAll(Op op) { return op == Op::Bitcast || op == Op::AnyExtend || op == Op::Truncate; }
 
 } // namespace
-
-std::optional<ConstantLanes> constantsOf(const Graph &graph, Value value) {
-  const Op op = graph[value].op;
-  const bool isVector = op == Op::BuildVector || op == Op::SplatVector;
-  ConstantLanes result;
-  for (const Value lane : isVector ? graph.operands(value) : llvm::ArrayRef<Value>(value)) {
-    const Node &node = graph[lane];
-    if (node.op == Op::Constant || node.op == Op::ConstantFP)
-      result.lanes.emplace_back(graph.constant(lane).zextOrTrunc(graph.type(value).bits()));
-    else if (isVector && (node.op == Op::Undef || node.op == Op::Poison))
-      result.lanes.emplace_back();
-    else
-      return std::nullopt;
-    result.flags |= node.flags & Flags::Rounded;
-  }
-  return result;
-}
 
 std::optional<ConstantLanes> castConstants(const LaneCast &cast, ConstantLanes constants) {
   // A bitcast that changes the shape is not lane-wise, and no constant has a pointer type.

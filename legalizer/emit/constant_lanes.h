@@ -1,20 +1,11 @@
-// Constant vectors in a graph, and what casts make of them.
+// What casts make of constant vectors.
 #pragma once
 
-#include "lanefit/graph.h"
+#include "dag/match.h"
 
 #include <optional>
 
 namespace lanefit {
-
-/// The lanes of a constant, or just one if all are alike by construction.
-struct ConstantLanes {
-  llvm::SmallVector<std::optional<llvm::APInt>, 4> lanes; ///< Nothing for an undefined one.
-  Flags flags = Flags::None;                              ///< `Rounded`, if any lane is.
-};
-
-/// The lanes of a scalar constant, or of a splat or `BUILD_VECTOR` of constants.
-std::optional<ConstantLanes> constantsOf(const Graph &graph, Value value);
 
 /// A lane-wise cast between vectors.
 struct LaneCast {

@@ -7,22 +7,10 @@
 
 namespace lanefit {
 
-void refuseOverBudget(const Limits &limits) {
-  throw Refusal{"the result would pass the limit of " + std::to_string(limits.nodes) + " nodes",
-                "raise the limit on nodes, or use narrower types", true};
-}
-
-Value Emitter::addNode(const NodeSpec &spec) {
-  assert(llvm::all_of(spec.types, [&](Type type) { return target.isLegal(type); }) &&
-         "only legal types reach the output");
-  expect(0);
-  return nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
-}
-
 Value Emitter::blockEntry(llvm::ArrayRef<Type> types) {
-  if (entry == NoValue)
-    entry = nodes.intern({Op::EntryToken, types}, true);
-  return entry;
+  if (progress.entry == NoValue)
+    progress.entry = nodes.intern({Op::EntryToken, types});
+  return progress.entry;
 }
 
 Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
@@ -33,8 +21,8 @@ Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
 
 Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
   StackSlot slot;
-  slot.index = nextSlot ? *nextSlot : firstFreeSlot(*function);
-  nextSlot = slot.index + 1;
+  firstSlot = firstSlot ? firstSlot : firstFreeSlot(*function);
+  slot.index = *firstSlot + progress.slots++;
   slot.alignLog2 = static_cast<uint8_t>(llvm::Log2_64(std::min<uint64_t>(align, model.stackAlign)));
   // A load may be widened up to its alignment, and must still lie within the slot.
   slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
@@ -70,11 +58,6 @@ TextId Emitter::addText(std::string_view text) {
   return known->second;
 }
 
-Value Emitter::addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands) {
-  madeMarks = true;
-  return addNode({Op::MergeValues, type, operands, pack(mark)});
-}
-
 void Emitter::remark(Remark::Cost cost, std::string_view reason) {
   if (!trace)
     return;
@@ -91,59 +74,43 @@ void Emitter::refuse(const llvm::Twine &reason, const llvm::Twine &note) {
   throw Refusal{reason.str(), note.str()};
 }
 
-void Emitter::startFunction(const Function &source, Trace *remarks, bool isLent, uint32_t limit) {
-  firstUnrollLimit = limit;
+void Emitter::startFunction(const Function &source, Trace *traced, bool isLent) {
   function = &source;
   lendsMemory = isLent && source.blocks.size() == 1;
-  trace = remarks;
-  nextSlot.reset();
+  trace = traced;
+  progress = {};
+  firstSlot.reset();
   escapingSlots.reset();
-  madeMarks = false;
 }
 
-void Emitter::startGraph(uint32_t position, const Graph &source, Graph &spare) {
+void Emitter::startGraph(uint32_t position, Graph &spare) {
   if (GraphWriter(spare).capacity() > nodes.writer().capacity())
     nodes.writer().swapNodes(spare);
-  block = position;
-  input = &source;
-  firstSlotOfBlock = nextSlot;
-  unrollLimit = firstUnrollLimit;
-  clearGraph();
-}
-
-void Emitter::clearGraph() {
-  nodes.reset(*input);
-  entry = regionEntry = strictStart = NoValue;
-  words = {};
+  const Block &source = function->blocks[position];
+  block = source.origin != NoBlock ? source.origin : position;
+  input = &source.graph;
+  nodes.reset(input->size());
+  nodes.setCeiling(options.limits.nodes);
+  context = {.choosesLoops = mayLoop() && options.unrollLimit != 0};
+  progress.entry = NoValue;
+  progress.words = {};
   texts.reset();
-}
-
-bool Emitter::retryWithLoops() {
-  if (!mayLoop() || !mayRescue(unrollLimit))
-    return false;
-  nextSlot = firstSlotOfBlock;
-  unrollLimit = RescuingLimit;
-  clearGraph();
-  while (trace && !trace->remarks.empty() && trace->remarks.back().block == block)
-    trace->remarks.pop_back();
-  return true;
 }
 
 void Emitter::startStrict(Value chain) {
   assert(!isStrict() && graph().type(chain) == Type::chain());
-  strictStart = chain;
+  context.strictStart = chain;
   strictResults.clear();
 }
 
 Value Emitter::finishStrict() {
-  const Value start = std::exchange(strictStart, NoValue);
+  const Value start = std::exchange(context.strictStart, NoValue);
   return strictResults.empty() ? start : joinChains(strictResults);
 }
 
 void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
                           llvm::SmallVectorImpl<Value> *renumbered) {
   assert(!isStrict());
-  expect(0);
   nodes.writer().setRoots(roots);
   renumbered ? nodes.writer().sweep(*renumbered) : nodes.sweep();
   // A graph that never had memory gets just enough, since a module keeps all its blocks. A large
@@ -156,37 +123,6 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
     nodes.writer().swapNodes(out);
   }
   GraphWriter(out).setAnnotations(annotations());
-}
-
-Attempt::~Attempt() {
-  if (isKept)
-    return;
-  b.words = words;
-  b.strictResults.truncate(strictResults);
-  if (b.trace)
-    b.trace->remarks.resize(remarks);
-}
-
-RegionScope::RegionScope(Emitter &b, Value opening)
-    : b(b), outerEntry(std::exchange(b.regionEntry, opening)),
-      outerWords(std::exchange(b.words, {})), outerStrict(b.strictStart),
-      outerResults(b.strictResults.size()) {
-  if (b.isStrict())
-    b.strictStart = opening;
-}
-
-RegionScope::~RegionScope() {
-  b.regionEntry = outerEntry;
-  b.words = outerWords;
-  b.strictStart = outerStrict;
-  b.strictResults.truncate(outerResults);
-}
-
-Value RegionScope::lastChain(llvm::ArrayRef<Value> chains) {
-  llvm::SmallVector<Value, 8> all{b.regionEntry};
-  all.append(chains.begin(), chains.end());
-  all.append(b.strictResults.begin() + outerResults, b.strictResults.end());
-  return b.joinChains(all);
 }
 
 } // namespace lanefit

@@ -1,8 +1,6 @@
 // How the legalizer gives up on a block.
 #pragma once
 
-#include "lanefit/function.h"
-
 #include <string>
 
 namespace lanefit {
@@ -11,10 +9,6 @@ namespace lanefit {
 struct Refusal {
   std::string reason;
   std::string note{};
-  bool isOverBudget = false;
 };
-
-/// Refuses a block that needs more nodes, or as much memory as more nodes would take.
-[[noreturn]] void refuseOverBudget(const Limits &limits);
 
 } // namespace lanefit

@@ -15,32 +15,55 @@ TypeTable::TypeTable(const TargetSpec &target) : target(target), model(target.mo
       widestScalableLane = std::max(widestScalableLane, type.bits());
     if (type.isInt() && !llvm::is_contained(integerWidths, type.bits()))
       integerWidths.push_back(type.bits());
+    if (!type.isVector())
+      continue;
+    auto *group = llvm::find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
+    if (group == vectors.end())
+      group = &vectors.emplace_back(type.withLanes(1), llvm::SmallVector<Type, 8>());
+    group->second.push_back(type);
   }
   llvm::sort(integerWidths);
+  fill(cache[0], Type());
 }
 
-Type TypeTable::carrier(Type type) {
-  const Type reg = registerFor(type.asInt());
-  if (!reg)
+llvm::ArrayRef<Type> TypeTable::vectorsLike(Type type) const {
+  for (const auto &[key, group] : vectors)
+    if (key == type.withLanes(1))
+      return group;
+  return {};
+}
+
+Type TypeTable::narrowestInteger(Type shape, uint32_t bits,
+                                 llvm::function_ref<bool(Type)> fits) const {
+  for (const uint32_t width : integerWidths)
+    if (const Type type = shape.withBits(width);
+        width >= bits && target.isLegal(type) && fits(type))
+      return type;
+  return {};
+}
+
+Type TypeTable::wideCarrier(Type type, Type limb) {
+  if (!limb)
     throw Refusal{"no register holds " + type.str()};
-  const uint64_t bits = llvm::alignTo(type.bits(), reg.bits());
+  const uint64_t bits = llvm::alignTo(type.bits(), limb.bits());
   if (bits > Type::MaxCount)
     throw Refusal{"its registers would pass the limit of " + std::to_string(Type::MaxCount) +
                   " bits"};
   return type.withBits(static_cast<uint32_t>(bits));
 }
 
-Layout TypeTable::layoutOf(Type type) const {
-  const Layout layout = target.layout(type);
-  if (!layout.part)
+void TypeTable::fillLayout(TypeFacts &entry) const {
+  const Type type = entry.type;
+  entry.layout = entry.holding == Holding::Legal ? Layout{type} : target.layout(type);
+  if (!entry.layout.part)
     throw Refusal{"no register of the target can hold " + type.str(),
                   type.isScalable() ? "a scalable vector needs a target that has scalable vectors"
                                     : ""};
-  return layout;
 }
 
 void TypeTable::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
+  entry.features = &target.features(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
 }
 
@@ -52,20 +75,15 @@ TypeTable::TypeFacts TypeTable::workOut(Type type) const {
   if (type.isInt())
     return workOutInteger(type);
   // Floats are softened only where no other lane count would make them legal.
-  const auto isScalableKin = [&](Type legal) {
-    return legal.isScalable() && legal.element() == type.element();
-  };
-  if (type.isVector() && (!type.isScalable() || llvm::any_of(target.legalTypes, isScalableKin)))
+  if (type.isVector() && (!type.isScalable() || !vectorsLike(type).empty()))
     return {type};
   const Type reg = workOutInteger(type.asInt()).reg;
   return {type, reg, reg ? Holding::Softened : Holding::Impossible};
 }
 
 TypeTable::TypeFacts TypeTable::workOutInteger(Type type) const {
-  for (const uint32_t bits : integerWidths)
-    if (bits >= type.bits() && target.isLegal(type.withBits(bits)))
-      return {type, type.withBits(bits), bits == type.bits() ? Holding::Legal : Holding::Promoted};
-
+  if (const Type reg = narrowestInteger(type, type.bits(), [](Type) { return true; }))
+    return {type, reg, reg == type ? Holding::Legal : Holding::Promoted};
   // Wide lanes of a fixed vector become scalars. Those of a scalable one cannot, so each limb of
   // them gets a vector of its own.
   const uint32_t limb = type.isVector() ? widestScalableLane : widestScalar.bits();

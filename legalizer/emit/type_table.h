@@ -3,6 +3,7 @@
 
 #include "targets/spec.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include <array>
 #include <bit>
 
@@ -24,7 +25,28 @@ enum class Holding : uint8_t {
   Impossible, ///< No register has this many lanes of it.
 };
 
-/// Answers questions about types, and remembers the answers.
+/// Among the types that `fits` accepts, the first with the least cost; none if it accepts none.
+template <typename Fits, typename Cost>
+Type cheapest(llvm::ArrayRef<Type> types, Fits fits, Cost cost) {
+  Type best;
+  for (const Type type : types)
+    if ((!best || cost(type) < cost(best)) && fits(type))
+      best = type;
+  return best;
+}
+
+/// Orders registers by how few of them hold the lanes of `type`, and then by their size.
+inline auto fewestRegisters(Type type) {
+  return [=](Type reg) { return std::pair(ceilDiv(type.lanes(), reg.lanes()), reg.lanes()); };
+}
+
+/// Puts first the shortest vector that has at least this many lanes, or else the longest.
+inline auto nearestTo(uint64_t lanes) {
+  return [=](Type reg) { return reg.lanes() >= lanes ? reg.lanes() : ~reg.lanes(); };
+}
+
+/// Answers questions about types. It remembers all that the rules ask about a type in one record,
+/// so that any question takes one look-up.
 class TypeTable {
 public:
   explicit TypeTable(const TargetSpec &target);
@@ -32,8 +54,20 @@ public:
   const TargetSpec &target;
   const DataModel &model;
 
+  /// Whether the target packs or extends halves of registers, or may need zips in place of
+  /// shuffles.
+  const bool movesByHalves =
+      hasAnywhere({Op::ZExtLow, Op::SExtLow, Op::PackSSatS, Op::PackSSatU}) ||
+      llvm::any_of(target.legalTypes,
+                   [&](Type type) { return !target.features(type)[feature::TwoSourceShuffle]; });
+
   /// Stands for the lanes of a chunk that is one scalar, rather than a vector of one lane.
   static constexpr uint32_t Scalars = 0;
+
+  /// The type of a chunk with these lanes of a vector. That of no type is none.
+  static Type chunkType(Type type, uint32_t lanes) {
+    return lanes == Scalars || !type ? type.element() : type.withLanes(lanes);
+  }
 
   bool isLegal(Type type) { return holding(type) == Holding::Legal; }
   Holding holding(Type type) { return facts(type).holding; }
@@ -41,9 +75,25 @@ public:
   Type registerFor(Type type) { return facts(type).reg; }
   /// Whether the type of the comparisons and masks that go with a legal type is legal too.
   bool hasBooleans(Type type) { return facts(type).hasBooleans; }
+  /// What the target has on a type; nothing, unless it is legal.
+  const Features &features(Type type) { return *facts(type).features; }
+  /// Whether the target has one of these operations on any type.
+  bool hasAnywhere(llvm::ArrayRef<Op> ops) const {
+    return llvm::any_of(ops, [&](Op op) { return op != Op::Result && target.has(op, Type()); });
+  }
+
+  /// The legal vectors that have the element of `type`, and are scalable if it is.
+  llvm::ArrayRef<Type> vectorsLike(Type type) const;
+  /// The narrowest legal integer type with the lanes of `shape` and at least `bits` bits that
+  /// `fits` accepts; none if there is none.
+  Type narrowestInteger(Type shape, uint32_t bits, llvm::function_ref<bool(Type)> fits) const;
+
   /// The narrowest integer type with the same lanes that is legal or made of whole limbs, and is
   /// at least as wide as `type`.
-  Type carrier(Type type);
+  Type carrier(Type type) {
+    const Type reg = registerFor(type.asInt());
+    return LLVM_LIKELY(reg.bits() >= type.bits()) ? reg : wideCarrier(type, reg);
+  }
   /// The legal type of the limbs of wide integers with these lanes.
   Type limbType(Type type) const {
     return type.withBits(type.isScalable() ? widestScalableLane : widestScalar.bits());
@@ -51,11 +101,17 @@ public:
   /// The widest legal scalar integer.
   Type widestInteger() const { return widestScalar; }
   /// The legal parts of a type. Refuses one that the target cannot hold.
-  Layout layoutOf(Type type) const;
-  /// The type of those parts.
-  Type partOf(Type type) {
+  Layout layoutOf(Type type) {
     TypeFacts &entry = facts(type);
-    return entry.part ? entry.part : entry.part = layoutOf(type).part;
+    if (!entry.layout.part) [[unlikely]]
+      fillLayout(entry);
+    return entry.layout;
+  }
+  /// The type of those parts, and their number.
+  Type partOf(Type type) { return layoutOf(type).part; }
+  uint64_t countParts(Type type) {
+    const Layout layout = layoutOf(type);
+    return uint64_t{layout.groups} * layout.limbs;
   }
   /// The lanes of a chunk in that layout of a vector type.
   uint32_t chunkLanes(Type type) {
@@ -75,7 +131,8 @@ private:
     Type reg;
     Holding holding = Holding::Impossible;
     bool hasBooleans = false;
-    Type part{}; ///< None until it is asked for.
+    const Features *features = nullptr;
+    Layout layout{}; ///< Its part is none until it is asked for.
   };
   static constexpr unsigned CacheBits = 8;
 
@@ -87,12 +144,16 @@ private:
     return entry;
   }
   void fill(TypeFacts &entry, Type type) const;
+  void fillLayout(TypeFacts &entry) const;
+  static Type wideCarrier(Type type, Type limb);
   TypeFacts workOut(Type type) const;
   TypeFacts workOutInteger(Type type) const;
 
   Type widestScalar;
   uint32_t widestScalableLane = 0;
   llvm::SmallVector<uint32_t, 8> integerWidths; ///< Of the lanes of legal types, rising.
+  /// The legal vectors, grouped by their type with one lane.
+  llvm::SmallVector<std::pair<Type, llvm::SmallVector<Type, 8>>, 0> vectors;
   std::array<TypeFacts, size_t{1} << CacheBits> cache{};
 };
 

@@ -76,14 +76,14 @@ private:
     Value same = NoValue;   ///< If set, it is just another name for that value.
   };
   /// An edge, to which results are still added.
-  struct Way {
+  struct ExitRef {
     Piece *from;
     size_t exit;
   };
   struct Region {
     Piece *before;
     Piece *first;
-    llvm::SmallVector<Way, 2> ends{};
+    llvm::SmallVector<ExitRef, 2> ends{};
   };
 
   Value use(Piece &piece, Value value);
@@ -93,10 +93,10 @@ private:
   void cutAt(Value node, Mark mark);
   void enter(Value mark, std::string_view kind);
   void leave(Value mark, std::string_view kind);
-  Way addExit(Piece &from, Value mark, uint32_t block = 0) const;
-  void pass(Way way, Value value) {
-    const Value argument = use(*way.from, value);
-    way.from->exits[way.exit].args.push_back(argument);
+  ExitRef addExit(Piece &from, Value mark, uint32_t block = 0) const;
+  void pass(ExitRef edge, Value value) {
+    const Value argument = use(*edge.from, value);
+    edge.from->exits[edge.exit].args.push_back(argument);
   }
   Piece &addPiece(std::string_view kind) {
     return pieces.emplace_back(firstNew + pieces.size() - 1, kind);
@@ -148,13 +148,11 @@ Value Cutter::copy(Piece &piece, Value node) {
     const SharedRef source{lastPiece[old.block], old.position};
     return piece.add({Op::Shared, record.type, {}, pack(source)}, record.origin);
   }
-  llvm::SmallVector<Type, 4> types;
-  for (Value result = node; result < graph.next(node); ++result)
-    types.push_back(graph.type(result));
   llvm::SmallVector<Value, 8> operands;
   for (const Value operand : graph.operands(node))
     operands.push_back(use(piece, operand));
-  return piece.add({record.op, types, operands, GraphWriter::payload(graph, node), record.flags},
+  return piece.add({record.op, resultTypes(graph, node), operands,
+                    GraphWriter::payload(graph, node), record.flags},
                    record.origin);
 }
 
@@ -196,7 +194,7 @@ void Cutter::placeJoin(Piece &piece, Value node, uint32_t depth) {
                   graph[node].origin);
 }
 
-Cutter::Way Cutter::addExit(Piece &from, Value mark, uint32_t block) const {
+Cutter::ExitRef Cutter::addExit(Piece &from, Value mark, uint32_t block) const {
   from.origin = graph[mark].origin;
   from.exits.push_back({block});
   return {&from, from.exits.size() - 1};
@@ -215,8 +213,8 @@ void Cutter::leave(Value mark, std::string_view kind) {
   closed = regions.pop_back_val();
   open.pop_back();
   open.back() = &addPiece(kind);
-  for (const Way way : closed.ends)
-    way.from->exits[way.exit].block = open.back()->position;
+  for (const ExitRef edge : closed.ends)
+    edge.from->exits[edge.exit].block = open.back()->position;
   define(mark, NoValue);
 }
 
@@ -232,7 +230,7 @@ void Cutter::cutAt(Value node, Mark mark) {
     return define(node, piece.addParam("state", graph.type(node), graph[node].origin));
   case Mark::LoopEnd: {
     piece.condition = use(piece, operands[1]);
-    const Way back = addExit(piece, node, regions.back().first->position);
+    const ExitRef back = addExit(piece, node, regions.back().first->position);
     for (const Value next : operands.take_back((operands.size() - 2) / 2))
       pass(back, next);
     regions.back().ends.push_back(addExit(piece, node));
@@ -258,8 +256,8 @@ void Cutter::cutAt(Value node, Mark mark) {
     places[node].same = operands[1];
     return;
   default:
-    for (const auto [way, value] : llvm::zip_equal(closed.ends, operands.drop_front()))
-      pass(way, value);
+    for (const auto [edge, value] : llvm::zip_equal(closed.ends, operands.drop_front()))
+      pass(edge, value);
     return define(node, piece.addParam("result", graph.type(node), graph[node].origin));
   }
 }
@@ -284,8 +282,6 @@ llvm::Error Cutter::run() {
 }
 
 void Cutter::follow(PartValue &part) const {
-  if (part.value == NoValue)
-    return;
   const Place &home = places[part.value];
   part.value = home.value;
   part.block = home.piece ? home.piece->position : part.block;
@@ -310,7 +306,8 @@ std::string freshName(llvm::StringSet<> &names, const Block &block, const Piece 
 } // namespace
 } // namespace outline
 
-llvm::Error outlineRegions(Function &function, Trace *trace) {
+llvm::Error outlineRegions(Draft &draft) {
+  Function &function = draft.edit();
   const auto blocks = static_cast<uint32_t>(function.blocks.size());
   std::vector<uint32_t> lastPiece;
   llvm::StringSet<> names;
@@ -341,10 +338,7 @@ llvm::Error outlineRegions(Function &function, Trace *trace) {
       filled.origin = block.origin != NoBlock ? block.origin : i;
       ++firstNew;
     }
-    if (trace && i < trace->parts.size())
-      for (std::vector<PartValue> &parts : trace->parts[i])
-        for (PartValue &part : parts)
-          cutter.follow(part);
+    draft.follow(i, [&](PartValue &part) { cutter.follow(part); });
   }
   return llvm::Error::success();
 }

@@ -1,7 +1,6 @@
 #include "legalizer/outline/piece.h"
 
 #include "dag/control.h"
-#include "legalizer/emit/emitter.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -10,7 +9,7 @@ namespace lanefit::outline {
 Value Piece::add(const NodeSpec &spec, Value nodeOrigin) {
   // Accesses that differed only in chains from earlier pieces are now equal.
   nodes.origin = nodeOrigin;
-  const Value node = nodes.intern(spec, staysDistinct(spec.op, spec.flags, spec.payload));
+  const Value node = nodes.intern(spec);
   if (traits(spec.op).shape == Shape::Leaf)
     return node;
   const auto *chain = llvm::find(spec.types, Type::chain());

@@ -1,30 +1,96 @@
 #include "legalizer/pass/block_pass.h"
 
 #include "dag/verify_node.h"
+#include "legalizer/rules/control.h"
 #include "legalizer/rules/plumbing.h"
+#include "legalizer/rules/simd/simd.h"
 
 namespace lanefit {
 
-void BlockPass::startFunction(const Surroundings &surroundings, Trace *trace, bool isLent,
-                              uint32_t unrollLimit) {
-  around = &surroundings;
-  driver.startFunction(surroundings);
-  b.startFunction(surroundings.function, trace, isLent, unrollLimit);
+BlockPass::BlockPass(const Target &target, const Options &options)
+    : target(target), b(target.spec(), options), driver(b) {
+  b.hasSimdRule = findSimdRules(b);
 }
 
-llvm::Error BlockPass::run(uint32_t block, const Graph &graph, llvm::ArrayRef<Param> params,
-                           Graph &out, TracedParts *traced) {
-  b.startBlock(block, graph, out);
-  for (;;) {
-    try {
-      driver.startGraph(graph, params);
-      finish(block, around->function.isDump ? visitDump() : visitBlock(block), out, traced);
-      return llvm::Error::success();
-    } catch (const Refusal &refusal) {
-      if (!refusal.isOverBudget || !b.restartBlock())
-        return explain(refusal);
-    }
+llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, bool isLent) {
+  const Function &function = draft.function();
+  legal.name = function.name;
+  legal.isDump = function.isDump;
+  if (const std::string_view phase = function.isDump ? "Type-legalized" : ""; legal.phase != phase)
+    legal.phase = phase;
+  legal.isVariadic = function.isVariadic;
+  legal.tag = function.tag;
+  // A part of a parameter takes about as much memory as eight nodes.
+  partsLeft = std::max(b.options.limits.nodes / 8, b.options.limits.lanes);
+  if (llvm::Error error = splitParams(function.params, legal.params))
+    return error;
+  if (llvm::Error error = splitParams(function.results, legal.results))
+    return error;
+
+  const Surroundings around{target, function, module};
+  Trace *const trace = draft.trace;
+  driver.startFunction(around);
+  b.startFunction(function, trace, isLent);
+  legal.blocks.resize(function.blocks.size());
+  for (uint32_t i = 0; i < function.blocks.size(); ++i) {
+    const Block &input = function.blocks[i];
+    Block &block = legal.blocks[i];
+    if (block.name != input.name)
+      block.name = input.name;
+    block.tag = input.tag;
+    block.origin = input.origin;
+    if (llvm::Error error = splitParams(input.params, block.params))
+      return error;
+    TracedParts *const traced = trace && i < trace->parts.size() ? &trace->parts[i] : nullptr;
+    if (llvm::Error error = legalizeBlock(i, block.graph, traced))
+      return error;
   }
+  draft.continueWith(legal);
+  return llvm::Error::success();
+}
+
+llvm::Error BlockPass::splitParams(const std::vector<Param> &params, std::vector<Param> &legal) {
+  legal.clear();
+  for (const Param &param : params) {
+    const Layout layout = b.target.layout(param.type);
+    const uint64_t count = b.isLegal(param.type) ? 0 : uint64_t{layout.groups} * layout.limbs;
+    if (count > partsLeft)
+      return llvm::make_error<Diagnostic>(
+          "with " + param.type.str() + ", the parameters' parts would pass the limit on nodes", 0,
+          0, "raise the limit on nodes, or use narrower types");
+    partsLeft -= count;
+    if (llvm::Error error = appendPartParams(target, param, legal))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedParts *traced) try {
+  const Function &function = driver.surroundings().function;
+  b.startBlock(block, out);
+  driver.startGraph(function.blocks[block].graph, function.paramsOf(block));
+  const Roots roots = function.isDump ? visitDump() : visitBlock(block);
+  if (!traced) {
+    b.finishGraph(roots, out);
+    return llvm::Error::success();
+  }
+  traceParts(*traced, block);
+  llvm::SmallVector<Value, 0> positions;
+  b.finishGraph(roots, out, &positions);
+  for (std::vector<PartValue> &parts : *traced)
+    for (PartValue &part : parts)
+      part.value = part.value < positions.size() ? positions[part.value] : NoValue;
+  return llvm::Error::success();
+} catch (const Refusal &refusal) {
+  return explain(refusal);
+} catch (const Interner::Full &) {
+  const char *const advice = !b.mayLoop() ? "; in a function, the same node may become a loop"
+                             : b.options.unrollLimit == 0
+                                 ? "; with an unroll limit, it may become a loop"
+                                 : "";
+  return explain(
+      {"the result would pass the limit of " + std::to_string(b.options.limits.nodes) + " nodes",
+       std::string("raise the limit on nodes, or use narrower types") + advice});
 }
 
 /// Visits the nodes before `end`.
@@ -70,33 +136,22 @@ BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
   return roots;
 }
 
-void BlockPass::finish(uint32_t block, llvm::ArrayRef<Value> roots, Graph &out,
-                       TracedParts *traced) {
-  if (!traced)
-    return b.finishGraph(roots, out);
-
-  *traced = traceParts();
-  llvm::SmallVector<Value, 0> renumbered;
-  b.finishGraph(roots, out, &renumbered);
-  for (std::vector<PartValue> &parts : *traced)
-    for (PartValue &part : parts)
-      part = {part.part, renumbered[part.value], block};
-}
-
-TracedParts BlockPass::traceParts() {
-  const Tentative onlyToAnswer(b);
+/// Replaces the place of each input value with its parts. Nodes that are made only to answer this
+/// are taken back.
+void BlockPass::traceParts(TracedParts &traced, uint32_t block) {
+  const Builder::Checkpoint finished = b.checkpoint();
   const InputGraph in = driver.input();
-  TracedParts all;
-  for (InputValue value{0}; value != in.end(); value = value + 1) {
-    std::vector<PartValue> &traced = all.emplace_back();
-    const Op op = in[value].op;
-    if (!in.type(value).isData() || op == Op::Register || op == Op::TargetConstant)
+  for (std::vector<PartValue> &parts : traced) {
+    const InputValue value{parts.front().value};
+    parts.clear();
+    if (positionOf(value) == NoValue || !in.type(value).isData() || in[value].op == Op::Register ||
+        in[value].op == Op::TargetConstant)
       continue;
-    const std::vector<Part> parts = partsOf(b, around->target, in.type(value));
-    for (const auto [part, held] : llvm::zip_equal(parts, b.parts(driver[value])))
-      traced.push_back({part, held.id()});
+    const std::vector<Part> all = partsOf(b, target, in.type(value));
+    for (const auto [part, held] : llvm::zip_equal(all, b.parts(driver[value])))
+      parts.push_back({part, held.id(), block});
   }
-  return all;
+  b.rollBack(finished);
 }
 
 /// The first illegal type of a node, or else the first that holds data. It is never that of an
@@ -130,10 +185,8 @@ llvm::Error BlockPass::explain(const Refusal &refusal) {
   if (source.name != 0)
     text.append(in.whole().text(source.name)).append(", ");
   text.append("'").append(spelled).append("' on " + type.str() + ", for " + b.target.name + ": ");
-  const bool couldLoop = refusal.isOverBudget && around->function.isDump;
-  auto fault = std::make_unique<Diagnostic>(
-      text + refusal.reason, source.line, source.column,
-      refusal.note + (couldLoop ? "; in a function, the same node may become a loop" : ""));
+  auto fault =
+      std::make_unique<Diagnostic>(text + refusal.reason, source.line, source.column, refusal.note);
   fault->tag = source.tag;
   return {std::move(fault)};
 }

@@ -1,44 +1,43 @@
-// The one forward pass over a block.
+// Legalization proper: one forward pass over each block.
 #pragma once
 
+#include "legalizer/emit/draft.h"
 #include "legalizer/pass/driver.h"
 #include "legalizer/pass/hooks.h"
 
 namespace lanefit {
 
-/// The parts of each value of an input block, as `Trace::parts` lists them.
-using TracedParts = std::vector<std::vector<PartValue>>;
-
 class BlockPass {
 public:
-  BlockPass(const TargetSpec &target, const Options &options) : b(target, options), driver(b) {}
+  BlockPass(const Target &target, const Options &options);
 
   Hooks hooks;
+  TypeTable &types() { return b; }
 
-  /// `surroundings` must last until the function's last block is done. The others are as for
-  /// `Emitter::startFunction`.
-  void startFunction(const Surroundings &surroundings, Trace *trace, bool isLent,
-                     uint32_t unrollLimit);
-  /// Whether the blocks so far have loops or branches that are still to be cut out.
+  /// Legalizes the draft into `legal`, whose memory it reuses, and goes on with that. `isLent` is
+  /// as for `Emitter::startFunction`.
+  llvm::Error run(Draft &draft, const Module *module, Function &legal, bool isLent);
+  /// Whether the function has loops or branches that are still to be cut out.
   bool hasRegions() const { return b.hasRegions(); }
-  /// Legalizes the graph of the block at a position into `out`, whose memory it reuses.
-  llvm::Error run(uint32_t block, const Graph &graph, llvm::ArrayRef<Param> params, Graph &out,
-                  TracedParts *traced);
 
 private:
   using Roots = llvm::SmallVector<Value, 8>;
+  /// The parts of each value of an input block, as `Trace::parts` lists them.
+  using TracedParts = std::vector<std::vector<PartValue>>;
 
+  llvm::Error splitParams(const std::vector<Param> &params, std::vector<Param> &legal);
+  llvm::Error legalizeBlock(uint32_t block, Graph &out, TracedParts *traced);
   void visitUpTo(InputValue end);
   Roots visitDump();
   Roots visitBlock(uint32_t block);
-  void finish(uint32_t block, llvm::ArrayRef<Value> roots, Graph &out, TracedParts *traced);
-  TracedParts traceParts();
+  void traceParts(TracedParts &traced, uint32_t block);
   Type typeToName(InputValue node);
   llvm::Error explain(const Refusal &refusal);
 
+  const Target &target;
   Builder b;
   Driver driver;
-  const Surroundings *around = nullptr;
+  uint64_t partsLeft = 0; ///< How many more parts the function's parameters may have.
 };
 
 } // namespace lanefit

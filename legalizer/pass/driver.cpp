@@ -29,7 +29,8 @@ bool foldsWithOperands(const Node &node) {
 /// Whether a node goes to its rule even though it looks legal.
 bool needsRule(const DataModel &model, InputGraph in, InputValue node) {
   const Node &record = in[node];
-  // A factor has one spelling, and a rounding may fold with what stands two operands back.
+  // The rules sign-extend the factor of a `vscale` or `step_vector`, so that equal nodes merge. A
+  // rounding may fold with the operands of its operand.
   if (traits(record.op).hasFactor) [[unlikely]]
     return in.immediate(node) != factorIn(record.type, in.immediate(node));
   if (record.op == Op::FpRound) [[unlikely]]
@@ -49,6 +50,7 @@ inline bool isKept(const TargetSpec &target, InputGraph in, InputValue node) {
 
 void Driver::startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters) {
   in = InputGraph(graph);
+  adopted = b.nodes.adopt(graph);
   params = parameters;
   firstPart.clear();
   current = InputValue{0};
@@ -59,30 +61,29 @@ void Driver::startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters) {
 inline bool Driver::copy(InputValue node) {
   const Node &record = in[node];
   const bool isLeaf = traits(record.op).shape == Shape::Leaf;
-  if (isLeaf && record.op != Op::Register && record.op != Op::TargetConstant &&
-      record.op != Op::Symbol)
+  if ((isLeaf && record.op != Op::Register && record.op != Op::TargetConstant &&
+       record.op != Op::Symbol) ||
+      !b.isLegal(record.type))
     return false;
-  if (!b.target.isLegal(record.type))
-    return false;
-  const size_t count = in.operandCount(node);
-  const llvm::MutableArrayRef<Value> operands = room(operandSpace, count);
   if (!isLeaf) {
-    for (uint32_t i = 1; i < record.results; ++i)
-      if (!b.target.isLegal(in.type(node + i)))
-        return false;
-    bool allPlain = true;
-    for (size_t i = 0; i < count; ++i) {
-      const Became &operand = became[positionOf(in.operand(node, i))];
-      operands[i] = operand.value.id();
-      allPlain &= operand.state == State::Plain;
+    unsigned states = Plain;
+    Value *mapped = b.nodes.operandsOfCopy(record, adopted);
+    for (const InputValue operand : in.operands(node)) {
+      *mapped++ = became[positionOf(operand)].value.id();
+      states |= became[positionOf(operand)].state;
     }
-    if (allPlain ? !isKept(b.target, in, node) : !makeOperands(node, operands))
+    if ((states & Illegal) != 0 || ((states & Rewritten) != 0 && foldsWithOperands(record)))
+      return false;
+    for (uint32_t i = 1; i < record.results; ++i)
+      if (!b.isLegal(in.type(node + i)))
+        return false;
+    if (!isKept(b.target, in, node) || (states != Plain && !makeOperands(node, states)))
       return false;
   }
-  const Value made = b.addCopy(in.whole(), positionOf(node), operands);
-  set(node, {record.type, made}, State::Plain);
+  const Value made = b.nodes.internCopy(in.whole(), positionOf(node), adopted);
+  set(node, {record.type, made}, Plain);
   for (uint32_t i = 1; i < record.results; ++i)
-    set(node + i, {in.type(node + i), made + i}, State::Plain);
+    set(node + i, {in.type(node + i), made + i}, Plain);
   return true;
 }
 
@@ -95,51 +96,44 @@ void Driver::visit(InputValue first, InputValue end) {
   }
 }
 
-/// Gives nodes to the operands that are not plain, if the node can be copied in spite of them.
-bool Driver::makeOperands(InputValue node, llvm::MutableArrayRef<Value> operands) {
-  for (size_t i = 0; i < operands.size(); ++i)
-    if (became[positionOf(in.operand(node, i))].state != State::Plain && !canCopyOperand(node, i))
+/// Gives nodes to the operands of a copy that have none, unless a rule would do better.
+bool Driver::makeOperands(InputValue node, unsigned states) {
+  // A store can truncate a value that lies in a wider register.
+  if (in[node].op == Op::Store)
+    if (const Val data = (*this)[in.operand(node, 1)]; data.isInOneRegister() && !data.isWhole())
       return false;
-  if (!isKept(b.target, in, node))
-    return false;
   enter(node);
-  for (size_t i = 0; i < operands.size(); ++i)
-    operands[i] = makeOperand(in.operand(node, i));
+  if ((states & Name) != 0)
+    checkNames(node);
+  for (size_t i = 0; i < in.operandCount(node); ++i) {
+    auto &[value, state] = became[positionOf(in.operand(node, i))];
+    if (value.isWhole()) {
+      b.nodes.operandsOfCopy(in[node], adopted)[i] = value.id();
+      continue;
+    }
+    const Value made = b.value(value);
+    b.nodes.operandsOfCopy(in[node], adopted)[i] = made;
+    // Later users get that node, unless the value's own register may suit them better.
+    if (!value.isInOneRegister()) {
+      value = {value.type, made};
+      state = state == Unmade ? Plain : state;
+    }
+  }
   return true;
 }
 
-/// For an operand that is not plain.
-bool Driver::canCopyOperand(InputValue node, size_t index) {
-  const InputValue operand = in.operand(node, index);
-  const auto &[value, state] = became[positionOf(operand)];
-  if (value.type != in.type(operand) || (!b.isLegal(value.type) && !isName(node, index)))
-    return false;
-  // A store can truncate a value that lies in a wider register.
-  if (in[node].op == Op::Store && index == 1 && value.isInOneRegister() && !value.isWhole())
-    return false;
-  return state != State::Rewritten || !foldsWithOperands(in[node]);
-}
-
-Value Driver::makeOperand(InputValue operand) {
-  auto &[value, state] = became[positionOf(operand)];
-  if (value.isWhole())
-    return value.id();
-  const Value made = b.value(value);
-  // Later users get that node, unless the value's own register may suit them better.
-  if (!value.isInOneRegister()) {
-    value = b.held(made);
-    state = state == State::Leaf ? State::Plain : state;
-  }
-  return made;
-}
-
-bool Driver::isName(InputValue node, size_t operand) const {
-  const Op leaf = in[in.operand(node, operand)].op;
-  if (leaf != Op::Register && leaf != Op::TargetConstant)
-    return false;
+void Driver::checkNames(InputValue node) {
   const Op op = in[node].op;
-  return op == Op::Opaque || ((op == Op::CopyToReg || op == Op::CopyFromReg) && operand == 1) ||
-         (op == Op::Histogram && operand + 1 == in.operandCount(node));
+  for (size_t i = 0; i < in.operandCount(node); ++i) {
+    const InputValue leaf = in.operand(node, i);
+    const bool names = op == Op::Opaque ||
+                       ((op == Op::CopyToReg || op == Op::CopyFromReg) && i == 1) ||
+                       (op == Op::Histogram && i + 1 == in.operandCount(node));
+    if (became[positionOf(leaf)].state == Name && !names)
+      b.refuse("it computes with a " + llvm::Twine(name(in[leaf].op)) + " of the illegal type " +
+                   in.type(leaf).str(),
+               "use a Constant, or a CopyFromReg of the register");
+  }
 }
 
 } // namespace lanefit

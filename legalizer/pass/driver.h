@@ -11,7 +11,7 @@ namespace lanefit {
 /// Takes the nodes of one input graph in order, and remembers what each value became.
 class Driver {
 public:
-  explicit Driver(Builder &b) : b(b), became(256), typeSpace(8), operandSpace(16), argSpace(16) {}
+  explicit Driver(Builder &b) : b(b), became(256), typeSpace(8), argSpace(16) {}
 
   /// `surroundings` must last as long as the driver works on their function.
   void startFunction(const Surroundings &surroundings) {
@@ -29,7 +29,9 @@ public:
   /// What a value became.
   Val operator[](InputValue value) const { return became[positionOf(value)].value; }
   /// Says what a value became, for a node that is not visited.
-  void define(InputValue value, Val result) { set(value, result, State::Rewritten); }
+  void define(InputValue value, Val result) {
+    set(value, result, stateOf(value, result, Rewritten));
+  }
   /// The parts of a value that the block shares. Later blocks get what is known of them.
   Vals share(SharedRef place, InputValue value);
 
@@ -37,11 +39,14 @@ public:
   const Surroundings &surroundings() const { return *around; }
 
 private:
-  /// Whether the users of a value can still be copied.
-  enum class State : uint8_t {
-    Plain,     ///< They can: it is an output value like the input's.
-    Leaf,      ///< It is a leaf that has no node yet, or whose type is not legal.
-    Rewritten, ///< A rule made something else of it, with which they may now fold.
+  /// What stands between the users of a value and being copied. Those of a node's operands are
+  /// joined by `|`.
+  enum State : uint8_t {
+    Plain = 0,     ///< Nothing: it is an output value like the input's.
+    Unmade = 1,    ///< It is a leaf that has no node yet.
+    Rewritten = 2, ///< A rule made something else of it, with which its users may now fold.
+    Name = 4,      ///< It is a `Register` or `TargetConstant` of an illegal type.
+    Illegal = 8,   ///< Its type is not legal.
   };
   struct Became {
     Val value;
@@ -52,6 +57,9 @@ private:
     became[positionOf(value)] = {result, state};
   }
 
+  State stateOf(InputValue value, Val result, State ifLegal) {
+    return result.type == in.type(value) && b.isLegal(result.type) ? ifLegal : Illegal;
+  }
   template <typename T>
   static llvm::MutableArrayRef<T> room(std::vector<T> &space, size_t count) {
     if (space.size() < count)
@@ -68,11 +76,9 @@ private:
 
   /// Copies a node whose types are legal and which the target has. Says whether it did.
   bool copy(InputValue node);
-  bool makeOperands(InputValue node, llvm::MutableArrayRef<Value> operands);
-  bool canCopyOperand(InputValue node, size_t index);
-  Value makeOperand(InputValue operand);
-  /// Whether an operand only names something, and may then have any type.
-  bool isName(InputValue node, size_t operand) const;
+  bool makeOperands(InputValue node, unsigned states);
+  /// Refuses a node that computes with an operand which only names something.
+  void checkNames(InputValue node);
 
   // lower.cpp
 
@@ -81,18 +87,17 @@ private:
   void lowerLeaf(InputValue node);
   Val lowerParam(uint32_t position, Type type);
   Val lowerShared(SharedRef source, Type type);
-  Val argument(InputValue node, size_t operand);
   /// Takes a result out of the normal form, and notes it.
   void record(InputValue node, uint32_t result, Val value);
 
   Builder &b;
   const Surroundings *around = nullptr;
   InputGraph in;
+  uint32_t adopted = 0; ///< Where the words of the input lie among those of the output.
   llvm::SmallVector<Became, 0> became;
   llvm::ArrayRef<Param> params;
   // The node at hand, in memory that is kept from one to the next.
   std::vector<Type> typeSpace;
-  std::vector<Value> operandSpace;
   std::vector<Val> argSpace;
   /// The position of the first part of each parameter, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;

@@ -2,6 +2,8 @@
 // the driver legalizes the body of that function where the node stood.
 #include "legalizer/pass/hooks.h"
 
+#include "dag/control.h"
+#include "dag/rewriter.h"
 #include "dag/verify_node.h"
 #include "legalizer/rules/plumbing.h"
 
@@ -131,27 +133,18 @@ Vals lowerReplacement(Builder &b, const Surroundings &around, const Graph &graph
 
 /// A copy of `built` whose nodes have the origin of `replaced`, and whose texts are the block's.
 Graph adopt(Builder &b, const Graph &built, const Node &replaced) {
-  Graph copy;
-  GraphWriter writer(copy);
-  for (Value from = 0; from < built.size(); from = built.next(from)) {
-    const Op op = built[from].op;
-    llvm::SmallVector<Type, 4> types;
-    for (Value result = from; result < built.next(from); ++result)
-      types.push_back(built.type(result));
-    const bool hasText = op == Op::Opaque || op == Op::Symbol;
-    const Foreign own = hasText ? built.foreign(from) : Foreign{};
-    const auto text =
-        pack(hasText ? Foreign{b.addText(built.text(own.name)), b.addText(built.text(own.detail))}
-                     : own);
-    const Flags divergence =
-        info(op).shape == Shape::Leaf ? Flags::None : replaced.flags & Flags::Divergent;
-    writer.append({op, types, built.operands(from),
-                   hasText ? Payload(text) : GraphWriter::payload(built, from),
-                   built[from].flags | divergence},
-                  replaced.origin);
-  }
-  writer.setRoots(built.roots());
-  writer.setAnnotations(b.annotations());
+  Rewriter out(built, &replaced);
+  out.run([&](Value node) {
+    Words payload(GraphWriter::payload(built, node));
+    if (built[node].op == Op::Opaque || built[node].op == Op::Symbol) {
+      const Foreign own = built.foreign(node);
+      llvm::copy(pack(Foreign{b.addText(built.text(own.name)), b.addText(built.text(own.detail))}),
+                 payload.begin());
+    }
+    out.replace(out.remake(resultTypes(built, node), payload));
+  });
+  Graph copy = out.finish(out.roots());
+  GraphWriter(copy).setAnnotations(b.annotations());
   return copy;
 }
 

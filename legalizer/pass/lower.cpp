@@ -1,7 +1,6 @@
 // Handing a node to the rule for its shape, in the normal form that rules work in.
 #include "legalizer/pass/driver.h"
 #include "legalizer/rules/lanewise.h"
-#include "legalizer/rules/measured.h"
 #include "legalizer/rules/permute.h"
 #include "legalizer/rules/plumbing.h"
 
@@ -74,19 +73,13 @@ Out lowerOperation(Builder &b, const InputNode &input) {
     inst.args = args.drop_back(masked ? 2 : 1);
     return lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back());
   }
-  return b.hasUnrollLimit() ? emitWithinLimit(b, inst) : b.emit(inst);
-}
-
-[[noreturn]] void refuseToCompute(const Node &leaf) {
-  Builder::refuse("it computes with a " + std::string(name(leaf.op)) + " of the illegal type " +
-                      leaf.type.str(),
-                  "use a Constant, or a CopyFromReg of the register");
+  return b.emit(inst);
 }
 
 bool isOperation(Op op) {
   const Shape shape = traits(op).shape;
-  return shape >= Shape::Lanewise && shape <= Shape::Structure && op != Op::VectorInterleave &&
-         op != Op::VectorDeinterleave;
+  return isLanewise(shape) || shape == Shape::Reduction ||
+         (shape == Shape::Structure && op != Op::VectorInterleave && op != Op::VectorDeinterleave);
 }
 
 /// For all other nodes.
@@ -117,8 +110,14 @@ void Driver::lower(InputValue node) {
   const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(node));
   const llvm::MutableArrayRef<Val> args =
       room(argSpace, isSplat ? 1 : in.operandCount(node) - chains);
-  for (size_t i = 0; i < args.size(); ++i)
-    args[i] = argument(node, i + chains);
+  unsigned states = Plain;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const Became &operand = became[positionOf(in.operand(node, i + chains))];
+    args[i] = operand.value;
+    states |= operand.state;
+  }
+  if ((states & Name) != 0) [[unlikely]]
+    checkNames(node);
   const llvm::MutableArrayRef<Type> types = room(typeSpace, input.results - chains);
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));
@@ -142,15 +141,6 @@ void Driver::lower(InputValue node) {
     record(node, input.results - 1, b.held(b.finishStrict()));
 }
 
-inline Val Driver::argument(InputValue node, size_t operand) {
-  const InputValue source = in.operand(node, operand);
-  const auto &[value, state] = became[positionOf(source)];
-  // Of leaves, only a `Register` or `TargetConstant` is whole in spite of an illegal type.
-  if (state == State::Leaf && value.isWhole() && !b.isLegal(value.type) && !isName(node, operand))
-    refuseToCompute(in[source]);
-  return value;
-}
-
 inline void Driver::record(InputValue node, uint32_t result, Val value) {
   const Type type = in.type(node + result);
   const Op op = in[node].op;
@@ -161,14 +151,15 @@ inline void Driver::record(InputValue node, uint32_t result, Val value) {
   const bool isPlain =
       value.isWhole() && value.type == type &&
       (!type.isData() || (b.graph()[value.id()].op == op && isLanewise(traits(op).shape)));
-  set(node + result, value, isPlain ? State::Plain : State::Rewritten);
+  set(node + result, value, isPlain ? Plain : stateOf(node + result, value, Rewritten));
 }
 
 void Driver::lowerLeaf(InputValue node) {
   const Node &input = in[node];
   const Type type = b.lowered(input.type);
   const auto define = [&](Val value) {
-    set(node, value, value.isWhole() && value.type == input.type ? State::Plain : State::Leaf);
+    set(node, value,
+        value.isWhole() && value.type == input.type ? Plain : stateOf(node, value, Unmade));
   };
   switch (input.op) {
   case Op::Constant:
@@ -177,12 +168,12 @@ void Driver::lowerLeaf(InputValue node) {
                                     : b.constant(type, in.whole().constant(positionOf(node))));
   case Op::Register: // These two keep even an illegal type.
   case Op::TargetConstant:
-    return set(node, b.held(b.addCopy(in.whole(), positionOf(node), {})), State::Leaf);
+    return set(node, b.held(b.nodes.internCopy(in.whole(), positionOf(node), adopted)), Name);
   case Op::EntryToken: {
     const std::array both{Type::chain(), Type::glue()};
     const Value entry = b.blockEntry(llvm::ArrayRef(both).take_front(input.results));
     for (uint32_t i = 0; i < input.results; ++i)
-      set(node + i, {both[i], entry + i}, State::Plain);
+      set(node + i, {both[i], entry + i}, Plain);
     return;
   }
   case Op::Param:

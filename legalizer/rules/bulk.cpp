@@ -44,12 +44,11 @@ struct Stretch {
 Type typeOfSize(Builder &b, uint64_t bytes) {
   if (bytes == 1 || bytes * 8 <= b.widestInteger().bits())
     return Type::integer(static_cast<uint32_t>(bytes * 8));
-  Type found;
-  for (const Type type : b.target.legalTypes)
-    if (type.isInt() && type.isVector() && !type.isScalable() && type.bits() % 8 == 0 &&
-        type.storeBytes() == bytes && (!found || type.bits() < found.bits()))
-      found = type;
-  return found;
+  const auto fits = [&](Type type) {
+    return type.isInt() && type.isVector() && !type.isScalable() && type.bits() % 8 == 0 &&
+           type.storeBytes() == bytes;
+  };
+  return cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::bits));
 }
 
 /// The same, if an access at this offset is aligned enough for it.
@@ -158,7 +157,7 @@ Val loopOver(Builder &b, const Bulk &bulk, Val chain, const Sweep &sweep, Val ba
   const Val filling =
       bulk.fills() ? repeated(b, bulk.source, sweep.type, sweep.type.bits()) : Val{};
   const Val last = b.sub(sweep.count, b.constant(counter, 1));
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) -> Vals {
+  const auto body = [&](Val index, llvm::ArrayRef<Val> state) -> Vals {
     const Val position = b.select(backward, b.sub(last, index), index);
     const Val offset = b.add(sweep.start, b.shl(position, llvm::Log2_32(size)));
     Loaded loaded{filling, state[0]};
@@ -169,7 +168,7 @@ Val loopOver(Builder &b, const Bulk &bulk, Val chain, const Sweep &sweep, Val ba
   };
   return b.when(
       b.compare(Cond::NE, sweep.count, b.constant(counter, 0)), chain,
-      [&](llvm::ArrayRef<Val> before) { return b.repeat(sweep.count, before, turn); },
+      [&](llvm::ArrayRef<Val> before) { return b.repeat(sweep.count, before, body); },
       [](llvm::ArrayRef<Val> before) { return Vals(before); })[0];
 }
 

@@ -2,6 +2,7 @@
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/simd/simd.h"
 #include "legalizer/values/fold.h"
+#include "targets/operand_forms.h"
 #include "targets/support.h"
 
 namespace lanefit {
@@ -34,16 +35,17 @@ bool hasLegalTypes(Builder &b, const Inst &inst, Type data) {
 
 bool isOneNode(Builder &b, const Inst &inst) {
   const Type data = traits(inst.op).shape == Shape::Compare ? inst[0].type : inst.type;
+  const Flags form = b.strictness(inst.op, data);
   const Val last = inst.args.back();
-  const bool rotates = inst.op >= Op::Rotl && inst.op <= Op::Fshr;
   return hasLegalTypes(b, inst, data) &&
-         supports(b.target, {inst.op, b.strictness(inst.op, data), inst.type, inst[0].type,
-                             inst.imm, last.type, rotates && b.asLazy(last).isConstant()});
+         (b.target.hasEverywhere(inst.op, form) ||
+          supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
+                              operandFormOf(inst.op) && b.asLazy(last).isConstant()}));
 }
 
 /// For an operation on one chunk that is not one node.
 Out lowerElements(Builder &b, const Inst &inst) {
-  const Nesting nesting(b);
+  const Scope scope(b);
   switch (inst.op) {
   case Op::Select:
   case Op::VSelect:
@@ -67,34 +69,36 @@ Out lowerElements(Builder &b, const Inst &inst) {
                                                        : lowerInteger(b, inst);
 }
 
-Out emitLanewise(Builder &b, const Inst &inst) {
+/// For the casts between integers, which only change the form of a value; empty for all others.
+Val resizeInteger(Builder &b, const Inst &inst) {
+  const uint32_t bits = inst.type.bits();
   switch (inst.op) {
-  case Op::AnyExtend:
   case Op::Truncate:
-    return b.narrow(b.resize(inst[0], std::max(inst.type.bits(), inst[0].type.bits()), Fill::Any),
-                    inst.type.bits(),
+    return b.narrow(inst[0], bits,
                     has(inst.flags, Flags::Nuw)   ? Fill::Zero
                     : has(inst.flags, Flags::Nsw) ? Fill::Sign
                                                   : Fill::Any);
-  case Op::ZeroExtend:
-    return b.zext(inst[0], inst.type.bits());
+  case Op::AnyExtend:
+    return b.resize(inst[0], bits, Fill::Any);
   case Op::SignExtend:
-    return b.sext(inst[0], inst.type.bits());
+    return b.sext(inst[0], bits);
+  case Op::ZeroExtend:
   case Op::PtrToInt:
   case Op::IntToPtr:
-    if (inst.type.isInt() && inst[0].type.isInt())
-      return b.zext(inst[0], inst.type.bits());
-    break;
-  case Op::SelectCC:
-    return lowerSelectCC(b, inst);
-  case Op::SDivRem:
-    // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
-    if (inst.type.isBool())
-      return {b.constant(inst.type, 0), b.constant(inst.type, 0)};
-    break;
+    return inst.type.isInt() && inst[0].type.isInt() ? b.zext(inst[0], bits) : Val{};
   default:
-    break;
+    return {};
   }
+}
+
+Out emitLanewise(Builder &b, const Inst &inst) {
+  if (inst.op == Op::SelectCC)
+    return lowerSelectCC(b, inst);
+  // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
+  if (inst.op == Op::SDivRem && inst.type.isBool())
+    return {b.constant(inst.type, 0), b.constant(inst.type, 0)};
+  if (const Val resized = resizeInteger(b, inst))
+    return resized;
   if (const Val folded = fold(b, inst))
     return folded;
   if (inst.type.isVector() && !isOneChunk(b, inst))
@@ -103,82 +107,58 @@ Out emitLanewise(Builder &b, const Inst &inst) {
 }
 
 Out emitByShape(Builder &b, const Inst &inst) {
-  if (b.target.hasVectorIdioms) [[unlikely]]
-    if (const Val result = lowerByIdiom(b, inst))
+  if (b.hasSimdRule[static_cast<size_t>(inst.op)]) [[unlikely]]
+    if (const Val result = applySimdRules(b, inst))
       return result;
-  switch (traits(inst.op).shape) {
-  case Shape::Reduction:
-    if (info(inst.op).pattern != LanePattern::None)
-      return lowerSimd(b, inst);
-    return lowerReduction(b, inst);
-  case Shape::Structure:
-    return lowerStructure(b, inst);
-  default:
-    assert(isLanewise(traits(inst.op).shape));
+  const Shape shape = traits(inst.op).shape;
+  if (isLanewise(shape))
     return emitLanewise(b, inst);
-  }
+  if (info(inst.op).pattern != LanePattern::None)
+    return lowerSimd(b, inst);
+  return shape == Shape::Reduction ? lowerReduction(b, inst) : lowerStructure(b, inst);
 }
 
-/// Does a binary operation on operands of one type. Most of what rules emit is one that the target
-/// has, on a register and a constant or another register. This skips the questions whose answers
-/// are then known. Together with `Interner::internBinary`, that takes a fifth off the time.
-/// Assertions hold it to the general way.
-class Binary {
-public:
-  Binary(Builder &b, Op op, Type xType, Type yType, Flags flags)
-      : b(b), op(op), flags(flags), takesAmount(traits(op).adapted != 0 && !xType.isVector()),
-        isPlain(xType == yType && !xType.isBool() && !b.isStrict() && b.isLegal(xType) &&
-                (b.target.hasEverywhere(op) ||
-                 supports(b.target, {op, Flags::None, xType, xType, 0, xType}))) {}
-
-  Val operator()(const Val &x, const Val &y) const {
-    if (isPlain && b.isComputed(x)) {
-      assert(isOneNode(b, {op, x.type, {x, y}}));
-      if (y.isConstant())
-        return withConstant(x, y);
-      if (!takesAmount && b.isComputed(y) && x.id() != y.id()) {
-        assert(!fold(b, {op, x.type, {x, y}}));
-        return {x.type, b.addBinary(op, x.type, x.id(), y.id(), flags)};
-      }
-    }
-    return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
-  }
-
-private:
-  Val withConstant(Val x, Val y) const {
-    if (const Val folded = foldWithConstant(b, op, x, y))
-      return folded;
-    const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
-    return {x.type, b.addBinary(op, x.type, x.id(), second, flags)};
-  }
-
-  Builder &b;
-  Op op;
-  Flags flags;
-  bool takesAmount; ///< Its second operand gets the type that the target wants.
-  bool isPlain;
-};
+/// Lets an operation on the lanes of vectors become a loop.
+Out emitOrLoop(Builder &b, const Inst &inst) {
+  if (!b.choosesLoops() || (inst.type.lanes() == 1 && !inst.type.isScalable()) ||
+      (!isLanewise(traits(inst.op).shape) && info(inst.op).pattern != LanePattern::Choice))
+    return emitByShape(b, inst);
+  llvm::SmallVector<Type, 6> types{inst.type, inst.second};
+  for (const Val &arg : inst.args)
+    types.push_back(arg.type);
+  return b.unrollOrLoop(
+      types, [&] { return emitByShape(b, inst); }, [&] { return loopOverChunks(b, inst); });
+}
 
 } // namespace
 
-Out Operations::emit(const Inst &inst) {
-  if (inst.isBinary())
+Out Builder::emit(const Inst &inst) {
+  if (traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type)
     return op(inst.op, inst[0], inst[1], inst.flags);
-  return emitByShape(static_cast<Builder &>(*this), inst);
+  return emitOrLoop(*this, inst);
 }
 
-Val Operations::op(Op op, Val x, Val y, Flags flags) {
-  auto &b = static_cast<Builder &>(*this);
-  if (!traits(op).isBinary) [[unlikely]]
-    return emitByShape(b, {op, x.type, {x, y}, 0, flags}).value;
-  return Binary(b, op, x.type, y.type, flags)(x, y);
-}
-
-void Operations::opEach(Op op, llvm::MutableArrayRef<Val> xs, llvm::ArrayRef<Val> ys, Flags flags) {
-  assert(traits(op).isBinary && xs.size() == ys.size());
-  const Binary apply(static_cast<Builder &>(*this), op, xs[0].type, ys[0].type, flags);
-  for (size_t i = 0; i < xs.size(); ++i)
-    xs[i] = apply(xs[i], ys[i]);
+// Most of what rules emit is a binary operation that the target has, on a register and a constant
+// or another register. This skips the questions whose answers are then known, and assertions check
+// it against the general path.
+Val Builder::op(Op op, Val x, Val y, Flags flags) {
+  const OpTraits row = traits(op);
+  const bool takesAmount = row.adapted != 0 && !x.type.isVector();
+  if (row.isBinary && isComputed(x) && (x.type == y.type || takesAmount) && !x.type.isBool() &&
+      !isStrict() && (target.hasEverywhere(op) || (has(op, x.type) && !operandFormOf(op)))) {
+    assert(isOneNode(*this, {op, x.type, {x, y}}));
+    if (y.isConstant()) {
+      if (const Val folded = foldWithConstant(*this, op, x, y))
+        return folded;
+      const Value second = value(takesAmount ? shiftAmount(op, x.type, y) : y);
+      return {x.type, nodes.internBinary(op, x.type, x.id(), second, flags)};
+    }
+    if (!takesAmount && isComputed(y) && x.id() != y.id()) {
+      assert(!fold(*this, {op, x.type, {x, y}}));
+      return {x.type, nodes.internBinary(op, x.type, x.id(), y.id(), flags)};
+    }
+  }
+  return emitOrLoop(*this, {op, x.type, {x, y}, 0, flags}).value;
 }
 
 } // namespace lanefit

@@ -4,6 +4,7 @@
 #include "legalizer/values/registers.h"
 
 #include "legalizer/rules/lane_loop.h"
+#include "legalizer/rules/sizes.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -11,59 +12,20 @@ namespace {
 
 /// Up to this many candidates, choosing among them is cheaper than a trip through memory.
 constexpr uint32_t MostSelects = 4;
+constexpr std::string_view ChosenLate = "the lane is chosen at run time among several registers";
 
-/// An array on the stack that vectors are written to and read from at any lane.
-class LaneBuffer {
-public:
-  LaneBuffer(Builder &b, Type element, uint64_t lanes, std::string_view reason)
-      : b(b), element(element), cell(cellFor(element)), chain(b.entry()),
-        align(
-            std::min<uint64_t>(llvm::PowerOf2Ceil(lanes * cell.storeBytes()), b.model.stackAlign)),
-        base(b.stackSlot(lanes * cell.storeBytes(), align)) {
-    b.remark(Remark::Cost::ThroughStack, reason);
-  }
+/// A slot for this many lanes of `element`, each in a power of two bytes.
+LaneSlot slotFor(Builder &b, Type element, uint64_t lanes, std::string_view reason) {
+  const uint32_t bits = std::bit_ceil(std::max(element.bits(), 8U));
+  return {b, withLaneCount(b, bits == element.bits() ? element : Type::integer(bits), lanes),
+          reason};
+}
 
-  void write(Val value, Val lane) {
-    if (cell != element)
-      value = b.resize(b.bitcast(value, value.type.asInt()), cell.bits(), Fill::Any);
-    chain = store(b, value, at(value.type, lane));
-  }
-  Val read(Type type, Val lane) {
-    const Type cells = type.withElement(cell);
-    const Val value = load(b, cells, at(cells, lane)).value;
-    return cell == element ? value : b.bitcast(b.narrow(value, element.bits()), type);
-  }
-  Type indexType() const { return base.type.asInt(); }
-  Val index(int64_t lane) { return b.constant(indexType(), lane); }
-  /// A lane number that cannot leave the array, whatever the input was.
-  Val clamp(Val lane, uint64_t count) {
-    const Val number = b.freeze(b.zext(lane, indexType().bits()));
-    const Val last = index(static_cast<int64_t>(count - 1));
-    return llvm::isPowerOf2_64(count) ? b.bitAnd(number, last) : b.op(Op::UMin, number, last);
-  }
-
-private:
-  static Type cellFor(Type element) {
-    const auto bits = static_cast<uint32_t>(llvm::PowerOf2Ceil(std::max(element.bits(), 8U)));
-    return bits == element.bits() ? element : Type::integer(bits);
-  }
-  Access at(Type type, Val lane) {
-    const Val bytes = b.shl(lane, llvm::Log2_64(cell.storeBytes()));
-    const auto known = b.constantOf(bytes);
-    const uint64_t step = known ? known->getZExtValue() : cell.storeBytes();
-    return {chain, b.offset(base, bytes), slotAccess(b, type, llvm::MinAlign(align, step))};
-  }
-
-  Builder &b;
-  Type element;
-  Type cell;
-  Val chain;
-  uint64_t align;
-  Val base;
-};
-
-Val isLane(Builder &b, Val index, uint32_t lane) {
-  return b.compare(Cond::EQ, index, b.constant(index.type, lane));
+/// The place of a lane among the first `count`, which cannot leave them whatever the input was.
+LaneSlot::Place clamped(Builder &b, const LaneSlot &slot, Val lane, uint64_t count) {
+  const Val number = b.freeze(b.zext(lane, slotOffsetType(b).bits()));
+  const Val last = b.constant(number.type, static_cast<int64_t>(count - 1));
+  return slot.at(b.op(llvm::isPowerOf2_64(count) ? Op::And : Op::UMin, number, last));
 }
 
 /// The register of a vector that is held in just one, if the target can index it.
@@ -76,7 +38,7 @@ Val indexableRegister(Builder &b, Val vector, Op op) {
                                          ? b.chunkLanes(vector)
                                          : lanes)[0];
   const Val reg = chunk.type.isInt() ? b.resize(chunk, b.carrier(chunk).bits(), Fill::Any) : chunk;
-  const bool isHad = b.has(op, reg.type) && b.target.features(reg.type)[feature::VariableLane];
+  const bool isHad = b.has(op, reg.type) && b.features(reg.type)[feature::VariableLane];
   return isHad && hasScalarLanes(b, reg.type) ? reg : Val{};
 }
 
@@ -87,21 +49,19 @@ Val fillRest(Builder &b, Val packed, Val kept, Val passThru) {
   return b.select(b.lanesBelow(packed.type, kept), packed, passThru);
 }
 
-/// Writes each lane where those that were kept so far end.
-Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
-  const LaneReader lanes(b, vector);
-  const LaneReader flags(b, mask);
-  LaneTable table(b, vector.type);
-  const Val count = laneCount(b, vector.type);
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-    const Val chain = table.write(state[0], state[1], lanes.at(index));
-    return Vals{chain, b.add(state[1], b.zext(b.freeze(flags.at(index)), count.type.bits()))};
-  };
-  const Vals end = b.repeat(count, {b.entry(), b.constant(count.type, 0)}, turn);
-  return fillRest(b, table.read(end[0]), end[1], passThru);
-}
-
 } // namespace
+
+// Each lane is written where those that were kept so far end.
+Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
+  LaneArray packed(b, b.undef(vector.type));
+  const auto body = [&](Val, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
+    const Val chain = packed.put(state[0], state[1], lanes[0]);
+    return Vals{chain, b.add(state[1], b.zext(b.freeze(lanes[1]), state[1].type.bits()))};
+  };
+  const Vals end = forEachLane(b, vector.type, {vector, mask}, {},
+                               {b.entry(), b.constant(b.model.indexType, 0)}, body);
+  return fillRest(b, packed.whole(end[0]), end[1], passThru);
+}
 
 Val extractAt(Builder &b, Val vector, Val index) {
   const Type element = vector.type.element();
@@ -117,14 +77,14 @@ Val extractAt(Builder &b, Val vector, Val index) {
     index = b.zext(index, b.model.indexType.bits());
     Val chosen = b.lane(vector, 0);
     for (uint32_t i = 1; i < lanes; ++i) {
-      const Val matches = isLane(b, index, i);
+      const Val matches = b.compare(Cond::EQ, index, b.constant(index.type, i));
       chosen = b.select(matches, b.lane(vector, i), chosen);
     }
     return chosen;
   }
-  LaneBuffer buffer(b, element, lanes, "the lane is chosen at run time among several registers");
-  buffer.write(vector, buffer.index(0));
-  return buffer.read(element, buffer.clamp(index, lanes));
+  LaneSlot slot = slotFor(b, element, lanes, ChosenLate);
+  slot.write(vector, slot.start());
+  return slot.read(element, 1, clamped(b, slot, index, lanes))[0];
 }
 
 Val insertAt(Builder &b, Val vector, Val element, Val index) {
@@ -153,11 +113,10 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
     const Val matches = b.compare(Cond::EQ, b.laneNumbers(wanted.type), wanted);
     return b.select(matches, b.splat(type, element), vector);
   }
-  LaneBuffer buffer(b, type.element(), lanes,
-                    "the lane is chosen at run time among several registers");
-  buffer.write(vector, buffer.index(0));
-  buffer.write(element, buffer.clamp(index, lanes));
-  return buffer.read(type, buffer.index(0));
+  LaneSlot slot = slotFor(b, type.element(), lanes, ChosenLate);
+  slot.write(vector, slot.start());
+  slot.write(element, clamped(b, slot, index, lanes));
+  return slot.read(type, 1, slot.start())[0];
 }
 
 Val compress(Builder &b, Val vector, Val mask, Val passThru) {
@@ -167,9 +126,6 @@ Val compress(Builder &b, Val vector, Val mask, Val passThru) {
   const bool native = reg && b.has(Op::VectorCompress, reg) &&
                       b.isLegal(b.target.compareResult(reg)) &&
                       b.holding(reg.asBool()) != Holding::Impossible;
-  constexpr uint64_t NodesPerLane = 7;
-  if (!native && reg && b.prefersLoop(type.lanes() * NodesPerLane))
-    return compressInLoop(b, vector, mask, passThru);
   const uint32_t lanes = native ? each : Builder::Scalars;
   const Vals chunks = b.chunks(vector, lanes);
   Vals masks = b.chunks(mask, lanes);
@@ -183,18 +139,19 @@ Val compress(Builder &b, Val vector, Val mask, Val passThru) {
     return b.fromChunks(type, squeeze(0, b.chunks(passThru, lanes)[0]));
 
   // Each piece is written where the lanes that were kept so far end, over the last one's junk.
-  LaneBuffer buffer(b, type.element(), chunks.size() * std::max(lanes, 1U),
-                    "where a lane goes depends on the mask");
-  Val kept = buffer.index(0);
+  LaneSlot slot = slotFor(b, type.element(), chunks.size() * std::max(lanes, 1U),
+                          "where a lane goes depends on the mask");
+  Val kept = b.constant(slotOffsetType(b), 0);
   for (size_t i = 0; i < chunks.size(); ++i) {
-    buffer.write(native ? squeeze(i, b.undef(reg)) : chunks[i], kept);
+    const Val piece = native ? squeeze(i, b.undef(reg)) : chunks[i];
+    slot.write(piece, slot.at(kept));
     const Val flags = b.freeze(masks[i]);
     const uint32_t bits = native ? std::max(reg.bits(), 16U) : kept.type.bits();
     const Val ones = b.zext(flags, bits);
     const Val count = native ? b.emit(Op::ReduceAdd, ones.type.element(), ones) : ones;
     kept = b.add(kept, b.zext(count, kept.type.bits()));
   }
-  return fillRest(b, buffer.read(type, buffer.index(0)), kept, passThru);
+  return fillRest(b, slot.read(type, 1, slot.start())[0], kept, passThru);
 }
 
 Val window(Builder &b, Type type, Val source, Val from, bool reversed) {
@@ -213,9 +170,11 @@ Val window(Builder &b, Type type, Val source, Val from, bool reversed) {
     }
     return permute(b, source, mask);
   }
-  LaneBuffer buffer(b, type.element(), lanes + 2 * margin, "the lanes move by a run-time distance");
-  buffer.write(source, buffer.index(margin));
-  return buffer.read(type, buffer.clamp(b.add(from, buffer.index(margin)), lanes + margin + 1));
+  LaneSlot slot =
+      slotFor(b, type.element(), lanes + 2 * margin, "the lanes move by a run-time distance");
+  const Val first = b.constant(from.type, margin);
+  slot.write(source, slot.at(first));
+  return slot.read(type, 1, clamped(b, slot, b.add(from, first), lanes + margin + 1))[0];
 }
 
 } // namespace lanefit

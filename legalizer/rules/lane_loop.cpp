@@ -18,35 +18,25 @@ Type cellFor(Builder &b, Type vector) {
   const uint32_t bits = std::bit_ceil(std::max(element.bits(), 8U));
   if (element.isPointer() || (element.isFloat() && bits == element.bits()))
     return element;
-  if (const Type part = b.layoutOf(vector.withBits(bits)).part;
-      part.isVector() && part.bits() >= bits)
+  if (const Type part = b.partOf(vector.withBits(bits)); part.isVector() && part.bits() >= bits)
     return part.element();
   const Type integer = Type::integer(bits);
   return bits == element.bits() || b.isLegal(b.carrier(integer)) ? integer
                                                                  : b.carrier(element.asInt());
 }
 
-/// `x` is a vector of the type `vector`, or one of its lanes.
-Val toCells(Builder &b, Val x, Type vector) {
-  const Type cell = cellFor(b, vector);
-  return cell == x.type.element() ? x
-                                  : b.resize(b.bitcast(x, x.type.asInt()), cell.bits(), Fill::Any);
-}
-
-Val fromCells(Builder &b, Val cells, Type type) {
-  return cells.type == type ? cells : b.bitcast(b.narrow(cells, type.bits()), type);
-}
-
-/// A chunk of the kind in which a scalable vector goes to memory and back.
-Val emptyChunk(Builder &b, Type type) {
-  return b.undef(type.withLanes(scalable::workingLanes(b, b.undef(type))));
-}
-
 constexpr scalable::Needs InMemory{.memory = true, .keepsFill = false};
 
 } // namespace
 
-LaneReader::LaneReader(Builder &b, Val vector) : b(b), vector(vector) {
+/// A chunk of the kind in which a scalable vector goes to memory and back.
+Val LaneArray::emptyChunk() const {
+  const Val none = b.undef(vector.type);
+  return b.undef(
+      none.type.withLanes(lanes != Builder::Scalars ? lanes : scalable::workingLanes(b, none)));
+}
+
+LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes) : b(b), vector(vector), lanes(lanes) {
   const Type type = vector.type;
   if (!type.isVector() || vector.isLazy())
     return;
@@ -55,93 +45,88 @@ LaneReader::LaneReader(Builder &b, Val vector) : b(b), vector(vector) {
     slot.write(values, slot.start());
     return Vals{};
   };
-  if (!type.isScalable()) {
-    const Val cells = toCells(b, vector, type);
-    spill(cells.type, cells);
-  } else {
-    const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
-      return spill(withLaneCount(b, chunk, registers.size() * chunk.lanes()), registers);
-    };
-    scalable::onRegisters(b, b.chunks(vector, emptyChunk(b, type).type.lanes()), rule, InMemory);
-  }
+  const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
+    return spill(withLaneCount(b, chunk, registers.size() * chunk.lanes()), registers);
+  };
+  if (type.isScalable())
+    scalable::onRegisters(b, b.chunks(vector, emptyChunk().type.lanes()), rule, InMemory);
+  else
+    spill(type.withElement(cellFor(b, type)), vector);
 }
 
-Val LaneReader::at(Val index) const {
-  const Type type = vector.type;
-  if (!type.isVector())
+Val LaneArray::at(Val index) const {
+  if (!vector.type.isVector())
     return vector;
   if (vector.isLazy())
-    return b.lane(vector, 0);
-  if (!type.isScalable())
-    return fromCells(b, slots[0].read(index), type.element());
-  size_t plane = 0;
-  const auto rule = [&](llvm::ArrayRef<Val>, Type) { return Vals{slots[plane++].read(index)}; };
-  return scalable::onRegisters(b, emptyChunk(b, type), rule, InMemory)[0];
+    return b.splat(Builder::chunkType(vector.type, lanes), b.lane(vector, 0));
+  const LaneSlot *slot = slots.data();
+  const auto rule = [&](llvm::ArrayRef<Val>, Type chunk) {
+    const Val written = slot->chain();
+    return Vals{slot++->get(written, index, Builder::chunkType(chunk, lanes)).value};
+  };
+  return vector.type.isScalable() ? scalable::onRegisters(b, emptyChunk(), rule, InMemory)[0]
+                                  : rule({}, vector.type)[0];
 }
 
-Val LaneTable::write(Val chain, Val index, Val scalar) {
+Val LaneArray::put(Val chain, Val index, Val value) {
+  const Type type = vector.type;
   size_t plane = 0;
-  const auto put = [&](Type contents, Val cell) {
+  const auto rule = [&](llvm::ArrayRef<Val> values, Type chunk) {
     if (plane == slots.size())
-      slots.emplace_back(b, contents, Reason);
-    chain = slots[plane++].put(chain, index, cell);
+      slots.emplace_back(b, withLaneCount(b, chunk, llvm::alignTo(type.lanes(), chunk.lanes())),
+                         Reason);
+    chain = slots[plane++].put(chain, index, values.back());
+    return Vals{};
   };
-  if (type.isScalable()) {
-    const auto rule = [&](llvm::ArrayRef<Val> values, Type chunk) {
-      put(withLaneCount(b, chunk, llvm::alignTo(type.lanes(), chunk.lanes())), values[1]);
-      return Vals{};
-    };
-    scalable::onRegisters(b, {emptyChunk(b, type), scalar}, rule, InMemory);
-  } else {
-    const Val cell = toCells(b, scalar, type);
-    put(type.withElement(cell.type), cell);
-  }
+  if (type.isScalable())
+    scalable::onRegisters(b, {emptyChunk(), value}, rule, InMemory);
+  else if (type)
+    rule(value, type.withElement(cellFor(b, type)));
   return chain;
 }
 
-Val LaneTable::read(Val chain) {
-  for (LaneSlot &slot : slots)
-    slot.follow(chain);
-  if (!type.isScalable()) {
-    const LaneSlot &slot = slots.front();
-    return fromCells(b, slot.read(slot.contents(), 1, slot.start())[0], type);
-  }
+Val LaneArray::whole(Val chain) {
+  const Type type = vector.type;
   size_t plane = 0;
   const auto rule = [&](llvm::ArrayRef<Val>, Type chunk) {
-    const LaneSlot &slot = slots[plane++];
+    LaneSlot &slot = slots[plane++];
+    slot.follow(chain);
     return slot.read(chunk, slot.contents().lanes() / chunk.lanes(), slot.start());
   };
-  return b.fromChunks(type, scalable::onRegisters(b, emptyChunk(b, type), rule, InMemory));
+  if (type.isScalable())
+    return b.fromChunks(type, scalable::onRegisters(b, emptyChunk(), rule, InMemory));
+  return type ? rule({}, type)[0] : Val{};
 }
 
-Val tabulate(Builder &b, Type type, LaneFunction scalar) {
-  LaneTable table(b, type);
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-    return Vals{table.write(state[0], index, scalar(index))};
-  };
-  return table.read(b.repeat(laneCount(b, type), b.entry(), turn)[0]);
-}
-
-Out loopOverLanes(Builder &b, const Inst &inst) {
-  std::vector<LaneReader> operands;
-  operands.reserve(inst.args.size());
-  for (const Val arg : inst.args)
-    operands.emplace_back(b, arg);
-  LaneTable firsts(b, inst.type);
-  LaneTable seconds(b, inst.second);
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-    Vals args;
-    for (const LaneReader &operand : operands)
-      args.push_back(operand.at(index));
-    const Op op = inst.op == Op::VSelect ? Op::Select : inst.op;
-    const Out out =
-        b.emit(Inst{op, inst.type.element(), args, inst.imm, inst.flags, inst.second.element()});
-    const Val chain = firsts.write(state[0], index, out.value);
-    return Vals{inst.second ? seconds.write(chain, index, out.second) : chain};
-  };
-  const Val chain = b.repeat(laneCount(b, inst.type), b.entry(), turn)[0];
-  const Val first = firsts.read(chain);
-  return {first, inst.second ? seconds.read(chain) : Val{}};
+Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::ArrayRef<Type> made,
+                 llvm::ArrayRef<Val> state, LaneBody body, uint32_t lanes) {
+  llvm::SmallVector<LaneArray, 4> inputs;
+  llvm::SmallVector<LaneArray, 2> outputs;
+  for (const Val vector : vectors)
+    inputs.emplace_back(b, vector, lanes);
+  for (const Type type : made)
+    outputs.emplace_back(b, b.undef(type), lanes);
+  const Val count = lanes == Builder::Scalars
+                        ? laneCount(b, shape)
+                        : b.constant(b.model.indexType, shape.lanes() / lanes);
+  Vals initial(state);
+  initial.push_back(b.entry());
+  Vals last = b.repeat(count, initial, [&](Val index, llvm::ArrayRef<Val> now) {
+    Vals given;
+    for (const LaneArray &input : inputs)
+      given.push_back(input.at(index));
+    const Vals results = body(index, given, now.drop_back());
+    Vals next(llvm::ArrayRef(results).drop_front(made.size()));
+    next.push_back(now.back());
+    Val &chain = *llvm::find_if(next, [](Val x) { return x.type == Type::chain(); });
+    for (size_t i = 0; i < made.size(); ++i)
+      chain = outputs[i].put(chain, index, results[i]);
+    return next;
+  });
+  const Val chain = last.pop_back_val();
+  for (size_t i = 0; i < made.size(); ++i)
+    last.insert(last.begin() + i, outputs[i].whole(chain));
+  return last;
 }
 
 } // namespace lanefit

@@ -1,5 +1,5 @@
-// Loops over the lanes of a vector, fixed or scalable, with any element. A scalable vector takes a
-// turn for each lane that it has at run time.
+// Loops over the lanes of a vector, fixed or scalable, with any element. A scalable vector takes an
+// iteration for each lane that it has at run time.
 #pragma once
 
 #include "legalizer/rules/lane_slot.h"
@@ -8,47 +8,42 @@
 
 namespace lanefit {
 
-/// Gives a value for a lane number, or lane by lane for a vector of them.
-using LaneFunction = llvm::function_ref<Val(Val lane)>;
-
 /// The number of lanes that a vector has at run time, as a lane index.
 inline Val laneCount(Builder &b, Type vector) {
   return b.scaled(b.model.indexType, vector, vector.lanes());
 }
 
-/// A vector whose lanes a loop reads. It is made before the loop, and then puts them into a
-/// stack slot. A scalar stands for itself in every lane, and an empty value gives empty ones.
-class LaneReader {
+/// A vector in stack slots, which a loop reads or writes one lane, or one chunk, at a time. A chunk
+/// has `lanes` lanes, and the vector a whole number of chunks.
+class LaneArray {
 public:
-  LaneReader(Builder &b, Val vector);
-
+  /// For reading; it must be made before the loop. A scalar stands for itself in every lane, and an
+  /// empty value gives empty ones.
+  LaneArray(Builder &b, Val vector, uint32_t lanes = Builder::Scalars);
   Val at(Val index) const;
 
+  /// For writing, this is given an undefined vector. Gives the chain.
+  Val put(Val chain, Val index, Val value);
+  /// The whole vector, once the loop has ended in `chain`.
+  Val whole(Val chain);
+
 private:
+  Val emptyChunk() const;
+
   Builder &b;
   Val vector;
-  std::vector<LaneSlot> slots; ///< As in `LaneTable`; none if all lanes are alike.
-};
-
-/// A vector that a loop makes one lane at a time.
-class LaneTable {
-public:
-  LaneTable(Builder &b, Type type) : b(b), type(type) {}
-
-  /// Sets a lane, and gives the chain.
-  Val write(Val chain, Val index, Val scalar);
-  /// The whole vector, once the loop has ended in `chain`.
-  Val read(Val chain);
-
-private:
-  Builder &b;
-  Type type;
+  uint32_t lanes;
   std::vector<LaneSlot> slots; ///< One, unless a scalable vector has a register for each limb.
 };
 
-/// The vector whose lanes `scalar` makes in a loop.
-Val tabulate(Builder &b, Type type, LaneFunction scalar);
-/// Does a lane-wise operation on vectors in a loop.
-Out loopOverLanes(Builder &b, const Inst &inst);
+/// Gives a lane of each vector that the loop makes, and then the next state.
+using LaneBody =
+    llvm::function_ref<Vals(Val index, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state)>;
+
+/// The one loop over the lanes of `shape`, or over its chunks of `lanes` lanes. The body gets a
+/// lane of each of `vectors`. Gives vectors of the types `made`, and then the last state. A type
+/// that is none stands for an empty value.
+Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::ArrayRef<Type> made,
+                 llvm::ArrayRef<Val> state, LaneBody body, uint32_t lanes = Builder::Scalars);
 
 } // namespace lanefit

@@ -15,9 +15,12 @@ LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason)
   b.remark(Remark::Cost::ThroughStack, reason);
 }
 
-LaneSlot::Place LaneSlot::at(Val lane) const {
-  const uint64_t size = vector.element().storeBytes();
-  const Val bytes = times(b, b.zext(lane, base.address.type.bits()), size);
+LaneSlot::Place LaneSlot::at(Val index, Type unit) const {
+  const uint64_t size = unit.withElement(vector).storeBytes();
+  index = b.zext(index, base.address.type.bits());
+  const Val bytes = unit.isScalable()
+                        ? b.mul(index, b.scaled(index.type, unit, static_cast<int64_t>(size)))
+                        : times(b, index, size);
   const std::optional<llvm::APInt> known = b.constantOf(bytes);
   return {b.offset(base.address, bytes),
           llvm::MinAlign(base.align, known ? known->getZExtValue() : size)};
@@ -36,30 +39,39 @@ void LaneSlot::write(llvm::ArrayRef<Val> values, Place place) {
   for (size_t i = 0; i < values.size(); ++i) {
     if (i != 0)
       place = after(place, values[i - 1].type);
-    if (const Type type = values[i].type; values[i] != b.undef(type))
-      chains.push_back(store(b, values[i], access(written, place, type.withElement(vector))));
+    if (values[i] != b.undef(values[i].type))
+      chains.push_back(deposit(written, place, values[i]));
   }
   if (!chains.empty())
     written = b.join(chains);
 }
 
 Vals LaneSlot::read(Type type, size_t count, Place place) const {
-  const Type inMemory = type.bits() == vector.bits() ? type : type.withElement(vector);
   Vals values;
   for (size_t i = 0; i < count; ++i) {
     if (i != 0)
       place = after(place, type);
-    values.push_back(load(b, type, access(written, place, inMemory)).value);
+    values.push_back(fetch(written, place, type).value);
   }
   return values;
 }
 
-Loaded LaneSlot::get(Val chain, Val lane) const {
-  return load(b, vector.element(), access(chain, at(lane), vector.element()));
+Access LaneSlot::access(Val chain, Place place, Type type) const {
+  const Type inMemory = type.bits() == vector.bits() ? type : type.withElement(vector);
+  return {chain, place.address, slotAccess(b, inMemory, place.align)};
 }
 
-Val LaneSlot::put(Val chain, Val lane, Val value) const {
-  return store(b, value, access(chain, at(lane), value.type.withElement(vector)));
+Loaded LaneSlot::fetch(Val chain, Place place, Type type) const {
+  if (type.bits() >= vector.bits())
+    return load(b, type, access(chain, place, type));
+  const auto [cells, done] = fetch(chain, place, type.withElement(vector));
+  return {b.bitcast(b.narrow(cells, type.bits()), type), done};
+}
+
+Val LaneSlot::deposit(Val chain, Place place, Val value) const {
+  if (value.type.bits() < vector.bits())
+    value = b.resize(b.bitcast(value, value.type.asInt()), vector.bits(), Fill::Any);
+  return store(b, value, access(chain, place, value.type));
 }
 
 } // namespace lanefit

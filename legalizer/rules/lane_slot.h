@@ -1,5 +1,5 @@
-// A stack slot as an array: the way of last resort to move lanes, and the way to index them in a
-// loop.
+// A stack slot as an array. Rules use it to reach lanes by an index that is known only at run time,
+// and to move lanes where no instruction can.
 #pragma once
 
 #include "legalizer/rules/access.h"
@@ -21,13 +21,17 @@ public:
 
   Type contents() const { return vector; }
   Place start() const { return base; }
-  Place at(Val lane) const;
+  /// The place of lane `index`, or of the vector with that index among those of the shape `unit`.
+  Place at(Val index, Type unit = {}) const;
 
+  // Values need not have the slot's element. Wider integers are truncated and extended by the
+  // accesses, and anything narrower gets junk above it in memory.
+  //
   // In straight-line code the slot keeps the chain, and each access follows all earlier writes.
 
-  /// Writes values one after the other. Wider integer lanes are truncated.
+  /// Writes values one after the other.
   void write(llvm::ArrayRef<Val> values, Place place);
-  /// Reads `count` values one after the other. Wider integer lanes get junk above.
+  /// Reads `count` values one after the other.
   Vals read(Type type, size_t count, Place place) const;
   /// Reads one lane.
   Val read(Val lane) const { return get(written, lane).value; }
@@ -36,15 +40,18 @@ public:
 
   Val chain() const { return written; }
   void follow(Val last) { written = last; }
-  Loaded get(Val chain, Val lane) const;
+  Loaded get(Val chain, Val index, Type type) const { return fetch(chain, at(index, type), type); }
+  Loaded get(Val chain, Val lane) const { return get(chain, lane, vector.element()); }
   /// Gives the chain.
-  Val put(Val chain, Val lane, Val value) const;
+  Val put(Val chain, Val index, Val value) const {
+    return deposit(chain, at(index, value.type), value);
+  }
 
 private:
   Place after(Place place, Type value) const;
-  Access access(Val chain, Place place, Type inMemory) const {
-    return {chain, place.address, slotAccess(b, inMemory, place.align)};
-  }
+  Access access(Val chain, Place place, Type type) const;
+  Loaded fetch(Val chain, Place place, Type type) const;
+  Val deposit(Val chain, Place place, Val value) const;
 
   Builder &b;
   Type vector;

@@ -6,18 +6,20 @@
 #include "legalizer/rules/scalable/slot.h"
 #include "legalizer/values/fold.h"
 
-#include "legalizer/rules/chunk_loop.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace {
 
-Type chunkOf(Type type, uint32_t lanes) {
-  return !type || lanes == Builder::Scalars ? type.element() : type.withLanes(lanes);
+/// Does an operation on one chunk of each operand.
+Out emitPiece(Builder &b, const Inst &inst, uint32_t lanes, llvm::ArrayRef<Val> args) {
+  const Op op = inst.op == Op::VSelect && lanes == Builder::Scalars ? Op::Select : inst.op;
+  return b.emit({op, Builder::chunkType(inst.type, lanes), args, inst.imm, inst.flags,
+                 Builder::chunkType(inst.second, lanes)});
 }
 
-bool needsPadding(Op op) {
-  return llvm::any_of(info(op).newLanes, [](Pad pad) { return pad != Pad::Any; });
+bool needsPadding(Builder &b, Op op) {
+  return b.isStrict() || llvm::any_of(info(op).newLanes, [](Pad pad) { return pad != Pad::Any; });
 }
 
 /// The padding of a strict operation repeats a live lane, so that it raises nothing new.
@@ -32,90 +34,83 @@ Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t
   return harmless ? chunk : padLanes(b, chunk, live, pad);
 }
 
-bool isHeldAsScalars(Builder &b, const Inst &inst) {
-  return b.chunkLanes(inst.type) == Builder::Scalars && llvm::all_of(inst.args, [&](Val arg) {
-           return arg.isLazy() || b.chunkLanes(arg) == Builder::Scalars;
-         });
+/// The chunks of a vector operand, with padding that is safe to work on.
+Vals paddedChunks(Builder &b, const Inst &inst, size_t operand, uint32_t lanes) {
+  Vals chunks = b.chunks(inst[operand], lanes);
+  if (lanes > 1 && inst.type.lanes() % lanes != 0 && needsPadding(b, inst.op))
+    chunks.back() = padOperand(b, inst, operand, chunks.back(), inst.type.lanes() % lanes);
+  return chunks;
 }
 
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
-  const uint32_t each = std::max(lanes, 1U);
-  const uint32_t count = ceilDiv(inst.type.lanes(), each);
-  const uint32_t live = inst.type.lanes() - (count - 1) * each;
-
-  const bool pads = live < each && (b.isStrict() || needsPadding(inst.op));
-  if (inst.isBinary() && inst[1].type.isVector() && !pads && !b.hasUnrollLimit()) {
-    Vals chunks = b.chunks(inst[0], lanes);
-    b.opEach(inst.op, chunks, b.chunks(inst[1], lanes), inst.flags);
+  if (traits(inst.op).isBinary && inst[0].type == inst.type && inst[1].type.isVector()) {
+    Vals chunks = paddedChunks(b, inst, 0, lanes);
+    const Vals others = paddedChunks(b, inst, 1, lanes);
+    for (size_t i = 0; i < chunks.size(); ++i)
+      chunks[i] = b.op(inst.op, chunks[i], others[i], inst.flags);
     return b.fromChunks(inst.type, chunks);
   }
 
-  // A scalar operand goes to every chunk.
   llvm::SmallVector<Vals, 4> operands;
-  for (const Val &arg : inst.args)
-    operands.push_back(arg.type.isVector() ? b.chunks(arg, lanes) : Vals(count, arg));
-  for (size_t i = 0; pads && i < operands.size(); ++i)
-    if (inst[i].type.isVector())
-      operands[i].back() = padOperand(b, inst, i, operands[i].back(), live);
-
-  llvm::SmallVector<Val, 4> args(inst.args.size());
-  Inst piece = inst;
-  piece.op = inst.op == Op::VSelect && lanes == Builder::Scalars ? Op::Select : inst.op;
-  piece.type = chunkOf(inst.type, lanes);
-  piece.second = chunkOf(inst.second, lanes);
-  piece.args = args;
+  for (size_t i = 0; i < inst.args.size(); ++i)
+    operands.push_back(inst[i].type.isVector() ? paddedChunks(b, inst, i, lanes) : Vals());
+  // A scalar operand goes to every chunk.
+  Vals args(inst.args);
   Vals firsts;
   Vals seconds;
-  const bool mayLoop = count > 1 && b.hasUnrollLimit();
-  const StepMeter meter(b);
-  for (uint32_t n = 0; n < count; ++n) {
+  for (uint32_t n = 0; n < ceilDiv(inst.type.lanes(), std::max(lanes, 1U)); ++n) {
     for (size_t i = 0; i < args.size(); ++i)
-      args[i] = operands[i][n];
-    if (mayLoop && prefersChunkLoop(b, piece, count, meter.nodesPerStep(piece, n)))
-      return lanes == Builder::Scalars && !isHeldAsScalars(b, inst)
-                 ? loopOverLanes(b, inst)
-                 : loopOverChunks(b, inst, piece, operands);
-    const Out out = b.emit(piece);
+      if (!operands[i].empty())
+        args[i] = operands[i][n];
+    const Out out = emitPiece(b, inst, lanes, args);
     firsts.push_back(out.value);
-    if (inst.second)
-      seconds.push_back(out.second);
+    seconds.push_back(out.second);
   }
   const Val first = b.fromChunks(inst.type, firsts);
   return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
 }
 
-/// Does a scalable chunk one lane at a time: in a loop, or for as many lanes as it has at the
-/// greatest vscale.
+/// Does one chunk, or one lane, in each iteration of a loop.
+Out applyInLoop(Builder &b, const Inst &inst, uint32_t lanes) {
+  const Type shape =
+      withLaneCount(b, inst.type, llvm::alignTo(inst.type.lanes(), std::max(lanes, 1U)));
+  const auto lengthened = [&](Type type) { return type ? shape.withElement(type) : type; };
+  Vals operands(inst.args);
+  for (size_t i = 0; shape != inst.type && i < operands.size(); ++i)
+    if (inst[i].type.isVector())
+      operands[i] = b.fromChunks(lengthened(inst[i].type), paddedChunks(b, inst, i, lanes));
+  const auto body = [&](Val, llvm::ArrayRef<Val> args, llvm::ArrayRef<Val>) {
+    const Out out = emitPiece(b, inst, lanes, args);
+    return Vals{out.value, out.second};
+  };
+  Vals results = forEachLane(b, shape, operands, {shape, lengthened(inst.second)}, {}, body, lanes);
+  for (Val &result : results)
+    if (result && shape != inst.type)
+      result = b.emit(Op::ExtractSubvector, inst.type.withElement(result.type), result, 0);
+  return {results[0], results[1]};
+}
+
+/// Does a scalable chunk one lane at a time, for as many lanes as it has at the greatest vscale.
 Out applyToEachLane(Builder &b, const Inst &inst) {
-  constexpr uint64_t MostLanes = 16384;
   const uint64_t least = uint64_t{inst.type.lanes()} * b.model.minVScale;
-  const uint64_t most = uint64_t{inst.type.lanes()} * b.model.maxVScale;
-  if (most > MostLanes)
-    return loopOverLanes(b, inst);
+  const uint64_t most = mostLanes(b.model, inst.type);
+  if (most > MostUnrolledLanes)
+    return applyInLoop(b, inst, Builder::Scalars);
+
   // Where a lane could trap or raise, those that do not exist repeat the first.
   const bool repeats = b.isStrict() || info(inst.op).newLanes[1] != Pad::Any;
-  const Val count = scalable::laneCount(b, inst.type);
-
-  Vals args(inst.args.size());
-  Inst piece = inst;
-  piece.op = inst.op == Op::VSelect ? Op::Select : inst.op;
-  piece.type = inst.type.element();
-  piece.second = inst.second.element();
-  piece.args = args;
+  const Val count = laneCount(b, inst.type);
+  Vals args(inst.args);
   Vals firsts;
   Vals seconds;
-  const StepMeter meter(b);
   for (uint64_t n = 0; n < most; ++n) {
     Val index = b.constant(count.type, static_cast<int64_t>(n));
-    if (repeats && n >= least) {
-      const Val exists = b.compare(Cond::ULT, index, count);
-      index = b.select(exists, index, b.constant(count.type, 0));
-    }
+    if (repeats && n >= least)
+      index = b.select(b.compare(Cond::ULT, index, count), index, b.constant(count.type, 0));
     for (size_t i = 0; i < args.size(); ++i)
-      args[i] = inst[i].type.isVector() ? scalable::extractElement(b, inst[i], index) : inst[i];
-    if (b.hasUnrollLimit() && scalable::prefersLaneLoop(b, inst.type, meter.nodesPerStep(piece, n)))
-      return loopOverLanes(b, inst);
-    const Out out = b.emit(piece);
+      if (inst[i].type.isVector())
+        args[i] = scalable::extractElement(b, inst[i], index);
+    const Out out = emitPiece(b, inst, Builder::Scalars, args);
     firsts.push_back(out.value);
     seconds.push_back(out.second);
   }
@@ -124,6 +119,14 @@ Out applyToEachLane(Builder &b, const Inst &inst) {
 }
 
 } // namespace
+
+uint32_t fewestChunks(Builder &b, Type type, llvm::function_ref<bool(uint32_t lanes)> suits) {
+  const auto fits = [&](Type legal) {
+    return legal.isVector() && legal.isScalable() == type.isScalable() && suits(legal.lanes());
+  };
+  const Type best = cheapest(b.target.legalTypes, fits, fewestRegisters(type));
+  return best ? best.lanes() : Builder::Scalars;
+}
 
 uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args) {
   Type widest = types[0];
@@ -156,15 +159,7 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
   if (natural == Builder::Scalars || suits(natural))
     return natural;
 
-  // Otherwise the fewest chunks, and among those the least padding.
-  const auto cost = [&](uint32_t lanes) {
-    return std::pair(ceilDiv(widest.lanes(), lanes), lanes);
-  };
-  uint32_t best = Builder::Scalars;
-  for (const Type legal : b.target.legalTypes)
-    if (legal.isVector() && legal.isScalable() == widest.isScalable() &&
-        (best == Builder::Scalars || cost(legal.lanes()) < cost(best)) && suits(legal.lanes()))
-      best = legal.lanes();
+  const uint32_t best = fewestChunks(b, widest, suits);
   if (best == Builder::Scalars && !widest.isScalable())
     b.remark(Remark::Cost::Unrolled, "no legal vectors have all its types with the same lanes");
   return best;
@@ -237,7 +232,21 @@ Out splitLanes(Builder &b, const Inst &inst) {
   if (mixesWidths && (inst.type.isFloat() || inst[0].type.isFloat()))
     return lowerFloat(b, inst);
   // No scalable registers hold all of its types with the same number of lanes.
-  return loopOverLanes(b, inst);
+  return applyInLoop(b, inst, Builder::Scalars);
+}
+
+Out loopOverChunks(Builder &b, const Inst &inst) {
+  const uint32_t lanes = lanesFor(b, inst);
+  // Each chunk of a scalable vector must go to memory in registers with its own lanes.
+  const auto isStorable = [&](Type type) {
+    const Type chunk = type.withLanes(lanes);
+    return !type.isScalable() ||
+           (b.holding(chunk) != Holding::Impossible && !scalable::isBareMask(b, chunk));
+  };
+  const bool byChunks = lanes != Builder::Scalars && lanes < inst.type.lanes() &&
+                        isStorable(inst.type) && isStorable(inst.second) &&
+                        llvm::all_of(inst.args, [&](Val arg) { return isStorable(arg.type); });
+  return applyInLoop(b, inst, byChunks ? lanes : Builder::Scalars);
 }
 
 Out unroll(Builder &b, const Inst &inst, std::string_view reason) {

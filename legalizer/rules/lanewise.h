@@ -5,6 +5,9 @@
 
 namespace lanefit {
 
+/// Among the lane counts of legal vectors that suit, the one that cuts `type` into the fewest
+/// chunks with the least padding; `Scalars` if none suits.
+uint32_t fewestChunks(Builder &b, Type type, llvm::function_ref<bool(uint32_t lanes)> suits);
 /// The lanes of chunks in which all these vector types can be held, given how `args` are held now.
 uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args);
 /// The same for the operands and results of an operation.

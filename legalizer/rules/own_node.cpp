@@ -11,20 +11,6 @@ T entryOr(const std::vector<T> &entries, size_t index, T missing) {
   return index < entries.size() ? entries[index] : missing;
 }
 
-/// The most lanes in which every type is legal as it is, so that nothing needs promoting.
-std::optional<uint32_t> exactLanes(Builder &b, llvm::ArrayRef<Type> types) {
-  const auto cost = [&](uint32_t lanes) {
-    return std::pair(ceilDiv(types[0].lanes(), lanes), lanes);
-  };
-  std::optional<uint32_t> best;
-  for (const Type legal : b.target.legalTypes)
-    if (legal.isVector() && legal.isScalable() == types[0].isScalable() &&
-        (!best || cost(legal.lanes()) < cost(*best)) &&
-        llvm::all_of(types, [&](Type type) { return b.isLegal(type.withLanes(legal.lanes())); }))
-      best = legal.lanes();
-  return best;
-}
-
 Val promoted(Builder &b, Val x, NewBits newBits) {
   if (b.isLegal(x.type) || x.isWhole())
     return x;
@@ -52,8 +38,11 @@ Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description
   if (!llvm::all_of(vectors, [&](Type type) { return type.sameShape(vectors[0]); }))
     b.refuse("it is described as lane-wise, but its vectors differ in lanes");
 
-  const std::optional<uint32_t> exact = exactLanes(b, vectors);
-  const uint32_t lanes = exact ? *exact : commonLanes(b, vectors, {});
+  // Where every type is legal as it is, nothing needs promoting.
+  const uint32_t exact = fewestChunks(b, vectors[0], [&](uint32_t count) {
+    return llvm::all_of(vectors, [&](Type type) { return b.isLegal(type.withLanes(count)); });
+  });
+  const uint32_t lanes = exact != Builder::Scalars ? exact : commonLanes(b, vectors, {});
   if (lanes == Builder::Scalars)
     b.refuse("no legal vectors hold all of its types with the same number of lanes");
   const uint32_t count = ceilDiv(vectors[0].lanes(), lanes);

@@ -12,6 +12,8 @@ Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args);
 Val extractAt(Builder &b, Val vector, Val index);
 Val insertAt(Builder &b, Val vector, Val element, Val index);
 Val compress(Builder &b, Val vector, Val mask, Val passThru);
+/// The same as a loop, also for scalable vectors.
+Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru);
 /// Lane `i` is lane `from + i` of `source`, or with `reversed` lane `from - i`; where that is out
 /// of range it is anything. The scalar `from` may be up to a whole `type` outside.
 Val window(Builder &b, Type type, Val source, Val from, bool reversed = false);

@@ -23,9 +23,9 @@ Val lowerPointerCast(Builder &b, const Inst &inst) {
 Val lowerAddrSpaceCast(Builder &b, const Inst &inst) {
   if (!inst.type.isVector())
     b.refuse("only the target knows this cast, and it needs both addresses in legal types");
-  for (const Type legal : b.target.legalTypes) {
-    if (!legal.isScalable() || legal != inst.type.withLanes(legal.lanes()) ||
-        !b.has(inst.op, legal) || !b.has(inst.op, inst[0].type.withLanes(legal.lanes())))
+  for (const Type legal : b.vectorsLike(inst.type)) {
+    if (!legal.isScalable() || !b.has(inst.op, legal) ||
+        !b.has(inst.op, inst[0].type.withLanes(legal.lanes())))
       continue;
     Vals chunks = b.chunks(inst[0], legal.lanes());
     for (Val &chunk : chunks)

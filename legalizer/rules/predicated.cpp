@@ -2,7 +2,6 @@
 // without their mask and length.
 #include "legalizer/rules/lanewise.h"
 
-#include "legalizer/rules/measured.h"
 #include "targets/support.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -19,10 +18,10 @@ Val ignorePredicate(Builder &b, const Inst &inst, Val mask, Val length) {
   if (inst.op == Op::VpMerge)
     return b.select(b.select(b.lanesBelow(inst.type, length), inst[0], off), inst[1], inst[2]);
   if (info(inst.op).newLanes[1] != Pad::One)
-    return emitWithinLimit(b, inst).value;
+    return b.emit(inst).value;
   const Val active = b.select(b.lanesBelow(inst.type, length), mask, off);
   const Val divisor = b.select(active, inst[1], b.constant(inst.type, 1));
-  return emitWithinLimit(b, {inst.op, inst.type, {inst[0], divisor}, inst.imm, inst.flags}).value;
+  return b.emit(inst.op, inst.type, {inst[0], divisor}, inst.imm, inst.flags);
 }
 
 /// Whether the target has the `vp_` form on chunks of these lanes, with no element changed.

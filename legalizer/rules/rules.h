@@ -8,6 +8,9 @@ namespace lanefit {
 
 /// Cuts a lane-wise operation into chunks, and fills their padding where it could show.
 Out splitLanes(Builder &b, const Inst &inst);
+/// Does a lane-wise operation on vectors in a loop: over its chunks if it has several, and else
+/// over its lanes.
+Out loopOverChunks(Builder &b, const Inst &inst);
 /// Does a lane-wise operation one scalar at a time; a scalable one, for the greatest vscale.
 Out unroll(Builder &b, const Inst &inst, std::string_view reason);
 

@@ -22,13 +22,8 @@ inline Type withLaneCount(Builder &b, Type type, uint64_t lanes) {
   return type.withLanes(static_cast<uint32_t>(lanes));
 }
 
-/// How many registers carry a value of a type, which may be none.
-inline uint64_t countParts(const Builder &b, Type type) {
-  if (!type)
-    return 0;
-  const Layout layout = b.target.layout(type);
-  return uint64_t{layout.groups} * layout.limbs;
-}
+/// A scalable vector that can have more lanes than this is never unrolled.
+constexpr uint64_t MostUnrolledLanes = 1U << 14;
 
 /// How many lanes a vector has at the greatest vscale.
 inline uint64_t mostLanes(const DataModel &model, Type type) {

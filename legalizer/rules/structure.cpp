@@ -1,7 +1,6 @@
 // The structural shape: each opcode says which lanes go where.
 #include "legalizer/rules/permute.h"
 #include "legalizer/rules/rules.h"
-#include "legalizer/rules/simd/simd.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -173,13 +172,10 @@ bool isNativeScalable(Builder &b, const Inst &inst) {
 } // namespace
 
 bool hasSplice(Builder &b, Op op, Type type, Val offset) {
-  return b.has(op, type) &&
-         (b.constantOf(offset) || b.target.features(type)[feature::VariableSplice]);
+  return b.has(op, type) && (b.constantOf(offset) || b.features(type)[feature::VariableSplice]);
 }
 
 Val lowerStructure(Builder &b, const Inst &inst) {
-  if (info(inst.op).pattern != LanePattern::None)
-    return lowerSimd(b, inst);
   if ((inst.op == Op::VScale || inst.op == Op::StepVector) &&
       inst.imm != factorIn(inst.type, inst.imm))
     return b.emit(inst.op, inst.type, {}, factorIn(inst.type, inst.imm));
@@ -197,6 +193,12 @@ Val lowerStructure(Builder &b, const Inst &inst) {
     return b.splat(inst.type, joinIntegers(b, inst.type.element(), inst.args));
   case Op::VScale:
     return vscale(b, inst);
+  case Op::VectorCompress:
+    if (!b.choosesLoops())
+      break;
+    return b.unrollOrLoop(
+        {inst.type, inst.type, inst[1].type}, [&] { return lowerStructure(b, inst); },
+        [&] { return compressInLoop(b, inst[0], inst[1], inst[2]); });
   case Op::ActiveLaneMask:
   case Op::LoopDependenceWar:
   case Op::LoopDependenceRaw:

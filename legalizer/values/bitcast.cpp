@@ -78,7 +78,7 @@ Val unpackChunks(Builder &b, BitReader &reader, Type type) {
         b.carrier(type.withLanes(lanes)).bits()));
     const Type wide = Type::vector(Type::integer(width), lanes);
     // Where lanes cannot be shifted apart, each lane of a mask tests its own bit.
-    const bool tests = type.isBool() && !b.has(Op::Srl, b.layoutOf(wide).part);
+    const bool tests = type.isBool() && !b.has(Op::Srl, b.partOf(wide));
     Vals places(lanes, b.constant(wide.element(), 0));
     for (uint32_t i = 0; i < live; ++i) {
       const uint32_t place = (b.model.bigEndian ? live - 1 - i : i) * type.bits();
@@ -105,7 +105,7 @@ bool unpacksAsVectors(Builder &b, Type type) {
 Vals scalarPieces(Builder &b, Val x, Type type) {
   if (!staysInVectors(b, x))
     return x.type.isVector() ? b.chunks(x, Builder::Scalars) : Vals{x};
-  if (b.target.hasVectorIdioms && x.type.isBool())
+  if (x.type.isBool() && b.hasAnywhere(Op::SignBits))
     if (Vals bits = maskToBits(b, type.lanes() == 1 ? x : b.freeze(x)); !bits.empty())
       return bits;
   const uint64_t total = x.type.totalBits();
@@ -183,15 +183,8 @@ Val castIntegers(Builder &b, Val x, Type type) {
 
 /// Whether there are scalable registers of these floats, but none that an integer one matches.
 bool hasUnmatchedRegisters(Builder &b, Type floats) {
-  bool hasAny = false;
-  for (const Type legal : b.target.legalTypes) {
-    if (!legal.isScalable() || legal.element() != floats.element())
-      continue;
-    if (b.isLegal(legal.asInt()))
-      return false;
-    hasAny = true;
-  }
-  return hasAny;
+  const llvm::ArrayRef<Type> all = b.vectorsLike(floats);
+  return !all.empty() && llvm::none_of(all, [&](Type reg) { return b.isLegal(reg.asInt()); });
 }
 
 /// A cast that keeps the lanes.

@@ -1,16 +1,122 @@
-// The builder that rules emit through. It is made in steps, each of which knows only those before:
-// `TypeTable`, `Emitter`, `ValueTable` and `Operations`. This last one changes how values are held.
+// The builder that rules emit through: operations on values of any types, and the forms that those
+// values are held in.
 #pragma once
 
-#include "legalizer/values/operations.h"
+#include "legalizer/emit/emitter.h"
+#include "legalizer/emit/marks.h"
+#include "legalizer/values/pool.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 
-class Builder : public Operations {
+class Builder : public Emitter {
 public:
-  Builder(const TargetSpec &target, const Options &options) : Operations(target, options) {}
+  Builder(const TargetSpec &target, const Options &given)
+      : Emitter(target, given), pool(options.limits) {}
+
+  /// The opcodes for which a SIMD rule applies on this target; see rules/simd/simd.h.
+  std::bitset<OpCount> hasSimdRule;
+
+  /// Starts a block of the function. No value of the last block may be used again.
+  void startBlock(uint32_t position, Graph &spare) {
+    pool.clear();
+    startGraph(position, spare);
+  }
+  /// Gives up at once on a type whose parts the block could never hold.
+  void expectParts(Type type) { pool.expect(countParts(type)); }
+
+  // Constants take any integer or float type; for a vector, every lane gets the same bits.
+
+  /// Sign-extends or truncates `value`.
+  Val constant(Type type, int64_t value) {
+    if (type.bits() < 64)
+      value = llvm::SignExtend64(static_cast<uint64_t>(value), type.bits());
+    return ValuePool::fitsId(value) ? Val(type, ValuePool::smallId(value), Form::Constant)
+                                    : largeConstant(type, value);
+  }
+  Val constant(Type type, const llvm::APInt &bits);
+  static Val undef(Type type) { return {type, 0, Form::Undef}; }
+  static Val poison(Type type) { return {type, 1, Form::Undef}; }
+  /// `scalar` in every lane of the shape of `shape`, which may be a scalar's.
+  Val splat(Type shape, Val scalar);
+
+  /// `x` as a constant or undef if the node that holds it is one; else `x`.
+  Val asLazy(Val x) { return LLVM_LIKELY(isComputed(x) || !x.isWhole()) ? x : lookBehind(x); }
+  /// Whether `x` is an output value that is plainly no constant or undef.
+  bool isComputed(Val x) const { return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform; }
+  /// The bits of a scalar constant, or of each lane of a constant splat.
+  std::optional<llvm::APInt> constantOf(Val x);
+  /// Whether each lane of a vector is known, though they may differ.
+  bool hasConstantLanes(Val x);
+  bool isZero(Val x) { return isSmallConstant(asLazy(x), 0); }
+  bool isAllOnes(Val x) { return isSmallConstant(asLazy(x), -1); }
+
+  /// The value that an output value holds.
+  Val held(Value value) const { return {graph().type(value), value}; }
+  /// Another result of the node whose first result is given.
+  Val result(Val first, uint32_t index) const { return held(first.id() + index); }
+  /// The chain that the block, or the current iteration of a loop or arm of a branch, starts with.
+  Val entry() { return held(entryChain()); }
+  /// A chain that follows all of these.
+  Val join(llvm::ArrayRef<Val> chains);
+  /// The address of a fresh stack slot. Its alignment is at most `model.stackAlign`.
+  Val stackSlot(uint64_t bytes, uint64_t align, bool scalable = false) {
+    return held(addSlot(bytes, align, scalable));
+  }
+
+  // Operations.
+
+  /// Does any lane-wise, cast, compare, reduction or structural operation with up to two results.
+  /// It folds the operation, or makes a node if the target has one, or else hands it to the rule
+  /// for its shape, which calls this again. So it is defined with the rules, in rules/dispatch.cpp.
+  Out emit(const Inst &inst);
+  Val emit(Op op, Type type, llvm::ArrayRef<Val> args, uint64_t imm = 0,
+           Flags flags = Flags::None) {
+    return emit(Inst{op, type, args, imm, flags}).value;
+  }
+  /// An operation whose result has the type of its first operand.
+  Val op(Op op, Val x) { return emit(op, x.type, {x}); }
+  Val op(Op op, Val x, Val y, Flags flags = Flags::None);
+  Val op(Op op, Val x, Val y, Val z) { return emit(op, x.type, {x, y, z}); }
+  /// An operation that yields a value and its overflow or carry.
+  Out withFlag(Op op, llvm::ArrayRef<Val> args) {
+    return emit(Inst{op, args[0].type, args, 0, Flags::None, args[0].type.asBool()});
+  }
+
+  Val add(Val x, Val y) { return op(Op::Add, x, y); }
+  Val sub(Val x, Val y) { return op(Op::Sub, x, y); }
+  Val mul(Val x, Val y) { return op(Op::Mul, x, y); }
+  Val bitAnd(Val x, Val y) { return op(Op::And, x, y); }
+  Val bitOr(Val x, Val y) { return op(Op::Or, x, y); }
+  Val bitXor(Val x, Val y) { return op(Op::Xor, x, y); }
+  Val bitNot(Val x) { return bitXor(x, constant(x.type, -1)); }
+  Val neg(Val x) { return sub(constant(x.type, 0), x); }
+  /// Shifts take an amount of any integer type with the same lanes; one past the width is poison.
+  Val shl(Val x, Val amount) { return op(Op::Shl, x, amount); }
+  Val srl(Val x, Val amount) { return op(Op::Srl, x, amount); }
+  Val sra(Val x, Val amount) { return op(Op::Sra, x, amount); }
+  Val shl(Val x, uint32_t amount) { return shl(x, constant(x.type, amount)); }
+  Val srl(Val x, uint32_t amount) { return srl(x, constant(x.type, amount)); }
+  Val sra(Val x, uint32_t amount) { return sra(x, constant(x.type, amount)); }
+  /// Compares integers or floats, and gives `i1` lanes.
+  Val compare(Cond cond, Val x, Val y) {
+    return emit(Op::SetCC, x.type.asBool(), {x, y}, static_cast<uint64_t>(cond));
+  }
+  /// Chooses by an `i1`, or lane by lane by a vector of them.
+  Val select(Val condition, Val x, Val y) {
+    return emit(condition.type.isVector() ? Op::VSelect : Op::Select, x.type, {condition, x, y});
+  }
+  Val freeze(Val x) { return op(Op::Freeze, x); }
+  /// The vector 0, 1, 2...
+  Val laneNumbers(Type type) { return emit(Op::StepVector, type, {}, 1); }
+  /// `count`, times vscale if `shape` is scalable, as a scalar of type `type`.
+  Val scaled(Type type, Type shape, int64_t count) {
+    return shape.isScalable() && count != 0
+               ? emit(Op::VScale, type, {}, static_cast<uint64_t>(count))
+               : constant(type, count);
+  }
 
   // Elements. Changes of width cost nothing where the bits are already in place, so promoting an
   // operation is just: resize, operate, narrow.
@@ -44,7 +150,12 @@ public:
   // `Scalars`, one scalar. The last chunk of a value may end in padding, which may be poison.
 
   /// The lanes of the chunks that `x` is held in now, which cost nothing to ask for.
-  uint32_t chunkLanes(Val x);
+  uint32_t chunkLanes(Val x) {
+    if (x.isLazy())
+      return chunkLanes(x.type);
+    const Type chunk = x.isChunked() ? pool.member(x, 0).type : x.type;
+    return chunk.isVector() ? chunk.lanes() : Scalars;
+  }
   using TypeTable::chunkLanes;
   /// Repacks a vector, fixed or scalable, into chunks.
   Vals chunks(Val x, uint32_t lanes);
@@ -88,23 +199,68 @@ public:
   // what depends on neither its parameters nor `entry()` runs before it, whether the body does or
   // not.
 
-  struct Turn {
-    Vals next; ///< The state for the next turn, and after the last the loop's results.
-    Val again; ///< The `i1` that says whether there is a next turn.
+  struct Iteration {
+    Vals next; ///< The state for the next iteration, and after the last the loop's results.
+    Val again; ///< The `i1` that says whether there is a next iteration.
   };
   using Body = llvm::function_ref<Vals(llvm::ArrayRef<Val>)>;
-  /// Takes at least one turn. Refuses unless `mayLoop()`.
-  Vals loop(llvm::ArrayRef<Val> initial, llvm::function_ref<Turn(llvm::ArrayRef<Val>)> body);
-  /// Takes `count` turns, which must be at least one, and tells the body the number of each.
+  /// Runs at least once. Refuses unless `mayLoop()`.
+  Vals loop(llvm::ArrayRef<Val> initial, llvm::function_ref<Iteration(llvm::ArrayRef<Val>)> body);
+  /// Runs `count` times, which must be at least once, and gives the body its index.
   Vals repeat(Val count, llvm::ArrayRef<Val> initial,
               llvm::function_ref<Vals(Val index, llvm::ArrayRef<Val> state)> body);
   /// Gives `inputs` to one of two arms, which must give values of the same types.
   Vals when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwise);
 
+  /// Does an operation in straight-line code or as a loop. This is the only place where that is
+  /// decided, and it decides by making the nodes and counting them. Straight-line code is kept if
+  /// it fits what the operation has left of the unroll limit, takes only a few nodes for each part
+  /// of the `types` that go in and out, or is no longer than the loop.
+  ///
+  /// Either function may be abandoned at any node and called again, so neither may change anything
+  /// outside itself. Within `straight`, inner operations do not loop by choice.
+  template <typename Straight, typename Loop>
+  auto unrollOrLoop(llvm::ArrayRef<Type> types, Straight straight, Loop looped) {
+    if (!choosesLoops())
+      return straight();
+    decltype(straight()) result;
+    chooseForm(types, [&] { result = straight(); }, [&] { result = looped(); });
+    return result;
+  }
+  /// Whether `unrollOrLoop` has a choice. It has none inside `straight`, so a rule that asks this
+  /// first can pass a call of itself.
+  bool choosesLoops() const { return context.choosesLoops; }
+
+  /// A point to which all that has been made can be taken back.
+  struct Checkpoint {
+    Value nodes;
+    uint32_t members;
+    size_t strictResults;
+    size_t remarks;
+    Progress progress;
+  };
+  Checkpoint checkpoint() const {
+    return {graph().size(), pool.size(), strictResults.size(), trace ? trace->remarks.size() : 0,
+            progress};
+  }
+  void rollBack(const Checkpoint &point);
+
 private:
+  friend ValuePool &poolOf(Builder &b) { return b.pool; }
+
+  Val largeConstant(Type type, int64_t value);
+  Val lookBehind(Val x);
   Val extend(Val x, uint32_t bits, Fill fill);
   Val truncate(Val x, uint32_t bits, Fill dropped);
   Value materialize(Val x);
+
+  using Action = llvm::function_ref<void()>;
+  void chooseForm(llvm::ArrayRef<Type> types, Action straight, Action looped);
+  bool fitsIn(uint64_t budget, Action straight);
+  Value addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands);
+  Value inRegion(Value opening, llvm::function_ref<llvm::SmallVector<Value, 8>()> body);
+
+  ValuePool pool;
 };
 
 } // namespace lanefit

@@ -9,10 +9,6 @@ namespace {
 
 uint32_t lanesOf(Type chunk) { return chunk.isVector() ? chunk.lanes() : Builder::Scalars; }
 
-Type chunkType(Type type, uint32_t lanes) {
-  return lanes == Builder::Scalars ? type.element() : type.withLanes(lanes);
-}
-
 /// The register for chunks of `type`, when they are made from chunks such as `source`. One as large
 /// as the source's is reached by a shuffle alone.
 Type nearestRegister(Builder &b, Type type, Val source) {
@@ -31,12 +27,6 @@ Type nearestRegister(Builder &b, Type type, Val source) {
 
 } // namespace
 
-uint32_t Builder::chunkLanes(Val x) {
-  if (x.isLazy())
-    return chunkLanes(x.type);
-  return lanesOf(x.isChunked() ? poolOf(*this).member(x, 0).type : x.type);
-}
-
 Vals Builder::chunks(Val x, uint32_t lanes) {
   const Type type = chunkType(x.type, lanes);
   if (x.type == type && !x.isChunked())
@@ -45,15 +35,15 @@ Vals Builder::chunks(Val x, uint32_t lanes) {
   x = asLazy(x);
   if (x.isLazy()) {
     const bool toScalar = x.form() == Form::Splat && lanes == Scalars;
-    return Vals(count, toScalar ? poolOf(*this).member(x, 0) : Val{type, x.id(), x.form()});
+    return Vals(count, toScalar ? pool.member(x, 0) : Val{type, x.id(), x.form()});
   }
-  const Val first = x.isChunked() ? poolOf(*this).member(x, 0) : x;
+  const Val first = x.isChunked() ? pool.member(x, 0) : x;
   if (first.type == type)
-    return poolOf(*this).members(x);
+    return pool.members(x);
   if (x.type.isScalable()) {
     if (lanes == Scalars)
       refuse("a scalable vector cannot be taken apart lane by lane");
-    return repackScalable(*this, x.type, x.isChunked() ? poolOf(*this).members(x) : Vals{x}, lanes);
+    return repackScalable(*this, x.type, x.isChunked() ? pool.members(x) : Vals{x}, lanes);
   }
   if (lanes != Scalars)
     return repack(*this, x, nearestRegister(*this, type, first));
@@ -77,7 +67,7 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
   if (uniform)
     return {type, first.id(), first.form()};
   if (!nested) [[likely]]
-    return {type, poolOf(*this).keep(chunks), Form::Chunks};
+    return {type, pool.keep(chunks), Form::Chunks};
 
   // Some chunks came back in pieces. Where all did alike, those pieces are the chunks.
   uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.isChunked(); }));
@@ -101,8 +91,8 @@ LaneRef findLane(Builder &b, Val x, uint32_t index) {
 Val Builder::lane(Val x, uint32_t index) {
   const Type element = x.type.element();
   if (x.type.isScalable() && x.isChunked()) {
-    if (index < poolOf(*this).member(x, 0).type.lanes())
-      return lane(poolOf(*this).member(x, 0), index);
+    if (index < pool.member(x, 0).type.lanes())
+      return lane(pool.member(x, 0), index);
     return lowerScalableStructure(
         *this, Inst{Op::ExtractVectorElt, element, {x, constant(model.indexType, index)}});
   }
@@ -121,14 +111,14 @@ Val Builder::lane(Val x, uint32_t index) {
   case Form::Limbs: {
     Val whole = constant(element.asInt(), 0);
     uint32_t shift = 0;
-    for (const Val &plane : poolOf(*this).members(chunk)) {
+    for (const Val &plane : pool.members(chunk)) {
       whole = bitOr(whole, shl(zext(lane(plane, at), element.bits()), shift));
       shift += plane.type.bits();
     }
     return bitcast(whole, element);
   }
   case Form::Splat:
-    return poolOf(*this).member(chunk, 0);
+    return pool.member(chunk, 0);
   default:
     return {element, chunk.id(), chunk.form()};
   }

@@ -1,7 +1,6 @@
 // Making the chunks of fixed vectors from lanes of other chunks. Rules do not include this.
 #pragma once
 
-#include "legalizer/values/pool.h"
 #include "legalizer/values/registers.h"
 
 namespace lanefit {

@@ -1,4 +1,5 @@
 // Elements in registers: promoting, expanding and softening as changes of form.
+#include "dag/match.h"
 #include "legalizer/values/collect.h"
 #include "legalizer/values/last_resorts.h"
 #include "legalizer/values/picks.h"
@@ -22,9 +23,7 @@ Val mapChunks(Builder &b, Val x, Type type, Change change) {
 }
 
 bool isConstantVector(const Graph &graph, Value reg) {
-  return graph[reg].op == Op::BuildVector && llvm::all_of(graph.operands(reg), [&](Value lane) {
-           return graph[lane].op == Op::Constant || graph[lane].op == Op::Undef;
-         });
+  return graph[reg].op == Op::BuildVector && isConstant(graph, reg);
 }
 
 /// Resizes a legal vector lane by lane, and gives it in a register.
@@ -33,11 +32,6 @@ Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
   for (uint32_t i = 0; i < type.lanes(); ++i)
     lanes.push_back(b.resize(b.narrow(extractLane(b, reg, i), from), type.bits(), fill));
   return buildRegister(b, type, lanes);
-}
-
-/// Changes the width of a scalable register with no instruction for it.
-Val convertScalable(Builder &b, Val reg, Type type, Fill fill) {
-  return fillEachLane(b, type, reg, fill);
 }
 
 /// Extends or truncates from one legal type to another.
@@ -67,8 +61,8 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
     return b.compare(Cond::NE, low, b.constant(reg.type, 0));
   }
   if (type.isScalable())
-    return convertScalable(b, reg, type, fill);
-  if (narrows && !type.isBool() && b.target.hasVectorIdioms) {
+    return fillEachLane(b, type, reg, fill);
+  if (narrows && !type.isBool() && b.has(Op::VectorShuffle, type)) {
     Picks picks;
     for (uint32_t i = 0; i < type.lanes(); ++i)
       picks.push_back({reg.id(), i});
@@ -157,18 +151,18 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
   const Type type = x.type.withBits(bits);
   x = asLazy(x);
   if (x.isLazy())
-    return x.form() == Form::Splat ? splat(type, narrow(poolOf(*this).member(x, 0), bits, dropped))
+    return x.form() == Form::Splat ? splat(type, narrow(pool.member(x, 0), bits, dropped))
                                    : resizeLazy(*this, x, type, Fill::Any);
   if (x.isChunked())
     return mapChunks(*this, x, type, [&](Val chunk) { return narrow(chunk, bits, dropped); });
 
   // The dropped bits complete the register only if those above them did.
-  uint32_t width = x.form() == Form::Limbs ? poolOf(*this).member(x, 0).type.bits() : 0;
+  uint32_t width = x.form() == Form::Limbs ? pool.member(x, 0).type.bits() : 0;
   const bool reachesTop = x.isWhole() || x.hasFill(dropped) ||
                           (width != 0 && uint64_t{ceilDiv(bits, width)} * width <= x.type.bits());
   const Fill known = reachesTop ? dropped : Fill::Any;
   if (x.form() == Form::Limbs && bits <= width)
-    return narrow(poolOf(*this).member(x, 0), bits, known);
+    return narrow(pool.member(x, 0), bits, known);
   return Val(type, x.id(), x.form() == Form::Limbs ? Form::Limbs : Form::Carried).withFill(known);
 }
 
@@ -199,7 +193,7 @@ Vals Builder::limbs(Val x, Fill fill) {
   if (count == 1)
     return {resize(x, limb.bits(), fill)};
   if (x.form() == Form::Limbs) {
-    Vals all = poolOf(*this).members(x);
+    Vals all = pool.members(x);
     if (!isFilled(x, fill))
       all.back() = fillRegister(*this, all.back(), x.type.bits() - (count - 1) * limb.bits(), fill);
     return all;
@@ -209,11 +203,11 @@ Vals Builder::limbs(Val x, Fill fill) {
   if (x.isUndef()) {
     all.assign(count, undef(limb));
   } else if (x.isConstant()) {
-    const llvm::APInt bits = poolOf(*this).constantBits(x);
+    const llvm::APInt bits = pool.constantBits(x);
     for (uint32_t i = 0; i < count; ++i)
       all.push_back(constant(limb, bits.extractBits(limb.bits(), i * limb.bits())));
   } else {
-    const Val scalar = poolOf(*this).member(x, 0);
+    const Val scalar = pool.member(x, 0);
     for (uint32_t i = 0; i < count; ++i)
       all.push_back(splat(limb, narrow(srl(scalar, i * limb.bits()), limb.bits())));
   }
@@ -228,10 +222,10 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
   if (llvm::all_of(limbs, [](Val limb) { return limb.isConstant(); })) {
     llvm::APInt bits(static_cast<unsigned>(limbs.size()) * width, 0);
     for (size_t i = 0; i < limbs.size(); ++i)
-      bits.insertBits(poolOf(*this).constantBits(limbs[i]), static_cast<unsigned>(i) * width);
+      bits.insertBits(pool.constantBits(limbs[i]), static_cast<unsigned>(i) * width);
     return constant(type, bits);
   }
-  return Val(type, poolOf(*this).keep(limbs), Form::Limbs).withFill(fill);
+  return Val(type, pool.keep(limbs), Form::Limbs).withFill(fill);
 }
 
 Type registerOf(Builder &b, Val chunk) {
@@ -252,9 +246,6 @@ Value makeNodeFor(Builder &b, Val lazy) {
     return b.value(splatRegister(b, lazy.type, scalar));
   }
   const Op op = lazy.type.isFloat() ? Op::ConstantFP : Op::Constant;
-  if (ValuePool::isSmall(lazy) && lazy.type.bits() <= 64)
-    return b.addConstant(op, lazy.type,
-                         int64_t{ValuePool::smallValue(lazy)} & llvm::maxUIntN(lazy.type.bits()));
   return b.addNode({op, lazy.type, {}, packConstant(poolOf(b).constantBits(lazy))});
 }
 
@@ -263,8 +254,7 @@ Value makeWhole(Builder &b, Val x) {
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
     const Value made = makeNodeFor(b, x);
-    if (!b.isTentative())
-      poolOf(b).noteNode(x, made);
+    poolOf(b).noteNode(x, made);
     return made;
   }
   if (x.isChunked())
@@ -277,7 +267,10 @@ Value makeWhole(Builder &b, Val x) {
 } // namespace
 
 Value Builder::materialize(Val x) {
-  const Value known = x.isLazy() ? poolOf(*this).nodeFor(x) : NoValue;
+  if (ValuePool::isSmall(x) && !x.type.isVector() && x.type.bits() <= 64 && isLegal(x.type))
+    return nodes.internLeaf(x.type.isFloat() ? Op::ConstantFP : Op::Constant, x.type,
+                            int64_t{ValuePool::smallValue(x)} & llvm::maxUIntN(x.type.bits()));
+  const Value known = x.isLazy() ? pool.nodeFor(x) : NoValue;
   return known != NoValue ? known : makeWhole(*this, x);
 }
 

@@ -1,7 +1,6 @@
 #include "legalizer/values/fold.h"
 
 #include "legalizer/emit/narrow_float.h"
-#include "legalizer/values/pool.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -52,7 +51,7 @@ bool masksNothing(Builder &b, Val x, Val mask) {
 }
 
 /// Whether a constant, taken as unsigned, is `bound` or more.
-bool isAtLeast(const Builder &b, Val constant, uint32_t bound) {
+bool isAtLeast(Builder &b, Val constant, uint32_t bound) {
   if (ValuePool::isSmall(constant) && ValuePool::smallValue(constant) >= 0)
     return std::cmp_greater_equal(ValuePool::smallValue(constant), bound);
   return poolOf(b).constantBits(constant).uge(bound);

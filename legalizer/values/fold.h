@@ -14,7 +14,8 @@ Val foldWithConstant(Builder &b, Op op, Val x, Val y);
 /// Whether `fold` can work an operation out from constant operands.
 bool foldsConstants(Op op);
 
-/// The one spelling of the factor of a `vscale` or `step_vector`, so that equal nodes merge.
+/// The factor of a `vscale` or `step_vector`, sign-extended from its type so that equal nodes
+/// merge.
 inline uint64_t factorIn(Type type, uint64_t factor) {
   return static_cast<uint64_t>(llvm::SignExtend64(factor, std::min(type.bits(), 64U)));
 }

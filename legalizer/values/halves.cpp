@@ -21,7 +21,7 @@ bool extendsDirectly(Builder &b, Type wide, Fill fill) {
 
 /// A target with any shuffle spreads lanes in one step, so only one without is helped by zips.
 bool extendsByZips(Builder &b, Type narrow) {
-  const Features &has = b.target.features(narrow);
+  const Features &has = b.features(narrow);
   return b.isLegal(widerLanes(narrow)) && b.has(Op::VectorShuffle, narrow) &&
          has[feature::ZipShuffle] && !has[feature::TwoSourceShuffle];
 }
@@ -96,6 +96,8 @@ Type commonRegister(Builder &b, llvm::ArrayRef<Val> chunks) {
 } // namespace
 
 Vals repackByHalves(Builder &b, Val x, Type reg, Fill wanted) {
+  if (!b.movesByHalves)
+    return {};
   const uint32_t lanes = b.chunkLanes(x);
   if (!x.type.isInt() || lanes == Builder::Scalars || lanes == reg.lanes())
     return {};

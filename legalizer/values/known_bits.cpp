@@ -1,6 +1,6 @@
 // What is known about the top bits of a value, from a short look at the nodes behind it.
+#include "dag/match.h"
 #include "legalizer/values/builder.h"
-#include "legalizer/values/pool.h"
 
 namespace lanefit {
 namespace {
@@ -34,15 +34,10 @@ Top topOfBits(const llvm::APInt &bits) {
 
 /// The constant in every lane of a value, with no undefined lane among them.
 std::optional<uint64_t> uniformConstant(const Graph &graph, Value value) {
-  if (graph[value].op == Op::BuildVector || graph[value].op == Op::SplatVector) {
-    const llvm::ArrayRef<Value> lanes = graph.operands(value);
-    if (std::adjacent_find(lanes.begin(), lanes.end(), std::not_equal_to<>()) != lanes.end())
-      return std::nullopt;
-    value = lanes[0];
-  }
-  if (graph[value].op != Op::Constant || graph.type(value).bits() > 64)
+  const Value lane = splatOf(graph, value);
+  if (lane == NoValue || graph[lane].op != Op::Constant || graph.type(lane).bits() > 64)
     return std::nullopt;
-  return graph.immediate(value);
+  return graph.immediate(lane);
 }
 
 Top topOfNode(const Builder &b, Value value, unsigned depth) {
@@ -185,12 +180,11 @@ bool Builder::isFilled(Val x, Fill fill) {
   if (x.form() == Form::Carried) {
     reg = held(x.id());
   } else if (x.form() == Form::Limbs) {
-    const uint32_t top = poolOf(*this).memberCount(x) - 1;
-    reg = poolOf(*this).member(x, top);
+    const uint32_t top = pool.memberCount(x) - 1;
+    reg = pool.member(x, top);
     bits -= top * reg.type.bits();
   } else {
-    return (!x.isChunked() && x.form() != Form::Splat) ||
-           isFilled(poolOf(*this).member(x, 0), fill);
+    return (!x.isChunked() && x.form() != Form::Splat) || isFilled(pool.member(x, 0), fill);
   }
   const uint32_t above = reg.type.bits() - bits;
   return above == 0 || (fill == Fill::Zero ? leadingZeros(reg) >= above : signBits(reg) > above);

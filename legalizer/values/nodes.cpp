@@ -7,9 +7,18 @@ namespace lanefit {
 
 Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload,
                   Flags flags) {
+  const OpTraits row = traits(op);
+  if (types.size() == 1 && payload.empty() && args.size() - 1 < 2 && row.shape > Shape::Opaque) {
+    assert(isLegal(types[0]));
+    const Value x = value(args[0]);
+    return {types[0], args.size() == 1
+                          ? nodes.internUnary(op, types[0], x, flags)
+                          : nodes.internBinary(op, types[0], x, value(args[1]), flags)};
+  }
   llvm::SmallVector<Value, 16> operands;
-  for (const Val &arg : args)
-    operands.push_back(value(arg));
+  operands.resize_for_overwrite(args.size());
+  for (size_t i = 0; i < args.size(); ++i)
+    operands[i] = value(args[i]);
   return {types[0], addNode({op, types, operands, payload, flags})};
 }
 
@@ -18,6 +27,11 @@ Out Builder::node(const Inst &inst) {
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
   const Flags form = strictness(inst.op, data);
   const bool strict = form == Flags::Strict;
+  const bool mayFold =
+      row.shape == Shape::Cast && (!inst[0].isWhole() || lanefit::has(inst.flags, Flags::Vp));
+  if (!strict && !mayFold && !inst.second && row.adapted == 0 && !row.yieldsBoolean &&
+      !row.hasImmediate)
+    return node(inst.op, inst.type, inst.args, {}, inst.flags);
 
   llvm::SmallVector<Value, 8> operands;
   if (strict)
@@ -31,7 +45,7 @@ Out Builder::node(const Inst &inst) {
   }
 
   // An operand that was in pieces, or one that has a mask, has not been seen whole until now.
-  if (row.shape == Shape::Cast && (!inst[0].isWhole() || lanefit::has(inst.flags, Flags::Vp)))
+  if (mayFold)
     if (const Val folded =
             fold(*this, {inst.op, inst.type, held(operands[strict ? 1 : 0]), inst.imm}))
       return held(value(folded));
@@ -105,7 +119,8 @@ Val Builder::offset(Val address, int64_t bytes) {
   const Val distance = constant(address.type.asInt(), bytes);
   // Every target can add in its scalar registers, and such a sum has nothing to fold with.
   if (isComputed(address) && address.type.isInt() && !address.type.isVector() && bytes != 0)
-    return {address.type, addBinary(Op::Add, address.type, address.id(), value(distance))};
+    return {address.type,
+            nodes.internBinary(Op::Add, address.type, address.id(), value(distance), Flags::None)};
   return offset(address, distance);
 }
 

@@ -68,7 +68,7 @@ bool areWholeChunks(Builder &b, llvm::ArrayRef<Run> runs, uint32_t lanes) {
 
 Val joinChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   const uint32_t each = std::max(lanes, 1U);
-  const Type chunk = lanes == Builder::Scalars ? type.element() : type.withLanes(lanes);
+  const Type chunk = Builder::chunkType(type, lanes);
   Vals chunks(ceilDiv(type.lanes(), each), b.undef(chunk));
   uint32_t at = 0;
   for (const Run &run : runs) {

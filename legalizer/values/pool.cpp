@@ -3,18 +3,16 @@
 namespace lanefit {
 
 void ValuePool::clear() {
-  kept.clear();
+  truncate(0);
   forks.clear();
   constants.clear();
   constantWords = 0;
-  if (++blockNumber == 0)
-    made.fill({});
 }
 
-void ValuePool::expect(uint64_t members) const {
-  const uint64_t most = std::min<uint64_t>(uint64_t{limits.nodes} * 2 + limits.lanes, IsFork / 2);
-  if (kept.size() + constantWords + members > most)
-    refuseOverBudget(limits);
+void ValuePool::truncate(uint32_t count) {
+  kept.truncate(count);
+  if (++epoch == 0)
+    made.fill({});
 }
 
 uint32_t ValuePool::keep(llvm::ArrayRef<Val> members) {
@@ -38,27 +36,28 @@ Val ValuePool::withMember(Val whole, uint32_t index, Val chunk) {
   const uint32_t count = memberCount(whole);
   assert(whole.isChunked() && index < count && chunk.type == member(whole, 0).type);
   uint32_t shift = 0;
-  while (count > uint64_t{Ways} << shift)
-    shift += WayBits;
+  while (count > uint64_t{Branches} << shift)
+    shift += BranchBits;
   return whole.withId(replace(whole.id(), count, shift, index, chunk));
 }
 
-/// Copies the path to one of the `count` members at `id`, which are at most `Ways << shift`.
+/// Copies the path to one of the `count` members at `id`, which are at most `Branches << shift`.
 uint32_t ValuePool::replace(uint32_t id, uint32_t count, uint32_t shift, uint32_t index,
                             Val chunk) {
   if (shift == 0) {
-    llvm::SmallVector<Val, Ways> members(kept.begin() + id, kept.begin() + id + count);
+    llvm::SmallVector<Val, Branches> members(kept.begin() + id, kept.begin() + id + count);
     members[index] = chunk;
     return keep(members);
   }
-  // Members that lie side by side are cut into ways where they are.
+  // Members that lie side by side are cut into branches where they are.
   Fork fork{shift, {}};
-  for (uint32_t way = 0; way < Ways; ++way)
-    fork.ways[way] = (id & IsFork) != 0 ? forks[id - IsFork].ways[way] : id + (way << shift);
-  const uint32_t way = index >> shift;
-  const uint32_t first = way << shift;
-  fork.ways[way] = replace(fork.ways[way], std::min(count - first, 1U << shift), shift - WayBits,
-                           index - first, chunk);
+  for (uint32_t branch = 0; branch < Branches; ++branch)
+    fork.branches[branch] =
+        (id & IsFork) != 0 ? forks[id - IsFork].branches[branch] : id + (branch << shift);
+  const uint32_t branch = index >> shift;
+  const uint32_t first = branch << shift;
+  fork.branches[branch] = replace(fork.branches[branch], std::min(count - first, 1U << shift),
+                                  shift - BranchBits, index - first, chunk);
   forks.push_back(fork);
   return IsFork + static_cast<uint32_t>(forks.size() - 1);
 }

@@ -1,7 +1,8 @@
-// What lies behind the id of a `Val` that is not an output value. Rules do not include this.
+// What lies behind the id of a `Val` that is not an output value. Rules do not use this.
 #pragma once
 
-#include "legalizer/values/value_table.h"
+#include "legalizer/emit/emitter.h"
+#include "legalizer/values/val.h"
 
 #include <array>
 
@@ -9,21 +10,30 @@ namespace lanefit {
 
 class ValuePool {
 public:
-  explicit ValuePool(const Limits &limits) : limits(limits) { kept.reserve(ReservedValues); }
+  explicit ValuePool(const Limits &limits)
+      : most(std::min<uint64_t>(uint64_t{limits.nodes} * 2 + limits.lanes, IsFork / 2)) {
+    kept.reserve(ReservedValues);
+  }
   /// Forgets the values of the last block.
   void clear();
+  /// Forgets the members that were kept since `size` gave this count, and all noted nodes.
+  void truncate(uint32_t count);
+  uint32_t size() const { return kept.size(); }
 
   // Members are the limbs or chunks of a value, or the one scalar of a splat.
 
-  /// Refuses if there is no room for so many more. Values that make no nodes still take memory.
-  void expect(uint64_t members) const;
+  /// Gives up if there is no room for so many more. Values that make no nodes still take memory.
+  void expect(uint64_t members) const {
+    if (kept.size() + constantWords + members > most)
+      throw Interner::Full{};
+  }
   /// Keeps members, and gives the id of the value that has them.
   uint32_t keep(llvm::ArrayRef<Val> members);
   Val member(Val whole, size_t index) const {
     uint32_t id = whole.id();
     while ((id & IsFork) != 0) [[unlikely]] {
       const Fork &fork = forks[id - IsFork];
-      id = fork.ways[index >> fork.shift];
+      id = fork.branches[index >> fork.shift];
       index &= (size_t{1} << fork.shift) - 1;
     }
     return kept[id + index];
@@ -51,24 +61,24 @@ public:
   /// docs/performance.md has its gain.
   Value nodeFor(Val lazy) const {
     const Made &entry = made[placeOf(lazy)];
-    return entry.lazy == lazy && entry.block == blockNumber ? entry.node : NoValue;
+    return entry.lazy == lazy && entry.epoch == epoch ? entry.node : NoValue;
   }
-  void noteNode(Val lazy, Value node) { made[placeOf(lazy)] = {lazy, blockNumber, node}; }
+  void noteNode(Val lazy, Value node) { made[placeOf(lazy)] = {lazy, epoch, node}; }
 
 private:
   static constexpr uint32_t IsFork = 1U << 31;
-  static constexpr uint32_t WayBits = 4;
-  static constexpr uint32_t Ways = 1U << WayBits;
-  /// An inner node of a tree of members. Each way is the id of `1 << shift` of them.
+  static constexpr uint32_t BranchBits = 4;
+  static constexpr uint32_t Branches = 1U << BranchBits;
+  /// An inner node of a tree of members. Each branch is the id of `1 << shift` of them.
   struct Fork {
     uint32_t shift;
-    std::array<uint32_t, Ways> ways;
+    std::array<uint32_t, Branches> branches;
   };
 
   static constexpr unsigned MadeBits = 7;
   struct Made {
     Val lazy;
-    uint32_t block = 0;
+    uint32_t epoch = 0;
     Value node = NoValue;
   };
   static size_t placeOf(Val lazy) {
@@ -77,16 +87,14 @@ private:
 
   uint32_t replace(uint32_t id, uint32_t count, uint32_t shift, uint32_t index, Val chunk);
 
-  const Limits &limits;
+  const uint64_t most;
   llvm::SmallVector<Val, 0> kept;
   llvm::SmallVector<Fork, 0> forks;
   llvm::SmallVector<llvm::APInt, 0> constants;
   uint64_t constantWords = 0;
   std::array<Made, size_t{1} << MadeBits> made{};
-  uint32_t blockNumber = 0; ///< Tells the entries of `made` from those of earlier blocks.
+  uint32_t epoch = 0; ///< Tells the valid entries of `made` from older ones.
 };
-
-inline ValuePool &poolOf(const ValueTable &table) { return *table.pool; }
 
 inline bool isSmallConstant(Val x, int32_t value) {
   return x.isConstant() && x.id() == ValuePool::smallId(value);

@@ -2,6 +2,7 @@
 #include "legalizer/values/builder.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace lanefit {
 namespace {
@@ -31,9 +32,8 @@ Vals unflatten(Builder &b, llvm::ArrayRef<Val> like, llvm::ArrayRef<Value> parts
       values.push_back(b.held(chain));
       continue;
     }
-    const Layout layout = b.layoutOf(example.type);
     Vals own;
-    for (const Value part : parts.take_front(size_t{layout.groups} * layout.limbs))
+    for (const Value part : parts.take_front(b.countParts(example.type)))
       own.push_back(b.held(part));
     parts = parts.drop_front(own.size());
     values.push_back(b.fromParts(example.type, own));
@@ -59,31 +59,30 @@ void requireBlocks(const Builder &b, const char *what) {
              "a dump cannot get more blocks; the same node in a function would work");
 }
 
-/// What an arm of a branch gives, and the chain that it ends in.
-struct Arm {
-  Vals results;
-  Values parts;
-  Value chain;
-};
-
-Arm makeArm(Builder &b, Value opening, llvm::ArrayRef<Val> inputs, const Flattened &flat,
-            Builder::Body body) {
-  RegionScope scope(b, opening);
-  Values pinned;
-  for (const Value part : flat.parts)
-    pinned.push_back(b.addMark(Mark::Input, b.graph().type(part), {opening, part}));
-  Vals own = unflatten(b, inputs, pinned, opening);
-  for (auto [mine, given] : llvm::zip_equal(own, inputs))
-    mine = given.isConstant() ? given : mine;
-  Vals results = body(own);
-  const Flattened given(b, results);
-  return {std::move(results), given.parts, scope.lastChain(given.chains)};
-}
-
 } // namespace
 
+Value Builder::addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands) {
+  progress.hasRegions = true;
+  return addNode({Op::Mark, type, operands, pack(mark)});
+}
+
+/// Makes effects and strict operations belong to the region that a mark opens. `body` gives its
+/// last chains, and this gives a chain that follows those and all that was strict.
+Value Builder::inRegion(Value opening, llvm::function_ref<Values()> body) {
+  const Scope scope(*this);
+  const llvm::SaveAndRestore outerWords(progress.words, WordWrites{});
+  const size_t outerResults = strictResults.size();
+  context.regionEntry = opening;
+  context.strictStart = isStrict() ? opening : NoValue;
+  Values chains{opening};
+  chains.append(body());
+  chains.append(strictResults.begin() + outerResults, strictResults.end());
+  strictResults.truncate(outerResults);
+  return joinChains(chains);
+}
+
 Vals Builder::loop(llvm::ArrayRef<Val> initial,
-                   llvm::function_ref<Turn(llvm::ArrayRef<Val>)> body) {
+                   llvm::function_ref<Iteration(llvm::ArrayRef<Val>)> body) {
   requireBlocks(*this, "loop");
   remark(Remark::Cost::Loop, "it takes too many steps, or an unknown number, to write them out");
   const Flattened first(*this, initial);
@@ -93,22 +92,23 @@ Vals Builder::loop(llvm::ArrayRef<Val> initial,
     state.push_back(addMark(Mark::State, graph().type(part), {start, part}));
 
   Values operands;
-  {
-    RegionScope scope(*this, start);
-    const Turn turn = body(unflatten(*this, initial, state, start));
-    assert(haveSameTypes(turn.next, initial));
-    const Flattened next(*this, turn.next);
-    const Value again = condition(turn.again, model.indexType).id();
-    operands = {scope.lastChain(next.chains), again};
+  const Value last = inRegion(start, [&] {
+    context.operationStart = start;
+    const Iteration iteration = body(unflatten(*this, initial, state, start));
+    assert(haveSameTypes(iteration.next, initial));
+    const Flattened next(*this, iteration.next);
+    operands = {NoValue, condition(iteration.again, model.indexType).id()};
     operands.append(state);
     operands.append(next.parts);
-  }
+    return next.chains;
+  });
+  operands[0] = last;
   const Value end = addMark(Mark::LoopEnd, Type::chain(), operands);
   if (isStrict())
     noteStrictResult(end);
   Values results;
-  for (const Value last : llvm::ArrayRef(operands).take_back(state.size()))
-    results.push_back(addMark(Mark::Result, graph().type(last), {end, last}));
+  for (const Value part : llvm::ArrayRef(operands).take_back(state.size()))
+    results.push_back(addMark(Mark::Result, graph().type(part), {end, part}));
   return unflatten(*this, initial, results, end);
 }
 
@@ -120,7 +120,7 @@ Vals Builder::repeat(Val count, llvm::ArrayRef<Val> initial,
     Vals next = body(state.back(), state.drop_back());
     next.push_back(add(state.back(), constant(count.type, 1)));
     const Val again = compare(Cond::ULT, next.back(), count);
-    return Turn{std::move(next), again};
+    return Iteration{std::move(next), again};
   });
   results.pop_back();
   return results;
@@ -132,18 +132,79 @@ Vals Builder::when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwi
   requireBlocks(*this, "branch");
   const Flattened flat(*this, inputs);
   const Value test = condition(flag, model.indexType).id();
-  const Value opening = addMark(Mark::Then, Type::chain(), {chainBefore(*this, flat.chains), test});
-  const Arm first = makeArm(*this, opening, inputs, flat, then);
-  const Value middle = addMark(Mark::Else, Type::chain(), first.chain);
-  const Arm second = makeArm(*this, middle, inputs, flat, otherwise);
-  assert(haveSameTypes(first.results, second.results));
-  const Value end = addMark(Mark::Join, Type::chain(), second.chain);
+  Value mark = addMark(Mark::Then, Type::chain(), {chainBefore(*this, flat.chains), test});
+  std::array<Vals, 2> given;
+  std::array<Values, 2> parts;
+  for (const size_t arm : {0, 1}) {
+    const Value last = inRegion(mark, [&] {
+      Values pinned;
+      for (const Value part : flat.parts)
+        pinned.push_back(addMark(Mark::Input, graph().type(part), {mark, part}));
+      Vals own = unflatten(*this, inputs, pinned, mark);
+      for (auto [mine, input] : llvm::zip_equal(own, inputs))
+        mine = input.isConstant() ? input : mine;
+      given[arm] = (arm == 0 ? then : otherwise)(own);
+      const Flattened results(*this, given[arm]);
+      parts[arm] = results.parts;
+      return results.chains;
+    });
+    mark = addMark(arm == 0 ? Mark::Else : Mark::Join, Type::chain(), last);
+  }
+  assert(haveSameTypes(given[0], given[1]));
   if (isStrict())
-    noteStrictResult(end);
+    noteStrictResult(mark);
   Values results;
-  for (const auto [x, y] : llvm::zip_equal(first.parts, second.parts))
-    results.push_back(addMark(Mark::Result, graph().type(x), {end, x, y}));
-  return unflatten(*this, first.results, results, end);
+  for (const auto [x, y] : llvm::zip_equal(parts[0], parts[1]))
+    results.push_back(addMark(Mark::Result, graph().type(x), {mark, x, y}));
+  return unflatten(*this, given[0], results, mark);
+}
+
+void Builder::rollBack(const Checkpoint &point) {
+  nodes.truncate(point.nodes);
+  pool.truncate(point.members);
+  strictResults.truncate(point.strictResults);
+  if (trace)
+    trace->remarks.resize(point.remarks);
+  progress = point.progress;
+}
+
+/// Makes straight-line code, or nothing if that takes more nodes than `budget`.
+bool Builder::fitsIn(uint64_t budget, Action straight) {
+  const Scope scope(*this);
+  const Checkpoint start = checkpoint();
+  const Value outer = nodes.ceiling();
+  context.choosesLoops = false;
+  nodes.setCeiling(static_cast<Value>(std::min<uint64_t>(outer, start.nodes + budget)));
+  bool fits = true;
+  try {
+    straight();
+  } catch (const Interner::Full &) {
+    rollBack(start);
+    fits = false;
+  }
+  nodes.setCeiling(outer);
+  return fits;
+}
+
+void Builder::chooseForm(llvm::ArrayRef<Type> types, Action straight, Action looped) {
+  // A loop spends an address and an access on each part, so below this it cannot gain much.
+  constexpr uint64_t NodesPerPart = 4;
+  constexpr uint64_t ShortestLoop = 16;
+  uint64_t budget = ShortestLoop;
+  for (const Type type : types)
+    budget += type ? NodesPerPart * countParts(type) : 0;
+  const Value spent = graph().size() - context.operationStart;
+  budget = std::max<uint64_t>(budget, options.unrollLimit - std::min(spent, options.unrollLimit));
+  if (fitsIn(budget, straight))
+    return;
+  const Scope scope(*this);
+  const Checkpoint start = checkpoint();
+  looped();
+  if (const Value length = graph().size() - start.nodes; length > budget) {
+    rollBack(start);
+    if (!fitsIn(length, straight))
+      looped();
+  }
 }
 
 } // namespace lanefit

@@ -2,7 +2,6 @@
 
 #include "legalizer/emit/constant_lanes.h"
 #include "legalizer/values/last_resorts.h"
-#include "legalizer/values/pool.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -73,20 +72,19 @@ Val asElement(Builder &b, Val scalar, Type element) {
 /// A legal vector of `element`, and a legal integer vector of the same size whose lanes are as
 /// wide.
 std::pair<Type, Type> vectorBridge(Builder &b, Type element) {
-  for (const Type type : b.target.legalTypes)
-    if (type.isVector() && type.element() == element && !type.isScalable() && finerView(b, type))
+  for (const Type type : b.vectorsLike(element))
+    if (finerView(b, type))
       return {type, finerView(b, type)};
   return {};
 }
 
 /// A legal integer vector with the size of a scalar.
 Type vectorOfSize(Builder &b, Type scalar) {
-  Type best;
-  for (const Type type : b.target.legalTypes)
-    if (type.isVector() && !type.isScalable() && type.isInt() && type.bits() >= 8 &&
-        type.totalBits() == scalar.bits() && type.bits() > best.bits() && hasScalarLanes(b, type))
-      best = type;
-  return best;
+  const auto fits = [&](Type type) {
+    return type.isVector() && !type.isScalable() && type.isInt() && type.bits() >= 8 &&
+           type.totalBits() == scalar.bits() && hasScalarLanes(b, type);
+  };
+  return cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::lanes));
 }
 
 /// The lanes of `view` from `first` on, taken as one scalar of type `type`.
@@ -101,15 +99,10 @@ Val joinLanes(Builder &b, Val view, uint32_t first, Type type) {
 /// The lanes, as near as can be to those of `type`, at which both its floats and their bits are
 /// legal; or else scalars.
 uint32_t castableLanes(Builder &b, Type type) {
-  uint32_t best = Builder::Scalars;
-  for (const Type legal : b.target.legalTypes) {
-    const uint32_t lanes = legal.lanes();
-    const bool nearer = best < type.lanes() ? lanes > best : lanes >= type.lanes() && lanes < best;
-    if (nearer && legal == type.withLanes(lanes) && b.isLegal(legal.asInt()))
-      best = lanes;
-  }
-
-  return best;
+  const Type best = cheapest(
+      b.vectorsLike(type), [&](Type reg) { return b.isLegal(reg.asInt()); },
+      nearestTo(type.lanes()));
+  return best ? best.lanes() : Builder::Scalars;
 }
 
 /// A scalable register whose narrower lanes hold the pieces of a scalar, over and over.

@@ -52,7 +52,7 @@ Val regroupVectors(Builder &b, Val x, Type type) {
   return b.narrow(sum, to);
 }
 
-/// Bytes are cut from lanes of an odd width by way of whole words, since each step would otherwise
+/// Bytes are cut from lanes of an odd width through whole words, since each step would otherwise
 /// work on a wide lane for every byte. Zero lanes at the end complete the last word.
 Val regroupThroughWords(Builder &b, Val x, Type type) {
   const Type word = Type::integer(std::bit_ceil(x.type.bits()));
@@ -153,17 +153,11 @@ uint64_t commonSize(Builder &b, Val x, Type to) {
   const Type chunk = findLane(b, x, 0).chunk.type;
   if (chunk.isVector() && suits(chunk.totalBits()))
     return chunk.totalBits();
-  const uint64_t total = x.type.totalBits();
-  uint64_t best = 0;
-  for (const Type legal : b.target.legalTypes) {
-    if (legal.element() != to || legal.isScalable())
-      continue;
-    const uint64_t bits = legal.totalBits();
-    const bool better = best < total ? bits > best : bits >= total && bits < best;
-    if (better && suits(bits))
-      best = bits;
-  }
-  return best;
+  const Type best = cheapest(
+      b.vectorsLike(to), [&](Type reg) { return suits(reg.totalBits()); },
+      nearestTo(ceilDiv(x.type.totalBits(), to.bits())));
+  const bool takesScalar = (!best || x.type.totalBits() <= to.bits()) && suits(to.bits());
+  return takesScalar ? to.bits() : best.totalBits();
 }
 
 uint32_t lanesToFill(Builder &b, Type type) {
@@ -216,7 +210,7 @@ Val castLongMask(Builder &b, Val x, Type type) {
     return {};
   const Type reg = b.layoutOf(mask.withBits(8)).part;
   if (!reg.isVector() || !hasVectorLayout(b, mask) || !b.has(Op::VectorShuffle, reg) ||
-      !b.target.features(reg)[packs ? feature::UnzipShuffle : feature::OneSourceShuffle] ||
+      !b.features(reg)[packs ? feature::UnzipShuffle : feature::OneSourceShuffle] ||
       (packs && b.has(Op::SignBits, reg) && !b.model.bigEndian))
     return {};
   const Val bits = bitsInBytes(b, mask);

@@ -94,7 +94,7 @@ Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
     for (uint32_t i = 0; i < count; ++i)
       chunks.push_back(row->chunk(b, concatOf(b, *row, reg, i), bits));
   } else if (extends && from.totalBits() == reg.totalBits() && wanted != Fill::Sign &&
-             b.has(Op::VectorShuffle, from) && b.target.features(from)[feature::TwoSourceShuffle]) {
+             b.has(Op::VectorShuffle, from) && b.features(from)[feature::TwoSourceShuffle]) {
     const bool zeros = wanted == Fill::Zero;
     const bool inReg = zeros && b.has(Op::ZeroExtendVectorInReg, reg);
     for (uint32_t i = 0; i < count; ++i) {
@@ -111,7 +111,7 @@ Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
 } // namespace
 
 Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
-  Vals chunks = b.target.hasVectorIdioms ? repackByHalves(b, x, reg, wanted) : Vals();
+  Vals chunks = repackByHalves(b, x, reg, wanted);
   if (chunks.empty())
     chunks = repackRegular(b, x, reg, wanted);
   if (!chunks.empty())

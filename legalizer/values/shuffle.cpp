@@ -60,7 +60,7 @@ Val inPairs(Builder &b, Val x, Val y, llvm::ArrayRef<int32_t> mask) {
 Val byBlending(Builder &b, Val x, Val y, llvm::ArrayRef<int32_t> mask) {
   const Type type = x.type;
   const auto lanes = static_cast<int32_t>(mask.size());
-  if (!b.target.features(type)[feature::OneSourceShuffle] || type.isPointer() || type.isBool())
+  if (!b.features(type)[feature::OneSourceShuffle] || type.isPointer() || type.isBool())
     return {};
   std::array<Mask, 2> masks{Mask(lanes, -1), Mask(lanes, -1)};
   Vals fromSecond;

@@ -52,8 +52,8 @@ public:
     return (word | FillBits) == (other.word | FillBits) && type == other.type;
   }
 
-  // A rule may ask these to choose the cheaper of two ways, and must be right for either answer.
-  // `ValueTable::asLazy` finds the constants and undefs that already have a node.
+  // A rule may ask these to choose the cheaper of two expansions, and must be right for either
+  // answer. `Builder::asLazy` finds the constants and undefs that already have a node.
 
   /// It is the output value `id`.
   bool isWhole() const { return form() == Form::Legal; }
@@ -100,8 +100,6 @@ struct Inst {
   Type second{}; ///< Of the second result, if there is one.
 
   const Val &operator[](size_t i) const { return args[i]; }
-  /// Whether it is lane-wise on two operands, and gives the type of the first.
-  bool isBinary() const { return traits(op).isBinary && args.size() == 2 && type == args[0].type; }
   Cond cond() const { return static_cast<Cond>(imm); }
   Type typeOperand() const { return Type::fromRaw(imm); }
 };

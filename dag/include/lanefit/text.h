@@ -39,14 +39,14 @@ std::optional<std::string> recodeText(std::string_view bytes);
 /// Reads dumps or functions. A fault in one block or function is kept in its status and spoils no
 /// other. The call fails only if the text holds no DAG at all.
 ///
-/// A value that one block of a function takes from another is passed along as block parameters.
-/// With `shareValues` it is a `Shared` leaf, which keeps the function's size linear in the text's.
+/// A value that one block of a function takes from another is a `Shared` leaf. A host that reads
+/// the input a block at a time can turn `shareValues` off, and gets block parameters instead.
 llvm::Expected<Document> readDocument(std::string_view text, const DataModel &model,
-                                      const Limits &limits = {}, bool shareValues = false);
+                                      const Limits &limits = {}, bool shareValues = true);
 
 /// Reads what `Document::select` picks, and fails at the first fault.
 llvm::Expected<Module> readModule(std::string_view text, const DataModel &model,
-                                  const Limits &limits = {}, bool shareValues = false);
+                                  const Limits &limits = {}, bool shareValues = true);
 
 /// A remark on a node of the block at a position in a function; empty for none.
 using NodeNote = std::function<std::string(const Function &function, uint32_t block, Value node)>;

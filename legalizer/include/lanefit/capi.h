@@ -543,11 +543,19 @@ typedef struct LanefitOptions {
   bool trace;              ///< Record what `lanefitValueParts` and `lanefitRemarks` tell.
 } LanefitOptions;
 
-/// Further options, each of which is zero unless it is set; `lanefit::Options` describes them.
+/// Every option; `lanefit::Options` describes them. `LanefitOptions` is a short form for setting
+/// the last seven when a legalizer is made.
 enum LanefitOption {
   LanefitOptionShareValues, ///< If not zero, the output may have `shared` leaves.
-  LanefitOptionUnrollLimit, ///< An operation of more than about this many nodes becomes a loop.
-  LanefitOptionVScale       ///< Scalable types become the fixed ones of this vscale.
+  LanefitOptionUnrollLimit, ///< Longer operations become loops. It starts at 1,000; 0 is off.
+  LanefitOptionVScale,      ///< If not zero, scalable types become the fixed ones of this vscale.
+  LanefitOptionMaxLanes,    ///< This and the rest are as the fields of `LanefitOptions`.
+  LanefitOptionMaxIntegerBits,  ///< Likewise.
+  LanefitOptionMaxNodes,        ///< Likewise.
+  LanefitOptionKeepSplatCasts,  ///< Likewise.
+  LanefitOptionKeepWideFloats,  ///< Likewise.
+  LanefitOptionKeepShufflePhis, ///< Likewise.
+  LanefitOptionTrace            ///< Likewise.
 };
 
 /// A choice of the legalizer that makes slow code.

@@ -49,7 +49,7 @@ struct Options {
   bool shareValues = false;
   /// In a function, make a loop wherever one operation would take more than about this many nodes.
   /// With zero, loops are made only for what cannot be done without one.
-  uint32_t unrollLimit = 0;
+  uint32_t unrollLimit = 1000;
   /// If not zero, scalable types become the fixed ones that they are at this vscale.
   uint32_t vscale = 0;
 };

@@ -39,7 +39,8 @@ static Val roundInMode(Builder &b, Val x, Type type, RoundingMode mode) {
 }
 
 Out lowerFloat(Builder &b, const Inst &inst) {
-  const bool takesHalfBits = inst.op >= Op::Fp16ToFp && inst.op <= Op::FpToBF16;
+  const bool takesHalfBits = llvm::is_contained(
+      std::array{Op::Fp16ToFp, Op::FpToFp16, Op::BF16ToFp, Op::FpToBF16}, inst.op);
   if ((isPair(inst.type) || isPair(inst[0].type) || isPair(inst.args.back().type)) &&
       !takesHalfBits)
     return lowerPairs(b, inst);

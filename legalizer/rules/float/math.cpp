@@ -128,8 +128,8 @@ Out byRoutine(Builder &b, const Inst &inst) {
   return callMath(b, Inst{inst.op, inst.type, args});
 }
 
-/// The product of the squares that the bits of `count` pick, with a turn for each bit up to the
-/// highest that is set.
+/// The product of the squares that the bits of `count` pick, with an iteration for each bit up to
+/// the highest that is set.
 Val squareInLoop(Builder &b, Val base, Val count, Val one) {
   return b.loop({one, base, b.freeze(count)}, [&](llvm::ArrayRef<Val> state) {
     const Val result = b.op(Op::FMul, state[0], b.select(b.narrow(state[2], 1), state[1], one));
@@ -137,7 +137,7 @@ Val squareInLoop(Builder &b, Val base, Val count, Val one) {
     const Val again = compareWith(b, Cond::NE, rest, 0);
     // A square that nothing needs must not raise an exception.
     const Val factor = b.isStrict() ? b.select(again, state[1], one) : state[1];
-    return Builder::Turn{{result, b.op(Op::FMul, factor, factor), rest}, again};
+    return Builder::Iteration{{result, b.op(Op::FMul, factor, factor), rest}, again};
   })[0];
 }
 
@@ -151,19 +151,23 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
   // Even its zeroth power raises invalid for a signaling NaN.
   if (b.isStrict())
     base = b.op(Op::FMul, base, one);
-  const bool loops = !known && b.prefersLoop(uint64_t{steps} * (b.has(Op::FMul, shape) ? 5 : 100));
-  Val result = loops ? squareInLoop(b, base, count, one) : one;
-  for (uint32_t step = 0; !loops && step < steps; ++step) {
-    const Val rest = b.srl(count, step);
-    // A square that nothing needs must not raise an exception.
-    if (b.isStrict())
-      base = b.select(compareWith(b, Cond::NE, rest, 0), base, one);
-    if (step > 0)
-      base = b.op(Op::FMul, base, base);
-    const Val picked = b.narrow(rest, 1);
-    if (!b.isZero(picked))
-      result = b.op(Op::FMul, result, b.select(picked, base, one));
-  }
+  const auto unrolled = [&] {
+    Val product = one;
+    Val square = base;
+    for (uint32_t step = 0; step < steps; ++step) {
+      const Val rest = b.srl(count, step);
+      // A square that nothing needs must not raise an exception.
+      if (b.isStrict())
+        square = b.select(compareWith(b, Cond::NE, rest, 0), square, one);
+      if (step > 0)
+        square = b.op(Op::FMul, square, square);
+      if (const Val picked = b.narrow(rest, 1); !b.isZero(picked))
+        product = b.op(Op::FMul, product, b.select(picked, square, one));
+    }
+    return product;
+  };
+  const auto looped = [&] { return squareInLoop(b, base, count, one); };
+  const Val result = known ? unrolled() : b.unrollOrLoop(shape, unrolled, looped);
   const Val inverse = compareWith(b, Cond::LT, power, 0);
   if (b.isZero(inverse))
     return result;
@@ -191,9 +195,8 @@ Out withoutRoutine(Builder &b, const Inst &inst) {
 
 bool callsForEachLane(Builder &b, const Inst &inst, uint32_t lanes) {
   const OpInfo &row = info(inst.op);
-  const bool hasIdentity = inst.op >= Op::FMinNum && inst.op <= Op::FMaximumNum;
   if (row.shape != Shape::Lanewise || row.domain != Domain::Float || row.routine.empty() ||
-      hasIdentity || isByte(inst.type) || isPair(inst.type) ||
+      isFloatExtremum(inst.op) || isByte(inst.type) || isPair(inst.type) ||
       b.has(inst.op, inst.type.withLanes(lanes)))
     return false;
   const Type element = isHalf(inst.type) ? Type::f32() : inst.type.element();

@@ -157,10 +157,9 @@ Val toWideInteger(Builder &b, const Pair &x, uint32_t bits) {
 Val toSaturatedInteger(Builder &b, const Inst &inst) {
   const Pair x = split(b, inst[0]);
   const uint32_t bits = inst.typeOperand().bits();
-  const bool isSigned = inst.op == Op::FpToSIntSat;
-  const Val limited = b.emit(isSigned ? Op::TruncateSSatS : Op::TruncateSSatU, Type::integer(bits),
-                             {toWideInteger(b, x, bits)});
-  const Val near = b.resize(limited, inst.type.bits(), isSigned ? Fill::Sign : Fill::Zero);
+  const Val limited = b.emit(info(inst.op).isSigned ? Op::TruncateSSatS : Op::TruncateSSatU,
+                             Type::integer(bits), {toWideInteger(b, x, bits)});
+  const Val near = b.resize(limited, inst.type.bits(), signedness(inst.op));
   const Val far = b.emit(inst.op, inst.type, {x.head}, inst.imm);
   const APInt bound =
       Format(Type::f64()).powerOfTwo(static_cast<int32_t>(std::min(bits + 1, 1024U)));
@@ -170,8 +169,7 @@ Val toSaturatedInteger(Builder &b, const Inst &inst) {
 /// The head is the nearest double, and the tail is the nearest to what that leaves.
 Val fromWideInteger(Builder &b, const Inst &inst) {
   const Val head = b.emit(inst.op, Type::f64(), {inst[0]});
-  const Val x =
-      b.resize(inst[0], inst[0].type.bits() + 2, inst.op == Op::SIntToFp ? Fill::Sign : Fill::Zero);
+  const Val x = b.resize(inst[0], inst[0].type.bits() + 2, signedness(inst.op));
   const Val rest = b.sub(x, b.emit(Op::FpToSInt, x.type, {head}));
   const Val tail =
       b.emit(Op::SIntToFp, Type::f64(), {b.narrow(rest, x.type.bits() - 53, Fill::Sign)});
@@ -186,7 +184,7 @@ Val fromInteger(Builder &b, const Inst &inst) {
     return fromHead(b, exactly(inst.op, x), inst.type);
   if (x.type.bits() > 64)
     return fromWideInteger(b, inst);
-  const Val whole = b.resize(x, 64, inst.op == Op::SIntToFp ? Fill::Sign : Fill::Zero);
+  const Val whole = b.resize(x, 64, signedness(inst.op));
   const Val upper = exactly(inst.op, b.narrow(b.srl(whole, 32), 32));
   const Val high = b.op(Op::FMul, upper, floatConstant(b, Type::f64(), std::ldexp(1.0, 32)));
   const Val low = fromHead(b, exactly(Op::UIntToFp, b.narrow(whole, 32)), inst.type);
@@ -199,14 +197,12 @@ bool roundsToWhole(Op op) {
                             op);
 }
 
-bool isExtremum(Op op) { return op >= Op::FMinNum && op <= Op::FMaximumNum; }
-
 /// Whether `byHalves` rounds nothing, and so raises just what a strict node must.
 bool isExactByHalves(const Inst &inst) {
   if (inst.op == Op::SIntToFp || inst.op == Op::UIntToFp)
     return inst[0].type.bits() <= floatFormat(Type::f64()).precision;
   return inst.op == Op::SetCC || inst.op == Op::SetCCSignaling || inst.op == Op::FpExtend ||
-         isExtremum(inst.op);
+         isFloatExtremum(inst.op);
 }
 
 /// What needs no routine.
@@ -250,7 +246,7 @@ Val byHalves(Builder &b, const Inst &inst) {
   case Op::FMAD:
     return b.op(Op::FAdd, b.op(Op::FMul, x, inst[1]), inst[2]);
   default:
-    return isExtremum(inst.op) ? extremum(b, inst) : Val{};
+    return isFloatExtremum(inst.op) ? extremum(b, inst) : Val{};
   }
 }
 

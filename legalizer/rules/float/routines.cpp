@@ -181,7 +181,7 @@ Type routineInteger(const Builder &b, Type real, uint32_t bits) {
 }
 
 Val callConversion(Builder &b, Op op, Val x, Type type) {
-  const Fill fill = op == Op::SIntToFp || op == Op::FpToSInt ? Fill::Sign : Fill::Zero;
+  const Fill fill = signedness(op);
   return call(b, joined({info(op).routine, mode(x.type), mode(type)}),
               {type, type.isInt() ? fill : Fill::Any}, {{x, type.isInt() ? Fill::Any : fill}});
 }

@@ -149,7 +149,7 @@ Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
     return b.resize(b.narrow(result, bits, fillOf(isSigned)), inst.type.bits(), fillOf(isSigned));
   };
   if (const Type legal = castPartner(b, inst.op, x.type, bits)) {
-    if (b.target.features(legal)[feature::NarrowSaturation] || legal.bits() == bits)
+    if (b.features(legal)[feature::NarrowSaturation] || legal.bits() == bits)
       return resized(b.emit(inst.op, legal, {x}, inst.imm));
     const Val wide = b.emit(inst.op, legal, {x}, legal.element().raw());
     return resized(

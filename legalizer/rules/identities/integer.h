@@ -23,9 +23,6 @@ Val compareOtherwise(Builder &b, Cond cond, Val x, Val y);
 /// The value of a condition that holds always or never, for the lanes of `shape`; else nothing.
 Val constantCondition(Builder &b, Cond cond, Type shape);
 
-/// `Sign` if an operation reads its operands as signed, and otherwise `Zero`.
-Fill signedness(Op op);
-
 /// Shifts right, bringing in `fill`.
 inline Val shiftRight(Builder &b, Val x, uint32_t amount, Fill fill) {
   return fill == Fill::Sign ? b.sra(x, amount) : b.srl(x, amount);

@@ -85,7 +85,7 @@ Val highProduct(Builder &b, Val x, Val y, Fill fill) {
   const Op both = fill == Fill::Sign ? Op::SMulLoHi : Op::UMulLoHi;
   if (b.has(both, x.type))
     return b.emit(Inst{both, x.type, {x, y}, 0, Flags::None, x.type}).second;
-  if (b.target.hasVectorIdioms && x.type.isVector() && !x.type.isScalable() && b.isLegal(x.type))
+  if (x.type.isVector() && !x.type.isScalable() && b.isLegal(x.type))
     if (const Val high = simd::highProduct(b, x, y, fill))
       return high;
   if (multipliesWider(b, x.type))
@@ -171,22 +171,6 @@ Val compareWithBorrow(Builder &b, Cond cond, Val x, Val y, Val borrow) {
 }
 
 } // namespace
-
-Fill signedness(Op op) {
-  using enum Op;
-  switch (op) {
-    // clang-format off
-  case SDiv: case SRem: case SDivRem: case MulHS: case SMulLoHi: case AbdS: case AvgFloorS:
-  case AvgCeilS: case SMin: case SMax: case Sra: case SraParts: case Ctls: case SAddO: case SSubO:
-  case SMulO: case SAddOCarry: case SSubOCarry: case SAddSat: case SSubSat: case SShlSat:
-  case SMulFix: case SMulFixSat: case SDivFix: case SDivFixSat: case SCmp: case TruncateSSatS:
-  case TruncateSSatU:
-    // clang-format on
-    return Fill::Sign;
-  default:
-    return Fill::Zero;
-  }
-}
 
 Val applyCarry(Builder &b, Op op, Val x, Val carry) {
   // A boolean that is already zero or minus one is cheaper to use with the opposite sign.

@@ -19,8 +19,7 @@ Val stripes(Builder &b, Type type, uint32_t ones, uint32_t period, uint32_t offs
 }
 
 bool hasRotate(Builder &b, Op op, Type type, Val amount) {
-  return b.has(op, type) &&
-         (b.constantOf(amount) || b.target.features(type)[feature::VariableRotate]);
+  return b.has(op, type) && (b.constantOf(amount) || b.features(type)[feature::VariableRotate]);
 }
 
 Val rotate(Builder &b, Op op, Val x, Val amount) {
@@ -100,8 +99,8 @@ Val swapBytes(Builder &b, Val x) {
   const uint32_t size = x.type.bits() / 8;
   const Type bytes = Type::vector(Type::integer(8), x.type.lanes() * size);
   if (!x.type.isVector() || x.type.isScalable() || !b.has(Op::VectorShuffle, bytes) ||
-      !(b.target.features(bytes)[feature::OneSourceShuffle] ||
-        b.target.features(bytes)[feature::TwoSourceShuffle]))
+      !(b.features(bytes)[feature::OneSourceShuffle] ||
+        b.features(bytes)[feature::TwoSourceShuffle]))
     return reverseRuns(b, x, 8);
   llvm::SmallVector<int32_t, 64> mask;
   for (uint32_t i = 0; i < bytes.lanes(); ++i)
@@ -154,7 +153,7 @@ Val countUnlessZero(Builder &b, Op count, Val x) {
 Val leadingZeroCount(Builder &b, Val x) {
   if (b.has(Op::CtlzZeroUndef, x.type))
     return countUnlessZero(b, Op::CtlzZeroUndef, x);
-  if (b.target.hasVectorIdioms && x.type.isVector() && !x.type.isScalable())
+  if (x.type.isVector() && !x.type.isScalable())
     if (const Val count = simd::countByExponent(b, x))
       return count;
   for (uint32_t distance = 1; distance < x.type.bits(); distance *= 2)

@@ -66,7 +66,7 @@ Val applyCoreIdentity(Builder &b, const Inst &inst) {
     return arithmeticShift(b, x, y);
   if (inst.op == Srl && has({Sra, Add, Xor, And}))
     return logicalShift(b, x, y);
-  // This is long, so it is only for vectors that have no other way.
+  // This is long, so it is only for vectors that have no other method.
   if (inst.op == Mul && x.type.isScalable() && !b.has(Mul, x.type.withBits(2 * x.type.bits())) &&
       has({Add, And, Sra}))
     return productBySums(b, x, y);

@@ -1,7 +1,6 @@
 // Quotients and remainders, by the cheapest means that the target and the operands allow.
 #include "legalizer/rules/integer/integer.h"
 #include "legalizer/rules/integer/routines.h"
-#include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/rules.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -65,7 +64,6 @@ private:
 
   uint32_t neededBits();
   uint32_t instructionWidth(Type shape, uint32_t least);
-  uint64_t unrolledNodes(uint32_t digit);
   Out results(Val quotient, Val remainder = {});
   Out byInstruction(uint32_t bits);
   Out byRoutine(uint32_t bits);
@@ -90,22 +88,10 @@ uint32_t Division::neededBits() {
 
 // The width of the narrowest type of this shape that the target divides; zero if there is none.
 uint32_t Division::instructionWidth(Type shape, uint32_t least) {
-  uint32_t best = 0;
-  for (const Type legal : b.target.legalTypes)
-    if (legal.isInt() && legal.sameShape(shape) && legal.bits() >= least &&
-        (best == 0 || legal.bits() < best) &&
-        (b.has(inst.op, legal) || b.has(family.quotient, legal) || b.has(family.both, legal)))
-      best = legal.bits();
-  return best;
-}
-
-// Roughly what long division takes without a loop: a step for each digit or bit of the dividend.
-uint64_t Division::unrolledNodes(uint32_t digit) {
-  const uint64_t divisorLimbs = limbsFor(activeBits(y));
-  const uint64_t perLimb = productNodes(b, b.limbType(type));
-  if (digit == 0)
-    return activeBits(x) * (4 + divisorLimbs * (b.has(Op::USubOCarry, b.limbType(type)) ? 3 : 8));
-  return llvm::divideCeil(activeBits(x), digit) * (divisorLimbs + 2) * (perLimb + 8);
+  const auto divides = [&](Type legal) {
+    return b.has(inst.op, legal) || b.has(family.quotient, legal) || b.has(family.both, legal);
+  };
+  return b.narrowestInteger(shape, least, divides).bits();
 }
 
 // What the operation gives. A remainder that is wanted and not given comes from the quotient.
@@ -171,12 +157,17 @@ Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
     return b.emit(Inst{Op::UDivRem, work, args, 0, Flags::None, work});
   }
   // The loops over limbs divide pairs of limbs themselves.
-  const bool loops = b.prefersLoop(unrolledNodes(digit));
-  if (loops && limbsFor(bits) > 2)
-    return divideInLoops(b, top, bottom, wanted.quotient, wanted.remainder);
-  if (loops && digit == 0)
-    return divideInBitLoop(b, top, bottom);
-  b.expect(unrolledNodes(digit) / 4);
+  if (b.choosesLoops() && (limbsFor(bits) > 2 ? !type.isVector() : digit == 0))
+    return b.unrollOrLoop(
+        {top.type, bottom.type}, [&] { return divideMagnitudes(top, bottom, digit); },
+        [&] {
+          return limbsFor(bits) > 2
+                     ? divideInLoops(b, top, bottom, wanted.quotient, wanted.remainder)
+                     : divideInBitLoop(b, top, bottom);
+        });
+  // Each digit or bit of the dividend takes some nodes for each limb of the divisor.
+  b.expect(limbsFor(bottom.type.bits()) *
+           (digit == 0 ? top.type.bits() : 2 * top.type.bits() / digit));
   if (!b.constantOf(bottom))
     b.remark(Remark::Cost::Unrolled, "no instruction or routine divides numbers this wide");
   // Undefined bits that each step saw anew could make some step's divisor zero.
@@ -185,8 +176,6 @@ Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
 }
 
 Out Division::byMagnitudes(uint32_t digit) {
-  if (type.isVector() && limbsFor(neededBits()) > 2 && b.prefersLoop(unrolledNodes(digit)))
-    return loopOverLanes(b, inst);
   const Val xSign = isSigned() ? signMask(b, x) : b.constant(type, 0);
   const Val ySign = isSigned() ? signMask(b, y) : b.constant(type, 0);
   const Val top = b.narrow(applySign(b, x, xSign), activeBits(x), Fill::Zero);

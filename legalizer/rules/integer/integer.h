@@ -39,8 +39,6 @@ bool hasMultiplier(Builder &b, Type limb);
 Val multiplyWithout(Builder &b, Val x, Val y);
 /// For the high half, or both halves, of a product of such scalars.
 Out highProductWithout(Builder &b, const Inst &inst);
-/// Roughly how many nodes it takes to multiply two limbs and add their product to a sum.
-uint64_t productNodes(Builder &b, Type limb);
 
 // Loops over the limbs of scalars: limb_loops.cpp.
 

@@ -38,12 +38,12 @@ using LimbStep = llvm::function_ref<Val(Val index, Val &carried)>;
 
 /// Makes the first `count` limbs of a slot, low first.
 void fill(Builder &b, LaneSlot &slot, Val count, Val carried, LimbStep step) {
-  const auto turn = [&](Val index, State state) {
+  const auto body = [&](Val index, State state) {
     Val onward = state[1];
     const Val limb = step(index, onward);
     return Vals{slot.put(state[0], index, limb), onward};
   };
-  slot.follow(b.repeat(count, {slot.chain(), carried}, turn)[0]);
+  slot.follow(b.repeat(count, {slot.chain(), carried}, body)[0]);
 }
 
 /// The same for limbs that are wanted as values.
@@ -57,8 +57,8 @@ Val pairOf(Builder &b, Val high, Val low) {
   return b.fromLimbs(low.type.withBits(2 * low.type.bits()), {low, high});
 }
 
-/// Long division with a limb for a digit. It takes as many turns as the divisor's length at run
-/// time calls for, and leaves the remainder and then the quotient in one row of limbs.
+/// Long division with a limb for a digit. It takes as many iterations as the divisor's length at
+/// run time calls for, and leaves the remainder and then the quotient in one row of limbs.
 class LongDivision {
 public:
   LongDivision(Builder &b, Vals x, const Vals &y);
@@ -93,10 +93,10 @@ LongDivision::LongDivision(Builder &b, Vals x, const Vals &y)
   normalize(row, spill(b, x), number(b, size));
 
   const Val digits = b.sub(number(b, size - 1), last);
-  const auto turn = [&](Val done, State state) {
+  const auto body = [&](Val done, State state) {
     return Vals{step(state[0], b.sub(digits, next(b, done)))};
   };
-  row.follow(b.repeat(digits, row.chain(), turn)[0]);
+  row.follow(b.repeat(digits, row.chain(), body)[0]);
 }
 
 void LongDivision::findLength(const LaneSlot &given, size_t count) {
@@ -104,7 +104,7 @@ void LongDivision::findLength(const LaneSlot &given, size_t count) {
     const Val index = b.sub(state[0], number(b, 1));
     const Val top = b.freeze(given.read(index));
     const Val isZero = b.compare(Cond::EQ, top, zero);
-    return Builder::Turn{{index, top}, b.bitAnd(isZero, isNonZero(b, index))};
+    return Builder::Iteration{{index, top}, b.bitAnd(isZero, isNonZero(b, index))};
   });
   last = found[0];
   scale = b.op(Op::CtlzZeroUndef, found[1]);
@@ -187,7 +187,7 @@ Out shortDivision(Builder &b, Val x, Val y) {
   const Type limb = limbs[0].type;
   const LaneSlot dividend = spill(b, limbs);
   LaneSlot quotient = emptySlot(b, limb, limbs.size());
-  const auto turn = [&](Val done, State state) {
+  const auto body = [&](Val done, State state) {
     const Val index = b.sub(number(b, limbs.size() - 1), done);
     const Val low = dividend.read(index);
     const Val pair = pairOf(b, state[1], low);
@@ -195,7 +195,7 @@ Out shortDivision(Builder &b, Val x, Val y) {
     const Val rest = b.sub(low, b.mul(digit, b.zext(y, limb.bits())));
     return Vals{quotient.put(state[0], index, digit), rest};
   };
-  const Vals end = b.repeat(number(b, limbs.size()), {quotient.chain(), b.constant(limb, 0)}, turn);
+  const Vals end = b.repeat(number(b, limbs.size()), {quotient.chain(), b.constant(limb, 0)}, body);
   quotient.follow(end[0]);
   return {b.fromLimbs(x.type, quotient.read(limb, limbs.size(), quotient.start()), Fill::Zero),
           b.narrow(end[1], y.type.bits(), Fill::Zero)};
@@ -278,7 +278,8 @@ LeadingLimbs leadingLimbsInLoop(Builder &b, llvm::ArrayRef<Val> limbs, size_t co
   const Val last = b.loop(number(b, limbs.size()), [&](State state) {
     const Val index = b.sub(state[0], number(b, 1));
     const Val isZero = b.compare(Cond::EQ, b.freeze(slot.read(index)), zero);
-    return Builder::Turn{{index}, b.bitAnd(isZero, b.compare(Cond::UGE, index, number(b, count)))};
+    return Builder::Iteration{{index},
+                              b.bitAnd(isZero, b.compare(Cond::UGE, index, number(b, count)))};
   })[0];
   const Val skipped = b.sub(last, number(b, count - 1));
   const auto gather = [&](Val index, State state) {

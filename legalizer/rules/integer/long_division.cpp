@@ -119,7 +119,7 @@ Out divideInBitLoop(Builder &b, Val x, Val y) {
   const Type work = b.carrier(x.type.withBits(std::max(x.type.bits(), y.type.bits())));
   const Val divisor = b.zext(y, work.bits());
   const Val dividend = b.shl(b.resize(x, work.bits(), Fill::Any), work.bits() - x.type.bits());
-  const auto turn = [&](Val, llvm::ArrayRef<Val> state) {
+  const auto body = [&](Val, llvm::ArrayRef<Val> state) {
     const Val longer = b.op(Op::Fshl, state[1], state[0], b.constant(work, 1));
     const auto [reduced, stays] = b.withFlag(Op::USubO, {longer, divisor});
     const Val moved = b.shl(state[0], 1);
@@ -127,7 +127,7 @@ Out divideInBitLoop(Builder &b, Val x, Val y) {
     return Vals{quotient, b.select(stays, longer, reduced)};
   };
   const Val steps = b.constant(b.model.indexType, x.type.bits());
-  const Vals end = b.repeat(steps, {dividend, b.constant(work, 0)}, turn);
+  const Vals end = b.repeat(steps, {dividend, b.constant(work, 0)}, body);
   return {b.narrow(end[0], x.type.bits(), Fill::Zero), b.narrow(end[1], y.type.bits(), Fill::Zero)};
 }
 

@@ -2,7 +2,6 @@
 #include "legalizer/rules/integer/integer.h"
 
 #include "legalizer/rules/integer/routines.h"
-#include "legalizer/rules/lane_loop.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 
@@ -111,27 +110,6 @@ void correctSign(Builder &b, Columns product, const Factor &x, const Factor &oth
   accumulate(b, Op::Sub, upper, excess);
 }
 
-/// Whether that many products of `nodes` nodes each are too long, and longer than a loop that must
-/// store the factors and load the result.
-bool prefersLoops(Builder &b, size_t x, size_t y, size_t count, uint64_t nodes) {
-  const uint64_t pairs = countPairs(x, y, count);
-  // The loops multiply a pair of limbs themselves.
-  return pairs > 1 && b.prefersLoop(pairs * nodes) && pairs * nodes > 2 * (x + y + count);
-}
-
-/// A product by a constant as shifts and sums, where those beat limbs; else nothing.
-Val tryShifts(Builder &b, Val x, const llvm::APInt &factor) {
-  const Type limb = b.limbType(x.type);
-  const uint64_t shifts = shiftsFor(factor);
-  const uint64_t limbs = x.type.bits() / limb.bits();
-  constexpr uint64_t NodesPerLimb = 6;
-  const bool calls = b.target.prefersCall(Op::Mul, x.type) && hasProductRoutine(b, x.type.bits());
-  // A loop needs more than two limbs to pay.
-  const bool mustShift = !hasMultiplier(b, limb) && !calls &&
-                         (limbs <= 2 || !b.prefersLoop(shifts * limbs * NodesPerLimb));
-  return shifts == 1 || mustShift ? multiplyByShifts(b, x, factor) : Val{};
-}
-
 /// The low `count` limbs of a product by a routine, where the target needs or wants one.
 Val tryRoutine(Builder &b, Val x, const Factor &left, Val y, const Factor &right, size_t count) {
   const Type limb = left.limbs[0].type;
@@ -147,22 +125,8 @@ Val tryRoutine(Builder &b, Val x, const Factor &left, Val y, const Factor &right
                          right.fill(), bits);
 }
 
-} // namespace
-
-uint64_t productNodes(Builder &b, Type limb) {
-  const bool hasHigh = b.has(Op::UMulLoHi, limb) || b.has(Op::MulHU, limb);
-  const uint64_t sums = b.has(Op::UAddOCarry, limb) ? 2 : 7;
-  if (hasMultiplier(b, limb))
-    return sums + (hasHigh ? 1 : 14);
-  return sums + (hasProductRoutine(b, limb.bits()) ? 14 : 200);
-}
-
-Val expandProduct(Builder &b, Val x, Val y) {
-  if (b.constantOf(x) && !b.constantOf(y))
-    return expandProduct(b, y, x);
-  if (const std::optional<llvm::APInt> factor = b.constantOf(y))
-    if (const Val product = tryShifts(b, x, *factor))
-      return product;
+/// Multiplies limb by limb. The loops multiply a pair of limbs themselves, so one pair takes none.
+Val productOfLimbs(Builder &b, Val x, Val y, bool loops) {
   const Factor left(b, x);
   const Factor right(b, y);
   const Type limb = left.limbs[0].type;
@@ -171,11 +135,6 @@ Val expandProduct(Builder &b, Val x, Val y) {
   const bool isSigned = left.isSigned || right.isSigned;
   if (const Val called = tryRoutine(b, x, left, y, right, count))
     return b.resize(called, x.type.bits(), isSigned ? Fill::Sign : Fill::Zero);
-  const bool loops =
-      prefersLoops(b, left.limbs.size(), right.limbs.size(), count, productNodes(b, limb));
-  if (loops && limb.isVector())
-    return loopOverLanes(b, Inst{Op::Mul, x.type, {x, y}}).value;
-
   Vals product(count, b.constant(limb, 0));
   // A short factor that is not negative reads the same as a signed one.
   const auto isSignedLimb = [&](const Factor &factor) {
@@ -185,7 +144,7 @@ Val expandProduct(Builder &b, Val x, Val y) {
     const auto [low, high] = wholeProduct(b, Op::SMulLoHi, left.limbs[0], right.limbs[0]);
     product = {low, high};
   } else {
-    if (loops)
+    if (loops && countPairs(left.limbs.size(), right.limbs.size(), count) > 1)
       product = multiplyInLoops(b, Op::Mul, left.limbs, right.limbs, count);
     else
       multiplyUnsigned(b, product, left.limbs, right.limbs);
@@ -198,18 +157,37 @@ Val expandProduct(Builder &b, Val x, Val y) {
   return b.fromLimbs(x.type, product);
 }
 
+} // namespace
+
+Val expandProduct(Builder &b, Val x, Val y) {
+  if (b.constantOf(x) && !b.constantOf(y))
+    return expandProduct(b, y, x);
+  const Type limb = b.limbType(x.type);
+  const std::optional<llvm::APInt> factor = b.constantOf(y);
+  const bool shiftsOnce = factor && shiftsFor(*factor) == 1;
+  const bool mustShift =
+      factor && !hasMultiplier(b, limb) &&
+      !(b.target.prefersCall(Op::Mul, x.type) && hasProductRoutine(b, x.type.bits()));
+  const auto straight = [&] {
+    return shiftsOnce || mustShift ? multiplyByShifts(b, x, *factor)
+                                   : productOfLimbs(b, x, y, false);
+  };
+  // Without a multiplier, a pair of limbs is multiplied as an integer of two limbs.
+  if (limb.isVector() || shiftsOnce || (mustShift && x.type.bits() <= 2 * limb.bits()))
+    return straight();
+  return b.unrollOrLoop({x.type, x.type}, straight, [&] { return productOfLimbs(b, x, y, true); });
+}
+
 Val expandCarrylessProduct(Builder &b, Val x, Val y) {
   const Vals xs = b.limbs(x);
   const Vals ys = b.limbs(y);
   const Type limb = xs[0].type;
   const auto isActive = [&](Val value) { return !b.isZero(value); };
-  const auto left = static_cast<size_t>(llvm::count_if(xs, isActive));
-  const auto right = static_cast<size_t>(llvm::count_if(ys, isActive));
-  // Without the instruction, each half of a product of limbs is many ordinary products.
-  const uint64_t nodes = b.has(Op::Clmul, limb) ? 4 : 200;
-  if (prefersLoops(b, left, right, xs.size(), nodes))
-    return limb.isVector() ? loopOverLanes(b, Inst{Op::Clmul, x.type, {x, y}}).value
-                           : b.fromLimbs(x.type, multiplyInLoops(b, Op::Clmul, xs, ys, xs.size()));
+  if (b.choosesLoops() && !limb.isVector() &&
+      llvm::count_if(xs, isActive) * llvm::count_if(ys, isActive) > 1)
+    return b.unrollOrLoop(
+        {x.type, x.type}, [&] { return expandCarrylessProduct(b, x, y); },
+        [&] { return b.fromLimbs(x.type, multiplyInLoops(b, Op::Clmul, xs, ys, xs.size())); });
   Vals product(xs.size(), b.constant(limb, 0));
   for (size_t i = 0; i < xs.size(); ++i)
     for (size_t j = 0; i + j < xs.size(); ++j) {

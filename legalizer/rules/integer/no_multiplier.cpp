@@ -8,16 +8,6 @@ namespace {
 /// A vector is multiplied by shifts, and not in wider lanes, if that takes no more than this many.
 constexpr uint32_t FewShifts = 3;
 
-/// The narrowest wider scalar that the target does multiply; none if there is none.
-Type widerMultiplier(Builder &b, Type type) {
-  Type best;
-  for (const Type legal : b.target.legalTypes)
-    if (legal.isInt() && !legal.isVector() && legal.bits() > type.bits() && b.has(Op::Mul, legal) &&
-        (!best || legal.bits() < best.bits()))
-      best = legal;
-  return best;
-}
-
 // Doubles the sum so far, and adds `x` where the next bit of `y`, from the top, is set.
 Val productBySums(Builder &b, Val x, Val y) {
   if (b.leadingZeros(x) > b.leadingZeros(y))
@@ -28,15 +18,16 @@ Val productBySums(Builder &b, Val x, Val y) {
     const Val term = b.bitAnd(x, signMask(b, state[1]));
     return Vals{b.add(b.shl(state[0], 1), term), b.shl(state[1], 1)};
   };
-  Vals state{b.constant(x.type, 0), b.shl(y, zeros)};
-  // The operation that asks for this product seldom asks for just one.
-  constexpr uint64_t NodesPerStep = 5;
-  constexpr uint64_t UsualProducts = 8;
-  if (b.prefersLoop(steps * NodesPerStep * UsualProducts))
-    return b.repeat(b.constant(b.model.indexType, steps), state, step)[0];
-  for (uint32_t i = 0; i < steps; ++i)
-    state = step({}, state);
-  return state[0];
+  const Vals start{b.constant(x.type, 0), b.shl(y, zeros)};
+  const auto unrolled = [&] {
+    Vals state = start;
+    for (uint32_t i = 0; i < steps; ++i)
+      state = step({}, state);
+    return state;
+  };
+  return b.unrollOrLoop(x.type, unrolled, [&] {
+    return b.repeat(b.constant(b.model.indexType, steps), start, step);
+  })[0];
 }
 
 Val vectorProduct(Builder &b, Val x, Val y) {
@@ -63,7 +54,8 @@ Val multiplyWithout(Builder &b, Val x, Val y) {
     return multiplyByShifts(b, x, *factor);
   if (b.has(Op::UMulLoHi, type))
     return b.emit(Inst{Op::UMulLoHi, type, {x, y}, 0, Flags::None, type}).value;
-  if (const Type wide = widerMultiplier(b, type))
+  if (const Type wide =
+          b.narrowestInteger(type, type.bits() + 1, [&](Type t) { return b.has(Op::Mul, t); }))
     return promoteTo(b, Inst{Op::Mul, type, {x, y}}, wide).value;
   if (!factor || b.target.prefersCall(Op::Mul, type))
     if (const Val product = callProduct(b, x, y))

@@ -208,11 +208,12 @@ Val callWideConversion(Builder &b, const Inst &inst) {
   const Type format = toFloat ? inst.type : inst[0].type;
   const std::string mode(floatFormat(format).mode);
   WideCall call(b, toFloat ? "__floatbitint" + mode : "__fix" + mode + "bitint");
-  const bool hasRoutines = format.kind() >= Kind::F32 && format.kind() <= Kind::F128;
+  const bool hasRoutines =
+      llvm::is_contained(std::array{Type::f32(), Type::f64(), Type::f80(), Type::f128()}, format);
   // A call that has a chain for its memory cannot take the strict one too.
   if (!hasRoutines || b.isStrict() || !call.exists())
     return {};
-  const Fill fill = inst.op == Op::SIntToFp || inst.op == Op::FpToSInt ? Fill::Sign : Fill::Zero;
+  const Fill fill = signedness(inst.op);
   if (toFloat) {
     call.addOperand(inst[0], fill);
     return call.call(inst.type);

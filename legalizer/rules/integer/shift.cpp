@@ -3,7 +3,6 @@
 #include "legalizer/rules/integer/integer.h"
 
 #include "legalizer/rules/integer/routines.h"
-#include "legalizer/rules/lane_loop.h"
 #include <algorithm>
 #include <bit>
 
@@ -97,23 +96,17 @@ Op onParts(Op shift) {
   return shift == Op::Srl ? Op::SrlParts : Op::SraParts;
 }
 
-// A barrel shifter takes a select for each limb and each bit of a limb's number.
-bool prefersLoop(Builder &b, Type type, Val amount) {
-  const Type limb = b.limbType(type);
-  const uint64_t limbs = type.bits() / limb.bits();
-  const uint32_t active = amount.type.bits() - b.leadingZeros(amount);
-  const int stages = std::min<int>(std::bit_width(limbs - 1),
-                                   static_cast<int>(active) - std::countr_zero(limb.bits()));
-  // Storing a limb and loading it again take as many nodes as this many stages do.
-  constexpr int FewStages = 2;
-  return !b.constantOf(amount) && stages > FewStages &&
-         b.prefersLoop(limbs * (stages + (b.has(Op::Fshl, limb) ? 1 : 4)));
+/// Whether a loop over the limbs is worth trying. Up to four limbs, a barrel shifter takes no more
+/// nodes than storing them would.
+bool mayLoop(Builder &b, Type type, Val amount) {
+  return b.choosesLoops() && !type.isVector() && type.bits() > 4 * b.limbType(type).bits() &&
+         !b.constantOf(amount);
 }
 
 } // namespace
 
 Val expandShift(Builder &b, Op op, Val x, Val amount) {
-  Vals limbs = b.limbs(x);
+  const Vals limbs = b.limbs(x);
   const Type limb = limbs[0].type;
   if (!b.constantOf(amount)) {
     if (b.target.prefersCall(op, x.type))
@@ -127,32 +120,33 @@ Val expandShift(Builder &b, Op op, Val x, Val amount) {
     }
   }
   const Val entering = op == Op::Sra ? signMask(b, limbs.back()) : b.constant(limb, 0);
-  if (prefersLoop(b, x.type, amount)) {
-    if (limb.isVector())
-      return loopOverLanes(b, Inst{op, x.type, {x, amount}}).value;
+  const auto straight = [&] {
+    return Row(b, op == Op::Shl, limbs, Vals(limbs.size(), entering), op == Op::Sra)
+        .shift(x.type, amount);
+  };
+  const auto looped = [&] {
     // A shift to the left never reads above the row, so equal limbs at its top need no room.
     const Val above = op == Op::Shl ? limbs.back() : entering;
     return b.fromLimbs(x.type, slideInLoop(b, op == Op::Shl, limbs, limbs.size(), above, amount));
-  }
-  Vals outside(limbs.size(), entering);
-  Row row(b, op == Op::Shl, std::move(limbs), std::move(outside), op == Op::Sra);
-  return row.shift(x.type, amount);
+  };
+  return mayLoop(b, x.type, amount) ? b.unrollOrLoop(x.type, straight, looped) : straight();
 }
 
 Val expandFunnel(Builder &b, Op op, Val high, Val low, Val amount) {
   const bool left = op == Op::Fshl;
-  if (prefersLoop(b, high.type, amount)) {
-    if (high.type.isVector())
-      return loopOverLanes(b, Inst{op, high.type, {high, low, amount}}).value;
+  const auto straight = [&] {
+    Vals inside = b.limbs(left ? high : low);
+    Row row(b, left, std::move(inside), b.limbs(left ? low : high));
+    return row.shift(high.type, reduceAmount(b, amount, high.type));
+  };
+  const auto looped = [&] {
     Vals row = b.limbs(low);
     const size_t count = row.size();
     row.append(b.limbs(high));
     const Val reduced = reduceAmount(b, amount, high.type);
     return b.fromLimbs(high.type, slideInLoop(b, left, row, count, row.back(), reduced));
-  }
-  Vals inside = b.limbs(left ? high : low);
-  Row row(b, left, std::move(inside), b.limbs(left ? low : high));
-  return row.shift(high.type, reduceAmount(b, amount, high.type));
+  };
+  return mayLoop(b, high.type, amount) ? b.unrollOrLoop(high.type, straight, looped) : straight();
 }
 
 } // namespace lanefit::integer

@@ -1,9 +1,9 @@
 #include "legalizer/rules/integer/wide_float.h"
 
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/float/soft/number.h"
 #include "legalizer/rules/integer/integer.h"
 #include "legalizer/rules/integer/routines.h"
-#include "legalizer/rules/lane_loop.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -58,24 +58,18 @@ Val byShifting(Builder &b, const Inst &inst) {
 Val convertWideInteger(Builder &b, const Inst &inst) {
   const bool toFloat = inst.type.isFloat();
   const Type wide = toFloat ? inst[0].type : inst.type;
-  if (wide.bits() <= WidestUsual)
+  if (wide.bits() <= WidestUsual || wide.isVector())
     return {};
-  if (!wide.isVector())
-    if (const Val called = integer::callWideConversion(b, inst))
-      return called;
-
-  // A variable shift makes up most of the straight-line form.
-  const uint32_t limb = b.limbType(wide.element()).bits();
-  const uint64_t limbs = llvm::divideCeil(wide.bits(), limb);
-  if (!b.prefersLoop(limbs * (std::bit_width(limbs) + 12)))
-    return {};
-  if (wide.isVector())
-    return loopOverLanes(b, inst).value;
-  if (!toFloat)
-    return b.isStrict() ? Val{} : byShifting(b, inst);
+  if (const Val called = integer::callWideConversion(b, inst))
+    return called;
   // The first of the leading limbs may have a single bit, and rounding looks at three more.
-  const size_t count = llvm::divideCeil(floats::Format(inst.type).precision + 2, limb) + 1;
-  return count < limbs ? fromLeadingLimbs(b, inst, count) : Val{};
+  const uint32_t limb = b.limbType(wide).bits();
+  const size_t count = toFloat ? ceilDiv(floats::Format(inst.type).precision + 2, limb) + 1 : 0;
+  if (!b.choosesLoops() || (toFloat ? count >= ceilDiv(wide.bits(), limb) : b.isStrict()))
+    return {};
+  return b.unrollOrLoop(
+      wide, [&] { return b.emit(inst).value; },
+      [&] { return toFloat ? fromLeadingLimbs(b, inst, count) : byShifting(b, inst); });
 }
 
 } // namespace lanefit

@@ -181,7 +181,7 @@ Outcome performOnInteger(Builder &b, Atomic atomic) {
     if (const std::optional<Outcome> outcome = tryInWord(b, atomic))
       return *outcome;
   const bool isUpdate = atomic.op != Op::AtomicLoad && !atomic.expected;
-  if (!swapsBeforeCalling(b, mem) && !(isUpdate && b.hasUnrollLimit() && hasSwapNode(b, mem)))
+  if (!swapsBeforeCalling(b, mem) && !(isUpdate && b.mayLoop() && hasSwapNode(b, mem)))
     if (const std::optional<Outcome> outcome = tryRoutine(b, atomic))
       return *outcome;
 

@@ -38,7 +38,8 @@ Val updated(Builder &b, Op op, Val old, Val value) {
   }
 }
 
-/// What a first turn expects. It need not be right, since a swap that fails tells what is there.
+/// What the first iteration expects. It need not be right, since a swap that fails tells what is
+/// there.
 Outcome firstGuess(Builder &b, const Atomic &access) {
   Atomic read{Op::AtomicLoad, access.chain, access.address, access.mem};
   read.mem.ordering = Ordering::Monotonic;
@@ -77,7 +78,7 @@ Outcome swapInWord(Builder &b, const Atomic &atomic, const WordAround &around) {
     const Val inField = b.bitAnd(b.bitXor(outcome.old, expected), around.mask());
     const Val matched = b.compare(Cond::EQ, inField, b.constant(inField.type, 0));
     const Val again = b.bitAnd(matched, b.bitNot(succeeded(b, swap, outcome)));
-    return Builder::Turn{{outcome.chain, outcome.old}, again};
+    return Builder::Iteration{{outcome.chain, outcome.old}, again};
   });
   return {around.extract(last[1]), {}, last[0]};
 }
@@ -89,7 +90,7 @@ Outcome swapUntilDone(Builder &b, const Atomic &access, llvm::function_ref<Val(V
   const Vals last = b.loop({first.chain, first.old}, [&](llvm::ArrayRef<Val> state) {
     const Atomic swap = swapFor(access, state[0], state[1], change(state[1]));
     const Outcome outcome = performAtomic(b, swap);
-    return Builder::Turn{{outcome.chain, outcome.old}, b.bitNot(succeeded(b, swap, outcome))};
+    return Builder::Iteration{{outcome.chain, outcome.old}, b.bitNot(succeeded(b, swap, outcome))};
   });
   return {last[1], {}, last[0]};
 }

@@ -7,29 +7,20 @@
 namespace lanefit::memory {
 namespace {
 
-/// A scalable vector that can have more lanes than this is never unrolled.
-constexpr uint64_t MostScalableLanes = 1U << 14;
-
 /// Whether the indices of a gather are themselves the addresses.
 bool hasAddresses(Builder &b, const Move &move) {
   return move.index.type.isPointer() && b.isZero(toInteger(b, move.address));
 }
 
-/// The operands of a move that have lanes.
-struct Readers {
-  LaneReader data;
-  LaneReader mask;
-  LaneReader index;
-};
-
-/// The scalar move of the lane with a run-time number. `cursor` is the address of the next lane of
-/// any move but a gather, and is advanced.
-Move laneInLoop(Builder &b, const Move &whole, const Readers &readers, Val index, Val &cursor) {
+/// The scalar move of the lane with a run-time number, given its data, mask and index. `cursor` is
+/// the address of the next lane of any move but a gather, and is advanced.
+Move laneInLoop(Builder &b, const Move &whole, llvm::ArrayRef<Val> operands, Val index,
+                Val &cursor) {
   Move lane = whole;
   lane.reshape(Type());
   lane.length = lane.index = lane.stride = {};
-  lane.data = readers.data.at(index);
-  lane.mask = readers.mask.at(index);
+  lane.data = operands[0];
+  lane.mask = operands[1];
   if (whole.length) {
     const Val below = b.compare(Cond::ULT, index, b.zext(whole.length, index.type.bits()));
     lane.mask = lane.mask ? b.select(below, lane.mask, b.constant(below.type, 0)) : below;
@@ -40,7 +31,7 @@ Move laneInLoop(Builder &b, const Move &whole, const Readers &readers, Val index
 
   if (whole.index) {
     Move gather = lane;
-    gather.index = readers.index.at(index);
+    gather.index = operands[2];
     lane.address =
         hasAddresses(b, whole) ? gather.index : b.offset(whole.address, laneOffsets(b, gather));
     return lane;
@@ -53,52 +44,18 @@ Move laneInLoop(Builder &b, const Move &whole, const Readers &readers, Val index
 
 } // namespace
 
-bool loopsOverLanes(Builder &b, const Move &move, uint64_t accesses) {
-  const Type type = move.type;
-  const uint64_t lanes = mostLanes(b.model, type);
-  if (type.isScalable() && lanes > MostScalableLanes)
-    return true;
-  // A loop reaches the lanes of a fixed vector by plain accesses, so those cannot loop themselves.
-  if (!b.hasUnrollLimit() || (!type.isScalable() && move.isContiguous() && !move.isPredicated()))
-    return false;
-
-  // A lane takes an address and a node for each piece, and two nodes to fetch each operand.
-  const Type element = move.mem.type.element();
-  const uint64_t pieces = isAligned(b.model, element, move.mem.align())
-                              ? countParts(b, element)
-                              : 2 * ceilDiv(move.laneBytes(), move.mem.align());
-  uint64_t nodes = 2 * (accesses * pieces + 1) + (move.length || type.isScalable() ? 2 : 0);
-  uint64_t parts = countParts(b, type);
-  for (const Val operand : {move.mask, move.index})
-    if (operand && !operand.isLazy()) {
-      nodes += 2;
-      parts += countParts(b, operand.type);
-    }
-  return b.prefersLoop(lanes * nodes) && (type.isScalable() || lanes * nodes > 3 * parts);
-}
-
-Val forEachLane(Builder &b, const Move &move, LaneRule rule) {
-  const Readers readers{{b, move.data}, {b, move.mask}, {b, move.index}};
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
+Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule) {
+  const auto body = [&](Val index, llvm::ArrayRef<Val> operands, llvm::ArrayRef<Val> state) {
     Val cursor = state[1];
-    Move lane = laneInLoop(b, move, readers, index, cursor);
+    Move lane = laneInLoop(b, move, operands, index, cursor);
     lane.chain = state[0];
-    return Vals{rule(lane, index), cursor};
+    const auto [value, chain] = rule ? rule(lane, index) : perform(b, lane);
+    return Vals{value, chain, cursor};
   };
-  return b.repeat(laneCount(b, move.type), {move.chain, move.address}, turn)[0];
-}
-
-Loaded moveInLoop(Builder &b, const Move &move, Val first) {
-  LaneTable table(b, move.type);
-  const Val chain = forEachLane(b, move, [&](Move lane, Val index) {
-    if (first) {
-      const Val isReached = b.compare(Cond::UGE, index, b.zext(first, index.type.bits()));
-      lane.mask = lane.mask ? b.bitAnd(lane.mask, isReached) : isReached;
-    }
-    const auto [value, done] = perform(b, lane);
-    return move.isStore ? done : table.write(done, index, value);
-  });
-  return {move.isStore ? Val{} : table.read(chain), chain};
+  const Vals results =
+      forEachLane(b, move.type, {move.data, move.mask, move.index},
+                  move.isStore ? Type() : move.type, {move.chain, move.address}, body);
+  return {results[0], results[1]};
 }
 
 LaneWalk::LaneWalk(Builder &b, const Move &move)
@@ -163,7 +120,7 @@ Move &LaneWalk::next() {
 }
 
 Loaded moveEachLane(Builder &b, const Move &move) {
-  if (loopsOverLanes(b, move))
+  if (mustLoop(b, move))
     return moveInLoop(b, move);
   if (b.chunkLanes(move.type) != Builder::Scalars &&
       (move.isPredicated() || !move.isContiguous() || move.type.isScalable()))

@@ -1,8 +1,7 @@
-// The way into the memory rules: from a node of the input, or from another rule's `Access`.
+// The entry to the memory rules: from a node of the input, or from another rule's `Access`.
 #include "legalizer/rules/memory/move.h"
 
 #include "dag/op_traits.h"
-#include "legalizer/rules/measured.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
@@ -43,20 +42,20 @@ Move simplify(Builder &b, Move move) {
 }
 
 Loaded performPlain(Builder &b, const Move &move) {
-  if (b.hasUnrollLimit())
-    if (const std::optional<Loaded> done = tryRealigning(b, move))
-      return *done;
-  return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
+  const auto straight = [&] {
+    return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
+  };
+  const uint64_t step = b.choosesLoops() ? realigningStep(b, move) : 0;
+  return step == 0 ? straight()
+                   : unrollOrLoop(b, move, straight, [&] { return realign(b, move, step); });
 }
 
 Loaded performMasked(Builder &b, const Move &move) {
-  if (!isMeasured(b, move.type) || (move.isPacked() && move.mem.compressed))
+  if (mostLanes(b.model, move.type) == 1 || (move.isPacked() && move.mem.compressed))
     return moveMasked(b, move);
-  const auto both = [](const Loaded &done) { return Vals{done.value, done.chain}; };
-  const Vals results = withinLimit(
-      b, {move.type, move.mask.type, move.index.type}, [&] { return both(moveMasked(b, move)); },
-      [&] { return both(move.isPacked() ? movePackedInLoop(b, move) : moveInLoop(b, move)); });
-  return {results[0], results[1]};
+  return unrollOrLoop(
+      b, move, [&] { return moveMasked(b, move); },
+      [&] { return move.isPacked() ? movePackedInLoop(b, move) : moveInLoop(b, move); });
 }
 
 /// The operands of a node that have no place in a move.
@@ -266,11 +265,11 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
 
   Rest rest;
   decode(input, op, move, rest);
+  move.isStore = traits(op).yieldsChain;
   if (op == Op::Histogram) [[unlikely]] {
     move.mem.type = move.type = move.index.type.withElement(move.mem.type);
     return {lowerHistogram(b, move, rest.number, rest.free)};
   }
-  move.isStore = traits(op).yieldsChain;
   move.type = move.isStore ? move.data.type : input.types[0];
   if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
     move.mem.type = move.mem.type.asInt();

@@ -4,6 +4,7 @@
 
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/rules.h"
+#include "legalizer/rules/sizes.h"
 #include "targets/support.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -161,9 +162,10 @@ Loaded moveInWord(Builder &b, const Move &move);
 
 // Long values below the least alignment: realign.cpp.
 
-/// Copies a plain move's bytes through an aligned slot in a loop, if its pieces would pass the
-/// unroll limit; else gives nothing.
-std::optional<Loaded> tryRealigning(Builder &b, const Move &move);
+/// The size of the pieces in which a loop could copy a plain move's bytes through an aligned slot;
+/// zero if the move is too short or too well aligned to gain by that.
+uint64_t realigningStep(Builder &b, const Move &move);
+Loaded realign(Builder &b, const Move &move, uint64_t step);
 
 // Vectors.
 
@@ -186,7 +188,7 @@ bool shufflesBytes(Builder &b, const Move &move);
 Loaded moveAsBytes(Builder &b, const Move &move);
 /// For lanes that share bytes.
 Loaded movePacked(Builder &b, const Move &move);
-/// For such lanes under a mask or length, one in each turn of a loop. They are not compressed.
+/// For such lanes under a mask or length, one in each iteration of a loop. They are not compressed.
 Loaded movePackedInLoop(Builder &b, const Move &move);
 /// Uses the target's masked, `vp_`, strided or gathering nodes, best on chunks of `lanes`. Gives
 /// nothing if it has none that fit.
@@ -204,15 +206,19 @@ Loaded moveScalable(Builder &b, const Move &move);
 /// The last resort, which needs only the core.
 Loaded moveEachLane(Builder &b, const Move &move);
 
-/// Whether a move that is done one lane at a time should loop, and not be unrolled, if each lane
-/// is accessed this many times.
-bool loopsOverLanes(Builder &b, const Move &move, uint64_t accesses = 1);
-/// Does something with the scalar move of a lane, and gives the chain.
-using LaneRule = llvm::function_ref<Val(const Move &lane, Val index)>;
-/// Applies a rule to each lane in a loop, in order, and gives the last chain.
-Val forEachLane(Builder &b, const Move &move, LaneRule rule);
-/// Moves each lane in a loop. If `first` is given, the lanes before it take no part.
-Loaded moveInLoop(Builder &b, const Move &move, Val first = {});
+/// Whether a move has too many lanes to be done one at a time without a loop.
+inline bool mustLoop(const Builder &b, const Move &move) {
+  return move.type.isScalable() && mostLanes(b.model, move.type) > MostUnrolledLanes;
+}
+/// Does the scalar move of a lane, in place of `perform`.
+using LaneRule = llvm::function_ref<Loaded(Move lane, Val index)>;
+/// Moves each lane in a loop, in order.
+Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule = nullptr);
+/// `Builder::unrollOrLoop` for a move.
+template <typename Straight, typename Loop>
+Loaded unrollOrLoop(Builder &b, const Move &move, Straight straight, Loop looped) {
+  return b.unrollOrLoop({move.type, move.mask.type, move.index.type}, straight, looped);
+}
 
 /// The scalar moves of the lanes of a vector move, unrolled. A scalable vector gives as many as it
 /// can have, each on the condition that it exists.

@@ -2,7 +2,6 @@
 // a whole byte at its top.
 #include "legalizer/rules/memory/move.h"
 
-#include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/sizes.h"
 #include "legalizer/values/permute.h"
 
@@ -244,7 +243,7 @@ bool shufflesBytes(Builder &b, const Move &move) {
   const Type part =
       b.target.layout(withLaneCount(b, move.type.withBits(8), move.type.storeBytes())).part;
   return part.isVector() && part.bits() == 8 && b.has(Op::Srl, part) &&
-         b.target.features(part)[feature::TwoSourceShuffle] && b.has(Op::VectorShuffle, part) &&
+         b.features(part)[feature::TwoSourceShuffle] && b.has(Op::VectorShuffle, part) &&
          isAligned(b.model, part, move.mem.align());
 }
 
@@ -278,14 +277,11 @@ Loaded movePackedInLoop(Builder &b, const Move &move) {
   const Val seven = b.constant(position, 7);
   const Val total = b.scaled(position, move.type, static_cast<int64_t>(move.mem.type.totalBits()));
   const Val pad = b.model.bigEndian ? b.bitAnd(b.neg(total), seven) : b.constant(position, 0);
-  LaneTable table(b, move.type);
-  const Val chain = forEachLane(b, move, [&](Move lane, Val index) {
+  return moveInLoop(b, move, [&](Move lane, Val index) {
     const Val start = b.add(times(b, b.zext(index, position.bits()), lane.mem.type.bits()), pad);
     lane.address = b.offset(move.address, b.srl(start, 3));
-    const auto [value, done] = moveAmongBytes(b, lane, b.bitAnd(start, seven));
-    return move.isStore ? done : table.write(done, index, value);
+    return moveAmongBytes(b, lane, b.bitAnd(start, seven));
   });
-  return {move.isStore ? Val{} : table.read(chain), chain};
 }
 
 } // namespace lanefit::memory

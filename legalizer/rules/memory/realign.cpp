@@ -8,20 +8,18 @@
 
 namespace lanefit::memory {
 
-std::optional<Loaded> tryRealigning(Builder &b, const Move &move) {
-  constexpr uint64_t NodesPerPiece = 4;
+uint64_t realigningStep(Builder &b, const Move &move) {
   const uint64_t bytes = move.mem.type.storeBytes();
-  const uint64_t step = llvm::MinAlign(move.mem.align(), bytes);
-  if (move.type.isScalable() || move.mask || !b.prefersLoop(bytes / step * NodesPerPiece))
-    return std::nullopt;
-  if (b.isLegal(move.type) && supports(b.target, plainOp(move), move.type, move.mem))
-    return std::nullopt;
-  const Type part = b.target.layout(move.type).part;
-  const uint64_t wanted = std::min<uint64_t>(b.model.leastAlign(part), b.model.stackAlign);
+  const uint64_t wanted =
+      std::min<uint64_t>(b.model.leastAlign(b.partOf(move.type)), b.model.stackAlign);
   // Pieces that are at least half a register take no more nodes than the slot would.
-  if (4 * move.mem.align() > wanted || bytes < 2 * wanted)
-    return std::nullopt;
+  if (4 * move.mem.align() > wanted || bytes < 2 * wanted || move.type.isScalable() || move.mask)
+    return 0;
+  return llvm::MinAlign(move.mem.align(), bytes);
+}
 
+Loaded realign(Builder &b, const Move &move, uint64_t step) {
+  const uint64_t bytes = move.mem.type.storeBytes();
   const Type piece = Type::integer(static_cast<uint32_t>(8 * step));
   LaneSlot slot(b, withLaneCount(b, piece, bytes / step), "the value is not aligned in memory");
   Move whole = move;
@@ -48,7 +46,7 @@ std::optional<Loaded> tryRealigning(Builder &b, const Move &move) {
   };
   const Val count = b.constant(slotOffsetType(b), static_cast<int64_t>(bytes / step));
   whole.chain = b.repeat(count, start, copy)[0];
-  return Loaded{move.isStore ? Val{} : perform(b, whole).value, whole.chain};
+  return {move.isStore ? Val{} : perform(b, whole).value, whole.chain};
 }
 
 } // namespace lanefit::memory

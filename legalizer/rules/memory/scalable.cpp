@@ -84,24 +84,19 @@ bool hasFields(Builder &b, Move move, uint64_t bytes) {
   return move.laneBytes() % bytes == 0 && hasMaskedAs(b, move, field);
 }
 
-/// Whether one loop should serve all the chunks of `lanes` lanes. A vector that is too long to
-/// unroll may still have chunks that are not.
-bool loopsAsWhole(Builder &b, const Move &move, uint32_t lanes) {
-  Move chunk = move;
-  chunk.reshape(move.type.withLanes(lanes));
-  return loopsOverLanes(b, b.hasUnrollLimit() ? move : chunk);
-}
-
 /// Unrolls chunk by chunk, so that each lane is put into or taken from one register.
 Loaded unrollChunks(Builder &b, const Move &move) {
+  if (b.choosesLoops())
+    return unrollOrLoop(
+        b, move, [&] { return unrollChunks(b, move); }, [&] { return moveInLoop(b, move); });
   uint32_t lanes = b.chunkLanes(move.type);
   if (move.index)
     lanes = std::min(lanes, b.chunkLanes(move.index.type));
   const auto isHeld = [&](Type type) {
     return !type || b.holding(type.withLanes(lanes)) != Holding::Impossible;
   };
-  if (lanes >= move.type.lanes() || loopsAsWhole(b, move, lanes) || !isHeld(move.type) ||
-      !isHeld(move.index.type) || !isHeld(move.mask.type))
+  if (lanes >= move.type.lanes() || uint64_t{lanes} * b.model.maxVScale > MostUnrolledLanes ||
+      !isHeld(move.type) || !isHeld(move.index.type) || !isHeld(move.mask.type))
     return moveEachLane(b, move);
   const Vals indices = move.index ? b.chunks(move.index, lanes) : Vals{};
   return moveInChunks(b, move, lanes, indices, [&](Move chunk, uint32_t live) {

@@ -1,5 +1,4 @@
 // Accesses with a meaning of their own: first-fault loads, histograms and `vaarg`.
-#include "legalizer/rules/measured.h"
 #include "legalizer/rules/memory/move.h"
 
 #include "legalizer/rules/sizes.h"
@@ -64,27 +63,26 @@ Val countByChunks(Builder &b, const Move &move, Type wide, Val increment, Val ki
 
 Val countByLanes(Builder &b, const Move &move, Val increment) {
   const auto count = [&](Move counter, Val) {
+    counter.isStore = false;
     const Loaded old = perform(b, counter);
     counter.isStore = true;
     counter.chain = old.chain;
     counter.data = b.add(old.value, increment);
-    return perform(b, counter).chain;
+    return perform(b, counter);
   };
-  const auto inLoop = [&] { return Vals{forEachLane(b, move, count)}; };
+  const auto looped = [&] { return moveInLoop(b, move, count); };
   const auto unrolled = [&] {
     b.remark(Remark::Cost::Unrolled, "the target has no histogram of this type");
     LaneWalk walk(b, move);
-    Val chain = move.chain;
+    Loaded done{{}, move.chain};
     for (uint64_t i = 0; i < walk.size(); ++i) {
       Move &counter = walk.next();
-      counter.chain = chain;
-      chain = count(counter, {});
+      counter.chain = done.chain;
+      done = count(counter, {});
     }
-    return Vals{chain};
+    return done;
   };
-  if (loopsOverLanes(b, move, 2))
-    return inLoop()[0];
-  return withinLimit(b, {move.index.type, move.mask.type}, unrolled, inLoop)[0];
+  return (mustLoop(b, move) ? looped() : unrollOrLoop(b, move, unrolled, looped)).chain;
 }
 
 /// The legal type in which a variable argument is fetched from its row of pointer-sized slots.

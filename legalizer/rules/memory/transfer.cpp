@@ -36,21 +36,27 @@ Loaded moveInBounds(Builder &b, Move move, const Dimension &last) {
   }
 
   const Val begin = b.op(Op::UMin, b.neg(b.op(Op::SMin, start, zero)), lanes);
-  // Where each lane is an access of its own, a loop compares its number and needs no mask.
-  Move bounded = move;
-  bounded.length = end;
-  if (!move.type.isScalable() && loopsOverLanes(b, bounded) && !hasMaskedAs(b, bounded, move.type))
-    return moveInLoop(b, bounded, begin);
-
-  const auto needed = static_cast<uint32_t>(std::bit_width(mostLanes(b.model, move.type)));
-  const uint32_t asData = std::min(std::bit_ceil(move.type.bits()), number.bits());
-  const Type narrow = move.type.withBits(std::max({8U, std::bit_ceil(needed), asData}));
-  const auto inLanes = [&](Val x) { return b.splat(narrow, b.zext(x, narrow.bits())); };
-  // A lane before `begin` wraps around to a number above any count.
-  const Val numbers = b.laneNumbers(narrow);
-  const Val shifted = b.sub(numbers, inLanes(begin));
-  move.mask = b.compare(Cond::ULT, shifted, inLanes(b.sub(end, begin)));
-  return perform(b, move);
+  const auto masked = [&] {
+    const auto needed = static_cast<uint32_t>(std::bit_width(mostLanes(b.model, move.type)));
+    const uint32_t asData = std::min(std::bit_ceil(move.type.bits()), number.bits());
+    const Type narrow = move.type.withBits(std::max({8U, std::bit_ceil(needed), asData}));
+    const auto inLanes = [&](Val x) { return b.splat(narrow, b.zext(x, narrow.bits())); };
+    // A lane before `begin` wraps around to a number above any count.
+    const Val numbers = b.laneNumbers(narrow);
+    const Val shifted = b.sub(numbers, inLanes(begin));
+    Move bounded = move;
+    bounded.mask = b.compare(Cond::ULT, shifted, inLanes(b.sub(end, begin)));
+    return perform(b, bounded);
+  };
+  // A loop compares the number of each lane, and needs no mask.
+  const auto looped = [&] {
+    return moveInLoop(b, move, [&](Move lane, Val index) {
+      const Val shifted = b.sub(b.zext(index, number.bits()), begin);
+      lane.mask = b.compare(Cond::ULT, shifted, b.sub(end, begin));
+      return perform(b, lane);
+    });
+  };
+  return unrollOrLoop(b, move, masked, looped);
 }
 
 } // namespace

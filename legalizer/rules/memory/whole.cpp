@@ -5,18 +5,8 @@
 namespace lanefit::memory {
 namespace {
 
-/// Up to this many lanes are moved one by one as cheaply as in any other way.
+/// Up to this many lanes are moved one by one as cheaply as by any other method.
 constexpr uint32_t FewLanes = 3;
-
-/// The narrowest legal vector of this element with room for the lanes, if there is one.
-Type containerOf(const TargetSpec &target, Type type) {
-  Type best;
-  for (const Type legal : target.legalTypes)
-    if (legal.isVector() && legal == type.withLanes(legal.lanes()) &&
-        legal.lanes() >= type.lanes() && (!best || legal.lanes() < best.lanes()))
-      best = legal;
-  return best;
-}
 
 /// Moves a whole chunk in place of its first lanes, if that touches no byte that it must not.
 std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
@@ -90,7 +80,9 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
     return moveUnextended(b, move);
   if (prefersBytes(b, move))
     return moveAsBytes(b, move);
-  const Type container = containerOf(b.target, move.type);
+  const Type container = cheapest(
+      b.vectorsLike(move.type), [&](Type reg) { return reg.lanes() >= move.type.lanes(); },
+      std::mem_fn(&Type::lanes));
   return container ? movePieces(b, move, container) : moveEachLane(b, move);
 }
 

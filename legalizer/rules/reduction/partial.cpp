@@ -70,13 +70,12 @@ Val extended(Builder &b, const Inst &inst, size_t operand, Val x) {
 
 /// Adds every product into the first lane, so that the wide products are never held as a vector.
 Val sumInLoop(Builder &b, const Inst &inst) {
-  const LaneReader left(b, inst[1]);
-  const LaneReader right(b, inst[2]);
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-    const Val x = extended(b, inst, 1, left.at(index));
-    return Vals{b.add(state[0], b.mul(x, extended(b, inst, 2, right.at(index))))};
+  const auto body = [&](Val, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
+    const Val x = extended(b, inst, 1, lanes[0]);
+    return Vals{b.add(state[0], b.mul(x, extended(b, inst, 2, lanes[1])))};
   };
-  const Val sum = b.repeat(laneCount(b, inst[1].type), b.lane(inst[0], 0), turn)[0];
+  const Val sum =
+      forEachLane(b, inst[1].type, inst.args.drop_front(), {}, b.lane(inst[0], 0), body)[0];
   return b.emit(Op::InsertVectorElt, inst.type, {inst[0], sum, b.constant(b.model.indexType, 0)});
 }
 
@@ -86,10 +85,10 @@ Val reducePartly(Builder &b, const Inst &inst) {
   if (const Val result = byChunks(b, inst))
     return result;
   const bool isInt = inst.type.isInt();
-  const Layout layout = b.target.layout(inst[1].type.withElement(inst.type));
-  constexpr uint64_t NodesPerLimb = 4;
-  if (isInt && layout.limbs > 1 && b.prefersLoop(NodesPerLimb * layout.groups * layout.limbs))
-    return sumInLoop(b, inst);
+  if (b.choosesLoops() && isInt && b.layoutOf(inst[1].type.withElement(inst.type)).limbs > 1)
+    return b.unrollOrLoop(
+        {inst.type, inst[1].type, inst[2].type}, [&] { return reducePartly(b, inst); },
+        [&] { return sumInLoop(b, inst); });
   const Flags flags = inst.flags - IntegerPromises;
   const auto add = [&](Val x, Val y) {
     return b.emit(isInt ? Op::Add : Op::FAdd, x.type, {x, y}, 0, flags);

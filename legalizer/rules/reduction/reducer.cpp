@@ -1,6 +1,5 @@
 // Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
 #include "legalizer/rules/float/format.h"
-#include "legalizer/rules/measured.h"
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
@@ -40,7 +39,7 @@ bool picksOneFloat(Op op) {
 }
 
 /// Whether even a step with the neutral element changes some values: those that are ill-formed.
-bool mendsOperands(Type element) {
+bool normalizesOperands(Type element) {
   return element.isFloat() && floatFormat(element).storesIntegerBit;
 }
 
@@ -157,8 +156,10 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
 /// Whether one step on whole chunks takes less than one for each lane.
 bool Reducer::combinesWhole(Type chunk) {
   if (chunk.isScalable()) {
-    // Even soft floats compare as whole vectors. A lone lane must meet no step that mends it.
-    const bool compares = picksOneFloat(op) && (!mendsOperands(element) || b.model.minVScale > 1);
+    // Even soft floats compare as whole vectors. But a vector of one lane must be returned
+    // unchanged, so it may go through no step that normalizes it.
+    const bool compares =
+        picksOneFloat(op) && (!normalizesOperands(element) || b.model.minVScale > 1);
     return element.isInt() || element.bits() == 16 || b.isLegal(chunk) || compares;
   }
   const Type type = element.isInt() ? b.carrier(chunk) : chunk;
@@ -231,48 +232,13 @@ Val Reducer::byLanes(Val start, Val chunk, uint32_t live) {
 }
 
 Val Reducer::byLoop(Val start, Val x) {
-  const LaneReader lanes(b, x);
-  const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-    const Val lane = lanes.at(index);
-    const Val combined = combine(state[0], lane);
-    if (start || !mendsOperands(element))
+  const auto body = [&](Val index, llvm::ArrayRef<Val> lane, llvm::ArrayRef<Val> state) {
+    const Val combined = combine(state[0], lane[0]);
+    if (start || !normalizesOperands(element))
       return Vals{combined};
-    return Vals{b.select(b.compare(Cond::EQ, index, b.constant(index.type, 0)), lane, combined)};
+    return Vals{b.select(b.compare(Cond::EQ, index, b.constant(index.type, 0)), lane[0], combined)};
   };
-  return b.repeat(laneCount(b, x.type), start ? start : neutral(), turn)[0];
-}
-
-/// How many nodes a step takes on values like this one. It makes one to see, which nothing uses.
-uint64_t Reducer::stepNodes(Val operand) {
-  const Tentative tentative(b);
-  const Val other = b.freeze(operand);
-  const uint64_t before = b.nodesMade();
-  combine(operand, other);
-  return b.nodesMade() - before;
-}
-
-/// Whether reducing `x` from chunks of `lanes` lanes is too long, and longer than a loop.
-bool Reducer::prefersLoop(Val x, uint32_t lanes) {
-  if (!b.hasUnrollLimit() || mostLanes(b.model, x.type) == 1)
-    return false;
-  const Vals chunks = b.chunks(x, lanes);
-  const Val chunk = chunks[0];
-  const bool isVector = lanes != Builder::Scalars;
-  const bool isNative =
-      isVector && (nativeType(chunk, Flags::None) || nativeType(chunk, Flags::Vp));
-  const bool isWhole = isVector && !isOrdered() && combinesWhole(chunk.type);
-  if (isNative && !isWhole)
-    return false;
-
-  // Besides its own nodes, a step takes some to fetch a lane or to slide a register.
-  const Layout layout = b.target.layout(x.type);
-  const uint64_t fetch = isVector ? 2 * layout.limbs : 0;
-  const uint64_t halvings = isNative ? 0 : llvm::Log2_64_Ceil(mostLanes(b.model, chunk.type));
-  const uint64_t step = stepNodes(isWhole ? chunk : b.lane(x, 0));
-  const uint64_t nodes = isWhole ? (chunks.size() - 1) * step + halvings * (step + fetch)
-                                 : mostLanes(b.model, x.type) * (step + fetch);
-  // A loop stores each part, at an address of its own.
-  return b.prefersLoop(nodes) && nodes > uint64_t{2} * layout.groups * layout.limbs + step;
+  return forEachLane(b, x.type, x, {}, start ? start : neutral(), body)[0];
 }
 
 Val Reducer::reduceChunk(Val start, Val chunk) {
@@ -311,11 +277,11 @@ Val Reducer::reduceRagged(Val start, Val chunk, uint32_t live) {
 }
 
 Val Reducer::reduce(Val start, Val x) {
-  if (start && isOrdered() && !mendsOperands(element) &&
+  if (start && isOrdered() && !normalizesOperands(element) &&
       b.constantOf(start) == b.constantOf(neutral()))
     start = {};
   const uint32_t lanes = b.isLegal(x.type) ? x.type.lanes() : b.chunkLanes(x);
-  const Type whole = lanes == Builder::Scalars ? element : x.type.withLanes(lanes);
+  const Type whole = Builder::chunkType(x.type, lanes);
   const bool isSoft = element.isFloat() && !b.isLegal(whole);
   if (isSoft && element.bits() == 16 && picksOneFloat(op) && x.type.lanes() > 1) {
     // The result is one of the lanes, so it narrows exactly.
@@ -323,15 +289,14 @@ Val Reducer::reduce(Val start, Val x) {
     const Val picked = Reducer(b, op, Type::f32(), flags).reduce({}, wide);
     return combine(start, b.emit(Op::FpRound, element, {picked}, /*imm=*/1));
   }
-  if (prefersLoop(x, lanes))
-    return byLoop(start, x);
-  return withinLimit(
-      b, x.type, [&] { return Vals{byChunks(start, x, lanes)}; },
-      [&] { return Vals{byLoop(start, x)}; })[0];
+  if (mostLanes(b.model, x.type) == 1)
+    return byChunks(start, x, lanes);
+  return b.unrollOrLoop(
+      x.type, [&] { return byChunks(start, x, lanes); }, [&] { return byLoop(start, x); });
 }
 
 Val Reducer::byChunks(Val start, Val x, uint32_t lanes) {
-  const Type whole = lanes == Builder::Scalars ? element : x.type.withLanes(lanes);
+  const Type whole = Builder::chunkType(x.type, lanes);
   Vals chunks = b.chunks(x, lanes);
   if (lanes == Builder::Scalars)
     return combineAll(start, std::move(chunks));
@@ -373,7 +338,7 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
   const Val inside = b.lanesBelow(x.type, length);
   const Val enabled = b.isAllOnes(mask) ? inside : b.select(inside, mask, b.constant(mask.type, 0));
   const Val result = reduce(start, b.select(enabled, x, filler));
-  if (!mendsOperands(element))
+  if (!normalizesOperands(element))
     return result;
   return b.select(b.emit(Op::ReduceOr, Type::integer(1), {enabled}), result, start);
 }

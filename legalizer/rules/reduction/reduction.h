@@ -33,8 +33,6 @@ private:
   Val byLanes(Val start, Val chunk, uint32_t live);
   Val byLoop(Val start, Val x);
   bool combinesWhole(Type chunk);
-  uint64_t stepNodes(Val operand);
-  bool prefersLoop(Val x, uint32_t lanes);
 
   Builder &b;
   Op op;

@@ -31,20 +31,17 @@ Type viewAs(Builder &b, Type type, uint32_t bits) {
 Type commonRegister(Builder &b, Val x, Type type) {
   const uint32_t held = b.chunkLanes(x);
   const uint32_t wanted = b.chunkLanes(type);
-  Type best;
-  uint32_t bestCost = UINT32_MAX;
-  for (const Type from : b.target.legalTypes) {
-    if (!from.isScalable() || from.element() != x.type.element() ||
-        from.totalBits() % type.bits() != 0)
-      continue;
-    const auto lanes = static_cast<uint32_t>(from.totalBits() / type.bits());
-    const uint32_t cost = 3 * distance(from.lanes(), held) + 2 * distance(lanes, wanted);
-    if (cost < bestCost && b.isLegal(type.withLanes(lanes))) {
-      best = from;
-      bestCost = cost;
-    }
-  }
-  return best;
+  const auto lanesIn = [&](Type from) {
+    return static_cast<uint32_t>(from.totalBits() / type.bits());
+  };
+  return cheapest(
+      b.vectorsLike(x.type),
+      [&](Type from) {
+        return from.totalBits() % type.bits() == 0 && b.isLegal(type.withLanes(lanesIn(from)));
+      },
+      [&](Type from) {
+        return 3 * distance(from.lanes(), held) + 2 * distance(lanesIn(from), wanted);
+      });
 }
 
 Val castRegister(Builder &b, Val x, Type type) {
@@ -79,9 +76,9 @@ Val retype(Builder &b, Val x, Type type) {
           wider.bits() % chunk.bits() == 0)
         return retypeThrough(b, x, type, chunk, wider);
     // No integer register has the lanes or the size of the floats.
-    const LaneReader lanesOfX(b, x);
-    return tabulate(b, type,
-                    [&](Val lane) { return b.bitcast(lanesOfX.at(lane), type.element()); });
+    return forEachLane(b, type, x, type, {}, [&](Val, llvm::ArrayRef<Val> lane, auto) {
+      return Vals{b.bitcast(lane[0], type.element())};
+    })[0];
   }
   Vals chunks = b.chunks(x, lanes);
   for (Val &value : chunks) {

@@ -16,19 +16,9 @@ Val countSet(Builder &b, Val mask) {
 
 /// Writes each lane at `position`, which moves on only past those that are enabled.
 void writeEachLane(Builder &b, LaneSlot &slot, Val x, Val mask, Val position) {
-  constexpr uint64_t NodesPerLane = 8;
   const Val count = laneCount(b, x.type);
   // What is written past the last enabled lane stands in for undefined lanes.
   const Val lanes = b.freeze(x);
-  if (prefersLaneLoop(b, x.type, NodesPerLane)) {
-    const LaneReader values(b, lanes);
-    const LaneReader flags(b, mask);
-    const auto turn = [&](Val index, llvm::ArrayRef<Val> state) {
-      const Val chain = slot.put(state[0], state[1], values.at(index));
-      return Vals{chain, b.add(state[1], asIndex(b, flags.at(index)))};
-    };
-    return slot.follow(b.repeat(count, {slot.chain(), position}, turn)[0]);
-  }
   b.remark(Remark::Cost::Unrolled, "compressed for the greatest vscale, one lane at a time");
   for (uint64_t i = 0; i < mostLanes(b.model, x.type); ++i) {
     const Val number = b.constant(count.type, static_cast<int64_t>(i));

@@ -29,7 +29,7 @@ Val maskFromEachLane(Builder &b, Type type, LaneFunction scalar) {
   const Val count = laneCount(b, type);
   const Val seven = b.constant(count.type, 7);
   const Val padding = b.model.bigEndian ? b.bitAnd(b.neg(count), seven) : b.constant(count.type, 0);
-  const auto turn = [&](Val lane, llvm::ArrayRef<Val> state) {
+  const auto body = [&](Val lane, llvm::ArrayRef<Val> state) {
     const Val position = b.add(lane, padding);
     const Val within = b.bitAnd(position, seven);
     const Val startsByte = b.compare(Cond::EQ, within, b.constant(count.type, 0));
@@ -39,18 +39,12 @@ Val maskFromEachLane(Builder &b, Type type, LaneFunction scalar) {
         b.bitOr(earlier, b.shl(bit, b.model.bigEndian ? b.bitXor(within, seven) : within));
     return Vals{slot.put(state[0], b.srl(position, 3), bits), bits};
   };
-  const Val chain = b.repeat(count, {slot.chain(), b.constant(byte, 0)}, turn)[0];
+  const Val chain = b.repeat(count, {slot.chain(), b.constant(byte, 0)}, body)[0];
   return load(b, type, {chain, slot.start().address, slotAccess(b, type, slot.start().align)})
       .value;
 }
 
 } // namespace
-
-bool prefersLaneLoop(Builder &b, Type type, uint64_t nodes) {
-  // One operation may come here for each of its registers, and for each step of a reduction.
-  constexpr uint64_t UsualRegisters = 8;
-  return b.prefersLoop(mostLanes(b.model, type) * nodes * UsualRegisters);
-}
 
 Val pickLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source) {
   // Only indices in one register will do: cutting them up could lead back here.
@@ -88,23 +82,21 @@ Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> scalars) {
 }
 
 Val fromEachLane(Builder &b, Type type, LaneFunction scalar) {
-  constexpr uint64_t NodesPerLane = 6;
   const uint64_t most = mostLanes(b.model, type);
   if (type.isBool())
     return maskFromEachLane(b, type, scalar);
-  if (most > Type::MaxCount || prefersLaneLoop(b, type, NodesPerLane)) {
-    LaneSlot slot(b, type, "the lanes are collected in memory");
-    const auto turn = [&](Val lane, llvm::ArrayRef<Val> state) {
-      return Vals{slot.put(state[0], lane, scalar(lane))};
-    };
-    slot.follow(b.repeat(laneCount(b, type), slot.chain(), turn)[0]);
-    return slot.read(type, 1, slot.start())[0];
-  }
-  b.remark(Remark::Cost::Unrolled, "made for the greatest vscale, one lane at a time");
-  Vals lanes;
-  for (uint32_t i = 0; i < most; ++i)
-    lanes.push_back(scalar(b.constant(b.model.indexType, i)));
-  return collect(b, type, 1, lanes)[0];
+  const auto looped = [&] {
+    return forEachLane(b, type, {}, type, {},
+                       [&](Val lane, auto, auto) { return Vals{scalar(lane)}; })[0];
+  };
+  const auto unrolled = [&] {
+    b.remark(Remark::Cost::Unrolled, "made for the greatest vscale, one lane at a time");
+    Vals lanes;
+    for (uint32_t i = 0; i < most; ++i)
+      lanes.push_back(scalar(b.constant(b.model.indexType, i)));
+    return collect(b, type, 1, lanes)[0];
+  };
+  return most > Type::MaxCount ? looped() : b.unrollOrLoop(type, unrolled, looped);
 }
 
 Vals throughSlot(Builder &b, llvm::ArrayRef<Val> registers, Type type, size_t count) {

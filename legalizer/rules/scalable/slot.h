@@ -5,8 +5,8 @@
 
 namespace lanefit::scalable {
 
-/// Whether to loop over the lanes of one register, if each takes this many nodes when unrolled.
-bool prefersLaneLoop(Builder &b, Type type, uint64_t nodes);
+/// Gives a value for a lane number, or lane by lane for a vector of them.
+using LaneFunction = llvm::function_ref<Val(Val lane)>;
 
 /// The register whose lane `i` is the slot's lane `source(i)`, which must lie inside it.
 Val pickLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source);

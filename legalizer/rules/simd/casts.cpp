@@ -74,7 +74,7 @@ Val convertByHalves(Builder &b, const Inst &inst) {
       !patternProblem(op, result, operand).empty())
     return {};
 
-  const Fill fill = inst.op == Op::SIntToFp || inst.op == Op::FpToSInt ? Fill::Sign : Fill::Zero;
+  const Fill fill = signedness(inst.op);
   if (widens)
     return widenHalves(b, op, x.type.isInt() ? b.resize(x, half, fill) : x, wideReg);
   const Val converted = narrowHalves(b, op, x, narrowReg);

@@ -63,7 +63,7 @@ Val shiftInPairs(Builder &b, Op shift, Val x, Val amount) {
   return b.bitAnd(b.bitcast(shifted, x.type), b.splat(x.type, kept));
 }
 
-/// Whether `shiftUniformly` finds a way.
+/// Whether `shiftUniformly` can do this shift.
 bool reachesUniformly(Builder &b, Op shift, Type type) {
   return shiftsUniformly(b, shift, type) || shiftsInPairs(b, shift, type) ||
          (shift == Op::Sra && b.has(Op::Xor, type) && b.has(Op::Sub, type) &&

@@ -108,9 +108,11 @@ bool isNative(Builder &b, const Inst &inst) {
 }
 
 /// Whether any lane, or every lane, of a mask is set.
-Val testMask(Builder &b, Val mask, bool all) {
+Val testMask(Builder &b, const Inst &inst) {
+  const Val mask = inst[0];
+  const bool all = inst.op == Op::ReduceAnd;
   const uint32_t lanes = b.chunkLanes(mask);
-  if (lanes == Builder::Scalars)
+  if (!mask.type.isBool() || lanes == Builder::Scalars)
     return {};
   Vals chunks = b.chunks(mask, lanes);
   const Type reg = b.carrier(chunks[0]);
@@ -129,18 +131,33 @@ Val testMask(Builder &b, Val mask, bool all) {
   return b.compare(all ? Cond::EQ : Cond::NE, b.node(Op::SignBits, word, {merged}), bound);
 }
 
+struct Rule {
+  Op op;
+  std::array<Op, 2> needs; ///< The target must have one of these on some type.
+  Val (*apply)(Builder &, const Inst &);
+  bool needsLack = false; ///< The target must also lack `op` itself on some type or in some form.
+};
+
+/// They are tried in order, before the general rule.
+constexpr auto Rules = std::to_array<Rule>({
+    {Op::ReduceOr, {Op::AnyTrue, Op::SignBits}, testMask},
+    {Op::ReduceAnd, {Op::AllTrue, Op::SignBits}, testMask},
+    {Op::TruncateSSatS, {Op::PackSSatS}, packSaturating},
+    {Op::TruncateSSatU, {Op::PackSSatS, Op::PackSSatU}, packSaturating},
+    {Op::UIntToFp, {Op::SIntToFp}, convertAsSigned, true},
+    {Op::FpToUInt, {Op::FpToSInt}, convertAsSigned, true},
+    {Op::SIntToFp, {Op::SIntToFpLow}, convertByHalves},
+    {Op::UIntToFp, {Op::SIntToFpLow, Op::UIntToFpLow}, convertByHalves},
+    {Op::FpToSInt, {Op::FpToSIntZero}, convertByHalves},
+    {Op::FpToUInt, {Op::FpToSIntZero, Op::FpToUIntZero}, convertByHalves},
+    {Op::FpExtend, {Op::FpExtendLow}, convertByHalves},
+    {Op::FpRound, {Op::FpRoundZero}, convertByHalves},
+});
+
 } // namespace
 
 Type registerFor(Builder &b, Type type, llvm::function_ref<bool(Type)> suit) {
-  const auto cost = [&](Type reg) {
-    return std::pair(ceilDiv(type.lanes(), reg.lanes()), reg.lanes());
-  };
-  Type best;
-  for (const Type legal : b.target.legalTypes)
-    if (legal.isVector() && legal == type.withLanes(legal.lanes()) &&
-        (!best || cost(legal) < cost(best)) && suit(legal))
-      best = legal;
-  return best;
+  return cheapest(b.vectorsLike(type), suit, fewestRegisters(type));
 }
 
 } // namespace simd
@@ -149,27 +166,23 @@ Val lowerSimd(Builder &b, const Inst &inst) {
   return simd::isNative(b, inst) ? b.node(inst.op, inst.type, inst.args) : simd::restate(b, inst);
 }
 
-Val lowerByIdiom(Builder &b, const Inst &inst) {
-  if (inst.args.size() != 1 || has(inst.flags, Flags::Vp))
-    return {};
+std::bitset<OpCount> findSimdRules(const TypeTable &types) {
+  std::bitset<OpCount> found;
+  for (const simd::Rule &rule : simd::Rules)
+    if (types.hasAnywhere(rule.needs) && !(rule.needsLack && types.target.hasEverywhere(rule.op)))
+      found.set(static_cast<size_t>(rule.op));
+  return found;
+}
+
+Val applySimdRules(Builder &b, const Inst &inst) {
   const Val x = inst[0];
-  if (!x.type.isVector() || x.type.isScalable() || x.type.lanes() == 1 || b.asLazy(x).isLazy())
+  if (x.type.isScalable() || x.type.lanes() == 1 || has(inst.flags, Flags::Vp) ||
+      b.asLazy(x).isLazy())
     return {};
-  switch (inst.op) {
-  case Op::ReduceOr:
-  case Op::ReduceAnd:
-    return x.type.isBool() ? simd::testMask(b, x, inst.op == Op::ReduceAnd) : Val{};
-  case Op::TruncateSSatS:
-  case Op::TruncateSSatU:
-    return simd::packSaturating(b, inst);
-  case Op::UIntToFp:
-  case Op::FpToUInt:
-    if (const Val converted = simd::convertAsSigned(b, inst))
-      return converted;
-    [[fallthrough]];
-  default:
-    return simd::convertByHalves(b, inst);
-  }
+  for (const simd::Rule &rule : simd::Rules)
+    if (const Val result = rule.op == inst.op ? rule.apply(b, inst) : Val{})
+      return result;
+  return {};
 }
 
 } // namespace lanefit

@@ -12,8 +12,10 @@ namespace lanefit {
 
 /// For the opcodes that have a lane pattern, on any types and any target.
 Val lowerSimd(Builder &b, const Inst &inst);
-/// Does an ordinary cast or reduction by means of those.
-Val lowerByIdiom(Builder &b, const Inst &inst);
+/// Does an ordinary cast or reduction by means of those. Each rule is a row of a table in simd.cpp.
+Val applySimdRules(Builder &b, const Inst &inst);
+/// The opcodes for which the target has what some row needs.
+std::bitset<OpCount> findSimdRules(const TypeTable &types);
 
 namespace simd {
 

@@ -43,7 +43,7 @@ void writeShape(llvm::raw_ostream &out, Shape shape, std::string_view title) {
   out << "\n## " << title << "\n\n"
       << "| opcode | results | operands | lanes | other forms and spellings | routine |\n"
       << "|---|---|---|---|---|---|\n";
-  for (const OpInfo &row : llvm::drop_begin(OpTable))
+  for (const OpInfo &row : llvm::drop_begin(OpTable, 2)) // No graph shows the first two.
     if (row.shape == shape)
       out << "| " << code(row.name) << (row.core ? " (core)" : "") << " | " << spaced(row.results)
           << " | " << spaced(row.operands) << " | "

@@ -1,4 +1,5 @@
 #include "dag/interner.h"
+#include "dag/rewriter.h"
 
 #include <gtest/gtest.h>
 
@@ -42,6 +43,70 @@ TEST(Interner, FindsEqualNodesInListsAndBeyondThem) {
   EXPECT_EQ(constant(nodes, 7), constants[7]);
   EXPECT_EQ(nodes.graph().size(), 1001U);
   EXPECT_EQ(nodes.intern({Op::Add, I32, {newest, constants[0]}, {}, Flags::Nsw}), 1001U);
+}
+
+TEST(Interner, TakesNodesBackAsIfTheyWereNeverAdded) {
+  Interner nodes;
+  const Value base = constant(nodes, 1000);
+  // There are enough to fill every list, and so to reach the table.
+  const auto addAll = [&] {
+    std::vector<Value> sums(1000);
+    for (uint64_t i = 0; i < sums.size(); ++i)
+      sums[i] = nodes.internBinary(Op::Add, I32, base, constant(nodes, i), Flags::None);
+    return sums;
+  };
+  const std::vector<Value> first = addAll();
+  nodes.truncate(base + 1);
+  EXPECT_EQ(constant(nodes, 1000), base);
+  EXPECT_EQ(addAll(), first);
+  EXPECT_EQ(addAll(), first);
+
+  nodes.setCeiling(nodes.graph().size());
+  EXPECT_EQ(constant(nodes, 1000), base);
+  EXPECT_THROW(constant(nodes, 1001), Interner::Full);
+
+  nodes.truncate(base + 1);
+  const Value kept = constant(nodes, 5);
+  nodes.writer().setRoots(kept);
+  nodes.sweep();
+  EXPECT_EQ(nodes.graph().size(), 1U);
+}
+
+TEST(Rewriter, CopiesNothingUntilAChangeAndMatchesEitherOrder) {
+  Interner nodes;
+  const Value x = nodes.intern({Op::Param, I32, {}, pack(uint64_t{0})});
+  const Value product = nodes.intern({Op::Mul, I32, {constant(nodes, 2), x}});
+  nodes.writer().setRoots(nodes.intern({Op::Sub, I32, {constant(nodes, 2), product}}));
+
+  Rewriter out(nodes.graph());
+  out.run([&](Value node) {
+    EXPECT_EQ(out.hasChanged(), node > product);
+    Match other = out[node];
+    EXPECT_FALSE(other.peel(Op::Sub));
+    if (other.peel(Op::Mul))
+      out.replace(out.add(Op::Add, I32, {other, other}));
+  });
+  const Graph result = out.finish(out.roots());
+  const Match sum = Match(result, result.roots()[0])[1].as(Op::Add);
+  EXPECT_TRUE(sum.takes({result, x}, {result, x}));
+  EXPECT_EQ(out.positions()[product], sum.id());
+  EXPECT_EQ(result.size(), 4U);
+}
+
+// Of two integer opcodes whose names differ in one `s` or `u`, only the first may be signed.
+TEST(Opcodes, StateTheirSignedness) {
+  for (const OpInfo &row : OpTable)
+    for (size_t i = 0; isLanewise(row.shape) && i < row.name.size(); ++i) {
+      std::string sibling(row.name);
+      sibling[i] = row.name[i] == 's' ? 'u' : '?';
+      const auto *other =
+          llvm::find_if(OpTable, [&](const OpInfo &x) { return x.name == sibling; });
+      if (other != OpTable.end()) {
+        EXPECT_TRUE(row.isSigned) << row.name;
+        // This one reads signed lanes, and only its result is unsigned.
+        EXPECT_EQ(other->isSigned, other->name == "truncate_ssat_u") << other->name;
+      }
+    }
 }
 
 TEST(Sweep, DropsDeadNodesAndKeepsUnusedResults) {

@@ -29,7 +29,7 @@ std::vector<Layer> layers() {
     return uses;
   };
   std::vector<llvm::StringRef> forPass = forRules;
-  forPass.emplace_back("legalizer/rules/");
+  forPass.insert(forPass.end(), {"legalizer/rules/", "legalizer/emit/draft.h"});
   return {
       {"dag/include/", {}},
       {"dag/check/", {"dag/"}},

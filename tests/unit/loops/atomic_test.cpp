@@ -54,12 +54,12 @@ TEST(Atomics, EveryUpdateLoopsAroundASwap) {
 
 TEST(Atomics, LoadsAndStoresNeedOnlyASwap) { Legalized(swapping(), copy("i32")).checked(); }
 
-TEST(Atomics, ARoutineGivesWayToALoopOnlyWithALimit) {
+TEST(Atomics, ALoopIsPreferredToARoutineWhateverTheLimit) {
   const Target target =
       variantOf("dsp64", R"("maxAtomicBits": 32, "operations": [{"has": ["AtomicCmpSwap"]}])");
   const std::string source = update("AtomicLoadAdd", "i32");
-  EXPECT_TRUE(Legalized(target, source).has("__atomic_fetch_add_4"));
-  EXPECT_FALSE(Legalized(target, source, limitOf(1000)).checked().has("libcall"));
+  for (const uint32_t limit : {0, 1000})
+    EXPECT_FALSE(Legalized(target, source, limitOf(limit)).checked().has("libcall"));
 }
 
 TEST(Atomics, NarrowOnesWorkOnTheWordAround) {

@@ -20,11 +20,19 @@ std::string both(const std::string &op, const std::string &type) {
 }
 
 TEST(WideLoops, AgreeWithTheOperation) {
-  for (const Target &target : {variantOf("riscv32-im"), variantOf("aarch64-be"), withoutRoutines()})
-    for (const char *type : {"i576", "i601"})
-      for (const char *op : {"mul", "mulhs", "clmul", "udiv", "srem", "shl", "srl", "sra", "rotl"})
-        EXPECT_TRUE(Legalized(target, binary(op, type), limitOf(20)).checked({.trials = 8}).loops())
-            << op << " " << type;
+  for (const Target &target :
+       {variantOf("riscv32-im"), variantOf("aarch64-be"), withoutRoutines()}) {
+    const auto expectLoops = [&](auto ops, auto types) {
+      for (const char *type : types)
+        for (const char *op : ops)
+          EXPECT_TRUE(
+              Legalized(target, binary(op, type), limitOf(20)).checked({.trials = 8}).loops())
+              << op << " " << type;
+    };
+    expectLoops(std::array{"mul", "mulhs", "clmul", "udiv", "srem"}, std::array{"i576", "i601"});
+    // A shift must be wider than these before its loop is the shorter form.
+    expectLoops(std::array{"shl", "srl", "sra", "rotl"}, std::array{"i2112", "i2137"});
+  }
 }
 
 // With short limbs, a guess is often too high, and so the corrections are reached.
@@ -40,10 +48,13 @@ TEST(WideLoops, ConvertToAndFromFloats) {
     for (const char *format : {"bf16", "f32", "f64", "f128"}) {
       for (const char *op : {"sint_to_fp", "uint_to_fp"})
         EXPECT_TRUE(
-            Legalized(variantOf(base), cast(op, "i700", format), limitOf(20)).checked().loops());
+            Legalized(variantOf(base), cast(op, "i2700", format), limitOf(20)).checked().loops());
       for (const char *op : {"fp_to_sint", "fp_to_uint"})
-        EXPECT_TRUE(
-            Legalized(variantOf(base), cast(op, format, "i700"), limitOf(20)).checked().loops());
+        // Shifting the few limbs of a significand can be shorter without a loop than with one.
+        EXPECT_LE(
+            Legalized(variantOf(base), cast(op, format, "i2700"), limitOf(20)).checked().nodes,
+            6 * 2700 / 32)
+            << op << " " << format;
     }
 }
 
@@ -54,10 +65,16 @@ TEST(WideLoops, TakeAFewNodesForEachLimb) {
         << op;
 }
 
-TEST(WideLoops, AreOptInUnlessTheBudgetIsPassed) {
+TEST(WideLoops, AreOnByDefaultAndOffAtALimitOfZero) {
   const Target target = variantOf("riscv32-im");
-  EXPECT_FALSE(Legalized(target, binary("mul", "i1024")).loops());
-  EXPECT_TRUE(Legalized(target, binary("mul", "i65536")).loops());
+  EXPECT_FALSE(Legalized(target, binary("mul", "i256")).loops());
+  EXPECT_TRUE(Legalized(target, binary("mul", "i1024")).loops());
+  EXPECT_FALSE(Legalized(target, binary("mul", "i1024"), limitOf(0)).loops());
+  EXPECT_NE(Legalized(target, binary("mul", "i65536"), limitOf(0)).error, "");
+}
+
+TEST(WideLoops, AreNotMadeWhereTheyAreLonger) {
+  EXPECT_FALSE(Legalized(variantOf("x86-sse2"), binary("mul", "i256"), limitOf(1)).loops());
 }
 
 TEST(Constants, DivideWithoutACall) {

@@ -19,7 +19,7 @@ TEST(LaneLoops, DoLanewiseOperations) {
   for (const char *type : {"nxv3f32", "nxv5bf16", "nxv2f128"})
     expectShortLoop(plainSve(), binary("frem", type));
   for (const char *op : {"mul", "udiv"})
-    expectShortLoop(plainSve(), binary(op, "nxv2i576"));
+    expectShortLoop(plainSve(), binary(op, "nxv2i832"));
   expectShortLoop(variantOf("dsp64"), binary("sdiv", "v101i16"));
   expectShortLoop(variantOf("dsp64", R"("routines": {"*": null})"), binary("fadd", "v20f32"));
 }

@@ -212,7 +212,7 @@ TEST(TargetFormat, NoStarStandsForANewOperationOrAForm) {
   EXPECT_FALSE(all.has(Op::ShlScalar, lanes));
   EXPECT_FALSE(all.has(Op::Switch, type("i32")));
   EXPECT_TRUE(all.spec().features(lanes)[feature::TwoSourceShuffle]);
-  EXPECT_FALSE(all.spec().hasVectorIdioms);
+  EXPECT_FALSE(all.spec().has(Op::PackSSatS, Type()));
   EXPECT_TRUE(parse(R"("operations": [{"has": "{shl,srl}_scalar"}])").has(Op::ShlScalar, lanes));
 }
 

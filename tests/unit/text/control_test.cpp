@@ -68,7 +68,7 @@ TEST(ControlText, IsRefusedWithItsReason) {
       {"r: v4i1 = loop_dep_war 1, 2, 0, 0\nreturn 0", "an element size of at least 1"},
       {"r: v4i1 = loop_dep_war 1, 2, 4, -1\nreturn 0", "a first lane that no vector has"},
       {"branch 1, a, b\na:\nv: i64 = zero_extend x\njump b\nb:\nreturn a::v",
-       "uses a value of block 'a', which is not on every path to it"},
+       "'a::v' is not defined on every path to here"},
   };
   for (const auto &[body, reason] : cases)
     EXPECT_TRUE(holds(fault(inFunction(body)), reason));
@@ -94,18 +94,15 @@ TEST(ControlText, AnOmittedFailureOrderingIsTheStrongest) {
                     "acquire seq_cst"));
 }
 
-TEST(ControlText, SharedValuesAreKeptOnRequest) {
+TEST(ControlText, SharedValuesBecomeParametersOnRequest) {
   const std::string text =
       inFunction("s: i8,i1 = uaddo x, 1\njump a\na:\njump b\nb:\nr: i8 = select s:1, s, x\n"
                  "w: i64 = zero_extend r\nreturn w");
-  const auto shared = [](const std::string &input) {
-    return written(llvm::cantFail(readModule(input, DataModel(), {}, true)));
-  };
-  EXPECT_TRUE(holds(shared(text), "a:\n"));
-  EXPECT_TRUE(holds(shared(text), "select entry::t0:1, entry::t0, entry::x"));
-  EXPECT_EQ(shared(shared(text)), shared(text));
-  EXPECT_TRUE(holds(canonical(text), "a(s.1: i1, s: i8, x: i8):"));
-  EXPECT_TRUE(holds(canonical(shared(text)), "jump t1, a(t0:1, t0, x)"));
+  const auto passed = [](const std::string &input) { return canonical(input, false); };
+  EXPECT_TRUE(holds(canonical(text), "a:\n"));
+  EXPECT_TRUE(holds(canonical(text), "select entry::t0:1, entry::t0, entry::x"));
+  EXPECT_TRUE(holds(passed(text), "a(s: i1, s.1: i8, x: i8):"));
+  EXPECT_TRUE(holds(passed(canonical(text)), "jump t1, a(t0:1, t0, x)"));
 }
 
 TEST(ControlText, JsonHasEveryDetail) {

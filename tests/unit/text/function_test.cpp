@@ -26,7 +26,8 @@ done:
   return half
 }
 declare @note(i32 zeroext)
-)"),
+)",
+                      /*shareValues=*/false),
             R"(function @sum(p: p1, n: i32 signext) -> (v2f32) {
 entry:
   t0: ch,glue = EntryToken

@@ -17,8 +17,8 @@ inline std::string written(const Module &module) {
 }
 
 /// The module in a text that must be free of faults.
-inline Module read(const std::string &text) {
-  llvm::Expected<Module> module = readModule(text, DataModel());
+inline Module read(const std::string &text, bool shareValues = true) {
+  llvm::Expected<Module> module = readModule(text, DataModel(), {}, shareValues);
   if (module)
     return std::move(*module);
   ADD_FAILURE() << llvm::toString(module.takeError()) << "\nin:\n" << text;
@@ -26,8 +26,8 @@ inline Module read(const std::string &text) {
 }
 
 /// A text as it is written back. Doing so once more must change nothing.
-inline std::string canonical(const std::string &text) {
-  const std::string once = written(read(text));
+inline std::string canonical(const std::string &text, bool shareValues = true) {
+  const std::string once = written(read(text, shareValues));
   EXPECT_EQ(written(read(once)), once);
   return once;
 }

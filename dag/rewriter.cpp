@@ -1,0 +1,88 @@
+#include "dag/rewriter.h"
+
+#include <numeric>
+
+namespace lanefit {
+
+/// The nodes so far keep their positions, so each `Match` into `from` stays right.
+void Rewriter::startChanging() {
+  if (hasChanged())
+    return;
+  GraphWriter writer(to);
+  writer.reserve(2 * size_t{from.size()}, 0);
+  writer.appendWordsOf(from);
+  writer.setAnnotations(GraphWriter::annotations(from));
+  for (Value node = 0; node <= visited; node = from.next(node))
+    writer.appendAdopted(&from[node], 0);
+  numbers.resize_for_overwrite(from.size());
+  std::iota(numbers.begin(), numbers.begin() + to.size(), 0);
+}
+
+void Rewriter::copy(Value node) {
+  GraphWriter writer(to);
+  Value *operand = writer.wordsOf(from[node]);
+  for (const Value old : from.operands(node))
+    *operand++ = numbers[old];
+  writer.reserve(to.size() + from[node].results, 0);
+  std::iota(&numbers[node], &numbers[node] + from[node].results,
+            writer.appendAdopted(&from[node], 0));
+}
+
+void Rewriter::replace(Value value, Match other) {
+  startChanging();
+  numbers[value] = other.id();
+}
+
+void Rewriter::replace(Match other) {
+  startChanging();
+  std::iota(&numbers[visited], &numbers[visited] + from[visited].results, other.id());
+}
+
+Match Rewriter::add(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Match> operands,
+                    Payload payload, Flags flags) {
+  startChanging();
+  llvm::SmallVector<Value, 16> values;
+  for (const Match &operand : operands)
+    values.push_back(operand.id());
+  const Node &model = replaced ? *replaced : from[visited];
+  if (!operands.empty())
+    flags |= model.flags & Flags::Divergent;
+  return {to, GraphWriter(to).append({op, types, values, payload, flags}, model.origin)};
+}
+
+Match Rewriter::constant(Type type, const ConstantLanes &constants) {
+  const Type element = type.element();
+  llvm::SmallVector<Match, 16> lanes;
+  for (size_t i = 0; i < constants.lanes.size(); ++i) {
+    const std::optional<llvm::APInt> &bits = constants.lanes[i];
+    if (i != 0 && bits == constants.lanes[i - 1])
+      lanes.push_back(lanes.back());
+    else if (bits && type.isFloat())
+      lanes.push_back(add(Op::ConstantFP, element, {}, packConstant(*bits), constants.flags));
+    else
+      lanes.push_back(bits ? constant(*bits) : add(Op::Undef, element));
+  }
+  if (!type.isVector())
+    return lanes[0];
+  const bool isSplat = type.isScalable() || lanes.size() != type.lanes();
+  return add(isSplat ? Op::SplatVector : Op::BuildVector, type, lanes);
+}
+
+llvm::SmallVector<Value, 2> Rewriter::roots() const {
+  llvm::SmallVector<Value, 2> mapped;
+  for (const Value root : from.roots())
+    mapped.push_back((*this)[root].id());
+  return mapped;
+}
+
+Graph Rewriter::finish(llvm::ArrayRef<Value> roots) {
+  startChanging();
+  GraphWriter(to).setRoots(roots);
+  llvm::SmallVector<Value, 0> kept;
+  GraphWriter(to).sweep(kept);
+  for (Value &value : numbers)
+    value = kept[value];
+  return std::move(to);
+}
+
+} // namespace lanefit

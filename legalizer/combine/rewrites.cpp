@@ -1,0 +1,132 @@
+#include "legalizer/combine/rewrites.h"
+
+#include "legalizer/emit/narrow_float.h"
+#include "targets/support.h"
+
+#include <bit>
+
+namespace lanefit {
+namespace combine {
+namespace {
+
+// cast (constant vector)  =>  constant vector
+Match castOfConstants(Site &out, Match cast) {
+  const Op source = out.graph()[cast[0].id()].op;
+  if (source != Op::BuildVector && source != Op::SplatVector)
+    return {};
+  const std::optional<ConstantLanes> folded = castConstants(out.graph(), cast.id());
+  return folded ? out.constant(cast.type(), *folded) : Match();
+}
+
+// fp_round (fadd (fp_extend x), (fp_extend y))  =>  fadd x, y
+Match narrowArithmetic(Site &out, Match round) {
+  const Type type = round.type();
+  const auto narrow = round.is(Op::FpRound) ? matchNarrowArithmetic(out.graph(), round[0].id(),
+                                                                    type, out.types.target)
+                                            : std::nullopt;
+  if (!narrow)
+    return {};
+  llvm::SmallVector<Match, 2> operands;
+  for (const auto &[value, constants] : narrow->operands)
+    operands.push_back(value != NoValue ? Match(out.graph(), value)
+                                        : out.constant(type, constants));
+  return out.add(narrow->op, type, operands, {}, narrow->flags);
+}
+
+struct Row {
+  /// The opcodes at which the pattern ends; none stands for every cast.
+  std::array<Op, 7> ops{};
+  Rewrite *rewrite;
+  /// If any are given, the target must have one of these on some type.
+  std::array<Op, 4> needs{};
+  /// If one is given, the target must lack it on some type or in some form. Otherwise the pattern
+  /// is as good as its replacement.
+  Op lacks = Op::Result;
+  /// A row with an option is no idiom: it applies to every block, and to vectors of every kind.
+  bool Options::*option = nullptr;
+};
+
+using enum Op;
+
+// The rows for an opcode are tried in this order.
+// clang-format off
+constexpr auto Rows = std::to_array<Row>({
+    {.rewrite = castOfConstants, .option = &Options::foldSplatCasts},
+    {.ops = {FpRound}, .rewrite = narrowArithmetic, .option = &Options::narrowFloats},
+    {.ops = {Truncate}, .rewrite = undoExtension, .lacks = Truncate},
+    {.ops = {Truncate}, .rewrite = clampThenTruncate, .needs = {TruncateSSatS, TruncateSSatU, PackSSatS, PackSSatU}},
+    {.ops = {Truncate}, .rewrite = average, .needs = {AvgCeilU, AvgFloorU, AvgCeilS, AvgFloorS}},
+    {.ops = {Truncate}, .rewrite = highHalf, .needs = {MulHS, MulHU}},
+    {.ops = {Abs}, .rewrite = distance, .needs = {AbdS, AbdU, SMax, UMax}},
+    {.ops = {VSelect}, .rewrite = chosenDistance, .needs = {AbdS, AbdU, SMax, UMax}},
+    {.ops = {VSelect}, .rewrite = chosenFloat, .needs = {FMinSelect, FMaxSelect}},
+    {.ops = {SetCC}, .rewrite = maskTest, .lacks = ReduceOr},
+    {.ops = {UIntToFp}, .rewrite = signedConversion, .needs = {SIntToFp}, .lacks = UIntToFp},
+    {.ops = {VectorShuffle}, .rewrite = splatShuffle, .lacks = VectorShuffle},
+    {.ops = {Mul}, .rewrite = wideningProduct, .needs = {SMulLow, UMulLow, MulHS, MulHU}, .lacks = Mul},
+    {.ops = {Add}, .rewrite = neighbourSums, .needs = {DotPairs, SAddPairs, UAddPairs}},
+    {.ops = {ReduceAdd}, .rewrite = totalSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
+    {.ops = {Load}, .rewrite = loadInWindow, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
+    {.ops = {Load}, .rewrite = extendingLoad, .lacks = ZeroExtend},
+    {.ops = {BuildVector, InsertVectorElt}, .rewrite = shuffleExtracted, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
+    {.ops = {Shl, Srl, Sra, Rotl, Rotr, Fshl, Fshr}, .rewrite = uniformAmount, .needs = {ShlScalar, SrlScalar, SraScalar}},
+});
+// clang-format on
+static_assert(Rows.size() <= 32);
+
+/// Idioms leave a block alone if none of its fixed vectors needs legalizing, as in lanefit's
+/// output.
+bool hasWorkOnVectors(const Graph &graph, const TargetSpec &target) {
+  for (Value node = 0; node < graph.size(); node = graph.next(node))
+    if (const Type type = graph.type(node);
+        type.isVector() && !type.isScalable() &&
+        (!target.isLegal(type) || !supports(target, graph, node) ||
+         (graph[node].op == UIntToFp && has(graph[node].flags, Flags::NonNeg) &&
+          !target.hasEverywhere(UIntToFp))))
+      return true;
+  return false;
+}
+
+} // namespace
+} // namespace combine
+
+Rewrites::Rewrites(TypeTable &types, const Options &options) : types(types) {
+  for (size_t index = 0; index < combine::Rows.size(); ++index) {
+    const combine::Row &row = combine::Rows[index];
+    if ((row.option && !(options.*row.option)) ||
+        (row.needs[0] != Op::Result && !types.hasAnywhere(row.needs)) ||
+        (row.lacks != Op::Result && types.target.hasEverywhere(row.lacks)))
+      continue;
+    for (const Op op : row.ops)
+      rowsFor[static_cast<size_t>(op)] |= op == Op::Result ? 0 : 1U << index;
+    for (size_t op = 0; row.ops[0] == Op::Result && op < OpCount; ++op)
+      if (TraitTable[op].shape == Shape::Cast || static_cast<Op>(op) == Op::Bitcast)
+        rowsFor[op] |= 1U << index;
+  }
+}
+
+void Rewrites::apply(Draft &draft) const {
+  combine::UniformValues uniform;
+  for (uint32_t block = 0; block < draft.blockCount(); ++block) {
+    combine::Site out(draft, block, types, uniform);
+    std::optional<bool> hasWork;
+    const auto takesIdioms = [&](const Node &node) {
+      if (node.type.isScalable() || has(node.flags, Modifiers))
+        return false;
+      return hasWork ? *hasWork
+                     : hasWork.emplace(combine::hasWorkOnVectors(out.from, types.target));
+    };
+    out.run([&](Value node) {
+      const Node &record = out.from[node];
+      for (uint32_t rows = rowsFor[static_cast<size_t>(record.op)]; rows != 0; rows &= rows - 1) {
+        const combine::Row &row = combine::Rows[std::countr_zero(rows)];
+        if (row.option || takesIdioms(record))
+          if (const Match other = row.rewrite(out, out[node]))
+            return out.replace(node, other);
+      }
+    });
+    draft.commit(block, out);
+  }
+}
+
+} // namespace lanefit
