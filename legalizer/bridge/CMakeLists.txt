@@ -31,10 +31,10 @@ set_target_properties(lanefit_plugin PROPERTIES
 
 # lanefit-llvm runs LLVM's own code generator from its static libraries, and steps in around the
 # phases of SelectionDAG with the linker's --wrap option.
-file(GLOB sources CONFIGURE_DEPENDS tool/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS tool/*.cpp probe/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(lanefit_tool OBJECT ${sources})
-llvm_map_components_to_libnames(code_generator ${LLVM_TARGETS_TO_BUILD} irreader)
+llvm_map_components_to_libnames(code_generator ${LLVM_TARGETS_TO_BUILD} irreader linker)
 target_link_libraries(lanefit_tool PUBLIC lanefit_bridge lanefit_commands ${code_generator})
 set(combine _ZN4llvm12SelectionDAG7CombineENS_12CombineLevelEPNS_)
 if(LLVM_VERSION_MAJOR GREATER_EQUAL 20)

@@ -12,11 +12,13 @@ target_compile_options(test_bridge PRIVATE $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:
 target_compile_definitions(test_bridge PRIVATE
   LANEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   LANEFIT_CLANG="${LANEFIT_CLANG}"
+  LANEFIT_LLC="${LLVM_TOOLS_BINARY_DIR}/llc"
   LANEFIT_OPT="${LLVM_TOOLS_BINARY_DIR}/opt"
   LANEFIT_TOOL="$<TARGET_FILE:lanefit_llvm>"
   LANEFIT_PLUGIN="$<TARGET_FILE:lanefit_plugin>")
 add_dependencies(test_bridge lanefit_llvm lanefit_plugin)
 
-add_test(NAME bridge COMMAND test_bridge --gtest_filter=-*Programs*:*Oracle*)
+add_test(NAME bridge COMMAND test_bridge --gtest_filter=-*Programs*:*Oracle*:*Vocabulary*)
+add_test(NAME bridge_vocabulary COMMAND test_bridge --gtest_filter=*Vocabulary*)
 add_test(NAME bridge_programs COMMAND test_bridge --gtest_filter=*Programs*)
 add_test(NAME bridge_oracle COMMAND test_bridge --gtest_filter=*Oracle*)

@@ -121,7 +121,8 @@ TEST_P(EmulatedPrograms, PrintWhatLlvmsOwnBuildPrints) {
 
 INSTANTIATE_TEST_SUITE_P(Routines, EmulatedPrograms,
                          testing::Values(Emulated{"armv7a-linux-gnueabihf", "qemu-arm"},
-                                         Emulated{"aarch64-linux-gnu", "qemu-aarch64"}));
+                                         Emulated{"aarch64-linux-gnu", "qemu-aarch64"},
+                                         Emulated{"s390x-linux-gnu", "qemu-s390x"}));
 
 } // namespace
 } // namespace lanefit::test

@@ -27,23 +27,26 @@ constexpr std::array Accepted = {
     Row{.words = "no library routine",
         .opcodes = LibraryOnly,
         .types = "((nx)?v[0-9]+)?f80",
-        .targets = "aarch64-.*|riscv.*|amdgpu-gfx900|spirv64|dsp64|wasm32.*|random"},
+        .targets = "aarch64-.*|riscv.*|amdgpu-gfx900|nvptx64|spirv.*|dsp64|wasm32.*|random"},
     // It has them for f128 only where that is its long double, or on a 64-bit machine. A
     // pair of doubles that is not the long double uses those.
     Row{.words = "no library routine",
         .opcodes = LibraryOnly,
         .types = "((nx)?v[0-9]+)?(ppc)?f128",
         .targets = "dsp64|random"},
+    // BPF links no library at all.
+    Row{.words = "no library routine", .opcodes = LibraryOnly, .targets = "bpf"},
+    Row{.words = "nor a library routine", .opcodes = "Atomic.*|load|store", .targets = "bpf"},
     // These integers are as wide as a buffer pointer, of which only the target knows the layout.
     Row{.words = "where the address lies",
         .opcodes = "ptradd",
         .types = "(v[0-9]+)?i(128|160|192)",
         .targets = "amdgpu-gfx900"},
     // Only strict instructions, or routines that honour it, reach the floating-point environment.
-    Row{.words = "nor routines that honour them", .opcodes = "strict_.*", .targets = "random"},
+    Row{.words = "nor routines that honour them", .opcodes = "strict_.*", .targets = "random|bpf"},
     Row{.words = "routine for it that honours",
         .opcodes = LibraryOnly,
-        .targets = "random|amdgpu-gfx900|spirv64"},
+        .targets = "random|amdgpu-gfx900|nvptx64|spirv.*"},
     // The steps by which a pair of doubles rounds would raise exceptions of their own.
     Row{.words = "ppcf128 has no inline form of a strict", .opcodes = "strict_.*"},
 };

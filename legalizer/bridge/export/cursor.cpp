@@ -12,7 +12,8 @@ void Cursor::advance(llvm::IRBuilderBase &ir, llvm::Instruction *next) {
 }
 
 void Cursor::open(llvm::IRBuilderBase &ir) {
-  if (waiting)
+  // The body of a loop or a branch may come after the block that follows it, which has closed.
+  if (first)
     return;
   first = ir.GetInsertBlock();
   // Outside the entry block, an `alloca` would be dynamic.

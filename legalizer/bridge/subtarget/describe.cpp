@@ -60,6 +60,9 @@ public:
                                {"stack", frame.getStackAlign().value()}}}};
     describeOperations(target);
     describeLibrary(target, subtarget);
+    // Without hardware for floats, there is no environment for a routine to ignore.
+    const bool hasFloats = any_of(legal, [](MVT type) { return type.isFloatingPoint(); });
+    target["strictRoutines"] = hasFloats ? "math" : "all";
     if (any_of(legal, [](MVT type) { return type.isScalableVector(); }))
       target["vscale"] = vscale();
     return target;

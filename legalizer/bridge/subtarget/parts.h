@@ -5,6 +5,7 @@
 
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace lanefit::subtarget {
 

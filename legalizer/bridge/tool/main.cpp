@@ -25,6 +25,8 @@ constexpr const char *Overview = R"(lanefit for LLVM IR, as text or bitcode
   lanefit-llvm --legalize FILE          the same for the subtarget that the module is compiled for
   lanefit-llvm --import FILE            the module as lanefit's function text
   lanefit-llvm --check [llc flags] FILE a verdict on each step that LLVM takes with each DAG
+  lanefit-llvm --probe='COMMAND {}' -mtriple=T -o FILE
+                                        a target file for any program that compiles IR
   lanefit-llvm [llc flags] FILE         each block's DAG before and after LLVM's type legalizer
 
 The flags of llc, such as -mtriple, -mcpu, -mattr and -O, are listed by --help-hidden.
@@ -45,6 +47,10 @@ struct Arguments {
   cl::opt<uint32_t> vscale{"vscale", cl::value_desc("N"), cl::cat(own),
                            cl::desc("Turn scalable vectors into fixed ones for this vscale")};
   tool::CheckCommand check{own};
+  cl::opt<std::string> probe{"probe", cl::value_desc("COMMAND"), cl::cat(own),
+                             cl::desc("Find what a command compiles; {} in it is a file of IR")};
+  cl::opt<std::string> base{"extend", cl::value_desc("TARGET"), cl::cat(own),
+                            cl::desc("Have --probe try only what this target has")};
   cl::opt<std::string> targetFile{"write-target", cl::value_desc("FILE.json"), cl::cat(own),
                                   cl::desc("Also write a target file for the first function")};
 
@@ -116,13 +122,28 @@ llvm::Error legalize(llvm::raw_ostream &out, llvm::MemoryBufferRef file,
                             options);
 }
 
+Status probe(const Arguments &arguments, const tool::Machine &machine) {
+  if (!arguments.files.empty())
+    return wrongUsage("--probe reads no file; put the whole command in quotes");
+  if (llvm::Error error = cli::requireDistinct({arguments.output}, {arguments.base}))
+    return report(std::move(error), Status::Usage);
+  return report(cli::writeFile(arguments.output, {}, [&](llvm::raw_ostream &out) {
+    return tool::probeCommand(out, arguments.probe, arguments.base, machine);
+  }));
+}
+
 Status run(const Arguments &arguments, const tool::Machine &machine) {
+  const bool probes = arguments.probe.getNumOccurrences() != 0;
   const bool legalizes = arguments.legalize.getNumOccurrences() != 0;
   const bool checks = arguments.check.isWanted();
-  if (arguments.import + checks + legalizes > 1)
-    return wrongUsage("give only one of --legalize, --import and --check");
-  if (!arguments.targetFile.empty() && (arguments.import || checks || legalizes))
-    return wrongUsage("--write-target goes with none of --legalize, --import and --check");
+  if (arguments.import + checks + legalizes + probes > 1)
+    return wrongUsage("give only one of --legalize, --import, --check and --probe");
+  if (!arguments.targetFile.empty() && (arguments.import || checks || legalizes || probes))
+    return wrongUsage("--write-target goes with none of --legalize, --import, --check and --probe");
+  if (probes)
+    return probe(arguments, machine);
+  if (!arguments.base.empty())
+    return wrongUsage("--extend goes only with --probe");
   const std::vector<std::string> inputs = arguments.inputs();
   if (checks)
     return arguments.check.run(inputs, arguments.output, machine);

@@ -99,5 +99,8 @@ llvm::Expected<Verdict> checkFile(llvm::raw_ostream &out, llvm::MemoryBufferRef 
 void describe(llvm::raw_ostream &out, const llvm::SelectionDAG &dag);
 /// The target that LLVM would compile a module for.
 llvm::Expected<Target> ownTarget(llvm::MemoryBufferRef file, const Machine &machine);
+/// Writes a target file for what a command compiles. If `base` names a target, the file extends it.
+llvm::Error probeCommand(llvm::raw_ostream &out, const std::string &command,
+                         const std::string &base, const Machine &machine);
 
 } // namespace lanefit::tool
