@@ -99,6 +99,18 @@ endforeach()
 file(CONFIGURE OUTPUT generated/builtin_targets.inc CONTENT "@builtin_rows@" @ONLY)
 target_include_directories(lanefit_targets PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
+# Likewise the shipped meanings of foreign nodes, for dag/meanings/meanings.cpp.
+file(GLOB meaning_files CONFIGURE_DEPENDS data/meanings/*.meanings)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${meaning_files})
+set(meaning_texts "")
+foreach(meaning_file IN LISTS meaning_files)
+  file(READ ${meaning_file} meaning_text)
+  string(APPEND meaning_texts "R\"text(${meaning_text})text\",\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/builtin_meanings.inc CONTENT "@meaning_texts@" @ONLY)
+set_source_files_properties(dag/meanings/meanings.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
 add_subdirectory(legalizer/cli)
 add_subdirectory(legalizer/capi)
 include(data/packaging/package.cmake)

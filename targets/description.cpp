@@ -1,6 +1,7 @@
 // The keys of a target file. docs/target-format.md and data/target.schema.json describe them.
 #include "targets/description.h"
 
+#include "dag/meanings/meanings.h"
 #include "lanefit/function.h"
 #include "targets/feature_names.h"
 #include "targets/json_value.h"
@@ -107,6 +108,7 @@ private:
   void readRoutines(Item value);
   void readConventions(Item value);
   void readNodes(Item value);
+  void readMeanings(Item lines);
 
   /// Notes which file set a value that `checkTypes` may complain of.
   JsonValue noted(Item value) {
@@ -117,6 +119,7 @@ private:
   bool isSet(std::string_view pointer) const { return result.setBy.contains(pointer); }
 
   Description result;
+  std::string meanings; // Those of the files so far, the latest first.
   std::vector<FeatureName> features = featureNames();
 };
 
@@ -188,6 +191,7 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"routines", [&](Item v) { readRoutines(v); }},
       {"conventions", [&](Item v) { readConventions(v); }},
       {"nodes", [&](Item v) { readNodes(v); }},
+      {"meanings", [&](Item v) { readMeanings(v); }},
   });
   result.name = std::move(name);
   result.summary = std::move(summary);
@@ -397,6 +401,17 @@ void DescriptionReader::readNodes(Item value) {
     std::erase_if(result.nodes, [&](const OwnNode &old) { return old.name == node.name; });
     result.nodes.push_back(std::move(node));
   }
+}
+
+void DescriptionReader::readMeanings(Item lines) {
+  std::string text;
+  for (Item line : lines.items())
+    text += std::string(line.string()) + '\n';
+  meanings.insert(0, text);
+  auto read = std::make_shared<Meanings>();
+  if (llvm::Error error = read->read(meanings))
+    return lines.fail(llvm::toString(std::move(error)));
+  result.model.meanings = std::move(read);
 }
 
 /// Fills in the values that follow the width of a pointer unless a file gives them.

@@ -44,6 +44,9 @@ std::optional<CheckResult> byShape(const Survey &early, const Survey &late, cons
       return CheckResult{Verdict::Counterexample,
                          "a parameter or result does not have the extension that it demands"};
   }
+  for (const Program *program : {&early.program, &late.program})
+    if (!program->problem.empty())
+      return CheckResult{.reason = program->problem};
   if (first.blocks.empty() && second.blocks.empty())
     return CheckResult{Verdict::Pass};
   if (first.blocks.empty() || second.blocks.empty())
@@ -53,10 +56,6 @@ std::optional<CheckResult> byShape(const Survey &early, const Survey &late, cons
   if (!early.program.fitsInMemory(vscale) || !late.program.fitsInMemory(vscale))
     return CheckResult{.reason = "the values would take more than " + std::to_string(MostValueMiB) +
                                  " MiB"};
-  for (const auto &[signature, names] : late.opaque)
-    if (!early.opaque.contains(signature) || early.opaque.at(signature).size() < names.size())
-      return CheckResult{.reason = "'" + std::string(names[0]) +
-                                   "' is opaque, and only the second graph has it"};
   return std::nullopt;
 }
 

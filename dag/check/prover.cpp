@@ -23,6 +23,10 @@ public:
       result.reason = "not proved: its poison leaves must be read as undef";
       return;
     }
+    if (!result.poison.empty()) {
+      result.reason = "not proved: it differs in poison";
+      return;
+    }
     const SmallVector<uint32_t, 2> vscales = chooseVScales();
     const bool rounds =
         tester.early.strict && !tester.early.loweredCalls && !tester.late.loweredCalls;
@@ -62,6 +66,7 @@ private:
     Trial trial{.vscale = vscale,
                 .rounding = rounding,
                 .strict = tester.options.strict,
+                .byLLVM = tester.options.byLLVM,
                 .onlyChainsOrder = !tester.relaxed};
     placeSlots(trial, tester.early.program, /*isNew=*/false);
     placeSlots(trial, tester.late.program, /*isNew=*/true);

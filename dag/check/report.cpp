@@ -111,9 +111,7 @@ std::vector<Binding> writtenStretches(const Machine &machine) {
   return stretches;
 }
 
-std::string describeCounterexample(const Machine &after, std::vector<InitialByte> memory,
-                                   const Frame &beforeFrame, const Frame &afterFrame) {
-  const Machine &before = *after.before;
+std::vector<std::string> describeInputs(const Machine &before, std::vector<InitialByte> memory) {
   std::vector<std::string> given;
   for (const auto &[key, input] : before.inputs)
     given.push_back(input.name + ": " + input.datum.type.str() + " = " +
@@ -124,7 +122,13 @@ std::string describeCounterexample(const Machine &after, std::vector<InitialByte
   for (const Binding &stretch : initialStretches(std::move(memory)))
     given.push_back("memory at " + stretch.name + ": " + stretch.value.substr(0, 6 * MostLanes) +
                     (stretch.value.size() > 6 * MostLanes ? "..." : ""));
+  return given;
+}
 
+std::string describeCounterexample(const Machine &after, std::vector<InitialByte> memory,
+                                   const Frame &beforeFrame, const Frame &afterFrame) {
+  const Machine &before = *after.before;
+  const std::vector<std::string> given = describeInputs(before, std::move(memory));
   std::string text;
   llvm::raw_string_ostream out(text);
   if (before.model.maxVScale > 1)

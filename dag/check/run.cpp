@@ -165,6 +165,8 @@ llvm::Expected<RunResult> run(const Function &function, const DataModel &model,
     return eval::problem("vscale must be a power of two from " + llvm::Twine(model.minVScale) +
                          " to " + llvm::Twine(model.maxVScale) + " on this target");
   const eval::Program program(function, module, model);
+  if (!program.problem.empty())
+    return eval::problem(program.problem);
   if (!program.fitsInMemory(vscale))
     return eval::problem("the values would take more than " + llvm::Twine(eval::MostValueMiB) +
                          " MiB");

@@ -49,6 +49,11 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian, La
     return;
   }
   const unsigned width = type.bits();
+  if (hint.count != 0) {
+    for (size_t i = 0; i < count; ++i)
+      out.emplace_back(number(width, hint.least) + position(width, hint.count - 1));
+    return;
+  }
   const Type readAs = hint.element.isData() ? hint.element : type.element();
   const size_t first = out.size();
   const bool grouped = count > 1 && readAs.bits() > width && readAs.bits() % width == 0;

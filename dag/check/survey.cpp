@@ -44,14 +44,39 @@ void Survey::add(const Plan &plan, Value node, const DataModel &model) {
       step != Op::Xor && step != Op::FAdd)
     for (const Value operand : graph.operands(node))
       searched = graph.type(operand).lanes() > searched.lanes() ? graph.type(operand) : searched;
-  if (op != Op::Opaque || plan.isSilent(node))
+  if (op != Op::Opaque || plan.isSilent(node) || isJump(graph, node))
     return;
   if (plan.routine(node) != nullptr) {
     loweredCalls = true;
   } else if (!llvm::is_contained(model.lanewiseNodes, nodeName(graph, node))) {
-    opaque[plan.signature(node)].push_back(nodeName(graph, node));
+    ++opaque.try_emplace(plan.signature(node), Opaque{nodeName(graph, node), reachOf(graph, node)})
+          .first->second.count;
     opaqueIntegers |= type.isInt();
   }
+}
+
+std::string findUnknowns(const Survey &early, const Survey &late, bool byLLVM, Unknowns &unknowns) {
+  std::string reason;
+  const auto find = [&](const Survey &one, const Survey &other, const char *which) {
+    for (const auto &[signature, nodes] : one.opaque) {
+      const auto found = other.opaque.find(signature);
+      // A value that is no longer computed shows in the results, if it mattered.
+      if ((found != other.opaque.end() && found->second.count >= nodes.count) ||
+          (byLLVM && nodes.reach == Reach::Nothing) ||
+          (&one == &early && nodes.reach == Reach::Computes))
+        continue;
+      unknowns.lone.insert(signature);
+      unknowns.hideBranch |= nodes.reach >= Reach::Branches;
+      unknowns.hideEffects |= nodes.reach >= Reach::Stores;
+      if (reason.empty())
+        reason =
+            "'" + std::string(nodes.name) + "' is opaque, and only the " + which + " graph has it";
+    }
+  };
+  find(late, early, "second");
+  if (byLLVM)
+    find(early, late, "first");
+  return reason;
 }
 
 bool hasUnsharedGuess(const Survey &one, const Survey &other) {

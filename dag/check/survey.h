@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dag/semantics/program.h"
+#include "dag/semantics/unknowns.h"
 
 #include <map>
 
@@ -23,11 +24,21 @@ struct Survey {
   bool computes = false; ///< Whether a result is defined may depend on the inputs.
   std::vector<APInt> constants;
   std::vector<APInt> rounded;
-  std::map<uint64_t, std::vector<std::string_view>> opaque; ///< Their names, by signature.
+  /// The opaque nodes with one signature.
+  struct Opaque {
+    std::string_view name;
+    Reach reach;
+    size_t count = 0;
+  };
+  std::map<uint64_t, Opaque> opaque;
 
 private:
   void add(const Plan &plan, Value node, const DataModel &model);
 };
+
+/// Finds the opaque nodes that cannot be paired. Gives the reason for which they leave a check
+/// undecided; it is empty if there are none.
+std::string findUnknowns(const Survey &early, const Survey &late, bool byLLVM, Unknowns &unknowns);
 
 /// Whether a float that was read from seven digits might not be the one that the other side has.
 /// One whose low bits are zero, such as 0.5, is taken to be exact.

@@ -32,6 +32,8 @@ constexpr uint64_t ShortRun = 24;
 Tester::Tester(const Survey &early, const Survey &late, const DataModel &model,
                const CheckOptions &options)
     : early(early), late(late), model(model), options(options), constants(early.constants) {
+  doubt = findUnknowns(early, late, options.byLLVM, unknowns);
+  result.restsOnOpaque = !doubt.empty();
   llvm::append_range(constants, late.constants);
   // Each counts once, however often the graphs repeat it.
   llvm::sort(constants, [](const APInt &a, const APInt &b) {
@@ -84,6 +86,7 @@ void Tester::tryEachLane() {
 
 void Tester::conclude() {
   result.warnings.assign(warnings.begin(), warnings.end());
+  result.restsOnOpaque &= result.verdict != Verdict::Counterexample;
   if (result.verdict == Verdict::Counterexample)
     return;
   // If the first function defines nothing whatever its inputs are, the second has nothing to keep.
@@ -116,7 +119,7 @@ bool Tester::replay(const Trial &trial, const Witness &witness) {
 
 bool Tester::wantsMore(uint32_t attempts) const {
   const uint32_t dropped = attempts - result.trials;
-  if (!doubt.empty() && work > WorkBudget)
+  if (!doubt.empty() && (work > WorkBudget || attempts >= MostTrials))
     return false;
   if (result.trials == 0 && !sawUndefined && emptyRuns != 0 && work > WorkBudget)
     return false;
@@ -158,6 +161,8 @@ Tester::Attempt Tester::choose(uint32_t number) const {
   trial.vscale = chooseVScale(number, random);
   trial.order = random.next();
   trial.strict = options.strict;
+  trial.byLLVM = options.byLLVM;
+  trial.unknowns = &unknowns;
   trial.onlyChainsOrder = result.trials != 0 ? !relaxed : number < AttemptsBeforeRelaxing;
   trial.isContended = early.atomics && number % 2 == 1;
   // Small numbers make loops end.
@@ -203,28 +208,40 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
             .callsMade = first.callsMade,
             .isUnreachable = first.isUnreachable};
   settleSequence(first);
-  Outcome outcome = runSecond(attempt, first, inputs, /*poisonLeavesAreUndef=*/false);
-  if (outcome.kind < Outcome::Doubted || options.strict || !late.poisonLeaves)
+  Outcome outcome = runSecond(attempt, first, inputs, Leniency::None);
+  if (outcome.kind < Outcome::Doubted || options.strict)
     return outcome;
-  outcome = runSecond(attempt, first, inputs, /*poisonLeavesAreUndef=*/true);
-  if (outcome.kind == Outcome::Agrees) {
-    lenient = true;
-    warnings.insert("it is right only if its poison leaves are read as undef");
+  if (late.poisonLeaves) {
+    outcome = runSecond(attempt, first, inputs, Leniency::Leaves);
+    if (outcome.kind == Outcome::Agrees) {
+      lenient = true;
+      warnings.insert("it is right only if its poison leaves are read as undef");
+    }
   }
-  return outcome;
+  if (outcome.kind < Outcome::Doubted || !options.byLLVM)
+    return outcome;
+  Outcome inBits = runSecond(attempt, first, inputs, Leniency::All);
+  if (inBits.kind == Outcome::Agrees && outcome.kind == Outcome::Differs && result.poison.empty())
+    result.poison = outcome.reason;
+  return inBits;
 }
 
 Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,
-                                  const Concrete &inputs, bool poisonLeavesAreUndef) {
+                                  const Concrete &inputs, Leniency leniency) {
   Concrete junk(attempt.seed,
                 Sampler(mix(attempt.seed, 1), attempt.junk, attempt.trial.vscale, constants),
                 model.bigEndian, &inputs, attempt.witness);
   Machine second(late.program, model, first.trial, junk, afterFrames, &first);
-  second.poisonLeavesAreUndef = poisonLeavesAreUndef;
+  second.poisonLeavesAreUndef = leniency != Leniency::None;
+  second.makesPoison = leniency != Leniency::All;
   second.run(stepsAfter(first));
   work += second.work;
   warnings.insert(second.warnings.begin(), second.warnings.end());
   sawUndefined |= second.sawUndefined;
+  if (!second.excused.empty() && second.stop != Stop::Trap)
+    return {.kind = Outcome::Doubted,
+            .reason = second.excused + ", but an opaque node may explain that",
+            .restsOnOpaque = true};
   if (!second.stopped())
     return {.kind = Outcome::Agrees, .compared = second.compared};
   if (second.stop == Stop::Unknown)
@@ -253,7 +270,8 @@ void Tester::enter(Attempt attempt) {
   Outcome outcome = runBoth(attempt);
   if (outcome.callsMade != 0 && attempt.trial.lastCall == 0)
     outcome = runUpToLastCall(attempt, outcome);
-  if (outcome.kind == Outcome::Differs && early.opaqueIntegers && !options.strict) {
+  if (outcome.kind == Outcome::Differs && early.opaqueIntegers && !options.strict &&
+      !options.byLLVM) {
     // Whoever wrote the second graph may know more of an opaque node than its type. The fault
     // stands if it also shows where such nodes give only booleans.
     attempt.trial.isTame = true;
@@ -271,7 +289,9 @@ void Tester::enter(Attempt attempt) {
     relaxed = !attempt.trial.onlyChainsOrder;
     return;
   case Outcome::Doubted:
-    doubt = outcome.reason;
+    if (!result.restsOnOpaque)
+      doubt = outcome.reason;
+    result.restsOnOpaque |= outcome.restsOnOpaque;
     return;
   case Outcome::Differs:
     result.verdict = Verdict::Counterexample;

@@ -51,7 +51,11 @@ private:
     bool compared = false;
     uint32_t callsMade = 0; ///< Before the first run was dropped.
     bool isUnreachable = false;
+    bool restsOnOpaque = false;
   };
+
+  /// How much of its poison the second run is spared.
+  enum class Leniency : uint8_t { None, Leaves, All };
 
   bool wantsMore(uint32_t attempts) const;
   uint32_t chooseVScale(uint32_t attempt, Random &random) const;
@@ -61,11 +65,12 @@ private:
   Outcome runBoth(Attempt &attempt);
   Outcome runUpToLastCall(Attempt &attempt, const Outcome &dropped);
   Outcome runSecond(const Attempt &attempt, const Machine &first, const Concrete &inputs,
-                    bool poisonLeavesAreUndef);
+                    Leniency leniency);
   void enter(Attempt attempt);
   void conclude();
 
   std::vector<APInt> constants;
+  Unknowns unknowns;
   std::deque<Frame> beforeFrames;
   std::deque<Frame> afterFrames;
   std::set<std::string> warnings;

@@ -76,8 +76,12 @@ void checkAlignment(Machine &machine, const Bits &address, uint64_t claimed, uin
     return "the target needs an alignment of " + std::to_string(needed) + ", which " +
            formatAddress(address) + " lacks";
   });
-  machine.warnIf(!isMultiple(address, claimed),
-                 [&] { return "its alignment of " + std::to_string(claimed) + " is overstated"; });
+  const auto overstated = [&] {
+    return "its alignment of " + std::to_string(claimed) + " is overstated";
+  };
+  if (machine.trial.byLLVM)
+    return machine.trapIf(!isMultiple(address, claimed), overstated);
+  machine.warnIf(!isMultiple(address, claimed), overstated);
 }
 
 /// A graph promises that the accesses that it leaves unordered do not overlap. The tester holds the
@@ -202,6 +206,7 @@ Bytes Access::read(const Hint &hint, bool isAttempt) {
   }
   Bytes bytes;
   memory.read(span, bytes);
+  machine.isUnsure |= machine.hasUnsureEffects || holdsUnsure(machine, span);
   machine.madeUndef |= span.startsUndefined;
   machine.work += 2 * span.bytes;
   if (isAttempt && machine.isAfter() && machine.trial.isContended)
@@ -230,6 +235,10 @@ void Access::write(ArrayRef<Lane> bytes) {
   machine.memory.mark(span, marks | (stretch.ordering != Ordering::None ? Atomic : 0),
                       machine.guard);
   machine.memory.write(span, bytes, machine.guard);
+  if (machine.isUnsure && !machine.domain.isSymbolic()) {
+    machine.memory.mark(span, Unsure, machine.guard);
+    machine.hasStoredUnsure = true;
+  }
   machine.work += 2 * span.bytes;
 }
 
@@ -268,6 +277,29 @@ void Access::finish(ArrayRef<Lane> old, ArrayRef<Lane> stored, bool compares) co
                           .stored = stored.vec()});
 }
 
+bool holdsUnsure(const Machine &machine, Span span) {
+  span.space = AnySpace;
+  for (uint64_t i = 0; machine.hasStoredUnsure && i < span.bytes; ++i)
+    if (machine.memory.isMarked(span.byte(i), Unsure).surely())
+      return true;
+  return false;
+}
+
+void forgetSlot(Machine &machine, const Bits &address) {
+  const Stack &stack = machine.trial.stack;
+  const auto slotAt = [&](const Bits &at) {
+    return stack.near(at.isNumber() ? at.number().getZExtValue() : at.term()->anchor);
+  };
+  const Stack::Slot *slot = slotAt(address);
+  const Lane undefined(Bits::of(8, 0), Bits::ones(8));
+  for (const Write &write : llvm::reverse(machine.record.writes)) {
+    if (slot == nullptr || write.span.era != machine.era)
+      break;
+    if (slotAt(write.span.address) == slot)
+      machine.memory.write(write.span, Bytes(write.span.bytes, undefined), write.when);
+  }
+}
+
 void permitReading(Machine &machine, const Stretch &stretch, uint64_t bytes) {
   if (machine.isAfter() || bytes <= stretch.bytes())
     return;
@@ -280,10 +312,14 @@ void fillPools(Machine &machine) {
   for (const Program::Slot &entry : machine.program.slots) {
     if (entry.contents.empty())
       continue;
+    // Undefined bytes of a pool are zeros once they are laid down.
+    std::vector<Lane> bytes = entry.contents;
+    for (Lane &byte : bytes)
+      byte = machine.isAfter() ? Lane(byte.bits) : byte;
     if (const Stack::Slot *slot = machine.trial.stack.find({entry.owner, 0, entry.index}))
-      machine.memory.write({Bits::of(std::min(entry.pointer.bits(), 64U), slot->base),
-                            entry.contents.size(), PrivateEra},
-                           entry.contents, true);
+      machine.memory.write(
+          {Bits::of(std::min(entry.pointer.bits(), 64U), slot->base), bytes.size(), PrivateEra},
+          bytes, true);
   }
 }
 

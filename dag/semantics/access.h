@@ -43,6 +43,10 @@ Lane loadScalar(Machine &machine, const Stretch &stretch, const Hint &hint = {})
 void store(Machine &machine, const Stretch &stretch, ArrayRef<Lane> lanes);
 /// Lets the run after legalization read more bytes from where a stretch starts.
 void permitReading(Machine &machine, const Stretch &stretch, uint64_t bytes);
+/// Whether a byte of a span was given a value that depends on an unknown node.
+bool holdsUnsure(const Machine &machine, Span span);
+/// Makes undefined what has been stored to the stack slot at an address since the last barrier.
+void forgetSlot(Machine &machine, const Bits &address);
 /// Puts the contents of the program's constant pools in place.
 void fillPools(Machine &machine);
 

@@ -7,6 +7,7 @@
 #include "dag/signature.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace lanefit::eval {
 namespace {
@@ -38,15 +39,31 @@ void evaluate(const Step &step) {
   }
 }
 
+/// Whether the unsure operands of a node decide what it touches, or whether it traps.
+bool steersEffects(const Step &step) {
+  if (step.op == Op::Store || step.op == Op::Load)
+    return step.in(step.op == Op::Store ? 2 : 1).isUnsure &&
+           (step.op == Op::Store || !step.machine.isAfter());
+  const bool divides = info(step.op).newLanes[1] == Pad::One;
+  return accessesMemory(step.op) || isBulk(step.op) || isCall(step.op) || hasEdges(step.op) ||
+         has(step.flags, Flags::Strict) || (divides && !step.machine.isAfter());
+}
+
 /// Clears the results of a node, and gives them the depth of its chains.
 Step begin(Machine &machine, const Plan &plan, Frame &frame, Value node, uint32_t depth) {
   const Graph &graph = plan.graph;
   const Node &record = graph[node];
   Step step{machine, plan, graph, frame, node, record.op, record.flags, graph.operands(node),
             depth};
-  for (const Value operand : step.operands)
+  machine.isUnsure = false;
+  for (const Value operand : step.operands) {
     if (!frame[operand].type.isData())
       step.depth = std::max(step.depth, frame[operand].depth);
+    machine.isUnsure |= frame[operand].isUnsure;
+  }
+  if (machine.isUnsure)
+    machine.hasUnsureEffects |= steersEffects(step);
+  machine.isExcused = machine.isUnsure || machine.effectsAreUnsure();
   for (Value result = node; result < graph.next(node); ++result) {
     Datum &datum = frame[result];
     datum.type = graph.type(result);
@@ -177,6 +194,8 @@ Data Machine::takeArguments() {
 }
 
 void Machine::giveResults(Data results) {
+  const bool anyUnsure = llvm::any_of(results, std::mem_fn(&Datum::isUnsure));
+  isExcused = effectsAreUnsure() || anyUnsure;
   if (!program.entry.isDump)
     results = joinAll(*this, results, program.entry.results);
   if (isAfter() && before->hasHalted)
@@ -190,6 +209,8 @@ void Machine::giveResults(Data results) {
     results = std::move(*wholes);
     layoutIsGuessed = true;
   }
+  for (Datum &result : results)
+    result.isUnsure = anyUnsure || (effectsAreUnsure() && !program.entry.isDump);
   for (size_t i = 0; i < results.size(); ++i)
     outputs[i] = {results.size() == 1 ? "result" : "result " + std::to_string(i),
                   std::move(results[i])};
@@ -229,9 +250,12 @@ void Machine::runNode(const Plan &plan, Value node, Activation &activation) {
                                               : activation.shared[from.block][from.position];
     frame[node].lanes = given.lanes;
     frame[node].onlySum = given.onlySum;
+    isUnsure = given.isUnsure;
   } else if (node != plan.terminator && !plan.isSilent(node)) {
     evaluate(step);
   }
+  for (Value result = node; result < plan.graph.next(node); ++result)
+    frame[result].isUnsure = isUnsure && frame[result].type != Type::chain();
   entryNodesRun += calls.size() == 1 && !stopped() ? 1 : 0;
   work += 1 + frame[node].lanes.size() * (1 + step.type().bits() / 65 * 3);
 }

@@ -57,6 +57,7 @@ enum Mark : uint8_t {
   Steady = 16,   ///< Its value counts for more than an atomic update, so no thread may change it.
   Volatile = 32, ///< A volatile access touched it that may be cut up in any way.
   Merged = 64,   ///< It lies in a word into which a plain store may be merged atomically.
+  Unsure = 128,  ///< It was given a value that is; see `Datum::isUnsure`.
 };
 
 class Memory {

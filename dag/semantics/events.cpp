@@ -43,7 +43,7 @@ void exposeMemory(const Step &step, Event &event) {
 
 /// Events that cannot be told apart get the same results, so that it does not matter which of them
 /// the second run is paired with.
-const Event &record(const Step &step, Event event, ArrayRef<Hint> hints) {
+const Event &record(const Step &step, Event &event, ArrayRef<Hint> hints) {
   Machine &machine = step.machine;
   std::vector<Event> &events = machine.record.events;
   SmallVector<uint32_t, 1> &alike = machine.record.eventsWith[bucketOf(event)];
@@ -201,6 +201,26 @@ Hint hintOf(const Step &step, Value result) {
   return {.use = Use::Boolean, .fill = contents == Fill::Any ? Fill::Zero : contents};
 }
 
+/// Deals with a node that is to have no partner in the other run, and says whether it is one.
+bool standsAlone(const Step &step) {
+  Machine &machine = step.machine;
+  const Trial &trial = machine.trial;
+  const bool isLone =
+      trial.unknowns != nullptr && trial.unknowns->lone.contains(step.plan.signature(step.node));
+  const Reach reach = trial.byLLVM ? reachOf(step.graph, step.node) : Reach::Anything;
+  if (isLone || reach == Reach::Computes || reach == Reach::Stores)
+    machine.isUnsure = machine.isExcused = true;
+  if (!isLone && reach != Reach::Nothing)
+    return false;
+  if (!machine.isAfter() && nodeName(step.graph, step.node) == "lifetime.end" &&
+      step.operands.size() == 2 && step.in(1).type.isData())
+    forgetSlot(machine, step.scalar(1).bits);
+  for (Value result = step.node; result < step.graph.next(step.node); ++result)
+    if (step.graph.type(result).isData())
+      step.frame[result] = machine.sample("", step.graph.type(result), step.plan.hints[result]);
+  return true;
+}
+
 } // namespace
 
 Data happen(const Step &step, Event event, ArrayRef<Hint> hints) {
@@ -208,7 +228,14 @@ Data happen(const Step &step, Event event, ArrayRef<Hint> hints) {
   if (step.machine.stopped())
     return {};
   const Event *met =
-      step.machine.isAfter() ? pairUp(step.machine, event) : &record(step, std::move(event), hints);
+      step.machine.isAfter() ? pairUp(step.machine, event) : &record(step, event, hints);
+  // A run that is excused goes on.
+  if (met == nullptr && !step.machine.stopped()) {
+    step.machine.isUnsure = step.machine.hasUnsureEffects = true;
+    for (Datum &result : event.results)
+      result = step.machine.sample("", result.type, {});
+    return std::move(event.results);
+  }
   if (met == nullptr)
     return {};
   if (met->endsProgram) {
@@ -238,6 +265,11 @@ void evaluateOpaque(const Step &step) {
     return evaluateRoutine(step, *site);
   if (llvm::is_contained(step.machine.model.lanewiseNodes, nodeName(graph, step.node)))
     return uninterpreted(step);
+
+  if (isJump(graph, step.node))
+    return evaluateBranch(step, Lane(Bits::of(1, 1)));
+  if (standsAlone(step))
+    return;
 
   Event event{.name = describe(graph, step.node), .signature = step.plan.signature(step.node)};
   event.mayVanish = !step.plan.isAwaited(step.node);

@@ -46,11 +46,35 @@ public:
                        : info(op).shape == Shape::Compare ? single(comparison())
                        : info(op).shape == Shape::Cast    ? single(cast())
                                                           : single(arithmetic());
+    if (machine.trial.byLLVM && !machine.isAfter() && !machine.domain.isSymbolic())
+      results.first = machine.undefIf(mayBeRewritten(results.first), results.first, type);
     poisonIf(machine, operation, broken, results);
     return results;
   }
 
 private:
+  /// Whether fast-math flags let another result be right too. None is where each step is exact
+  /// however the steps are fused or ordered.
+  bool mayBeRewritten(const Lane &result) const {
+    const auto allows = [&](Flags flags) { return has(operation.flags, flags); };
+    if (op == Op::FSqrt || op == Op::FPowI || isTranscendental(op))
+      return allows(Flags::ApproxFunc | Flags::Reassoc | Flags::AllowReciprocal);
+    if (op == Op::FDiv && allows(Flags::ApproxFunc | Flags::Reassoc | Flags::AllowReciprocal))
+      return !asFloat(x[1].bits.number(), type).getExactInverse(nullptr) ||
+             isInexact(step(op, {x[0].bits, x[1].bits})).surely();
+    if (allows(Flags::Reassoc) &&
+        (op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::FMA)) {
+      const auto isSmall = [&](const Bits &bits) {
+        const APFloat value = asFloat(bits.number(), type);
+        return value.isInteger() && ilogb(value) < static_cast<int>(precision(type) / 2);
+      };
+      return !isSmall(result.bits) ||
+             !llvm::all_of(x, [&](const Float &value) { return isSmall(value.bits); });
+    }
+    return op == Op::FMul && allows(Flags::Contract) &&
+           isInexact(step(op, {x[0].bits, x[1].bits})).surely();
+  }
+
   void raise(const Bits &status) const {
     if (!isStrict)
       return;

@@ -27,6 +27,8 @@ struct Hint {
   Fill fill = Fill::Any;
   uint32_t assertedBits = 0;
   uint32_t excludedClasses = 0; ///< As in `is_fpclass`.
+  uint64_t least = 0;           ///< See `AccessFacts`.
+  uint64_t count = 0;
 };
 
 /// A hint for each value of a graph. `passed` has those of the values that go to other blocks.

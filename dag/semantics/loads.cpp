@@ -18,6 +18,10 @@ public:
         base(operand(role::Address)->lanes[0]), hint(step.plan.hints[step.node]) {
     if (element != type.element() && hint.use == Use::Data && hint.element.bits() > element.bits())
       hint.element = element;
+    if (const AccessFacts *facts = step.plan.facts(step.node); facts && step.op == Op::Load) {
+      hint.least = facts->least;
+      hint.count = facts->count;
+    }
   }
 
   void run() {
@@ -92,6 +96,9 @@ private:
   void whole() const {
     const Stretch stretch = stretchAt(addressIn(machine, base), element, machine.lanes(type));
     checkAlignment(machine, stretch.address, access.align(), machine.model.leastAlign(access.type));
+    if (machine.trial.byLLVM && !machine.isAfter() && access.baseAlignLog2 > access.alignLog2)
+      checkAlignment(machine, stretch.address + static_cast<uint64_t>(-access.offset),
+                     uint64_t{1} << access.baseAlignLog2, 1);
     const bool converts = element != type.element();
     SmallVector<Lane, 8> lanes;
     if (!loads) {
@@ -99,7 +106,12 @@ private:
         lanes.push_back(convert(lane, type, element));
       return store(machine, stretch, converts ? ArrayRef<Lane>(lanes) : step.in(1).lanes);
     }
-    load(machine, stretch, hint, converts ? static_cast<Lanes &>(lanes) : step.out().lanes);
+    Lanes &loaded = converts ? static_cast<Lanes &>(lanes) : step.out().lanes;
+    load(machine, stretch, hint, loaded);
+    if (hint.count != 0)
+      for (Lane &lane : loaded)
+        lane = machine.poisonIf(!(lane.bits - Bits::of(lane.width(), hint.least)).below(hint.count),
+                                std::move(lane));
     for (const Lane &lane : lanes)
       step.out().lanes.push_back(convert(lane, element, type));
     constexpr uint64_t PageBytes = 4096;

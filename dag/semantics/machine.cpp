@@ -30,6 +30,7 @@ Machine::Machine(const Program &program, const DataModel &model, Trial &trial, D
                  std::deque<Frame> &frames, const Machine *before)
     : program(program), model(model), trial(trial), domain(domain), memory(domain.memory()),
       before(before), rounding(trial.rounding), frames(frames) {
+  hasUnsureEffects = trial.unknowns != nullptr && trial.unknowns->hideEffects;
   if (isAfter()) {
     record.eventMet.resize(before->record.events.size());
     record.progress.resize(before->record.ordered.size());
@@ -41,7 +42,7 @@ Stack::Key Machine::slotKey(int64_t index) const {
 }
 
 Lane Machine::poisonIf(Flag when, Lane lane) const {
-  if (when.never())
+  if (when.never() || !makesPoison)
     return lane;
   lane.vague = lane.vague | Bits::spread(when, lane.width());
   lane.poison = lane.poison || (when && !isAfter());
@@ -200,7 +201,11 @@ Truth Enabled::operator[](size_t lane) const {
   const Flag within = hasLength ? !length.below(lane + 1) : true;
   if (mask == nullptr || within.never())
     return {within};
-  const Truth bit = machine.truth(mask->lanes[lane], mask->type);
+  // LLVM lets a wide mask lose all but its sign, where the machine reads no more.
+  const Lane &held = mask->lanes[lane];
+  const Truth bit = machine.trial.byLLVM && machine.model.booleans(mask->type) == Fill::Sign
+                        ? machine.truth(held.slice(held.width() - 1, 1), mask->type.asBool())
+                        : machine.truth(held, mask->type);
   return {within && bit.value, within && bit.unknown, within && bit.poison};
 }
 

@@ -5,6 +5,7 @@
 #include "dag/semantics/program.h"
 #include "dag/semantics/record.h"
 #include "dag/semantics/stack.h"
+#include "dag/semantics/unknowns.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
@@ -22,6 +23,8 @@ struct Trial {
   llvm::RoundingMode rounding = llvm::RoundingMode::NearestTiesToEven;
   uint64_t order = 0; ///< See `Plan::order`.
   bool strict = false;
+  bool byLLVM = false; ///< See `CheckOptions::byLLVM`.
+  const Unknowns *unknowns = nullptr;
   /// Overlapping accesses must be chained: that one uses the value of the other is not enough.
   bool onlyChainsOrder = false;
   /// Another thread changes a word between the second run's first look and its atomic update.
@@ -197,6 +200,20 @@ public:
   Memory &memory;
   const Machine *const before;
   bool poisonLeavesAreUndef = false;
+  bool makesPoison = true; ///< If not, each operation gives the bits that it computes.
+
+  /// @name Differences that an opaque node may explain
+  /// @{
+  /// Whether one may have changed memory or registers, in either run.
+  bool effectsAreUnsure() const {
+    return hasUnsureEffects || (isAfter() && before->hasUnsureEffects);
+  }
+  bool hasUnsureEffects = false;
+  bool hasStoredUnsure = false;
+  bool isUnsure = false;  ///< The results of the node at hand depend on one.
+  bool isExcused = false; ///< So does what is being checked. Then a trap only sets `excused`.
+  std::string excused;
+  /// @}
 
   Place place; ///< The node that is being evaluated.
   /// Whether each call that is under way is ordered with every access around it.
@@ -217,6 +234,7 @@ public:
 
   Stop stop = Stop::None;
   bool hasHalted = false;
+  bool hasBranched = false;   ///< A dump has chosen its next block by a condition.
   bool isUnreachable = false; ///< The run has come to an `unreachable`.
   uint32_t callsMade = 0;     ///< Of those that need not return.
   /// The values of `callsMade` at which the run may have had undefined behaviour.
@@ -251,6 +269,11 @@ private:
   void stopIf(Flag when, Stop how, const Why &why) {
     if (when.never() || stopped())
       return;
+    if (how == Stop::Trap && isExcused && isAfter() && !domain.isSymbolic()) {
+      if (excused.empty() && (guard && when).surely())
+        excused = here() + explain(why);
+      return;
+    }
     if (how == Stop::Trap && callsMade != 0)
       callsBeforeTraps.insert(callsMade);
     if (const Flag happens = guard && when; happens.surely())
@@ -280,6 +303,9 @@ private:
 
 /// The key of a name among inputs and outputs.
 inline uint64_t keyOf(std::string_view name, uint32_t depth = 0) { return mix(depth, name) >> 1; }
+
+/// The output that says where the branches of a dump lead.
+constexpr std::string_view NextBlock = "the next block";
 
 /// A node that is being evaluated.
 struct Step {
@@ -331,6 +357,8 @@ void evaluateLeaf(const Step &step);
 void evaluatePlumbing(const Step &step);
 void evaluateEffect(const Step &step);
 void evaluateOpaque(const Step &step);
+/// Goes to the block of a dump that the last operand names, if `taken` is one.
+void evaluateBranch(const Step &step, const Lane &taken);
 void evaluateRoutine(const Step &step, const RoutineSite &site);
 void evaluateLanewise(const Step &step);
 void evaluateStructure(const Step &step);

@@ -26,7 +26,8 @@ bool leavesMemoryAlone(llvm::StringRef name) {
 
 bool precedes(const Place &earlier, const Place &later, bool byChain) {
   return earlier.activation != later.activation ||
-         later.plan->precedes(earlier.node, later.node, byChain);
+         (!later.plan->areApart(earlier.node, later.node) &&
+          later.plan->precedes(earlier.node, later.node, byChain));
 }
 
 Plan::Contact Plan::contactOf(Value node) const {

@@ -15,7 +15,7 @@ bool isGlue(const Graph &graph, Value value) { return graph.type(value).kind() =
 
 uint64_t signatureOf(const Graph &graph, Value node) {
   const Op op = graph[node].op;
-  uint64_t hash = mix(0, op == Op::BrCC ? name(Op::BrCond) : nodeName(graph, node));
+  uint64_t hash = mix(0, nodeName(graph, node));
   const bool keepsTypes = opaqueFormOf(nodeName(graph, node)) == OpaqueForm::Unknown;
   for (Value result = node; result < graph.next(node); ++result)
     if (keepsTypes && graph.type(result).isData())
@@ -148,7 +148,9 @@ void Plan::study(Value node, const DataModel &model, const Module *module) {
   }
   if (op == Op::Switch)
     cases = graph.cases(node);
-  if (op == Op::Opaque || op == Op::BrCond || op == Op::BrCC || op == Op::CopyToReg)
+  if (accessesMemory(op) && graph.access(node).metadata != 0)
+    stated[node] = factsOf(graph, node);
+  if (op == Op::Opaque || op == Op::CopyToReg)
     signatures[node] = signatureOf(graph, node);
   if (op != Op::Opaque)
     return;
@@ -216,6 +218,21 @@ void Plan::findLoweredCall(Value node, const llvm::DenseMap<Value, Value> &glued
   for (const Value copy : llvm::concat<Value>(copies, site.results))
     silent.set(copy);
   routines[node] = std::move(site);
+}
+
+const AccessFacts *Plan::facts(Value node) const {
+  const auto found = stated.find(node);
+  return found == stated.end() ? nullptr : &found->second;
+}
+
+bool Plan::areApart(Value one, Value other) const {
+  const AccessFacts *low = facts(one);
+  const AccessFacts *high = facts(other);
+  if (low == nullptr || high == nullptr)
+    return false;
+  if (low->number > high->number)
+    std::swap(low, high);
+  return low->number < high->apart.getBitWidth() && high->apart[low->number];
 }
 
 const RoutineSite *Plan::routine(Value node) const {

@@ -1,6 +1,7 @@
 // What is worked out about a block once, before any trial.
 #pragma once
 
+#include "dag/semantics/facts.h"
 #include "dag/semantics/hints.h"
 #include "dag/semantics/routines.h"
 #include "dag/semantics/value.h"
@@ -34,6 +35,10 @@ public:
   size_t orderCount() const { return orders.size(); }
   /// Whether `later` depends on `earlier`, by way of chains alone or of any operands.
   bool precedes(Value earlier, Value later, bool byChain) const;
+  /// Whether the metadata of two accesses promises that they never overlap.
+  bool areApart(Value one, Value other) const;
+  /// What the metadata of an access says; null if it has none.
+  const AccessFacts *facts(Value node) const;
   /// Whether a node may touch memory, and chains put each other that may write before or after it.
   bool ordersWrites(Value node) const {
     return writeCuts[node] && contactOf(node) != Contact::None;
@@ -87,6 +92,7 @@ private:
 
   std::vector<std::vector<Value>> orders;
   llvm::DenseMap<Value, uint64_t> signatures;
+  llvm::DenseMap<Value, AccessFacts> stated;
   llvm::BitVector silent;
   llvm::BitVector awaited;
   llvm::BitVector leaving;

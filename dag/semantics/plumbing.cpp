@@ -28,6 +28,7 @@ void copyToRegister(const Step &step) {
     putPiece(step.machine, output.datum, target.piece, step.in(2));
   else
     output.datum = step.in(2);
+  output.datum.isUnsure |= step.in(2).isUnsure;
 }
 
 void copyFromRegister(const Step &step) {
@@ -40,6 +41,7 @@ void copyFromRegister(const Step &step) {
   // Each call may change a physical register.
   const uint32_t depth = name.starts_with('$') ? step.depth : 0;
   Machine &machine = step.machine;
+  machine.isUnsure |= name.starts_with('$') && machine.effectsAreUnsure();
   if (source.piece.whole)
     step.out() = takePiece(machine, machine.input(name, depth, source.piece.whole, {}),
                            source.piece, step.type());
@@ -57,7 +59,8 @@ void branchOut(const Step &step) {
                                                   .immediate = step.immediate()},
                                                  step.scalar(1), step.scalar(2));
   machine.trapIf(machine.isPoison(bit), "the condition is poison");
-  passOut(step, "the branch condition", {Type::integer(1), {bit}});
+  machine.hasBranched = true;
+  evaluateBranch(step, bit);
 }
 
 void call(const Step &step) {
@@ -153,6 +156,25 @@ void symbol(const Step &step) {
 }
 
 } // namespace
+
+/// A block is known by the number at the end of its label. Minus one is none, and falls through.
+void evaluateBranch(const Step &step, const Lane &taken) {
+  Machine &machine = step.machine;
+  const llvm::StringRef label = step.graph.text(step.graph.foreign(step.operands.back()).detail);
+  uint64_t number = 0;
+  if (label.substr(label.find_last_of("< ") + 1).rtrim('>').getAsInteger(0, number))
+    number = mix(0, label);
+  const Lane none(Bits::ones(64));
+  Named &next = machine.outputs[keyOf(NextBlock)];
+  if (next.name.empty())
+    next = {std::string(NextBlock), {Type::integer(64), {none}}};
+  Lane chosen = ite(taken.bits[0], Lane(Bits::of(64, number)), none);
+  chosen.vague = Bits::spread(!taken.known(), 64);
+  machine.roughenIf(!taken.known());
+  Lane &lane = next.datum.lanes[0];
+  lane = ite(lane.known() && lane.bits.isOnes(), chosen, lane);
+  next.datum.isUnsure |= machine.isUnsure;
+}
 
 void evaluateLeaf(const Step &step) {
   Machine &machine = step.machine;

@@ -60,7 +60,8 @@ std::optional<SmallVector<Lane>> readLanes(StringRef text, Type element, uint64_
     const std::optional<APInt> bits = scalarBits(item.substr(item.rfind(' ') + 1), element);
     if (!bits)
       return std::nullopt;
-    lanes.emplace_back(*bits);
+    const bool isOpen = item.ends_with("undef") || item.ends_with("poison");
+    lanes.emplace_back(*bits, Bits::spread(isOpen, element.bits()));
   }
   if (lanes.size() == 1)
     lanes.resize(count, Lane(lanes[0]));

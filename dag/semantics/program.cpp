@@ -1,6 +1,7 @@
 #include "dag/semantics/program.h"
 
 #include "dag/control.h"
+#include "dag/meanings/meanings.h"
 #include "dag/semantics/pool.h"
 #include "dag/signature.h"
 
@@ -36,19 +37,32 @@ void findEscapes(const Plan &plan, llvm::DenseSet<int64_t> &escaped) {
 
 Program::Program(const Function &entry, const Module *module, const DataModel &model,
                  bool followsCalls)
-    : entry(entry), module(module), followsCalls(followsCalls), functions{&entry} {
-  findFunctions(model);
+    : entry(prepare(entry, model)), module(module), followsCalls(followsCalls),
+      functions{&this->entry} {
+  findFunctions(entry, model);
   for (const Function *function : functions)
     findSlots(*function, model);
 }
 
-void Program::findFunctions(const DataModel &model) {
-  llvm::DenseSet<const Function *> seen{&entry};
+const Function &Program::prepare(const Function &function, const DataModel &model) {
+  std::optional<Function> copy;
+  if (llvm::Error error = inlineMeanings(function, model).moveInto(copy))
+    problem = toString(std::move(error));
+  return copy ? inlined[&function] = std::move(*copy) : function;
+}
+
+const Function *Program::prepared(const Function *function) const {
+  const auto found = inlined.find(function);
+  return found == inlined.end() ? function : &found->second;
+}
+
+void Program::findFunctions(const Function &first, const DataModel &model) {
+  llvm::DenseSet<const Function *> seen{&first, &entry};
   std::vector<std::string> globals;
   bool callsIndirectly = false;
   const auto reach = [&](const Function *function) {
     if (function != nullptr && follows(*function) && seen.insert(function).second)
-      functions.push_back(function);
+      seen.insert(functions.emplace_back(&prepare(*function, model)));
   };
   for (size_t done = 0; done < functions.size();) {
     for (const Block &block : functions[done++]->blocks) {
@@ -153,7 +167,7 @@ void Program::findHints(const DataModel &model) {
 
 const Function *Program::callee(const CallSite &site) const {
   return module != nullptr && site.callee < module->functions.size()
-             ? &module->functions[site.callee]
+             ? prepared(&module->functions[site.callee])
              : nullptr;
 }
 

@@ -27,7 +27,9 @@ public:
   /// The function that a direct call names, or null without a module that has it.
   const Function *callee(const CallSite &site) const;
   /// The function that a global is, if an indirect call may reach it.
-  const Function *functionNamed(std::string_view name) const { return addressed.lookup(name); }
+  const Function *functionNamed(std::string_view name) const {
+    return prepared(addressed.lookup(name));
+  }
   /// Whether a call of this function runs its body.
   bool follows(const Function &function) const {
     return followsCalls && !function.blocks.empty() && !function.isVariadic;
@@ -59,13 +61,23 @@ public:
     std::vector<Lane> contents{}; ///< The bytes of a constant.
   };
 
+private:
+  /// The functions that have nodes with meanings, with those inlined.
+  std::map<const Function *, Function> inlined;
+
+public:
+  std::string problem; ///< Why a meaning could not be inlined, if one could not.
   const Function &entry;
   std::vector<Slot> slots;
 
 private:
+  /// A function as it is run.
+  const Function &prepare(const Function &function, const DataModel &model);
+  const Function *prepared(const Function *function) const;
+
   using SharedHints = llvm::DenseMap<uint32_t, std::vector<std::pair<uint32_t, Hint>>>;
 
-  void findFunctions(const DataModel &model);
+  void findFunctions(const Function &first, const DataModel &model);
   void findSlots(const Function &function, const DataModel &model);
   std::vector<std::pair<Value, Hint>> passedHints(const Function &function, uint32_t block,
                                                   const SharedHints &shared) const;

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <array>
 
@@ -65,12 +66,20 @@ void checkPoisonForUndef(Machine &machine, Flag when, const What &what) {
 
 void compareOutputs(Machine &after) {
   for (const auto &[key, wanted] : after.before->outputs) {
+    const bool isBranch = wanted.name == NextBlock;
+    if (isBranch && after.trial.unknowns != nullptr && after.trial.unknowns->hideBranch)
+      continue;
     const auto found = after.outputs.find(key);
+    after.isExcused = false;
     if (found == after.outputs.end())
       return after.trap(wanted.name + " is no longer set");
     if (!after.isSame(found->second.datum.type, wanted.datum.type))
       return after.giveUp(wanted.name + " has another type, and nothing says how it is laid out");
+    const bool hadCompared = after.compared;
     requireRefinement(after, wanted.name, wanted.datum, found->second.datum);
+    // A jump that depends on no input says nothing of whether these inputs were good ones.
+    if (isBranch && !after.before->hasBranched)
+      after.compared = hadCompared;
   }
   for (const auto &[key, given] : after.outputs)
     if (const auto wanted = after.before->outputs.find(key); wanted == after.before->outputs.end())
@@ -132,6 +141,8 @@ std::string explain(const Datum &before, const Datum &after, size_t lane) {
 
 void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &before,
                        const Datum &after) {
+  const llvm::SaveAndRestore excuse(machine.isExcused,
+                                    machine.isExcused || before.isUnsure || after.isUnsure);
   machine.compared |= before.onlySum;
   Flag poisonForUndef;
   for (size_t i = 0; i < (before.onlySum ? 1 : before.lanes.size()); ++i) {
@@ -148,6 +159,9 @@ void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &b
 
 void requireBytes(Machine &machine, const Span &span, ArrayRef<Lane> before, ArrayRef<Lane> after) {
   for (size_t i = 0; i < before.size(); ++i) {
+    const llvm::SaveAndRestore excuse(
+        machine.isExcused, machine.effectsAreUnsure() || holdsUnsure(machine, span.byte(i)) ||
+                               holdsUnsure(*machine.before, span.byte(i)));
     const Match found = match(before[i], after[i]);
     noteCompared(machine, before[i]);
     doubtRough(machine, before[i], after[i]);
@@ -180,6 +194,7 @@ void endEra(Machine &machine) {
 
 void compareRuns(Machine &after) {
   compareOutputs(after);
+  after.isExcused = after.effectsAreUnsure();
   compareMemory(after, /*withStack=*/false);
   for (const auto [event, met] : llvm::zip(after.before->record.events, after.record.eventMet))
     if (event.isEffect && !event.mayVanish && !met)

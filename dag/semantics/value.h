@@ -58,6 +58,8 @@ struct Datum {
   uint32_t depth = 0;
   /// The lanes are vague, but the sum of their `bits` is settled: a partial reduction's result.
   bool onlySum = false;
+  /// It depends on a node of which the other graph's maker may know more; see `Unknowns`.
+  bool isUnsure = false;
 };
 
 /// The low `width` bits of a number.

@@ -45,6 +45,7 @@ else()
   string(APPEND combine 9AAResultsENS_10CodeGenOpt5LevelE)
 endif()
 foreach(symbol ${combine}
+               _ZN4llvm20FunctionLoweringInfo3setERKNS_8FunctionERNS_15MachineFunctionEPNS_12SelectionDAGE
                _ZN4llvm12SelectionDAG13LegalizeTypesEv
                _ZN4llvm12SelectionDAG15LegalizeVectorsEv
                _ZN4llvm12SelectionDAG8LegalizeEv
@@ -55,6 +56,13 @@ endforeach()
 target_link_options(lanefit_tool INTERFACE LINKER:--as-needed,--gc-sections)
 target_compile_definitions(lanefit_tool PUBLIC
   LANEFIT_VERSION="${PROJECT_VERSION}" LANEFIT_COMBINE="${combine}")
+# The program carries the source of the driver that --replay builds.
+set(driver ${PROJECT_SOURCE_DIR}/data/replay/driver.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver})
+file(READ ${driver} driver_text)
+file(CONFIGURE OUTPUT generated/replay_driver.inc CONTENT "R\"c(@driver_text@)c\"\n" @ONLY)
+set_source_files_properties(tool/replay_run.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_executable(lanefit_llvm tool/main.cpp)
 target_link_libraries(lanefit_llvm PRIVATE lanefit_tool lanefit_subtarget)
 set_target_properties(lanefit_llvm PROPERTIES OUTPUT_NAME lanefit-llvm)

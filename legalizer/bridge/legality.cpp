@@ -2,6 +2,7 @@
 // target's own tables decide, and this file adds only what IR can say and a graph cannot.
 #include "legalizer/bridge/legality.h"
 
+#include "dag/meanings/meanings.h"
 #include "dag/signature.h"
 #include "legalizer/bridge/import/importer.h"
 #include "targets/description.h"
@@ -311,7 +312,9 @@ Fate Legality::byTrial(const Instruction &instruction) {
   if (trial.isUnknown) {
     if (!firstUnusable(*call))
       return Fate::Stays;
-    const bool isDescribed = target.spec().ownNode(llvm::Intrinsic::getBaseName(id)) != nullptr;
+    const llvm::StringRef name = llvm::Intrinsic::getBaseName(id);
+    const bool isDescribed =
+        target.spec().ownNode(name) != nullptr || hasMeaning(name, target.model());
     return isDescribed && call->doesNotAccessMemory() ? Fate::Rewritten : Fate::Unknown;
   }
   // A target that has the steps of an intrinsic need not know the intrinsic.

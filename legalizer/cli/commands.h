@@ -35,6 +35,8 @@ inline Status wrongUsage(Console &console, std::string text, std::string note = 
 
 /// Text from an input, with the characters that would steer a terminal replaced.
 std::string printable(std::string_view text);
+/// Text that JSON can hold.
+std::string validUtf8(std::string_view text);
 
 /// Whether the next type of such a step is only what lanes are computed in, not what holds them.
 constexpr bool endsSteps(Action action) {

@@ -14,10 +14,6 @@
 namespace lanefit::cli {
 namespace {
 
-std::string validUtf8(const std::string &text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
-}
-
 /// Whether some functions call others with a body, and all of those are among them. Each call can
 /// then stand for itself, and checking a chain of calls takes linear time.
 bool coversCallees(const Module &module, llvm::ArrayRef<Outcome *> open) {
@@ -39,6 +35,10 @@ bool coversCallees(const Module &module, llvm::ArrayRef<Outcome *> open) {
 }
 
 } // namespace
+
+std::string validUtf8(std::string_view text) {
+  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
+}
 
 Status Ledger::open() {
   const Settings &settings = call.settings;

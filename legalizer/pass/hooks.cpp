@@ -3,6 +3,7 @@
 #include "legalizer/pass/hooks.h"
 
 #include "dag/control.h"
+#include "dag/meanings/meanings.h"
 #include "dag/rewriter.h"
 #include "dag/verify_node.h"
 #include "legalizer/rules/plumbing.h"
@@ -108,7 +109,7 @@ Val slotFor(Builder &b, StackSlot slot) {
 
 /// Legalizes a replacement. Gives its last chain, and then what it returns.
 Vals lowerReplacement(Builder &b, const Surroundings &around, const Graph &graph,
-                      const Frame &frame) {
+                      llvm::ArrayRef<Val> arguments, Val chain) {
   Driver driver(b);
   driver.startFunction(around);
   driver.startGraph(graph, {});
@@ -117,9 +118,9 @@ Vals lowerReplacement(Builder &b, const Surroundings &around, const Graph &graph
   for (InputValue node{0}; node != end; node = in.next(node)) {
     const Op op = in[node].op;
     if (op == Op::Param)
-      driver.define(node, frame.arguments[in.immediate(node)]);
+      driver.define(node, arguments[in.immediate(node)]);
     else if (op == Op::EntryToken)
-      driver.define(node, frame.chain);
+      driver.define(node, chain);
     else if (op == Op::FrameIndex)
       driver.define(node, slotFor(b, graph.slot(positionOf(node))));
     else
@@ -150,6 +151,24 @@ Graph adopt(Builder &b, const Graph &built, const Node &replaced) {
 
 } // namespace
 
+std::optional<Vals> lowerByMeaning(Builder &b, const Surroundings &around, const InputNode &input) {
+  const auto isLegal = [&](Type type) { return b.isLegal(type); };
+  const auto passes = [&](Val x) { return x.isWhole() || b.isLegal(x.type); };
+  if ((llvm::all_of(input.types, isLegal) && llvm::all_of(input.args, passes)) ||
+      b.target.ownNode(input.graph.foreignName(input.node)) != nullptr)
+    return std::nullopt;
+  std::optional<Graph> meaning;
+  if (llvm::Error error =
+          meaningOf(input.graph.whole(), positionOf(input.node), b.model).moveInto(meaning))
+    b.refuse(llvm::toString(std::move(error)));
+  if (!meaning)
+    return std::nullopt;
+  Vals results = lowerReplacement(b, around, adopt(b, *meaning, input.graph[input.node]),
+                                  input.args, b.join({}));
+  results.erase(results.begin());
+  return results;
+}
+
 bool Hooks::replace(Builder &b, Driver &driver, InputValue node) {
   const InputGraph in = driver.input();
   const Node &record = in[node];
@@ -165,8 +184,8 @@ bool Hooks::replace(Builder &b, Driver &driver, InputValue node) {
     const std::optional<Graph> built = ask(entry.second, b, frame, in, node);
     if (!built)
       continue;
-    const Vals returned =
-        lowerReplacement(b, driver.surroundings(), adopt(b, *built, record), frame);
+    const Vals returned = lowerReplacement(b, driver.surroundings(), adopt(b, *built, record),
+                                           frame.arguments, frame.chain);
     llvm::ArrayRef<Val> rest = llvm::ArrayRef(returned).drop_front();
     for (uint32_t i = 0; i < record.results; ++i) {
       const size_t parts = frame.results[i].size();

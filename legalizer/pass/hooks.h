@@ -1,4 +1,4 @@
-// The user's hooks, and what they build.
+// The user's hooks and the meanings of opaque nodes: graphs that take a node's place.
 #pragma once
 
 #include "legalizer/pass/driver.h"
@@ -6,6 +6,9 @@
 #include "llvm/ADT/StringMap.h"
 
 namespace lanefit {
+
+/// Legalizes the meaning of an opaque node that has an illegal type, if it has one.
+std::optional<Vals> lowerByMeaning(Builder &b, const Surroundings &around, const InputNode &input);
 
 class Hooks {
 public:

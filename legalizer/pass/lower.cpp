@@ -1,5 +1,6 @@
 // Handing a node to the rule for its shape, in the normal form that rules work in.
 #include "legalizer/pass/driver.h"
+#include "legalizer/pass/hooks.h"
 #include "legalizer/rules/lanewise.h"
 #include "legalizer/rules/permute.h"
 #include "legalizer/rules/plumbing.h"
@@ -89,6 +90,8 @@ Vals lowerByShape(Builder &b, const InputNode &input, const Surroundings &around
   case Shape::Plumbing:
     return lowerPlumbing(b, input, around);
   case Shape::Opaque:
+    if (std::optional<Vals> expanded = lowerByMeaning(b, around, input))
+      return std::move(*expanded);
     return lowerOpaque(b, input);
   case Shape::Structure:
     return interleave(b, op, input.args);

@@ -31,6 +31,10 @@ struct CheckOptions {
   /// Whether to run the functions that are called. If not, each call must simply happen again,
   /// which is enough, and takes linear time, when every function is checked in its turn.
   bool followCalls = true;
+  /// Judges the second graph as one that LLVM's code generator made of the first. LLVM may know
+  /// what opaque nodes compute and use every fast-math flag, and it relies on each `align`. Unless
+  /// the check is strict, a difference in nothing but poison goes to `CheckResult::poison`.
+  bool byLLVM = false;
 };
 
 /// What a check found. A pass is evidence from tests. Only `prove` gives `Proved`.
@@ -49,6 +53,10 @@ struct CheckResult {
   /// The same options find it again.
   std::string counterexample;
   uint32_t trials = 0; ///< How many inputs were compared.
+  /// With `CheckOptions::byLLVM`, one line on where the second graph has the right bits as poison.
+  std::string poison{};
+  /// Whether it is undecided because of what an opaque node may do.
+  bool restsOnOpaque = false;
 };
 
 /// Runs both on the same inputs, and tells whether `after` did only what `before` may do.

@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace lanefit {
+
+class Meanings;
 
 /// What reading, writing and running a graph need to know of a target. `Target::model` has one.
 struct DataModel {
@@ -64,6 +67,8 @@ struct DataModel {
   /// If not zero, a store to part of a word updates the aligned word of this many bytes atomically,
   /// unless no other thread can reach it.
   uint32_t mergeBytes = 0;
+  /// What the target's own nodes mean, if its file says so.
+  std::shared_ptr<const Meanings> meanings{};
 
   /// The pointer type of an address space.
   Type pointer(uint32_t addressSpace = 0) const {

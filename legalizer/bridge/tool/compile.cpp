@@ -1,6 +1,8 @@
 #include "legalizer/bridge/tool/tool.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/FunctionLoweringInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/SelectionDAG.h"
@@ -13,11 +15,13 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <deque>
 #include <mutex>
 
 using namespace llvm;
@@ -25,13 +29,29 @@ using namespace llvm;
 namespace lanefit::tool {
 namespace {
 
+#if LLVM_VERSION_MAJOR >= 20
+using Aliases = BatchAAResults;
+#else
+using Aliases = AAResults;
+#endif
+
 /// The wrapper has no parameter to spare, so it finds the compilation in progress here.
 struct Progress {
   Observer observer;
   const llvm::Function *function = nullptr;
   unsigned blocks = 0;
   std::string block{};
+  const FunctionLoweringInfo *lowering = nullptr;
+  Aliases *aliases = nullptr; ///< Null without optimization.
 } progress;
+
+#if LLVM_VERSION_MAJOR >= 18
+constexpr auto Assembly = CodeGenFileType::AssemblyFile;
+constexpr auto Object = CodeGenFileType::ObjectFile;
+#else
+constexpr auto Assembly = CGFT_AssemblyFile;
+constexpr auto Object = CGFT_ObjectFile;
+#endif
 
 #if LLVM_VERSION_MAJOR >= 21
 Triple keyOf(const Triple &triple) { return triple; }
@@ -67,13 +87,52 @@ void observe(SelectionDAG &dag, Phase phase, function_ref<void()> run) {
     const llvm::Function *function = &dag.getMachineFunction().getFunction();
     if (std::exchange(progress.function, function) != function)
       progress.blocks = 0;
-    progress.block =
-        "%bb." + std::to_string(progress.blocks++) + " '" + function->getName().str() + ":'";
+    const BasicBlock *label = progress.lowering->MBB->getBasicBlock();
+    progress.block = "%bb." + std::to_string(progress.blocks++) + " '" + function->getName().str() +
+                     ":" + (label != nullptr ? label->getName().str() : "") + "'";
   }
   progress.observer(dag, progress.block, phase, run);
 }
 
+/// Fails on an option that would keep LLVM from making DAGs, or from going on with them.
+bool refusesNoOption() {
+  for (const char *name :
+       {"fast-isel", "global-isel", "start-before", "start-after", "stop-before", "stop-after"}) {
+    cl::Option *option = cl::getRegisteredOptions().lookup(name);
+    if (option->getNumOccurrences() == 0 ||
+        (StringRef(name).ends_with("isel") &&
+         *static_cast<cl::opt<cl::boolOrDefault> *>(option) != cl::BOU_TRUE))
+      continue;
+    (void)report(make_error<Diagnostic>("-" + std::string(name) + " cannot be used", 0, 0,
+                                        "every block must go through SelectionDAG"));
+    return false;
+  }
+  return true;
+}
+
+std::vector<std::string> commandWithoutOwnOptions(ArrayRef<const char *> words) {
+  std::vector<std::string> command{sys::fs::getMainExecutable(words[0], &progress)};
+  for (size_t i = 1; i < words.size(); ++i) {
+    const StringRef word = words[i];
+    if (!word.starts_with("-") || word == "-")
+      continue;
+    const cl::Option *option = cl::getRegisteredOptions().lookup(word.ltrim('-').split('=').first);
+    const size_t first = i;
+    if (option && option->getValueExpectedFlag() == cl::ValueRequired && !word.contains('='))
+      ++i;
+    if (option == nullptr || option->Categories[0]->getName() != "lanefit-llvm")
+      command.insert(command.end(), &words[first], &words[i] + 1);
+  }
+  return command;
+}
+
 } // namespace
+
+const FunctionLoweringInfo &currentLowering() { return *progress.lowering; }
+
+bool neverAlias(const MemoryLocation &one, const MemoryLocation &other) {
+  return progress.aliases != nullptr && progress.aliases->alias(one, other) == AliasResult::NoAlias;
+}
 
 Expected<std::unique_ptr<TargetMachine>> createMachine(StringRef stated, const Machine &machine) {
   static std::once_flag registered;
@@ -99,13 +158,20 @@ std::optional<Machine> readOptions(int argc, const char *const *argv, StringRef 
   static cl::opt<std::string> triple("mtriple", cl::desc("Override the file's target triple"));
   static cl::opt<unsigned> level("O", cl::desc("Optimization level, from 0 to 3"), cl::Prefix,
                                  cl::init(2));
+  // These options of llc's change only how it prints or verifies.
+  static std::deque<cl::opt<bool>> idle;
+  for (const char *name : {"asm-verbose", "show-mc-encoding", "preserve-as-comments",
+                           "disable-verify", "dwarf-directory"})
+    if (cl::getRegisteredOptions().count(name) == 0)
+      idle.emplace_back(StringRef(name), cl::desc("Has no effect"));
   for (auto &entry : cl::getRegisteredOptions())
     if (entry.second->Categories[0]->getName() != "lanefit-llvm" && entry.second->ArgStr != "help")
       entry.second->setHiddenFlag(cl::Hidden);
-  if (!cl::ParseCommandLineOptions(argc, argv, overview, &errs()))
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &errs()) || !refusesNoOption())
     return std::nullopt;
-  return Machine{triple, codegen::getCPUStr(), codegen::getFeaturesStr(), level,
-                 codegen::getMArch()};
+  return Machine{
+      triple, codegen::getCPUStr(), codegen::getFeaturesStr(),
+      level,  codegen::getMArch(),  commandWithoutOwnOptions({argv, static_cast<size_t>(argc)})};
 }
 
 Expected<std::unique_ptr<llvm::Module>> readIR(MemoryBufferRef file, LLVMContext &context,
@@ -140,9 +206,7 @@ Error compile(MemoryBufferRef file, const Machine &machine, Observer observer) {
   return module ? compile(**module, machine, observer) : module.takeError();
 }
 
-Error compile(llvm::Module &module, const Machine &machine, Observer observer) {
-  if (observer)
-    stopAfterSelection();
+Expected<std::unique_ptr<TargetMachine>> prepare(llvm::Module &module, const Machine &machine) {
   Expected<std::unique_ptr<TargetMachine>> created =
       createMachine(Triple(module.getTargetTriple()).str(), machine);
   if (!created)
@@ -150,12 +214,27 @@ Error compile(llvm::Module &module, const Machine &machine, Observer observer) {
   module.setTargetTriple(keyOf((*created)->getTargetTriple()));
   module.setDataLayout((*created)->createDataLayout());
   codegen::setFunctionAttributes(machine.cpu, machine.features, module);
+  return created;
+}
 
-#if LLVM_VERSION_MAJOR >= 18
-  constexpr auto Assembly = CodeGenFileType::AssemblyFile;
-#else
-  constexpr auto Assembly = CGFT_AssemblyFile;
-#endif
+std::optional<std::string> emitObject(llvm::Module &module, TargetMachine &generator) {
+  cl::getRegisteredOptions().lookup("stop-after")->reset();
+  progress = {};
+  SmallString<0> bytes;
+  raw_svector_ostream out(bytes);
+  legacy::PassManager passes;
+  if (generator.addPassesToEmitFile(passes, out, nullptr, Object))
+    return std::nullopt;
+  passes.run(module);
+  return bytes.str().str();
+}
+
+Error compile(llvm::Module &module, const Machine &machine, Observer observer) {
+  if (observer)
+    stopAfterSelection();
+  Expected<std::unique_ptr<TargetMachine>> created = prepare(module, machine);
+  if (!created)
+    return created.takeError();
   raw_null_ostream discarded;
   legacy::PassManager passes;
 #if LLVM_VERSION_MAJOR >= 20
@@ -174,10 +253,20 @@ Error compile(llvm::Module &module, const Machine &machine, Observer observer) {
   return Error::success();
 }
 
-LANEFIT_WRAP(void, Combine, (SelectionDAG * dag, CombineLevel level, void *aliases, int effort),
+LANEFIT_WRAP(void, StartFunction,
+             (FunctionLoweringInfo * lowering, const llvm::Function &function,
+              MachineFunction &machineFunction, SelectionDAG *dag),
+             "_ZN4llvm20FunctionLoweringInfo3setERKNS_8FunctionERNS_15MachineFunctionEPNS_"
+             "12SelectionDAGE") {
+  progress.lowering = lowering;
+  realStartFunction(lowering, function, machineFunction, dag);
+}
+
+LANEFIT_WRAP(void, Combine, (SelectionDAG * dag, CombineLevel level, Aliases *aliases, int effort),
              LANEFIT_COMBINE) {
   constexpr std::array ByLevel{Phase::Combined, Phase::TypesCombined, Phase::VectorsCombined,
                                Phase::LegalCombined};
+  progress.aliases = aliases;
   observe(*dag, ByLevel.at(level), [&] { realCombine(dag, level, aliases, effort); });
 }
 

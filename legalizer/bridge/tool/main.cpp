@@ -7,10 +7,8 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Signals.h"
 
 #include <csignal>
-#include <cstdlib>
 
 using namespace lanefit;
 using cli::Status;
@@ -74,15 +72,6 @@ struct Arguments {
 
 Status wrongUsage(const char *text) {
   return report(llvm::make_error<Diagnostic>(text), Status::Usage);
-}
-
-/// LLVM ends the program itself on some bad input, and on what a back end cannot select.
-void failOnFatalErrors() {
-  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    llvm::errs() << "lanefit-llvm: error: LLVM stops: " << reason << '\n';
-    llvm::sys::RunInterruptHandlers(); // Removes unfinished output files.
-    std::_Exit(static_cast<int>(Status::Failed));
-  });
 }
 
 llvm::Error dump(llvm::MemoryBufferRef file, const tool::Machine &machine,
@@ -172,7 +161,7 @@ int main(int argc, char **argv) {
   });
   const std::optional<tool::Machine> machine = tool::readOptions(argc, argv, Overview);
   arguments.takeTargetWord();
-  failOnFatalErrors();
+  tool::failOnFatalErrors();
   // A file past its quota is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   const Status status = machine ? run(arguments, *machine) : Status::Usage;

@@ -3,6 +3,11 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -46,7 +51,32 @@ std::string omittedAttributes(const SDNode &node) {
          storeAttributes<VPStoreSDNode>(node) + storeAttributes<VPStridedStoreSDNode>(node);
 }
 
-void printDetails(raw_ostream &out, const SDNode &node, const SelectionDAG &dag) {
+/// The details of an access, with the facts in place of its metadata. To name metadata or a value
+/// without a name, LLVM would number all those of the module, each time.
+std::string detailsWithFacts(const MemSDNode &node, const SelectionDAG &dag, Facts &facts) {
+  const std::string stated = facts.accesses.factsOf(node);
+  MachineMemOperand &operand = *node.getMemOperand();
+  MachinePointerInfo place = operand.getPointerInfo();
+  if (operand.getValue() != nullptr && !operand.getValue()->hasName())
+    place = MachinePointerInfo(place.getAddrSpace(), place.Offset);
+  const SaveAndRestore bare(
+      operand,
+      MachineMemOperand(place, operand.getFlags(), operand.getMemoryType(), operand.getBaseAlign(),
+                        AAMDNodes(), nullptr, operand.getSyncScopeID(),
+                        operand.getSuccessOrdering(), operand.getFailureOrdering()));
+  std::string details;
+  raw_string_ostream stream(details);
+  node.print_details(stream, &dag);
+  if (const size_t end = details.rfind(')'); end != std::string::npos)
+    details.insert(end, stated);
+  return details;
+}
+
+void printDetails(raw_ostream &out, const SDNode &node, const SelectionDAG &dag, Facts *facts) {
+  if (const auto *label = dyn_cast<BasicBlockSDNode>(&node); label && facts) {
+    out << "<block " << label->getBasicBlock()->getNumber() << '>';
+    return;
+  }
   if (const auto *constant = dyn_cast<ConstantFPSDNode>(&node)) {
     out << "<APFloat(";
     constant->getValueAPF().bitcastToAPInt().print(out, false);
@@ -55,7 +85,10 @@ void printDetails(raw_ostream &out, const SDNode &node, const SelectionDAG &dag)
   }
   std::string details;
   raw_string_ostream stream(details);
-  node.print_details(stream, &dag);
+  if (const auto *access = dyn_cast<MemSDNode>(&node); access && facts)
+    details = detailsWithFacts(*access, dag, *facts);
+  else
+    node.print_details(stream, &dag);
   if (const size_t end = details.rfind('>'); end != std::string::npos)
     details.insert(end, omittedAttributes(node));
   // The ordered and the unordered reduction print the same name.
@@ -77,10 +110,29 @@ const SDNode *wrappedLeaf(const SDNode &node, const SelectionDAG &dag) {
   return global && global->getTargetFlags() == 0 ? leaf : nullptr;
 }
 
+/// A tuple of RISC-V's vectors, such as `riscv_nxv4i8x3`, is one vector of all their bytes.
+std::string plainName(EVT type) {
+  std::string name = type == MVT::Other ? "ch" : type.getEVTString();
+  StringRef rest = name;
+  unsigned lanes = 0;
+  unsigned fields = 0;
+  if (rest.consume_front("riscv_nxv") && !rest.consumeInteger(10, lanes) &&
+      rest.consume_front("i8x") && !rest.getAsInteger(10, fields))
+    return "nxv" + std::to_string(lanes * fields) + "i8";
+  return name;
+}
+
+bool computesWithFloats(const SDNode &node) {
+  const bool compares = node.getOpcode() == ISD::SETCC;
+  return (compares ? node.getOperand(0).getValueType() : node.getValueType(0)).isFloatingPoint() &&
+         !isa<MemSDNode>(node) && node.getOpcode() != ISD::CopyFromReg;
+}
+
 class Printer {
 public:
   Printer(raw_ostream &out, const SelectionDAG &dag, Facts *facts)
-      : out(out), dag(dag), facts(facts), numbers(facts ? facts->numbers : ownNumbers) {
+      : out(out), dag(dag), facts(facts), numbers(facts ? facts->numbers : ownNumbers),
+        implied(facts ? impliedFlags(dag) : "") {
     if (facts)
       for (const RoutineCall &call : facts->calls)
         noteResults(call);
@@ -96,9 +148,9 @@ public:
       if (top.next == top.operands.size()) {
         printLine(top);
         path.pop_back();
-      } else if (const Item item = top.operands[top.next++].item;
-                 !leafOf(item) && seen.insert(item).second) {
-        visit(item);
+      } else if (const Result operand = top.operands[top.next++];
+                 !operand.isZero && !leafOf(operand.item) && seen.insert(operand.item).second) {
+        visit(operand.item);
       }
     }
   }
@@ -109,6 +161,7 @@ private:
   struct Result {
     Item item;
     unsigned number = 0;
+    bool isZero = false; ///< It is printed as that constant.
   };
   struct Frame {
     Item item;
@@ -127,13 +180,28 @@ private:
 
   Result resolve(SDValue value) const {
     const auto found = replaced.find(value);
-    return found == replaced.end() ? Result{value.getNode(), value.getResNo()} : found->second;
+    if (found != replaced.end())
+      return found->second;
+    const SDNode &node = *value.getNode();
+    // The glue of a call's result would otherwise have two users.
+    if (facts && node.getOpcode() == ISD::MERGE_VALUES)
+      return resolve(node.getOperand(value.getResNo()));
+    const bool isZero = facts && countsAsZero(node, dag);
+    if (value.getResNo() == 1 && (isZero || (facts && symbolLoadedBy(node))))
+      return resolve(node.getOperand(0));
+    return {&node, value.getResNo(), isZero};
   }
 
   /// The leaf that is printed within its users in place of an item, if there is one.
   const SDNode *leafOf(Item item) const {
     const auto *node = dyn_cast<const SDNode *>(item);
-    return !node || isInline(*node) ? node : facts ? wrappedLeaf(*node, dag) : nullptr;
+    if (!node || !facts)
+      return node && isInline(*node) ? node : nullptr;
+    // A back end's own node gets a line even if it has no operands, since it may have a meaning.
+    if (isInline(*node))
+      return node->isTargetOpcode() || node->isMachineOpcode() ? nullptr : node;
+    const SDNode *loaded = symbolLoadedBy(*node);
+    return loaded ? loaded : wrappedLeaf(*node, dag);
   }
 
   SmallVector<Result, 4> operandsOf(Item item) const {
@@ -156,6 +224,29 @@ private:
     return "t" + std::to_string(entry->second);
   }
 
+  void printTypes(const SDNode &node) {
+    if (!facts)
+      return node.print_types(out, &dag);
+    ListSeparator comma(",");
+    for (const EVT type : node.values())
+      out << comma << plainName(type);
+  }
+
+  /// A cast that changes the bits of an address means what only its back end knows.
+  std::string opcodeOf(const SDNode &node) const {
+    const auto *cast = facts ? dyn_cast<AddrSpaceCastSDNode>(&node) : nullptr;
+    if (cast && !dag.getTarget().isNoopAddrSpaceCast(cast->getSrcAddressSpace(),
+                                                     cast->getDestAddressSpace()))
+      return "Target::addrspacecast";
+    if (facts && node.isMachineOpcode() &&
+        node.getMachineOpcode() == TargetOpcode::EXTRACT_SUBREG &&
+        dag.getDataLayout().isLittleEndian() &&
+        dag.getSubtarget().getRegisterInfo()->getSubRegIdxOffset(node.getConstantOperandVal(1)) ==
+            0)
+      return "low_subregister";
+    return node.getOperationName(&dag) + (computesWithFloats(node) ? implied : "");
+  }
+
   void printLeaf(const SDNode &leaf, bool wasWrapped) {
     const MachineFrameInfo &frame = dag.getMachineFunction().getFrameInfo();
     const auto *slot = facts ? dyn_cast<FrameIndexSDNode>(&leaf) : nullptr;
@@ -166,10 +257,25 @@ private:
           << (frame.getObjectOffset(index) > 0 ? "+ " : "") << frame.getObjectOffset(index);
       return;
     }
-    const std::string name = leaf.getOperationName(&dag);
+    if (const auto *global = facts ? dyn_cast<GlobalAddressSDNode>(&leaf) : nullptr)
+      if (const auto range = global->getGlobal()->getAbsoluteSymbolRange();
+          range && range->isSingleElement()) {
+        out << "Constant:" << plainName(leaf.getValueType(0)) << '<'
+            << range->getLower().getZExtValue() + global->getOffset() << '>';
+        return;
+      }
+    std::string name = leaf.getOperationName(&dag);
+    std::string details;
+    raw_string_ostream stream(details);
+    printDetails(stream, leaf, dag, facts);
+    if (const Constant *table = facts ? tableAt(leaf) : nullptr) {
+      const std::string offset = std::exchange(details, "<");
+      stream << *table << StringRef(offset).substr(offset.rfind('>'));
+      name = StringRef(name).starts_with("Target") ? "TargetConstantPool" : "ConstantPool";
+    }
     out << StringRef(name).drop_front(wasWrapped ? StringRef("Target").size() : 0) << ':';
-    leaf.print_types(out, &dag);
-    printDetails(out, leaf, dag);
+    printTypes(leaf);
+    out << (wasWrapped ? StringRef(details).rsplit(" [TF=").first : details);
     if (!slot || index < facts->firstOwnSlot)
       return;
     out << " [size " << (frame.getStackID(index) == 0 ? "" : "vscale x ")
@@ -178,9 +284,11 @@ private:
 
   void printOperands(ArrayRef<Result> operands) {
     const char *separator = " ";
-    for (const auto &[item, number] : operands) {
+    for (const auto &[item, number, isZero] : operands) {
       out << std::exchange(separator, ", ");
-      if (const SDNode *leaf = leafOf(item))
+      if (isZero)
+        out << "Constant:" << plainName(cast<const SDNode *>(item)->getValueType(0)) << "<0>";
+      else if (const SDNode *leaf = leafOf(item))
         printLeaf(*leaf, Item(leaf) != item);
       else
         out << nameOf(item) << (number == 0 ? "" : ":" + std::to_string(number));
@@ -215,9 +323,9 @@ private:
   void printLine(const Frame &line) {
     if (const auto *node = dyn_cast<const SDNode *>(line.item)) {
       out << "  " << nameOf(node) << ": ";
-      node->print_types(out, &dag);
-      out << " = " << node->getOperationName(&dag);
-      printDetails(out, *node, dag);
+      printTypes(*node);
+      out << " = " << opcodeOf(*node);
+      printDetails(out, *node, dag, facts);
       printOperands(line.operands);
     } else {
       printCall(*cast<const RoutineCall *>(line.item), line.operands);
@@ -230,17 +338,21 @@ private:
   Facts *facts;
   Numbers ownNumbers;
   Numbers &numbers;
+  std::string implied;
   DenseMap<SDValue, Result> replaced;
   std::vector<Frame> path;
 };
 
 } // namespace
 
-void print(raw_ostream &out, const SelectionDAG &dag, StringRef phase, StringRef block,
-           Facts *facts) {
+void printNodes(raw_ostream &out, const SelectionDAG &dag, Facts *facts) {
+  Printer(out, dag, facts).run();
+}
+
+void print(raw_ostream &out, const SelectionDAG &dag, StringRef phase, StringRef block) {
   out << phase << " selection DAG: " << block << '\n';
   out << "SelectionDAG has " << dag.allnodes_size() << " nodes:\n";
-  Printer(out, dag, facts).run();
+  printNodes(out, dag, nullptr);
   out << '\n';
   // LLVM may abort next.
   out.flush();

@@ -1,6 +1,7 @@
 // Printing LLVM's DAGs.
 #pragma once
 
+#include "legalizer/bridge/tool/facts.h"
 #include "legalizer/bridge/tool/routine_calls.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -21,10 +22,13 @@ struct Facts {
   /// may hold something already, and be read later.
   int firstOwnSlot;
   const std::deque<RoutineCall> &calls; ///< Each is printed as one `libcall`.
+  Accesses &accesses;
 };
 
 /// Prints a DAG as `-debug-only=isel` does, with exact floats and every attribute of an access.
 void print(llvm::raw_ostream &out, const llvm::SelectionDAG &dag, llvm::StringRef phase,
-           llvm::StringRef block, Facts *facts = nullptr);
+           llvm::StringRef block);
+/// Prints only the lines of its nodes.
+void printNodes(llvm::raw_ostream &out, const llvm::SelectionDAG &dag, Facts *facts);
 
 } // namespace lanefit::tool

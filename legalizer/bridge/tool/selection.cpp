@@ -122,20 +122,22 @@ public:
   explicit Prober(llvm::ArrayRef<Conversion> conversions) : conversions(conversions) {}
 
   /// The functions, each named by its position.
-  std::string text(const std::string &triple, const std::string &attributes) const {
+  std::string text(const std::string &triple, const std::string &attributes,
+                   unsigned addressSpace) const {
     llvm::LLVMContext context;
     const auto spelled = [&](MVT type) {
       return llvm::formatv("{0}", *llvm::EVT(type).getTypeForEVT(context)).str();
     };
     std::string module = "target triple = \"" + triple + "\"\n";
     for (const auto [i, cast] : llvm::enumerate(conversions))
-      module += llvm::formatv("define void @probe{0}(ptr %p, ptr %q) {1} {{\n"
-                              "  %x = load volatile {2}, ptr %p\n"
-                              "  %y = {3} {2} %x to {4}\n"
-                              "  store volatile {4} %y, ptr %q\n"
-                              "  ret void\n}\n",
-                              i, attributes, spelled(cast.from), kindOf(cast.opcode)->instruction,
-                              spelled(cast.to));
+      module +=
+          llvm::formatv("define void @probe{0}({5} %p, {5} %q) {1} {{\n"
+                        "  %x = load volatile {2}, {5} %p\n"
+                        "  %y = {3} {2} %x to {4}\n"
+                        "  store volatile {4} %y, {5} %q\n"
+                        "  ret void\n}\n",
+                        i, attributes, spelled(cast.from), kindOf(cast.opcode)->instruction,
+                        spelled(cast.to), "ptr addrspace(" + std::to_string(addressSpace) + ")");
     return module;
   }
 
@@ -246,12 +248,15 @@ std::string Composition::meaning(const Reading &reading) const {
 
 void Conversions::collect(const llvm::SelectionDAG &dag) {
   for (const llvm::SDNode &node : dag.allnodes()) {
+    if (const auto *store = llvm::dyn_cast<llvm::StoreSDNode>(&node))
+      addressSpace = store->getAddressSpace();
     if (kindOf(node.getOpcode()) == nullptr)
       continue;
     const MVT from = node.getOperand(0).getSimpleValueType();
     const MVT to = node.getSimpleValueType(0);
     if (isUsual(from) && isUsual(to))
-      seen.insert({node.getOpcode(), from.SimpleTy, to.SimpleTy});
+      seen.try_emplace({node.getOpcode(), from.SimpleTy, to.SimpleTy},
+                       dag.getMachineFunction().getName());
   }
   if (!triple.empty())
     return;
@@ -264,20 +269,38 @@ void Conversions::collect(const llvm::SelectionDAG &dag) {
     attributes += " " + function.getFnAttribute(name).getAsString();
 }
 
-llvm::Expected<std::vector<Composition>> Conversions::decompose(const Machine &machine) const {
-  const auto probe = [&](const std::vector<Conversion> &conversions) -> llvm::Expected<Sequences> {
+std::vector<Composition> Conversions::decompose(const Machine &machine) const {
+  // A line for each conversion, with its instructions. A generic one starts with `=`.
+  const auto select =
+      [&](const std::vector<Conversion> &conversions) -> std::optional<std::string> {
     Prober prober(conversions);
-    const std::string module = prober.text(triple, attributes);
+    const std::string module = prober.text(triple, attributes, addressSpace);
     const auto observer = [&](llvm::SelectionDAG &dag, const std::string &, Phase phase,
                               llvm::function_ref<void()> run) { prober.observe(dag, phase, run); };
-    if (!conversions.empty())
-      if (llvm::Error error = compile({module, "conversions"}, machine, observer))
-        return error;
-    return std::move(prober.sequences);
+    if (llvm::errorToBool(compile({module, "conversions"}, machine, observer)))
+      return std::nullopt;
+    std::string lines;
+    for (const Conversion &cast : conversions) {
+      for (const Instruction &instruction : prober.sequences[cast])
+        lines += (instruction.isGeneric ? "=" : "") + instruction.text + ";";
+      lines += '\n';
+    }
+    return lines;
   };
-  Sequences wholes;
-  if (llvm::Error error = probe({seen.begin(), seen.end()}).moveInto(wholes))
-    return error;
+  const auto probe = [&](const std::vector<Conversion> &conversions) {
+    const std::string lines =
+        conversions.empty() ? "" : runAside([&] { return select(conversions); }).value_or("");
+    Sequences sequences;
+    llvm::SmallVector<llvm::StringRef> each;
+    llvm::StringRef(lines).split(each, '\n');
+    for (const auto &[cast, line] : llvm::zip(conversions, each))
+      for (const llvm::StringRef text : llvm::split(line, ';'))
+        if (!text.empty())
+          sequences[cast].push_back({text.ltrim('=').str(), text.starts_with("=")});
+    return sequences;
+  };
+  const auto casts = llvm::make_first_range(seen);
+  Sequences wholes = probe({casts.begin(), casts.end()});
   std::erase_if(wholes, [](const auto &entry) { return countWork(entry.second) < 2; });
 
   std::set<unsigned> lanes;
@@ -289,9 +312,7 @@ llvm::Expected<std::vector<Composition>> Conversions::decompose(const Machine &m
       for (const CastKind &kind : CastKinds)
         if (lanes.contains(lanesOf(to)) && isValid(kind, from, to))
           candidates.push_back({kind.opcode, from, to});
-  Sequences known;
-  if (llvm::Error error = probe(candidates).moveInto(known))
-    return error;
+  const Sequences known = probe(candidates);
 
   std::vector<Composition> compositions;
   for (const auto &[whole, sequence] : wholes) {

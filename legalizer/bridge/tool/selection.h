@@ -7,6 +7,7 @@
 
 #include "llvm/CodeGen/ValueTypes.h"
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -50,10 +51,14 @@ public:
   /// Takes note of those in a DAG that has had its last phase.
   void collect(const llvm::SelectionDAG &dag);
   /// Compiles each by itself, and the simpler ones beside it. No other compilation may be running.
-  llvm::Expected<std::vector<Composition>> decompose(const Machine &machine) const;
+  /// If the back end gives up on them, there are none.
+  std::vector<Composition> decompose(const Machine &machine) const;
+  /// The first function in which a conversion was seen.
+  const std::string &functionWith(const Conversion &cast) const { return seen.at(cast); }
 
 private:
-  std::set<Conversion> seen;
+  std::map<Conversion, std::string> seen;
+  unsigned addressSpace = 0; ///< One that the back end can store to.
   std::set<llvm::MVT::SimpleValueType> legalTypes;
   std::string triple;
   std::string attributes; ///< Those of a function that choose its subtarget, as IR spells them.

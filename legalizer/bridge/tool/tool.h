@@ -5,16 +5,20 @@
 #include "lanefit/legalize.h"
 #include "legalizer/cli/program.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace llvm {
+class FunctionLoweringInfo;
 class LLVMContext;
 class MemoryBufferRef;
+class MemoryLocation;
 class Module;
 class SelectionDAG;
 class TargetMachine;
@@ -36,12 +40,30 @@ struct Machine {
   std::string features{};
   unsigned optimization = 2;
   std::string architecture{}; ///< llc's `-march`.
+  /// The path of this program, and those of its arguments that are llc's.
+  std::vector<std::string> command{};
 };
 
 // report.cpp
 
 /// Says what is wrong, if anything is, and then gives `status`.
 cli::Status report(llvm::Error errors, cli::Status status = cli::Status::Failed);
+
+// aside.cpp
+
+/// Makes an error message and a failed exit of LLVM's fatal errors.
+void failOnFatalErrors();
+/// While it lives, a function runs before that exit.
+class LastWords {
+public:
+  explicit LastWords(std::function<void()> say);
+  ~LastWords();
+  LastWords(const LastWords &) = delete;
+  LastWords &operator=(const LastWords &) = delete;
+};
+/// Runs work that LLVM may not survive in a silent copy of this process, which must have one
+/// thread. Gives nothing if it fails.
+std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string>()> work);
 
 // compile.cpp
 
@@ -72,6 +94,16 @@ readIR(llvm::MemoryBufferRef file, llvm::LLVMContext &context, const std::string
 /// `stated` is the triple of the module.
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(llvm::StringRef stated,
                                                                    const Machine &machine);
+/// Gives a module the triple, layout and attributes of a machine.
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>> prepare(llvm::Module &module,
+                                                             const Machine &machine);
+/// Compiles a module that has been prepared. Later compilations no longer stop after selection.
+std::optional<std::string> emitObject(llvm::Module &module, llvm::TargetMachine &generator);
+/// @name What LLVM knows of the function that an observer is shown
+/// @{
+const llvm::FunctionLoweringInfo &currentLowering();
+bool neverAlias(const llvm::MemoryLocation &one, const llvm::MemoryLocation &other);
+/// @}
 /// Takes a module through instruction selection or, with no observer, all the way to assembly.
 llvm::Error compile(llvm::Module &module, const Machine &machine, Observer observer);
 /// The same from text or bitcode.
@@ -85,15 +117,19 @@ llvm::Error importFile(llvm::raw_ostream &out, llvm::MemoryBufferRef file);
 llvm::Error legalizeFile(llvm::raw_ostream &out, bool asBitcode, llvm::MemoryBufferRef file,
                          const Target &target, const Options &options);
 
-/// How to check, and where to keep the two DAGs of each step that does not pass.
+/// What to check and how, and where to write more than the verdicts.
 struct Checking {
-  std::function<CheckResult(const Function &, const Function &, const DataModel &)> check;
+  bool wants(Phase phase) const { return phases.empty() || llvm::is_contained(phases, phase); }
+
+  std::function<CheckResult(const Function &, const Function &, const DataModel &)> check{};
   bool proves = false;
-  llvm::raw_ostream *kept = nullptr;
+  bool replays = false;
+  uint32_t jobs = 0;
+  std::vector<std::string> functions{}; ///< All, if it is empty.
+  std::vector<Phase> phases{};          ///< Likewise.
+  llvm::raw_ostream *kept = nullptr;    ///< For the two DAGs of each step that does not pass.
+  llvm::raw_ostream *report = nullptr;
 };
-/// Prints a verdict on each step that LLVM takes with each DAG, and gives the worst of them.
-llvm::Expected<Verdict> checkFile(llvm::raw_ostream &out, llvm::MemoryBufferRef file,
-                                  const Machine &machine, const Checking &how);
 
 /// Writes a target file for the subtarget that a DAG belongs to.
 void describe(llvm::raw_ostream &out, const llvm::SelectionDAG &dag);

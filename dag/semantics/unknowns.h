@@ -1,0 +1,30 @@
+// The opaque nodes that may explain a difference, so that they hide only what depends on them.
+#pragma once
+
+#include "dag/semantics/plan.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace lanefit::eval {
+
+/// What an opaque node may do, as far as its form tells.
+enum class Reach : uint8_t {
+  Nothing,  ///< It only marks a place for LLVM's own use.
+  Computes, ///< It gives values, perhaps from memory.
+  Branches, ///< It chooses the next block.
+  Stores,   ///< It says that it writes memory.
+  Anything, ///< As a call may.
+};
+Reach reachOf(const Graph &graph, Value node);
+
+/// Whether a node is a dump's `br`.
+bool isJump(const Graph &graph, Value node);
+
+struct Unknowns {
+  /// The signatures of the nodes that cannot be paired, since one graph has more than the other.
+  llvm::DenseSet<uint64_t> lone;
+  bool hideBranch = false;  ///< One of those may choose the next block.
+  bool hideEffects = false; ///< One of those may write memory or registers.
+};
+
+} // namespace lanefit::eval
