@@ -57,9 +57,12 @@ void doubtRough(Machine &machine, const Lane &before, const Lane &after) {
 /// A frozen value is never poison. For undef, LLVM itself often gives poison.
 template <typename What>
 void checkPoisonForUndef(Machine &machine, Flag when, const What &what) {
+  const auto said = [&](const char *state) {
+    return (llvm::Twine(what()) + " is poison where it was " + state).str();
+  };
   if (machine.before->hasFrozen && !machine.before->madeUndef)
-    return machine.trapIf(when, [&] { return what() + " is poison where it was frozen"; });
-  machine.warnIf(when, [&] { return what() + " is poison where it was only undefined"; });
+    return machine.trapIf(when, [&] { return said("frozen"); });
+  machine.warnIf(when, [&] { return said("only undefined"); });
   if (!machine.trial.strict && machine.before->madeUndef)
     machine.doubtIf(when);
 }

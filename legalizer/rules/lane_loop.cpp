@@ -116,7 +116,7 @@ Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::Arra
     for (const LaneArray &input : inputs)
       given.push_back(input.at(index));
     const Vals results = body(index, given, now.drop_back());
-    Vals next(llvm::ArrayRef(results).drop_front(made.size()));
+    Vals next(results.begin() + made.size(), results.end());
     next.push_back(now.back());
     Val &chain = *llvm::find_if(next, [](Val x) { return x.type == Type::chain(); });
     for (size_t i = 0; i < made.size(); ++i)
