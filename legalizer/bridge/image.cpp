@@ -117,7 +117,7 @@ llvm::Constant *Image::inWords(llvm::IntegerType *word) const {
     if (end != done)
       runs.push_back(llvm::ArrayType::get(word, (end - done) / sizeOf(word)));
   };
-  for (const auto [offset, symbol] : symbols) {
+  for (const auto &[offset, symbol] : symbols) {
     if (offset % sizeOf(word) != 0 || sizeOf(symbol->getType()) % sizeOf(word) != 0)
       return nullptr;
     addWordsUpTo(offset);

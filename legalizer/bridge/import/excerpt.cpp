@@ -288,7 +288,9 @@ private:
     if (!slot || slot->getAddressSpace() != model.stackSpace)
       return false;
     const auto [entry, isNew] = privateSlots.try_emplace(slot);
-    return isNew ? entry->second = isPrivate(*slot) : entry->second;
+    if (isNew)
+      entry->second = isPrivate(*slot);
+    return entry->second;
   }
 
   Refs outside(const llvm::Value &staying) override {
