@@ -36,11 +36,21 @@ auto typesOf(llvm::ArrayRef<Param> params) {
   return llvm::map_range(params, [](const Param &param) { return param.type; });
 }
 
+Error checkGlue(const Graph &graph) {
+  llvm::SmallDenseSet<Value, 16> taken;
+  for (Value node = 0; node < graph.size(); node = graph.next(node))
+    for (const Value operand : graph.operands(node))
+      if (graph.type(operand) == Type::glue() && !taken.insert(operand).second)
+        return faultAt(graph, node, "glue can have only one user");
+  return Error::success();
+}
+
 class FunctionVerifier {
 public:
   FunctionVerifier(const Function &function, const Module *module, const DataModel &model,
-                   const Limits &limits)
-      : function(function), module(module), model(model), limits(limits) {}
+                   const Limits &limits, bool checksNodes)
+      : function(function), module(module), model(model), limits(limits), checksNodes(checksNodes) {
+  }
 
   Error run() {
     if (function.isDump && (function.blocks.size() != 1 || !function.params.empty()))
@@ -80,7 +90,7 @@ private:
     const Graph &graph = block.graph;
     if (Error error = checkParams(block.params))
       return error;
-    if (Error error = verifyGraph(graph, model, limits))
+    if (Error error = checksNodes ? verifyGraph(graph, model, limits) : checkGlue(graph))
       return error;
     if (!function.isDump && !isTerminator(graph[graph.roots().front()].op))
       return fault("block '" + block.name + "' must end in a terminator, such as jump or return");
@@ -211,6 +221,7 @@ private:
   const Module *module;
   const DataModel &model;
   const Limits &limits;
+  bool checksNodes;
 };
 
 } // namespace
@@ -230,7 +241,6 @@ Error verifyNode(const Graph &graph, const NodeSpec &node, const DataModel &mode
 
 Error verifyGraph(const Graph &graph, const DataModel &model, const Limits &limits) {
   NodeVerifier verifier(graph, model, limits);
-  llvm::SmallDenseSet<Value, 16> takenGlue;
   llvm::SmallVector<Type> types;
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
     const Node &record = graph[node];
@@ -244,22 +254,24 @@ Error verifyGraph(const Graph &graph, const DataModel &model, const Limits &limi
     }
     if (!verifier.run(spec))
       return faultAt(graph, node, verifier.problem);
-    for (const Value operand : spec.operands) {
+    for (const Value operand : spec.operands)
       if (operand >= node)
         return faultAt(graph, node, "an operand comes after its user");
-      if (graph.type(operand) == Type::glue() && !takenGlue.insert(operand).second)
-        return faultAt(graph, node, "glue can have only one user");
-    }
   }
   if (graph.roots().empty() ||
       llvm::any_of(graph.roots(), [&](Value root) { return root >= graph.size(); }))
     return fault("the graph has no root");
-  return Error::success();
+  return checkGlue(graph);
 }
 
 Error verifyFunction(const Function &function, const Module *module, const DataModel &model,
                      const Limits &limits) {
-  return FunctionVerifier(function, module, model, limits).run();
+  return FunctionVerifier(function, module, model, limits, true).run();
+}
+
+Error verifyConnections(const Function &function, const Module *module, const DataModel &model,
+                        const Limits &limits) {
+  return FunctionVerifier(function, module, model, limits, false).run();
 }
 
 Error verifyModule(const Module &module, const DataModel &model, const Limits &limits) {

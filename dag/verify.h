@@ -22,6 +22,10 @@ llvm::Error verifyGraph(const Graph &graph, const DataModel &model, const Limits
 llvm::Error verifyFunction(const Function &function, const Module *module, const DataModel &model,
                            const Limits &limits);
 
+/// The same for a function whose nodes have each passed `verifyNode`, and whose blocks have roots.
+llvm::Error verifyConnections(const Function &function, const Module *module,
+                              const DataModel &model, const Limits &limits);
+
 /// Checks every function.
 llvm::Error verifyModule(const Module &module, const DataModel &model, const Limits &limits);
 

@@ -46,6 +46,10 @@ uint32_t FunctionBuilder::addBlock(std::string name, std::vector<Param> params, 
   State::OpenBlock &open = state->open.emplace_back();
   open.params.assign(state->function.paramsOf(position).size(), NoValue);
   GraphWriter(block.graph).setAnnotations(open.annotations);
+  // To grow these from nothing took a twentieth of the time of the pass on LLVM IR.
+  constexpr size_t UsualValues = 16;
+  GraphWriter(block.graph).reserve(UsualValues, 4 * UsualValues);
+  open.annotations->sources.reserve(UsualValues);
   return position;
 }
 
@@ -169,7 +173,7 @@ llvm::Expected<Function> FunctionBuilder::finish() {
   }
   if (const std::optional<Diagnostic> &error = state->error)
     return llvm::make_error<Diagnostic>(*error);
-  if (llvm::Error error = verifyFunction(state->function, state->module, state->model, NoLimits))
+  if (llvm::Error error = verifyConnections(state->function, state->module, state->model, NoLimits))
     return error;
 
   Function finished = std::move(state->function);

@@ -95,13 +95,14 @@ void Exporter::annotate(llvm::Instruction &made, const MemAccess &mem) {
   if (!origin || !origin->hasMetadataOtherThanDebugLoc() ||
       origin->getOpcode() != made.getOpcode() || overreaches(mem))
     return;
-  for (const unsigned kind :
-       {LLVMContext::MD_tbaa, LLVMContext::MD_alias_scope, LLVMContext::MD_noalias,
-        LLVMContext::MD_access_group, LLVMContext::MD_nontemporal, LLVMContext::MD_DIAssignID})
-    if (llvm::MDNode *note = origin->getMetadata(kind))
+  constexpr auto Kept = std::to_array<unsigned>(
+      {LLVMContext::MD_tbaa, LLVMContext::MD_alias_scope, LLVMContext::MD_noalias,
+       LLVMContext::MD_access_group, LLVMContext::MD_nontemporal, LLVMContext::MD_DIAssignID});
+  llvm::SmallVector<std::pair<unsigned, llvm::MDNode *>, 4> notes;
+  origin->getAllMetadataOtherThanDebugLoc(notes);
+  for (const auto &[kind, note] : notes)
+    if (llvm::is_contained(Kept, kind) || (kind == LLVMContext::MD_invariant_load && mem.invariant))
       made.setMetadata(kind, note);
-  if (mem.invariant)
-    made.copyMetadata(*origin, {LLVMContext::MD_invariant_load});
 }
 
 /// Stores `data`, or if that is null loads a `type`.

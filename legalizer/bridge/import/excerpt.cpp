@@ -33,6 +33,7 @@ public:
         function(function), legality(legality), target(target) {}
 
   llvm::Expected<Excerpt> run(llvm::ArrayRef<Finding> findings, Reports &reports) {
+    fates.reserve(findings.size());
     for (const Finding &finding : findings)
       note(finding);
     for (const Finding &finding : findings)
