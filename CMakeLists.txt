@@ -12,7 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
-option(LANEFIT_UNITY "Compile the legalizer as a unit for each folder" ${is_release})
+option(LANEFIT_UNITY "Compile each folder as one unit" ${is_release})
 
 # Blocks are small and each is seen once, so compact code beats unrolled and vectorized code.
 if(PROJECT_IS_TOP_LEVEL)
@@ -56,6 +56,22 @@ function(lanefit_precompile target)
   endif()
 endfunction()
 
+# A release compiles each folder of a target as one unit, which spares the compiler and the linter
+# most of their time. The folders that every node passes through are one unit together, so that
+# their small functions are inlined across files.
+function(lanefit_in_units target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(unit "${folder}" NAME)
+    if(folder MATCHES "^legalizer/(emit|values|rules|pass)$")
+      set(unit core)
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # lanefit_layer(NAME SOURCES glob... LINKS library...): a library of the sources that match.
 function(lanefit_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;LINKS")
@@ -65,6 +81,7 @@ function(lanefit_layer name)
   target_include_directories(lanefit_${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
   target_link_libraries(lanefit_${name} PUBLIC ${layer_LINKS})
   lanefit_precompile(lanefit_${name})
+  lanefit_in_units(lanefit_${name})
 endfunction()
 
 lanefit_layer(dag SOURCES dag/*.cpp LINKS LLVMSupport Threads::Threads)
@@ -72,20 +89,6 @@ lanefit_layer(targets SOURCES targets/*.cpp LINKS lanefit_dag nlohmann_json::nlo
 set(stages emit values rules pass combine outline)
 list(TRANSFORM stages REPLACE .+ legalizer/\\0/*.cpp)
 lanefit_layer(legalizer SOURCES legalizer/pipeline.cpp ${stages} LINKS lanefit_targets)
-
-# A release compiles the folders that every node passes through as one unit, and each other folder as
-# another, so that the small functions of which they are made are inlined across files.
-set(core_folders legalizer/emit legalizer/values legalizer/rules legalizer/pass)
-get_target_property(sources lanefit_legalizer SOURCES)
-foreach(source IN LISTS sources)
-  get_filename_component(folder ${source} DIRECTORY)
-  string(MAKE_C_IDENTIFIER ${folder} unit)
-  if(folder IN_LIST core_folders)
-    set(unit core)
-  endif()
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
-endforeach()
-set_target_properties(lanefit_legalizer PROPERTIES UNITY_BUILD ${LANEFIT_UNITY} UNITY_BUILD_MODE GROUP)
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

@@ -19,8 +19,8 @@ function(lanefit_test folder)
   endif()
   add_executable(test_${area} ${sources})
   target_link_libraries(test_${area} PRIVATE ${layer} GTest::gtest_main)
-  set_source_files_properties(${sources} PROPERTIES
-    COMPILE_DEFINITIONS LANEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(test_${area} PRIVATE LANEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  lanefit_in_units(test_${area})
   add_test(NAME ${area} COMMAND test_${area} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

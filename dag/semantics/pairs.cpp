@@ -52,7 +52,7 @@ Lane fromQuad(Machine &machine, const Lane &quad) {
 }
 
 /// The head has the sign of the whole, and negating turns both halves.
-std::optional<Lane> onSign(Machine &machine, const Operation &operation, Operands in) {
+std::optional<Lane> onSignOfPair(Machine &machine, const Operation &operation, Operands in) {
   const Op op = operation.op;
   if (op != Op::FNeg && op != Op::FAbs && op != Op::FGetSign && op != Op::FCopySign)
     return std::nullopt;
@@ -153,7 +153,7 @@ LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
   Flag poisoned;
   for (const Lane *lane : in)
     poisoned = poisoned || machine.isPoison(*lane);
-  if (std::optional<Lane> lane = onSign(machine, operation, in))
+  if (std::optional<Lane> lane = onSignOfPair(machine, operation, in))
     return single(machine.poisonIf(poisoned, std::move(*lane)));
 
   SmallVector<Lane, 3> quads;

@@ -66,6 +66,9 @@ set_source_files_properties(tool/replay_run.cpp PROPERTIES
 add_executable(lanefit_llvm tool/main.cpp)
 target_link_libraries(lanefit_llvm PRIVATE lanefit_tool lanefit_subtarget)
 set_target_properties(lanefit_llvm PROPERTIES OUTPUT_NAME lanefit-llvm)
+foreach(library bridge subtarget tool)
+  lanefit_in_units(lanefit_${library})
+endforeach()
 
 if(LANEFIT_INSTALL)
   install(TARGETS lanefit_bridge EXPORT lanefit-llvm INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -3,7 +3,7 @@ file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM commands ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(lanefit_commands STATIC ${commands})
 target_link_libraries(lanefit_commands PUBLIC lanefit_legalizer)
-lanefit_precompile(lanefit_commands)
+lanefit_in_units(lanefit_commands)
 set_source_files_properties(program.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEFIT_VERSION="${PROJECT_VERSION}")
 

@@ -16,6 +16,7 @@ target_compile_definitions(test_bridge PRIVATE
   LANEFIT_OPT="${LLVM_TOOLS_BINARY_DIR}/opt"
   LANEFIT_TOOL="$<TARGET_FILE:lanefit_llvm>"
   LANEFIT_PLUGIN="$<TARGET_FILE:lanefit_plugin>")
+lanefit_in_units(test_bridge)
 add_dependencies(test_bridge lanefit_llvm lanefit_plugin)
 
 add_test(NAME bridge COMMAND test_bridge --gtest_filter=-*Programs*:*Oracle*:*Vocabulary*)

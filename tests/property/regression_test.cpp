@@ -167,20 +167,20 @@ TEST(Loops, GoOverTheLanesThatThereAre) {
   })");
 }
 
-std::vector<Target> targetWith(const std::string &members) {
+std::vector<Target> onlyTarget(const std::string &members) {
   return {llvm::cantFail(Target::parse(R"({"version": 1, )" + members + "}"))};
 }
 
 TEST(Shuffle, EndsWhereABlendWouldGoLaneByLane) {
   expectRight("(x: v2i64, y: v2i64) -> v2i64", "r: v2i64 = vector_shuffle<1,2> x, y; return r",
-              targetWith(R"("legal": ["i64", "v2i64", "v2i1"], "compareResult": {"fixed": "i1"},
+              onlyTarget(R"("legal": ["i64", "v2i64", "v2i1"], "compareResult": {"fixed": "i1"},
                 "operations": [{"has": "*"}, {"lacks": ["vselect", "two_source_shuffle"]}])"));
 }
 
 TEST(Predicated, FunnelShiftsKeepToTheFormsOfTheTarget) {
   expectRight("(x: v4i32, y: v4i32, n: v4i32, m: v4i1, l: i32) -> v4i32",
               "r: v4i32 = vp_fshr x, y, n, m, l; return r",
-              targetWith(R"("legal": ["i32", "i64", "v4i32"],
+              onlyTarget(R"("legal": ["i32", "i64", "v4i32"],
                 "operations": [{"has": "*"}, {"lacks": "variable_rotate"}])"));
 }
 
@@ -196,7 +196,7 @@ TEST(Integers, ADivisorWithUndefinedBitsNeverBecomesZero) {
 }
 
 TEST(Loops, WhatIsOnlyMeasuredLeavesNoStrictChainOrSlot) {
-  const std::vector<Target> narrow = targetWith(R"("pointerBits": {"0": 32},
+  const std::vector<Target> narrow = onlyTarget(R"("pointerBits": {"0": 32},
     "legal": ["i1", "i16", "i32", "nxv4i16", "nxv4i1", "nxv2i32", "nxv2i1", "nxv1i64", "nxv1i1"],
     "vscale": {"min": 1, "max": 8}, "operations": [{"has": "*vp_*"}], "strictRoutines": "all")");
   const property::Setup setup{.target = narrow[0],
@@ -216,7 +216,7 @@ TEST(Loops, WhatIsOnlyMeasuredLeavesNoStrictChainOrSlot) {
 TEST(Memory, APoisonLaneLeavesItsNeighboursInAWordAlone) {
   expectRight("(p: p0, x: v4i32, n: v4i32)",
               "y: v4i32 = sra exact x, n; z: v4i8 = truncate y; store<align 1> z, p; return",
-              targetWith(R"("legal": ["i32", "i64", "v4i8", "v2i16"], "align": {"vector": 4},
+              onlyTarget(R"("legal": ["i32", "i64", "v4i8", "v2i16"], "align": {"vector": 4},
                 "operations": [{"has": "*"},
                   {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
 }
@@ -234,13 +234,13 @@ TEST(Floats, StrictStepsAtTheEdgesOfRareFormats) {
 
 TEST(Memory, MisalignedLanesKeepAStridedStore) {
   expectRight("(x: nxv9f64, p: p0)", "store<align 1> x, p; return",
-              targetWith(R"("legal": ["i64", "nxv8i64", "nxv8i1"], "operations": [
+              onlyTarget(R"("legal": ["i64", "nxv8i64", "nxv8i1"], "operations": [
                 {"has": "*"}, {"lacks": "masked_*"},
                 {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"], "types": "i*"}])"));
 }
 
 TEST(Loops, ReplaceBranchesThatWouldPassTooManyValues) {
-  const std::vector<Target> plain = targetWith(
+  const std::vector<Target> plain = onlyTarget(
       R"("legal": ["i32", "i64", "v16i8"], "operations": [{"lacks": "load_if", "types": "i*"}])");
   const property::Setup setup{.target = plain[0], .options = {.limits = {.nodes = 10'000}}};
   const char *const text = R"(function @f(p: p0, m: v512i1, x: v512i8) -> v512i8 {
@@ -263,13 +263,13 @@ TEST(Floats, RareOperandsOfConversions) {
 TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
   expectRight("(p: p0, v: v4i8, x: i16) -> i16",
               "store<align 1> v, p; r: i16 = AtomicLoadUDecWrap<align 2> p, x; return r",
-              targetWith(R"("legal": ["i32", "i64"], "align": {"scalar": 4}, "operations": [
+              onlyTarget(R"("legal": ["i32", "i64"], "align": {"scalar": 4}, "operations": [
                 {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
 }
 
 TEST(Atomics, ANarrowLoadTakesOneSwapOfItsWord) {
   expectRight("(p: p0) -> i16", "r: i16 = AtomicLoad<acquire, align 2> p; return r",
-              targetWith(R"("legal": ["i32", "i64"], "minAtomicBits": 32,
+              onlyTarget(R"("legal": ["i32", "i64"], "minAtomicBits": 32,
                 "operations": [{"has": "*"}, {"lacks": "AtomicLoad"}])"));
 }
 

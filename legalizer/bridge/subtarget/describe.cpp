@@ -17,9 +17,7 @@ using namespace llvm;
 namespace lanefit::subtarget {
 namespace {
 
-std::string nameOf(EVT type) { return type.getEVTString(); }
-
-const char *nameOf(TargetLowering::BooleanContent contents) {
+const char *contentsName(TargetLowering::BooleanContent contents) {
   if (contents == TargetLowering::UndefinedBooleanContent)
     return "low-bit-only";
   return contents == TargetLowering::ZeroOrOneBooleanContent ? "zero-or-one" : "zero-or-all-ones";
@@ -50,8 +48,9 @@ public:
         {"stackSpace", layout.getAllocaAddrSpace()},
         {"legal", json::Array(map_range(legal, [](MVT type) { return nameOf(type); }))},
         {"prefer", preferences()},
-        {"booleans", json::Object{{"scalar", nameOf(lowering.getBooleanContents(false, false))},
-                                  {"vector", nameOf(lowering.getBooleanContents(true, false))}}},
+        {"booleans",
+         json::Object{{"scalar", contentsName(lowering.getBooleanContents(false, false))},
+                      {"vector", contentsName(lowering.getBooleanContents(true, false))}}},
         {"compareResult", compareResults()},
         {"shiftAmount", legalInteger(lowering.getShiftAmountTy(pointer, layout))},
         {"index", legalInteger(lowering.getVectorIdxTy(layout))},

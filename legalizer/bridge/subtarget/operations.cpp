@@ -19,8 +19,6 @@ using llvm::TargetLowering;
 namespace ISD = llvm::ISD;
 namespace json = llvm::json;
 
-std::string nameOf(llvm::EVT type) { return type.getEVTString(); }
-
 /// LLVM's number for each of its generic opcodes, by the name in dumps.
 llvm::StringMap<unsigned> opcodeNumbers() {
   const llvm::EVT chain = MVT::Other;

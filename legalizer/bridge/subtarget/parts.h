@@ -18,6 +18,8 @@ struct Subtarget {
   llvm::DataLayout layout;
 };
 
+inline std::string nameOf(llvm::EVT type) { return type.getEVTString(); }
+
 /// The rules of `operations`, for the legal types and the width of the widest native atomic.
 llvm::json::Array operationsOf(const Subtarget &subtarget, llvm::ArrayRef<llvm::MVT> legal,
                                unsigned atomicBits);

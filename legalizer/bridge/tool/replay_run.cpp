@@ -51,7 +51,7 @@ constexpr std::array<Platform, 12> Platforms{{
     {Triple::loongarch64, "loongarch64-linux-gnu", "loong64", "loongarch64"},
 }};
 
-llvm::Error problem(const llvm::Twine &text) { return llvm::make_error<Diagnostic>(text.str()); }
+llvm::Error cannotRun(const llvm::Twine &text) { return llvm::make_error<Diagnostic>(text.str()); }
 
 llvm::Expected<Words> runnerFor(const Platform &platform, uint32_t vscale) {
   if (platform.architecture == Triple(LLVM_HOST_TRIPLE).getArch())
@@ -59,7 +59,7 @@ llvm::Expected<Words> runnerFor(const Platform &platform, uint32_t vscale) {
   const std::string name = std::string("qemu-") + platform.qemu;
   const llvm::ErrorOr<std::string> qemu = llvm::sys::findProgramByName(name);
   if (!qemu)
-    return problem("there is no " + name + "; install qemu-user");
+    return cannotRun("there is no " + name + "; install qemu-user");
   std::string cpu = platform.cpu;
   // No vector of 64 bits is allowed beside the scalable ones.
   if (platform.vectorUnit != 0)
@@ -74,8 +74,8 @@ llvm::Error link(const Platform &platform, const std::string &object,
   if (!clang)
     clang = llvm::sys::findProgramByName("clang");
   if (!clang)
-    return problem("there is no Clang to link it; install clang-" + version + " and lld-" +
-                   version);
+    return cannotRun("there is no Clang to link it; install clang-" + version + " and lld-" +
+                     version);
   cli::ScratchFile source("c");
   cli::ScratchFile code("o");
   if (llvm::Error error = joinErrors(source.write(Driver), code.write(object)))
@@ -97,7 +97,7 @@ llvm::Error link(const Platform &platform, const std::string &object,
     if (const StringRef printed = ending->printed; complaint.empty())
       complaint = printed.substr(printed.find("error: ")).split('\n').first.str();
   }
-  return problem(
+  return cannotRun(
       llvm::formatv("it does not link ({0}); that needs lld-{1}, libc6-dev-{2}-cross and "
                     "libgcc-12-dev-{2}-cross, or a later GCC's",
                     complaint, version, platform.debian));
@@ -120,7 +120,7 @@ llvm::Expected<std::string> runTrials(const Trials &trials, const std::string &o
   const auto *platform = llvm::find_if(
       Platforms, [&](const Platform &row) { return row.architecture == wanted.getArch(); });
   if (platform == Platforms.end() || !wanted.isOSBinFormatELF())
-    return problem("code for " + triple + " cannot be run here");
+    return cannotRun("code for " + triple + " cannot be run here");
   Words words;
   if (llvm::Error error = runnerFor(*platform, vscale).moveInto(words))
     return error;
@@ -144,9 +144,9 @@ llvm::Expected<std::string> runTrials(const Trials &trials, const std::string &o
   if (fields[0] == "done" && call != 0)
     return "";
   if (fields[0] == "signal" && detail == SIGILL)
-    return problem("the machine lacks an instruction that the code uses");
+    return cannotRun("the machine lacks an instruction that the code uses");
   if (!ending->isClean() || fields[0] == "done" || call >= trials.inputs.size())
-    return problem("the driver did not run: " + StringRef(ending->printed).split('\n').first);
+    return cannotRun("the driver did not run: " + StringRef(ending->printed).split('\n').first);
   const std::string what =
       fields[0] == "signal" ? "the code faults"
       : fields[0] == "flags"

@@ -15,7 +15,7 @@ namespace lanefit {
 namespace {
 
 constexpr Type I8 = Type::integer(8);
-constexpr Type I32 = Type::integer(32);
+constexpr Type Word = Type::integer(32);
 constexpr Type I64 = Type::integer(64);
 
 Target dsp(const std::string &more = "") {
@@ -43,14 +43,14 @@ std::string resultOf(const Function &function, const Target &target, std::vector
 
 /// Switches on `x`, shifted to the top of `bits` bits, and returns the number that goes with it.
 Function lookup(const DataModel &model, uint32_t bits, const std::map<uint32_t, int> &table) {
-  FunctionBuilder b(model, "lookup", {{"x", I32}}, {{"", I32}});
+  FunctionBuilder b(model, "lookup", {{"x", Word}}, {{"", Word}});
   const Type type = Type::integer(bits);
-  const uint32_t done = b.addBlock("done", {{"", I32}});
+  const uint32_t done = b.addBlock("done", {{"", Word}});
   const Ref narrow = b.node(Op::Truncate, Type::integer(5), b.param(0));
   const Ref value = bits == 5 ? narrow
                               : b.binary(Op::Shl, b.node(Op::ZeroExtend, type, narrow),
                                          b.integer(type, bits - 5));
-  const std::array numbers{b.integer(I32, 100), b.integer(I32, 101), b.param(0)};
+  const std::array numbers{b.integer(Word, 100), b.integer(Word, 101), b.param(0)};
   std::vector<SwitchCase> cases;
   cases.reserve(table.size());
   for (const auto &[key, which] : table)
@@ -107,7 +107,7 @@ TEST(Switch, TheTraceIsThatOfTheInput) {
 
 /// Makes `values` multiples of `x` at the start, and adds them up after a loop of `blocks` blocks.
 Function longLived(const DataModel &model, int values, int blocks) {
-  FunctionBuilder b(model, "f", {{"x", I32}}, {{"", I32}});
+  FunctionBuilder b(model, "f", {{"x", Word}}, {{"", Word}});
   const Ref x = b.node(Op::ZeroExtend, I64, b.param(0));
   std::vector<Ref> multiples;
   for (int i = 1; i <= values; ++i)
@@ -125,12 +125,12 @@ Function longLived(const DataModel &model, int values, int blocks) {
   const uint32_t last = b.addBlock("last");
   b.branch(b.compare(Cond::UGE, left, one), head, left, last, {});
   b.setBlock(b.addBlock("unreachable"));
-  b.ret(b.node(Op::Truncate, I32, multiples[0]));
+  b.ret(b.node(Op::Truncate, Word, multiples[0]));
   b.setBlock(last);
   Ref sum = x;
   for (const Ref multiple : multiples)
     sum = b.binary(Op::Add, sum, multiple);
-  b.ret(b.node(Op::Truncate, I32, b.binary(Op::Srl, sum, b.integer(I64, 32))));
+  b.ret(b.node(Op::Truncate, Word, b.binary(Op::Srl, sum, b.integer(I64, 32))));
   return llvm::cantFail(b.finish());
 }
 

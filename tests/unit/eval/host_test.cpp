@@ -12,7 +12,7 @@ namespace {
 constexpr int Samples = 400;
 
 template <typename T>
-using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+using HostBits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
 template <typename T>
 Type typeOf() {
@@ -24,7 +24,7 @@ Type typeOf() {
 
 template <typename T>
 std::string text(T value) {
-  return eval::format(eval::Lane(eval::number(8 * sizeof(T), std::bit_cast<Bits<T>>(value))),
+  return eval::format(eval::Lane(eval::number(8 * sizeof(T), std::bit_cast<HostBits<T>>(value))),
                       typeOf<T>());
 }
 
@@ -42,7 +42,8 @@ void compare(const std::string &node,
   for (int i = 0; i < Samples; ++i) {
     std::array<In, 3> x{};
     for (In &value : x)
-      value = std::bit_cast<In>(static_cast<Bits<In>>(sampler.any(typeOf<In>()).getZExtValue()));
+      value =
+          std::bit_cast<In>(static_cast<HostBits<In>>(sampler.any(typeOf<In>()).getZExtValue()));
     const std::optional<Out> expected = host(x[0], x[1], x[2]);
     if (!expected)
       continue;
