@@ -1,5 +1,7 @@
 #include "dag/control.h"
 
+#include "dag/attribute_info.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <cassert>
@@ -17,7 +19,14 @@ struct SignatureHeader {
   uint32_t fixedParams = 0;
 };
 
-/// A `Param` without its name.
+/// An attribute, which the characters of its text follow.
+struct PackedAttribute {
+  uint64_t number = 0;
+  uint32_t kind = 0;
+  uint32_t length = 0;
+};
+
+/// A `Param` without its name. Its attributes follow.
 struct PackedParam {
   Type type;
   Tag tag = 0;
@@ -34,13 +43,75 @@ T takeRecord(Payload &words) {
   return record;
 }
 
+void putAttributes(Words &words, const Attributes &attributes) {
+  words.push_back(static_cast<uint32_t>(attributes.list.size()));
+  for (const auto &[kind, number, text] : attributes.list) {
+    llvm::append_range(words, pack(PackedAttribute{number, static_cast<uint32_t>(kind),
+                                                   static_cast<uint32_t>(text.size())}));
+    const size_t start = words.size();
+    words.resize(start + (text.size() + 3) / 4);
+    std::memcpy(words.data() + start, text.data(), text.size());
+  }
+}
+
+Attributes takeAttributes(Payload &words) {
+  Attributes attributes;
+  for (auto count = takeRecord<uint32_t>(words); count != 0; --count) {
+    const auto packed = takeRecord<PackedAttribute>(words);
+    attributes.list.push_back(
+        {static_cast<Attr>(packed.kind), packed.number,
+         std::string(reinterpret_cast<const char *>(words.data()), packed.length)});
+    words = words.drop_front((packed.length + 3) / 4);
+  }
+  return attributes;
+}
+
+/// Describes the parts that carry the values of a routine as a legalized call describes its own.
+template <typename TypeOfPart>
+std::vector<Param> partsOf(llvm::ArrayRef<CalleeValue> values, TypeOfPart typeOfPart) {
+  std::vector<Param> params;
+  for (const auto &[whole, extension, parts] : values) {
+    for (uint32_t index = 0; index < parts; ++index) {
+      const Type type = typeOfPart(static_cast<uint32_t>(params.size()));
+      if (type == whole) {
+        params.push_back({.type = type, .extension = extension});
+        continue;
+      }
+      const uint32_t limbs = llvm::divideCeil(whole.bits(), type.bits());
+      Piece piece{.whole = whole,
+                  .firstLane = std::min(index / limbs * type.lanes(), whole.lanes()),
+                  .firstBit = index % limbs * type.bits(),
+                  .index = index};
+      piece.lanes = std::min(type.lanes(), whole.lanes() - piece.firstLane);
+      piece.bits = std::min(type.bits(), whole.bits() - piece.firstBit);
+      piece.fill = piece.bits < type.bits() ? extension : Fill::Any;
+      params.push_back({.type = type, .piece = piece});
+    }
+  }
+  return params;
+}
+
+CallSite libcallSite(const Graph &graph, Value node) {
+  Callee callee = graph.callee(node);
+  CallSite site{.args = graph.operands(node), .routine = std::move(callee.name)};
+  if (!site.args.empty() && graph.type(site.args.front()) == Type::chain())
+    site.args = site.args.drop_front();
+  site.params = partsOf(callee.params, [&](uint32_t i) { return graph.type(site.args[i]); });
+  site.results = partsOf(callee.results, [&](uint32_t i) { return graph.type(node + i); });
+  return site;
+}
+
 std::vector<Param> takeParams(Payload &words, uint32_t count) {
   std::vector<Param> params;
   params.reserve(count);
   for (uint32_t i = 0; i < count; ++i) {
     const auto packed = takeRecord<PackedParam>(words);
-    params.push_back(
-        {{}, packed.type, static_cast<Fill>(packed.extension), packed.piece, packed.tag});
+    params.push_back({{},
+                      packed.type,
+                      static_cast<Fill>(packed.extension),
+                      packed.piece,
+                      packed.tag,
+                      takeAttributes(words)});
   }
   return params;
 }
@@ -80,7 +151,8 @@ llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
   llvm::SmallVector<Edge, 2> found(records.size());
   llvm::ArrayRef<Value> rest = operands(node);
   for (size_t i = records.size(); i-- > 0;) {
-    found[i] = {records[i].block, rest.take_back(records[i].argumentCount), records[i].tag};
+    found[i] = {records[i].block, rest.take_back(records[i].argumentCount), records[i].tag,
+                records[i].weight};
     rest = rest.drop_back(records[i].argumentCount);
   }
   return found;
@@ -92,7 +164,8 @@ Function declarationOf(const Function &function) {
           .params = function.params,
           .results = function.results,
           .isVariadic = function.isVariadic,
-          .tag = function.tag};
+          .tag = function.tag,
+          .attributes = function.attributes};
 }
 
 llvm::SmallVector<Edge, 2> edgesOf(const Block &block) {
@@ -116,16 +189,19 @@ std::vector<llvm::APInt> Graph::cases(Value node) const {
 Words packCall(const CallSite &site) {
   Words words;
   llvm::append_range(words, pack(uint64_t{site.callee}));
-  if (site.callee != NoFunction && site.params.empty())
+  if (site.callee != NoFunction && site.params.empty() && site.attributes.list.empty())
     return words;
   llvm::append_range(
       words, pack(SignatureHeader{static_cast<uint32_t>(site.params.size()),
                                   static_cast<uint32_t>(site.results.size()),
                                   site.fixedParams.has_value(), site.fixedParams.value_or(0)}));
-  for (const Param &param : llvm::concat<const Param>(site.params, site.results))
+  putAttributes(words, site.attributes);
+  for (const Param &param : llvm::concat<const Param>(site.params, site.results)) {
     llvm::append_range(words,
                        pack(PackedParam{param.type, param.tag,
                                         static_cast<uint64_t>(param.extension), param.piece}));
+    putAttributes(words, param.attributes);
+  }
   return words;
 }
 
@@ -135,6 +211,7 @@ CallSite unpackCall(Payload payload) {
   if (payload.empty())
     return site;
   const auto header = takeRecord<SignatureHeader>(payload);
+  site.attributes = takeAttributes(payload);
   site.params = takeParams(payload, header.params);
   site.results = takeParams(payload, header.results);
   if (header.isVariadic != 0)
@@ -143,6 +220,8 @@ CallSite unpackCall(Payload payload) {
 }
 
 CallSite callSite(const Graph &graph, Value node, const Module *module) {
+  if (graph[node].op == Op::Libcall)
+    return libcallSite(graph, node);
   assert(isCall(graph[node].op));
   CallSite site = unpackCall(ownPayload(graph[node].op, GraphWriter::payload(graph, node)));
   site.args = ownOperands(graph, node).drop_front();
@@ -153,6 +232,9 @@ CallSite callSite(const Graph &graph, Value node, const Module *module) {
     const Function &callee = module->functions[site.callee];
     site.params.insert(site.params.begin(), callee.params.begin(), callee.params.end());
     site.results = callee.results;
+    for (const Attribute &attribute : callee.attributes.list)
+      if (isOfCalls(attribute.kind) && !site.attributes.has(attribute.kind))
+        site.attributes.list.push_back(attribute);
     if (callee.isVariadic)
       site.fixedParams = static_cast<uint32_t>(callee.params.size());
   }

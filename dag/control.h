@@ -23,6 +23,7 @@ struct EdgeRecord {
   uint32_t block = 0;
   uint32_t argumentCount = 0;
   Tag tag = 0;
+  uint64_t weight = 0;
 };
 
 /// The payload of a terminator with edges. `own` holds what else the opcode carries: the packed

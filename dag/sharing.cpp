@@ -132,7 +132,7 @@ private:
       }
       edges.push_back({edge.block,
                        static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
-                       edge.tag});
+                       edge.tag, edge.weight});
     }
     const Node &record = from[end];
     const Payload own = ownPayload(record.op, GraphWriter::payload(from, end));

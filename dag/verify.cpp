@@ -1,7 +1,9 @@
 // Checks graphs, functions and modules. The checks on single nodes are in verify_node.h.
 #include "dag/verify.h"
 
+#include "dag/attribute_info.h"
 #include "dag/control.h"
+#include "dag/data.h"
 #include "dag/flow.h"
 #include "dag/verify_node.h"
 
@@ -57,6 +59,8 @@ public:
       return fault("a dump is one block without parameters");
     if (!function.blocks.empty() && !function.blocks.front().params.empty())
       return fault("the first block takes the function's parameters and has none of its own");
+    if (Error error = verifyAttributes(function.attributes, OnFunction))
+      return error;
     if (Error error = checkParams(function.params))
       return error;
     if (Error error = checkParams(function.results))
@@ -81,6 +85,11 @@ private:
       if (!isValidPiece(param.piece, param.type, model, limits))
         return fault("'" + param.name + "' carries lanes or bits that it, or " +
                      param.piece.whole.str() + ", does not have");
+      if (Error error = verifyAttributes(param.attributes, OnParam))
+        return error;
+      const Type whole = param.piece.whole ? param.piece.whole : param.type;
+      if (param.attributes.has(Attr::ByVal) && (whole.isVector() || whole.isFloat()))
+        return fault("'byval' needs an address, not " + whole.str());
     }
     return Error::success();
   }
@@ -88,6 +97,8 @@ private:
   Error checkBlock(uint32_t position) {
     const Block &block = function.blocks[position];
     const Graph &graph = block.graph;
+    if (Error error = verifyAttributes(block.attributes, OnBlock))
+      return error;
     if (Error error = checkParams(block.params))
       return error;
     if (Error error = checksNodes ? verifyGraph(graph, model, limits) : checkGlue(graph))
@@ -148,6 +159,8 @@ private:
     llvm::ArrayRef<Param> params = site.params;
     if (isDirect && !site.fixedParams)
       params = module->functions[site.callee].params;
+    if (Error error = verifyAttributes(site.attributes, OnCall))
+      return faultAt(graph, node, llvm::toString(std::move(error)));
     if (site.fixedParams > params.size())
       return faultAt(graph, node, "the callee declares more parameters than it is passed");
     for (const llvm::ArrayRef<Param> list : {params, llvm::ArrayRef(site.results)})
@@ -278,7 +291,7 @@ Error verifyModule(const Module &module, const DataModel &model, const Limits &l
   for (const Function &function : module.functions)
     if (Error error = verifyFunction(function, &module, model, limits))
       return error;
-  return Error::success();
+  return verifyData(module);
 }
 
 } // namespace lanefit

@@ -26,7 +26,7 @@ llvm::Error verifyFunction(const Function &function, const Module *module, const
 llvm::Error verifyConnections(const Function &function, const Module *module,
                               const DataModel &model, const Limits &limits);
 
-/// Checks every function.
+/// Checks every function, and the data.
 llvm::Error verifyModule(const Module &module, const DataModel &model, const Limits &limits);
 
 } // namespace lanefit

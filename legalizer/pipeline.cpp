@@ -99,7 +99,7 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
 }
 
 llvm::Expected<Module> Legalizer::run(const Module &module) {
-  Module legal;
+  Module legal = module.withoutFunctions();
   for (const Function &function : module.functions) {
     llvm::Expected<Function> done = run(function, &module);
     if (!done)

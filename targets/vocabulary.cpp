@@ -51,6 +51,14 @@ bool occursOn(const TargetSpec &target, Op op, Flags modifiers, Type type) {
   return inDomain(type, goesByOperand ? row.from : row.domain);
 }
 
+/// Functions have parameters, edges and carries as values in place of these.
+bool isOnlyInDumps(Op op) {
+  return llvm::is_contained({Op::Register, Op::TargetConstant, Op::CopyToReg, Op::CopyFromReg,
+                             Op::BrCond, Op::BrCC, Op::CarryFalse, Op::AddC, Op::SubC, Op::AddE,
+                             Op::SubE},
+                            op);
+}
+
 bool comparesIntegers(Cond cond) {
   return (cond >= Cond::UGT && cond <= Cond::ULE) || cond >= Cond::True || cond == Cond::False;
 }
@@ -108,10 +116,10 @@ private:
                             : named.feature == feature::of(op, Flags::Strict) ? Flags::Strict
                                                                               : Flags::Vp;
     const OpInfo &row = info(op);
-    if (op == Op::Result || named.name == row.alias)
+    if (op == Op::Result || op == Op::Mark || named.name == row.alias)
       return;
     if (row.shape <= Shape::Opaque && !row.optIn)
-      entries.push_back({std::string(named.name), {}});
+      entries.push_back({std::string(named.name), {}, isOnlyInDumps(op)});
     else
       addWhere(named.name, [&](Type type) { return uses(op, type, modifiers); });
   }

@@ -32,17 +32,22 @@ FunctionBuilder &FunctionBuilder::operator=(FunctionBuilder &&) noexcept = defau
 
 void FunctionBuilder::setVariadic() { state->function.isVariadic = true; }
 
+void FunctionBuilder::setAttributes(Attributes attributes) {
+  state->function.attributes = std::move(attributes);
+}
+
 void FunctionBuilder::setTag(Tag tag) { state->tag = tag; }
 
 void FunctionBuilder::setLocation(std::string_view location) { state->location = location; }
 
-uint32_t FunctionBuilder::addBlock(std::string name, std::vector<Param> params, Tag tag) {
+uint32_t FunctionBuilder::addBlock(std::string name, std::vector<Param> params, Tag tag,
+                                   Attributes attributes) {
   const auto position = static_cast<uint32_t>(state->open.size());
   if (name.empty())
     name = "block" + std::to_string(position);
   nameParams(params);
-  Block &block =
-      state->function.blocks.emplace_back(Block{std::move(name), std::move(params), {}, tag});
+  Block &block = state->function.blocks.emplace_back(
+      Block{std::move(name), std::move(params), {}, tag, NoBlock, std::move(attributes)});
   State::OpenBlock &open = state->open.emplace_back();
   open.params.assign(state->function.paramsOf(position).size(), NoValue);
   GraphWriter(block.graph).setAnnotations(open.annotations);
@@ -79,7 +84,8 @@ Ref FunctionBuilder::State::call(Op op, const CallTarget &target, llvm::ArrayRef
   CallSite site{.callee = target.function,
                 .params = target.params,
                 .results = target.results,
-                .fixedParams = target.fixedParams};
+                .fixedParams = target.fixedParams,
+                .attributes = target.attributes};
   if (callee != nullptr && !callee->isVariadic && !site.params.empty())
     return fail("'" + callee->name + "' is not variadic");
   if (site.params.empty() && (callee == nullptr || callee->isVariadic))
@@ -123,7 +129,7 @@ void FunctionBuilder::State::terminate(Op op, llvm::ArrayRef<Ref> operands,
   llvm::SmallVector<EdgeRecord, 2> edges;
   for (const Successor &next : successors) {
     llvm::append_range(all, next.args);
-    edges.push_back({next.block, static_cast<uint32_t>(next.args.size()), next.tag});
+    edges.push_back({next.block, static_cast<uint32_t>(next.args.size()), next.tag, next.weight});
   }
   const Ref node = add({op, {}, all, hasEdges(op) ? packEdges(edges, payload) : Words(payload)});
   if (!error)
@@ -137,8 +143,11 @@ void FunctionBuilder::jump(uint32_t block, llvm::ArrayRef<Ref> args, Tag tag) {
 void FunctionBuilder::branch(Ref condition, uint32_t taken, llvm::ArrayRef<Ref> takenArgs,
                              uint32_t notTaken, llvm::ArrayRef<Ref> notTakenArgs, Tag takenTag,
                              Tag notTakenTag) {
-  state->terminate(Op::Branch, condition,
-                   {{taken, takenArgs, takenTag}, {notTaken, notTakenArgs, notTakenTag}});
+  branch(condition, {taken, takenArgs, takenTag}, {notTaken, notTakenArgs, notTakenTag});
+}
+
+void FunctionBuilder::branch(Ref condition, Successor taken, Successor notTaken) {
+  state->terminate(Op::Branch, condition, {taken, notTaken});
 }
 
 void FunctionBuilder::switchOn(Ref value, Successor otherwise, llvm::ArrayRef<SwitchCase> cases) {

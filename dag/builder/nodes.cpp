@@ -84,13 +84,16 @@ Ref FunctionBuilder::real(Type type, double value) {
   return constant(type, number.bitcastToAPInt());
 }
 
-Ref FunctionBuilder::stackSlot(uint64_t bytes, uint64_t align, bool scalable) {
+Ref FunctionBuilder::stackSlot(uint64_t bytes, uint64_t align, bool scalable, Lifetime lifetime) {
   if (!state->checkAlign(align) || bytes == 0)
     return state->fail("a stack slot cannot be empty");
+  if (lifetime.last < lifetime.first)
+    return state->fail("the lifetime of a stack slot cannot end before it starts");
   const StackSlot slot{.size = bytes,
                        .index = state->slots++,
                        .alignLog2 = static_cast<uint8_t>(llvm::Log2_64(align)),
-                       .scalable = scalable};
+                       .scalable = scalable,
+                       .lifetime = lifetime};
   return state->add({Op::FrameIndex, stackPointer(state->model), {}, pack(slot)});
 }
 

@@ -37,6 +37,9 @@ std::optional<CheckResult> byShape(const Survey &early, const Survey &late, cons
                                    const CheckOptions &options) {
   const Function &first = early.program.entry;
   const Function &second = late.program.entry;
+  if (conventionOf(first.attributes, first.params) !=
+      conventionOf(second.attributes, second.params))
+    return CheckResult{Verdict::Counterexample, "the two functions are not called in the same way"};
   for (const auto member : {&Function::params, &Function::results}) {
     if (!sameWholes(first.*member, second.*member, options.vscale))
       return CheckResult{.reason = "the two functions take or give different types"};
@@ -71,6 +74,14 @@ CheckResult decide(const Function &before, const Function &after, const DataMode
     return std::move(*result);
   Tester tester(early, late, model, options);
   tester.run();
+  // Other modules can read a global that is not local, whatever this function does with it.
+  if (const Global *changed = changedGlobal(first, second);
+      changed != nullptr && tester.result.verdict != Verdict::Counterexample) {
+    const Attributes &facts = changed->attributes;
+    const bool isLocal = facts.has(Attr::Private) || facts.has(Attr::Internal);
+    return {isLocal ? Verdict::Undecided : Verdict::Counterexample,
+            "@" + changed->name + " starts with other contents"};
+  }
   if (proof != nullptr && tester.result.verdict == Verdict::Pass)
     attemptProof(tester, *proof);
   return std::move(tester.result);

@@ -92,7 +92,8 @@ std::map<std::string, Type> findInputs(const Program &program) {
       inputs[std::string(graph.text(source.name))] =
           source.piece.whole ? source.piece.whole : graph.type(node);
     } else if (op == Op::Symbol && !isFixedOperand(graph, node) && !isPool(graph, node)) {
-      inputs[symbolName(graph, node)] = graph.type(node);
+      if (program.globals.find(graph.symbolName(node)) == nullptr)
+        inputs[symbolName(graph, node)] = graph.type(node);
     } else if (op == Op::Opaque || (op == Op::Call && !runsBody(program, plan.call(node)))) {
       inputs[std::string(graph.text(graph.source(node).name))] = graph.type(node);
     }
@@ -164,7 +165,11 @@ llvm::Expected<RunResult> run(const Function &function, const DataModel &model,
   if (vscale < model.minVScale || vscale > model.maxVScale || !llvm::isPowerOf2_32(vscale))
     return eval::problem("vscale must be a power of two from " + llvm::Twine(model.minVScale) +
                          " to " + llvm::Twine(model.maxVScale) + " on this target");
-  const eval::Program program(function, module, model);
+  const eval::Program program(function, module, model, /*followsCalls=*/true,
+                              /*startsProgram=*/true);
+  if (program.globals.knownBytes > eval::MostRunDataMiB << 20)
+    return eval::problem("its globals hold more than " + llvm::Twine(eval::MostRunDataMiB) +
+                         " MiB of data");
   if (!program.problem.empty())
     return eval::problem(program.problem);
   if (!program.fitsInMemory(vscale))

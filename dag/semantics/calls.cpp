@@ -41,8 +41,9 @@ Returned callOutside(const Step &step, const CallSite &site, const Function *cal
                      ArrayRef<Datum> values) {
   Machine &machine = step.machine;
   Event event{.name = callee != nullptr ? "the call of " + callee->name : "the indirect call",
-              .signature = mix(static_cast<uint64_t>(step.op == Op::Invoke),
-                               callee != nullptr ? callee->name : ""),
+              .signature =
+                  mix(conventionOf(site.attributes, site.params) + (step.op == Op::Invoke ? 1 : 0),
+                      callee != nullptr ? callee->name : ""),
               .isEffect = true,
               .mayEndProgram = true,
               .operands = joinAll(machine, values, site.params)};

@@ -97,11 +97,18 @@ size_t takenCase(const Step &step) {
   return 0;
 }
 
-/// Nothing says which block an address is, so any function of it will do.
+/// If no label says which block an address is, any function of it will do.
 size_t takenAddress(const Step &step, size_t edges) {
   Machine &machine = step.machine;
   const Lane &address = step.scalar(1);
   machine.trapIfOpen(!address.known(), "the address is not defined");
+  for (size_t edge = 0; edge < edges; ++edge) {
+    const Attributes &facts = machine.running().blocks[step.plan.edges[edge].block].attributes;
+    if (facts.has(Attr::Label) &&
+        machine.decide(address.bits ==
+                       symbolAddress(machine, facts.text(Attr::Label), step.in(1).type)))
+      return edge;
+  }
   if (machine.trial.isAlone && edges > 1)
     machine.giveUp("the addresses of blocks are not known");
   const Bits choice =
@@ -157,8 +164,10 @@ struct Machine::Activation {
 void Machine::run(uint64_t limit) {
   stepLimit = limit;
   fillPools(*this);
+  Data arguments = takeArguments();
+  startProgram(*this);
   uint32_t depth = 0;
-  Data results = call(program.entry, takeArguments(), depth);
+  Data results = call(program.entry, std::move(arguments), depth);
   place = {};
   hasHalted = stop == Stop::Halt;
   if (hasHalted)
@@ -225,6 +234,8 @@ Data Machine::call(const Function &function, Data arguments, uint32_t &depth) {
   const bool wereOrdered = callsAreOrdered;
   callsAreOrdered &= caller.plan == nullptr || caller.plan->ordersAccesses(caller.node);
   calls.push_back(&function);
+  if (calls.size() > 1)
+    copyByValue(*this, arguments);
   frames.resize(std::max(frames.size(), calls.size()));
   Activation activation{function, frames[calls.size() - 1], std::move(arguments), depth};
   for (std::optional<uint32_t> block = 0; block;)

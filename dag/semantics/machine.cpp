@@ -24,6 +24,7 @@ void placeSlots(Trial &trial, const Program &program, bool isNew) {
                              .isPool = !entry.contents.empty()},
                             entry.pointer);
   }
+  placeGlobals(trial, program, isNew);
 }
 
 Machine::Machine(const Program &program, const DataModel &model, Trial &trial, Domain &domain,

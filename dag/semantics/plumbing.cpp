@@ -115,31 +115,12 @@ Bits slotAddress(const Step &step) {
   return Bits::of(step.type().bits(), slot != nullptr ? slot->base : 0);
 }
 
-/// The address of a global is an input, but for that no two globals share one.
 Bits globalAddress(const Step &step) {
-  Machine &machine = step.machine;
-  const std::string name = symbolName(step.graph, step.node);
-  const size_t known = machine.inputs.size();
-  Bits address =
-      machine.input(name, 0, step.type(), {.use = Use::Address, .alignLog2 = 12}).lanes[0].bits;
-  if (machine.isAfter() || machine.inputs.size() == known)
-    return address;
-  auto &globals = machine.record.globals;
-  const unsigned width = address.width();
-  const auto collides = [&](const auto &global) {
-    return global.first.width() == width && (global.first == address).surely();
-  };
-  const bool isGiven = machine.trial.isAlone &&
-                       (machine.program.entry.isDump || machine.trial.given->lookup(name).type);
-  if (!isGiven && llvm::any_of(globals, collides)) {
-    // The second eighth of memory lies between the inputs' addresses and the stack.
-    const unsigned spaceLog2 = std::clamp(width, 16U, 32U);
-    address = Bits::of(width, (uint64_t{1} << (spaceLog2 - 3)) +
-                                  (globals.size() << std::max(spaceLog2 - 12, 8U)));
-    machine.inputs.back().second.datum.lanes[0].bits = address;
-  }
-  globals.emplace_back(address, step.graph.symbolName(step.node));
-  return address;
+  const std::string symbol = step.graph.symbolName(step.node);
+  const std::string input = symbolName(step.graph, step.node);
+  return input.starts_with('@') && !step.machine.program.entry.isDump
+             ? symbolAddress(step.machine, symbol, step.type())
+             : outsideAddress(step.machine, input, symbol, step.type());
 }
 
 /// `<ptr @table> + 16` lies sixteen bytes past the global.

@@ -36,9 +36,9 @@ void findEscapes(const Plan &plan, llvm::DenseSet<int64_t> &escaped) {
 } // namespace
 
 Program::Program(const Function &entry, const Module *module, const DataModel &model,
-                 bool followsCalls)
-    : entry(prepare(entry, model)), module(module), followsCalls(followsCalls),
-      functions{&this->entry} {
+                 bool followsCalls, bool startsProgram)
+    : entry(prepare(entry, model)), globals(module, model, startsProgram), module(module),
+      followsCalls(followsCalls), functions{&this->entry} {
   findFunctions(entry, model);
   for (const Function *function : functions)
     findSlots(*function, model);
@@ -58,19 +58,21 @@ const Function *Program::prepared(const Function *function) const {
 
 void Program::findFunctions(const Function &first, const DataModel &model) {
   llvm::DenseSet<const Function *> seen{&first, &entry};
-  std::vector<std::string> globals;
+  std::vector<std::string> symbols;
   bool callsIndirectly = false;
   const auto reach = [&](const Function *function) {
     if (function != nullptr && follows(*function) && seen.insert(function).second)
       seen.insert(functions.emplace_back(&prepare(*function, model)));
   };
+  for (const Function *constructor : globals.constructors)
+    reach(constructor);
   for (size_t done = 0; done < functions.size();) {
     for (const Block &block : functions[done++]->blocks) {
       planOf[&block.graph] = plans.size();
       const Plan &plan = plans.emplace_back(block.graph, model, module);
       for (const Value node : plan.order(0)) {
         if (block.graph[node].op == Op::Symbol)
-          globals.push_back(block.graph.symbolName(node));
+          globals.reach(block.graph.symbolName(node), symbols);
         if (!isCall(block.graph[node].op))
           continue;
         reach(callee(plan.call(node)));
@@ -82,7 +84,7 @@ void Program::findFunctions(const Function &first, const DataModel &model) {
     if (addressed.empty())
       for (const Function &function : module->functions)
         addressed[function.name] = &function;
-    for (const std::string &name : std::exchange(globals, {}))
+    for (const std::string &name : std::exchange(symbols, {}))
       reach(addressed.lookup(name));
   }
 }

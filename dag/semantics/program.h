@@ -1,6 +1,7 @@
 // A function and all that it may call, ready to run.
 #pragma once
 
+#include "dag/semantics/globals.h"
 #include "dag/semantics/plan.h"
 #include "dag/semantics/random.h"
 
@@ -14,9 +15,10 @@ constexpr unsigned MostValueMiB = 256;
 
 class Program {
 public:
-  /// Unless `followsCalls`, every callee counts as only declared.
+  /// Unless `followsCalls`, every callee counts as only declared. With `startsProgram`, the
+  /// variables of the module have their first contents, and its constructors run.
   Program(const Function &entry, const Module *module, const DataModel &model,
-          bool followsCalls = true);
+          bool followsCalls = true, bool startsProgram = false);
 
   /// Fills in the hints of each plan. Only a program that makes up inputs needs them.
   void findHints(const DataModel &model);
@@ -30,6 +32,8 @@ public:
   const Function *functionNamed(std::string_view name) const {
     return prepared(addressed.lookup(name));
   }
+  /// A function of the module as it is run, with the meanings of its nodes inlined.
+  const Function *prepared(const Function *function) const;
   /// Whether a call of this function runs its body.
   bool follows(const Function &function) const {
     return followsCalls && !function.blocks.empty() && !function.isVariadic;
@@ -68,12 +72,12 @@ private:
 public:
   std::string problem; ///< Why a meaning could not be inlined, if one could not.
   const Function &entry;
+  Globals globals;
   std::vector<Slot> slots;
 
 private:
   /// A function as it is run.
   const Function &prepare(const Function &function, const DataModel &model);
-  const Function *prepared(const Function *function) const;
 
   using SharedHints = llvm::DenseMap<uint32_t, std::vector<std::pair<uint32_t, Hint>>>;
 
@@ -101,5 +105,7 @@ inline int64_t poolIndex(const Graph &graph, Value node) {
 constexpr uint32_t PoolOwner = 1U << 31;
 /// Whose slots those of `stack_alloc` are.
 constexpr uint32_t AllocationOwner = PoolOwner + 1;
+/// Whose slots the globals are.
+constexpr uint32_t GlobalOwner = PoolOwner + 2;
 
 } // namespace lanefit::eval

@@ -24,10 +24,11 @@ public:
     bool isNew = false;     ///< Only the function after legalization has it.
     bool isPrivate = false; ///< Its address never leaves the function.
     bool isPool = false;    ///< It is a constant pool.
+    bool isGlobal = false;  ///< It outlives the run.
     uint64_t base = 0;
 
     /// It starts undefined, ends unobserved, and has bounds. The others are ordinary memory.
-    bool isTemporary() const { return isSized || isPrivate; }
+    bool isTemporary() const { return (isSized && !isGlobal) || isPrivate; }
   };
 
   /// How far from a slot an address still counts as meant for it.

@@ -153,15 +153,25 @@ bool readSlot(Context &context, StringRef detail, StackSlot &slot) {
   slot.scalable = take(detail, "vscale") && take(detail, "x");
   if (!sized || !takeNumber(detail, slot.size) || !take(detail, ",") || !take(detail, "align"))
     return context.expected(detail, "'[size N, align N]'");
-  return takeAlignment(context, detail, slot.alignLog2) &&
-         (detail == "]" || context.expected(detail, "']'"));
+  if (!takeAlignment(context, detail, slot.alignLog2))
+    return false;
+  auto &[first, last] = slot.lifetime;
+  if (const StringRef start = detail;
+      take(detail, ",") && !(take(detail, "live") && takeNumber(detail, first) &&
+                             take(detail, "..") && takeNumber(detail, last) && first <= last))
+    return context.expected(start, "']', or a lifetime such as ', live 2..5'");
+  return detail == "]" || context.expected(detail, "']'");
 }
 
 void writeSlot(llvm::raw_ostream &out, const StackSlot &slot) {
   out << '<' << slot.index << '>';
-  if (slot.size != 0)
-    out << " [size " << (slot.scalable ? "vscale x " : "") << slot.size << ", align "
-        << (uint64_t{1} << slot.alignLog2) << ']';
+  if (slot.size == 0)
+    return;
+  out << " [size " << (slot.scalable ? "vscale x " : "") << slot.size << ", align "
+      << (uint64_t{1} << slot.alignLog2);
+  if (slot.lifetime != Lifetime())
+    out << ", live " << slot.lifetime.first << ".." << slot.lifetime.last;
+  out << ']';
 }
 
 bool readCallee(Context &context, StringRef detail, Callee &callee) {

@@ -24,7 +24,7 @@ void writeExtension(llvm::raw_ostream &out, Fill fill);
 bool takePiece(Context &context, StringRef &text, Piece &piece);
 void writePiece(llvm::raw_ostream &out, const Piece &piece);
 
-/// Reads `<3> [size 64, align 16]`.
+/// Reads `<3> [size 64, align 16, live 2..5]`.
 bool readSlot(Context &context, StringRef detail, StackSlot &slot);
 void writeSlot(llvm::raw_ostream &out, const StackSlot &slot);
 

@@ -76,6 +76,8 @@ private:
     const std::optional<StringRef> group = startsWith(text, '(') ? takeGroup(text) : std::nullopt;
     if (group)
       destination.arguments = group->drop_front().drop_back();
+    if (take(text, "[weight=") && !(takeNumber(text, destination.weight) && take(text, "]")))
+      return context.expected(text, "a number, as in '[weight=20]'");
     if (!takeTag(context, text, destination.tag))
       return false;
     return (text.empty() && (group || !destination.name.empty())) ||

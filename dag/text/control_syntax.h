@@ -5,12 +5,13 @@
 
 namespace lanefit::text {
 
-/// A callee or a label with its arguments: `@f(a, b)`, or `loop(a, b) [tag=7]`.
+/// A callee or a label with its arguments: `@f(a, b)`, or `loop(a, b) [weight=20] [tag=7]`.
 struct Destination {
   StringRef text;
   StringRef name;      ///< As it is written; empty for a call through an address.
   StringRef arguments; ///< What stands between the parentheses.
   Tag tag = 0;
+  uint64_t weight = 0;
   StringRef caseValue{}; ///< For an edge of a `switch` but the first.
 };
 

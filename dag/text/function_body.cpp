@@ -4,6 +4,7 @@
 #include "dag/text/function_body.h"
 
 #include "dag/flow.h"
+#include "dag/text/attribute_list.h"
 #include "dag/text/attributes.h"
 #include "dag/text/params.h"
 
@@ -96,7 +97,10 @@ private:
     const StringRef label = takeWord(rest);
     ParamList list;
     Tag tag = 0;
-    if (startsWith(rest, '(') && (!takeParams(context, rest, list) || !takeTag(context, rest, tag)))
+    Attributes attributes;
+    if (startsWith(rest, '(') &&
+        (!takeParams(context, rest, list) || !takeAttributes(context, rest, attributes, OnBlock) ||
+         !takeTag(context, rest, tag)))
       return false;
     if (!rest.consume_front(":"))
       return context.expected(rest, "':' after the block's parameters");
@@ -109,15 +113,16 @@ private:
       return context.fail(label, "a block cannot be variadic");
     if (blocks.empty() && !list.params.empty())
       return context.fail(label, "the first block takes the function's parameters, not its own");
-    return startBlock(label, std::move(list), tag);
+    return startBlock(label, std::move(list), tag, std::move(attributes));
   }
 
-  bool startBlock(StringRef label, ParamList list, Tag tag) {
+  bool startBlock(StringRef label, ParamList list, Tag tag, Attributes attributes = {}) {
     if (!scope.labels.try_emplace(label, blocks.size()).second)
       return context.fail(label, "there is already a block " + quoted(label));
     const std::vector<StringRef> &names = blocks.empty() ? text.paramNames : list.names;
     blocks.emplace_back().label = label;
-    function.blocks.push_back({label.str(), std::move(list.params), {}, tag});
+    function.blocks.push_back(
+        {label.str(), std::move(list.params), {}, tag, NoBlock, std::move(attributes)});
     terminated = false;
     const std::vector<Param> &all = function.paramsOf(lastBlock());
     for (uint32_t i = 0; i < names.size(); ++i)

@@ -1,11 +1,16 @@
 // Reads the signatures of a module first, so that a call may precede its callee.
+#include "dag/data.h"
 #include "dag/sharing.h"
+#include "dag/text/attribute_list.h"
 #include "dag/text/attributes.h"
+#include "dag/text/data_text.h"
 #include "dag/text/function_body.h"
 #include "dag/text/lines.h"
 #include "dag/text/params.h"
 #include "dag/text/readers.h"
 #include "dag/verify.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace lanefit::text {
 namespace {
@@ -20,9 +25,14 @@ class ModuleReader {
 public:
   explicit ModuleReader(Context &context) : context(context), lines(context.text) {}
 
-  Document run() {
-    while (lines.next())
+  llvm::Expected<Document> run() {
+    while (lines.next() && !dataStatus.error)
       readLine(lines.text);
+    if (dataStatus.error)
+      return llvm::make_error<Diagnostic>(*dataStatus.error);
+    if (!dataNames.empty())
+      if (llvm::Error error = verifyData(document.module))
+        return error;
     endBody();
     GraphReader graphs(context);
     Module &module = document.module;
@@ -42,7 +52,9 @@ private:
   void readLine(StringRef line) {
     if (line.begin() < headerEnd)
       return;
-    if (isFunctionHeader(line) || (!inBody && line.ends_with("{"))) {
+    if (!inBody && isDataHeader(line)) {
+      readData(line);
+    } else if (isFunctionHeader(line) || (!inBody && line.ends_with("{"))) {
       endBody();
       start(line);
     } else if (!inBody) {
@@ -52,6 +64,26 @@ private:
     } else if (line != "{" || !texts.back().lines.empty()) {
       texts.back().lines.push_back(lines.asNode());
     }
+  }
+
+  void readData(StringRef line) {
+    dataStatus.line = lines.number;
+    context.reportTo(dataStatus);
+    StringRef rest = from(line.begin(), context.text);
+    std::string name;
+    if (!data.read(rest, name) || !checkLineEnd(rest))
+      return;
+    // NOLINTNEXTLINE(readability-container-contains): LLVM 16's maps have no `contains`.
+    if (!name.empty() && (positions.count(name) != 0 || !dataNames.insert(name).second))
+      context.fail(line, "there is already a symbol " + quoted(name));
+    headerEnd = rest.begin();
+    if (!document.status.empty())
+      context.reportTo(document.status.back());
+  }
+
+  bool checkLineEnd(StringRef rest) {
+    const StringRef tail = trimmed(rest.take_front(rest.find('\n')));
+    return tail.empty() || isComment(tail) || context.expected(tail, "the end of the line");
   }
 
   void readStray(StringRef line) {
@@ -71,7 +103,7 @@ private:
 
   void skip(StringRef line) {
     context.warn(line, quoted(line) + " stands outside any function, and is skipped",
-                 startsWith(line, '@') ? "a global needs no definition; just use its name" : "");
+                 startsWith(line, '@') ? "a global is written 'global @name = i32 7'" : "");
   }
 
   void endBody() {
@@ -105,7 +137,9 @@ private:
     const char *end = nullptr;
     const auto endsHere = [&] { end = between(text.header, rest).rtrim().end(); };
     ParamList list;
-    if (!takeParams(context, rest, list) || !takeTag(context, rest, function.tag))
+    if (!takeParams(context, rest, list) ||
+        !takeAttributes(context, rest, function.attributes, OnFunction) ||
+        !takeTag(context, rest, function.tag))
       return false;
     if (list.fixed.value_or(list.params.size()) != list.params.size())
       return context.fail(text.header, "'...' must be the last parameter");
@@ -125,13 +159,15 @@ private:
       end = rest.begin();
     }
     rest = StringRef(end, context.text.end() - end);
-    const StringRef tail = trimmed(rest.take_front(rest.find('\n')));
-    return tail.empty() || isComment(tail) || context.expected(tail, "the end of the line");
+    return checkLineEnd(rest);
   }
 
   Context &context;
   Lines lines;
   Document document;
+  DataReader data{context, document.module};
+  ReadStatus dataStatus;
+  llvm::StringSet<> dataNames;
   std::vector<FunctionText> texts;
   std::vector<StringRef> preamble; // The first function gets the warnings about these lines.
   llvm::StringMap<uint32_t> positions;
@@ -149,6 +185,6 @@ bool isFunctionHeader(StringRef line) {
          startsWith(line.ltrim(), '(');
 }
 
-Document readFunctions(Context &context) { return ModuleReader(context).run(); }
+llvm::Expected<Document> readFunctions(Context &context) { return ModuleReader(context).run(); }
 
 } // namespace lanefit::text

@@ -1,5 +1,7 @@
 // Writes graphs for scripts. docs/text-format.md lists the keys.
+#include "dag/attribute_info.h"
 #include "dag/control.h"
+#include "dag/data.h"
 #include "dag/signature.h"
 #include "dag/text/attributes.h"
 #include "dag/text/node_writer.h"
@@ -15,32 +17,10 @@ using llvm::StringRef;
 
 constexpr int FormatVersion = 1;
 
-class JsonWriter {
-public:
-  JsonWriter(llvm::raw_ostream &out, const Function &function, const DataModel &model,
-             const WriteOptions &options)
-      : json(out), function(function), names(function), model(model), options(options) {}
-
-  void write() {
-    json.object([&] {
-      json.attribute("version", FormatVersion);
-      json.attribute("kind", function.isDump ? "dump" : "function");
-      string("name", function.name);
-      if (function.isDump)
-        string("phase", options.phase.empty() ? function.phase : options.phase);
-      params("params", function.params);
-      params("results", function.results);
-      flagIfSet("variadic", function.isVariadic);
-      tag(function.tag);
-      json.attributeArray("blocks", [&] {
-        for (block = 0; block < function.blocks.size(); ++block)
-          json.object([&] { writeBlock(); });
-      });
-    });
-  }
-
-private:
-  const Graph &graph() const { return function.blocks[block].graph; }
+/// The keys that functions and data have in common.
+class JsonStream {
+protected:
+  explicit JsonStream(llvm::raw_ostream &out) : json(out) {}
 
   void string(StringRef key, StringRef text) {
     json.attribute(key, llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text));
@@ -57,6 +37,101 @@ private:
     if (number != 0)
       json.attribute("tag", number);
   }
+  /// An array with an object for each item, unless there is none.
+  template <typename Item, typename Write>
+  void objects(StringRef key, const std::vector<Item> &items, Write write) {
+    if (items.empty())
+      return;
+    json.attributeArray(key, [&] {
+      for (const Item &item : items)
+        json.object([&] { write(item); });
+    });
+  }
+  void attributes(const Attributes &all) {
+    objects("attributes", all.list, [&](const Attribute &attribute) {
+      const AttributeInfo &row = info(attribute.kind);
+      string("name", row.name);
+      if (row.value == AttributeInfo::Value::Text)
+        string("value", attribute.text);
+      else if (row.value != AttributeInfo::Value::Flag)
+        json.attribute("value", attribute.number);
+    });
+  }
+
+  llvm::json::OStream json;
+};
+
+class DataWriter : JsonStream {
+public:
+  explicit DataWriter(llvm::raw_ostream &out) : JsonStream(out) {}
+
+  void write(const Module &module) {
+    const auto routine = [&](const Initializer &each) {
+      string("function", each.function);
+      json.attribute("priority", each.priority);
+    };
+    json.object([&] {
+      json.attribute("version", FormatVersion);
+      json.attribute("kind", "data");
+      objects("globals", module.globals, [&](const Global &global) { writeGlobal(global); });
+      objects("aliases", module.aliases, [&](const Alias &alias) {
+        string("name", alias.name);
+        string("target", alias.target);
+        json.attribute("offset", alias.offset);
+        attributes(alias.attributes);
+      });
+      objects("constructors", module.constructors, routine);
+      objects("destructors", module.destructors, routine);
+      stringIfAny("assembly", module.assembly);
+    });
+  }
+
+private:
+  void writeGlobal(const Global &global) {
+    string("name", global.name);
+    flagIfSet("declaration", global.isDeclaration);
+    json.attribute("size", global.size);
+    string("bytes", llvm::toHex(global.bytes, /*LowerCase=*/true));
+    objects("relocations", global.relocations, [&](const Relocation &relocation) {
+      json.attribute("offset", relocation.offset);
+      json.attribute("size", relocation.size);
+      string("symbol", relocation.symbol);
+      stringIfAny("base", relocation.base);
+      json.attribute("addend", relocation.addend);
+    });
+    attributes(global.attributes);
+    tag(global.tag);
+  }
+};
+
+class JsonWriter : JsonStream {
+public:
+  JsonWriter(llvm::raw_ostream &out, const Function &function, const DataModel &model,
+             const WriteOptions &options)
+      : JsonStream(out), function(function), names(function), model(model), options(options) {}
+
+  void write() {
+    json.object([&] {
+      json.attribute("version", FormatVersion);
+      json.attribute("kind", function.isDump ? "dump" : "function");
+      string("name", function.name);
+      if (function.isDump)
+        string("phase", options.phase.empty() ? function.phase : options.phase);
+      params("params", function.params);
+      params("results", function.results);
+      flagIfSet("variadic", function.isVariadic);
+      attributes(function.attributes);
+      tag(function.tag);
+      json.attributeArray("blocks", [&] {
+        for (block = 0; block < function.blocks.size(); ++block)
+          json.object([&] { writeBlock(); });
+      });
+    });
+  }
+
+private:
+  const Graph &graph() const { return function.blocks[block].graph; }
+
   void extension(StringRef key, Fill fill) {
     if (fill != Fill::Any)
       json.attribute(key, fill == Fill::Zero ? "zero" : "sign");
@@ -84,6 +159,7 @@ private:
           json.attribute("type", param.type.str());
           extension("extension", param.extension);
           piece(param.piece);
+          attributes(param.attributes);
           tag(param.tag);
         });
       }
@@ -106,6 +182,7 @@ private:
       positions[node] = count++;
     string("name", function.blocks[block].name);
     params("params", function.blocks[block].params);
+    attributes(function.blocks[block].attributes);
     tag(function.blocks[block].tag);
     if (function.blocks[block].origin != NoBlock)
       json.attribute("origin", function.blocks[block].origin);
@@ -136,7 +213,7 @@ private:
     values("operands", graph().operands(node));
     writeFlags(writer.flags(node));
     writePayload(node);
-    if (isCall(op))
+    if (isCall(op) || op == Op::Libcall)
       writeCall(callSite(graph(), node, nullptr));
     if (hasEdges(op))
       json.attributeArray("edges", [&] { writeEdges(node); });
@@ -217,6 +294,8 @@ private:
     json.attribute("size", slot.size);
     json.attribute("align", uint64_t{1} << slot.alignLog2);
     flagIfSet("scalable", slot.scalable);
+    if (slot.lifetime != Lifetime())
+      json.attribute("live", llvm::json::Array{slot.lifetime.first, slot.lifetime.last});
   }
 
   void writeEdges(Value node) {
@@ -229,12 +308,15 @@ private:
         values("args", edges[i].args);
         if (i != 0 && !cases.empty())
           json.attribute("case", "0x" + llvm::toString(cases[i - 1], 16, false));
+        if (edges[i].weight != 0)
+          json.attribute("weight", edges[i].weight);
         tag(edges[i].tag);
       });
     }
   }
 
   void writeCall(const CallSite &site) {
+    attributes(site.attributes);
     if (site.callee == NoFunction) {
       json.attributeObject("signature", [&] {
         params("params", site.params);
@@ -312,7 +394,6 @@ private:
       json.attribute("immediate", static_cast<int64_t>(graph().immediate(node)));
   }
 
-  llvm::json::OStream json;
   const Function &function;
   const text::FunctionNames names;
   const DataModel &model;
@@ -326,6 +407,13 @@ private:
 void writeJson(llvm::raw_ostream &out, const Function &function, const DataModel &model,
                const WriteOptions &options) {
   JsonWriter(out, function, model, options).write();
+  out << '\n';
+}
+
+void writeDataJson(llvm::raw_ostream &out, const Module &module) {
+  if (!hasData(module))
+    return;
+  DataWriter(out).write(module);
   out << '\n';
 }
 

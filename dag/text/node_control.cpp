@@ -36,7 +36,7 @@ bool NodeReader::takeEdge(const Destination &edge) {
   if (op == Op::Invoke ? count > params.size() : count != params.size())
     return failCount(edge, params.size() - (count - written), written);
   expect(first, params.take_back(count));
-  edges.push_back({next, static_cast<uint32_t>(count), edge.tag});
+  edges.push_back({next, static_cast<uint32_t>(count), edge.tag, edge.weight});
   return true;
 }
 
@@ -61,16 +61,16 @@ bool NodeReader::findCallee(const Destination &callee) {
 
 bool NodeReader::takeCallee(const Destination &callee) {
   site = {};
+  hasSignature = false;
   const size_t first = node.operands.size();
   if (!findCallee(callee) || !parseOperands(context, callee.arguments, node.operands) ||
-      (!node.detail.empty() && !readSignature(context, node.detail, site)))
+      (!node.detail.empty() && !readSignature(context, node.detail, site, hasSignature)))
     return false;
   std::vector<Param> params = site.params;
-  bool takesMore = node.detail.empty();
+  bool takesMore = !hasSignature;
   if (site.callee != NoFunction) {
     const Function &function = block.scope->module.functions[site.callee];
-    if (!node.detail.empty() &&
-        (!function.isVariadic || site.fixedParams != 0U || !site.results.empty()))
+    if (hasSignature && (!function.isVariadic || site.fixedParams != 0U || !site.results.empty()))
       return context.fail(node.detail, "a direct call describes only its variadic arguments",
                           "write them after '...', as in 'call<(..., i8 signext)>'");
     site.fixedParams.reset();
@@ -106,7 +106,7 @@ void NodeReader::completeSignature() {
     arguments = arguments.drop_back(edge.argumentCount);
   for (const Value argument : arguments.take_back(undescribed))
     site.params.push_back({{}, block.graph->type(argument)});
-  if (site.callee != NoFunction || !node.detail.empty())
+  if (site.callee != NoFunction || hasSignature)
     return;
   const Function &function = block.scope->function;
   if (op == Op::TailCall) {

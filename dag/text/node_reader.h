@@ -80,7 +80,8 @@ private:
   ControlSyntax control;
   llvm::SmallVector<EdgeRecord, 2> edges;
   CallSite site;
-  size_t undescribed = 0; // How many of the last arguments of a call no signature describes.
+  bool hasSignature = false; // The text of the call states one.
+  size_t undescribed = 0;    // How many of the last arguments of a call no signature describes.
 };
 
 } // namespace lanefit::text

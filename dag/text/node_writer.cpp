@@ -259,6 +259,8 @@ void NodeWriter::destination(raw_ostream &out, const Edge &edge) {
     list(out << '(', edge.args);
     out << ')';
   }
+  if (edge.weight != 0)
+    out << " [weight=" << edge.weight << ']';
   writeTag(out, edge.tag);
 }
 

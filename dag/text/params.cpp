@@ -1,5 +1,6 @@
 #include "dag/text/params.h"
 
+#include "dag/text/attribute_list.h"
 #include "dag/text/attributes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -21,12 +22,16 @@ bool takeParam(Context &context, StringRef &text, Param &param, StringRef &name)
   skipSpace(text);
   if (param.extension == Fill::Any)
     param.extension = takeExtension(text);
-  return (startsWithTag(text) || takePiece(context, text, param.piece)) &&
+  rest = text;
+  const bool hasPiece = take(rest, "[") && rest.starts_with("part");
+  return (!hasPiece || takePiece(context, text, param.piece)) &&
+         takeAttributes(context, text, param.attributes, OnParam) &&
          takeTag(context, text, param.tag);
 }
 
 bool saysMoreThanItsType(const Param &param) {
-  return param.extension != Fill::Any || param.piece.whole || param.tag != 0;
+  return param.extension != Fill::Any || param.piece.whole || param.tag != 0 ||
+         !param.attributes.list.empty();
 }
 
 } // namespace
@@ -75,6 +80,7 @@ void writeParams(llvm::raw_ostream &out, llvm::ArrayRef<Param> params, ParamStyl
     out << params[i].type.str();
     writeExtension(out, params[i].extension);
     writePiece(out, params[i].piece);
+    writeAttributes(out, params[i].attributes);
     writeTag(out, params[i].tag);
   }
   if (style.fixed == params.size())
@@ -82,10 +88,17 @@ void writeParams(llvm::raw_ostream &out, llvm::ArrayRef<Param> params, ParamStyl
   out << ')';
 }
 
-bool readSignature(Context &context, StringRef detail, CallSite &site) {
+bool readSignature(Context &context, StringRef detail, CallSite &site, bool &hasSignature) {
   ParamList list;
   if (!take(detail, "<"))
     return context.expected(detail, "a signature, as in 'call<(i32) -> i32>'");
+  while (!detail.empty() && isLetter(detail.front())) {
+    if (!takeAttribute(context, detail, site.attributes))
+      return false;
+    if (!take(detail, ","))
+      return detail == ">" || context.expected(detail, "',' or '>'");
+  }
+  hasSignature = true;
   if (!takeParams(context, detail, list) ||
       (take(detail, "->") && !takeResults(context, detail, site.results)))
     return false;
@@ -96,10 +109,14 @@ bool readSignature(Context &context, StringRef detail, CallSite &site) {
 
 void writeSignature(llvm::raw_ostream &out, const CallSite &site) {
   const bool isDirect = site.callee != NoFunction;
-  if (isDirect && llvm::none_of(site.params, saysMoreThanItsType))
+  const bool hasSignature = !isDirect || llvm::any_of(site.params, saysMoreThanItsType);
+  const bool hasAttributes = !site.attributes.list.empty();
+  if (!hasSignature && !hasAttributes)
     return;
-  writeParams(out << '<', site.params,
-              {.fixed = isDirect ? std::optional(0U) : site.fixedParams, .oneLine = true});
+  writeBareAttributes(out << '<', site.attributes);
+  if (hasSignature)
+    writeParams(out << (hasAttributes ? ", " : ""), site.params,
+                {.fixed = isDirect ? std::optional(0U) : site.fixedParams, .oneLine = true});
   if (!site.results.empty())
     writeParams(out << " -> ", site.results, {.oneLine = true});
   out << '>';

@@ -13,8 +13,8 @@ struct ParamList {
   std::optional<uint32_t> fixed;
 };
 
-/// Removes a list in parentheses, each item as in `name: type signext [part ...] [tag=7]`. It may
-/// span lines and hold comments.
+/// Removes a list in parentheses, each item as in `name: type signext [part ...] [inreg] [tag=7]`.
+/// It may span lines and hold comments.
 bool takeParams(Context &context, StringRef &text, ParamList &list);
 /// Removes what follows `->`: such a list, or one result without parentheses.
 bool takeResults(Context &context, StringRef &text, std::vector<Param> &results);
@@ -27,9 +27,11 @@ struct ParamStyle {
 };
 void writeParams(llvm::raw_ostream &out, llvm::ArrayRef<Param> params, ParamStyle style = {});
 
-/// Reads `<(p0, ..., i32 signext) -> i32>` into the signature of a call.
-bool readSignature(Context &context, StringRef detail, CallSite &site);
-/// Writes the part of a signature that the node holds, unless the operands' types say it all.
+/// Reads `<tail, (p0, ..., i32 signext) -> i32>` into the attributes and the signature of a call.
+/// Either may be absent.
+bool readSignature(Context &context, StringRef detail, CallSite &site, bool &hasSignature);
+/// Writes the attributes of a call, and the part of a signature that the node holds unless the
+/// operands' types say it all.
 void writeSignature(llvm::raw_ostream &out, const CallSite &site);
 
 } // namespace lanefit::text

@@ -1,4 +1,6 @@
 // The public readers: they decode the text, tell its kind, and choose among phases.
+#include "dag/data.h"
+#include "dag/text/data_text.h"
 #include "dag/text/lines.h"
 #include "dag/text/readers.h"
 
@@ -32,7 +34,7 @@ std::vector<size_t> positionsBelow(size_t count) {
 
 bool holdsFunctions(StringRef text) {
   for (text::Lines lines(text); lines.next();) {
-    if (text::isFunctionHeader(lines.text))
+    if (text::isFunctionHeader(lines.text) || text::isDataHeader(lines.text))
       return true;
     if (StringRef rest = lines.text;
         !text::isDumpName(text::takeBareWord(rest)) && text::parseDumpHeader(lines.text))
@@ -103,9 +105,9 @@ llvm::Expected<Document> readDocument(std::string_view text, const DataModel &mo
 
   text::Context context(input, model, limits);
   context.sharesValues = shareValues;
-  Document document =
+  llvm::Expected<Document> document =
       holdsFunctions(input) ? text::readFunctions(context) : text::readDumps(context);
-  if (document.status.empty())
+  if (document && document->status.empty() && !hasData(document->module))
     return noDag(input);
   return document;
 }

@@ -10,6 +10,7 @@ Document readDumps(Context &context);
 
 /// Whether a line starts a function or a declaration.
 bool isFunctionHeader(StringRef line);
-Document readFunctions(Context &context);
+/// A fault in a function is kept in its status, and one in the data is the result.
+llvm::Expected<Document> readFunctions(Context &context);
 
 } // namespace lanefit::text

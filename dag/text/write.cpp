@@ -1,4 +1,5 @@
 // Writes dumps and functions.
+#include "dag/text/attribute_list.h"
 #include "dag/text/attributes.h"
 #include "dag/text/graph_reader.h"
 #include "dag/text/node_writer.h"
@@ -68,6 +69,7 @@ void writeFunction(raw_ostream &out, const Function &function, const DataModel &
   if (function.isVariadic)
     style.fixed = static_cast<uint32_t>(function.params.size());
   text::writeParams(out, function.params, style);
+  text::writeAttributes(out, function.attributes);
   text::writeTag(out, function.tag);
   if (!function.results.empty())
     text::writeParams(out << " -> ", function.results);
@@ -75,8 +77,9 @@ void writeFunction(raw_ostream &out, const Function &function, const DataModel &
   for (uint32_t block = 0; block < function.blocks.size(); ++block) {
     out << names.labels[block];
     const Block &current = function.blocks[block];
-    if (!current.params.empty() || current.tag != 0)
+    if (!current.params.empty() || current.tag != 0 || !current.attributes.list.empty())
       text::writeParams(out, current.params, {names.params[block]});
+    text::writeAttributes(out, current.attributes);
     text::writeTag(out, current.tag);
     NodeWriter writer(current.graph, model, {&names, block, options.module});
     writeNodes(out << ":\n", writer, function, block, options);
@@ -122,6 +125,7 @@ void writeText(raw_ostream &out, const Module &module, const DataModel &model,
                const WriteOptions &options) {
   WriteOptions withModule = options;
   withModule.module = &module;
+  writeDataText(out, module);
   for (const Function &function : module.functions)
     writeText(out, function, model, withModule);
 }

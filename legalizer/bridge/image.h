@@ -18,6 +18,8 @@ public:
   llvm::Constant *read(llvm::Type *type, uint64_t offset = 0) const;
   /// All of it as integers of one type, with the symbols between them. Null likewise.
   llvm::Constant *inWords(llvm::IntegerType *word) const;
+  /// Overwrites bytes with an integer, in the module's byte order.
+  void writeBits(const llvm::APInt &bits, uint64_t offset);
 
   std::vector<uint8_t> bytes;
   /// By their offsets, the scalars that only the linker can work out. Their bytes are zero.
@@ -25,7 +27,6 @@ public:
 
 private:
   void write(llvm::Constant &value, uint64_t offset);
-  void writeBits(const llvm::APInt &bits, uint64_t offset);
   uint64_t offsetOf(llvm::Type *whole, uint64_t index) const;
   uint64_t sizeOf(llvm::Type *type) const;
 

@@ -43,10 +43,11 @@ llvm::Error checkLayout(const llvm::Module &module, const Target &target) {
   return llvm::Error::success();
 }
 
-llvm::Error importModule(const llvm::Module &module, const DataModel &model, Module &imported) {
-  bridge::Program program(module, model);
+llvm::Error importModule(const llvm::Module &module, const DataModel &model, Module &imported,
+                         std::vector<const llvm::Value *> *values) {
+  bridge::Program program(module, model, values);
   imported = program.declarations;
-  llvm::Error errors = llvm::Error::success();
+  llvm::Error errors = bridge::importData(program, imported);
   for (const llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
@@ -55,6 +56,8 @@ llvm::Error importModule(const llvm::Module &module, const DataModel &model, Mod
     else
       errors = joinErrors(std::move(errors), body.takeError());
   }
+  llvm::append_range(imported.functions,
+                     llvm::drop_begin(program.declarations.functions, imported.functions.size()));
   return errors;
 }
 

@@ -59,13 +59,17 @@ bool haveSameTypes(const std::vector<Param> &first, const std::vector<Param> &se
   });
 }
 
-/// A function has the tags that its declaration was given.
-void keepTags(const Function &declaration, Function &built) {
-  built.tag = declaration.tag;
+/// A function has the tags and attributes that its declaration was given.
+void keepDeclared(const Function &declaration, Function &built) {
+  const auto keep = [](const auto &from, auto &to) {
+    to.tag = from.tag;
+    to.attributes = from.attributes;
+  };
+  keep(declaration, built);
   for (size_t i = 0; i < built.params.size(); ++i)
-    built.params[i].tag = declaration.params[i].tag;
+    keep(declaration.params[i], built.params[i]);
   for (size_t i = 0; i < built.results.size(); ++i)
-    built.results[i].tag = declaration.results[i].tag;
+    keep(declaration.results[i], built.results[i]);
 }
 
 } // namespace
@@ -126,6 +130,8 @@ LanefitError *lanefitBuilderFinish(LanefitBuilder *builder, uint32_t *function) 
 
     std::vector<Function> &functions = builder->module->module.functions;
     const size_t position = builder->module->find(built->name);
+    if (builder->module->hasData(built->name))
+      throw Misuse{"the module has a symbol of that name already"};
     if (position == functions.size())
       functions.emplace_back();
     else if (!functions[position].blocks.empty())
@@ -135,7 +141,7 @@ LanefitError *lanefitBuilderFinish(LanefitBuilder *builder, uint32_t *function) 
              functions[position].isVariadic != built->isVariadic)
       throw Misuse{"the function does not have the signature of its declaration"};
     else
-      keepTags(functions[position], *built);
+      keepDeclared(functions[position], *built);
     functions[position] = std::move(*built);
     if (function)
       *function = static_cast<uint32_t>(position);

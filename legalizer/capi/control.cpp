@@ -12,22 +12,40 @@ namespace {
 
 /// Successors from C, and the memory behind their arguments.
 struct SuccessorList {
-  explicit SuccessorList(llvm::ArrayRef<LanefitSuccessor> given) {
+  SuccessorList(LanefitBuilder &builder, llvm::ArrayRef<LanefitSuccessor> given) {
     for (const LanefitSuccessor &next : given)
       all.push_back({next.block, storage.emplace_back(refsOf(next.args, next.argCount)), next.tag});
+    const std::vector<uint64_t> weights = std::exchange(builder.weights, {});
+    if (!weights.empty() && weights.size() != all.size())
+      throw Misuse{"a terminator needs one weight for each edge"};
+    for (auto [successor, weight] : llvm::zip(all, weights))
+      successor.weight = weight;
   }
 
   std::vector<std::vector<Ref>> storage;
   std::vector<Successor> all;
 };
 
-CallTarget targetOf(const LanefitCall &call) {
+/// The attributes of a `CallTarget` or a `CallSite`, or of one of its parameters and results.
+auto &attributesOf(auto &call, uint32_t part) {
+  if (part == LANEFIT_WHOLE_CALL)
+    return call.attributes;
+  const size_t count = call.params.size();
+  return (part < count ? call.params[part] : call.results.at(part - count)).attributes;
+}
+
+CallTarget targetOf(LanefitBuilder &builder, const LanefitCall &call) {
   CallTarget target{.function = call.address ? NoFunction : call.function,
                     .address = call.address ? fromC(*call.address) : Ref{},
                     .params = fromC(call.params, call.paramCount),
                     .results = fromC(call.results, call.resultCount)};
   if (call.isVariadic)
     target.fixedParams = call.fixedParams;
+  for (auto &[part, attribute] : std::exchange(builder.callAttributes, {})) {
+    if (part != LANEFIT_WHOLE_CALL && part >= call.paramCount + call.resultCount)
+      throw Misuse{"the call describes no parameter or result at that position"};
+    attributesOf(target, part).list.push_back(std::move(attribute));
+  }
   return target;
 }
 
@@ -39,9 +57,9 @@ uint8_t log2Of(uint64_t align) {
 
 template <typename Query>
 auto askCall(const LanefitModule *module, const LanefitGraph *graph, Value node, Query query) {
-  return askNode(graph, node, {Op::Call, Op::Invoke, Op::TailCall}, [&](const Graph &g, Value n) {
-    return query(callSite(g, n, &required(module).module));
-  });
+  return askNode(
+      graph, node, {Op::Call, Op::Invoke, Op::TailCall, Op::Libcall},
+      [&](const Graph &g, Value n) { return query(callSite(g, n, &required(module).module)); });
 }
 
 /// The parameters of a call site are temporary, so their names cannot be lent.
@@ -55,6 +73,8 @@ size_t copyNameless(const std::vector<Param> &list, LanefitParam *params, size_t
 
 template <typename Handle>
 auto &tagAt(Handle *module, LanefitPlace place) {
+  if (place.kind == LanefitPlaceGlobal)
+    return required(module).module.globals.at(place.index).tag;
   auto &function = required(module).module.functions.at(place.function);
   switch (enumerator(place.kind, LanefitPlaceResult)) {
   case LanefitPlaceFunction:
@@ -84,6 +104,24 @@ void lanefitBuilderSetLocation(LanefitBuilder *builder, const char *location) {
   step(builder, [&](FunctionBuilder &b) { b.setLocation(location ? location : ""); });
 }
 
+void lanefitBuilderAddCallAttribute(LanefitBuilder *builder, uint32_t part,
+                                    const LanefitAttribute *attribute) {
+  step(builder, [&](FunctionBuilder &) {
+    builder->callAttributes.emplace_back(part, fromC(required(attribute)));
+  });
+}
+
+void lanefitBuilderSetWeights(LanefitBuilder *builder, const uint64_t *weights, size_t count) {
+  step(builder, [&](FunctionBuilder &) { builder->weights = listOf(weights, count); });
+}
+
+LanefitRef lanefitBuildScopedSlot(LanefitBuilder *builder, uint64_t bytes, uint64_t align,
+                                  LanefitLifetime lifetime) {
+  return make(builder, [&](FunctionBuilder &b) {
+    return b.stackSlot(bytes, align, /*scalable=*/false, {lifetime.first, lifetime.last});
+  });
+}
+
 LanefitRef lanefitBuildGlobal(LanefitBuilder *builder, LanefitType type, const char *name) {
   return make(builder, [&](FunctionBuilder &b) { return b.global(typeOf(type), textOf(name)); });
 }
@@ -102,7 +140,7 @@ void lanefitBuildBulk(LanefitBuilder *builder, LanefitOp op, LanefitRef destinat
 LanefitRef lanefitBuildAnyCall(LanefitBuilder *builder, const LanefitCall *call) {
   return make(builder, [&](FunctionBuilder &b) {
     const LanefitCall &given = required(call);
-    return b.call(targetOf(given), refsOf(given.args, given.argCount));
+    return b.call(targetOf(*builder, given), refsOf(given.args, given.argCount));
   });
 }
 
@@ -110,29 +148,29 @@ void lanefitBuildInvoke(LanefitBuilder *builder, const LanefitCall *call,
                         const LanefitSuccessor *normal, const LanefitSuccessor *unwind) {
   step(builder, [&](FunctionBuilder &b) {
     const LanefitCall &given = required(call);
-    const SuccessorList next({required(normal), required(unwind)});
-    b.invoke(targetOf(given), refsOf(given.args, given.argCount), next.all[0], next.all[1]);
+    const SuccessorList next(*builder, {required(normal), required(unwind)});
+    b.invoke(targetOf(*builder, given), refsOf(given.args, given.argCount), next.all[0],
+             next.all[1]);
   });
 }
 
 void lanefitBuildTailCall(LanefitBuilder *builder, const LanefitCall *call) {
   step(builder, [&](FunctionBuilder &b) {
     const LanefitCall &given = required(call);
-    b.tailCall(targetOf(given), refsOf(given.args, given.argCount));
+    b.tailCall(targetOf(*builder, given), refsOf(given.args, given.argCount));
   });
 }
 
 void lanefitBuildEdges(LanefitBuilder *builder, LanefitOp op, LanefitRef operand,
                        const LanefitSuccessor *successors, size_t count) {
   step(builder, [&](FunctionBuilder &b) {
-    const SuccessorList list(listOf(successors, count));
+    const SuccessorList list(*builder, listOf(successors, count));
     const std::vector<Successor> &next = list.all;
     const Op opcode = enumerator(op, static_cast<Op>(OpCount - 1));
     if (opcode == Op::Jump && count == 1)
       return b.jump(next[0].block, next[0].args, next[0].tag);
     if (opcode == Op::Branch && count == 2)
-      return b.branch(fromC(operand), next[0].block, next[0].args, next[1].block, next[1].args,
-                      next[0].tag, next[1].tag);
+      return b.branch(fromC(operand), next[0], next[1]);
     if (opcode == Op::JumpIndirect)
       return b.jumpIndirect(fromC(operand), next);
     if (opcode != Op::Switch || count == 0)
@@ -169,6 +207,29 @@ size_t lanefitCallResults(const LanefitModule *module, const LanefitGraph *graph
                           LanefitParam *results, size_t capacity) {
   return askCall(module, graph, node, [&](const CallSite &site) {
     return copyNameless(site.results, results, capacity);
+  });
+}
+
+LanefitAttribute lanefitCallAttribute(const LanefitModule *module, const LanefitGraph *graph,
+                                      LanefitValue node, uint32_t part, size_t index, char *text,
+                                      size_t capacity) {
+  return askCall(module, graph, node, [&](const CallSite &site) {
+    const Attribute &found = attributesOf(site, part).list.at(index);
+    return LanefitAttribute{name(found.kind).data(),
+                            found.number + copyText(found.text, text, capacity), text};
+  });
+}
+
+LanefitLifetime lanefitNodeLifetime(const LanefitGraph *graph, LanefitValue node) {
+  return askNode(graph, node, {Op::FrameIndex}, [](const Graph &g, Value n) {
+    return LanefitLifetime{g.slot(n).lifetime.first, g.slot(n).lifetime.last};
+  });
+}
+
+size_t lanefitNodeEdgeWeights(const LanefitGraph *graph, LanefitValue node, uint64_t *weights,
+                              size_t capacity) {
+  return askNode(graph, node, {}, [&](const Graph &g, Value n) {
+    return copyList(g.edges(n), weights, capacity, [](const Edge &edge) { return edge.weight; });
   });
 }
 

@@ -1,12 +1,14 @@
 // What stands behind the handles of the C API, and the conversions that its files share.
 #pragma once
 
+#include "dag/attribute_info.h"
 #include "dag/op_info.h"
 #include "lanefit/capi.h"
 #include "lanefit/legalize.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <memory>
 #include <optional>
@@ -30,6 +32,12 @@ struct LanefitModule {
   size_t find(llvm::StringRef name);
   llvm::StringMap<size_t> positions{}; ///< Of the first `indexed` functions.
   size_t indexed = 0;
+
+  /// Whether a global or an alias has this name.
+  bool hasData(llvm::StringRef name);
+  llvm::StringSet<> dataNames{}; ///< Of so many globals and aliases as the next two say.
+  size_t indexedGlobals = 0;
+  size_t indexedAliases = 0;
 };
 
 struct LanefitBuilder {
@@ -41,6 +49,9 @@ struct LanefitBuilder {
   lanefit::FunctionBuilder *borrowed = nullptr;
   /// A misuse that the C++ builder has not seen, since it lay in the C arguments.
   const char *misuse = nullptr;
+  /// These wait for the next call, each with its part, and for the next edges.
+  std::vector<std::pair<uint32_t, lanefit::Attribute>> callAttributes{};
+  std::vector<uint64_t> weights{};
 };
 
 namespace lanefit::capi {
@@ -117,6 +128,7 @@ char *ownedText(std::string_view source);
 LanefitPart toC(const Part &part, Value value = NoValue);
 LanefitParam toC(const Param &param);
 std::vector<Param> fromC(const LanefitParam *params, size_t count);
+Attribute fromC(const LanefitAttribute &attribute);
 inline Ref fromC(LanefitRef ref) { return {ref.value, ref.block}; }
 /// A type from C, which may be any number.
 Type typeOf(LanefitType raw);

@@ -84,6 +84,14 @@ std::optional<std::vector<Ref>> callHook(LanefitHook hook, void *context, const 
 /// Gives `output` a declaration for each function of `input` that it does not have yet. One whose
 /// signature the target cannot hold has just its name.
 void declareMissing(Legalizer &legalizer, const Module &input, Module &output) {
+  const auto catchUp = [](const auto &from, auto &to) {
+    to.insert(to.end(), from.begin() + std::min(to.size(), from.size()), from.end());
+  };
+  catchUp(input.globals, output.globals);
+  catchUp(input.aliases, output.aliases);
+  catchUp(input.constructors, output.constructors);
+  catchUp(input.destructors, output.destructors);
+  catchUp(input.assembly, output.assembly);
   while (output.functions.size() < input.functions.size()) {
     const Function &function = input.functions[output.functions.size()];
     output.functions.push_back(llvm::expectedToOptional(legalizer.run(declarationOf(function)))
@@ -162,7 +170,7 @@ LanefitError *lanefitLegalizerSetOption(LanefitLegalizer *legalizer, uint32_t op
 LanefitError *lanefitLegalize(LanefitLegalizer *legalizer, const LanefitModule *input,
                               LanefitModule **output) {
   return create(output, [&]() -> llvm::Expected<LanefitModule> {
-    LanefitModule result{required(legalizer).target};
+    LanefitModule result{required(legalizer).target, required(input).module.withoutFunctions()};
     if (llvm::Error error = verifyFor(result.target, required(input)))
       return error;
     result.module.functions.resize(input->module.functions.size());

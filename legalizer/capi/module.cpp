@@ -67,6 +67,8 @@ LanefitError *declare(LanefitModule *module, const LanefitSignature *signature, 
                          .isVariadic = isVariadic};
     if (module->find(declaration.name) != functions.size())
       throw Misuse{"the module has a function of that name already"};
+    if (module->hasData(declaration.name))
+      throw Misuse{"the module has a symbol of that name already"};
     if (llvm::Error error = verifyFunction(declaration, nullptr, module->target.model(), {}))
       return error;
     if (function)
@@ -130,6 +132,7 @@ LanefitError *lanefitModuleWriteJson(const LanefitModule *module, char **text) {
     const Target &target = required(module).target;
     const WriteOptions options{.module = &module->module,
                                .isLegal = [&](Type type) { return target.isLegal(type); }};
+    writeDataJson(out, module->module);
     for (const Function &function : module->module.functions)
       writeJson(out, function, target.model(), options);
   });

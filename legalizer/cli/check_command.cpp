@@ -94,6 +94,9 @@ void checkPairs(Invocation &call, Ledger &ledger, const Input &first, const Inpu
     afterPhase = UsualAfterPhase;
   const Side before{first, first.inPhase(settings.phase)};
   const Side after{second, second.inPhase(afterPhase)};
+  for (const Input *input : {&first, &second})
+    if (input->document.status.empty())
+      input->print(call.console.err, "error", Diagnostic("the module has no function to check"));
   if (before.positions.empty() || after.positions.empty())
     return ledger.fail();
   if (&first == &second && before.positions == after.positions) {

@@ -45,13 +45,28 @@ std::array<std::string_view, 3> namesOf(const Function &function) {
   return {function.name, quoted, quoted.rsplit(':').first};
 }
 
-/// For each function, those that it calls or takes the address of.
+/// For each function, those that it calls and the symbols whose address it takes. The globals and
+/// then the aliases follow the functions, each with the symbols that it refers to.
 std::vector<std::vector<size_t>> calleesIn(const Module &module) {
   llvm::StringMap<size_t> positions;
   for (size_t i = 0; i < module.functions.size(); ++i)
     if (!module.functions[i].isDump)
       positions[module.functions[i].name] = i;
-  std::vector<std::vector<size_t>> callees(module.functions.size());
+  size_t count = module.functions.size();
+  for (const Global &global : module.globals)
+    positions[global.name] = count++;
+  for (const Alias &alias : module.aliases)
+    positions[alias.name] = count++;
+  std::vector<std::vector<size_t>> callees(count);
+  const auto refer = [&](size_t from, StringRef symbol) {
+    if (const auto found = positions.find(symbol); found != positions.end())
+      callees[from].push_back(found->second);
+  };
+  for (const Global &global : module.globals)
+    for (const Relocation &relocation : global.relocations)
+      refer(positions[global.name], relocation.symbol);
+  for (const Alias &alias : module.aliases)
+    refer(positions[alias.name], alias.target);
   for (size_t i = 0; i < module.functions.size() && !positions.empty(); ++i) {
     for (const Block &block : module.functions[i].blocks) {
       const Graph &graph = block.graph;
@@ -59,8 +74,7 @@ std::vector<std::vector<size_t>> calleesIn(const Module &module) {
         if (isCall(graph[node].op) && graph.immediate(node) != NoFunction)
           callees[i].push_back(graph.immediate(node));
         else if (graph[node].op == Op::Symbol && graph.text(graph.foreign(node).name) == GlobalLeaf)
-          if (const auto found = positions.find(graph.symbolName(node)); found != positions.end())
-            callees[i].push_back(found->second);
+          refer(i, graph.symbolName(node));
       }
     }
   }
@@ -101,7 +115,7 @@ bool Input::hasPhase(std::string_view phase) const {
 
 std::vector<size_t> Input::inPhase(const std::string &phase) const {
   std::vector<size_t> positions = document.select(phase);
-  if (!positions.empty())
+  if (!positions.empty() || document.status.empty())
     return positions;
   constexpr size_t MostListed = 16;
   std::vector<std::string> phases;
@@ -180,7 +194,7 @@ bool FunctionFilter::allUsed(Console &console) const {
 
 std::vector<size_t> withCallees(const Module &module, std::vector<size_t> positions) {
   const std::vector<std::vector<size_t>> callees = calleesIn(module);
-  std::vector<bool> taken(module.functions.size());
+  std::vector<bool> taken(callees.size());
   for (const size_t position : positions)
     taken[position] = true;
   for (size_t i = 0; i < positions.size(); ++i)
@@ -189,13 +203,14 @@ std::vector<size_t> withCallees(const Module &module, std::vector<size_t> positi
         taken[callee] = true;
         positions.push_back(callee);
       }
+  std::erase_if(positions, [&](size_t position) { return position >= module.functions.size(); });
   llvm::sort(positions);
   return positions;
 }
 
 std::vector<bool> calledBy(const Module &module, llvm::ArrayRef<size_t> positions) {
   const std::vector<std::vector<size_t>> callees = calleesIn(module);
-  std::vector<bool> called(module.functions.size());
+  std::vector<bool> called(callees.size());
   for (const size_t position : positions)
     for (const size_t callee : callees[position])
       called[callee] = true;
@@ -204,6 +219,7 @@ std::vector<bool> calledBy(const Module &module, llvm::ArrayRef<size_t> position
 
 std::vector<bool> withCallers(const Module &module, std::vector<bool> marked) {
   const std::vector<std::vector<size_t>> callees = calleesIn(module);
+  marked.resize(callees.size());
   std::vector<size_t> open;
   std::vector<std::vector<size_t>> callers(marked.size());
   for (size_t i = 0; i < marked.size(); ++i) {

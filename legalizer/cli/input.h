@@ -18,7 +18,7 @@ public:
 
   const Function &function(size_t index) const { return document.module.functions[index]; }
 
-  /// The positions of the blocks in a phase; says so if there are none.
+  /// The positions of the blocks in a phase; says so if there are blocks, but none in it.
   std::vector<size_t> inPhase(const std::string &phase) const;
   /// Whether any block has that phase.
   bool hasPhase(std::string_view phase) const;
@@ -55,7 +55,7 @@ private:
   std::vector<std::string> seen;
 };
 
-// To take the address of a function counts here as calling it.
+// To take the address of a function, or of data that holds it, counts here as calling it.
 
 /// The positions, and those of all the functions that they call directly or not, in order.
 std::vector<size_t> withCallees(const Module &module, std::vector<size_t> positions);

@@ -91,14 +91,19 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
   const std::optional<Input> input = Input::read(path, call);
   const std::vector<size_t> inPhase =
       input ? input->inPhase(settings.phase) : std::vector<size_t>();
-  if (!input || inPhase.empty())
+  if (!input || (inPhase.empty() && !input->document.status.empty()))
     return ledger.fail();
   const Module &module = input->document.module;
   const std::vector<size_t> chosen = withCallees(module, filter.apply(*input, inPhase));
   leftOut |= chosen.size() < (settings.phase.empty() ? inPhase.size() : module.functions.size());
   const std::vector<bool> isCalled = calledBy(module, chosen);
 
-  Module results;
+  if (settings.format == "json")
+    writeDataJson(output.stream(), module);
+  else if (settings.format != "dot")
+    writeDataText(output.stream(), module);
+
+  Module results = settings.verify ? module.withoutFunctions() : Module();
   results.functions.resize(settings.verify ? module.functions.size() : 0);
   std::vector<Outcome> outcomes;
   std::vector<bool> broken(module.functions.size());

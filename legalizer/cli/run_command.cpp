@@ -11,6 +11,8 @@ std::optional<size_t> chooseFunction(const Input &input, Invocation &call) {
   const std::vector<size_t> inPhase = input.inPhase(call.settings.phase);
   FunctionFilter filter(call.settings.functions);
   std::vector<size_t> chosen = filter.apply(input, inPhase);
+  if (input.document.status.empty())
+    input.print(call.console.err, "error", Diagnostic("the module has no function to run"));
   if (inPhase.empty() || !filter.allUsed(call.console))
     return std::nullopt;
   std::erase_if(chosen, [&](size_t index) {
@@ -59,7 +61,12 @@ Status runCommand(Invocation &call) {
     return Status::Failed;
   // A callee with an error would pass for a declaration.
   const Module &module = input->document.module;
-  for (const size_t other : withCallees(module, {*index}))
+  std::vector<size_t> started{*index};
+  for (size_t i = 0; i < module.functions.size(); ++i)
+    for (const Initializer &constructor : module.constructors)
+      if (i != *index && constructor.function == module.functions[i].name)
+        started.push_back(i);
+  for (const size_t other : withCallees(module, started))
     if (other != *index && input->reportReading(other))
       return Status::Failed;
   llvm::Expected<RunResult> result =

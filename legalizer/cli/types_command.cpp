@@ -141,9 +141,11 @@ void printVocabulary(llvm::raw_ostream &out, const TargetSpec &target) {
     return llvm::join(llvm::map_range(types, std::mem_fn(&Type::str)), " ");
   };
   Table rows{{"types", listed(target.legalTypes)}};
+  Table ofDumps;
   for (const VocabularyEntry &entry : vocabulary(target))
-    rows.push_back({entry.name, listed(entry.types)});
+    (entry.onlyInDumps ? ofDumps : rows).push_back({entry.name, listed(entry.types)});
   printTable(out, rows, 0);
+  printTable(out << "\nOnly in dumps:\n", ofDumps, 0);
 }
 
 Status showType(Invocation &call, Type type) {

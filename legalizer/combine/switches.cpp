@@ -25,12 +25,14 @@ struct Span {
 struct Range {
   Span values;
   const Edge *edge;
+  uint64_t weight; ///< Of all its cases.
 };
 
 /// What is left to decide at some point of the search.
 struct Search {
   llvm::ArrayRef<Range> ranges;
   Span possible;
+  uint64_t otherwise; ///< Its share of the default's weight.
 };
 
 bool isSame(const Edge &first, const Edge &second) {
@@ -41,15 +43,17 @@ std::vector<Range> rangesOf(llvm::ArrayRef<APInt> cases, llvm::ArrayRef<Edge> ed
   std::vector<Range> single;
   for (size_t i = 0; i < cases.size(); ++i)
     if (!isSame(edges[i + 1], edges.front()))
-      single.push_back({{cases[i], cases[i]}, &edges[i + 1]});
+      single.push_back({{cases[i], cases[i]}, &edges[i + 1], edges[i + 1].weight});
   llvm::sort(single, [](const Range &x, const Range &y) { return x.values.low.ult(y.values.low); });
   std::vector<Range> ranges;
   for (Range &range : single) {
     if (!ranges.empty() && isSame(*ranges.back().edge, *range.edge) &&
-        ranges.back().values.high + 1 == range.values.low)
+        ranges.back().values.high + 1 == range.values.low) {
       ranges.back().values.high = range.values.high;
-    else
+      ranges.back().weight += range.weight;
+    } else {
       ranges.push_back(std::move(range));
+    }
   }
   return ranges;
 }
@@ -71,7 +75,7 @@ public:
     graph = input;
     chain = input.operands(end).front();
     value = inRegister(input.operands(end)[1]);
-    decide({ranges, {APInt::getZero(bits), APInt::getMaxValue(bits)}});
+    decide({ranges, {APInt::getZero(bits), APInt::getMaxValue(bits)}, edges.front().weight});
     roots.front() = graph.roots().front();
     Graph first = std::move(graph);
 
@@ -159,32 +163,37 @@ private:
 
   /// An edge that goes on with a search, to a new block if need be.
   Edge edgeFor(const Search &search) {
+    uint64_t weight = search.otherwise;
+    for (const Range &range : search.ranges)
+      weight += range.weight;
     if (const Edge *const edge = settled(search))
-      return *edge;
+      return {edge->block, edge->args, edge->tag, weight};
     const auto position = static_cast<uint32_t>(function.blocks.size());
     std::string name = function.blocks[home].name + ".case" + std::to_string(added++);
     function.blocks.push_back({.name = std::move(name), .origin = home});
     pending.emplace_back(position, search);
-    return {position, {}};
+    return {position, {}, 0, weight};
   }
 
   /// Ends the current block with the next step of a search.
   void decide(const Search &search) {
-    const auto &[ranges, possible] = search;
+    const auto &[ranges, possible, otherwise] = search;
     if (const Edge *const edge = settled(search))
       return terminate(Op::Jump, {chain}, *edge);
     if (ranges.size() > MostInARow) {
       const size_t half = ranges.size() / 2;
       const APInt &pivot = ranges[half].values.low;
       const Value isBelow = compare(Cond::ULT, local(value, type), pivot);
-      return terminate(Op::Branch, {chain, isBelow},
-                       {edgeFor({ranges.take_front(half), {possible.low, pivot - 1}}),
-                        edgeFor({ranges.drop_front(half), {pivot, possible.high}})});
+      return terminate(
+          Op::Branch, {chain, isBelow},
+          {edgeFor({ranges.take_front(half), {possible.low, pivot - 1}, otherwise / 2}),
+           edgeFor({ranges.drop_front(half), {pivot, possible.high}, otherwise - otherwise / 2})});
     }
     const Range &first = ranges.front();
     const APInt low = first.values.low == possible.low ? first.values.high + 1 : possible.low;
     terminate(Op::Branch, {chain, isWithin(first.values, possible)},
-              {*first.edge, edgeFor({ranges.drop_front(), {low, possible.high}})});
+              {{first.edge->block, first.edge->args, first.edge->tag, first.weight},
+               edgeFor({ranges.drop_front(), {low, possible.high}, otherwise})});
   }
 
   void terminate(Op op, llvm::SmallVector<Value> operands, llvm::ArrayRef<Edge> successors) {
@@ -192,7 +201,8 @@ private:
     for (const Edge &edge : successors) {
       for (const Value argument : edge.args)
         operands.push_back(local(argument, input.type(argument)));
-      records.push_back({edge.block, static_cast<uint32_t>(edge.args.size()), edge.tag});
+      records.push_back(
+          {edge.block, static_cast<uint32_t>(edge.args.size()), edge.tag, edge.weight});
     }
     GraphWriter(graph).setRoots(add(op, Type::chain(), operands, packEdges(records)));
   }

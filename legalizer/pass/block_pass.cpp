@@ -20,6 +20,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
     legal.phase = phase;
   legal.isVariadic = function.isVariadic;
   legal.tag = function.tag;
+  legal.attributes = function.attributes;
   // A part of a parameter takes about as much memory as eight nodes.
   partsLeft = std::max(b.options.limits.nodes / 8, b.options.limits.lanes);
   if (llvm::Error error = splitParams(function.params, legal.params))
@@ -39,6 +40,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
       block.name = input.name;
     block.tag = input.tag;
     block.origin = input.origin;
+    block.attributes = input.attributes;
     if (llvm::Error error = splitParams(input.params, block.params))
       return error;
     TracedParts *const traced = trace && i < trace->parts.size() ? &trace->parts[i] : nullptr;

@@ -65,7 +65,8 @@ private:
       const size_t before = operands.size();
       for (size_t i = 0; i < edge.args.size(); ++i)
         operands.append(b.parts(take()));
-      edges.push_back({edge.block, static_cast<uint32_t>(operands.size() - before), edge.tag});
+      edges.push_back(
+          {edge.block, static_cast<uint32_t>(operands.size() - before), edge.tag, edge.weight});
     }
     payload = packEdges(edges, payload);
   }
@@ -99,7 +100,8 @@ private:
 
     const llvm::ArrayRef<Param> params = site.params;
     const size_t fixed = site.fixedParams.value_or(params.size());
-    CallSite legal{.callee = site.callee};
+    // What a direct callee adds to the attributes stays with the callee.
+    CallSite legal{.callee = site.callee, .attributes = callSite(graph, node, nullptr).attributes};
     if (!isDirect) {
       describeParts(site.results, legal.results);
       describeParts(params.take_front(fixed), legal.params);
@@ -190,7 +192,8 @@ llvm::Error appendPartParams(const Target &target, const Param &param, std::vect
   for (const Part &part : *parts) {
     Piece piece = part.piece;
     piece.fill = piece.bits < part.type.bits() ? param.extension : Fill::Any;
-    legal.push_back({partName(param, *parts, part), part.type, Fill::Any, piece, param.tag});
+    legal.push_back(
+        {partName(param, *parts, part), part.type, Fill::Any, piece, param.tag, param.attributes});
   }
   return llvm::Error::success();
 }

@@ -475,6 +475,115 @@ static void testMisuse(void) {
   lanefitModuleDispose(module);
 }
 
+static void testWholeModule(void) {
+  LanefitModule *module = NULL;
+  OK(lanefitModuleCreate(dsp, &module));
+  const LanefitGlobal answer = {"answer", 4, (const uint8_t[]){42}, 1};
+  const LanefitRelocation toAnswer = {.symbol = "same", .size = 4};
+  OK(lanefitModuleAddGlobal(module, &answer, NULL, 0, NULL));
+  FAILS(lanefitModuleAddGlobal(module, &answer, NULL, 0, NULL), "already");
+  FAILS(lanefitModuleAddGlobal(module, &(LanefitGlobal){"where", 2}, &toAnswer, 1, NULL), "inside");
+  OK(lanefitModuleAddGlobal(module, &(LanefitGlobal){"where", 4}, &toAnswer, 1, NULL));
+  OK(lanefitModuleAddAlias(module, &(LanefitAlias){"same", "answer"}, NULL));
+  FAILS(lanefitModuleAddAlias(module, &(LanefitAlias){"loop", "loop"}, NULL), "itself");
+  OK(lanefitModuleAddInitializer(module, &(LanefitInitializer){"end", 7, true}));
+  OK(lanefitModuleAddAssembly(module, "nop"));
+  const LanefitPlace second = {LanefitPlaceGlobal, .index = 1};
+  OK(lanefitModuleAddAttribute(module, second, &(LanefitAttribute){"section", 0, ".own"}));
+  FAILS(lanefitModuleAddAttribute(module, second, &(LanefitAttribute){"tail"}), "cannot stand");
+
+  LanefitBuilder *b = NULL;
+  const LanefitType word = type("i32"), pointer = type("p0");
+  OK(lanefitBuilderCreate(module, &(LanefitSignature){"f", NULL, 0, &(LanefitParam){0, word}, 1},
+                          &b));
+  LanefitRef value = lanefitBuildGlobal(b, pointer, "where");
+  for (int i = 0; i < 2; ++i) {
+    const LanefitAccess access = {i == 0 ? pointer : word, 4};
+    const LanefitRef address = value;
+    value = lanefitBuildNode(b, &(LanefitNodeSpec){lanefitOp("load"), 0, &access.type, 1, &address,
+                                                   1, .access = &access});
+  }
+  const LanefitRef slot = lanefitBuildScopedSlot(b, 8, 4, (LanefitLifetime){2, 3});
+  const LanefitRef callee = lanefitBuildGlobal(b, pointer, "outside");
+  lanefitBuilderAddCallAttribute(b, 0, &(LanefitAttribute){"sret", 8});
+  lanefitBuilderAddCallAttribute(b, LANEFIT_WHOLE_CALL,
+                                 &(LanefitAttribute){"convention", 0, "own"});
+  const LanefitRef call =
+      lanefitBuildAnyCall(b, &(LanefitCall){0, &callee, &slot, 1, &(LanefitParam){0, pointer}, 1});
+  const LanefitSuccessor edges[] = {{lanefitBuildBlock(b, "done", NULL, 0)}, {1}};
+  lanefitBuilderSetWeights(b, (const uint64_t[]){5, 6}, 2);
+  lanefitBuildEdges(b, lanefitOp("branch"), lanefitBuildInteger(b, type("i1"), 1), edges, 2);
+  lanefitBuilderSetBlock(b, 1);
+  lanefitBuildReturn(b, &value, 1);
+  OK(lanefitBuilderFinish(b, NULL));
+  lanefitBuilderDispose(b);
+
+  const LanefitGraph *graph = lanefitBlockGraph(module, 0, 0);
+  char text[8];
+  uint64_t weights[2];
+  CHECK(lanefitCallAttribute(module, graph, call.value, 0, 0, text, sizeof text).number == 8);
+  CHECK(is(lanefitCallAttribute(module, graph, call.value, LANEFIT_WHOLE_CALL, 0, text, sizeof text)
+               .text,
+           "own"));
+  CHECK(!lanefitCallAttribute(module, graph, call.value, 0, 1, text, sizeof text).name);
+  CHECK(lanefitNodeLifetime(graph, slot.value).last == 3);
+  CHECK(lanefitNodeEdgeWeights(graph, lanefitGraphSize(graph) - 1, weights, 2) == 2 &&
+        weights[1] == 6);
+
+  LanefitModule *output = legalize(module);
+  LanefitGlobal globals[2];
+  LanefitRelocation relocation;
+  LanefitAttribute attribute;
+  LanefitAlias alias;
+  LanefitInitializer routine;
+  CHECK(lanefitModuleGlobals(output, globals, 2) == 2 && globals[0].bytes[0] == 42);
+  CHECK(lanefitGlobalRelocations(output, 1, &relocation, 1) == 1 && is(relocation.symbol, "same"));
+  CHECK(lanefitModuleAttributes(output, second, &attribute, 1) == 1 && is(attribute.text, ".own"));
+  CHECK(lanefitModuleAliases(output, &alias, 1) == 1 && is(alias.target, "answer"));
+  CHECK(lanefitModuleInitializers(output, &routine, 1) == 1 && routine.isDestructor);
+  CHECK(is(lanefitModuleAssembly(output), "nop"));
+  LanefitRun *run = NULL;
+  LanefitBinding results[4];
+  OK(lanefitRunCreate(output, 0, NULL, &run));
+  const size_t count = lanefitRunResults(run, results, 4);
+  CHECK(count == 3 && is(results[2].value, "42"));
+  lanefitRunDispose(run);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(module);
+}
+
+static void testHelpers(void) {
+  const char *text = "function @f(x: i32) -> i32 {\n"
+                     "  store x, FrameIndex:p0<4> [size 6, align 4]\n  jump last\n"
+                     "last:\n  return x\n}";
+  LanefitModule *module = NULL;
+  OK(lanefitModuleReadShared(dsp, text, strlen(text), &module));
+  uint32_t list[16];
+  CHECK(lanefitBlockOrder(module, 0, list, 16) == 2 && list[1] == 1);
+  CHECK(lanefitLoopDepths(module, 0, list, 16) == 2 && list[1] == 0);
+  const LanefitGraph *graph = lanefitBlockGraph(module, 0, 0);
+  LanefitValue x = 0;
+  lanefitGraphShared(graph, &x, 1);
+  CHECK(lanefitGraphUseCounts(graph, list, 16) == lanefitGraphSize(graph) && list[x] == 2);
+
+  LanefitLiveness *liveness = NULL;
+  OK(lanefitLivenessCreate(module, 0, &liveness));
+  CHECK(lanefitLiveVariables(liveness, 0, true, list, 16) == 1);
+  CHECK(list[0] == lanefitLivenessParam(liveness, 0, 0));
+  CHECK(list[0] == lanefitLivenessVariable(liveness, (LanefitRef){x, 0}));
+  CHECK(lanefitLivenessParam(liveness, 1, 0) == LANEFIT_NO_VALUE);
+  lanefitLivenessDispose(liveness);
+
+  LanefitFrame frame;
+  LanefitSlotPlace place;
+  OK(lanefitLayOutFrame(module, 0, 1, &frame, &place, 1));
+  CHECK(frame.size == 8 && frame.slotCount == 1 && place.index == 4);
+  LanefitCopy ordered[3];
+  CHECK(lanefitOrderCopies((const LanefitCopy[]){{1, 2}, {2, 1}}, 2, 9, ordered, 3) == 3);
+  CHECK(ordered[0].to == 9 && ordered[2].from == 9);
+  lanefitModuleDispose(module);
+}
+
 int main(void) {
   OK(lanefitTargetLoad("dsp64", &dsp));
   testTypesAndTargets();
@@ -487,6 +596,8 @@ int main(void) {
   testCallsAndBytes();
   testProofsAndKnownVScale();
   testMisuse();
+  testWholeModule();
+  testHelpers();
   lanefitTargetDispose(dsp);
   return failures != 0;
 }

@@ -22,6 +22,7 @@ struct Successor {
   uint32_t block = 0;         ///< A position in the function.
   llvm::ArrayRef<Ref> args{}; ///< For its parameters; see `Edge::args`.
   Tag tag = 0;                ///< The host's.
+  uint64_t weight = 0;        ///< See `Edge::weight`.
 };
 
 /// One case of a `switch`.
@@ -35,11 +36,12 @@ struct CallTarget {
   uint32_t function = NoFunction; ///< A position in the module, for a direct call.
   Ref address{};                  ///< For an indirect call.
   /// Describes each argument that no function of the module declares. It may be left empty if none
-  /// of those has an extension or a tag.
+  /// of those has an extension, a tag or attributes.
   std::vector<Param> params{};
   std::vector<Param> results{}; ///< What an indirect callee returns.
   /// How many parameters an indirect callee declares, if it is variadic.
   std::optional<uint32_t> fixedParams{};
+  Attributes attributes{}; ///< Those of this call, such as `tail`.
 };
 
 /// Builds one function and checks the types of each node as it is added. It folds nothing.
@@ -68,13 +70,16 @@ public:
 
   /// Lets callers pass more arguments than the function has parameters.
   void setVariadic();
+  /// Gives the function its linkage, section or calling convention.
+  void setAttributes(Attributes attributes);
   /// Gives a tag to the nodes that are added from now on; zero for none.
   void setTag(Tag tag);
   /// Gives them a source location, such as `blur.c:14:3`; empty for none.
   void setLocation(std::string_view location);
 
   /// Adds a block and gives its position. Nodes still go to the current block.
-  uint32_t addBlock(std::string name, std::vector<Param> params = {}, Tag tag = 0);
+  uint32_t addBlock(std::string name, std::vector<Param> params = {}, Tag tag = 0,
+                    Attributes attributes = {});
   /// Makes a block the one that nodes go to.
   void setBlock(uint32_t block);
   /// A parameter of the current block; in the entry block, of the function.
@@ -92,9 +97,10 @@ public:
   Ref integer(Type type, int64_t value);
   /// The float of a type that is nearest to `value`, or a vector of it.
   Ref real(Type type, double value);
-  /// The address of a new stack slot, which lives as long as the function runs. Slots are numbered
-  /// from 0. The alignment is a power of two, and a scalable size is multiplied by vscale.
-  Ref stackSlot(uint64_t bytes, uint64_t align, bool scalable = false);
+  /// The address of a new stack slot, which by default lives as long as the function runs. Slots
+  /// are numbered from 0. The alignment is a power of two, and a scalable size is multiplied by
+  /// vscale.
+  Ref stackSlot(uint64_t bytes, uint64_t align, bool scalable = false, Lifetime lifetime = {});
   /// The address of a symbol that is defined elsewhere.
   Ref symbol(Type type, std::string_view name);
   /// The address of a global or a function. Its name may hold any bytes.
@@ -149,10 +155,11 @@ public:
   void jump(uint32_t block, llvm::ArrayRef<Ref> args = {}, Tag tag = 0);
   void branch(Ref condition, uint32_t taken, llvm::ArrayRef<Ref> takenArgs, uint32_t notTaken,
               llvm::ArrayRef<Ref> notTakenArgs, Tag takenTag = 0, Tag notTakenTag = 0);
+  void branch(Ref condition, Successor taken, Successor notTaken);
   /// Chooses by an integer of any width. No two cases may have one value.
   void switchOn(Ref value, Successor otherwise, llvm::ArrayRef<SwitchCase> cases);
-  /// Goes to the block with a given address, which must be among `successors`. What stands for the
-  /// address of a block is up to the host.
+  /// Goes to the block with a given address, which must be among `successors`. The address of a
+  /// block is the `global` that its `label` attribute names.
   void jumpIndirect(Ref address, llvm::ArrayRef<Successor> successors);
   /// A call that may unwind. Its results become the first parameters of the `normal` block.
   void invoke(const CallTarget &target, llvm::ArrayRef<Ref> args, Successor normal,

@@ -98,6 +98,17 @@ struct RegisterRef {
   Piece piece;           ///< Set if this register carries a part of the one that is named.
 };
 
+/// The moments from `first` to `last`, on a scale of the front end's choosing. Two stack slots
+/// whose lifetimes have no moment in common are never in use at once, and so may share their
+/// memory.
+struct Lifetime {
+  uint32_t first = 0;         ///< Included.
+  uint32_t last = UINT32_MAX; ///< Included.
+
+  /// Whether two are the same.
+  bool operator==(const Lifetime &) const = default;
+};
+
 /// A `FrameIndex` leaf.
 struct StackSlot {
   uint64_t size = 0;     ///< In bytes; zero for a slot of the input, whose size is not known.
@@ -106,6 +117,7 @@ struct StackSlot {
   bool scalable = false; ///< The size is multiplied by vscale.
   bool isTarget = false; ///< A dump says `TargetFrameIndex`.
   bool reserved = false; ///< Keeps the record free of padding.
+  Lifetime lifetime{};   ///< When it is in use.
 };
 
 /// A `Symbol` leaf or an `Opaque` node: text that passes through.
@@ -135,6 +147,8 @@ struct Edge {
   /// results of its call or, on its second edge, whatever the unwinder delivers.
   llvm::ArrayRef<Value> args;
   Tag tag = 0; ///< The host's.
+  /// How often it is taken, relative to the other edges of its terminator; zero if that is unknown.
+  uint64_t weight = 0;
 };
 
 /// A `Shared` leaf: a value as it was when a block that dominates this one last ran.

@@ -21,7 +21,7 @@ struct ReadStatus {
   std::vector<Diagnostic> warnings; ///< What the reader had to guess.
 };
 
-/// All that one text holds: either functions, or blocks of LLVM dumps.
+/// All that one text holds: either a module, or blocks of LLVM dumps.
 struct Document {
   Module module;                  ///< In the order of the text. What has no error is well-typed.
   std::vector<ReadStatus> status; ///< One for each of the module's functions.
@@ -37,7 +37,7 @@ struct Document {
 std::optional<std::string> recodeText(std::string_view bytes);
 
 /// Reads dumps or functions. A fault in one block or function is kept in its status and spoils no
-/// other. The call fails only if the text holds no DAG at all.
+/// other. The call fails only if the text holds no DAG at all, or has a fault in its data.
 ///
 /// A value that one block of a function takes from another is a `Shared` leaf. A host that reads
 /// the input a block at a time can turn `shareValues` off, and gets block parameters instead.
@@ -66,7 +66,9 @@ struct WriteOptions {
 /// Writes a function, or a block of a dump, as text that reads back.
 void writeText(llvm::raw_ostream &out, const Function &function, const DataModel &model,
                const WriteOptions &options = {});
-/// Writes every function of a module.
+/// Writes all of a module but its functions.
+void writeDataText(llvm::raw_ostream &out, const Module &module);
+/// Writes a whole module: its data, and then its functions.
 void writeText(llvm::raw_ostream &out, const Module &module, const DataModel &model,
                const WriteOptions &options = {});
 
@@ -85,5 +87,7 @@ void writeDot(llvm::raw_ostream &out, const Function &before, const Function *af
 /// Writes a function as one JSON object on one line.
 void writeJson(llvm::raw_ostream &out, const Function &function, const DataModel &model,
                const WriteOptions &options = {});
+/// Writes all of a module but its functions as one such object, unless it has nothing else.
+void writeDataJson(llvm::raw_ostream &out, const Module &module);
 
 } // namespace lanefit

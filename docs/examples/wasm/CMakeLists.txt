@@ -1,4 +1,4 @@
-add_executable(wasmcc wasmcc.cpp control.cpp nodes.cpp)
+add_executable(wasmcc wasmcc.cpp control.cpp data.cpp nodes.cpp)
 target_link_libraries(wasmcc PRIVATE lanefit::lanefit)
 
 # The test needs Debian's wabt and nodejs, and is listed as not run without them.

@@ -117,12 +117,12 @@ public:
       return formatv("(if {3} (then (memory.{0} {1} {2} {3})))", op == Op::MemSet ? "fill" : "copy",
                      arg(1, Word), arg(2, Word), arg(3, Word));
     case Op::Call:
-      if (const uint32_t callee = callSite(graph, node, &context.module).callee;
-          callee != NoFunction)
-        return call("$" + identifier(context.module.functions[callee].name));
-      return std::nullopt;
     case Op::Libcall:
-      return libcall();
+      return call(callSite(graph, node, &context.module));
+    case Op::Symbol:
+      if (const std::optional<uint64_t> address = context.data.addressOf(graph.symbolName(node)))
+        return formatv("(local.set {0} (i32.const {1}))", local(block, node), *address);
+      return std::nullopt;
     default:
       const std::string value = expression();
       if (value.empty())
@@ -154,7 +154,7 @@ private:
     switch (op) {
     case Op::FrameIndex:
       return formatv("(i32.add (local.get $frame) (i32.const {0}))",
-                     context.slots.at(graph.slot(node).index));
+                     context.frame.offsets.at(graph.slot(node).index));
     case Op::Freeze:
     case Op::AnyExtend:
     case Op::ZeroExtend:
@@ -270,33 +270,51 @@ private:
                    stored == typeOf(1) ? "" : std::to_string(stored.bits()), arg(2, Word), arg(1));
   }
 
-  /// The results come back on the stack, the last on top.
-  std::string call(const std::string &callee) const {
-    std::string text = "(call " + callee;
-    for (size_t i = 0; i < operands.size(); ++i)
-      if (typeOf(i).isData())
-        text += " " + arg(i);
-    text += ")";
-    for (Value result = graph.next(node); result-- > node;)
-      if (graph.type(result).isData())
-        text += " (local.set " + local(block, result) + ")";
-    return text;
-  }
+  /// A routine is imported with the parts that the node passes and takes. The results come back on
+  /// the stack, the last on top.
+  std::optional<std::string> call(const CallSite &site) {
+    if (site.args.size() > site.fixedParams.value_or(SIZE_MAX))
+      return std::nullopt;
+    std::string signature, args, copies;
+    uint64_t copied = 0;
+    for (const auto [param, value] : llvm::zip(site.params, site.args)) {
+      signature += " (param " + valueType(param.type) + ")";
+      std::string argument = read(context, block, value);
+      // What goes by value is copied to the stack, for as long as the call takes.
+      if (const Attribute *size = param.attributes.find(Attr::ByVal)) {
+        if (param.attributes.number(Attr::Align) > StackAlign)
+          return std::nullopt;
+        const std::string place = formatv("(i32.add (global.get $stack) (i32.const {0}))", copied);
+        copies += formatv("(memory.copy {0} {1} (i32.const {2})) ", place,
+                          std::exchange(argument, place), size->number);
+        copied += llvm::alignTo(size->number, StackAlign);
+      }
+      args += " " + argument;
+    }
+    for (const Param &result : site.results)
+      signature += " (result " + valueType(result.type) + ")";
 
-  /// A routine is imported with the parts that the node passes and takes.
-  std::string libcall() {
-    const std::string name = graph.callee(node).name;
-    std::string signature;
-    for (const Value value : operands)
-      if (graph.type(value).isData())
-        signature += " (param " + valueType(graph.type(value)) + ")";
-    for (Value result = node; result < graph.next(node); ++result)
-      if (graph.type(result).isData())
-        signature += " (result " + valueType(graph.type(result)) + ")";
-    context.imports.insert(formatv(R"((import "env" {0} (func $env.{1}{2})))", wasmcc::quoted(name),
-                                   identifier(name), signature)
-                               .str());
-    return call("$env." + identifier(name));
+    std::string text;
+    if (site.address != NoValue) {
+      text = formatv("(call_indirect{0}{1} {2})", signature, args,
+                     read(context, block, site.address, Word));
+    } else if (site.callee != NoFunction) {
+      text =
+          formatv("(call ${0}{1})", identifier(context.module.functions[site.callee].name), args);
+    } else {
+      context.imports.insert(formatv(R"((import "env" {0} (func $env.{1}{2})))",
+                                     wasmcc::quoted(site.routine), identifier(site.routine),
+                                     signature));
+      text = formatv("(call $env.{0}{1})", identifier(site.routine), args);
+    }
+    for (size_t i = site.results.size(); i-- > 0;)
+      text += " (local.set " + local(block, node + i) + ")";
+    const auto moveStack = [&](const char *how) {
+      return formatv("(global.set $stack (i32.{0} (global.get $stack) (i32.const {1}))) ", how,
+                     copied)
+          .str();
+    };
+    return copied == 0 ? text : moveStack("sub") + copies + text + " " + moveStack("add");
   }
 
   Context &context;
@@ -344,7 +362,11 @@ std::string read(const Context &context, size_t block, Value value, Type as) {
 llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, Value node) {
   const std::optional<std::string> statement = NodeWriter(context, block, node).statement();
   if (!statement) {
-    const Op op = context.function.blocks[block].graph[node].op;
+    const Graph &graph = context.function.blocks[block].graph;
+    const Op op = graph[node].op;
+    if (op == Op::Symbol)
+      return llvm::make_error<Diagnostic>("@" + context.function.name + " refers to @" +
+                                          graph.symbolName(node) + ", which has no address here");
     return llvm::make_error<Diagnostic>("@" + context.function.name + " needs a '" +
                                         std::string(name(op)) + "', which wasmcc does not emit");
   }

@@ -6,7 +6,7 @@ import {readFileSync} from 'node:fs';
 const {instance} = await WebAssembly.instantiate(readFileSync(process.argv[2]));
 const kernels = instance.exports;
 const memory = kernels.memory.buffer;
-const size = 256, a = 65536, b = a + size, out = b + size;
+const size = 256, a = kernels.__heap_base.value, b = a + size, out = b + size;
 const view = (Type, at) => new Type(memory, at, size / Type.BYTES_PER_ELEMENT);
 const range = count => [...Array(count).keys()];
 
@@ -38,4 +38,9 @@ const copy = kernels['copy ("any" size)'];
 copy(-1, -1, 0);
 copy(out, a, size);
 assert.deepEqual(view(Uint8Array, out), view(Uint8Array, a));
+// The module's data is in place, its constructor has run, and a callee gets its own copy.
+assert.equal(view(Int32Array, kernels.scale.value)[0], 7);
+assert.deepEqual([kernels.apply(0, 1), kernels.apply(1, 2)], [-280, -700]);
+view(Int32Array, a)[0] = 5;
+assert.equal(kernels.keeps(a), 5);
 console.log('all kernels agree');

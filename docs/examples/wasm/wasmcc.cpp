@@ -1,5 +1,5 @@
-// Reads functions on any types, legalizes them for wasm32-simd128, and prints a WebAssembly module
-// that exports its memory and each function.
+// Reads a module on any types, legalizes it for wasm32-simd128, and prints a WebAssembly module
+// that exports its memory, each function, and the address of each global that is not local.
 #include "wasmcc.h"
 
 #include <lanefit/legalize.h>
@@ -14,10 +14,6 @@ using namespace wasmcc;
 
 namespace {
 
-/// The stack takes the first page of memory, and grows down from its end.
-constexpr uint64_t StackBytes = 65536;
-constexpr uint64_t StackAlign = 16;
-
 void writeSignature(llvm::raw_ostream &out, const Function &function) {
   for (size_t i = 0; i < function.params.size(); ++i)
     out << " (param " << paramLocal(0, i) << ' ' << valueType(function.params[i].type) << ')';
@@ -25,8 +21,8 @@ void writeSignature(llvm::raw_ostream &out, const Function &function) {
     out << " (result " << valueType(result.type) << ')';
 }
 
-/// Declares a local for each value, and gives each stack slot its place in the frame.
-llvm::Error writeLocals(llvm::raw_ostream &out, Context &context) {
+/// Declares a local for each value.
+void writeLocals(llvm::raw_ostream &out, const Context &context) {
   out << "    (local $frame i32)\n";
   for (size_t block = 0; block < context.function.blocks.size(); ++block) {
     const std::vector<Param> &params = context.function.blocks[block].params;
@@ -34,21 +30,11 @@ llvm::Error writeLocals(llvm::raw_ostream &out, Context &context) {
     out << "   ";
     for (size_t i = 0; i < params.size(); ++i)
       out << " (local " << paramLocal(block, i) << ' ' << valueType(params[i].type) << ')';
-    for (Value value = 0; value < graph.size(); ++value) {
+    for (Value value = 0; value < graph.size(); ++value)
       if (graph.type(value).isData())
         out << " (local " << local(block, value) << ' ' << valueType(graph.type(value)) << ')';
-      if (graph[value].op != Op::FrameIndex)
-        continue;
-      const StackSlot slot = graph.slot(value);
-      if (uint64_t{1} << slot.alignLog2 > StackAlign)
-        return llvm::make_error<Diagnostic>("@" + context.function.name +
-                                            " has a slot that is more aligned than the stack");
-      if (context.slots.try_emplace(slot.index, context.frameBytes).second)
-        context.frameBytes += llvm::alignTo(slot.size, StackAlign);
-    }
     out << '\n';
   }
-  return llvm::Error::success();
 }
 
 llvm::Error writeFunction(llvm::raw_ostream &out, Context context) {
@@ -58,8 +44,13 @@ llvm::Error writeFunction(llvm::raw_ostream &out, Context context) {
   out << "  (func $" << identifier(name) << " (export " << wasmcc::quoted(name) << ')';
   writeSignature(out, context.function);
   out << '\n';
-  if (llvm::Error error = writeLocals(out, context))
+  writeLocals(out, context);
+  if (llvm::Error error = layOutFrame(context.function).moveInto(context.frame))
     return error;
+  if (context.frame.align > StackAlign)
+    return llvm::make_error<Diagnostic>("@" + name +
+                                        " has a slot that is more aligned than the stack");
+  context.frameBytes = llvm::alignTo(context.frame.size, StackAlign);
   if (context.frameBytes != 0)
     out << "    (global.set $stack (local.tee $frame (i32.sub (global.get $stack) (i32.const "
         << context.frameBytes << "))))\n";
@@ -99,6 +90,8 @@ int main(int argc, char **argv) {
       orExit(readModule(file->getBuffer(), target.model(), {}, /*shareValues=*/true));
   const Module legal = orExit(Legalizer(target, {.shareValues = true}).run(input));
 
+  Data data;
+  orExit(data.layOut(legal));
   std::set<std::string> imports;
   std::string code;
   llvm::raw_string_ostream out(code);
@@ -107,7 +100,7 @@ int main(int argc, char **argv) {
     if (function.isDump)
       orExit(llvm::make_error<Diagnostic>("the input must be functions, and not a dump"));
     if (!function.blocks.empty()) {
-      orExit(writeFunction(out, {legal, function, imports}));
+      orExit(writeFunction(out, {legal, function, data, imports}));
       continue;
     }
     llvm::outs() << R"(  (import "env" )" << wasmcc::quoted(function.name) << " (func $"
@@ -117,8 +110,7 @@ int main(int argc, char **argv) {
   }
   for (const std::string &import : imports)
     llvm::outs() << "  " << import << '\n';
-  llvm::outs() << "  (memory (export \"memory\") 2)\n  (global $stack (mut i32) (i32.const "
-               << StackBytes << "))\n"
-               << code << ")\n";
+  orExit(data.write(llvm::outs(), legal));
+  llvm::outs() << code << ")\n";
   return 0;
 }

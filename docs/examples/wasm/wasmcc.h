@@ -2,21 +2,39 @@
 // one fixed sequence; it neither lowers nor optimizes anything itself.
 #pragma once
 
-#include <lanefit/function.h>
+#include <lanefit/codegen.h>
 
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include <map>
 #include <set>
 
 namespace wasmcc {
+
+constexpr uint64_t PageBytes = 65536;
+constexpr uint64_t StackAlign = 16;
+
+/// The addresses of a module's globals and functions.
+class Data {
+public:
+  llvm::Error layOut(const lanefit::Module &module);
+  /// Nothing for a symbol that the module does not define.
+  std::optional<uint64_t> addressOf(llvm::StringRef name) const;
+  /// Writes the memory, the table, the contents of both, and the calls of the constructors.
+  llvm::Error write(llvm::raw_ostream &out, const lanefit::Module &module) const;
+
+private:
+  llvm::StringMap<uint64_t> addresses;
+  uint64_t end = PageBytes;
+};
 
 /// What the code of one function needs beside its instructions.
 struct Context {
   const lanefit::Module &module;
   const lanefit::Function &function;
-  std::set<std::string> &imports;      ///< The module's declarations of library routines.
-  std::map<int32_t, uint64_t> slots{}; ///< The place of each stack slot in the frame.
+  const Data &data;
+  std::set<std::string> &imports; ///< The module's declarations of library routines.
+  lanefit::FrameLayout frame{};
   uint64_t frameBytes = 0;
 };
 

@@ -1,8 +1,11 @@
 // The blocks, phis, terminators and stack of a whole function.
 #include "legalizer/bridge/import/program.h"
 
+#include "legalizer/bridge/import/facts.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/ProfDataUtils.h"
 
 namespace lanefit::bridge {
 namespace {
@@ -22,6 +25,7 @@ FunctionBuilder builderFor(const Program &program, const llvm::Function &functio
       declared.params[argument.getArgNo()].name = labelOf(argument);
   FunctionBuilder builder(program.model, declared.name, declared.params, declared.results,
                           &program.declarations);
+  builder.setAttributes(std::move(declared.attributes));
   if (declared.isVariadic)
     builder.setVariadic();
   return builder;
@@ -36,16 +40,28 @@ std::string locationOf(const llvm::Instruction &instruction) {
       .str();
 }
 
+/// One for each successor; zeros if they are not known.
+llvm::SmallVector<uint32_t> weightsOf(const llvm::Instruction &terminator) {
+  llvm::SmallVector<uint32_t> weights;
+  if (!extractBranchWeights(terminator, weights) || weights.size() != terminator.getNumSuccessors())
+    weights.assign(terminator.getNumSuccessors(), 0);
+  return weights;
+}
+
 } // namespace
 
 FunctionImporter::FunctionImporter(Program &program, const llvm::Function &function)
     : Importer(program.shapes, program.model, builderFor(program, function)), program(program),
-      function(function) {}
+      function(function), lifetimes(lifetimesOf(function)) {}
 
 llvm::Expected<Function> FunctionImporter::run() {
   // These name the type that is to blame if the signature has no declaration.
   for (llvm::Type *type : function.getFunctionType()->subtypes())
     typesOf(type);
+  if (const llvm::StringRef refused = refusedAttribute(function.getAttributes()); !refused.empty())
+    fail("lanefit cannot express '" + refused + "'");
+  if (function.hasPrefixData() || function.hasPrologueData())
+    fail("lanefit cannot express data before a function's code");
   blocks.push_back(&function.getEntryBlock());
   uint32_t position = 0;
   for (const llvm::Argument &argument : function.args())
@@ -57,10 +73,23 @@ llvm::Expected<Function> FunctionImporter::run() {
     if (blocks[i])
       importBlock(*blocks[i]);
   }
-  return finish(program.reports, function);
+  // The address of a block resolves even if nothing goes there.
+  for (const llvm::BasicBlock &block : function)
+    if (block.hasAddressTaken() && positions.lookup(&block) == 0 && !failed()) {
+      enter(addBlock(&block, {}));
+      b.unreachable();
+    }
+  llvm::Expected<Function> made = finish(program.reports, function);
+  if (made) {
+    made->tag = program.declarations.functions[*program.positionOf(function)].tag;
+    made->blocks.front().tag = program.tagFor(function.getEntryBlock());
+  }
+  return made;
 }
 
 Refs FunctionImporter::outside(const llvm::Value &value) {
+  if (!isSymbol(value))
+    return {fail("lanefit cannot express " + spelled(value))};
   return {b.global(typeOf(value.getType()), program.symbolFor(cast<llvm::Constant>(value)))};
 }
 
@@ -72,6 +101,8 @@ Refs FunctionImporter::keep(const llvm::Instruction &instruction) {
     return {};
   }
   const auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (std::optional<Refs> made = intrinsic ? expand(*intrinsic) : std::nullopt)
+    return std::move(*made);
   const auto effect = [&](Op op) {
     Refs operands;
     for (const llvm::Value *argument : intrinsic->args())
@@ -104,7 +135,8 @@ Refs FunctionImporter::allocate(const llvm::AllocaInst &instruction) {
   const uint64_t align = instruction.getAlign().value();
   if (instruction.isStaticAlloca()) {
     const llvm::TypeSize size = *instruction.getAllocationSize(layout);
-    return {b.stackSlot(std::max<uint64_t>(size.getKnownMinValue(), 1), align, size.isScalable())};
+    return {b.stackSlot(std::max<uint64_t>(size.getKnownMinValue(), 1), align, size.isScalable(),
+                        lifetimes.lookup(&instruction))};
   }
   const Type sizeType = typeOf(instruction.getType()).asInt();
   const llvm::TypeSize each = layout.getTypeAllocSize(instruction.getAllocatedType());
@@ -116,7 +148,38 @@ Refs FunctionImporter::allocate(const llvm::AllocaInst &instruction) {
 
 uint32_t FunctionImporter::addBlock(const llvm::BasicBlock *block, std::vector<Param> params) {
   blocks.push_back(block);
-  return b.addBlock(block ? labelOf(*block) : "", std::move(params));
+  if (!block)
+    return b.addBlock("", std::move(params));
+  return b.addBlock(labelOf(*block), std::move(params), program.tagFor(*block), factsOf(*block));
+}
+
+Attributes FunctionImporter::factsOf(const llvm::BasicBlock &block) {
+  Attributes facts;
+  if (block.hasAddressTaken())
+    facts.add(Attr::Label, program.symbolFor(*llvm::BlockAddress::lookup(&block)));
+  const llvm::LandingPadInst *pad = block.getLandingPadInst();
+  if (!pad)
+    return facts;
+  // A null type stands for every exception.
+  const auto addType = [&](Attr kind, const llvm::Constant *type) {
+    type = type->stripPointerCasts();
+    if (!isSymbol(*type) && !type->isNullValue())
+      fail("the type in a clause of a landing pad must be a symbol");
+    facts.add(kind, isSymbol(*type) ? program.symbolFor(*type) : "");
+  };
+  if (pad->isCleanup())
+    facts.add(Attr::Cleanup);
+  for (unsigned i = 0; i < pad->getNumClauses(); ++i) {
+    const llvm::Constant *clause = pad->getClause(i);
+    if (pad->isCatch(i)) {
+      addType(Attr::Catch, clause);
+      continue;
+    }
+    facts.add(Attr::Filter);
+    for (uint64_t k = 0; k < elementCount(clause->getType()); ++k)
+      addType(Attr::Allow, clause->getAggregateElement(k));
+  }
+  return facts;
 }
 
 uint32_t FunctionImporter::positionOf(const llvm::BasicBlock *block) {
@@ -126,8 +189,13 @@ uint32_t FunctionImporter::positionOf(const llvm::BasicBlock *block) {
   std::vector<Param> params;
   if (const llvm::LandingPadInst *pad = block->getLandingPadInst())
     addParams(params, pad->getType());
-  for (const llvm::PHINode &phi : block->phis())
+  for (const llvm::PHINode &phi : block->phis()) {
+    const size_t first = params.size();
     addParams(params, phi.getType());
+    const Tag tag = program.tagFor(phi);
+    for (Param &param : llvm::drop_begin(params, first))
+      param.tag = tag;
+  }
   return positions[block] = addBlock(block, std::move(params));
 }
 
@@ -139,6 +207,7 @@ void FunctionImporter::importBlock(const llvm::BasicBlock &block) {
     if (failed())
       return;
     current = &instruction;
+    b.setTag(program.tagFor(instruction));
     b.setLocation(locationOf(instruction));
     if (instruction.isTerminator())
       return terminate(instruction);
@@ -169,7 +238,9 @@ void FunctionImporter::importInvoke(const llvm::InvokeInst &invoke) {
   addParams(results, invoke.getType());
   const uint32_t returned = addBlock(nullptr, std::move(results));
   const Refs unwinding = edgeArguments(invoke.getParent(), invoke.getUnwindDest());
-  b.invoke(site.target, site.args, {returned}, {positionOf(invoke.getUnwindDest()), unwinding});
+  const llvm::SmallVector<uint32_t> weights = weightsOf(invoke);
+  b.invoke(site.target, site.args, {.block = returned, .weight = weights[0]},
+           {.block = positionOf(invoke.getUnwindDest()), .args = unwinding, .weight = weights[1]});
 
   enter(returned);
   uint32_t position = 0;
@@ -187,13 +258,14 @@ void FunctionImporter::terminate(const llvm::Instruction &terminator) {
   for (const llvm::BasicBlock *block : llvm::successors(&terminator))
     to.push_back(
         {positionOf(block), arguments.emplace_back(edgeArguments(terminator.getParent(), block))});
+  for (auto [successor, weight] : llvm::zip(to, weightsOf(terminator)))
+    successor.weight = weight;
 
   switch (terminator.getOpcode()) {
   case llvm::Instruction::Br:
     if (to.size() == 1)
       return b.jump(to[0].block, to[0].args);
-    return b.branch(operand(cast<llvm::BranchInst>(terminator).getCondition()), to[0].block,
-                    to[0].args, to[1].block, to[1].args);
+    return b.branch(operand(cast<llvm::BranchInst>(terminator).getCondition()), to[0], to[1]);
   case llvm::Instruction::Switch: {
     std::vector<SwitchCase> cases;
     for (const auto &entry : cast<llvm::SwitchInst>(terminator).cases())

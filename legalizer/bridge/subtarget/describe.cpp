@@ -169,7 +169,7 @@ private:
   }
 
   json::Object vscale() const {
-    const Attribute range = subtarget.function.getFnAttribute(Attribute::VScaleRange);
+    const auto range = subtarget.function.getFnAttribute(llvm::Attribute::VScaleRange);
     const bool isRiscV = subtarget.triple.isRISCV();
     const unsigned usualMost = isRiscV ? 1024 : 16;
     if (!range.isValid())

@@ -26,11 +26,12 @@ extern "C" {
 
 typedef struct LanefitError LanefitError;         ///< What went wrong.
 typedef struct LanefitTarget LanefitTarget;       ///< A description of a machine.
-typedef struct LanefitModule LanefitModule;       ///< Functions, or the blocks of a dump.
+typedef struct LanefitModule LanefitModule;       ///< Functions and data, or the blocks of a dump.
 typedef struct LanefitGraph LanefitGraph;         ///< One block's nodes; always borrowed.
 typedef struct LanefitBuilder LanefitBuilder;     ///< A function that is being built.
 typedef struct LanefitLegalizer LanefitLegalizer; ///< Options, hooks and working memory.
 typedef struct LanefitRun LanefitRun;             ///< What one run of a function did.
+typedef struct LanefitLiveness LanefitLiveness;   ///< The variables of a function.
 
 /// A type, valid within one process. Zero is none.
 typedef uint64_t LanefitType;
@@ -42,6 +43,8 @@ typedef uint32_t LanefitValue;
 #define LANEFIT_NO_VALUE UINT32_MAX
 /// No function of the module.
 #define LANEFIT_NO_FUNCTION UINT32_MAX
+/// A call itself, and none of its parameters or results.
+#define LANEFIT_WHOLE_CALL UINT32_MAX
 
 /// The library's version, such as `0.1.0`.
 const char *lanefitVersion(void);
@@ -212,7 +215,8 @@ LanefitError *lanefitModuleReadShared(const LanefitTarget *target, const char *t
                                       LanefitModule **module);
 /// Writes text that reads back. Free it with `lanefitTextDispose`.
 LanefitError *lanefitModuleWrite(const LanefitModule *module, char **text);
-/// Writes a line of JSON for each function. Free it with `lanefitTextDispose`.
+/// Writes a line of JSON for the data, if any, and one for each function. Free it with
+/// `lanefitTextDispose`.
 LanefitError *lanefitModuleWriteJson(const LanefitModule *module, char **text);
 /// Adds a function with no body, which a builder may later supply. `function` may be NULL.
 LanefitError *lanefitModuleDeclare(LanefitModule *module, const LanefitSignature *signature,
@@ -248,12 +252,15 @@ size_t lanefitBlockParams(const LanefitModule *module, uint32_t function, uint32
 const LanefitGraph *lanefitBlockGraph(const LanefitModule *module, uint32_t function,
                                       uint32_t block);
 
-/// The kinds of thing in a module, besides nodes and edges, that can have a tag.
+/// The kinds of thing in a module, besides nodes and edges, that can have a tag and attributes.
+/// An alias has no tag.
 enum LanefitPlaceKind {
   LanefitPlaceFunction,
   LanefitPlaceBlock,
   LanefitPlaceParam,
-  LanefitPlaceResult
+  LanefitPlaceResult,
+  LanefitPlaceGlobal,
+  LanefitPlaceAlias
 };
 
 /// Such a thing.
@@ -261,13 +268,88 @@ typedef struct LanefitPlace {
   uint32_t kind;     ///< A `LanefitPlaceKind`.
   uint32_t function; ///< A position in the module.
   uint32_t block;    ///< For a block or a parameter; the parameters of block 0 are the function's.
-  uint32_t index;    ///< For a parameter or a result.
+  uint32_t index;    ///< For a parameter, a result, a global or an alias.
 } LanefitPlace;
 
 /// Attaches a number of the host's, which legalizing carries over. Zero is no tag.
 LanefitError *lanefitModuleSetTag(LanefitModule *module, LanefitPlace place, uint64_t tag);
 /// The tag of a function, block, parameter or result. Each part has that of its original.
 uint64_t lanefitModuleTag(const LanefitModule *module, LanefitPlace place);
+
+/// A fact for a linker or a calling convention. docs/modules.md lists them.
+typedef struct LanefitAttribute {
+  const char *name; ///< Such as `internal` or `byval`.
+  uint64_t number;  ///< Its value, if that is a number.
+  const char *text; ///< Its value, if that is a text. May be NULL when given.
+} LanefitAttribute;
+
+/// Appends an attribute, which legalizing carries over. A function that is built in the place of
+/// its declaration keeps those of that.
+LanefitError *lanefitModuleAddAttribute(LanefitModule *module, LanefitPlace place,
+                                        const LanefitAttribute *attribute);
+/// Lists the attributes of a place. Their texts stay valid until the module is changed.
+size_t lanefitModuleAttributes(const LanefitModule *module, LanefitPlace place,
+                               LanefitAttribute *attributes, size_t capacity);
+
+// Data. What the lists point to stays valid until the module is changed.
+
+/// An object in memory that lives as long as the program, or its thread.
+typedef struct LanefitGlobal {
+  const char *name;     ///< Unique among the functions, globals and aliases of its module.
+  uint64_t size;        ///< In bytes.
+  const uint8_t *bytes; ///< What it starts with. The rest is zero.
+  size_t byteCount;     ///< How many.
+  bool isDeclaration;   ///< Another module defines it, and it has no size or contents here.
+} LanefitGlobal;
+
+/// A place in a global that holds `symbol - base + addend`. The bytes under it are zero.
+typedef struct LanefitRelocation {
+  uint64_t offset;    ///< From the start of the global.
+  const char *symbol; ///< A global, function or alias, or the label of a block.
+  const char *base;   ///< Empty, or NULL when given, unless the value is a difference.
+  int64_t addend;     ///< In bytes.
+  uint32_t size;      ///< In bytes.
+} LanefitRelocation;
+
+/// Another name for an address.
+typedef struct LanefitAlias {
+  const char *name;   ///< The new symbol.
+  const char *target; ///< What it stands for.
+  int64_t offset;     ///< Bytes from the target.
+} LanefitAlias;
+
+/// A function that runs before the program starts, or after it ends.
+typedef struct LanefitInitializer {
+  const char *function; ///< Its name.
+  uint32_t priority;    ///< Constructors run from low to high. 65535 is usual.
+  bool isDestructor;    ///< It runs at the end.
+} LanefitInitializer;
+
+/// Adds a global with its relocations, which are in the order of their offsets. `position` may be
+/// NULL.
+LanefitError *lanefitModuleAddGlobal(LanefitModule *module, const LanefitGlobal *global,
+                                     const LanefitRelocation *relocations, size_t count,
+                                     uint32_t *position);
+/// Adds an alias. `position` may be NULL.
+LanefitError *lanefitModuleAddAlias(LanefitModule *module, const LanefitAlias *alias,
+                                    uint32_t *position);
+/// Adds a constructor or a destructor.
+LanefitError *lanefitModuleAddInitializer(LanefitModule *module,
+                                          const LanefitInitializer *initializer);
+/// Appends text for the assembler.
+LanefitError *lanefitModuleAddAssembly(LanefitModule *module, const char *text);
+/// Lists the globals.
+size_t lanefitModuleGlobals(const LanefitModule *module, LanefitGlobal *globals, size_t capacity);
+/// Lists the relocations of one.
+size_t lanefitGlobalRelocations(const LanefitModule *module, uint32_t global,
+                                LanefitRelocation *relocations, size_t capacity);
+/// Lists the aliases.
+size_t lanefitModuleAliases(const LanefitModule *module, LanefitAlias *aliases, size_t capacity);
+/// Lists the constructors, and then the destructors.
+size_t lanefitModuleInitializers(const LanefitModule *module, LanefitInitializer *initializers,
+                                 size_t capacity);
+/// The text for the assembler; may be empty.
+const char *lanefitModuleAssembly(const LanefitModule *module);
 
 // Graphs.
 
@@ -312,6 +394,12 @@ typedef struct LanefitSlot {
   bool scalable;  ///< The size is multiplied by vscale.
 } LanefitSlot;
 
+/// When a slot is in use, as `lanefit::Lifetime` describes it.
+typedef struct LanefitLifetime {
+  uint32_t first; ///< Included.
+  uint32_t last;  ///< Included.
+} LanefitLifetime;
+
 /// One parameter or result of a library routine.
 typedef struct LanefitRoutineValue {
   LanefitType type;   ///< The type in the routine's own signature.
@@ -333,9 +421,9 @@ typedef struct LanefitRef {
   uint32_t block;     ///< It can be used there, and in each block that this one dominates.
 } LanefitRef;
 
-/// What a `call`, `invoke` or `tail_call` calls, and with what.
+/// What a `call`, `invoke`, `tail_call` or `libcall` calls, and with what.
 typedef struct LanefitCallInfo {
-  uint32_t function;        ///< A position in the module, or `LANEFIT_NO_FUNCTION` if indirect.
+  uint32_t function;        ///< A position in the module, or else `LANEFIT_NO_FUNCTION`.
   LanefitValue address;     ///< What an indirect call goes through.
   const LanefitValue *args; ///< Without the arguments of an `invoke`'s edges.
   size_t argCount;          ///< How many.
@@ -373,6 +461,8 @@ size_t lanefitNodeMask(const LanefitGraph *graph, LanefitValue node, int32_t *ma
 LanefitAccess lanefitNodeAccess(const LanefitGraph *graph, LanefitValue node);
 /// The slot of a `FrameIndex` leaf.
 LanefitSlot lanefitNodeSlot(const LanefitGraph *graph, LanefitValue node);
+/// When that slot is in use.
+LanefitLifetime lanefitNodeLifetime(const LanefitGraph *graph, LanefitValue node);
 /// The share of a dump's register that a `Register` leaf stands for.
 LanefitPart lanefitNodeRegisterPart(const LanefitGraph *graph, LanefitValue node);
 /// Lists the signature of the routine that a `libcall` calls.
@@ -385,11 +475,14 @@ size_t lanefitNodeEdges(const LanefitGraph *graph, LanefitValue node, LanefitEdg
 /// Lists the tag of each of those edges.
 size_t lanefitNodeEdgeTags(const LanefitGraph *graph, LanefitValue node, uint64_t *tags,
                            size_t capacity);
+/// Lists how often each is taken, relative to the others; zeros if that is unknown.
+size_t lanefitNodeEdgeWeights(const LanefitGraph *graph, LanefitValue node, uint64_t *weights,
+                              size_t capacity);
 /// Lists the values of the cases of a `switch`, one for each edge after the first. Each takes as
 /// many words as its type needs, low word first.
 size_t lanefitNodeCases(const LanefitGraph *graph, LanefitValue node, uint64_t *words,
                         size_t capacity);
-/// Describes a call in a graph of `module`.
+/// Describes a call or a `libcall` in a graph of `module`.
 LanefitCallInfo lanefitNodeCall(const LanefitModule *module, const LanefitGraph *graph,
                                 LanefitValue node);
 /// Lists a parameter, without its name, for each argument of such a call.
@@ -398,6 +491,12 @@ size_t lanefitCallParams(const LanefitModule *module, const LanefitGraph *graph,
 /// Lists what its callee returns.
 size_t lanefitCallResults(const LanefitModule *module, const LanefitGraph *graph, LanefitValue node,
                           LanefitParam *results, size_t capacity);
+/// Attribute `index` of such a call, if `part` is `LANEFIT_WHOLE_CALL`, or else of one of its
+/// parameters, after which its results are counted. Past the last one the name is NULL. An
+/// attribute with a text writes that to `text`, and has its whole length for a number.
+LanefitAttribute lanefitCallAttribute(const LanefitModule *module, const LanefitGraph *graph,
+                                      LanefitValue node, uint32_t part, size_t index, char *text,
+                                      size_t capacity);
 /// The access of a `memcpy`, `memmove` or `memset`.
 LanefitBulkAccess lanefitNodeBulk(const LanefitGraph *graph, LanefitValue node);
 /// Writes the name of the global, function or external symbol whose address a `symbol` leaf is.
@@ -470,6 +569,12 @@ void lanefitBuilderSetVariadic(LanefitBuilder *builder);
 void lanefitBuilderSetTag(LanefitBuilder *builder, uint64_t tag);
 /// Gives them a source location, such as `blur.c:14:3`; NULL for none.
 void lanefitBuilderSetLocation(LanefitBuilder *builder, const char *location);
+/// Gives an attribute to the next call that is built from a `LanefitCall`. `part` is
+/// `LANEFIT_WHOLE_CALL`, or a position among its `params` and then its `results`.
+void lanefitBuilderAddCallAttribute(LanefitBuilder *builder, uint32_t part,
+                                    const LanefitAttribute *attribute);
+/// Gives a weight to each edge of the next terminator that is built from `LanefitSuccessor`s.
+void lanefitBuilderSetWeights(LanefitBuilder *builder, const uint64_t *weights, size_t count);
 /// Adds a block and gives its position. Nodes still go to the current block.
 uint32_t lanefitBuildBlock(LanefitBuilder *builder, const char *name, const LanefitParam *params,
                            size_t count);
@@ -492,6 +597,9 @@ LanefitRef lanefitBuildInteger(LanefitBuilder *builder, LanefitType type, int64_
 LanefitRef lanefitBuildReal(LanefitBuilder *builder, LanefitType type, double value);
 /// The address of a new stack slot.
 LanefitRef lanefitBuildStackSlot(LanefitBuilder *builder, uint64_t bytes, uint64_t align);
+/// The same for a slot that is in use only for a while.
+LanefitRef lanefitBuildScopedSlot(LanefitBuilder *builder, uint64_t bytes, uint64_t align,
+                                  LanefitLifetime lifetime);
 /// The address of a symbol that is defined elsewhere.
 LanefitRef lanefitBuildSymbol(LanefitBuilder *builder, LanefitType type, const char *name);
 /// The address of a global or a function.
@@ -602,7 +710,8 @@ LanefitError *lanefitLegalize(LanefitLegalizer *legalizer, const LanefitModule *
                               LanefitModule **output);
 /// Legalizes one function into the same position of `output`, which starts as an empty module for
 /// the legalizer's target. The other functions of `input` are declared there until their turn, and
-/// one that is refused stays so. `input` may grow between calls.
+/// one that is refused stays so. `input` may grow between calls, and each call copies the data that
+/// `output` does not have yet.
 LanefitError *lanefitLegalizeFunction(LanefitLegalizer *legalizer, const LanefitModule *input,
                                       uint32_t function, LanefitModule *output);
 /// Frees a legalizer.
@@ -616,6 +725,56 @@ size_t lanefitValuePartBlocks(const LanefitModule *output, uint32_t function, ui
 /// Lists the costly choices in a function of a traced output.
 size_t lanefitRemarks(const LanefitModule *output, uint32_t function, LanefitRemark *remarks,
                       size_t capacity);
+
+// Helpers for code generators; lanefit/codegen.h has the details.
+
+/// The memory for the stack slots of a function.
+typedef struct LanefitFrame {
+  uint64_t size;    ///< In bytes.
+  uint64_t align;   ///< What its low end needs.
+  size_t slotCount; ///< How many slots it holds.
+} LanefitFrame;
+
+/// Where a slot lies.
+typedef struct LanefitSlotPlace {
+  uint64_t offset; ///< From the low end of the frame.
+  int32_t index;   ///< That of the `LanefitSlot`.
+} LanefitSlotPlace;
+
+/// A move between two places that the host has numbered.
+typedef struct LanefitCopy {
+  uint32_t to;   ///< The place that is written.
+  uint32_t from; ///< The place that is read.
+} LanefitCopy;
+
+/// Lists, for each value, how many operands and roots name it.
+size_t lanefitGraphUseCounts(const LanefitGraph *graph, uint32_t *counts, size_t capacity);
+/// Lists the blocks that can be reached, in an order fit for emitting code.
+size_t lanefitBlockOrder(const LanefitModule *module, uint32_t function, uint32_t *blocks,
+                         size_t capacity);
+/// Lists, for each block, an estimate of how many loops it lies in.
+size_t lanefitLoopDepths(const LanefitModule *module, uint32_t function, uint32_t *depths,
+                         size_t capacity);
+/// Numbers the values of a function as variables, and finds where each is live.
+LanefitError *lanefitLivenessCreate(const LanefitModule *module, uint32_t function,
+                                    LanefitLiveness **liveness);
+/// The variable of a value; `LANEFIT_NO_VALUE` if there is no such value.
+uint32_t lanefitLivenessVariable(const LanefitLiveness *liveness, LanefitRef value);
+/// The variable of a block's parameter, likewise.
+uint32_t lanefitLivenessParam(const LanefitLiveness *liveness, uint32_t block, uint32_t index);
+/// Lists the variables that are live into a block, or at its end.
+size_t lanefitLiveVariables(const LanefitLiveness *liveness, uint32_t block, bool atEnd,
+                            uint32_t *variables, size_t capacity);
+/// Frees those facts.
+void lanefitLivenessDispose(LanefitLiveness *liveness);
+/// Lays out the slots of a function so that those with disjoint lifetimes share memory, and lists
+/// their places by index.
+LanefitError *lanefitLayOutFrame(const LanefitModule *module, uint32_t function, uint32_t vscale,
+                                 LanefitFrame *frame, LanefitSlotPlace *places, size_t capacity);
+/// Lists copies that run one after another, and do what `copies` do at once. Cycles go through
+/// `spare`, so there are at most `count + count / 2`.
+size_t lanefitOrderCopies(const LanefitCopy *copies, size_t count, uint32_t spare,
+                          LanefitCopy *ordered, size_t capacity);
 
 // Running.
 

@@ -7,16 +7,22 @@
 
 namespace llvm {
 class Module;
-}
+class Value;
+} // namespace llvm
 
 namespace lanefit {
 
 /// The byte order and the pointers that a module's data layout states.
 DataModel dataModelOf(const llvm::Module &module);
 
-/// The functions of a valid module, in its order, without the intrinsics. One that cannot be
-/// written down stays a declaration, and has an error that names its instruction.
-llvm::Error importModule(const llvm::Module &module, const DataModel &model, Module &imported);
+/// All of a valid module. Its functions keep their order, and after them stand the intrinsics that
+/// are still called. A function or global that cannot be written down stays a declaration, and has
+/// an error that says why.
+///
+/// With `values`, each function, parameter, block, node and global gets a tag, which is the
+/// position there of what it was made from.
+llvm::Error importModule(const llvm::Module &module, const DataModel &model, Module &imported,
+                         std::vector<const llvm::Value *> *values = nullptr);
 
 /// An error if a module's byte order, or the width of its ordinary pointers, is not the target's.
 llvm::Error checkLayout(const llvm::Module &module, const Target &target);
