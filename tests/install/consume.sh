@@ -22,7 +22,7 @@ install_and_move() {
 
 # The program of an installed tree, with a built-in target and with an installed target file.
 try_program() {
-  local target kernels=$1/share/doc/lanefit/examples/dsp64/kernels.dag
+  local target kernels=$source/data/examples/kernels.dag
   "$1/bin/lanefit" --version
   for target in dsp64 "$1/share/lanefit/targets/aarch64-sve.json"; do
     "$1/bin/lanefit" legalize -t "$target" -o legal.dag "$kernels"
@@ -80,7 +80,7 @@ fetch)
   cmake -S consumer -B out "-DREPOSITORY=file://$work/lanefit" -DLLVM_DIR="$LLVM_DIR" \
     -DCMAKE_CXX_FLAGS="$sanitizer"
   cmake --build out --target threads
-  TSAN_OPTIONS=halt_on_error=1 out/threads "$source/docs/examples/dsp64/kernels.dag"
+  TSAN_OPTIONS=halt_on_error=1 out/threads "$source/data/examples/kernels.dag"
   ;;
 archives)
   cpack --config "$build/CPackConfig.cmake" -G TGZ -B "$work/packed"

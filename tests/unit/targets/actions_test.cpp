@@ -13,7 +13,7 @@ Type typeOn(const Target &target, std::string_view text) {
 }
 
 TEST(Targets, EveryBuiltinLoadsUnderItsOwnName) {
-  EXPECT_EQ(Target::builtins().size(), 20U);
+  EXPECT_EQ(Target::builtins().size(), 21U);
   for (const std::string &name : Target::builtins()) {
     llvm::Expected<Target> target = Target::load(name);
     ASSERT_TRUE(static_cast<bool>(target)) << llvm::toString(target.takeError());
