@@ -24,7 +24,7 @@ struct AttributeInfo {
   enum class Value : uint8_t { Flag, Number, Alignment, Text };
   enum class Group : uint8_t { Once, Many, Linkage, Visibility, Passing };
 
-  std::string_view name;
+  const char *name;
   Value value;
   unsigned places;
   Group group;

@@ -246,7 +246,7 @@ std::vector<Copy> orderCopies(llvm::ArrayRef<Copy> copies, uint32_t spare) {
     drain(copy.to);
   // Only cycles are left. The last copy of each reads what its first has overwritten.
   for (const Copy &copy : copies) {
-    if (sources.find(copy.to) == sources.end())
+    if (readers[copy.to] == 0)
       continue;
     order.push_back({spare, copy.to});
     readers[copy.to] = 0;

@@ -164,9 +164,11 @@ Bits symbolAddress(Machine &machine, StringRef symbol, Type type) {
   // Where the first run took an address for an input, the second does too.
   const std::string input = inputFor(symbol);
   const Stack::Slot *slot = machine.trial.stack.find(keyOfGlobal(symbol));
+  // NOLINTBEGIN(readability-container-contains): LLVM 16's maps have no `contains`.
   const bool isPlaced =
       slot != nullptr &&
       (machine.isAfter() ? machine.before->inputs.count(keyOf(input)) == 0 : !slot->isNew);
+  // NOLINTEND(readability-container-contains)
   const Bits start =
       isPlaced ? Bits::of(type.bits(), slot->base) : outsideAddress(machine, input, symbol, type);
   return start + Bits::ofSigned(start.width(), offset);

@@ -127,9 +127,11 @@ bool DataReader::takeTyped(StringRef &text, Global &global) {
     Relocation &relocation = global.relocations.emplace_back(Relocation{global.size, size});
     if (!takeSymbol(text, relocation.symbol))
       return false;
-    if (StringRef rest = text; take(rest, "-") && startsWith(rest, '@'))
-      if (!takeSymbol(text = rest, relocation.base))
+    if (StringRef rest = text; take(rest, "-") && startsWith(rest, '@')) {
+      text = rest;
+      if (!takeSymbol(text, relocation.base))
         return false;
+    }
     return takeAddend(text, relocation.addend) && grow(start, global, size);
   }
 

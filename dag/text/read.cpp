@@ -1,5 +1,4 @@
 // The public readers: they decode the text, tell its kind, and choose among phases.
-#include "dag/data.h"
 #include "dag/text/data_text.h"
 #include "dag/text/lines.h"
 #include "dag/text/readers.h"
@@ -105,9 +104,10 @@ llvm::Expected<Document> readDocument(std::string_view text, const DataModel &mo
 
   text::Context context(input, model, limits);
   context.sharesValues = shareValues;
-  llvm::Expected<Document> document =
-      holdsFunctions(input) ? text::readFunctions(context) : text::readDumps(context);
-  if (document && document->status.empty() && !hasData(document->module))
+  if (holdsFunctions(input))
+    return text::readFunctions(context);
+  Document document = text::readDumps(context);
+  if (document.status.empty())
     return noDag(input);
   return document;
 }

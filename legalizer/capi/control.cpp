@@ -215,7 +215,7 @@ LanefitAttribute lanefitCallAttribute(const LanefitModule *module, const Lanefit
                                       size_t capacity) {
   return askCall(module, graph, node, [&](const CallSite &site) {
     const Attribute &found = attributesOf(site, part).list.at(index);
-    return LanefitAttribute{name(found.kind).data(),
+    return LanefitAttribute{info(found.kind).name,
                             found.number + copyText(found.text, text, capacity), text};
   });
 }

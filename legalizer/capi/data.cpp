@@ -71,10 +71,10 @@ LanefitError *lanefitModuleAddAttribute(LanefitModule *module, LanefitPlace plac
 size_t lanefitModuleAttributes(const LanefitModule *module, LanefitPlace place,
                                LanefitAttribute *attributes, size_t capacity) {
   return ask([&] {
-    return copyList(
-        attributesAt(module, place).first->list, attributes, capacity, [](const Attribute &each) {
-          return LanefitAttribute{name(each.kind).data(), each.number, each.text.c_str()};
-        });
+    return copyList(attributesAt(module, place).first->list, attributes, capacity,
+                    [](const Attribute &each) {
+                      return LanefitAttribute{info(each.kind).name, each.number, each.text.c_str()};
+                    });
   });
 }
 

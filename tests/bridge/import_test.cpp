@@ -54,9 +54,9 @@ TEST_F(Import, Data) {
          {R"(global @unnamed.2 [private, constant, align=2] = "\01\00*\00")",
           "[weak, hidden, dso_local, section=own, align=32] = i64 @unnamed.2 + 2",
           "= i32 @f - @near", R"(@fixed [used, align=8] = "A\00)",
-          "tls_model=localexec, align=1] = zero 4000000000", "live() [label=\"label.",
-          "dead() [label=\"label.", "in @bad: the value at byte 0", "alias @other = @where + 3",
-          "constructor @f, priority 7", "assembly \"nop\\0A\""});
+          "tls_model=localexec, align=1] = zero 4000000000", R"(live() [label="label.)",
+          R"(dead() [label="label.)", "in @bad: the value at byte 0", "alias @other = @where + 3",
+          "constructor @f, priority 7", R"(assembly "nop\0A")"});
 }
 
 TEST_F(Import, Calls) {
@@ -79,13 +79,13 @@ TEST_F(Import, Calls) {
     done:
       ret void
     })",
-         {"p0 [sret=8, align=4], p0 [byval=12, align=8], i32 [inreg], p0 [other=swiftself]) "
-          "[convention=fastcc]",
-          "[returns_twice]", "i8 [member=0, offset=0]", "i32 [member=1, offset=4]",
-          "[other=noredzone, other=\"interrupt=user\", personality=unwinder]", "call<tail> ",
-          "call<(p0 [byval=4, align=4])>", "asm=\"x $0\", constraints=\"=r,~{memory}\", sideeffect",
+         {"p0 [sret=8, align=4], p0 [byval=12, align=8], i32 [inreg], p0 [other=swiftself])",
+          "[convention=fastcc]", "[returns_twice]", "i8 [member=0, offset=0]",
+          "i32 [member=1, offset=4]",
+          R"([other=noredzone, other="interrupt=user", personality=unwinder])", "call<tail> ",
+          "call<(p0 [byval=4, align=4])>", R"(asm="x $0", constraints="=r,~{memory}", sideeffect)",
           "try [weight=20], done [weight=1]",
-          "[cleanup, catch=type, catch=\"\", filter, allow=type]"});
+          R"([cleanup, catch=type, catch="", filter, allow=type])"});
 }
 
 TEST_F(Import, WhatCannotBeExpressedIsRefused) {

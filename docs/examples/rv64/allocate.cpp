@@ -7,12 +7,6 @@ using llvm::formatv, llvm::outs;
 
 namespace {
 
-/// The registers to hand out. The places from `Virtual` on are the words of the stack.
-const Vars Clobbered[] = {{15, 14, 13, 12, 11, 10, 16, 17, 28, 29},
-                          {35, 36, 37, 38, 39, 42, 43, 44, 45, 46, 47, 48, 49}};
-const Vars Preserved[] = {{9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27},
-                          {40, 41, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59}};
-
 std::string nameOf(Var reg) { return (reg < F0 ? "x" : "f") + std::to_string(reg % F0); }
 
 class Allocator {
@@ -34,7 +28,7 @@ public:
   void print() {
     const int64_t top = code.varargBytes + 16;
     std::string saves;
-    for (const Var reg : llvm::concat<const Var>(Preserved[0], Preserved[1]))
+    for (const Var reg : llvm::concat<const Var>(preserved[0], preserved[1]))
       if (const char *kind = reg < F0 ? "" : "f"; !busy[reg].empty()) {
         saves += formatv("\n{0}sd {1}, {2}(s0)", kind, nameOf(reg), spills -= 8);
         epilogue += formatv("{0}ld {1}, {2}(s0)\n", kind, nameOf(reg), spills);
@@ -102,8 +96,8 @@ private:
       var.place = place;
       return true;
     };
-    Vars registers = var.crossesCall ? Vars() : Clobbered[isFloat];
-    registers.append(Preserved[isFloat]);
+    Vars registers = var.crossesCall ? Vars() : clobbered[isFloat];
+    registers.append(preserved[isFloat]);
     for (const Var partner : var.partners)
       if (llvm::is_contained(registers, vars[partner].place) && take(vars[partner].place))
         return;
@@ -161,6 +155,11 @@ private:
       move(vars[inst.vars[0]].place, regs[0]);
   }
 
+  // The integer and the float registers to hand out. Places from `Virtual` on are on the stack.
+  const std::array<Vars, 2> clobbered{{{15, 14, 13, 12, 11, 10, 16, 17, 28, 29},
+                                       {35, 36, 37, 38, 39, 42, 43, 44, 45, 46, 47, 48, 49}}};
+  const std::array<Vars, 2> preserved{{{9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27},
+                                       {40, 41, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59}}};
   Code &code;
   std::vector<Variable> vars;
   std::vector<std::map<uint32_t, uint32_t>> busy{Virtual}; // For each place, from last to first.

@@ -2,6 +2,7 @@
 // that against Clang's own build.
 #include <alloca.h>
 #include <complex.h>
+#include <float.h>
 #include <math.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -67,7 +68,8 @@ static void calls(void) {
       creal(root), cimag(root));
 }
 
-typedef short Lanes __attribute__((vector_size(16)));
+typedef short Lanes __attribute__((ext_vector_type(8)));
+typedef _Bool Mask __attribute__((ext_vector_type(8)));
 struct __attribute__((packed)) Odd {
   char tag;
   long value;
@@ -83,6 +85,9 @@ static void numbers(void) {
       fmin(none, half), copysign(3, -half), fma(half, 3, 4));
   say("%lu %d %g %g\n", (unsigned long)(3e19 * half), (int)(-7.0f * one / 2), (double)(-1UL * one),
       (float)(-3 * one));
+  // C leaves this undefined, but QuickJS tests in this way whether a number is an integer.
+  const double large = 3e9 * one;
+  say("%d %d\n", (double)(int)large == large, FLT_ROUNDS);
   int sum;
   say("%d %d %d %x\n", __builtin_add_overflow(0x7fffffff, one, &sum), __builtin_clz(one * 999),
       __builtin_popcountl(-one * 999L), __builtin_bswap32(0x11223344 * one));
@@ -90,6 +95,13 @@ static void numbers(void) {
   static volatile struct Odd odd = {1, 0x1122334455667788, -5};
   odd.value += lanes[7];
   say("%lx %d %a\n", odd.value, odd.bits, (double)(float)(0.1 * one));
+#if __has_builtin(__builtin_masked_load)
+  short cells[8] = {-1, -2, -3, -4, -5, -6, -7, -8};
+  __builtin_masked_store(__builtin_convertvector(lanes > 0, Mask), lanes, cells);
+  const Lanes some =
+      __builtin_masked_load(__builtin_convertvector(lanes > 2000, Mask), cells, -lanes);
+  say("%d %d %d %d\n", cells[0], cells[4], some[0], some[2]);
+#endif
 }
 
 APART static long frames(int count) {

@@ -7,15 +7,16 @@ using namespace lanefit;
 using namespace rvcc;
 using llvm::formatv;
 using Values = llvm::ArrayRef<Value>;
+using Table = std::initializer_list<std::pair<Op, llvm::StringRef>>;
 
 namespace {
 
 /// The nodes that are one instruction. `#` is `s` or `d`, as the float among its values is.
 // clang-format off
-const std::map<Op, llvm::StringRef> WithImmediate{
+constexpr Table WithImmediate{
     {Op::Add, "add"}, {Op::PtrAdd, "add"}, {Op::And, "and"}, {Op::Or, "or"}, {Op::Xor, "xor"},
     {Op::Shl, "sll"}, {Op::Srl, "srl"}, {Op::Sra, "sra"}};
-const std::map<Op, llvm::StringRef> Plain{
+constexpr Table Plain{
     {Op::Sub, "sub"}, {Op::Mul, "mul"}, {Op::MulHS, "mulh"}, {Op::MulHU, "mulhu"},
     {Op::SDiv, "div"}, {Op::UDiv, "divu"}, {Op::SRem, "rem"}, {Op::URem, "remu"},
     {Op::FAdd, "fadd.#"}, {Op::FSub, "fsub.#"}, {Op::FMul, "fmul.#"}, {Op::FDiv, "fdiv.#"},
@@ -23,11 +24,16 @@ const std::map<Op, llvm::StringRef> Plain{
     {Op::FCopySign, "fsgnj.#"}, {Op::FMinimumNum, "fmin.#"}, {Op::FMaximumNum, "fmax.#"},
     {Op::FpExtend, "fcvt.d.s"}, {Op::FpRound, "fcvt.s.d"}, {Op::SIntToFp, "fcvt.#.l"},
     {Op::UIntToFp, "fcvt.#.lu"}, {Op::FpToSInt, "fcvt.l.#"}, {Op::FpToUInt, "fcvt.lu.#"}};
-const std::map<Op, llvm::StringRef> Updates{
+constexpr Table Updates{
     {Op::AtomicSwap, "swap"}, {Op::AtomicLoadAdd, "add"}, {Op::AtomicLoadAnd, "and"},
     {Op::AtomicLoadOr, "or"}, {Op::AtomicLoadXor, "xor"}, {Op::AtomicLoadMin, "min"},
     {Op::AtomicLoadMax, "max"}, {Op::AtomicLoadUMin, "minu"}, {Op::AtomicLoadUMax, "maxu"}};
 // clang-format on
+
+llvm::StringRef find(Table table, Op op) {
+  const auto *row = llvm::find_if(table, [&](const auto &each) { return each.first == op; });
+  return row == table.end() ? "" : row->second;
+}
 
 /// The places of arguments or results: registers, or `Virtual` plus an offset on the stack.
 struct Convention {
@@ -74,7 +80,8 @@ public:
         code.blocks.back().liveOut.push_back(Virtual + variable);
       block == 0 ? enter() : emit(labelOf(block) + ":");
       for (const Value node : graph->schedule())
-        if (!graph->operands(node).empty() && node != graph->roots().front())
+        if ((opOf(node) == Op::Opaque || !graph->operands(node).empty()) &&
+            node != graph->roots().front())
           selectNode(node, graph->operands(node));
       for (const Value value : graph->shared())
         if (const Var held = use(value); held != var(value))
@@ -169,8 +176,15 @@ private:
       access({Inst::Result, formatv("{0}l{1}{2} $0, $m", kind, width, sign), {var(node)}}, in[0]);
     else if (op == Op::Store || op == Op::AtomicStore)
       access({Inst::Effect, formatv("{0}s{1} $0, $m", kind, width), {use(in[0])}}, in[1]);
+    else if (op == Op::LoadIf)
+      define(node, in,
+             formatv("bnez $2, 1f\n{3} $0, $3\nj 2f\n1: {0}l{1}{2} $0, ($1)\n2:", kind, width, sign,
+                     *kind == 'f' ? "fmv.d" : "mv"));
+    else if (op == Op::StoreIf)
+      emit(formatv("beqz $2, 1f\n{0}s{1} $0, ($1)\n1:", kind, width),
+           {use(in[0]), use(in[1]), use(in[2])});
     else if (op != Op::AtomicCmpSwap)
-      define(node, in, formatv("amo{0}.{1} t5, $2, ($1)\n{2}", Updates.at(op), width, end));
+      define(node, in, formatv("amo{0}.{1} t5, $2, ($1)\n{2}", find(Updates, op), width, end));
     else
       define(node, in,
              formatv("1: lr.{0} t5, ($1)\nbne t5, $2, 2f\nsc.{0} t6, $3, ($1)\n"
@@ -190,22 +204,23 @@ private:
 
   void selectNode(Value node, Values in) {
     const Op op = opOf(node);
-    in = in.drop_front(graph->type(in[0]) == Type::chain() ? 1 : 0);
+    in = in.drop_front(!in.empty() && graph->type(in[0]) == Type::chain());
     const Type real = graph->type(in.empty() || graph->type(node).isFloat() ? node : in[0]);
     const char *format = real.bits() == 32 ? "s" : "d";
-    if (WithImmediate.contains(op)) {
-      const int64_t mask = WithImmediate.at(op).starts_with("s") ? 63 : -1;
+    if (!find(WithImmediate, op).empty()) {
+      const int64_t mask = find(WithImmediate, op).starts_with("s") ? 63 : -1;
       const std::string last = isSmall(in[1]) ? std::to_string(bitsOf(in[1]) & mask) : "$2";
       return define(node, in.drop_back(isSmall(in[1])),
-                    WithImmediate.at(op).str() + " $0, $1, " + last);
+                    find(WithImmediate, op).str() + " $0, $1, " + last);
     }
-    if (Plain.contains(op)) {
+    if (!find(Plain, op).empty()) {
       const std::string operands = std::string(" $0, $1, $2, $3").substr(0, 3 + 4 * in.size());
       const char *mode = op == Op::FpToSInt || op == Op::FpToUInt ? ", rtz" : "";
-      return define(node, in, llvm::join(llvm::split(Plain.at(op), '#'), format) + operands + mode);
+      return define(node, in,
+                    llvm::join(llvm::split(find(Plain, op), '#'), format) + operands + mode);
     }
-    if (Updates.contains(op) || op == Op::Load || op == Op::Store || op == Op::AtomicLoad ||
-        op == Op::AtomicStore || op == Op::AtomicCmpSwap)
+    if (!find(Updates, op).empty() || op == Op::Load || op == Op::Store || op == Op::AtomicLoad ||
+        op == Op::AtomicStore || op == Op::AtomicCmpSwap || op == Op::LoadIf || op == Op::StoreIf)
       return selectAccess(node, op, in);
     switch (op) {
     case Op::SetCC:
@@ -222,6 +237,13 @@ private:
       if (const uint32_t shift = 64 - graph->typeOperand(node).bits(); shift != 32)
         return define(node, in, formatv("slli $0, $1, {0}\nsrai $0, $0, {0}", shift));
       return define(node, in, "sext.w $0, $1");
+    case Op::Opaque:
+      if (const llvm::StringRef own = graph->text(graph->foreign(node).name);
+          own.starts_with("fcvt.w"))
+        return define(node, in, formatv("{0}.{1} $0, $1, rtz", own, format));
+      return refuse(graph->text(graph->foreign(node).name));
+    case Op::GetRounding: // The machine numbers the first four modes in swapped pairs.
+      return define(node, in, "frrm t5\nslti t6, t5, 4\nxor $0, t5, t6");
     case Op::Freeze:
     case Op::Bitcast:
       return copy({var(node), use(in[0])});
@@ -308,7 +330,7 @@ private:
     llvm::StringRef constraints = site.attributes.text(Attr::Constraints);
     constraints.consume_back("~{memory}");
     if (name.starts_with("llvm.") ||
-        !llvm::is_contained({"", "r", "=r", "=r,0"}, constraints.rtrim(',')))
+        !llvm::is_contained(std::array{"", "r", "=r", "=r,0"}, constraints.rtrim(',')))
       refuse(isInline ? "the constraints " + constraints.str() : name);
     code.callsSetjmp |= site.attributes.has(Attr::ReturnsTwice);
 

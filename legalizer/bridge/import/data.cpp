@@ -79,7 +79,7 @@ private:
       return isKnown;
     }
     default:
-      return llvm::is_contained({"trunc", "bitcast", "inttoptr", "ptrtoint", "ptrtoaddr"},
+      return llvm::is_contained(std::array{"trunc", "bitcast", "inttoptr", "ptrtoint", "ptrtoaddr"},
                                 llvm::StringRef(expression->getOpcodeName()));
     }
   }

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Comdat.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/GlobalIFunc.h"
@@ -26,6 +27,7 @@ bool onlyAdvises(StringRef name) {
       "range readnone readonly returned writable writeonly "
       // On functions and calls.
       "alloc-family allockind allocsize alwaysinline approx-func-fp-math builtin cold hot "
+      "function-inline-cost-multiplier "
       "inlinehint memory min-legal-vector-width minsize mustprogress no-builtins no-infs-fp-math "
       "no-nans-fp-math no-signed-zeros-fp-math no-trapping-math nobuiltin nocallback "
       "nocreateundeforpoison nofree noinline norecurse nosync nounwind optdebug optnone optsize "

@@ -1,6 +1,7 @@
 // `--import` and `--legalize`.
 #include "legalizer/bridge/tool/tool.h"
 
+#include "dag/data.h"
 #include "lanefit/llvm.h"
 #include "lanefit/text.h"
 
@@ -32,6 +33,9 @@ llvm::Error importFile(llvm::raw_ostream &out, llvm::MemoryBufferRef file) {
   Module imported;
   llvm::Error refused = importModule(*module, model, imported);
   writeText(out, imported, model);
+  // An empty text would not read back.
+  if (imported.functions.empty() && !hasData(imported))
+    out << "assembly \"\"\n";
   return refused;
 }
 

@@ -54,6 +54,8 @@ TEST(ModuleText, NumbersFollowTheByteOrder) {
   EXPECT_EQ(rewritten(text, big), "global @g = \"\\01\\02?\\80\\00\\00a\"\n\n");
 }
 
+TEST(ModuleText, AModuleMayBeEmpty) { EXPECT_EQ(rewritten("assembly \"\""), ""); }
+
 TEST(ModuleText, FaultsAreNamed) {
   for (const auto &[text, message] : std::vector<std::pair<std::string, std::string>>{
            {"global @g [intrnal]", "1:12: expected an attribute"},
