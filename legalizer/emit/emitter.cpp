@@ -1,9 +1,6 @@
 #include "legalizer/emit/emitter.h"
 
-#include "legalizer/emit/slots.h"
-
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 
@@ -17,33 +14,6 @@ Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
   if (chains.empty())
     return entryChain();
   return llvm::all_equal(chains) ? chains[0] : addNode({Op::TokenFactor, Type::chain(), chains});
-}
-
-Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
-  StackSlot slot;
-  firstSlot = firstSlot ? firstSlot : firstFreeSlot(*function);
-  slot.index = *firstSlot + progress.slots++;
-  slot.alignLog2 = static_cast<uint8_t>(llvm::Log2_64(std::min<uint64_t>(align, model.stackAlign)));
-  // A load may be widened up to its alignment, and must still lie within the slot.
-  slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
-  slot.scalable = scalable;
-  return addNode({Op::FrameIndex, addressType(model.stackSpace), {}, pack(slot)});
-}
-
-bool Emitter::isPrivate(Value address) {
-  // Following only so many offsets keeps the time linear.
-  for (int step = 0; step < 64; ++step) {
-    const Op op = graph()[address].op;
-    if (op == Op::FrameIndex) {
-      if (!escapingSlots)
-        escapingSlots = findEscapingSlots(*function);
-      return !escapingSlots->contains(graph().slot(address).index);
-    }
-    if (op != Op::Add && op != Op::PtrAdd)
-      return false;
-    address = graph().operands(address)[0];
-  }
-  return false;
 }
 
 TextId Emitter::addText(std::string_view text) {

@@ -3,7 +3,6 @@
 
 #include "dag/interner.h"
 #include "lanefit/legalize.h"
-#include "legalizer/emit/refusal.h"
 #include "legalizer/emit/type_table.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -124,8 +123,7 @@ protected:
   struct Context {
     Value regionEntry = NoValue;
     Value strictStart = NoValue;
-    Value operationStart =
-        0; ///< The first node of the input node's expansion, or of a loop's body.
+    Value operationStart = 0; ///< Where the input node's expansion, or a loop's body, begins.
     uint16_t depth = 0;
     bool choosesLoops = false;
   } context;

@@ -1,10 +1,11 @@
-#include "legalizer/emit/slots.h"
+// The stack slots of a function: new ones, and those that no other thread can reach.
+#include "legalizer/emit/emitter.h"
 
 #include "dag/op_traits.h"
 #include "dag/signature.h"
-#include "legalizer/emit/refusal.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 namespace {
@@ -17,6 +18,7 @@ bool isAccessedThrough(Op op, size_t operand) {
   return (row.shape == Shape::Memory || row.shape == Shape::Atomic) && operand == row.address;
 }
 
+/// An address stays private while its block only adds offsets to it and accesses memory through it.
 void addEscapingSlots(const Graph &graph, bool isDump, llvm::DenseSet<int64_t> &escaping) {
   std::vector<Value> slotOf(graph.size(), NoValue);
   const auto escape = [&](Value value) {
@@ -43,8 +45,7 @@ void addEscapingSlots(const Graph &graph, bool isDump, llvm::DenseSet<int64_t> &
   llvm::for_each(graph.roots(), escape);
 }
 
-} // namespace
-
+/// A number above those of all the function's slots.
 int32_t firstFreeSlot(const Function &function) {
   int64_t next = 0;
   for (const Block &block : function.blocks)
@@ -56,11 +57,36 @@ int32_t firstFreeSlot(const Function &function) {
   return static_cast<int32_t>(next);
 }
 
-llvm::DenseSet<int64_t> findEscapingSlots(const Function &function) {
-  llvm::DenseSet<int64_t> escaping;
-  for (const Block &block : function.blocks)
-    addEscapingSlots(block.graph, function.isDump, escaping);
-  return escaping;
+} // namespace
+
+Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
+  StackSlot slot;
+  firstSlot = firstSlot ? firstSlot : firstFreeSlot(*function);
+  slot.index = *firstSlot + progress.slots++;
+  slot.alignLog2 = static_cast<uint8_t>(llvm::Log2_64(std::min<uint64_t>(align, model.stackAlign)));
+  // A load may be widened up to its alignment, and must still lie within the slot.
+  slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
+  slot.scalable = scalable;
+  return addNode({Op::FrameIndex, addressType(model.stackSpace), {}, pack(slot)});
+}
+
+bool Emitter::isPrivate(Value address) {
+  // Following only so many offsets keeps the time linear.
+  for (int step = 0; step < 64; ++step) {
+    const Op op = graph()[address].op;
+    if (op == Op::FrameIndex) {
+      if (!escapingSlots) {
+        escapingSlots.emplace();
+        for (const Block &each : function->blocks)
+          addEscapingSlots(each.graph, function->isDump, *escapingSlots);
+      }
+      return !escapingSlots->contains(graph().slot(address).index);
+    }
+    if (op != Op::Add && op != Op::PtrAdd)
+      return false;
+    address = graph().operands(address)[0];
+  }
+  return false;
 }
 
 } // namespace lanefit

@@ -1,7 +1,5 @@
 #include "legalizer/emit/type_table.h"
 
-#include "legalizer/emit/refusal.h"
-
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -52,17 +50,15 @@ Type TypeTable::wideCarrier(Type type, Type limb) {
   return type.withBits(static_cast<uint32_t>(bits));
 }
 
-void TypeTable::fillLayout(TypeFacts &entry) const {
-  const Type type = entry.type;
-  entry.layout = entry.holding == Holding::Legal ? Layout{type} : target.layout(type);
-  if (!entry.layout.part)
-    throw Refusal{"no register of the target can hold " + type.str(),
-                  type.isScalable() ? "a scalable vector needs a target that has scalable vectors"
-                                    : ""};
+void TypeTable::refuseToHold(Type type) {
+  throw Refusal{"no register of the target can hold " + type.str(),
+                type.isScalable() ? "a scalable vector needs a target that has scalable vectors"
+                                  : ""};
 }
 
 void TypeTable::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
+  entry.layout = Layout{entry.holding == Holding::Legal ? type : Type()};
   entry.features = &target.features(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
 }

@@ -9,6 +9,12 @@
 
 namespace lanefit {
 
+/// Thrown for what cannot be done. The pass catches it, and adds the name of the node.
+struct Refusal {
+  std::string reason;
+  std::string note{};
+};
+
 constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
   // Lanes and widths are nearly always powers of two, and a division is slow.
   const uint64_t sum = x + y - 1;
@@ -73,6 +79,12 @@ public:
   Holding holding(Type type) { return facts(type).holding; }
   /// The legal type of the one register that holds a type, or of each limb; none if impossible.
   Type registerFor(Type type) { return facts(type).reg; }
+  /// The same if one register holds all of a legal or promoted type; else none.
+  Type singleRegister(Type type) {
+    const TypeFacts &entry = facts(type);
+    return entry.holding <= Holding::Promoted && entry.reg.bits() >= type.bits() ? entry.reg
+                                                                                 : Type();
+  }
   /// Whether the type of the comparisons and masks that go with a legal type is legal too.
   bool hasBooleans(Type type) { return facts(type).hasBooleans; }
   /// What the target has on a type; nothing, unless it is legal.
@@ -100,12 +112,19 @@ public:
   }
   /// The widest legal scalar integer.
   Type widestInteger() const { return widestScalar; }
-  /// The legal parts of a type. Refuses one that the target cannot hold.
-  Layout layoutOf(Type type) {
+  /// The legal parts of a type. Their type is none if the target cannot hold it.
+  Layout findLayout(Type type) {
     TypeFacts &entry = facts(type);
     if (!entry.layout.part) [[unlikely]]
-      fillLayout(entry);
+      entry.layout = target.layout(type);
     return entry.layout;
+  }
+  /// The same, but it refuses such a type.
+  Layout layoutOf(Type type) {
+    const Layout layout = findLayout(type);
+    if (!layout.part) [[unlikely]]
+      refuseToHold(type);
+    return layout;
   }
   /// The type of those parts, and their number.
   Type partOf(Type type) { return layoutOf(type).part; }
@@ -132,7 +151,7 @@ private:
     Holding holding = Holding::Impossible;
     bool hasBooleans = false;
     const Features *features = nullptr;
-    Layout layout{}; ///< Its part is none until it is asked for.
+    Layout layout{}; ///< Of an illegal type, its part is none until it is asked for.
   };
   static constexpr unsigned CacheBits = 8;
 
@@ -144,7 +163,7 @@ private:
     return entry;
   }
   void fill(TypeFacts &entry, Type type) const;
-  void fillLayout(TypeFacts &entry) const;
+  [[noreturn]] static void refuseToHold(Type type);
   static Type wideCarrier(Type type, Type limb);
   TypeFacts workOut(Type type) const;
   TypeFacts workOutInteger(Type type) const;

@@ -1,7 +1,6 @@
 #include "legalizer/pass/block_pass.h"
 
 #include "dag/verify_node.h"
-#include "legalizer/rules/control.h"
 #include "legalizer/rules/plumbing.h"
 #include "legalizer/rules/simd/simd.h"
 

@@ -58,7 +58,7 @@ void Driver::startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters) {
     became.resize(graph.size());
 }
 
-inline bool Driver::copy(InputValue node) {
+[[gnu::always_inline]] inline bool Driver::copy(InputValue node) {
   const Node &record = in[node];
   const bool isLeaf = traits(record.op).shape == Shape::Leaf;
   if ((isLeaf && record.op != Op::Register && record.op != Op::TargetConstant &&
@@ -97,7 +97,7 @@ void Driver::visit(InputValue first, InputValue end) {
 }
 
 /// Gives nodes to the operands of a copy that have none, unless a rule would do better.
-bool Driver::makeOperands(InputValue node, unsigned states) {
+[[gnu::noinline]] bool Driver::makeOperands(InputValue node, unsigned states) {
   // A store can truncate a value that lies in a wider register.
   if (in[node].op == Op::Store)
     if (const Val data = (*this)[in.operand(node, 1)]; data.isInOneRegister() && !data.isWhole())

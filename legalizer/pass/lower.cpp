@@ -1,9 +1,7 @@
 // Handing a node to the rule for its shape, in the normal form that rules work in.
-#include "legalizer/pass/driver.h"
 #include "legalizer/pass/hooks.h"
-#include "legalizer/rules/lanewise.h"
-#include "legalizer/rules/permute.h"
 #include "legalizer/rules/plumbing.h"
+#include "legalizer/rules/rules.h"
 
 #include <bit>
 #include <functional>
@@ -46,10 +44,10 @@ void normalize(Builder &b, const Node &record, uint32_t laneBits, llvm::MutableA
 
 /// Lists where the parts of each type start when all lie end to end, and then where they end.
 template <typename Types>
-void numberParts(const Builder &b, const Types &types, llvm::SmallVectorImpl<uint32_t> &first) {
+void numberParts(Builder &b, const Types &types, llvm::SmallVectorImpl<uint32_t> &first) {
   first.push_back(0);
   for (const Type type : types) {
-    const Layout layout = b.target.layout(type);
+    const Layout layout = b.findLayout(type);
     first.push_back(first.back() + layout.groups * layout.limbs);
   }
 }
@@ -167,7 +165,7 @@ void Driver::lowerLeaf(InputValue node) {
   switch (input.op) {
   case Op::Constant:
   case Op::ConstantFP:
-    return define(type.bits() <= 64 ? b.constant(type, static_cast<int64_t>(in.immediate(node)))
+    return define(type.bits() <= 64 ? b.constant(type, in.immediate(node))
                                     : b.constant(type, in.whole().constant(positionOf(node))));
   case Op::Register: // These two keep even an illegal type.
   case Op::TargetConstant:

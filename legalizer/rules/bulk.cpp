@@ -1,8 +1,8 @@
 // `memcpy`, `memmove` and `memset`: loads and stores where a few will do, and otherwise the
 // target's own node, the C library's routine or, where there is neither, a loop.
 #include "legalizer/rules/access.h"
-#include "legalizer/rules/control.h"
 #include "legalizer/rules/libcall.h"
+#include "legalizer/rules/plumbing.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -94,7 +94,7 @@ Access accessAt(Builder &b, const Bulk &bulk, bool isSource, Val chain, Type typ
 }
 
 Access accessTo(Builder &b, const Bulk &bulk, Stretch stretch, bool isSource, Val chain) {
-  const Val offset = b.constant(Type::integer(64), static_cast<int64_t>(stretch.offset));
+  const Val offset = b.constant(Type::integer(64), stretch.offset);
   return accessAt(b, bulk, isSource, chain, stretch.type, offset, stretch.offset);
 }
 
@@ -196,7 +196,7 @@ Val doInLoops(Builder &b, const Bulk &bulk) {
     size /= 2;
   const Val bytes = b.zext(bulk.bytes, b.model.pointer(bulk.access.addressSpace).bits());
   const Val none = b.constant(bytes.type, 0);
-  const Val left = b.bitAnd(bytes, b.constant(bytes.type, static_cast<int64_t>(size - 1)));
+  const Val left = b.bitAnd(bytes, b.constant(bytes.type, size - 1));
   const Sweep body{typeOfSize(b, size), none, b.srl(bytes, llvm::Log2_64(size))};
   const Val backward = goesBackward(b, bulk);
   const auto tail = [&](Val count) { return Sweep{Type::integer(8), b.sub(bytes, left), count}; };

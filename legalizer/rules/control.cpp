@@ -1,6 +1,6 @@
 // Values cross a call or an edge as the parts that their types come to, so that both sides agree
 // without knowing of each other.
-#include "legalizer/rules/control.h"
+#include "legalizer/rules/plumbing.h"
 
 #include "dag/control.h"
 

@@ -1,6 +1,6 @@
 // Moves within fixed vectors whose lanes are known only at run time.
 #include "legalizer/rules/access.h"
-#include "legalizer/rules/permute.h"
+#include "legalizer/rules/rules.h"
 #include "legalizer/values/registers.h"
 
 #include "legalizer/rules/lane_loop.h"
@@ -24,7 +24,7 @@ LaneSlot slotFor(Builder &b, Type element, uint64_t lanes, std::string_view reas
 /// The place of a lane among the first `count`, which cannot leave them whatever the input was.
 LaneSlot::Place clamped(Builder &b, const LaneSlot &slot, Val lane, uint64_t count) {
   const Val number = b.freeze(b.zext(lane, slotOffsetType(b).bits()));
-  const Val last = b.constant(number.type, static_cast<int64_t>(count - 1));
+  const Val last = b.constant(number.type, count - 1);
   return slot.at(b.op(llvm::isPowerOf2_64(count) ? Op::And : Op::UMin, number, last));
 }
 
@@ -33,10 +33,8 @@ Val indexableRegister(Builder &b, Val vector, Op op) {
   const uint32_t lanes = b.chunkLanes(vector.type);
   if (lanes < vector.type.lanes())
     return {};
-  const Val chunk = b.chunks(vector, std::max(b.chunkLanes(vector), 1U) >= vector.type.lanes() &&
-                                             b.chunkLanes(vector) != Builder::Scalars
-                                         ? b.chunkLanes(vector)
-                                         : lanes)[0];
+  const uint32_t held = b.chunkLanes(vector);
+  const Val chunk = b.chunks(vector, held >= vector.type.lanes() ? held : lanes)[0];
   const Val reg = chunk.type.isInt() ? b.resize(chunk, b.carrier(chunk).bits(), Fill::Any) : chunk;
   const bool isHad = b.has(op, reg.type) && b.features(reg.type)[feature::VariableLane];
   return isHad && hasScalarLanes(b, reg.type) ? reg : Val{};
@@ -58,8 +56,8 @@ Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
     const Val chain = packed.put(state[0], state[1], lanes[0]);
     return Vals{chain, b.add(state[1], b.zext(b.freeze(lanes[1]), state[1].type.bits()))};
   };
-  const Vals end = forEachLane(b, vector.type, {vector, mask}, {},
-                               {b.entry(), b.constant(b.model.indexType, 0)}, body);
+  const Vals end =
+      forEachLane(b, vector.type, {vector, mask}, {}, {b.entry(), b.laneIndex(0)}, body);
   return fillRest(b, packed.whole(end[0]), end[1], passThru);
 }
 
@@ -123,8 +121,7 @@ Val compress(Builder &b, Val vector, Val mask, Val passThru) {
   const Type type = vector.type;
   const uint32_t each = b.chunkLanes(type);
   const Type reg = each == Builder::Scalars ? Type() : type.withLanes(each);
-  const bool native = reg && b.has(Op::VectorCompress, reg) &&
-                      b.isLegal(b.target.compareResult(reg)) &&
+  const bool native = reg && b.has(Op::VectorCompress, reg) && b.hasBooleans(reg) &&
                       b.holding(reg.asBool()) != Holding::Impossible;
   const uint32_t lanes = native ? each : Builder::Scalars;
   const Vals chunks = b.chunks(vector, lanes);
@@ -162,14 +159,10 @@ Val window(Builder &b, Type type, Val source, Val from, bool reversed) {
     source = b.op(Op::VectorReverse, source);
     from = b.sub(b.constant(from.type, lanes - 1), from);
   }
-  if (const auto known = b.constantOf(from)) {
-    llvm::SmallVector<int32_t, 64> mask;
-    for (uint32_t i = 0; i < type.lanes(); ++i) {
-      const llvm::APInt lane = *known + i;
-      mask.push_back(lane.ult(lanes) ? static_cast<int32_t>(lane.getZExtValue()) : -1);
-    }
-    return permute(b, source, mask);
-  }
+  if (const auto known = b.constantOf(from))
+    return pickLanes(b, source, type.lanes(), [&](int i) {
+      return (*known + i).ult(lanes) ? static_cast<int64_t>((*known + i).getZExtValue()) : -1;
+    });
   LaneSlot slot =
       slotFor(b, type.element(), lanes + 2 * margin, "the lanes move by a run-time distance");
   const Val first = b.constant(from.type, margin);

@@ -106,9 +106,8 @@ Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::Arra
     inputs.emplace_back(b, vector, lanes);
   for (const Type type : made)
     outputs.emplace_back(b, b.undef(type), lanes);
-  const Val count = lanes == Builder::Scalars
-                        ? laneCount(b, shape)
-                        : b.constant(b.model.indexType, shape.lanes() / lanes);
+  const Val count =
+      lanes == Builder::Scalars ? laneCount(b, shape) : b.laneIndex(shape.lanes() / lanes);
   Vals initial(state);
   initial.push_back(b.entry());
   Vals last = b.repeat(count, initial, [&](Val index, llvm::ArrayRef<Val> now) {

@@ -1,5 +1,6 @@
 // Masks whose first lanes are set.
-#include "legalizer/rules/permute.h"
+#include "legalizer/rules/rules.h"
+#include "legalizer/rules/sizes.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -30,9 +31,7 @@ Val nativeLaneMask(Builder &b, Type type, Val base, Val end) {
 /// The width in which to compare lane numbers: that of the data if the numbers fit in it, so that
 /// the mask comes out in the data's own layout.
 uint32_t counterBits(Builder &b, Type shape) {
-  const uint64_t most = uint64_t{shape.lanes()} * (shape.isScalable() ? b.model.maxVScale : 1);
-  const auto least =
-      static_cast<uint32_t>(llvm::PowerOf2Ceil(std::max(llvm::Log2_64(most) + 1, 8U)));
+  const uint32_t least = countingBits(b, shape);
   const bool fitsData = llvm::isPowerOf2_32(shape.bits()) && shape.bits() >= least &&
                         shape.bits() <= b.widestInteger().bits();
   return fitsData ? shape.bits() : least;
@@ -56,12 +55,12 @@ Val safeLanes(Builder &b, const Inst &inst) {
   const Val from = inst[0];
   const Val to = b.zext(inst[1], bits);
   const Val one = b.constant(from.type, 1);
-  const bool eitherWay = inst.op == Op::LoopDependenceRaw;
-  const Val distance = eitherWay ? b.op(Op::AbdU, to, from) : b.sub(to, from);
+  const bool isSymmetric = inst.op == Op::LoopDependenceRaw;
+  const Val distance = isSymmetric ? b.op(Op::AbdU, to, from) : b.sub(to, from);
   const Val size = b.zext(inst[2], std::max(bits, inst[2].type.bits()));
   const Val step = b.op(Op::UMax, size, b.constant(size.type, 1));
   const Val whole = b.op(Op::UDiv, b.zext(b.sub(distance, one), size.type.bits()), step);
-  const Val isApart = b.compare(eitherWay ? Cond::EQ : Cond::ULE, to, from);
+  const Val isApart = b.compare(isSymmetric ? Cond::EQ : Cond::ULE, to, from);
   const Val never = b.bitOr(isApart, b.compare(Cond::EQ, size, b.constant(size.type, 0)));
   // However narrow the addresses are, "all" must be more than the number of any lane.
   const Val lanes = b.zext(b.add(b.narrow(whole, bits), one), std::max(bits, 32U));

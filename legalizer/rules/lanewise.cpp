@@ -1,9 +1,9 @@
 // Scalarizing, splitting and widening for every lane-wise operation at once.
-#include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/rules.h"
 
 #include "legalizer/rules/float/float.h"
+#include "legalizer/rules/scalable/registers.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -104,7 +104,7 @@ Out applyToEachLane(Builder &b, const Inst &inst) {
   Vals firsts;
   Vals seconds;
   for (uint64_t n = 0; n < most; ++n) {
-    Val index = b.constant(count.type, static_cast<int64_t>(n));
+    Val index = b.constant(count.type, n);
     if (repeats && n >= least)
       index = b.select(b.compare(Cond::ULT, index, count), index, b.constant(count.type, 0));
     for (size_t i = 0; i < args.size(); ++i)

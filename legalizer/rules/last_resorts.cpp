@@ -1,8 +1,8 @@
 #include "legalizer/values/last_resorts.h"
 
 #include "legalizer/rules/access.h"
+#include "legalizer/rules/scalable/registers.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -23,6 +23,18 @@ Val reloadAs(Builder &b, Type slot, llvm::ArrayRef<Val> written, Type type, uint
   Access access = place(type, at);
   access.chain = b.join(stores);
   return load(b, type, access).value;
+}
+
+Val bitcastInLoop(Builder &b, Val x, Type type) {
+  const LaneSlot::Place slot = LaneSlot(b, withLaneCount(b, type.withBits(8), type.storeBytes()),
+                                        "a loop reaches the bits by their number")
+                                   .start();
+  // Only an access under a mask takes such lanes one at a time.
+  const auto access = [&](Type moved, Val chain) {
+    const Val mask = sharesBytes(moved) ? b.constant(moved.asBool(), 1) : Val{};
+    return Access{chain, slot.address, slotAccess(b, moved, slot.align), mask};
+  };
+  return load(b, type, access(type, store(b, x, access(x.type, b.entry())))).value;
 }
 
 Val fillEachLane(Builder &b, Type type, Val source, Fill fill) {

@@ -28,7 +28,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   for (CalleeValue given : {result, second}) {
     if (!given.type)
       continue;
-    const Layout layout = b.target.layout(given.type);
+    const Layout layout = b.findLayout(given.type);
     given.extension = b.model.routineExtension(given.type, given.extension);
     given.parts = layout.groups * layout.limbs;
     types.append(given.parts, layout.part);
@@ -36,12 +36,8 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
   }
   if (before)
     types.push_back(Type::chain());
-  const Val first = b.node(Op::Libcall, types, operands, packCallee(callee),
-                           before ? Flags::Strict : Flags::None);
-
-  Vals results;
-  for (uint32_t i = 0; i < types.size(); ++i)
-    results.push_back(b.result(first, i));
+  Vals results = b.results(b.node(Op::Libcall, types, operands, packCallee(callee),
+                                  before ? Flags::Strict : Flags::None));
   Called called;
   if (chain)
     called.chain = results.pop_back_val();

@@ -1,7 +1,6 @@
 // Nodes whose meaning is unknown. They pass through, with their values in parts where it is known
 // how they carry those.
 #include "dag/opaque_forms.h"
-#include "legalizer/rules/lanewise.h"
 #include "legalizer/rules/plumbing.h"
 
 #include "llvm/ADT/STLExtras.h"

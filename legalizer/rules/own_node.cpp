@@ -1,5 +1,5 @@
 // A node of the target's own, which its description calls lane-wise.
-#include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/rules.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -17,10 +17,7 @@ Val promoted(Builder &b, Val x, NewBits newBits) {
   if (newBits == NewBits::Unfit || !x.type.isInt() || !b.isLegal(b.carrier(x.type)))
     b.refuse("the target's description of it does not say how to promote " + x.type.str(),
              "give the node \"newBits\" in the target file");
-  const Fill fill = newBits == NewBits::Any    ? Fill::Any
-                    : newBits == NewBits::Sign ? Fill::Sign
-                                               : Fill::Zero;
-  return b.resize(x, b.carrier(x.type).bits(), fill);
+  return b.resize(x, b.carrier(x.type).bits(), fillFor(newBits));
 }
 
 } // namespace

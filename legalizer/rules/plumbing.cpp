@@ -1,8 +1,6 @@
 #include "legalizer/rules/plumbing.h"
-
 #include "dag/control.h"
 #include "dag/signature.h"
-#include "legalizer/rules/control.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -102,12 +100,9 @@ Vals compareAndBranch(Builder &b, const InputNode &input) {
 
 /// A library call that was legalized for a target with other registers.
 Vals lowerLibcall(Builder &b, const InputNode &input) {
-  for (const Val &arg : input.args)
-    if (!b.isLegal(arg.type))
-      b.refuse("its parts are those of another target", "legalize the original graph instead");
-  for (const Type type : input.types)
-    if (!b.isLegal(type))
-      b.refuse("its parts are those of another target", "legalize the original graph instead");
+  if (!llvm::all_of(input.args, [&](Val arg) { return b.isLegal(arg.type); }) ||
+      !llvm::all_of(input.types, [&](Type type) { return b.isLegal(type); }))
+    b.refuse("its parts are those of another target", "legalize the original graph instead");
   return remake(b, input, input.types, input.args);
 }
 
@@ -141,12 +136,8 @@ Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
   if (types.size() > MaxResults)
     b.refuse("it would have more than " + llvm::Twine(MaxResults) + " results");
   const Node &record = input.graph[input.node];
-  const Val first = b.node(record.op, types, args,
-                           payload.value_or(input.graph.payload(input.node)), record.flags);
-  Vals results;
-  for (uint32_t i = 0; i < types.size(); ++i)
-    results.push_back(b.result(first, i));
-  return results;
+  return b.results(b.node(record.op, types, args, payload.value_or(input.graph.payload(input.node)),
+                          record.flags));
 }
 
 Vals lowerPlumbing(Builder &b, const InputNode &input, const Surroundings &around) {

@@ -1,6 +1,6 @@
 // The `vp_` forms of lane-wise operations: kept on each chunk with its share of the length, or done
 // without their mask and length.
-#include "legalizer/rules/lanewise.h"
+#include "legalizer/rules/rules.h"
 
 #include "targets/support.h"
 

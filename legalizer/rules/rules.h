@@ -3,6 +3,7 @@
 
 #include "legalizer/rules/input.h"
 #include "legalizer/values/last_resorts.h"
+#include "legalizer/values/permute.h"
 
 namespace lanefit {
 
@@ -33,12 +34,55 @@ Val lowerSelectCC(Builder &b, const Inst &inst);
 /// With `Flags::Vp`, the operands are the start value, the vector, the mask and the length.
 Val lowerReduction(Builder &b, const Inst &inst);
 
-/// For the structural shape. Shuffles and interleaves carry too much for an `Inst`; see permute.h.
+/// For the structural shape. Shuffles and interleaves carry too much for an `Inst`.
 Val lowerStructure(Builder &b, const Inst &inst);
 /// For `vector_interleave` and `vector_deinterleave` of scalable vectors.
 Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args);
 
 /// For the memory and atomic shapes, and `vaarg`. Gives one value for each result.
 Vals lowerMemory(Builder &b, const InputNode &input);
+
+/// For `sint_to_fp`, `uint_to_fp`, `fp_to_sint` and `fp_to_uint`: calls a `_BitInt` routine, or
+/// loops over the limbs. Gives nothing if the integer is too narrow for either to pay.
+Val convertWideInteger(Builder &b, const Inst &inst);
+
+/// Among the lane counts of legal vectors that suit, the one that cuts `type` into the fewest
+/// chunks with the least padding; `Scalars` if none suits.
+uint32_t fewestChunks(Builder &b, Type type, llvm::function_ref<bool(uint32_t lanes)> suits);
+/// The lanes of chunks in which all these vector types can be held, given how `args` are held now.
+uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args);
+/// The same for the operands and results of an operation.
+uint32_t lanesFor(Builder &b, const Inst &inst);
+
+/// Fills the padding of the last chunk of a vector as the opcode table asks.
+Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad);
+
+/// For the `vp_` form of a lane-wise operation. `vp_select` and `vp_merge` have no mask.
+Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length);
+
+/// For a node of the target's own that its description calls lane-wise.
+Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description);
+
+/// Cuts vectors of one shape into chunks, and groups the first of each, the second of each...
+llvm::SmallVector<Vals, 4> zipChunks(Builder &b, llvm::ArrayRef<Val> vectors, uint32_t lanes);
+
+/// For `vector_interleave` and `vector_deinterleave`, fixed or scalable.
+Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args);
+
+/// For elements at a run-time index, and `vector_compress`, on fixed vectors.
+Val extractAt(Builder &b, Val vector, Val index);
+Val insertAt(Builder &b, Val vector, Val element, Val index);
+Val compress(Builder &b, Val vector, Val mask, Val passThru);
+/// The same as a loop, also for scalable vectors.
+Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru);
+/// Lane `i` is lane `from + i` of `source`, or with `reversed` lane `from - i`; where that is out
+/// of range it is anything. The scalar `from` may be up to a whole `type` outside.
+Val window(Builder &b, Type type, Val source, Val from, bool reversed = false);
+
+/// Whether the target has `vector_splice_left` or `vector_splice_right` with such an offset.
+bool hasSplice(Builder &b, Op op, Type type, Val offset);
+
+/// For `get_active_lane_mask` and the loop dependence masks, fixed or scalable.
+Val lowerLaneMask(Builder &b, const Inst &inst);
 
 } // namespace lanefit

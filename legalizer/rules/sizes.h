@@ -30,4 +30,9 @@ inline uint64_t mostLanes(const DataModel &model, Type type) {
   return uint64_t{type.lanes()} * (type.isScalable() ? model.maxVScale : 1);
 }
 
+/// The fewest bits, a power of two from 8 up, that count all lanes of `vector` at any vscale.
+inline uint32_t countingBits(const Builder &b, Type vector) {
+  return std::bit_ceil(std::max<uint32_t>(8, std::bit_width(mostLanes(b.model, vector))));
+}
+
 } // namespace lanefit

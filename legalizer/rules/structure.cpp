@@ -1,6 +1,6 @@
 // The structural shape: each opcode says which lanes go where.
-#include "legalizer/rules/permute.h"
 #include "legalizer/rules/rules.h"
+#include "legalizer/rules/sizes.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -53,23 +53,12 @@ Val vscale(Builder &b, const Inst &inst) {
   return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
 }
 
-template <typename Source>
-Val permuteBy(Builder &b, const Inst &inst, Source source) {
-  llvm::SmallVector<int32_t, 64> mask;
-  for (uint32_t i = 0; i < inst.type.lanes(); ++i)
-    mask.push_back(static_cast<int32_t>(source(i)));
-  return permute(b, inst[0], mask);
-}
-
 Val concat(Builder &b, llvm::ArrayRef<Val> vectors) {
   llvm::SmallVector<Run, 8> runs;
   const uint32_t each = vectors[0].type.lanes();
-  if (uint64_t{each} * vectors.size() > Type::MaxCount)
-    b.refuse("the vector in between would pass the limit of " + llvm::Twine(Type::MaxCount) +
-             " lanes");
   for (const Val &vector : vectors)
     runs.push_back({vector, 0, each});
-  return joinRuns(b, vectors[0].type.withLanes(each * static_cast<uint32_t>(runs.size())), runs);
+  return joinRuns(b, withLaneCount(b, vectors[0].type, each * runs.size()), runs);
 }
 
 Val splice(Builder &b, const Inst &inst) {
@@ -100,10 +89,10 @@ Val spliceByLengths(Builder &b, const Inst &inst) {
   return b.select(b.lanesBelow(inst.type, fromFirst), head, tail);
 }
 
-Val extendLowLanes(Builder &b, const Inst &inst, Fill fill) {
-  const uint32_t lanes = inst.type.lanes();
-  const Val low = joinRuns(b, inst[0].type.withLanes(lanes), {{inst[0], 0, lanes}});
-  return b.resize(low, inst.type.bits(), fill);
+Val extendLowLanes(Builder &b, const Inst &inst) {
+  const Val low = b.emit(Op::ExtractSubvector, inst.type.withElement(inst[0].type), inst[0], 0);
+  const Fill fill = inst.op == Op::SignExtendVectorInReg ? Fill::Sign : Fill::Zero;
+  return b.resize(low, inst.type.bits(), inst.op == Op::AnyExtendVectorInReg ? Fill::Any : fill);
 }
 
 Val lowerFixed(Builder &b, const Inst &inst) {
@@ -115,7 +104,7 @@ Val lowerFixed(Builder &b, const Inst &inst) {
     return fromLanes(b, inst.type, inst.args);
   case Op::StepVector: {
     Vals steps;
-    const Val step = b.constant(inst.type.element(), static_cast<int64_t>(inst.imm));
+    const Val step = b.constant(inst.type.element(), inst.imm);
     for (uint32_t i = 0; i < lanes; ++i)
       steps.push_back(b.mul(b.constant(step.type, i), step));
     return b.fromChunks(inst.type, steps);
@@ -131,7 +120,7 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   case Op::InsertSubvector:
     return withLanes(b, inst[0], at, inst[1]);
   case Op::VectorReverse:
-    return permuteBy(b, inst, [&](uint32_t i) { return lanes - 1 - i; });
+    return pickLanes(b, inst[0], lanes, [&](int i) { return lanes - 1 - i; });
   case Op::VpReverse: {
     const Val length = b.zext(inst[2], b.addressType().bits());
     return window(b, inst.type, inst[0], b.sub(length, b.constant(length.type, 1)), true);
@@ -144,12 +133,6 @@ Val lowerFixed(Builder &b, const Inst &inst) {
     return spliceByLengths(b, inst);
   case Op::VectorCompress:
     return compress(b, inst[0], inst[1], inst[2]);
-  case Op::AnyExtendVectorInReg:
-    return extendLowLanes(b, inst, Fill::Any);
-  case Op::ZeroExtendVectorInReg:
-    return extendLowLanes(b, inst, Fill::Zero);
-  case Op::SignExtendVectorInReg:
-    return extendLowLanes(b, inst, Fill::Sign);
   default:
     b.refuse(llvm::Twine(name(inst.op)) + " has more operands or results than a request carries");
   }
@@ -199,6 +182,12 @@ Val lowerStructure(Builder &b, const Inst &inst) {
     return b.unrollOrLoop(
         {inst.type, inst.type, inst[1].type}, [&] { return lowerStructure(b, inst); },
         [&] { return compressInLoop(b, inst[0], inst[1], inst[2]); });
+  case Op::AnyExtendVectorInReg:
+  case Op::ZeroExtendVectorInReg:
+  case Op::SignExtendVectorInReg:
+    if (inst.type.isScalable() && isNativeScalable(b, inst))
+      break;
+    return extendLowLanes(b, inst);
   case Op::ActiveLaneMask:
   case Op::LoopDependenceWar:
   case Op::LoopDependenceRaw:
@@ -214,18 +203,14 @@ Val lowerStructure(Builder &b, const Inst &inst) {
 Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args) {
   if (args[0].type.isScalable())
     return interleaveScalable(b, op, args);
-  const auto factor = static_cast<int32_t>(args.size());
-  const auto lanes = static_cast<int32_t>(args[0].type.lanes());
+  const auto factor = static_cast<uint32_t>(args.size());
+  const uint32_t lanes = args[0].type.lanes();
   Vals results;
-  llvm::SmallVector<int32_t, 64> mask(lanes);
-  for (int32_t result = 0; result < factor; ++result) {
-    for (int32_t i = 0; i < lanes; ++i) {
-      const int32_t at = result * lanes + i;
-      mask[i] =
-          op == Op::VectorInterleave ? at % factor * lanes + at / factor : i * factor + result;
-    }
-    results.push_back(permute(b, args, mask));
-  }
+  for (uint32_t result = 0; result < factor; ++result)
+    results.push_back(pickLanes(b, args, lanes, [&](int i) {
+      const uint32_t at = result * lanes + i;
+      return op == Op::VectorInterleave ? at % factor * lanes + at / factor : i * factor + result;
+    }));
   return results;
 }
 

@@ -1,7 +1,6 @@
 // Reinterpreting between fixed types of one size: by whole registers if possible, else by bits.
 #include "legalizer/values/bit_reader.h"
 #include "legalizer/values/collect.h"
-#include "legalizer/values/halves.h"
 #include "legalizer/values/last_resorts.h"
 #include "legalizer/values/permute.h"
 #include "legalizer/values/regroup.h"
@@ -228,6 +227,11 @@ Val Builder::bitcast(Val x, Type type) {
     return bitcastRegister(*this, x, type);
   if (x.type.sameShape(type) && (x.type.isInt() || type.isInt()))
     return castElements(*this, x, type);
+  if (choosesLoops() && plain && type.totalBits() % 8 == 0 &&
+      (sharesBytes(x.type) || sharesBytes(type)))
+    return unrollOrLoop(
+        {x.type, type}, [&] { return bitcast(x, type); },
+        [&] { return bitcastInLoop(*this, x, type); });
   if (!x.type.sameShape(type) && type.isScalable())
     return lowerScalableStructure(*this, Inst{Op::Bitcast, type, x});
   if (x.type.isInt() && type.isInt())

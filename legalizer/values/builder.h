@@ -36,7 +36,12 @@ public:
     return ValuePool::fitsId(value) ? Val(type, ValuePool::smallId(value), Form::Constant)
                                     : largeConstant(type, value);
   }
+  Val constant(Type type, std::unsigned_integral auto value) {
+    return constant(type, static_cast<int64_t>(value));
+  }
   Val constant(Type type, const llvm::APInt &bits);
+  /// A constant of the type that numbers lanes.
+  Val laneIndex(uint64_t number) { return constant(model.indexType, number); }
   static Val undef(Type type) { return {type, 0, Form::Undef}; }
   static Val poison(Type type) { return {type, 1, Form::Undef}; }
   /// `scalar` in every lane of the shape of `shape`, which may be a scalar's.
@@ -57,6 +62,8 @@ public:
   Val held(Value value) const { return {graph().type(value), value}; }
   /// Another result of the node whose first result is given.
   Val result(Val first, uint32_t index) const { return held(first.id() + index); }
+  /// All results of that node.
+  Vals results(Val first) const;
   /// The chain that the block, or the current iteration of a loop or arm of a branch, starts with.
   Val entry() { return held(entryChain()); }
   /// A chain that follows all of these.
@@ -83,6 +90,10 @@ public:
   /// An operation that yields a value and its overflow or carry.
   Out withFlag(Op op, llvm::ArrayRef<Val> args) {
     return emit(Inst{op, args[0].type, args, 0, Flags::None, args[0].type.asBool()});
+  }
+  /// One that yields two values of the type of its first operand.
+  Out twoResults(Op op, llvm::ArrayRef<Val> args) {
+    return emit(Inst{op, args[0].type, args, 0, Flags::None, args[0].type});
   }
 
   Val add(Val x, Val y) { return op(Op::Add, x, y); }
@@ -143,6 +154,8 @@ public:
   using TypeTable::carrier;
   /// The limbs of an integer that is one chunk, low first. `fill` completes the top one.
   Vals limbs(Val x, Fill fill = Fill::Any);
+  /// The integer of `bits` bits that has these of one type side by side, the first lowest.
+  Val fromFields(uint32_t bits, llvm::ArrayRef<Val> fields);
   /// Joins as many limbs as `type` needs; `fill` says what is known to complete the top one.
   Val fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill = Fill::Any);
 

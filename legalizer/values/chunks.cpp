@@ -109,13 +109,10 @@ Val Builder::lane(Val x, uint32_t index) {
     return bitcast(narrow(extractLane(*this, held(chunk.id()), at), element.bits(), fill), element);
   }
   case Form::Limbs: {
-    Val whole = constant(element.asInt(), 0);
-    uint32_t shift = 0;
-    for (const Val &plane : pool.members(chunk)) {
-      whole = bitOr(whole, shl(zext(lane(plane, at), element.bits()), shift));
-      shift += plane.type.bits();
-    }
-    return bitcast(whole, element);
+    Vals limbs = pool.members(chunk);
+    for (Val &limb : limbs)
+      limb = lane(limb, at);
+    return bitcast(fromFields(element.bits(), limbs), element);
   }
   case Form::Splat:
     return pool.member(chunk, 0);

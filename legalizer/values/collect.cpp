@@ -1,6 +1,5 @@
 // Making a chunk from lanes of other chunks and from scalars: repacking and every shuffle end here.
 #include "legalizer/values/collect.h"
-#include "legalizer/values/picks.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -142,7 +141,7 @@ private:
     if (pickCount == 0)
       return buildRegister(b, reg, scalars);
     if (scalarCount == 1 && hasScalarLanes(b, reg) && b.has(Op::InsertVectorElt, reg)) {
-      const Val index = b.constant(b.model.indexType, static_cast<int64_t>(last));
+      const Val index = b.laneIndex(last);
       return b.node(Op::InsertVectorElt, reg, {base, laneOperand(b, scalars[last]), index});
     }
     const Value moved = b.value(base);

@@ -2,7 +2,6 @@
 #include "dag/match.h"
 #include "legalizer/values/collect.h"
 #include "legalizer/values/last_resorts.h"
-#include "legalizer/values/picks.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -226,6 +225,13 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
     return constant(type, bits);
   }
   return Val(type, pool.keep(limbs), Form::Limbs).withFill(fill);
+}
+
+Val Builder::fromFields(uint32_t bits, llvm::ArrayRef<Val> fields) {
+  Val whole = constant(fields[0].type.withBits(bits), 0);
+  for (uint32_t i = 0, each = fields[0].type.bits(); i < fields.size() && i * each < bits; ++i)
+    whole = bitOr(whole, shl(zext(fields[i], bits), i * each));
+  return whole;
 }
 
 Type registerOf(Builder &b, Val chunk) {

@@ -2,8 +2,6 @@
 
 #include "legalizer/emit/narrow_float.h"
 
-#include "llvm/Support/MathExtras.h"
-
 #include <utility>
 
 namespace lanefit {
@@ -70,7 +68,7 @@ Val foldSameOperands(Builder &b, const Inst &inst) {
   case Op::Xor:
     return b.constant(inst.type, 0);
   case Op::SetCC:
-    return b.constant(inst.type, static_cast<int64_t>(inst.imm & 1));
+    return b.constant(inst.type, inst.imm & 1);
   default:
     return {};
   }

@@ -1,8 +1,7 @@
-#include "legalizer/values/halves.h"
+// Changing the layout of a fixed vector with the instructions of SIMD machines.
+#include "legalizer/values/collect.h"
 
 #include "dag/simd.h"
-#include "legalizer/values/picks.h"
-#include "legalizer/values/registers.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -9,6 +9,9 @@ namespace lanefit {
 /// Writes values end to end into a fresh slot as large as `slot`, and reads a `type` from byte
 /// `at`.
 Val reloadAs(Builder &b, Type slot, llvm::ArrayRef<Val> written, Type type, uint64_t at = 0);
+inline bool sharesBytes(Type type) { return type.lanes() > 1 && type.bits() % 8 != 0; }
+/// A bitcast through a slot, in which lanes that share bytes can be moved in a loop.
+Val bitcastInLoop(Builder &b, Val x, Type type);
 
 /// For the structural shape when a type is scalable, `bitcast` included, on any types. Splats,
 /// `vscale` and the operations that `lowerStructure` states as lane-wise identities (lane masks,

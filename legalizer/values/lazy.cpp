@@ -34,7 +34,7 @@ Val Builder::lookBehind(Val x) {
   switch (out[lane].op) {
   case Op::Constant:
   case Op::ConstantFP:
-    return x.type.bits() <= 64 ? constant(x.type, static_cast<int64_t>(out.immediate(lane)))
+    return x.type.bits() <= 64 ? constant(x.type, out.immediate(lane))
                                : constant(x.type, out.constant(lane));
   case Op::Undef:
   case Op::Poison:

@@ -22,6 +22,13 @@ Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, P
   return {types[0], addNode({op, types, operands, payload, flags})};
 }
 
+Vals Builder::results(Val first) const {
+  Vals all;
+  for (uint32_t i = 0; i < graph()[first.id()].results; ++i)
+    all.push_back(result(first, i));
+  return all;
+}
+
 Out Builder::node(const Inst &inst) {
   const OpTraits row = traits(inst.op);
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
@@ -106,22 +113,22 @@ Val Builder::offset(Val address, Val bytes) {
 }
 
 Val Builder::offset(Val address, int64_t bytes) {
-  if (bytes == 0)
-    return address;
+  const Type type = address.type;
+  if (bytes == 0 || !address.isWhole() || !type.isInt() || type.isVector() || type.bits() > 64)
+    return bytes == 0 ? address : offset(address, constant(type.asInt(), bytes));
+  auto distance = static_cast<uint64_t>(bytes);
   // Offsets from one base meet more often than offsets of offsets do.
-  if (address.isWhole() && graph()[address.id()].op == Op::Add) {
-    const llvm::ArrayRef<Value> terms = graph().operands(address.id());
-    if (graph()[terms[1]].op == Op::Constant && address.type.bits() <= 64) {
-      bytes = static_cast<int64_t>(static_cast<uint64_t>(bytes) + graph().immediate(terms[1]));
-      address = held(terms[0]);
-    }
+  if (const llvm::ArrayRef<Value> terms = graph().operands(address.id());
+      graph()[address.id()].op == Op::Add && graph()[terms[1]].op == Op::Constant) {
+    distance += graph().immediate(terms[1]);
+    address = {type, terms[0]};
   }
-  const Val distance = constant(address.type.asInt(), bytes);
+  distance &= llvm::maxUIntN(type.bits());
+  if (!isComputed(address) || distance == 0)
+    return add(address, constant(type, distance));
   // Every target can add in its scalar registers, and such a sum has nothing to fold with.
-  if (isComputed(address) && address.type.isInt() && !address.type.isVector() && bytes != 0)
-    return {address.type,
-            nodes.internBinary(Op::Add, address.type, address.id(), value(distance), Flags::None)};
-  return offset(address, distance);
+  const Value term = nodes.internLeaf(Op::Constant, type, distance);
+  return {type, nodes.internBinary(Op::Add, type, address.id(), term, Flags::None)};
 }
 
 } // namespace lanefit

@@ -151,6 +151,14 @@ Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask)
   });
 }
 
+Val pickLanes(Builder &b, llvm::ArrayRef<Val> given, uint32_t count,
+              llvm::function_ref<int64_t(int)> source) {
+  llvm::SmallVector<int32_t, 64> mask;
+  while (mask.size() < count)
+    mask.push_back(static_cast<int32_t>(source(static_cast<int>(mask.size()))));
+  return permute(b, given, mask);
+}
+
 Val Builder::shuffle(Val x, Val y, llvm::ArrayRef<int32_t> mask) {
   return permute(*this, {x, y}, mask);
 }

@@ -16,6 +16,9 @@ struct Run {
 Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given);
 /// Picks lanes from vectors of one type, numbered as if they were joined; -1 is undef.
 Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask);
+/// The same for `count` lanes, of which lane `i` is number `source(i)`.
+Val pickLanes(Builder &b, llvm::ArrayRef<Val> given, uint32_t count,
+              llvm::function_ref<int64_t(int)> source);
 /// The vector whose first lanes are these scalars, and whose others are poison.
 Val fromLanes(Builder &b, Type type, llvm::ArrayRef<Val> scalars);
 /// The vector with the lanes from `first` on replaced by a scalar, or by a shorter vector.

@@ -1,6 +1,5 @@
-#include "legalizer/values/picks.h"
-
-#include "legalizer/values/registers.h"
+// Making a legal fixed vector from lanes of others, by the moves that the target has.
+#include "legalizer/values/collect.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -168,7 +168,8 @@ void Builder::rollBack(const Checkpoint &point) {
   progress = point.progress;
 }
 
-/// Makes straight-line code, or nothing if that takes more nodes than `budget`.
+/// Makes straight-line code, or nothing if that takes more nodes than `budget` or very many
+/// branches.
 bool Builder::fitsIn(uint64_t budget, Action straight) {
   const Scope scope(*this);
   const Checkpoint start = checkpoint();
@@ -178,6 +179,12 @@ bool Builder::fitsIn(uint64_t budget, Action straight) {
   bool fits = true;
   try {
     straight();
+    // Each branch makes blocks, which all live values must cross.
+    constexpr uint32_t MostMarks = 1024;
+    uint32_t marks = 0;
+    for (Value node = start.nodes; hasRegions() && node < graph().size(); ++node)
+      if (graph()[node].op == Op::Mark && ++marks > MostMarks)
+        throw Interner::Full{};
   } catch (const Interner::Full &) {
     rollBack(start);
     fits = false;
@@ -191,8 +198,11 @@ void Builder::chooseForm(llvm::ArrayRef<Type> types, Action straight, Action loo
   constexpr uint64_t NodesPerPart = 4;
   constexpr uint64_t ShortestLoop = 16;
   uint64_t budget = ShortestLoop;
+  // A mask that the target would have as scalars mostly lies in the vectors that were compared.
   for (const Type type : types)
-    budget += type ? NodesPerPart * countParts(type) : 0;
+    if (type)
+      budget +=
+          NodesPerPart * countParts(type.isBool() && !type.isScalable() ? type.withBits(8) : type);
   const Value spent = graph().size() - context.operationStart;
   budget = std::max<uint64_t>(budget, options.unrollLimit - std::min(spent, options.unrollLimit));
   if (fitsIn(budget, straight))

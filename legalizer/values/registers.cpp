@@ -10,15 +10,6 @@
 namespace lanefit {
 namespace {
 
-/// The legal scalar type that stands for a lane of `element`, or none.
-Type scalarFor(Builder &b, Type element) {
-  const Holding holding = b.holding(element);
-  const Type reg = b.registerFor(element);
-  const bool fits =
-      holding == Holding::Legal || (holding == Holding::Promoted && reg.bits() > element.bits());
-  return fits ? reg : Type();
-}
-
 /// A legal vector as large as `reg` whose integer lanes divide its own and do fit scalars.
 Type finerView(Builder &b, Type reg) {
   for (uint32_t bits = reg.bits(); bits >= 8 && reg.bits() % bits == 0; bits /= 2) {
@@ -63,10 +54,6 @@ Val traceLane(Builder &b, Val &reg, uint32_t &index) {
     index = static_cast<uint32_t>(at % source.lanes());
   }
   return {};
-}
-
-Val asElement(Builder &b, Val scalar, Type element) {
-  return scalar.type == element ? scalar : b.narrow(scalar, element.bits());
 }
 
 /// A legal vector of `element`, and a legal integer vector of the same size whose lanes are as
@@ -152,11 +139,8 @@ Val retypeConstants(Builder &b, Val reg, Type type) {
 
 } // namespace
 
-bool hasScalarLanes(Builder &b, Type reg) { return bool(scalarFor(b, reg.element())); }
-
 Val laneOperand(Builder &b, Val scalar) {
-  const Type type = scalarFor(b, scalar.type);
-  return type == scalar.type ? scalar : b.resize(scalar, type.bits(), Fill::Any);
+  return b.resize(scalar, b.singleRegister(scalar.type).bits(), Fill::Any);
 }
 
 Val bitcastRegister(Builder &b, Val reg, Type type) {
@@ -178,16 +162,17 @@ Val bitcastRegister(Builder &b, Val reg, Type type) {
 Val extractLane(Builder &b, Val reg, Val index) {
   const Type element = reg.type.element();
   const Val at = b.zext(index, b.model.indexType.bits());
-  return asElement(b, b.node(Op::ExtractVectorElt, scalarFor(b, element), {reg, at}), element);
+  return b.narrow(b.node(Op::ExtractVectorElt, b.singleRegister(element), {reg, at}),
+                  element.bits());
 }
 
 Val extractLane(Builder &b, Val reg, uint32_t index) {
   const Type element = reg.type.element();
   reg = b.held(b.value(reg));
   if (const Val scalar = traceLane(b, reg, index))
-    return asElement(b, scalar, element);
+    return b.narrow(scalar, element.bits());
   if (hasScalarLanes(b, reg.type))
-    return extractLane(b, reg, b.constant(b.model.indexType, index));
+    return extractLane(b, reg, b.laneIndex(index));
   if (const Type view = finerView(b, reg.type))
     return joinLanes(b, bitcastRegister(b, reg, view), index * (element.bits() / view.bits()),
                      element);
@@ -195,7 +180,7 @@ Val extractLane(Builder &b, Val reg, uint32_t index) {
 }
 
 Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
-  const Type operandType = scalarFor(b, reg.element());
+  const Type operandType = b.singleRegister(reg.element());
   if (operandType) {
     if (llvm::all_of(scalars, std::mem_fn(&Val::isUndef)))
       return b.undef(reg);

@@ -16,7 +16,7 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars);
 /// A legal vector with one scalar in every lane.
 Val splatRegister(Builder &b, Type reg, Val scalar);
 /// Whether one legal scalar can stand for a lane of this vector in `BUILD_VECTOR` and its kin.
-bool hasScalarLanes(Builder &b, Type reg);
+inline bool hasScalarLanes(Builder &b, Type reg) { return bool(b.singleRegister(reg.element())); }
 /// The legal scalar that does so.
 Val laneOperand(Builder &b, Val scalar);
 

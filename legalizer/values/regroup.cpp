@@ -1,6 +1,7 @@
 #include "legalizer/values/regroup.h"
 
 #include "legalizer/values/collect.h"
+#include "legalizer/values/permute.h"
 
 #include <bit>
 #include <numeric>
@@ -114,14 +115,6 @@ Val regroupThroughWider(Builder &b, Val x, Type type) {
   return joined ? b.bitcast(joined, type) : joined;
 }
 
-/// Makes lane `i` of the result, which has `lanes` lanes, the lane `source(i)` of `x`.
-Val pickLanes(Builder &b, Val x, uint32_t lanes, llvm::function_ref<uint32_t(uint32_t)> source) {
-  llvm::SmallVector<int32_t, 64> mask;
-  for (uint32_t i = 0; i < lanes; ++i)
-    mask.push_back(static_cast<int32_t>(source(i)));
-  return b.shuffle(x, b.undef(x.type), mask);
-}
-
 /// For each lane of a mask, a byte with just the bit set that the lane has in memory.
 Val bitsInBytes(Builder &b, Type mask) {
   Vals bits;
@@ -216,13 +209,13 @@ Val castLongMask(Builder &b, Val x, Type type) {
   const Val bits = bitsInBytes(b, mask);
   if (!packs) {
     const Val bytes = b.bitcast(x, rowOf(bits.type.element(), mask.lanes()));
-    const Val copies = pickLanes(b, bytes, mask.lanes(), [](uint32_t i) { return i / 8; });
+    const Val copies = pickLanes(b, bytes, mask.lanes(), [](int i) { return i / 8; });
     return b.compare(Cond::EQ, b.bitAnd(copies, bits), bits);
   }
   Val bytes = b.bitAnd(b.sext(x, 8), bits);
   for (uint32_t lanes = mask.lanes() / 2; lanes >= mask.lanes() / 8; lanes /= 2) {
-    const Val even = pickLanes(b, bytes, lanes, [](uint32_t i) { return 2 * i; });
-    bytes = b.bitOr(even, pickLanes(b, bytes, lanes, [](uint32_t i) { return (2 * i) + 1; }));
+    const Val even = pickLanes(b, bytes, lanes, [](int i) { return 2 * i; });
+    bytes = b.bitOr(even, pickLanes(b, bytes, lanes, [](int i) { return (2 * i) + 1; }));
   }
   return b.bitcast(bytes, type);
 }

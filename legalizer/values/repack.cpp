@@ -1,8 +1,5 @@
 // Repacking a fixed vector. Rows of like registers follow a pattern, which spares looking at lanes.
 #include "legalizer/values/collect.h"
-#include "legalizer/values/halves.h"
-
-#include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace {

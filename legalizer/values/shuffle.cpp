@@ -1,7 +1,6 @@
 // One shuffle of legal vectors, in the forms that the target has.
 #include "dag/simd.h"
-#include "legalizer/values/picks.h"
-#include "legalizer/values/registers.h"
+#include "legalizer/values/collect.h"
 #include "targets/support.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -87,6 +87,13 @@ private:
   uint64_t word = NoValue;
 };
 
+/// What promotion puts above an operand. Zeros do for `Either`.
+constexpr Fill fillFor(NewBits bits) {
+  return bits == NewBits::Sign                              ? Fill::Sign
+         : bits == NewBits::Zero || bits == NewBits::Either ? Fill::Zero
+                                                            : Fill::Any;
+}
+
 using Vals = llvm::SmallVector<Val, 8>;
 
 /// An operation on values of any types. Unlike a node of a graph, it is in normal form: booleans

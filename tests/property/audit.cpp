@@ -110,10 +110,19 @@ Outcome auditStages(const Module &input, const Setup &setup, const char *volatil
   for (const Function &function : output->functions)
     if (const std::string found = nonconformity(function, target); !found.empty())
       return failure("conform", found);
-  if (setup.measuresSize)
-    return checkSize(input.functions.front(), output->functions.front(), setup);
+  if (setup.measuresSize) {
+    const Function &cell = output->functions.front();
+    Outcome size = checkSize(input.functions.front(), cell, setup);
+    if (size.failed() || !setup.checksLoops || cell.blocks.size() == 1)
+      return size;
+  }
   stage = "check";
   Outcome checked = checkAll(input, *output, target.model(), setup.check);
+  // On such large types, a run that is too long for the checker may stay open. Nothing else may.
+  if (setup.measuresSize)
+    return checked.kind == Outcome::Kind::Undecided && checked.message.ends_with(" steps")
+               ? Outcome{}
+               : checked;
   if (checked.failed())
     return checked;
   stage = "legalize again";

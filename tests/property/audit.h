@@ -13,8 +13,10 @@ struct Setup {
   Target target;
   Options options{};
   CheckOptions check{};
-  /// Hold the output's size against the unroll limit, and do not run it.
+  /// Hold the output's size against the unroll limit, in place of the stages that run it.
   bool measuresSize = false;
+  /// Run it all the same, if it has a loop.
+  bool checksLoops = false;
 };
 
 struct Outcome {

@@ -23,8 +23,7 @@ bool hasScalable(const Target &target) {
 
 /// The options that are not the default ones, as `lanefit legalize` takes them.
 std::string flagsOf(const Options &options) {
-  return (options.unrollLimit == 0 ? ""
-                                   : " --unroll-limit " + std::to_string(options.unrollLimit)) +
+  return " --unroll-limit " + std::to_string(options.unrollLimit) +
          (options.vscale == 0 ? "" : " --vscale " + std::to_string(options.vscale)) +
          (options.shareValues ? " --share-values" : "");
 }
@@ -97,10 +96,11 @@ Setup Campaign::setupOf(const Bench &bench, const std::string &filter) const {
   return {.target = bench.target,
           .options = options,
           .check = {.seed = bench.seed,
-                    .trials = settings().trials,
+                    .trials = measuresSize ? 4 : settings().trials,
                     .strict = true,
                     .vscale = options.vscale},
-          .measuresSize = measuresSize};
+          .measuresSize = measuresSize,
+          .checksLoops = random.oneIn(50) || !settings().types.empty()};
 }
 
 void Campaign::run(const Bench &bench, std::string_view topic, const std::string &filter,

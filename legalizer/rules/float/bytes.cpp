@@ -85,7 +85,7 @@ Val roundByAdding(Builder &b, Val x, Type type) {
 }
 
 Val roundToByte(Builder &b, Val x, Type type) {
-  const Type part = b.target.layout(x.type).part;
+  const Type part = b.findLayout(x.type).part;
   const bool adds = !b.isStrict() && part.isFloat() && b.has(Op::FAdd, part) &&
                     !floatFormat(x.type).storesIntegerBit;
   return adds ? roundByAdding(b, x, type) : softResize(b, x, type, currentMode(b));
@@ -104,8 +104,6 @@ Out lowerBytes(Builder &b, const Inst &inst) {
   case Op::FMulAdd:
   case Op::IsFPClass:
   case Op::FpTruncRound:
-  case Op::Fp16ToFp:
-  case Op::BF16ToFp:
     return {};
   case Op::FpExtend:
     return extendByte(b, x, inst.type);

@@ -1,6 +1,5 @@
 // Comparisons, and minimum and maximum in terms of them.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 #include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {

@@ -22,27 +22,13 @@ static Val reconvert(Builder &b, Val x, Type element) {
   return convert(b, x.type.element() == element.element() ? widenHalf(b, x) : x, element);
 }
 
-/// `fp16_to_fp` and `bf16_to_fp`.
-static Val fromHalfBits(Builder &b, const Inst &inst, Type half) {
-  const Val x = b.bitcast(b.zext(inst[0], 16), inst.type.withElement(half));
-  return reconvert(b, x, inst.type);
-}
-
-/// `fp_to_fp16` and `fp_to_bf16`.
-static Val toHalfBits(Builder &b, const Inst &inst, Type half) {
-  return b.zext(bitsOf(b, reconvert(b, inst[0], half)), inst.type.bits());
-}
-
-static Val roundInMode(Builder &b, Val x, Type type, RoundingMode mode) {
-  return mode == RoundingMode::NearestTiesToEven ? convert(b, x, type)
-                                                 : softResize(b, x, type, mode);
-}
-
 Out lowerFloat(Builder &b, const Inst &inst) {
-  const bool takesHalfBits = llvm::is_contained(
-      std::array{Op::Fp16ToFp, Op::FpToFp16, Op::BF16ToFp, Op::FpToBF16}, inst.op);
-  if ((isPair(inst.type) || isPair(inst[0].type) || isPair(inst.args.back().type)) &&
-      !takesHalfBits)
+  const Type half = inst.op == Op::Fp16ToFp || inst.op == Op::FpToFp16 ? Type::f16() : Type::bf16();
+  if (inst.op == Op::Fp16ToFp || inst.op == Op::BF16ToFp)
+    return reconvert(b, b.bitcast(b.zext(inst[0], 16), inst.type.withElement(half)), inst.type);
+  if ((inst.op == Op::FpToFp16 || inst.op == Op::FpToBF16) && !isByte(inst[0].type))
+    return b.zext(bitsOf(b, reconvert(b, inst[0], half)), inst.type.bits());
+  if (isPair(inst.type) || isPair(inst[0].type) || isPair(inst.args.back().type))
     return lowerPairs(b, inst);
   if (isByte(inst.type) || isByte(inst[0].type))
     if (const Out out = lowerBytes(b, inst); out.value)
@@ -58,22 +44,15 @@ Out lowerFloat(Builder &b, const Inst &inst) {
   case Op::SetCC:
   case Op::SetCCSignaling:
     return lowerCompare(b, inst);
-  case Op::SelectCC:
-    return b.select(b.compare(inst.cond(), inst[0], inst[1]), inst[2], inst[3]);
   case Op::FpExtend:
     return lowerExtend(b, inst);
   case Op::FpRound:
     return lowerRound(b, inst);
   case Op::FpTruncRound:
-    return roundInMode(b, inst[0], inst.type, static_cast<RoundingMode>(inst.imm));
-  case Op::Fp16ToFp:
-    return fromHalfBits(b, inst, Type::f16());
-  case Op::BF16ToFp:
-    return fromHalfBits(b, inst, Type::bf16());
-  case Op::FpToFp16:
-    return toHalfBits(b, inst, Type::f16());
-  case Op::FpToBF16:
-    return toHalfBits(b, inst, Type::bf16());
+    if (const auto mode = static_cast<RoundingMode>(inst.imm);
+        mode != RoundingMode::NearestTiesToEven)
+      return softResize(b, inst[0], inst.type, mode);
+    return convert(b, inst[0], inst.type);
   case Op::SIntToFp:
   case Op::UIntToFp:
     return lowerFromInteger(b, inst);

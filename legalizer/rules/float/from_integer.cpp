@@ -1,9 +1,7 @@
 // Conversions from integers of any width.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 #include "legalizer/rules/float/soft/soft.h"
 
-#include "legalizer/rules/integer/wide_float.h"
 #include <cmath>
 
 namespace lanefit::floats {

@@ -23,7 +23,7 @@ Val fusedInDouble(Builder &b, const Inst &inst) {
   const Val y = widenHalf(b, inst[1], Type::f64());
   Val addend = widenHalf(b, inst[2], Type::f64());
   const bool isBrain = inst.type.kind() == Kind::BF16;
-  const Type part = b.target.layout(x.type).part;
+  const Type part = b.findLayout(x.type).part;
   if (!isBrain && (b.has(Op::FMA, part) || !part.isFloat() || b.isStrict()))
     return convert(b, b.op(Op::FMA, x, y, addend), inst.type);
   Val product = b.op(Op::FMul, x, y);

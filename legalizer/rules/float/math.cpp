@@ -1,6 +1,5 @@
 // Arithmetic and the math functions.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 #include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {

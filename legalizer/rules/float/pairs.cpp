@@ -2,7 +2,6 @@
 // calls the library, comparisons and conversions work on the two halves, and the rest is done in
 // `f128`, which has a few more digits.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,6 +1,5 @@
 // Conversions from one float format to another.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 #include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {

@@ -1,5 +1,4 @@
-#include "legalizer/rules/float/routines.h"
-
+// The float routines of compiler-rt, libgcc and the C library.
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/libcall.h"

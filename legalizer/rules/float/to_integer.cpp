@@ -1,9 +1,7 @@
 // Conversions to integers of any width.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/routines.h"
 #include "legalizer/rules/float/soft/soft.h"
 
-#include "legalizer/rules/integer/wide_float.h"
 #include <cmath>
 
 namespace lanefit::floats {
@@ -11,8 +9,6 @@ namespace {
 
 using llvm::APFloat;
 using llvm::APInt;
-
-Fill fillOf(bool isSigned) { return isSigned ? Fill::Sign : Fill::Zero; }
 
 /// Puts a NaN where `fits` is not set. Converting that raises invalid and nothing else.
 Val orNaN(Builder &b, Val fits, Val x) {
@@ -41,8 +37,7 @@ Val guardedOperand(Builder &b, const Inst &inst, Op op) {
 
 /// Narrows the result of a wider conversion. What does not fit is poison, so the fill holds.
 Val narrowResult(Builder &b, const Inst &inst, Val wide) {
-  return b.narrow(wide, inst.type.bits(),
-                  b.isStrict() ? Fill::Any : fillOf(inst.op == Op::FpToSInt));
+  return b.narrow(wide, inst.type.bits(), b.isStrict() ? Fill::Any : signedness(inst.op));
 }
 
 Val byLegalInteger(Builder &b, const Inst &inst) {
@@ -123,7 +118,7 @@ Val lowerToInteger(Builder &b, const Inst &inst) {
     return converted;
   // Every finite f16 fits 32 bits.
   if (from.kind() == Kind::F16 && bits > 32)
-    return b.resize(b.emit(inst.op, from.withBits(32), {inst[0]}), bits, fillOf(isSigned));
+    return b.resize(b.emit(inst.op, from.withBits(32), {inst[0]}), bits, signedness(inst.op));
   if (isHalf(from))
     return fromWidenedHalf(b, inst);
   if (const Val converted = convertWideInteger(b, inst))
@@ -146,7 +141,8 @@ Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
   if (b.asLazy(x).isUndef())
     return b.constant(inst.type, 0);
   const auto resized = [&](Val result) {
-    return b.resize(b.narrow(result, bits, fillOf(isSigned)), inst.type.bits(), fillOf(isSigned));
+    return b.resize(b.narrow(result, bits, signedness(inst.op)), inst.type.bits(),
+                    signedness(inst.op));
   };
   if (const Type legal = castPartner(b, inst.op, x.type, bits)) {
     if (b.features(legal)[feature::NarrowSaturation] || legal.bits() == bits)

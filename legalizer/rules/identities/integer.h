@@ -13,15 +13,14 @@ Out applyIdentity(Builder &b, const Inst &inst);
 Out applyBitIdentity(Builder &b, const Inst &inst);
 /// The identities for saturating and fixed-point arithmetic.
 Out applySaturatingIdentity(Builder &b, const Inst &inst);
+/// The `and`, `or` or `xor` that does the same as `op` on `i1`; `op` itself if none does.
+Op onOneBit(Op op);
 /// Rewrites an operation on `i1` as logic. Gives nothing if it has no such form, or is logic.
 Val applyBooleanIdentity(Builder &b, const Inst &inst);
 /// Rewrites a core operation that a vector type lacks into others that it has, or gives nothing.
 Val applyCoreIdentity(Builder &b, const Inst &inst);
 /// Compares legal values by conditions that the target has, in place of one that it lacks.
 Val compareOtherwise(Builder &b, Cond cond, Val x, Val y);
-
-/// The value of a condition that holds always or never, for the lanes of `shape`; else nothing.
-Val constantCondition(Builder &b, Cond cond, Type shape);
 
 /// Shifts right, bringing in `fill`.
 inline Val shiftRight(Builder &b, Val x, uint32_t amount, Fill fill) {
@@ -37,6 +36,10 @@ inline Val fit(Builder &b, Val x, uint32_t bits, Fill fill) {
   return bits < x.type.bits() ? b.narrow(x, bits, fill) : b.resize(x, bits, fill);
 }
 
+/// Both halves of a product, from one in twice the width.
+Out wideProduct(Builder &b, Val x, Val y, Fill fill);
+/// A product as a sum of shifted copies of `x`.
+Val productBySums(Builder &b, Val x, Val y);
 /// Adds or subtracts an `i1`, as `op` says.
 Val applyCarry(Builder &b, Op op, Val x, Val carry);
 /// Limits `x`, read as `from` says, to the range of `bits` bits read as `to` says, and truncates.

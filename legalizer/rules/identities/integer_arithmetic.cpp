@@ -73,18 +73,10 @@ bool multipliesWider(Builder &b, Type type) {
          b.has(Op::Mul, type.withBits(2 * type.bits()));
 }
 
-Out wideProduct(Builder &b, Val x, Val y, Fill fill) {
-  const uint32_t bits = x.type.bits();
-  const Val wideX = b.resize(x, 2 * bits, fill);
-  const Val product = b.mul(wideX, b.resize(y, 2 * bits, fill));
-  const Val low = b.narrow(product, bits);
-  return {low, b.narrow(b.srl(product, bits), bits, Fill::Zero)};
-}
-
 Val highProduct(Builder &b, Val x, Val y, Fill fill) {
   const Op both = fill == Fill::Sign ? Op::SMulLoHi : Op::UMulLoHi;
   if (b.has(both, x.type))
-    return b.emit(Inst{both, x.type, {x, y}, 0, Flags::None, x.type}).second;
+    return b.twoResults(both, {x, y}).second;
   if (x.type.isVector() && !x.type.isScalable() && b.isLegal(x.type))
     if (const Val high = simd::highProduct(b, x, y, fill))
       return high;
@@ -109,7 +101,7 @@ Out wholeProduct(Builder &b, Val x, Val y, Fill fill) {
 // A product fits when its high half only extends the low one.
 Out checkedProduct(Builder &b, Val x, Val y, Fill fill) {
   const Op both = fill == Fill::Sign ? Op::SMulLoHi : Op::UMulLoHi;
-  const auto [low, high] = b.emit(Inst{both, x.type, {x, y}, 0, Flags::None, x.type});
+  const auto [low, high] = b.twoResults(both, {x, y});
   if (fill == Fill::Zero)
     return {low, isNonZero(b, high)};
   return {low, b.compare(Cond::NE, high, signMask(b, low))};
@@ -154,8 +146,6 @@ Val threeWay(Builder &b, const Inst &inst) {
 
 // Compares x - borrow, which does not wrap, with y.
 Val compareWithBorrow(Builder &b, Cond cond, Val x, Val y, Val borrow) {
-  if (const Val known = constantCondition(b, cond, x.type))
-    return known;
   const Cond less = isSigned(cond) ? Cond::LT : Cond::ULT;
   if (cond == less || cond == inverted(less, false)) {
     const Val tied = b.compare(Cond::EQ, x, y);
@@ -172,6 +162,14 @@ Val compareWithBorrow(Builder &b, Cond cond, Val x, Val y, Val borrow) {
 
 } // namespace
 
+Out wideProduct(Builder &b, Val x, Val y, Fill fill) {
+  const uint32_t bits = x.type.bits();
+  const Val wideX = b.resize(x, 2 * bits, fill);
+  const Val product = b.mul(wideX, b.resize(y, 2 * bits, fill));
+  const Val low = b.narrow(product, bits);
+  return {low, b.narrow(b.srl(product, bits), bits, Fill::Zero)};
+}
+
 Val applyCarry(Builder &b, Op op, Val x, Val carry) {
   // A boolean that is already zero or minus one is cheaper to use with the opposite sign.
   if (!b.isFilled(carry, Fill::Zero) && b.isFilled(carry, Fill::Sign))
@@ -184,8 +182,6 @@ Out applyIdentity(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const Val y = inst.args.size() > 1 ? inst[1] : Val{};
   switch (inst.op) {
-  case ArithFence:
-    return x;
   case Abs:
     return absolute(b, x);
   case AbdS:

@@ -102,10 +102,8 @@ Val swapBytes(Builder &b, Val x) {
       !(b.features(bytes)[feature::OneSourceShuffle] ||
         b.features(bytes)[feature::TwoSourceShuffle]))
     return reverseRuns(b, x, 8);
-  llvm::SmallVector<int32_t, 64> mask;
-  for (uint32_t i = 0; i < bytes.lanes(); ++i)
-    mask.push_back(static_cast<int32_t>(i - i % size + (size - 1 - i % size)));
-  return b.bitcast(b.shuffle(b.bitcast(x, bytes), b.undef(bytes), mask), x.type);
+  const auto mirrored = [&](int i) { return i - i % size + (size - 1 - i % size); };
+  return b.bitcast(pickLanes(b, b.bitcast(x, bytes), bytes.lanes(), mirrored), x.type);
 }
 
 // Adds neighbouring counts, of single bits at first, in fields that double in width.
@@ -229,7 +227,7 @@ Val reduceAmount(Builder &b, Val amount, Type type) {
   const uint32_t bits = type.bits();
   const Type work = type.withBits(countBits(b, type));
   if (const std::optional<APInt> known = b.constantOf(amount))
-    return b.constant(work, static_cast<int64_t>(known->urem(bits)));
+    return b.constant(work, known->urem(bits));
   const auto needed = static_cast<uint32_t>(std::bit_width(bits - 1));
   if (amount.type.bits() < needed)
     return b.zext(amount, work.bits());

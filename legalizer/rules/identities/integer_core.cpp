@@ -21,18 +21,29 @@ Val logicalShift(Builder &b, Val x, Val amount) {
   return b.bitAnd(b.sra(x, amount), kept);
 }
 
+} // namespace
+
 // Doubles the sum so far, and adds `x` where the next bit of `y`, from the top, is set.
 Val productBySums(Builder &b, Val x, Val y) {
-  Val product = b.constant(x.type, 0);
-  for (uint32_t i = 0; i < x.type.bits(); ++i) {
-    product = b.add(product, product);
-    product = b.add(product, b.bitAnd(x, signMask(b, y)));
-    y = b.add(y, y);
-  }
-  return product;
+  if (b.leadingZeros(x) > b.leadingZeros(y))
+    std::swap(x, y);
+  const uint32_t zeros = y.type.isVector() ? 0 : std::min(b.leadingZeros(y), y.type.bits() - 1);
+  const uint32_t steps = y.type.bits() - zeros;
+  const auto twice = [&](Val z) { return z.type.isVector() ? b.add(z, z) : b.shl(z, 1); };
+  const auto step = [&](Val, llvm::ArrayRef<Val> state) {
+    const Val term = b.bitAnd(x, signMask(b, state[1]));
+    return Vals{b.add(twice(state[0]), term), twice(state[1])};
+  };
+  const Vals start{b.constant(x.type, 0), b.shl(y, zeros)};
+  const auto unrolled = [&] {
+    Vals state = start;
+    for (uint32_t i = 0; i < steps; ++i)
+      state = step({}, state);
+    return state;
+  };
+  return b.unrollOrLoop(x.type, unrolled,
+                        [&] { return b.repeat(b.laneIndex(steps), start, step); })[0];
 }
-
-} // namespace
 
 Val applyCoreIdentity(Builder &b, const Inst &inst) {
   using enum Op;

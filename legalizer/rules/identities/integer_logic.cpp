@@ -7,8 +7,6 @@ namespace {
 
 // As a signed number a set bit is -1, so the signed order is the unsigned one reversed.
 Val compareBooleans(Builder &b, Cond cond, Val x, Val y) {
-  if (const Val known = constantCondition(b, cond, x.type))
-    return known;
   if (isEquality(cond))
     return cond == Cond::NE ? b.bitXor(x, y) : b.bitNot(b.bitXor(x, y));
   const bool less = cond == Cond::ULT || cond == Cond::ULE || cond == Cond::GT || cond == Cond::GE;
@@ -45,22 +43,21 @@ Val orderByEquality(Builder &b, Cond cond, Val x, Val y) {
 
 } // namespace
 
-Val constantCondition(Builder &b, Cond cond, Type shape) {
-  if (cond == Cond::False || cond == Cond::False2)
-    return b.constant(shape.asBool(), 0);
-  return cond == Cond::True || cond == Cond::True2 ? b.constant(shape.asBool(), -1) : Val{};
+Op onOneBit(Op op) {
+  using enum Op;
+  const auto is = [&](std::initializer_list<Op> ops) { return llvm::is_contained(ops, op); };
+  return is({Add, Sub, AbdS, AbdU})                                  ? Xor
+         : is({Mul, UMin, SMax, AvgFloorU, AvgCeilS, Clmul, ClmulR}) ? And
+         : is({UMax, SMin, AvgCeilU, AvgFloorS, UAddSat, SAddSat})   ? Or
+                                                                     : op;
 }
 
 Val applyBooleanIdentity(Builder &b, const Inst &inst) {
   using enum Op;
+  if (const Op logic = onOneBit(inst.op); logic != inst.op)
+    return b.op(logic, inst[0], inst[1]);
   switch (inst.op) {
     // clang-format off
-  case Add: case Sub: case AbdS: case AbdU:
-    return b.bitXor(inst[0], inst[1]);
-  case Mul: case UMin: case SMax: case AvgFloorU: case AvgCeilS: case Clmul: case ClmulR:
-    return b.bitAnd(inst[0], inst[1]);
-  case UMax: case SMin: case AvgCeilU: case AvgFloorS: case UAddSat: case SAddSat:
-    return b.bitOr(inst[0], inst[1]);
   case USubSat: case SSubSat:
     return b.bitAnd(inst[0], b.bitNot(inst[1]));
   // The only divisor is a set bit, and the only amount is zero.
@@ -84,8 +81,6 @@ Val applyBooleanIdentity(Builder &b, const Inst &inst) {
 
 Val compareOtherwise(Builder &b, Cond cond, Val x, Val y) {
   const Type type = x.type;
-  if (const Val known = constantCondition(b, cond, type))
-    return known;
   if (b.target.hasCondition(swapped(cond), type))
     return b.compare(swapped(cond), y, x);
   if (reaches(b, cond, type))

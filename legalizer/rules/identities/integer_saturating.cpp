@@ -1,8 +1,6 @@
 // Identities for saturating and fixed-point arithmetic.
 #include "legalizer/rules/identities/integer.h"
 
-#include <algorithm>
-
 namespace lanefit::integer {
 namespace {
 
@@ -62,7 +60,7 @@ Val fixedProduct(Builder &b, const Inst &inst, bool saturates) {
   if (scale == 0)
     return saturates ? saturatingProduct(b, inst[0], inst[1], fill) : b.mul(inst[0], inst[1]);
   const Op both = fill == Fill::Sign ? Op::SMulLoHi : Op::UMulLoHi;
-  const auto [low, high] = b.emit(Inst{both, type, inst.args, 0, Flags::None, type});
+  const auto [low, high] = b.twoResults(both, inst.args);
   if (scale >= type.bits())
     return high;
   const Val window = b.op(Op::Fshr, high, low, b.constant(type, scale));
@@ -79,7 +77,7 @@ Val fixedProduct(Builder &b, const Inst &inst, bool saturates) {
 
 // Division truncates, so an inexact negative quotient is one too high.
 Val flooredQuotient(Builder &b, Val x, Val y) {
-  const auto [quotient, rest] = b.emit(Inst{Op::SDivRem, x.type, {x, y}, 0, Flags::None, x.type});
+  const auto [quotient, rest] = b.twoResults(Op::SDivRem, {x, y});
   const Val inexact = isNonZero(b, rest);
   const Val negative = isNegative(b, b.bitXor(x, y));
   return applyCarry(b, Op::Sub, quotient, b.bitAnd(inexact, negative));

@@ -1,7 +1,9 @@
 // Multiplying by a constant without a multiplier, and dividing by one without a divider.
 #include "legalizer/rules/integer/integer.h"
 
+#include <bit>
 #include <cassert>
+#include <numeric>
 
 namespace lanefit::integer {
 namespace {
@@ -28,10 +30,9 @@ struct SignedDigits {
 
 uint32_t shiftsFor(const APInt &factor) {
   const SignedDigits digits(factor);
-  uint32_t count = 0;
-  for (uint32_t i = 0; i < factor.getBitWidth(); ++i)
-    count += digits.added[i] || digits.subtracted[i] ? 1 : 0;
-  return count;
+  const APInt all = digits.added | digits.subtracted;
+  return std::transform_reduce(all.getRawData(), all.getRawData() + all.getNumWords(), 0,
+                               std::plus(), std::popcount<uint64_t>);
 }
 
 Val multiplyByShifts(Builder &b, Val x, const APInt &factor) {

@@ -1,6 +1,5 @@
 // Quotients and remainders, by the cheapest means that the target and the operands allow.
 #include "legalizer/rules/integer/integer.h"
-#include "legalizer/rules/integer/routines.h"
 #include "legalizer/rules/rules.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -48,7 +47,34 @@ public:
         wanted{inst.op != family.remainder, inst.op != family.quotient}, x(inst[0]), y(inst[1]),
         type(inst.type) {}
 
-  Out run();
+  Out run() {
+    const std::optional<APInt> divisor = b.constantOf(y);
+    if (divisor && divisor->isZero())
+      return {b.undef(type), inst.op == family.both ? b.undef(type) : Val{}};
+    if (divisor && divisor->isPowerOf2() && !isSigned())
+      return byPowerOfTwo(divisor->logBase2(), false);
+    if (const uint32_t bits = instructionWidth(type, type.bits()))
+      return byInstruction(bits);
+    const uint32_t needed = neededBits();
+    if (const uint32_t bits = instructionWidth(type, needed))
+      return byInstruction(bits);
+
+    const uint32_t routine = divisionRoutineWidth(b, family.fill, wanted, needed);
+    const bool calls = routine != 0 && !type.isVector();
+    if (divisor && (divisor->isPowerOf2() || !calls || !b.target.prefersCall(inst.op, type)))
+      return byConstant(*divisor);
+    if (calls) {
+      const Val dividend = fitted(x, routine);
+      return fittedResults(callDivision(b, family.fill, wanted, dividend, fitted(y, routine)));
+    }
+    if (type.isVector() && !type.isScalable() &&
+        (routine != 0 || instructionWidth(type.element(), needed) != 0))
+      return unroll(b, inst, "the target cannot divide these vectors");
+    if (const Out called = callWideDivision(b, family.fill, wanted, x, y);
+        called.value || called.second)
+      return results(called.value, called.second);
+    return byMagnitudes(digitBits(b, type));
+  }
 
 private:
   bool isSigned() const { return family.fill == Fill::Sign; }
@@ -62,15 +88,103 @@ private:
   /// A value that fits both widths, in the other one.
   Val fitted(Val value, uint32_t bits) { return value ? fit(b, value, bits, family.fill) : value; }
 
-  uint32_t neededBits();
-  uint32_t instructionWidth(Type shape, uint32_t least);
-  Out results(Val quotient, Val remainder = {});
-  Out byInstruction(uint32_t bits);
-  Out byRoutine(uint32_t bits);
-  Out byPowerOfTwo(uint32_t log, bool isNegative);
-  Out byConstant(const APInt &divisor);
-  Out byMagnitudes(uint32_t digit);
-  Out divideMagnitudes(Val top, Val bottom, uint32_t digit);
+  // The width in which this division gives the same results, and overflows only if it did before.
+  uint32_t neededBits() {
+    return std::min(type.bits(), std::max(activeBits(x) + (isSigned() ? 1 : 0), activeBits(y)));
+  }
+
+  // The width of the narrowest type of this shape that the target divides; zero if there is none.
+  uint32_t instructionWidth(Type shape, uint32_t least) {
+    const auto divides = [&](Type legal) {
+      return b.has(inst.op, legal) || b.has(family.quotient, legal) || b.has(family.both, legal);
+    };
+    return b.narrowestInteger(shape, least, divides).bits();
+  }
+
+  // What the operation gives. A remainder that is wanted and not given comes from the quotient.
+  Out results(Val quotient, Val remainder = {}) {
+    if (!wanted.remainder)
+      return quotient;
+    if (!remainder)
+      remainder = b.sub(x, b.mul(quotient, y));
+    return wanted.quotient ? Out(quotient, remainder) : Out(remainder);
+  }
+
+  Out byInstruction(uint32_t bits) {
+    const Type work = type.withBits(bits);
+    const std::array args{fitted(x, bits), fitted(y, bits)};
+    if (inst.op != family.both && b.has(inst.op, work))
+      return fitted(b.emit(inst.op, work, args, 0, inst.flags), type.bits());
+    if (!b.has(family.both, work))
+      return results(fitted(b.emit(family.quotient, work, args), type.bits()));
+    return fittedResults(b.twoResults(family.both, args));
+  }
+
+  Out fittedResults(Out both) {
+    const Val quotient = fitted(both.value, type.bits());
+    return results(quotient, fitted(both.second, type.bits()));
+  }
+  // A shift rounds down, so a negative dividend first gains one less than the divisor.
+  Out byPowerOfTwo(uint32_t log, bool isNegative) {
+    const Val low = b.constant(type, APInt::getLowBitsSet(type.bits(), log));
+    if (!isSigned()) {
+      const Val quotient = wanted.quotient ? b.srl(x, log) : Val{};
+      return results(quotient, wanted.remainder ? b.bitAnd(x, low) : Val{});
+    }
+    const Val biased = has(inst.flags, Flags::Exact) ? x : b.add(x, b.bitAnd(signMask(b, x), low));
+    Val quotient;
+    if (wanted.quotient)
+      quotient = isNegative ? b.neg(b.sra(biased, log)) : b.sra(biased, log);
+    return results(quotient, wanted.remainder ? b.sub(x, b.bitAnd(biased, b.bitNot(low))) : Val{});
+  }
+
+  Out byConstant(const APInt &divisor) {
+    if (const APInt magnitude = isSigned() ? divisor.abs() : divisor; magnitude.isPowerOf2())
+      return byPowerOfTwo(magnitude.logBase2(), isSigned() && divisor.isNegative());
+    // A reciprocal is as long as the dividend, so a short divisor takes that a limb at a time.
+    const uint32_t needed = neededBits();
+    if (limbsFor(needed) > 2 && activeBits(y) <= limbBits())
+      return byMagnitudes(limbBits());
+    const uint32_t bits = std::min(type.bits(), b.carrier(type.withBits(needed)).bits());
+    const auto quotientOf = isSigned() ? signedQuotient : unsignedQuotient;
+    return results(fitted(quotientOf(b, fitted(x, bits), divisor.zextOrTrunc(bits)), type.bits()));
+  }
+
+  Out byMagnitudes(uint32_t digit) {
+    const Val xSign = isSigned() ? signMask(b, x) : b.constant(type, 0);
+    const Val ySign = isSigned() ? signMask(b, y) : b.constant(type, 0);
+    const Val top = b.narrow(applySign(b, x, xSign), activeBits(x), Fill::Zero);
+    const Val bottom = b.narrow(applySign(b, y, ySign), activeBits(y), Fill::Zero);
+    const Out parts = divideMagnitudes(top, bottom, digit);
+    const auto withSign = [&](Val magnitude, Val sign) {
+      return applySign(b, fit(b, magnitude, type.bits(), Fill::Zero), sign);
+    };
+    const Val quotient = wanted.quotient ? withSign(parts.value, b.bitXor(xSign, ySign)) : Val{};
+    return results(quotient, wanted.remainder ? withSign(parts.second, xSign) : Val{});
+  }
+
+  Out divideMagnitudes(Val top, Val bottom, uint32_t digit) {
+    const uint32_t bits = std::max(top.type.bits(), bottom.type.bits());
+    if (bits <= 2 * digit)
+      return b.twoResults(Op::UDivRem, {b.zext(top, 2 * digit), b.zext(bottom, 2 * digit)});
+    // The loops over limbs divide pairs of limbs themselves.
+    if (b.choosesLoops() && (limbsFor(bits) > 2 ? !type.isVector() : digit == 0))
+      return b.unrollOrLoop(
+          {top.type, bottom.type}, [&] { return divideMagnitudes(top, bottom, digit); },
+          [&] {
+            return limbsFor(bits) > 2
+                       ? divideInLoops(b, top, bottom, wanted.quotient, wanted.remainder)
+                       : divideInBitLoop(b, top, bottom);
+          });
+    // Each digit or bit of the dividend takes some nodes for each limb of the divisor.
+    b.expect(limbsFor(bottom.type.bits()) *
+             (digit == 0 ? top.type.bits() : 2 * top.type.bits() / digit));
+    if (!b.constantOf(bottom))
+      b.remark(Remark::Cost::Unrolled, "no instruction or routine divides numbers this wide");
+    // Undefined bits that each step saw anew could make some step's divisor zero.
+    return digit != 0 ? divideByDigits(b, top, b.freeze(bottom), digit)
+                      : divideByBits(b, top, bottom);
+  }
 
   Builder &b;
   const Inst &inst;
@@ -80,140 +194,6 @@ private:
   const Val y;
   const Type type;
 };
-
-// The width in which this division gives the same results, and overflows only if it did before.
-uint32_t Division::neededBits() {
-  return std::min(type.bits(), std::max(activeBits(x) + (isSigned() ? 1 : 0), activeBits(y)));
-}
-
-// The width of the narrowest type of this shape that the target divides; zero if there is none.
-uint32_t Division::instructionWidth(Type shape, uint32_t least) {
-  const auto divides = [&](Type legal) {
-    return b.has(inst.op, legal) || b.has(family.quotient, legal) || b.has(family.both, legal);
-  };
-  return b.narrowestInteger(shape, least, divides).bits();
-}
-
-// What the operation gives. A remainder that is wanted and not given comes from the quotient.
-Out Division::results(Val quotient, Val remainder) {
-  if (!wanted.remainder)
-    return quotient;
-  if (!remainder)
-    remainder = b.sub(x, b.mul(quotient, y));
-  return wanted.quotient ? Out(quotient, remainder) : Out(remainder);
-}
-
-Out Division::byInstruction(uint32_t bits) {
-  const Type work = type.withBits(bits);
-  const std::array args{fitted(x, bits), fitted(y, bits)};
-  if (inst.op != family.both && b.has(inst.op, work))
-    return fitted(b.emit(inst.op, work, args, 0, inst.flags), type.bits());
-  if (!b.has(family.both, work))
-    return results(fitted(b.emit(family.quotient, work, args), type.bits()));
-  const auto [quotient, remainder] = b.emit(Inst{family.both, work, args, 0, Flags::None, work});
-  const Val first = fitted(quotient, type.bits());
-  return results(first, fitted(remainder, type.bits()));
-}
-
-Out Division::byRoutine(uint32_t bits) {
-  const Val dividend = fitted(x, bits);
-  const auto [quotient, remainder] =
-      callDivision(b, family.fill, wanted, dividend, fitted(y, bits));
-  const Val first = fitted(quotient, type.bits());
-  return results(first, fitted(remainder, type.bits()));
-}
-
-// A shift rounds down, so a negative dividend first gains one less than the divisor.
-Out Division::byPowerOfTwo(uint32_t log, bool isNegative) {
-  const Val low = b.constant(type, APInt::getLowBitsSet(type.bits(), log));
-  if (!isSigned()) {
-    const Val quotient = wanted.quotient ? b.srl(x, log) : Val{};
-    return results(quotient, wanted.remainder ? b.bitAnd(x, low) : Val{});
-  }
-  const Val biased = has(inst.flags, Flags::Exact) ? x : b.add(x, b.bitAnd(signMask(b, x), low));
-  Val quotient;
-  if (wanted.quotient)
-    quotient = isNegative ? b.neg(b.sra(biased, log)) : b.sra(biased, log);
-  return results(quotient, wanted.remainder ? b.sub(x, b.bitAnd(biased, b.bitNot(low))) : Val{});
-}
-
-Out Division::byConstant(const APInt &divisor) {
-  if (const APInt magnitude = isSigned() ? divisor.abs() : divisor; magnitude.isPowerOf2())
-    return byPowerOfTwo(magnitude.logBase2(), isSigned() && divisor.isNegative());
-  // A reciprocal is as long as the dividend, so a short divisor takes that a limb at a time.
-  const uint32_t needed = neededBits();
-  if (limbsFor(needed) > 2 && activeBits(y) <= limbBits())
-    return byMagnitudes(limbBits());
-  const uint32_t bits = std::min(type.bits(), b.carrier(type.withBits(needed)).bits());
-  const auto quotientOf = isSigned() ? signedQuotient : unsignedQuotient;
-  return results(fitted(quotientOf(b, fitted(x, bits), divisor.zextOrTrunc(bits)), type.bits()));
-}
-
-Out Division::divideMagnitudes(Val top, Val bottom, uint32_t digit) {
-  const uint32_t bits = std::max(top.type.bits(), bottom.type.bits());
-  if (bits <= 2 * digit) {
-    const Type work = type.withBits(2 * digit);
-    const std::array args{b.zext(top, work.bits()), b.zext(bottom, work.bits())};
-    return b.emit(Inst{Op::UDivRem, work, args, 0, Flags::None, work});
-  }
-  // The loops over limbs divide pairs of limbs themselves.
-  if (b.choosesLoops() && (limbsFor(bits) > 2 ? !type.isVector() : digit == 0))
-    return b.unrollOrLoop(
-        {top.type, bottom.type}, [&] { return divideMagnitudes(top, bottom, digit); },
-        [&] {
-          return limbsFor(bits) > 2
-                     ? divideInLoops(b, top, bottom, wanted.quotient, wanted.remainder)
-                     : divideInBitLoop(b, top, bottom);
-        });
-  // Each digit or bit of the dividend takes some nodes for each limb of the divisor.
-  b.expect(limbsFor(bottom.type.bits()) *
-           (digit == 0 ? top.type.bits() : 2 * top.type.bits() / digit));
-  if (!b.constantOf(bottom))
-    b.remark(Remark::Cost::Unrolled, "no instruction or routine divides numbers this wide");
-  // Undefined bits that each step saw anew could make some step's divisor zero.
-  return digit != 0 ? divideByDigits(b, top, b.freeze(bottom), digit)
-                    : divideByBits(b, top, bottom);
-}
-
-Out Division::byMagnitudes(uint32_t digit) {
-  const Val xSign = isSigned() ? signMask(b, x) : b.constant(type, 0);
-  const Val ySign = isSigned() ? signMask(b, y) : b.constant(type, 0);
-  const Val top = b.narrow(applySign(b, x, xSign), activeBits(x), Fill::Zero);
-  const Val bottom = b.narrow(applySign(b, y, ySign), activeBits(y), Fill::Zero);
-  const Out parts = divideMagnitudes(top, bottom, digit);
-  const auto withSign = [&](Val magnitude, Val sign) {
-    return applySign(b, fit(b, magnitude, type.bits(), Fill::Zero), sign);
-  };
-  const Val quotient = wanted.quotient ? withSign(parts.value, b.bitXor(xSign, ySign)) : Val{};
-  return results(quotient, wanted.remainder ? withSign(parts.second, xSign) : Val{});
-}
-
-Out Division::run() {
-  const std::optional<APInt> divisor = b.constantOf(y);
-  if (divisor && divisor->isZero())
-    return {b.undef(type), inst.op == family.both ? b.undef(type) : Val{}};
-  if (divisor && divisor->isPowerOf2() && !isSigned())
-    return byPowerOfTwo(divisor->logBase2(), false);
-  if (const uint32_t bits = instructionWidth(type, type.bits()))
-    return byInstruction(bits);
-  const uint32_t needed = neededBits();
-  if (const uint32_t bits = instructionWidth(type, needed))
-    return byInstruction(bits);
-
-  const uint32_t routine = divisionRoutineWidth(b, family.fill, wanted, needed);
-  const bool calls = routine != 0 && !type.isVector();
-  if (divisor && (divisor->isPowerOf2() || !calls || !b.target.prefersCall(inst.op, type)))
-    return byConstant(*divisor);
-  if (calls)
-    return byRoutine(routine);
-  if (type.isVector() && !type.isScalable() &&
-      (routine != 0 || instructionWidth(type.element(), needed) != 0))
-    return unroll(b, inst, "the target cannot divide these vectors");
-  if (const Out called = callWideDivision(b, family.fill, wanted, x, y);
-      called.value || called.second)
-    return results(called.value, called.second);
-  return byMagnitudes(digitBits(b, type));
-}
 
 } // namespace
 

@@ -56,7 +56,7 @@ Val zeroCount(Builder &b, Op op, Val x) {
     std::reverse(limbs.begin(), limbs.end());
   const Type work = x.type.withBits(countBits(b, x.type));
   const auto bitsBefore = [&](size_t limb) {
-    return b.constant(work, static_cast<int64_t>(limb * limbs[0].type.bits()));
+    return b.constant(work, limb * limbs[0].type.bits());
   };
   Val first = limbs.back();
   Val skipped = bitsBefore(limbs.size() - 1);

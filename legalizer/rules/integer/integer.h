@@ -78,4 +78,32 @@ Val expandCarrylessProduct(Builder &b, Val x, Val y);
 Val expandShift(Builder &b, Op op, Val x, Val amount);
 Val expandFunnel(Builder &b, Op op, Val high, Val low, Val amount);
 
+// Library routines: routines.cpp. Each gives nothing if the target has none that serves.
+
+/// Whether a routine multiplies scalars of at least this width.
+bool hasProductRoutine(const Builder &b, uint32_t bits);
+/// For `mul`, `shl`, `srl` and `sra`, by `__muldi3` or one of its kin.
+Val callBinary(Builder &b, Op op, Val x, Val y);
+
+/// What a division is asked for.
+struct Wanted {
+  bool quotient;
+  bool remainder;
+};
+
+/// The narrowest width, from `least` up, in which routines give what is wanted; zero if none do.
+/// A remainder can be had from a quotient.
+uint32_t divisionRoutineWidth(const Builder &b, Fill fill, Wanted wanted, uint32_t least);
+/// The quotient and the remainder of operands of such a width. Either is empty if it is not
+/// wanted, and the remainder also if it must be found from the quotient.
+Out callDivision(Builder &b, Fill fill, Wanted wanted, Val x, Val y);
+
+// libgcc's routines for `_BitInt`, which take integers of any width in memory.
+
+/// Reads the factors as `xFill` and `yFill` say, and gives `bits` bits of their product.
+Val callWideProduct(Builder &b, Val x, Fill xFill, Val y, Fill yFill, uint32_t bits);
+Out callWideDivision(Builder &b, Fill fill, Wanted wanted, Val x, Val y);
+/// For `sint_to_fp`, `uint_to_fp`, `fp_to_sint` and `fp_to_uint`.
+Val callWideConversion(Builder &b, const Inst &inst);
+
 } // namespace lanefit::integer

@@ -11,9 +11,7 @@ namespace {
 
 using State = llvm::ArrayRef<Val>;
 
-Val number(Builder &b, size_t value) {
-  return b.constant(slotOffsetType(b), static_cast<int64_t>(value));
-}
+Val number(Builder &b, size_t value) { return b.constant(slotOffsetType(b), value); }
 
 Val next(Builder &b, Val index) { return b.add(index, number(b, 1)); }
 
@@ -63,15 +61,88 @@ class LongDivision {
 public:
   LongDivision(Builder &b, Vals x, const Vals &y);
 
-  Vals quotient(size_t count);
-  Vals remainder(size_t count);
+  Vals quotient(size_t count) {
+    return makeLimbs(b, limb, count, last, [&](Val, Val &place) {
+      place = next(b, place);
+      return readOr(b, row, place, number(b, size), zero);
+    });
+  }
+
+  Vals remainder(size_t count) {
+    return makeLimbs(b, limb, count, row.read(number(b, 0)), [&](Val index, Val &here) {
+      const Val above = readOr(b, row, next(b, index), next(b, last), zero);
+      return b.op(Op::Fshr, above, std::exchange(here, above), scale);
+    });
+  }
 
 private:
-  void findLength(const LaneSlot &given, size_t count);
-  void normalize(LaneSlot &to, const LaneSlot &from, Val count);
-  Val step(Val chain, Val position);
-  Vals subtractMultiple(Val chain, Val position, Val factor);
-  Vals addBack(Val chain, Val position);
+  void findLength(const LaneSlot &given, size_t count) {
+    const Vals found = b.loop({number(b, count), zero}, [&](State state) {
+      const Val index = b.sub(state[0], number(b, 1));
+      const Val top = b.freeze(given.read(index));
+      const Val isZero = b.compare(Cond::EQ, top, zero);
+      return Builder::Iteration{{index, top}, b.bitAnd(isZero, isNonZero(b, index))};
+    });
+    last = found[0];
+    scale = b.op(Op::CtlzZeroUndef, found[1]);
+  }
+
+  // The limbs decide branches, and a dividend may be poison, so they are frozen here.
+  void normalize(LaneSlot &to, const LaneSlot &from, Val count) {
+    fill(b, to, count, zero, [&](Val index, Val &below) {
+      const Val here = b.freeze(from.read(index));
+      return b.op(Op::Fshl, here, std::exchange(below, here), scale);
+    });
+  }
+
+  // The top two limbs over the divisor's top one give a guess that is at most two too high. Each
+  // time that it is, the limb above the remainder is left negative. The digit then takes its place.
+  Val step(Val chain, Val position) {
+    const Val lower = b.add(position, last);
+    const Loaded low = row.get(chain, lower);
+    const Loaded high = row.get(low.chain, next(b, lower));
+    const Val top = pairOf(b, high.value, low.value);
+    const Val ratio = b.op(Op::UDiv, top, b.zext(divisor.read(last), top.type.bits()));
+    const Val guess = saturate(b, ratio, Fill::Zero, limb.bits(), Fill::Zero);
+    const Vals reduced = subtractMultiple(high.chain, position, guess);
+
+    const auto correct = [&](State state) {
+      const Vals added = addBack(state[0], position);
+      return Vals{added[0], applyCarry(b, Op::Add, state[1], added[1]),
+                  b.sub(state[2], b.constant(limb, 1))};
+    };
+    const auto keep = [](State state) { return Vals(state); };
+    const Vals settled = b.repeat(
+        number(b, 2), {reduced[0], b.sub(high.value, reduced[1]), guess},
+        [&](Val, State state) { return b.when(isNonZero(b, state[1]), state, correct, keep); });
+    return row.put(settled[0], next(b, lower), settled[2]);
+  }
+
+  // Gives the chain, and what is left to subtract from the limb above.
+  Vals subtractMultiple(Val chain, Val position, Val factor) {
+    const uint32_t wide = 2 * limb.bits();
+    return b.repeat(next(b, last), {chain, zero}, [&](Val index, State state) {
+      const Val term = b.zext(divisor.read(index), wide);
+      const Val product = b.mul(term, b.zext(factor, wide));
+      const Vals owed = b.limbs(b.add(product, b.zext(state[1], wide)));
+      const Val place = b.add(position, index);
+      const Loaded old = row.get(state[0], place);
+      const auto [rest, borrow] = b.withFlag(Op::USubO, {old.value, owed[0]});
+      return Vals{row.put(old.chain, place, rest), applyCarry(b, Op::Add, owed[1], borrow)};
+    });
+  }
+
+  // Gives the chain and the carry.
+  Vals addBack(Val chain, Val position) {
+    return b.repeat(next(b, last), {chain, b.constant(limb.asBool(), 0)},
+                    [&](Val index, State state) {
+                      const Val place = b.add(position, index);
+                      const Loaded old = row.get(state[0], place);
+                      const auto [sum, carry] =
+                          b.withFlag(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
+                      return Vals{row.put(old.chain, place, sum), carry};
+                    });
+  }
 
   Builder &b;
   const Type limb;
@@ -97,88 +168,6 @@ LongDivision::LongDivision(Builder &b, Vals x, const Vals &y)
     return Vals{step(state[0], b.sub(digits, next(b, done)))};
   };
   row.follow(b.repeat(digits, row.chain(), body)[0]);
-}
-
-void LongDivision::findLength(const LaneSlot &given, size_t count) {
-  const Vals found = b.loop({number(b, count), zero}, [&](State state) {
-    const Val index = b.sub(state[0], number(b, 1));
-    const Val top = b.freeze(given.read(index));
-    const Val isZero = b.compare(Cond::EQ, top, zero);
-    return Builder::Iteration{{index, top}, b.bitAnd(isZero, isNonZero(b, index))};
-  });
-  last = found[0];
-  scale = b.op(Op::CtlzZeroUndef, found[1]);
-}
-
-// The limbs decide branches, and a dividend may be poison, so they are frozen on the way.
-void LongDivision::normalize(LaneSlot &to, const LaneSlot &from, Val count) {
-  fill(b, to, count, zero, [&](Val index, Val &below) {
-    const Val here = b.freeze(from.read(index));
-    return b.op(Op::Fshl, here, std::exchange(below, here), scale);
-  });
-}
-
-// The top two limbs over the divisor's top one give a guess that is at most two too high. Each
-// time that it is, the limb above the remainder is left negative. The digit then takes its place.
-Val LongDivision::step(Val chain, Val position) {
-  const Val lower = b.add(position, last);
-  const Loaded low = row.get(chain, lower);
-  const Loaded high = row.get(low.chain, next(b, lower));
-  const Val top = pairOf(b, high.value, low.value);
-  const Val ratio = b.op(Op::UDiv, top, b.zext(divisor.read(last), top.type.bits()));
-  const Val guess = saturate(b, ratio, Fill::Zero, limb.bits(), Fill::Zero);
-  const Vals reduced = subtractMultiple(high.chain, position, guess);
-
-  const auto correct = [&](State state) {
-    const Vals added = addBack(state[0], position);
-    return Vals{added[0], applyCarry(b, Op::Add, state[1], added[1]),
-                b.sub(state[2], b.constant(limb, 1))};
-  };
-  const auto keep = [](State state) { return Vals(state); };
-  const Vals settled = b.repeat(
-      number(b, 2), {reduced[0], b.sub(high.value, reduced[1]), guess},
-      [&](Val, State state) { return b.when(isNonZero(b, state[1]), state, correct, keep); });
-  return row.put(settled[0], next(b, lower), settled[2]);
-}
-
-// Gives the chain, and what is left to subtract from the limb above.
-Vals LongDivision::subtractMultiple(Val chain, Val position, Val factor) {
-  const uint32_t wide = 2 * limb.bits();
-  return b.repeat(next(b, last), {chain, zero}, [&](Val index, State state) {
-    const Val term = b.zext(divisor.read(index), wide);
-    const Val product = b.mul(term, b.zext(factor, wide));
-    const Vals owed = b.limbs(b.add(product, b.zext(state[1], wide)));
-    const Val place = b.add(position, index);
-    const Loaded old = row.get(state[0], place);
-    const auto [rest, borrow] = b.withFlag(Op::USubO, {old.value, owed[0]});
-    return Vals{row.put(old.chain, place, rest), applyCarry(b, Op::Add, owed[1], borrow)};
-  });
-}
-
-// Gives the chain and the carry.
-Vals LongDivision::addBack(Val chain, Val position) {
-  return b.repeat(next(b, last), {chain, b.constant(limb.asBool(), 0)},
-                  [&](Val index, State state) {
-                    const Val place = b.add(position, index);
-                    const Loaded old = row.get(state[0], place);
-                    const auto [sum, carry] =
-                        b.withFlag(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
-                    return Vals{row.put(old.chain, place, sum), carry};
-                  });
-}
-
-Vals LongDivision::quotient(size_t count) {
-  return makeLimbs(b, limb, count, last, [&](Val, Val &place) {
-    place = next(b, place);
-    return readOr(b, row, place, number(b, size), zero);
-  });
-}
-
-Vals LongDivision::remainder(size_t count) {
-  return makeLimbs(b, limb, count, row.read(number(b, 0)), [&](Val index, Val &here) {
-    const Val above = readOr(b, row, next(b, index), next(b, last), zero);
-    return b.op(Op::Fshr, above, std::exchange(here, above), scale);
-  });
 }
 
 /// For a divisor of one limb, under which each digit of the quotient is one exact division.

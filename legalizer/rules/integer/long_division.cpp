@@ -126,7 +126,7 @@ Out divideInBitLoop(Builder &b, Val x, Val y) {
     const Val quotient = b.bitOr(moved, b.zext(b.bitNot(stays), work.bits()));
     return Vals{quotient, b.select(stays, longer, reduced)};
   };
-  const Val steps = b.constant(b.model.indexType, x.type.bits());
+  const Val steps = b.laneIndex(x.type.bits());
   const Vals end = b.repeat(steps, {dividend, b.constant(work, 0)}, body);
   return {b.narrow(end[0], x.type.bits(), Fill::Zero), b.narrow(end[1], y.type.bits(), Fill::Zero)};
 }

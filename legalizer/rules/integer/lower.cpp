@@ -15,15 +15,6 @@ bool isHighProduct(Op op) {
   return op == Op::MulHS || op == Op::MulHU || op == Op::SMulLoHi || op == Op::UMulLoHi;
 }
 
-// The result of a condition that does not depend on its operands.
-std::optional<bool> constantOutcome(Cond cond) {
-  if (cond == Cond::True || cond == Cond::True2)
-    return true;
-  if (cond == Cond::False || cond == Cond::False2)
-    return false;
-  return std::nullopt;
-}
-
 // The ordering -1, 0 or 1 is found in any legal type, and then resized.
 Out orderLegal(Builder &b, const Inst &inst) {
   const Type work = inst.type.withBits(countBits(b, inst.type));
@@ -68,9 +59,10 @@ Out lowerLegal(Builder &b, const Inst &inst) {
 
 Out lowerInteger(Builder &b, const Inst &inst) {
   const Type type = inst[0].type;
-  if (inst.op == Op::SetCC || inst.op == Op::SetCCCarry)
-    if (const std::optional<bool> result = integer::constantOutcome(inst.cond()))
-      return b.constant(inst.type, *result ? 1 : 0);
+  if (const Cond cond = inst.cond();
+      (inst.op == Op::SetCC || inst.op == Op::SetCCCarry) &&
+      llvm::is_contained(std::array{Cond::False, Cond::False2, Cond::True, Cond::True2}, cond))
+    return b.constant(inst.type, cond == Cond::True || cond == Cond::True2 ? 1 : 0);
   if (type.isBool())
     if (const Val result = integer::applyBooleanIdentity(b, inst))
       return result;

@@ -1,7 +1,6 @@
 // Products of wide integers: schoolbook multiplication of limbs, or what beats it.
 #include "legalizer/rules/integer/integer.h"
 
-#include "legalizer/rules/integer/routines.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 
@@ -36,7 +35,7 @@ Out wholeProduct(Builder &b, Op op, Val x, Val y) {
     if (const std::optional<llvm::APInt> known = b.constantOf(factor))
       if (op == Op::UMulLoHi && known->ule(1))
         return {b.mul(x, y), b.constant(x.type, 0)};
-  return b.emit(Inst{op, x.type, {x, y}, 0, Flags::None, x.type});
+  return b.twoResults(op, {x, y});
 }
 
 // The product of limb `i` of a row, whose high half is empty if it falls off the end.
@@ -115,7 +114,7 @@ Val tryRoutine(Builder &b, Val x, const Factor &left, Val y, const Factor &right
   const Type limb = left.limbs[0].type;
   const auto bits = static_cast<uint32_t>(count * limb.bits());
   if (count > 1 && (!hasMultiplier(b, limb) || b.target.prefersCall(Op::Mul, x.type)))
-    if (const Val product = callProduct(b, b.narrow(x, bits), b.narrow(y, bits)))
+    if (const Val product = callBinary(b, Op::Mul, b.narrow(x, bits), b.narrow(y, bits)))
       return product;
   // Up to this many products take fewer nodes than putting the factors into memory.
   constexpr uint64_t FewPairs = 10;

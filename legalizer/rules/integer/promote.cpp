@@ -18,7 +18,87 @@ public:
   Promotion(Builder &b, const Inst &inst, Type wide)
       : b(b), inst(inst), wide(wide), bits(inst[0].type.bits()), gap(wide.bits() - bits) {}
 
-  Out run();
+  Out run() {
+    using enum Op;
+    switch (inst.op) {
+    case And:
+    case Or:
+    case Xor:
+      return logic();
+    case Add:
+    case Sub:
+    case Mul:
+    case Shl:
+      return wrapping();
+    case SetCC:
+      return compare();
+    case AvgFloorS:
+    case AvgFloorU:
+    case AvgCeilS:
+    case AvgCeilU:
+      return isNative() ? byTable() : average();
+    case SAddO:
+    case UAddO:
+    case SAddOCarry:
+    case UAddOCarry:
+      return checked(Add);
+    case SSubO:
+    case USubO:
+    case SSubOCarry:
+    case USubOCarry:
+      return checked(Sub);
+    case SMulO:
+    case UMulO:
+      return holdsProduct() ? checked(Mul) : topAlignedProduct();
+    case SAddSat:
+    case UAddSat:
+      return saturatingSum(Add);
+    case SSubSat:
+    case USubSat:
+      return saturatingSum(Sub);
+    case SShlSat:
+    case UShlSat:
+    case SMulFixSat:
+    case UMulFixSat:
+      return topAligned();
+    case SDivFixSat:
+    case UDivFixSat:
+      return holdsScaledDividend() ? applyIdentity(b, inst) : topAligned();
+    case SDivFix:
+    case UDivFix:
+      return isNative() && !holdsScaledDividend() ? byTable() : applyIdentity(b, inst);
+    case MulHS:
+    case MulHU:
+      return highHalf(Mul, bits);
+    case ClmulH:
+      return highHalf(Clmul, bits);
+    case ClmulR:
+      return highHalf(Clmul, bits - 1);
+    case SMulLoHi:
+    case UMulLoHi:
+      return wholeProduct();
+    case Ctlz:
+    case CtlzZeroUndef:
+    case Ctls:
+      return leadingCount();
+    case Cttz: {
+      // A one just above the value stops the count there.
+      const Val stop = b.constant(wide, APInt::getOneBitSet(wide.bits(), bits));
+      return narrow(b.op(CttzZeroUndef, b.bitOr(extend(0, Fill::Any), stop)), Fill::Zero);
+    }
+    case Bswap:
+      if (wide.bits() % 16 != 0 || (bits == 16 && !isNative()))
+        return applyIdentity(b, inst);
+      [[fallthrough]];
+    case BitReverse:
+      return lower(b.op(inst.op, extend(0, Fill::Any)), Fill::Zero);
+    case Fshl:
+    case Fshr:
+      return funnel();
+    default:
+      return byTable();
+    }
+  }
 
 private:
   Val extend(size_t operand, Fill fill) { return b.resize(inst[operand], wide.bits(), fill); }
@@ -49,19 +129,155 @@ private:
     return b.op(op, x, extend(1, fill));
   }
 
-  Out byTable();
-  Val logic();
-  Val wrapping();
-  Val compare();
-  Val average();
-  Out checked(Op op);
-  Out topAlignedProduct();
-  Val saturatingSum(Op op);
-  Val topAligned();
-  Val highHalf(Op op, uint32_t first);
-  Out wholeProduct();
-  Val leadingCount();
-  Val funnel();
+  // The opcode table says what the new bits of each operand must be, and those of the result are.
+  Out byTable() {
+    const OpInfo &row = info(inst.op);
+    if (row.newBits[0] == NewBits::Unfit)
+      return applyIdentity(b, inst);
+    const Fill either = row.newBits[0] == NewBits::Either ? cheaperFill() : Fill::Any;
+    const auto fillOf = [&](NewBits kind) {
+      return kind == NewBits::Either ? either : fillFor(kind);
+    };
+    llvm::SmallVector<Val, 3> args;
+    for (size_t i = 0; i < inst.args.size(); ++i)
+      args.push_back(row.newBits[i] == NewBits::Keep ? inst[i] : extend(i, fillOf(row.newBits[i])));
+    if (row.shape == Shape::Compare)
+      return b.emit(inst.op, inst.type, args);
+    // `exact` speaks of the low bits, so it alone is as true in the carrier.
+    const Flags flags = inst.flags - (IntegerPromises - Flags::Exact);
+    return narrow(redo(args, flags).value, fillOf(row.resultBits));
+  }
+
+  // Logic keeps a fill that both operands have, and `and` the zeros of either.
+  Val logic() {
+    // A top limb that is all ones needs no `and`, unless zeros are put above it.
+    if (inst.op == Op::And && !b.isLegal(wide))
+      if (const std::optional<APInt> mask = b.constantOf(inst[1]);
+          mask && mask->isNegative() && mask->getNumSignBits() + gap >= b.limbType(wide).bits())
+        return narrow(binary(inst.op, Fill::Any));
+    const Fill preferred =
+        bits == 1 && b.model.booleans(wide) == Fill::Sign ? Fill::Sign : Fill::Zero;
+    for (const Fill fill : {preferred, preferred == Fill::Sign ? Fill::Zero : Fill::Sign})
+      if (bothFilled(fill))
+        return narrow(binary(inst.op, fill), fill);
+    if (inst.op == Op::And)
+      for (const size_t clean : {1U, 0U})
+        if (b.isFilled(inst[clean], Fill::Zero)) {
+          const Val other = extend(1 - clean, Fill::Any);
+          return narrow(b.bitAnd(other, extend(clean, Fill::Zero)), Fill::Zero);
+        }
+    return narrow(binary(inst.op, Fill::Any));
+  }
+
+  // A result that is promised not to wrap has the fill of its operands.
+  Val wrapping() {
+    const bool shifts = inst.op == Op::Shl;
+    const auto keeps = [&](Flags promise, Fill fill) {
+      return has(inst.flags, promise) && (shifts ? b.isFilled(inst[0], fill) : bothFilled(fill));
+    };
+    Fill fill = Fill::Any;
+    if (keeps(Flags::Nuw, Fill::Zero))
+      fill = Fill::Zero;
+    else if (keeps(Flags::Nsw, Fill::Sign))
+      fill = Fill::Sign;
+    return narrow(shifts ? b.shl(extend(0, fill), inst[1]) : binary(inst.op, fill), fill);
+  }
+
+  // Sign extension keeps the unsigned order too.
+  Val compare() {
+    const Fill fill = isSigned(inst.cond()) ? Fill::Sign : cheaperFill();
+    const Val x = extend(0, fill);
+    return b.compare(inst.cond(), x, extend(1, fill));
+  }
+
+  // The carrier has room for the sum.
+  Val average() {
+    const Fill fill = signedness(inst.op);
+    Val sum = binary(Op::Add, fill);
+    if (inst.op == Op::AvgCeilS || inst.op == Op::AvgCeilU)
+      sum = b.add(sum, b.constant(wide, 1));
+    return narrow(shiftRight(b, sum, 1, fill), fill);
+  }
+
+  // The carrier has room for the exact result, which overflows if truncation changes it.
+  Out checked(Op op) {
+    const Fill fill = signedness(inst.op);
+    Val exact = binary(op, fill);
+    if (inst.args.size() > 2)
+      exact = applyCarry(b, op, exact, inst[2]);
+    if (fill == Fill::Sign) {
+      const Val wrapped = b.sext(narrow(exact), wide.bits());
+      return {narrow(wrapped, fill), b.compare(Cond::NE, wrapped, exact)};
+    }
+    const Val most = b.constant(wide, APInt::getLowBitsSet(wide.bits(), bits));
+    const Val overflowed = b.compare(Cond::UGT, exact, most);
+    return {narrow(exact), overflowed};
+  }
+
+  // With one factor in the top bits, the carrier overflows exactly when the narrow type does.
+  Out topAlignedProduct() {
+    const Fill fill = signedness(inst.op);
+    const auto [product, overflowed] = redo({raise(0), extend(1, fill)});
+    return {lower(product, fill), overflowed};
+  }
+
+  Val saturatingSum(Op op) {
+    const Fill fill = signedness(inst.op);
+    if (!b.isLegal(wide))
+      return applyIdentity(b, inst).value;
+    if (inst.op == Op::USubSat) {
+      const Fill either = cheaperFill();
+      return narrow(binary(inst.op, either), either == Fill::Zero ? either : Fill::Any);
+    }
+    if (isNative() && inst.op == Op::UAddSat && !bothFilled(fill))
+      return byTable().value;
+    if (isNative() && !bothFilled(fill))
+      return lower(redo({raise(0), raise(1)}).value, fill);
+    return saturate(b, binary(op, fill), fill, bits, fill);
+  }
+
+  // With the first operand in the top bits, the carrier saturates where the narrow type does.
+  Val topAligned() {
+    if (!isNative())
+      return applyIdentity(b, inst).value;
+    const Fill fill = signedness(inst.op);
+    const bool shifts = info(inst.op).operands.back() == role::Amount;
+    return lower(redo({raise(0), shifts ? inst[1] : extend(1, fill)}).value, fill);
+  }
+
+  // The bits of the whole product from `first` up. Raising a factor moves them to the high half.
+  Val highHalf(Op op, uint32_t first) {
+    const Fill fill = signedness(inst.op);
+    if (holdsProduct())
+      return narrow(shiftRight(b, binary(op, fill), first, fill), fill);
+    return narrow(redo({raise(0), extend(1, fill)}).value, fill);
+  }
+
+  Out wholeProduct() {
+    const Fill fill = signedness(inst.op);
+    const Val low = narrow(binary(Op::Mul, holdsProduct() ? fill : Fill::Any));
+    return {low, b.op(fill == Fill::Sign ? Op::MulHS : Op::MulHU, inst[0], inst[1])};
+  }
+
+  // The new bits are counted too, and taken off again.
+  Val leadingCount() {
+    if (inst.op == Op::CtlzZeroUndef && b.isLegal(wide))
+      return narrow(b.op(inst.op, raise(0)), Fill::Zero);
+    const Val all = b.op(inst.op, extend(0, signedness(inst.op)));
+    const Val count = fit(b, all, countBits(b, wide), Fill::Zero);
+    return fit(b, b.sub(count, b.constant(count.type, gap)), bits, Fill::Zero);
+  }
+
+  // With the low operand raised, the two lie side by side as they do in the narrow type.
+  Val funnel() {
+    const bool known = b.constantOf(inst[2]).has_value();
+    if (b.isLegal(wide) ? !isNative() : known)
+      return applyIdentity(b, inst).value;
+    Val amount = reduceAmount(b, inst[2], inst.type);
+    if (inst.op == Op::Fshr)
+      amount = b.add(amount, b.constant(amount.type, gap));
+    return narrow(redo({extend(0, Fill::Any), raise(1), amount}).value);
+  }
 
   Builder &b;
   const Inst &inst;
@@ -69,242 +285,6 @@ private:
   const uint32_t bits;
   const uint32_t gap;
 };
-
-// The opcode table says what the new bits of each operand must be, and those of the result are.
-Out Promotion::byTable() {
-  const OpInfo &row = info(inst.op);
-  if (row.newBits[0] == NewBits::Unfit)
-    return applyIdentity(b, inst);
-  const Fill either = row.newBits[0] == NewBits::Either ? cheaperFill() : Fill::Any;
-  const auto fillFor = [either](NewBits newBits) {
-    if (newBits == NewBits::Either)
-      return either;
-    if (newBits == NewBits::Any)
-      return Fill::Any;
-    return newBits == NewBits::Sign ? Fill::Sign : Fill::Zero;
-  };
-  llvm::SmallVector<Val, 3> args;
-  for (size_t i = 0; i < inst.args.size(); ++i)
-    args.push_back(row.newBits[i] == NewBits::Keep ? inst[i] : extend(i, fillFor(row.newBits[i])));
-  if (row.shape == Shape::Compare)
-    return b.emit(inst.op, inst.type, args);
-  // `exact` speaks of the low bits, so it alone is as true in the carrier.
-  const Flags flags = inst.flags - (IntegerPromises - Flags::Exact);
-  return narrow(redo(args, flags).value, fillFor(row.resultBits));
-}
-
-// Logic keeps a fill that both operands have, and `and` the zeros of either.
-Val Promotion::logic() {
-  // A top limb that is all ones needs no `and`, unless zeros are put above it.
-  if (inst.op == Op::And && !b.isLegal(wide))
-    if (const std::optional<APInt> mask = b.constantOf(inst[1]);
-        mask && mask->isNegative() && mask->getNumSignBits() + gap >= b.limbType(wide).bits())
-      return narrow(binary(inst.op, Fill::Any));
-  const Fill preferred =
-      bits == 1 && b.model.booleans(wide) == Fill::Sign ? Fill::Sign : Fill::Zero;
-  for (const Fill fill : {preferred, preferred == Fill::Sign ? Fill::Zero : Fill::Sign})
-    if (bothFilled(fill))
-      return narrow(binary(inst.op, fill), fill);
-  if (inst.op == Op::And)
-    for (const size_t clean : {1U, 0U})
-      if (b.isFilled(inst[clean], Fill::Zero)) {
-        const Val other = extend(1 - clean, Fill::Any);
-        return narrow(b.bitAnd(other, extend(clean, Fill::Zero)), Fill::Zero);
-      }
-  return narrow(binary(inst.op, Fill::Any));
-}
-
-// A result that is promised not to wrap has the fill of its operands.
-Val Promotion::wrapping() {
-  const bool shifts = inst.op == Op::Shl;
-  const auto keeps = [&](Flags promise, Fill fill) {
-    return has(inst.flags, promise) && (shifts ? b.isFilled(inst[0], fill) : bothFilled(fill));
-  };
-  Fill fill = Fill::Any;
-  if (keeps(Flags::Nuw, Fill::Zero))
-    fill = Fill::Zero;
-  else if (keeps(Flags::Nsw, Fill::Sign))
-    fill = Fill::Sign;
-  return narrow(shifts ? b.shl(extend(0, fill), inst[1]) : binary(inst.op, fill), fill);
-}
-
-// Sign extension keeps the unsigned order too.
-Val Promotion::compare() {
-  const Fill fill = isSigned(inst.cond()) ? Fill::Sign : cheaperFill();
-  const Val x = extend(0, fill);
-  return b.compare(inst.cond(), x, extend(1, fill));
-}
-
-// The carrier has room for the sum.
-Val Promotion::average() {
-  const Fill fill = signedness(inst.op);
-  Val sum = binary(Op::Add, fill);
-  if (inst.op == Op::AvgCeilS || inst.op == Op::AvgCeilU)
-    sum = b.add(sum, b.constant(wide, 1));
-  return narrow(shiftRight(b, sum, 1, fill), fill);
-}
-
-// The carrier has room for the exact result, which overflows if truncation changes it.
-Out Promotion::checked(Op op) {
-  const Fill fill = signedness(inst.op);
-  Val exact = binary(op, fill);
-  if (inst.args.size() > 2)
-    exact = applyCarry(b, op, exact, inst[2]);
-  if (fill == Fill::Sign) {
-    const Val wrapped = b.sext(narrow(exact), wide.bits());
-    return {narrow(wrapped, fill), b.compare(Cond::NE, wrapped, exact)};
-  }
-  const Val most = b.constant(wide, APInt::getLowBitsSet(wide.bits(), bits));
-  const Val overflowed = b.compare(Cond::UGT, exact, most);
-  return {narrow(exact), overflowed};
-}
-
-// With one factor in the top bits, the carrier overflows exactly when the narrow type does.
-Out Promotion::topAlignedProduct() {
-  const Fill fill = signedness(inst.op);
-  const auto [product, overflowed] = redo({raise(0), extend(1, fill)});
-  return {lower(product, fill), overflowed};
-}
-
-Val Promotion::saturatingSum(Op op) {
-  const Fill fill = signedness(inst.op);
-  if (!b.isLegal(wide))
-    return applyIdentity(b, inst).value;
-  if (inst.op == Op::USubSat) {
-    const Fill either = cheaperFill();
-    return narrow(binary(inst.op, either), either == Fill::Zero ? either : Fill::Any);
-  }
-  if (isNative() && inst.op == Op::UAddSat && !bothFilled(fill))
-    return byTable().value;
-  if (isNative() && !bothFilled(fill))
-    return lower(redo({raise(0), raise(1)}).value, fill);
-  return saturate(b, binary(op, fill), fill, bits, fill);
-}
-
-// With the first operand in the top bits, the carrier saturates where the narrow type does.
-Val Promotion::topAligned() {
-  if (!isNative())
-    return applyIdentity(b, inst).value;
-  const Fill fill = signedness(inst.op);
-  const bool shifts = info(inst.op).operands.back() == role::Amount;
-  return lower(redo({raise(0), shifts ? inst[1] : extend(1, fill)}).value, fill);
-}
-
-// The bits of the whole product from `first` up. Raising a factor moves them to the high half.
-Val Promotion::highHalf(Op op, uint32_t first) {
-  const Fill fill = signedness(inst.op);
-  if (holdsProduct())
-    return narrow(shiftRight(b, binary(op, fill), first, fill), fill);
-  return narrow(redo({raise(0), extend(1, fill)}).value, fill);
-}
-
-Out Promotion::wholeProduct() {
-  const Fill fill = signedness(inst.op);
-  const Val low = narrow(binary(Op::Mul, holdsProduct() ? fill : Fill::Any));
-  return {low, b.op(fill == Fill::Sign ? Op::MulHS : Op::MulHU, inst[0], inst[1])};
-}
-
-// The new bits are counted too, and taken off again.
-Val Promotion::leadingCount() {
-  if (inst.op == Op::CtlzZeroUndef && b.isLegal(wide))
-    return narrow(b.op(inst.op, raise(0)), Fill::Zero);
-  const Val all = b.op(inst.op, extend(0, signedness(inst.op)));
-  const Val count = fit(b, all, countBits(b, wide), Fill::Zero);
-  return fit(b, b.sub(count, b.constant(count.type, gap)), bits, Fill::Zero);
-}
-
-// With the low operand raised, the two lie side by side as they do in the narrow type.
-Val Promotion::funnel() {
-  const bool known = b.constantOf(inst[2]).has_value();
-  if (b.isLegal(wide) ? !isNative() : known)
-    return applyIdentity(b, inst).value;
-  Val amount = reduceAmount(b, inst[2], inst.type);
-  if (inst.op == Op::Fshr)
-    amount = b.add(amount, b.constant(amount.type, gap));
-  return narrow(redo({extend(0, Fill::Any), raise(1), amount}).value);
-}
-
-Out Promotion::run() {
-  using enum Op;
-  switch (inst.op) {
-  case And:
-  case Or:
-  case Xor:
-    return logic();
-  case Add:
-  case Sub:
-  case Mul:
-  case Shl:
-    return wrapping();
-  case SetCC:
-    return compare();
-  case AvgFloorS:
-  case AvgFloorU:
-  case AvgCeilS:
-  case AvgCeilU:
-    return isNative() ? byTable() : average();
-  case SAddO:
-  case UAddO:
-  case SAddOCarry:
-  case UAddOCarry:
-    return checked(Add);
-  case SSubO:
-  case USubO:
-  case SSubOCarry:
-  case USubOCarry:
-    return checked(Sub);
-  case SMulO:
-  case UMulO:
-    return holdsProduct() ? checked(Mul) : topAlignedProduct();
-  case SAddSat:
-  case UAddSat:
-    return saturatingSum(Add);
-  case SSubSat:
-  case USubSat:
-    return saturatingSum(Sub);
-  case SShlSat:
-  case UShlSat:
-  case SMulFixSat:
-  case UMulFixSat:
-    return topAligned();
-  case SDivFixSat:
-  case UDivFixSat:
-    return holdsScaledDividend() ? applyIdentity(b, inst) : topAligned();
-  case SDivFix:
-  case UDivFix:
-    return isNative() && !holdsScaledDividend() ? byTable() : applyIdentity(b, inst);
-  case MulHS:
-  case MulHU:
-    return highHalf(Mul, bits);
-  case ClmulH:
-    return highHalf(Clmul, bits);
-  case ClmulR:
-    return highHalf(Clmul, bits - 1);
-  case SMulLoHi:
-  case UMulLoHi:
-    return wholeProduct();
-  case Ctlz:
-  case CtlzZeroUndef:
-  case Ctls:
-    return leadingCount();
-  case Cttz: {
-    // A one just above the value stops the count there.
-    const Val stop = b.constant(wide, APInt::getOneBitSet(wide.bits(), bits));
-    return narrow(b.op(CttzZeroUndef, b.bitOr(extend(0, Fill::Any), stop)), Fill::Zero);
-  }
-  case Bswap:
-    if (wide.bits() % 16 != 0 || (bits == 16 && !isNative()))
-      return applyIdentity(b, inst);
-    [[fallthrough]];
-  case BitReverse:
-    return lower(b.op(inst.op, extend(0, Fill::Any)), Fill::Zero);
-  case Fshl:
-  case Fshr:
-    return funnel();
-  default:
-    return byTable();
-  }
-}
 
 } // namespace
 

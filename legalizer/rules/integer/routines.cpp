@@ -1,5 +1,4 @@
-#include "legalizer/rules/integer/routines.h"
-
+// The integer routines of libgcc, compiler-rt and ARM's run-time ABI.
 #include "legalizer/rules/integer/integer.h"
 #include "legalizer/rules/lane_slot.h"
 #include "legalizer/rules/libcall.h"
@@ -129,27 +128,20 @@ bool hasProductRoutine(const Builder &b, uint32_t bits) {
   return routineWidth(b, "mul", bits) != 0;
 }
 
-Val callProduct(Builder &b, Val x, Val y) {
-  const uint32_t bits = x.type.isVector() ? 0 : routineWidth(b, "mul", x.type.bits());
-  if (bits == 0)
-    return {};
-  const std::array args{Argument{b.resize(x, bits, Fill::Any), Fill::Sign},
-                        Argument{b.resize(y, bits, Fill::Any), Fill::Sign}};
-  const auto called =
-      callRoutine(b, routineName("mul", bits), {Type::integer(bits), Fill::Sign}, args);
-  return called ? b.narrow(called->value, x.type.bits()) : Val{};
-}
-
-Val callShift(Builder &b, Op op, Val x, Val amount) {
-  const std::string_view stem = op == Op::Shl ? "ashl" : op == Op::Srl ? "lshr" : "ashr";
+Val callBinary(Builder &b, Op op, Val x, Val y) {
+  const std::string_view stem = op == Op::Mul   ? "mul"
+                                : op == Op::Shl ? "ashl"
+                                : op == Op::Srl ? "lshr"
+                                                : "ashr";
   const uint32_t bits = x.type.isVector() ? 0 : routineWidth(b, stem, x.type.bits());
   if (bits == 0)
     return {};
-  const std::array args{Argument{b.resize(x, bits, signedness(op)), Fill::Sign},
-                        Argument{b.zext(amount, b.model.intBits), Fill::Sign}};
-  const auto called =
-      callRoutine(b, routineName(stem, bits), {Type::integer(bits), Fill::Sign}, args);
-  return called ? b.narrow(called->value, x.type.bits()) : Val{};
+  const uint32_t width = x.type.bits();
+  x = b.resize(x, bits, op == Op::Mul ? Fill::Any : signedness(op));
+  y = op == Op::Mul ? b.resize(y, bits, Fill::Any) : b.zext(y, b.model.intBits);
+  const auto called = callRoutine(b, routineName(stem, bits), {x.type, Fill::Sign},
+                                  {{x, Fill::Sign}, {y, Fill::Sign}});
+  return called ? b.narrow(called->value, width) : Val{};
 }
 
 uint32_t divisionRoutineWidth(const Builder &b, Fill fill, Wanted wanted, uint32_t least) {

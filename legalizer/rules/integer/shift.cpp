@@ -2,7 +2,6 @@
 // one funnel shift for each limb of the result.
 #include "legalizer/rules/integer/integer.h"
 
-#include "legalizer/rules/integer/routines.h"
 #include <algorithm>
 #include <bit>
 
@@ -30,7 +29,7 @@ public:
       const size_t gone = bits / limb.bits();
       limbs.erase(limbs.begin(), limbs.begin() + gone);
       if (const uint64_t rest = bits % limb.bits())
-        slideBits(b.constant(limb, static_cast<int64_t>(rest)), count - gone);
+        slideBits(b.constant(limb, rest), count - gone);
     } else {
       slideLimbs(amount);
       slideBits(b.resize(amount, limb.bits(), Fill::Any), count);
@@ -110,12 +109,11 @@ Val expandShift(Builder &b, Op op, Val x, Val amount) {
   const Type limb = limbs[0].type;
   if (!b.constantOf(amount)) {
     if (b.target.prefersCall(op, x.type))
-      if (const Val called = callShift(b, op, x, amount))
+      if (const Val called = callBinary(b, op, x, amount))
         return called;
     amount = fit(b, amount, countBits(b, x.type), Fill::Zero);
     if (limbs.size() == 2 && b.has(onParts(op), limb)) {
-      const Out parts =
-          b.emit(Inst{onParts(op), limb, {limbs[0], limbs[1], amount}, 0, Flags::None, limb});
+      const Out parts = b.twoResults(onParts(op), {limbs[0], limbs[1], amount});
       return b.fromLimbs(x.type, {parts.value, parts.second});
     }
   }

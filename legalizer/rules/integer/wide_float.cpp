@@ -1,13 +1,9 @@
-#include "legalizer/rules/integer/wide_float.h"
+// Conversions between floats and integers of many limbs.
+#include "legalizer/rules/rules.h"
 
 #include "legalizer/rules/access.h"
-#include "legalizer/rules/float/soft/number.h"
+#include "legalizer/rules/float/soft/soft.h"
 #include "legalizer/rules/integer/integer.h"
-#include "legalizer/rules/integer/routines.h"
-
-#include "llvm/Support/MathExtras.h"
-
-#include <bit>
 
 namespace lanefit {
 namespace {
@@ -22,17 +18,9 @@ Val fromLeadingLimbs(Builder &b, const Inst &inst, size_t count) {
   const Vals limbs = b.limbs(isSigned ? b.op(Op::Abs, x) : x, Fill::Zero);
   const auto [window, skipped, rest] = integer::leadingLimbsInLoop(b, limbs, count);
 
-  const Type exponent = Type::integer(floats::ExponentBits);
-  const Val below = times(b, b.zext(skipped, exponent.bits()), limbs[0].type.bits());
-  const Val no = floats::never(b, inst.type);
-  const floats::Number number{.negative = isSigned ? integer::isNegative(b, x) : no,
-                              .exponent =
-                                  b.add(below, b.constant(exponent, window.type.bits() - 1)),
-                              .significand = floats::stick(b, window, rest),
-                              .infinite = no,
-                              .nan = no,
-                              .invalid = no};
-  return floats::pack(b, inst.type, floats::normalize(b, number), floats::currentMode(b));
+  const Val below = times(b, b.zext(skipped, floats::ExponentBits), limbs[0].type.bits());
+  const Val negative = isSigned ? integer::isNegative(b, x) : floats::never(b, inst.type);
+  return floats::packWhole(b, inst.type, negative, floats::stick(b, window, rest), below);
 }
 
 /// Drops the fraction and applies the sign in a narrow type, so that one shift to the left is all

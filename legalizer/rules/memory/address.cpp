@@ -1,7 +1,6 @@
 // Where the parts of a move lie, and which of its lanes take part.
 #include "legalizer/rules/memory/move.h"
 
-#include "legalizer/rules/sizes.h"
 #include <bit>
 
 namespace lanefit::memory {
@@ -40,7 +39,7 @@ void ChunkWalk::placeNext(Move &part) {
 
 Move withStride(Builder &b, Move move) {
   if (move.isContiguous()) {
-    move.stride = b.constant(offsetType(move), static_cast<int64_t>(move.laneBytes()));
+    move.stride = b.constant(offsetType(move), move.laneBytes());
     keepAligned(move.mem, move.laneBytes());
     forgetPlace(move.mem);
   }
@@ -81,8 +80,7 @@ Val countLanes(Builder &b, Val mask, Type type) {
     const Val bits = b.bitcast(mask, Type::integer(shape.lanes()));
     return b.zext(b.op(Op::Ctpop, bits), type.bits());
   }
-  const auto needed = static_cast<uint32_t>(std::bit_width(mostLanes(b.model, shape)));
-  const uint32_t bits = std::max(8U, std::bit_ceil(needed));
+  const uint32_t bits = countingBits(b, shape);
   const Val count = b.emit(Op::ReduceAdd, Type::integer(bits), {b.zext(mask, bits)});
   return b.zext(count, type.bits());
 }

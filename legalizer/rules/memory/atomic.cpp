@@ -2,6 +2,7 @@
 #include "legalizer/rules/memory/atomic.h"
 
 #include "dag/signature.h"
+#include "legalizer/rules/identities/integer.h"
 #include "legalizer/rules/sizes.h"
 
 namespace lanefit::memory {
@@ -14,16 +15,12 @@ bool isCompareSwap(Op op) { return op == Op::AtomicCmpSwap || op == Op::AtomicCm
 
 Outcome emitAtomic(Builder &b, const Atomic &atomic, Op op, Type wide) {
   const Type type = atomic.mem.type;
-  const NewBits newBits = info(op).newBits[0];
-  const Fill signedness = newBits == NewBits::Sign ? Fill::Sign : Fill::Zero;
-  const Fill fill = newBits == NewBits::Sign || newBits == NewBits::Zero ? signedness : Fill::Any;
   Vals args{atomic.chain, atomic.address};
   // Some targets compare whole registers.
   if (atomic.expected)
-    args.push_back(wide == type ? atomic.expected
-                                : b.resize(atomic.expected, wide.bits(), b.model.atomicExpected));
+    args.push_back(b.resize(atomic.expected, wide.bits(), b.model.atomicExpected));
   if (atomic.value)
-    args.push_back(wide == type ? atomic.value : b.resize(atomic.value, wide.bits(), fill));
+    args.push_back(b.resize(atomic.value, wide.bits(), fillFor(info(op).newBits[0])));
 
   MemAccess mem = atomic.mem;
   mem.extension = Fill::Any;
@@ -34,10 +31,9 @@ Outcome emitAtomic(Builder &b, const Atomic &atomic, Op op, Type wide) {
   llvm::SmallVector<Type, 3> types{wide, Type::chain()};
   if (op == Op::AtomicCmpSwapWithSuccess)
     types.insert(types.begin() + 1, b.target.compareResult(wide));
-  const Val old = b.node(op, types, args, pack(mem));
-  return {wide == type ? old : b.narrow(old, type.bits()),
-          types.size() == 3 ? b.boolean(b.result(old, 1)) : Val{},
-          b.result(old, static_cast<uint32_t>(types.size() - 1))};
+  const Vals made = b.results(b.node(op, types, args, pack(mem)));
+  return {b.narrow(made[0], type.bits()), made.size() == 3 ? b.boolean(made[1]) : Val{},
+          made.back()};
 }
 
 /// The type of each register, if the target can do an access in a pair of them by this opcode.
@@ -109,6 +105,13 @@ std::optional<Atomic> sibling(Builder &b, Atomic atomic) {
   return std::nullopt;
 }
 
+std::optional<Outcome> tryWithSibling(Builder &b, const Atomic &atomic, decltype(tryNode) attempt) {
+  if (auto outcome = attempt(b, atomic))
+    return outcome;
+  const std::optional<Atomic> other = sibling(b, atomic);
+  return other ? attempt(b, *other) : std::nullopt;
+}
+
 /// Whether the operation does the same to a value as to the integer of its bytes.
 bool ignoresLanes(Op op) {
   const Op step = info(op).combine;
@@ -116,22 +119,14 @@ bool ignoresLanes(Op op) {
          op == Op::AtomicLoadClr;
 }
 
-/// On lanes of one bit, sums and extrema are logic. A set bit is the greater unsigned, and the less
-/// signed.
+/// The update that does the same on lanes of one bit.
 Op asLogic(Op op) {
-  switch (info(op).combine) {
-  case Op::Add:
-  case Op::Sub:
-    return Op::AtomicLoadXor;
-  case Op::UMax:
-  case Op::SMin:
-    return Op::AtomicLoadOr;
-  case Op::UMin:
-  case Op::SMax:
-    return Op::AtomicLoadAnd;
-  default:
+  const Op step = integer::onOneBit(info(op).combine);
+  if (step == info(op).combine)
     return op;
-  }
+  return step == Op::Xor  ? Op::AtomicLoadXor
+         : step == Op::Or ? Op::AtomicLoadOr
+                          : Op::AtomicLoadAnd;
 }
 
 /// Does the operation on values of another type, to and from which these functions convert.
@@ -167,13 +162,6 @@ bool swapsBeforeCalling(Builder &b, const MemAccess &mem) {
   return b.mayLoop() && (liesInWord(b, mem) || pairHalf(b, Op::AtomicCmpSwapPair, mem));
 }
 
-std::optional<Outcome> tryRoutine(Builder &b, const Atomic &atomic) {
-  if (auto outcome = tryAtomicRoutine(b, atomic))
-    return outcome;
-  const std::optional<Atomic> other = sibling(b, atomic);
-  return other ? tryAtomicRoutine(b, *other) : std::nullopt;
-}
-
 /// For an integer of whole bytes, on which the target has no node for the operation.
 Outcome performOnInteger(Builder &b, Atomic atomic) {
   const MemAccess &mem = atomic.mem;
@@ -182,7 +170,7 @@ Outcome performOnInteger(Builder &b, Atomic atomic) {
       return *outcome;
   const bool isUpdate = atomic.op != Op::AtomicLoad && !atomic.expected;
   if (!swapsBeforeCalling(b, mem) && !(isUpdate && b.mayLoop() && hasSwapNode(b, mem)))
-    if (const std::optional<Outcome> outcome = tryRoutine(b, atomic))
+    if (const std::optional<Outcome> outcome = tryWithSibling(b, atomic, tryAtomicRoutine))
       return *outcome;
 
   if (atomic.expected)
@@ -242,10 +230,7 @@ Val succeeded(Builder &b, const Atomic &swap, const Outcome &outcome) {
 }
 
 std::optional<Outcome> tryAtomicNode(Builder &b, const Atomic &atomic) {
-  if (auto outcome = tryNode(b, atomic))
-    return outcome;
-  const std::optional<Atomic> other = sibling(b, atomic);
-  return other ? tryNode(b, *other) : std::nullopt;
+  return tryWithSibling(b, atomic, tryNode);
 }
 
 Outcome performAtomic(Builder &b, const Atomic &atomic) {
@@ -262,11 +247,6 @@ Outcome performAtomic(Builder &b, const Atomic &atomic) {
   Atomic plainer = atomic;
   plainer.op = type.isBool() && type.isVector() ? asLogic(atomic.op) : atomic.op;
   return ignoresLanes(plainer.op) ? performAsInteger(b, plainer, bytes) : updateInLoop(b, atomic);
-}
-
-bool hasAtomic(const TargetSpec &target, Op op, Type type, const MemAccess &mem) {
-  return isNatural(mem) && mem.type.storeBytes() * 8 <= target.maxAtomicBits &&
-         target.has(op, type);
 }
 
 Vals lowerAtomic(Builder &b, const InputNode &input, Op op, const MemAccess &mem) {

@@ -1,6 +1,5 @@
 // Atomic operations in terms of a compare-and-swap, of their own bytes or of the word around them.
 #include "legalizer/rules/memory/atomic.h"
-#include "legalizer/rules/memory/subword.h"
 #include "legalizer/rules/sizes.h"
 
 #include <cassert>

@@ -1,17 +1,12 @@
 // Moves whose element is the trouble: its kind, its width or its alignment. The steps are the same
 // for a scalar and for the lanes of a vector.
+#include "legalizer/rules/identities/integer.h"
 #include "legalizer/rules/memory/move.h"
 
 #include <bit>
 
 namespace lanefit::memory {
 namespace {
-
-/// Gives an integer the width of `type`, where `fill` is what stands above the bits of memory.
-Val fit(Builder &b, Val x, Type type, Fill fill) {
-  return x.type.bits() > type.bits() ? b.narrow(x, type.bits(), fill)
-                                     : b.resize(x, type.bits(), fill);
-}
 
 /// A load of another type that leaves it to `passThrough` to fill the disabled lanes.
 Move deferred(Builder &b, const Move &move, Type type) {
@@ -66,8 +61,8 @@ Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
     return {{}, chain};
   const Val wide = count == 1 ? results.values[0] : b.fromLimbs(joined, results.values);
   if (!defers)
-    return {fit(b, wide, move.type, move.data ? Fill::Any : fill), chain};
-  return {passThrough(b, move, fit(b, wide, move.type, move.extension())), chain};
+    return {integer::fit(b, wide, move.type.bits(), move.data ? Fill::Any : fill), chain};
+  return {passThrough(b, move, integer::fit(b, wide, move.type.bits(), move.extension())), chain};
 }
 
 /// The bytes of the field at `offset`: the greatest power of two that fits and is aligned, and
@@ -107,7 +102,8 @@ Loaded moveShifted(Builder &b, const Move &move, Type wide, uint64_t widestField
     chains.push_back(field.chain);
   }
   if (!move.isStore)
-    value = passThrough(b, move, fit(b, value, move.type, move.data ? Fill::Any : fill));
+    value = passThrough(b, move,
+                        integer::fit(b, value, move.type.bits(), move.data ? Fill::Any : fill));
   return {move.isStore ? Val{} : value, b.join(chains)};
 }
 

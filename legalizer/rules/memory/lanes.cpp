@@ -1,6 +1,6 @@
 // Vector moves as one scalar access for each lane, on a condition where the lane has one.
 #include "legalizer/rules/memory/move.h"
-#include "legalizer/rules/scalable/slot.h"
+#include "legalizer/rules/scalable/registers.h"
 
 #include <algorithm>
 

@@ -50,11 +50,7 @@ Type indexCarrier(Builder &b, const Move &move, Type chunk) {
   if (b.isLegal(given))
     return given;
   const Type needed = chunk.withBits(std::min(given.bits(), offset.bits()));
-  if (b.holding(needed) == Holding::Impossible ||
-      (given.isPointer() && move.address.type.isPointer()))
-    return {};
-  const Type wide = b.carrier(needed);
-  return b.isLegal(wide) ? wide : Type();
+  return given.isPointer() && move.address.type.isPointer() ? Type() : b.singleRegister(needed);
 }
 
 /// Whether these nodes can extend or truncate the lanes. A back end takes a plain access with lanes
@@ -94,7 +90,7 @@ bool fits(Builder &b, const Move &move, const NodeForm &form, Type wide) {
 
 Plan planChunks(Builder &b, const Move &move, Reach reach, uint32_t lanes) {
   const Carrier carrier = findCarrier(b, move, move.type.withLanes(lanes));
-  if (!carrier || !b.isLegal(b.target.compareResult(carrier.type)))
+  if (!carrier || !b.hasBooleans(carrier.type))
     return {};
   // A length disables padding for nothing, but a node that takes one passes nothing through.
   const bool wantsLength =
@@ -133,7 +129,7 @@ Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
   return {};
 }
 
-/// Spells out where the lanes lie, for a node that reaches further than the move needs.
+/// Makes explicit where the lanes lie, for a node that reaches further than the move needs.
 Move withReach(Builder &b, Move move, Reach reach) {
   if (reach != Reach::Contiguous)
     move = withStride(b, move);
@@ -209,16 +205,16 @@ Loaded movePrefix(Builder &b, const Move &move, uint32_t length) {
 
 bool hasMaskedAs(Builder &b, Move move, Type type) {
   move.retype(type, move.data);
-  return b.target.layout(type).part && findPlan(b, move, b.chunkLanes(type));
+  return b.findLayout(type).part && findPlan(b, move, b.chunkLanes(type));
 }
 
 std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
   const Plan plan = findPlan(b, move, lanes);
   if (!plan)
     return std::nullopt;
-  const Move spelled = withReach(b, move, plan.form->reach);
-  const Vals indices = indexChunks(b, spelled, move.type.withLanes(plan.lanes()));
-  return moveInChunks(b, spelled, plan.lanes(), indices, [&](const Move &part, uint32_t live) {
+  const Move placed = withReach(b, move, plan.form->reach);
+  const Vals indices = indexChunks(b, placed, move.type.withLanes(plan.lanes()));
+  return moveInChunks(b, placed, plan.lanes(), indices, [&](const Move &part, uint32_t live) {
     return moveChunk(b, part, plan, live);
   });
 }

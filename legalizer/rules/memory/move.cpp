@@ -231,7 +231,7 @@ Val times(Builder &b, Val x, uint64_t size) {
   const auto shift = static_cast<uint32_t>(std::countr_zero(size));
   if (std::has_single_bit(size) && shift < x.type.bits())
     return b.shl(x, shift);
-  return b.mul(x, b.constant(x.type, static_cast<int64_t>(size)));
+  return b.mul(x, b.constant(x.type, size));
 }
 
 MemAccess slotAccess(const Builder &b, Type type, uint64_t align) {

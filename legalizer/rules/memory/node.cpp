@@ -33,9 +33,7 @@ MemAccess attributes(Op op, const Move &move, Carrier carrier) {
 }
 
 Val dataOperand(Builder &b, const Move &move, Type wide) {
-  if (!move.data)
-    return b.undef(wide);
-  return wide == move.type ? move.data : b.resize(move.data, wide.bits(), Fill::Any);
+  return move.data ? b.resize(move.data, wide.bits(), Fill::Any) : b.undef(wide);
 }
 
 Val operand(Builder &b, char letter, const Move &move, Type wide) {
@@ -58,7 +56,8 @@ Val operand(Builder &b, char letter, const Move &move, Type wide) {
   }
 }
 
-Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide, Payload payload) {
+[[gnu::noinline]] Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide,
+                                       Payload payload) {
   Vals args;
   for (const char letter : info(op).operands)
     if (!isImmediate(letter))
@@ -68,14 +67,13 @@ Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide, Payload pay
 }
 
 Value addAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
-  const auto payload = pack(attributes(op, move, carrier));
+  const MemAccess mem = attributes(op, move, carrier);
   if (op == Op::Load)
-    return b.addNode(
-        {op, {carrier.type, Type::chain()}, {move.chain.id(), b.value(move.address)}, payload});
+    return b.nodes.internLoad(carrier.type, move.chain.id(), b.value(move.address), mem);
   if (op != Op::Store)
-    return addOtherAccess(b, op, move, carrier.type, payload);
+    return addOtherAccess(b, op, move, carrier.type, pack(mem));
   const Value data = b.value(dataOperand(b, move, carrier.type));
-  return b.addNode({op, Type::chain(), {move.chain.id(), data, b.value(move.address)}, payload});
+  return b.nodes.internStore(move.chain.id(), data, b.value(move.address), mem);
 }
 
 /// Makes a store after the last merge into a word, and has the next merge wait for it.
@@ -96,16 +94,11 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
     if (wide.isInt() && wide.bits() > type.bits() && b.target.hasTruncatingStore(wide, inMemory))
       return {wide};
   }
-  const Holding holding = b.holding(type);
-  if (holding != Holding::Legal && holding != Holding::Promoted)
-    return {};
-  const Type wide = holding == Holding::Legal ? type : b.carrier(type);
-  if (b.target.logicalBooleans && wide.isBool())
+  const Type wide = b.singleRegister(type);
+  if (!wide || (b.target.logicalBooleans && wide.isBool()))
     return {};
   if (wide == inMemory)
     return {wide};
-  if (holding == Holding::Promoted && !b.isLegal(wide))
-    return {};
   if (move.isStore)
     return b.target.hasTruncatingStore(wide, inMemory) ? Carrier{wide} : Carrier{};
   return loadCarrier(b.target, wide, inMemory, move);

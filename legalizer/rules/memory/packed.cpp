@@ -2,7 +2,6 @@
 // a whole byte at its top.
 #include "legalizer/rules/memory/move.h"
 
-#include "legalizer/rules/sizes.h"
 #include "legalizer/values/permute.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -71,9 +70,7 @@ private:
   }
   /// On a big-endian target the padding comes first. Funnel shifts take this modulo 8.
   Val leadingPad() { return b.splat(bytes, b.narrow(b.neg(totalBits()), 8)); }
-  Val neighbours(Op splice, Val x, Val y) {
-    return b.emit(splice, bytes, {x, y, b.constant(b.model.indexType, 1)});
-  }
+  Val neighbours(Op splice, Val x, Val y) { return b.emit(splice, bytes, {x, y, b.laneIndex(1)}); }
 
   Builder &b;
   Type type;
@@ -241,7 +238,7 @@ Loaded moveAmongBytes(Builder &b, const Move &lane, Val skip) {
 
 bool shufflesBytes(Builder &b, const Move &move) {
   const Type part =
-      b.target.layout(withLaneCount(b, move.type.withBits(8), move.type.storeBytes())).part;
+      b.findLayout(withLaneCount(b, move.type.withBits(8), move.type.storeBytes())).part;
   return part.isVector() && part.bits() == 8 && b.has(Op::Srl, part) &&
          b.features(part)[feature::TwoSourceShuffle] && b.has(Op::VectorShuffle, part) &&
          isAligned(b.model, part, move.mem.align());

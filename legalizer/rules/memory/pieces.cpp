@@ -33,8 +33,7 @@ Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align, bool is
   const auto bits = static_cast<uint32_t>(vector.totalBits());
   for (const Type scalar : {Type::integer(bits), Type::f32(), Type::f64()})
     if (scalar.bits() == bits && isAligned(b.model, scalar, align) &&
-        b.isLegal(viewOf(container, scalar)) &&
-        b.isLegal(scalar.isInt() ? b.carrier(scalar) : scalar) &&
+        b.isLegal(viewOf(container, scalar)) && b.singleRegister(scalar) &&
         (!isStore || canMove(b, scalar, isStore)))
       return scalar;
   return {};
@@ -83,7 +82,7 @@ Val insert(Builder &b, Val whole, const Run &run, Val piece) {
   if (run.type.isVector())
     return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
   const Val view = recast(b, whole, viewOf(whole.type, run.type));
-  const Val position = b.constant(b.model.indexType, run.firstLane / run.lanes);
+  const Val position = b.laneIndex(run.firstLane / run.lanes);
   return recast(b, b.emit(Op::InsertVectorElt, view.type, {view, piece, position}), whole.type);
 }
 

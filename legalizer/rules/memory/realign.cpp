@@ -2,7 +2,6 @@
 // put together from pieces; a loop copies the pieces to or from an aligned slot instead.
 #include "legalizer/rules/lane_slot.h"
 #include "legalizer/rules/memory/move.h"
-#include "legalizer/rules/sizes.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -44,7 +43,7 @@ Loaded realign(Builder &b, const Move &move, uint64_t step) {
     outside.data = slot.get(state[0], index).value;
     return Vals{perform(b, outside).chain};
   };
-  const Val count = b.constant(slotOffsetType(b), static_cast<int64_t>(bytes / step));
+  const Val count = b.constant(slotOffsetType(b), bytes / step);
   whole.chain = b.repeat(count, start, copy)[0];
   return {move.isStore ? Val{} : perform(b, whole).value, whole.chain};
 }

@@ -1,7 +1,6 @@
 // Scalable vectors that no node can move as they are. Their lanes cannot be listed, so it is the
 // element that is made simpler, and strides or indices that keep the lanes apart.
 #include "legalizer/rules/memory/move.h"
-#include "legalizer/rules/sizes.h"
 
 namespace lanefit::memory {
 namespace {
@@ -15,7 +14,7 @@ Val ranks(Builder &b, Val mask) {
   const Val lanes = b.scaled(number, mask.type, mask.type.lanes());
   Val sums = ones;
   for (uint64_t step = 1; step < most; step *= 2) {
-    Val distance = b.constant(number, static_cast<int64_t>(step));
+    Val distance = b.constant(number, step);
     if (step > uint64_t{mask.type.lanes()} * b.model.minVScale)
       distance = b.op(Op::UMin, distance, lanes);
     sums = b.add(sums, b.emit(Op::VectorSpliceRight, ones.type, {zero, sums, distance}));

@@ -1,5 +1,5 @@
 // Accesses with a meaning of their own: first-fault loads, histograms and `vaarg`.
-#include "legalizer/rules/memory/move.h"
+#include "legalizer/rules/memory/atomic.h"
 
 #include "legalizer/rules/sizes.h"
 #include "llvm/Support/MathExtras.h"
@@ -38,7 +38,7 @@ Type histogramIndices(Builder &b, const Move &move) {
       !isAligned(b.model, counter, move.mem.align()))
     return {};
   const Type wide = b.carrier(move.index.type.withLanes(lanes));
-  return b.has(Op::Histogram, wide) && b.isLegal(b.target.compareResult(wide)) ? wide : Type();
+  return b.has(Op::Histogram, wide) && b.hasBooleans(wide) ? wide : Type();
 }
 
 /// Each chunk counts on top of those before it.
@@ -108,8 +108,7 @@ Val fromSlots(Builder &b, Type type, llvm::ArrayRef<Val> slots) {
   Val bits = b.bitcast(b.fromChunks(row, slots), integerOf(b, row.totalBits()));
   if (type.isVector() && b.model.bigEndian)
     bits = b.srl(bits, static_cast<uint32_t>(row.totalBits() - type.storeBytes() * 8));
-  const Val low = b.narrow(bits, static_cast<uint32_t>(type.totalBits()));
-  return fromInteger(b, b.bitcast(low, type.asInt()), type);
+  return fromStoredBits(b, bits, type);
 }
 
 } // namespace

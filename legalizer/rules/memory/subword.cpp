@@ -1,5 +1,4 @@
 // Narrow accesses on a machine whose memory has whole words only.
-#include "legalizer/rules/memory/subword.h"
 
 #include "legalizer/rules/memory/atomic.h"
 

@@ -1,7 +1,6 @@
 // `transfer_read` and `transfer_write`: an address, the bounds as a mask or a length, and a move.
 #include "legalizer/rules/memory/move.h"
 
-#include "legalizer/rules/sizes.h"
 #include <bit>
 
 namespace lanefit::memory {
@@ -37,9 +36,8 @@ Loaded moveInBounds(Builder &b, Move move, const Dimension &last) {
 
   const Val begin = b.op(Op::UMin, b.neg(b.op(Op::SMin, start, zero)), lanes);
   const auto masked = [&] {
-    const auto needed = static_cast<uint32_t>(std::bit_width(mostLanes(b.model, move.type)));
     const uint32_t asData = std::min(std::bit_ceil(move.type.bits()), number.bits());
-    const Type narrow = move.type.withBits(std::max({8U, std::bit_ceil(needed), asData}));
+    const Type narrow = move.type.withBits(std::max(countingBits(b, move.type), asData));
     const auto inLanes = [&](Val x) { return b.splat(narrow, b.zext(x, narrow.bits())); };
     // A lane before `begin` wraps around to a number above any count.
     const Val numbers = b.laneNumbers(narrow);

@@ -1,6 +1,5 @@
 // Plain loads and stores of vectors: one node for each chunk, and what can be had for the last.
 #include "legalizer/rules/memory/move.h"
-#include "legalizer/rules/sizes.h"
 
 namespace lanefit::memory {
 namespace {
@@ -33,7 +32,7 @@ std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, C
 /// Whether one `vp_` node can move the bytes of a chunk, which need no alignment.
 bool hasLengthAsBytes(Builder &b, const Move &move) {
   const Type bytes = withLaneCount(b, move.type.withBits(8), move.type.storeBytes());
-  if (!b.target.layout(bytes).part || b.chunkLanes(bytes) < bytes.lanes())
+  if (!b.findLayout(bytes).part || b.chunkLanes(bytes) < bytes.lanes())
     return false;
   const Type chunk = bytes.withLanes(b.chunkLanes(bytes));
   return b.has(move.isStore ? Op::VpStore : Op::VpLoad, chunk) &&

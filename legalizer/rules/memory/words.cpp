@@ -4,7 +4,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include "legalizer/rules/sizes.h"
 #include <bit>
 
 namespace lanefit::memory {

@@ -14,11 +14,7 @@ Fill extensionOf(Op op, size_t operand) {
 
 /// The register that holds a chunk of `lanes` lanes; none if there is not just one.
 Type registerOf(Builder &b, Type type, uint32_t lanes) {
-  if (lanes == Builder::Scalars)
-    return {};
-  const Type chunk = type.withLanes(lanes);
-  const Type carrier = type.isInt() ? b.carrier(chunk) : chunk;
-  return b.isLegal(carrier) ? carrier : Type();
+  return lanes == Builder::Scalars ? Type() : b.singleRegister(type.withLanes(lanes));
 }
 
 /// The registers of a factor, with padding that adds nothing: -0 times 0 for floats.
@@ -31,9 +27,8 @@ Vals factors(Builder &b, const Inst &inst, size_t operand, Type type) {
                                                             : llvm::APInt::getZero(bits);
     chunks.back() = b.pad(chunks.back(), live, b.constant(x.type.element(), zero));
   }
-  if (type.isInt())
-    for (Val &chunk : chunks)
-      chunk = b.resize(chunk, type.bits(), extensionOf(inst.op, operand));
+  for (Val &chunk : chunks)
+    chunk = b.resize(chunk, type.bits(), extensionOf(inst.op, operand));
   return chunks;
 }
 
@@ -49,9 +44,7 @@ Val byChunks(Builder &b, const Inst &inst) {
     return {};
   const Vals left = factors(b, inst, 1, factor);
   const Vals right = factors(b, inst, 2, factor);
-  const auto resized = [&](Val x, Type type) {
-    return type.isInt() ? b.resize(x, type.bits(), Fill::Any) : x;
-  };
+  const auto resized = [&](Val x, Type type) { return b.resize(x, type.bits(), Fill::Any); };
   Vals sums = b.chunks(inst[0], sum.lanes());
   for (size_t i = 0; i < left.size(); ++i) {
     Val &total = sums[i % sums.size()];
@@ -76,7 +69,7 @@ Val sumInLoop(Builder &b, const Inst &inst) {
   };
   const Val sum =
       forEachLane(b, inst[1].type, inst.args.drop_front(), {}, b.lane(inst[0], 0), body)[0];
-  return b.emit(Op::InsertVectorElt, inst.type, {inst[0], sum, b.constant(b.model.indexType, 0)});
+  return b.emit(Op::InsertVectorElt, inst.type, {inst[0], sum, b.laneIndex(0)});
 }
 
 } // namespace

@@ -8,27 +8,17 @@
 #include "llvm/Support/MathExtras.h"
 
 #include "dag/formats.h"
-#include <numeric>
+#include "legalizer/rules/identities/integer.h"
+#include "legalizer/values/permute.h"
 
 namespace lanefit {
 namespace reduction {
 namespace {
 
 /// On one bit, every integer reduction is one of the bitwise ones.
-Op onOneBit(Op op) {
-  switch (op) {
-  case Op::ReduceAdd:
-    return Op::ReduceXor;
-  case Op::ReduceMul:
-  case Op::ReduceUMin:
-  case Op::ReduceSMax:
-    return Op::ReduceAnd;
-  case Op::ReduceUMax:
-  case Op::ReduceSMin:
-    return Op::ReduceOr;
-  default:
-    return op;
-  }
+Op asBitwise(Op op) {
+  const Op step = integer::onOneBit(info(op).combine);
+  return step == Op::Xor ? Op::ReduceXor : step == Op::And ? Op::ReduceAnd : Op::ReduceOr;
 }
 
 bool isBitwise(Op op) { return op == Op::ReduceAnd || op == Op::ReduceOr || op == Op::ReduceXor; }
@@ -76,7 +66,7 @@ llvm::APFloat neutralFloat(Op step, const llvm::fltSemantics &format, Flags flag
 } // namespace
 
 Reducer::Reducer(Builder &b, Op op, Type element, Flags flags)
-    : b(b), op(element.isBool() ? onOneBit(op) : op), element(element),
+    : b(b), op(element.isBool() ? asBitwise(op) : op), element(element),
       flags(flags - Modifiers - IntegerPromises) {}
 
 Val Reducer::neutral() {
@@ -109,15 +99,15 @@ Val Reducer::combineAll(Val start, Vals values) {
 Type Reducer::nativeType(Val chunk, Flags modifiers) {
   const Type type = element.isInt() && !b.isLegal(chunk.type) ? b.carrier(chunk) : chunk.type;
   const bool isHad = b.isLegal(type) && b.target.has(op, type, modifiers) &&
-                     bool(scalable::legalElement(b, type)) &&
-                     (modifiers == Flags::None || scalable::takesMask(b, type));
+                     bool(b.singleRegister(type.element())) &&
+                     (modifiers == Flags::None || b.hasBooleans(type));
   return isHad ? type : Type();
 }
 
 /// One node, which is a `vp_` one if there is a length.
 Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
   const Type type = nativeType(chunk, length ? Flags::Vp : Flags::None);
-  const Type scalar = scalable::legalElement(b, type);
+  const Type scalar = b.singleRegister(type.element());
   const bool takesStart = length || isOrdered();
   Val first = takesStart && !start ? neutral() : start;
   if (element.isInt()) {
@@ -132,10 +122,7 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
       first = b.resize(b.resize(first, type.bits(), fill), scalar.bits(), Fill::Any);
   }
 
-  Vals args;
-  if (takesStart)
-    args.push_back(first);
-  args.push_back(chunk);
+  Vals args = takesStart ? Vals{first, chunk} : Vals{chunk};
   Flags nodeFlags = flags;
   if (length) {
     args.push_back(b.condition(mask, type));
@@ -147,9 +134,7 @@ Val Reducer::native(Val start, Val chunk, Val mask, Val length) {
     else if (isOrdered())
       nodeFlags = nodeFlags - Flags::Reassoc;
   }
-  Val result = b.node(op, scalar, args, {}, nodeFlags);
-  if (scalar != element)
-    result = b.narrow(result, element.bits());
+  const Val result = b.narrow(b.node(op, scalar, args, {}, nodeFlags), element.bits());
   return takesStart ? result : combine(start, result);
 }
 
@@ -171,21 +156,15 @@ Val Reducer::byLimbs(Val chunk) {
   const Type limb = limbs[0].type.element();
   for (Val &plane : limbs)
     plane = Reducer(b, op, limb, flags).reduce({}, plane);
-  Val result = b.constant(element, 0);
-  for (uint32_t i = 0; i < limbs.size() && i * limb.bits() < element.bits(); ++i)
-    result = b.bitOr(result, b.shl(b.zext(limbs[i], element.bits()), i * limb.bits()));
-  return result;
+  return b.fromFields(element.bits(), limbs);
 }
 
 /// Folds the upper half of a fixed chunk onto the lower one until one lane is left.
 Val Reducer::byHalves(Val chunk) {
   const uint32_t lanes = chunk.type.lanes();
-  llvm::SmallVector<int32_t, 32> upper(lanes);
-  for (uint32_t half = lanes / 2; half != 0; half /= 2) {
-    std::fill(upper.begin(), upper.end(), -1);
-    std::iota(upper.begin(), upper.begin() + half, static_cast<int32_t>(half));
-    chunk = combine(chunk, b.shuffle(chunk, b.undef(chunk.type), upper));
-  }
+  for (uint32_t half = lanes / 2; half != 0; half /= 2)
+    chunk = combine(
+        chunk, pickLanes(b, chunk, lanes, [&](int64_t i) { return i < half ? i + half : -1; }));
   return b.lane(chunk, 0);
 }
 
@@ -193,11 +172,11 @@ Val Reducer::byHalves(Val chunk) {
 /// for. Neutral elements slide in for the lanes that it lacks.
 Val Reducer::bySlides(Val chunk) {
   const Type type = chunk.type;
-  const Val count = scalable::laneCount(b, type);
+  const Val count = laneCount(b, type);
   const Val filler = b.splat(type, neutral());
   const uint64_t most = mostLanes(b.model, type);
   for (uint64_t half = llvm::PowerOf2Ceil(most) / 2; half != 0; half /= 2) {
-    const Val offset = b.constant(count.type, static_cast<int64_t>(half));
+    const Val offset = b.constant(count.type, half);
     Val upper = b.emit(Op::VectorSpliceLeft, type, {chunk, filler, offset});
     if (half >= uint64_t{type.lanes()} * b.model.minVScale)
       upper = b.select(b.compare(Cond::ULT, offset, count), upper, filler);
@@ -248,7 +227,7 @@ Val Reducer::reduceChunk(Val start, Val chunk) {
   if (nativeType(chunk, Flags::None))
     return native(start, chunk);
   if (nativeType(chunk, Flags::Vp))
-    return native(start, chunk, b.constant(type.asBool(), -1), scalable::laneCount(b, type));
+    return native(start, chunk, b.constant(type.asBool(), -1), laneCount(b, type));
   if (isBitwise(op) && !b.isLegal(b.carrier(type)))
     return combine(start, byLimbs(chunk));
   if (!isOrdered() && combinesWhole(type)) {

@@ -3,7 +3,6 @@
 // falls between lanes of both types can be reinterpreted alone.
 #include "legalizer/rules/access.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 #include "legalizer/values/registers.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -50,7 +49,7 @@ Val castRegister(Builder &b, Val x, Type type) {
   return bitcastRegister(b, x, type);
 }
 
-/// Changes the element by way of a register of wider integers, with the size of `chunk`. Lanes come
+/// Changes the element through a register of wider integers, with the size of `chunk`. Lanes come
 /// to share those, so they are frozen.
 Val retypeThrough(Builder &b, Val x, Type type, Type chunk, Type wider) {
   const auto lanes = static_cast<uint32_t>(llvm::alignTo(type.lanes(), chunk.lanes()));
@@ -101,31 +100,22 @@ uint32_t stepFactor(uint32_t ratio) {
   return ratio;
 }
 
-/// The place in the string of a lane's field, counted from its low bits.
-uint32_t placeOf(const Builder &b, uint32_t field, uint32_t factor) {
-  return b.model.bigEndian ? factor - 1 - field : field;
-}
-
 /// Cuts each integer lane into `factor` lanes.
 Val splitLanesBy(Builder &b, Val x, uint32_t factor) {
   const uint32_t bits = x.type.bits() / factor;
   Vals fields(factor);
   for (uint32_t i = 0; i < factor; ++i)
-    fields[placeOf(b, i, factor)] = b.narrow(b.srl(x, i * bits), bits);
+    fields[b.model.bigEndian ? factor - 1 - i : i] = b.narrow(b.srl(x, i * bits), bits);
   return weave(b, fields);
 }
 
 /// Joins every `factor` integer lanes into one.
 Val joinLanesBy(Builder &b, Val x, uint32_t factor) {
   const Type part = x.type.withLanes(x.type.lanes() / factor);
-  const Vals fields = unweave(b, x, factor, workingLanes(b, b.undef(part)));
-  const uint32_t bits = part.bits() * factor;
-  Val result = b.constant(part.withBits(bits), 0);
-  for (uint32_t i = 0; i < factor; ++i) {
-    const Val field = b.zext(fields[placeOf(b, i, factor)], bits);
-    result = b.bitOr(result, b.shl(field, i * part.bits()));
-  }
-  return result;
+  Vals fields = unweave(b, x, factor, workingLanes(b, b.undef(part)));
+  if (b.model.bigEndian)
+    std::reverse(fields.begin(), fields.end());
+  return b.fromFields(part.bits() * factor, fields);
 }
 
 /// The narrowest integer lanes, no narrower than `least`, that a bitcast of registers connects

@@ -1,6 +1,5 @@
 // `vector_compress` of scalable vectors.
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 
 namespace lanefit::scalable {
 namespace {
@@ -21,7 +20,7 @@ void writeEachLane(Builder &b, LaneSlot &slot, Val x, Val mask, Val position) {
   const Val lanes = b.freeze(x);
   b.remark(Remark::Cost::Unrolled, "compressed for the greatest vscale, one lane at a time");
   for (uint64_t i = 0; i < mostLanes(b.model, x.type); ++i) {
-    const Val number = b.constant(count.type, static_cast<int64_t>(i));
+    const Val number = b.constant(count.type, i);
     const Val exists = b.compare(Cond::ULT, number, count);
     const Val index = b.select(exists, number, b.constant(count.type, 0));
     const Val lane = extractElement(b, lanes, index);
@@ -54,7 +53,7 @@ Val compress(Builder &b, Val x, Val mask, Val passThru) {
   }
 
   // Each chunk is written just after the enabled lanes of those before it.
-  Vals positions{b.constant(b.model.indexType, 0)};
+  Vals positions{b.laneIndex(0)};
   for (size_t i = 0; i + (isUndef(b, passThru) ? 1 : 0) < masks.size(); ++i)
     positions.push_back(b.add(positions.back(), countSet(b, masks[i])));
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type type) {

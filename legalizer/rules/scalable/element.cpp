@@ -1,8 +1,7 @@
 // Single lanes and fixed subvectors of scalable vectors. Their positions do not grow with vscale,
 // so the chunk that they fall into is known only at run time.
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
-#include "legalizer/values/fold.h"
+#include "legalizer/values/registers.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -27,10 +26,8 @@ size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val index) {
 }
 
 Val extractFromRegister(Builder &b, Val x, Val index) {
-  if (const Type scalar = legalElement(b, x.type)) {
-    const Val lane = b.node(Op::ExtractVectorElt, scalar, {x, index});
-    return scalar.bits() > x.type.bits() ? b.narrow(lane, x.type.bits()) : lane;
-  }
+  if (hasScalarLanes(b, x.type))
+    return extractLane(b, x, index);
   LaneSlot slot(b, x.type, "no legal scalar holds a lane of this vector");
   slot.write(x, slot.start());
   // An index out of range gives poison, and must not fault.
@@ -40,11 +37,8 @@ Val extractFromRegister(Builder &b, Val x, Val index) {
 }
 
 Val insertInRegister(Builder &b, Val x, Val element, Val index) {
-  const Type scalar = legalElement(b, x.type);
-  if (scalar && b.has(Op::InsertVectorElt, x.type)) {
-    const Val lane = scalar.isInt() ? b.resize(element, scalar.bits(), Fill::Any) : element;
-    return b.node(Op::InsertVectorElt, x.type, {x, lane, index});
-  }
+  if (hasScalarLanes(b, x.type) && b.has(Op::InsertVectorElt, x.type))
+    return b.node(Op::InsertVectorElt, x.type, {x, laneOperand(b, element), index});
   const Val numbers = b.laneNumbers(counters(b, x.type));
   const Val wanted = b.splat(x.type, b.zext(index, numbers.type.bits()));
   const Val isWanted = b.compare(Cond::EQ, numbers, wanted);
@@ -70,10 +64,6 @@ LaneSlot spill(Builder &b, llvm::ArrayRef<Val> registers, uint64_t end) {
   LaneSlot slot(b, withLaneCount(b, type, lanes), "the subvector lies in no one known register");
   slot.write(registers, slot.start());
   return slot;
-}
-
-Val indexConstant(Builder &b, uint64_t index) {
-  return b.constant(b.model.indexType, static_cast<int64_t>(index));
 }
 
 bool isNeverInside(const Builder &b, Type whole, Type part, uint64_t first) {
@@ -175,7 +165,7 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
         return result;
     LaneSlot slot = spill(b, registers, end);
     const Type fixed = type.withElement(registers[0].type);
-    return slot.read(fixed, 1, slot.at(indexConstant(b, first)));
+    return slot.read(fixed, 1, slot.at(b.laneIndex(first)));
   };
   const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
     if (registers.size() > 1)
@@ -186,7 +176,7 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
     if (type.lanes() > FewLanes)
       return onRegisters(b, registers, inMemory, {.memory = true});
     for (uint64_t i = first; i < end; ++i)
-      result.push_back(extractFromRegister(b, registers[0], indexConstant(b, i)));
+      result.push_back(extractFromRegister(b, registers[0], b.laneIndex(i)));
     return Vals{b.emit(Op::BuildVector, type.withElement(registers[0].type), result)};
   };
   return onRegisters(b, chunks, inRegisters)[0];
@@ -207,7 +197,7 @@ Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
       if (Vals result = insertPieces(b, registers[0], registers[1], first); !result.empty())
         return result;
     LaneSlot slot = spill(b, registers.drop_back(), end);
-    slot.write(registers.back(), slot.at(indexConstant(b, first)));
+    slot.write(registers.back(), slot.at(b.laneIndex(first)));
     return slot.read(type, registers.size() - 1, slot.start());
   };
   const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
@@ -221,7 +211,7 @@ Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
     Val whole = registers[0];
     for (uint32_t i = 0; i < part.type.lanes(); ++i) {
       const Val lane = b.lane(registers[1], i);
-      whole = insertInRegister(b, whole, lane, indexConstant(b, first + i));
+      whole = insertInRegister(b, whole, lane, b.laneIndex(first + i));
     }
     return Vals{whole};
   };

@@ -1,10 +1,7 @@
 // Splices, reversal and interleaving of scalable vectors: chunk by chunk with the target's own
 // operation, and otherwise by reading the lanes back from a stack slot in another order.
-#include "legalizer/rules/permute.h"
-#include "legalizer/rules/lanewise.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -24,7 +21,7 @@ Vals permuteChunks(Builder &b, Op op, llvm::ArrayRef<Val> chunks, Order order) {
     slot.write(registers, slot.start());
     Vals results;
     for (uint32_t i = 0; i < registers.size(); ++i)
-      results.push_back(pickLanes(b, slot, type, [&](Val lane) {
+      results.push_back(readLanes(b, slot, type, [&](Val lane) {
         return order(i, lane,
                      b.splat(lane.type, b.scaled(lane.type.element(), type, type.lanes())));
       }));
@@ -33,11 +30,7 @@ Vals permuteChunks(Builder &b, Op op, llvm::ArrayRef<Val> chunks, Order order) {
   return onRegisters(b, chunks, [&](llvm::ArrayRef<Val> registers, Type type) {
     if (!b.has(op, type))
       return onRegisters(b, registers, gathered, {.memory = true});
-    const Val first = b.node(op, llvm::SmallVector<Type, 8>(registers.size(), type), registers);
-    Vals results;
-    for (uint32_t i = 0; i < registers.size(); ++i)
-      results.push_back(b.result(first, i));
-    return results;
+    return b.results(b.node(op, llvm::SmallVector<Type, 8>(registers.size(), type), registers));
   });
 }
 

@@ -23,17 +23,6 @@ Vals slices(Builder &b, Val x, uint32_t bits) {
   return result;
 }
 
-Val fromSlices(Builder &b, uint32_t width, llvm::ArrayRef<Val> parts) {
-  const Type type = parts[0].type.withBits(width);
-  const uint32_t bits = parts[0].type.bits();
-  if (hasLimbsOf(b, type, bits))
-    return b.fromLimbs(type, parts);
-  Val result = b.zext(parts[0], width);
-  for (uint32_t i = 1; i < parts.size(); ++i)
-    result = b.bitOr(result, b.shl(b.zext(parts[i], width), i * bits));
-  return result;
-}
-
 Vals onBits(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs) {
   Vals integers;
   for (const Val value : values)
@@ -61,7 +50,9 @@ Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule
     Vals limbs;
     for (const Vals &plane : planes)
       limbs.push_back(plane[i]);
-    results.push_back(fromSlices(b, width, limbs));
+    const Type type = limbs[0].type.withBits(width);
+    results.push_back(hasLimbsOf(b, type, limbs[0].type.bits()) ? b.fromLimbs(type, limbs)
+                                                                : b.fromFields(width, limbs));
   }
   return results;
 }
@@ -141,19 +132,9 @@ uint32_t workingLanes(Builder &b, Val x) {
   return isBareMask(b, x.type.withLanes(lanes)) ? b.chunkLanes(x.type.withBits(8)) : lanes;
 }
 
-Type legalElement(Builder &b, Type vector) {
-  const Type element = vector.isInt() ? b.carrier(vector.element()) : vector.element();
-  return b.isLegal(element) ? element : Type();
-}
-
-uint32_t countingBits(const Builder &b, Type vector) {
-  const uint64_t most = mostLanes(b.model, vector);
-  return std::max<uint32_t>(8, llvm::PowerOf2Ceil(llvm::Log2_64(most) + 1));
-}
-
 Type counters(Builder &b, Type vector) {
   const Type least = vector.withBits(countingBits(b, vector));
-  return vector.withBits(std::max(least.bits(), b.target.layout(least).part.bits()));
+  return vector.withBits(std::max(least.bits(), b.findLayout(least).part.bits()));
 }
 
 } // namespace lanefit::scalable

@@ -23,11 +23,9 @@ using RegisterRule = llvm::function_ref<Vals(llvm::ArrayRef<Val> registers, Type
 /// results, are chunks, fixed vectors or scalars.
 Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs = {});
 
-/// Whether there is a legal mask to go with a legal vector.
-inline bool takesMask(Builder &b, Type vector) { return b.isLegal(b.target.compareResult(vector)); }
 /// Whether the target has an operation that takes a mask on this type.
 inline bool hasMasked(Builder &b, Op op, Type type) {
-  return b.has(op, type) && takesMask(b, type);
+  return b.has(op, type) && b.hasBooleans(type);
 }
 
 /// The type of the registers that hold a chunk, or each of its limbs.
@@ -39,21 +37,29 @@ bool isBareMask(Builder &b, Type chunk);
 /// The lanes of the chunks in which to rearrange `x`.
 uint32_t workingLanes(Builder &b, Val x);
 
-/// The legal scalar type in which a lane of a register is inserted or extracted; none if there is
-/// no such type.
-Type legalElement(Builder &b, Type vector);
-
-/// The fewest bits, a power of two from 8 up, that count all lanes of `vector` at any vscale.
-uint32_t countingBits(const Builder &b, Type vector);
-
 /// Integers with the lanes of `vector` that can count them, and that fill their registers.
 Type counters(Builder &b, Type vector);
 
 inline bool isUndef(Builder &b, Val x) { return x == b.undef(x.type); }
 
-using lanefit::laneCount;
-
 /// A scalar as a lane index.
 inline Val asIndex(Builder &b, Val x) { return b.zext(x, b.model.indexType.bits()); }
+
+/// Gives a value for a lane number, or lane by lane for a vector of them.
+using LaneFunction = llvm::function_ref<Val(Val lane)>;
+
+/// The register whose lane `i` is the slot's lane `source(i)`, which must lie inside it.
+Val readLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source);
+
+/// The vector with these lanes, of which those past its length are left out. There is one for each
+/// lane that it has at the greatest vscale.
+Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> scalars);
+
+/// Makes a register from a scalar for each lane: in a loop, or for the greatest vscale. A mask
+/// always takes a loop.
+Val fromEachLane(Builder &b, Type type, LaneFunction scalar);
+
+/// The lanes of `registers`, which lie end to end, as `count` registers of another type.
+Vals throughSlot(Builder &b, llvm::ArrayRef<Val> registers, Type type, size_t count);
 
 } // namespace lanefit::scalable

@@ -1,7 +1,6 @@
 // Changing the number of lanes in the chunks of a scalable vector.
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 #include "legalizer/values/registers.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "legalizer/rules/scalable/registers.h"
+#include "legalizer/values/permute.h"
 
 namespace lanefit::scalable {
 
@@ -15,15 +16,9 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks);
 
 // subvector.cpp
 
-/// Adjacent lanes of a scalable vector. Without a source, lanes that nothing will read.
-struct Run {
-  Val source;
-  uint32_t first;
-  uint32_t count;
-};
-
 /// The vector that has these runs end to end, and after them lanes that nothing will read. It is
-/// held in chunks of `lanes` lanes, or in any that suit if that is zero.
+/// held in chunks of `lanes` lanes, or in any that suit if that is zero. Nothing reads the lanes of
+/// a run without a source.
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes = 0);
 Val concat(Builder &b, Type type, llvm::ArrayRef<Val> parts, uint32_t lanes = 0);
 Val insertSubvector(Builder &b, Val whole, Val part, uint32_t first);

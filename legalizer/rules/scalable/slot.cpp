@@ -1,4 +1,5 @@
-#include "legalizer/rules/scalable/slot.h"
+// Scalable registers that no operation can make: through a stack slot, and often lane by lane.
+#include "legalizer/rules/scalable/registers.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -46,7 +47,7 @@ Val maskFromEachLane(Builder &b, Type type, LaneFunction scalar) {
 
 } // namespace
 
-Val pickLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source) {
+Val readLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source) {
   // Only indices in one register will do: cutting them up could lead back here.
   const Type contents = slot.contents();
   const Type indices = type.withBits(countingBits(b, contents));
@@ -93,7 +94,7 @@ Val fromEachLane(Builder &b, Type type, LaneFunction scalar) {
     b.remark(Remark::Cost::Unrolled, "made for the greatest vscale, one lane at a time");
     Vals lanes;
     for (uint32_t i = 0; i < most; ++i)
-      lanes.push_back(scalar(b.constant(b.model.indexType, i)));
+      lanes.push_back(scalar(b.laneIndex(i)));
     return collect(b, type, 1, lanes)[0];
   };
   return most > Type::MaxCount ? looped() : b.unrollOrLoop(type, unrolled, looped);
@@ -115,7 +116,7 @@ Vals throughSlot(Builder &b, llvm::ArrayRef<Val> registers, Type type, size_t co
     return slot.read(type, count, slot.start());
   Vals results;
   for (uint32_t i = 0; i < count; ++i)
-    results.push_back(pickLanes(b, slot, type, [&](Val lane) {
+    results.push_back(readLanes(b, slot, type, [&](Val lane) {
       return b.add(lane, b.scaled(lane.type, type, int64_t{i} * type.lanes()));
     }));
   return results;

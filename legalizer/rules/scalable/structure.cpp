@@ -1,7 +1,6 @@
 // The structural shape on scalable vectors: which rule serves which opcode.
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
-#include "legalizer/rules/scalable/slot.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -55,12 +54,6 @@ Val stepVector(Builder &b, Type type, int64_t step) {
   return b.fromChunks(type, chunks);
 }
 
-Val extendInRegister(Builder &b, const Inst &inst, Fill fill) {
-  const uint32_t lanes = inst.type.lanes();
-  const Val low = assemble(b, inst[0].type.withLanes(lanes), Run{inst[0], 0, lanes});
-  return b.resize(low, inst.type.bits(), fill);
-}
-
 /// A `vp_` permutation of `vectors` vectors that fit one chunk, as one node for each register; else
 /// nothing. Padding lies past the length.
 Val limitedInOneChunk(Builder &b, const Inst &inst, size_t vectors) {
@@ -112,7 +105,7 @@ Val signedSplice(Builder &b, const Inst &inst) {
   const bool fromEnd = static_cast<int64_t>(inst.imm) < 0;
   const auto offset = static_cast<int64_t>(fromEnd ? 0 - inst.imm : inst.imm);
   return splice(b, fromEnd ? Op::VectorSpliceRight : Op::VectorSpliceLeft, inst[0], inst[1],
-                b.constant(b.model.indexType, offset));
+                b.laneIndex(offset));
 }
 
 } // namespace
@@ -126,9 +119,8 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
   case Op::Bitcast:
     return bitcast(b, inst[0], type);
   case Op::ScalarToVector:
-    return b.constantOf(inst[0])
-               ? b.splat(type, inst[0])
-               : insertElement(b, b.undef(type), inst[0], b.constant(b.model.indexType, 0));
+    return b.constantOf(inst[0]) ? b.splat(type, inst[0])
+                                 : insertElement(b, b.undef(type), inst[0], b.laneIndex(0));
   case Op::StepVector:
     return stepVector(b, type, static_cast<int64_t>(inst.imm));
   case Op::InsertVectorElt:
@@ -141,7 +133,7 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
     return inst[1].type.isScalable() ? insertSubvector(b, inst[0], inst[1], first)
                                      : insertFixed(b, inst[0], inst[1], inst.imm);
   case Op::ExtractSubvector:
-    return type.isScalable() ? assemble(b, type, scalable::Run{inst[0], first, type.lanes()})
+    return type.isScalable() ? assemble(b, type, Run{inst[0], first, type.lanes()})
                              : extractFixed(b, type, inst[0], inst.imm);
   case Op::VectorReverse:
     return reverse(b, inst[0]);
@@ -156,12 +148,6 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
     return limitedSplice(b, inst);
   case Op::VectorCompress:
     return scalable::compress(b, inst[0], inst[1], inst[2]);
-  case Op::AnyExtendVectorInReg:
-    return extendInRegister(b, inst, Fill::Any);
-  case Op::ZeroExtendVectorInReg:
-    return extendInRegister(b, inst, Fill::Zero);
-  case Op::SignExtendVectorInReg:
-    return extendInRegister(b, inst, Fill::Sign);
   default:
     b.refuse("it has no meaning on scalable vectors");
   }

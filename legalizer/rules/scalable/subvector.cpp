@@ -81,7 +81,7 @@ Val merged(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
   return result;
 }
 
-// Rough counts of the nodes that either way takes.
+// Rough counts of the nodes that each method takes.
 
 uint32_t tilingCost(Type chunk, llvm::ArrayRef<Share> shares, uint32_t lanes) {
   uint32_t cost = lanes == chunk.lanes() ? 0 : 1;

@@ -3,8 +3,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <numeric>
-
 namespace lanefit::simd {
 namespace {
 
@@ -20,13 +18,12 @@ Op onHalves(Op cast) {
 /// Converts each half of each register of `x` to a register of type `wide`.
 Val widenHalves(Builder &b, Op op, Val x, Type wide) {
   const uint32_t half = wide.lanes();
-  llvm::SmallVector<int32_t, 16> upper(size_t{2} * half, -1);
-  std::iota(upper.begin(), upper.begin() + half, half);
+  const auto upper = [&](int64_t i) { return i < half ? i + half : -1; };
   Vals results;
   for (const Val chunk : b.chunks(x, 2 * half)) {
     results.push_back(b.node(op, wide, {chunk}));
     if (results.size() * half < x.type.lanes())
-      results.push_back(b.node(op, wide, {b.shuffle(chunk, chunk, upper)}));
+      results.push_back(b.node(op, wide, {pickLanes(b, chunk, 2 * half, upper)}));
   }
   return b.fromChunks(x.type.withElement(wide), results);
 }
@@ -34,16 +31,14 @@ Val widenHalves(Builder &b, Op op, Val x, Type wide) {
 /// Converts each register of `x` to half of a register of type `narrow`, and joins the halves.
 Val narrowHalves(Builder &b, Op op, Val x, Type narrow) {
   const uint32_t half = narrow.lanes() / 2;
-  llvm::SmallVector<int32_t, 16> lower(narrow.lanes());
-  std::iota(lower.begin(), lower.begin() + half, 0);
-  std::iota(lower.begin() + half, lower.end(), narrow.lanes());
+  const auto lower = [&](int64_t i) { return i < half ? i : i + half; };
   Vals results;
   for (const auto &chunk : llvm::enumerate(b.chunks(x, half))) {
     const Val converted = b.node(op, narrow, {chunk.value()});
     if (chunk.index() % 2 == 0)
       results.push_back(converted);
     else
-      results.back() = b.shuffle(results.back(), converted, lower);
+      results.back() = pickLanes(b, {results.back(), converted}, 2 * half, lower);
   }
   return b.fromChunks(x.type.withElement(narrow), results);
 }

@@ -29,20 +29,14 @@ bool multipliesEvenLanes(Builder &b, Op op, Type type) {
 
 /// The low or high halves of the products, from those of the even lanes and those of the odd.
 Val multiplyEvenAndOdd(Builder &b, Op op, Val x, Val y, bool high) {
-  const auto lanes = static_cast<int32_t>(x.type.lanes());
-  const int32_t half = high != b.model.bigEndian ? 1 : 0;
-  llvm::SmallVector<int32_t, 16> odd;
-  llvm::SmallVector<int32_t, 16> merged;
-  for (int32_t i = 0; i < lanes; i += 2) {
-    odd.append({i + 1, i + 1});
-    merged.append({i + half, lanes + i + half});
-  }
-  const auto product = [&](Val left, Val right) {
-    return b.bitcast(b.node(op, widerLanes(x.type), {left, right}), x.type);
+  const uint32_t lanes = x.type.lanes();
+  const int half = high != b.model.bigEndian ? 1 : 0;
+  const auto odd = [&](Val all) { return pickLanes(b, all, lanes, [](int i) { return i | 1; }); };
+  const auto product = [&](llvm::ArrayRef<Val> factors) {
+    return b.bitcast(b.node(op, widerLanes(x.type), factors), x.type);
   };
-  const Val evens = product(x, y);
-  const Val oddX = b.shuffle(x, x, odd);
-  return b.shuffle(evens, product(oddX, b.shuffle(y, y, odd)), merged);
+  return pickLanes(b, {product({x, y}), product({odd(x), odd(y)})}, lanes,
+                   [&](int i) { return i % 2 * lanes + (i & ~1) + half; });
 }
 
 /// Long multiplication on the halves of each lane, of which the even ones are the low ones.
@@ -69,10 +63,10 @@ Val zipHalves(Builder &b, Val x, Val y, Fill fill) {
   Val second = b.op(upper, x, y);
   if (b.model.bigEndian)
     std::swap(first, second);
-  llvm::SmallVector<int32_t, 32> zip;
-  for (uint32_t i = 0; i < x.type.lanes(); ++i)
-    zip.append({static_cast<int32_t>(i), static_cast<int32_t>(x.type.lanes() + i)});
-  return b.bitcast(b.shuffle(first, second, zip), x.type.withBits(2 * x.type.bits()));
+  const uint32_t lanes = x.type.lanes();
+  const Val zip =
+      pickLanes(b, {first, second}, 2 * lanes, [&](int i) { return i % 2 * lanes + i / 2; });
+  return b.bitcast(zip, x.type.withBits(2 * x.type.bits()));
 }
 
 } // namespace
@@ -120,11 +114,8 @@ Val highProduct(Builder &b, Val x, Val y, Fill fill) {
     return {};
   if (b.has(Op::PackSSatU, x.type))
     return b.narrow(b.srl(product, bits), bits, Fill::Zero);
-  llvm::SmallVector<int32_t, 32> upper;
-  for (uint32_t i = 0; i < x.type.lanes(); ++i)
-    upper.push_back(static_cast<int32_t>(2 * i) + (b.model.bigEndian ? 0 : 1));
-  const Val halves = b.bitcast(product, narrowerLanes(product.type));
-  return b.shuffle(halves, halves, upper);
+  return pickLanes(b, b.bitcast(product, narrowerLanes(product.type)), x.type.lanes(),
+                   [&](int i) { return 2 * i + (b.model.bigEndian ? 0 : 1); });
 }
 
 Val countByBytes(Builder &b, Val x) {

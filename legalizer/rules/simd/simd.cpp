@@ -12,10 +12,7 @@ Val halfOf(Builder &b, Val x, bool high) {
 }
 
 Val everySecond(Builder &b, Val x, int32_t first) {
-  llvm::SmallVector<int32_t, 32> mask;
-  for (uint32_t i = 0; i < x.type.lanes() / 2; ++i)
-    mask.push_back(static_cast<int32_t>(2 * i) + first);
-  return b.shuffle(x, b.undef(x.type), mask);
+  return pickLanes(b, x, x.type.lanes() / 2, [&](int i) { return 2 * i + first; });
 }
 
 /// The cast or the product that an opcode applies to the lanes which `pick` takes.
@@ -155,10 +152,6 @@ constexpr auto Rules = std::to_array<Rule>({
 });
 
 } // namespace
-
-Type registerFor(Builder &b, Type type, llvm::function_ref<bool(Type)> suit) {
-  return cheapest(b.vectorsLike(type), suit, fewestRegisters(type));
-}
 
 } // namespace simd
 

@@ -5,6 +5,7 @@
 
 #include "dag/simd.h"
 #include "legalizer/rules/rules.h"
+#include "legalizer/values/permute.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -21,7 +22,9 @@ namespace simd {
 
 /// The legal vector with the element of `type` in which to work on it, among those that `suit`:
 /// the one that takes the fewest registers, and then the smallest.
-Type registerFor(Builder &b, Type type, llvm::function_ref<bool(Type)> suit);
+inline Type registerFor(Builder &b, Type type, llvm::function_ref<bool(Type)> suit) {
+  return cheapest(b.vectorsLike(type), suit, fewestRegisters(type));
+}
 
 /// Whether all lanes of a legal type can be shifted by one amount.
 bool shiftsUniformly(Builder &b, Op shift, Type type);

@@ -35,7 +35,7 @@ entry:
 loop(i: i32, total: v2f32, n: i32, p: p1):
   t0: i1 = setcc i, n, setlt:ch
   t1: ch,glue = EntryToken
-  t2: ch = branch t1, t0, body(n, p, total, i), done(total, p)
+  t2: ch = branch t1, t0, body(n, p, total, i), done(p, total)
 body(n: i32, p: p1, total: v2f32, i: i32):
   t0: ch,glue = EntryToken
   t1: v2f32,ch = load<(load (s64), addrspace 1)> t0, p, undef:p1
@@ -43,7 +43,7 @@ body(n: i32, p: p1, total: v2f32, i: i32):
   t3: ch = call t1:1, @note(i)
   t4: i32 = add i, Constant:i32<1>
   t5: ch = jump t3, loop(t4, t2, n, p)
-done(total: v2f32, p: p1):
+done(p: p1, total: v2f32):
   t0: v2f32 = BUILD_VECTOR ConstantFP:f32<5.000000e-01>, ConstantFP:f32<5.000000e-01>
   t1: v2f32 = fmul total, t0
   t2: ch,glue = EntryToken

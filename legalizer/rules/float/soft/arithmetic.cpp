@@ -1,5 +1,4 @@
 // Each operation is exact, or exact up to a sticky bit, and leaves the rounding to `pack`.
-#include "legalizer/rules/float/soft/number.h"
 #include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {

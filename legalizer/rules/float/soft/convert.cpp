@@ -1,4 +1,3 @@
-#include "legalizer/rules/float/soft/number.h"
 #include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
@@ -64,14 +63,9 @@ Val softResize(Builder &b, Val x, Type type, RoundingMode mode) {
 Val softFromInteger(Builder &b, Val x, Type type, bool isSigned) {
   x = b.resize(x, workingBits(b, x.type.withBits(std::max(x.type.bits(), 8U))),
                isSigned ? Fill::Sign : Fill::Zero);
-  const Val no = never(b, type);
-  const Number n{.negative = isSigned ? compareWith(b, Cond::LT, x, 0) : no,
-                 .exponent = b.constant(type.withBits(ExponentBits), x.type.bits() - 1),
-                 .significand = isSigned ? b.op(Op::Abs, x) : x,
-                 .infinite = no,
-                 .nan = no,
-                 .invalid = no};
-  return pack(b, type, normalize(b, n), currentMode(b));
+  const Val negative = isSigned ? compareWith(b, Cond::LT, x, 0) : never(b, type);
+  return packWhole(b, type, negative, isSigned ? b.op(Op::Abs, x) : x,
+                   b.constant(type.withBits(ExponentBits), 0));
 }
 
 Val softToInteger(Builder &b, Val x, Type type, bool isSigned) {

@@ -1,6 +1,7 @@
-#include "legalizer/rules/float/soft/environment.h"
+// Rounding modes and exceptions for arithmetic that is done on integers.
+#include "legalizer/rules/float/soft/soft.h"
 
-#include "legalizer/rules/float/routines.h"
+#include "legalizer/rules/float/float.h"
 
 #include <cmath>
 #include <limits>
@@ -10,7 +11,7 @@ namespace {
 
 /// Whether `op` on this type ends in an instruction or a call, and not back here.
 bool touchesEnvironment(Builder &b, Op op, Type type) {
-  const Type part = b.target.layout(type).part;
+  const Type part = b.findLayout(type).part;
   if (part.isFloat() && b.has(op, part))
     return true;
   return !type.isScalable() && (b.has(op, type.element()) || hasRoutine(b, op, type.element()));

@@ -1,4 +1,5 @@
-#include "legalizer/rules/float/soft/number.h"
+// Floats taken apart into integers, and put together again with one rounding.
+#include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
 namespace {
@@ -102,6 +103,12 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   magnitude = b.select(n.infinite, b.constant(ints, format.infinity()), magnitude);
   magnitude = b.select(n.nan, b.constant(ints, format.quietNaN()), magnitude);
   return fromMagnitude(b, type, n.negative, magnitude);
+}
+
+Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale) {
+  const Val no = never(b, type);
+  const Val exponent = applyWith(b, Op::Add, scale, digits.type.bits() - 1);
+  return pack(b, type, normalize(b, {negative, exponent, digits, no, no, no}), currentMode(b));
 }
 
 } // namespace lanefit::floats
