@@ -32,7 +32,8 @@ BACK_ENDS = {
     "nvptx": BackEnd("nvptx64-nvidia-cuda", "-mcpu=sm_80", "nvptx64"),
     "amdgpu": BackEnd("amdgcn-amd-amdhsa", "-mcpu=gfx900 -filetype=obj", "amdgpu-gfx900"),
     "aarch64-globalisel": BackEnd("aarch64-unknown-linux-gnu", GLOBAL_ISEL),
-    "arm-globalisel": BackEnd("armv7-unknown-linux-gnueabihf", GLOBAL_ISEL),
+    "arm-globalisel": BackEnd("armv7-unknown-linux-gnueabihf",
+                              GLOBAL_ISEL + " -disable-cgp -disable-constant-hoisting"),
     "riscv32-globalisel": BackEnd("riscv32-unknown-elf", GLOBAL_ISEL + " -mattr=+m"),
     "x86-globalisel": BackEnd("x86_64-unknown-linux-gnu", GLOBAL_ISEL),
 }
@@ -43,9 +44,10 @@ class Failure(Exception):
 
 
 def run(*words: str | Path, folder: str, seconds: int = 20) -> None:
+    environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     try:
         done = subprocess.run(words, cwd=folder, timeout=seconds, capture_output=True, text=True,
-                              errors="replace", env=os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"})
+                              errors="replace", env=environment)
     except subprocess.TimeoutExpired as error:
         raise Failure("it does not end in time") from error
     if done.returncode != 0:
@@ -112,10 +114,11 @@ def row(options: argparse.Namespace, name: str, folder: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev back-ends", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BACK_ENDS))
-    parser.add_argument("--bridge", type=os.path.abspath, required=True, help="lanefit-llvm")
+    parser.add_argument("--bridge", type=Path, required=True, help="lanefit-llvm")
     parser.add_argument("--llc", default="llc")
     parser.add_argument("--count", type=int, default=200, help="how many functions to generate")
     options = parser.parse_args()
+    options.bridge = options.bridge.resolve()
     if unknown := set(options.names) - set(BACK_ENDS):
         parser.error(f"no back end is called {min(unknown)}")
     print(f"| Back end | Target | Alone, of {options.count} | After lanefit | Size |")

@@ -320,6 +320,10 @@ Fate Legality::byTrial(const Instruction &instruction) {
   // A target that has the steps of an intrinsic need not know the intrinsic.
   const bool isOneOperation = operations && (*operations <= 1 || intrinsicForm(id, false) ||
                                              id == llvm::Intrinsic::ptrmask);
+  // The exporter spells these as shuffles, so a target that has their nodes may not know them.
+  if ((id == llvm::Intrinsic::vector_extract || id == llvm::Intrinsic::vector_insert) &&
+      isa<llvm::FixedVectorType>(call->getArgOperand(0)->getType()))
+    return Fate::Rewritten;
   const bool isKnownNumber = vscale != 0 && id == llvm::Intrinsic::vscale;
   return isOneOperation && !isKnownNumber && !firstUnusable(*call) ? Fate::Stays : Fate::Rewritten;
 }

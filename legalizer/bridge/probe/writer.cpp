@@ -208,9 +208,7 @@ bool Writer::writeIntrinsic(const bridge::IntrinsicForm &form) {
   if (op == Op::InsertSubvector || op == Op::ExtractSubvector)
     return writeComposed();
   // The exporter writes these in other ways, or no target is asked about them.
-  if (info(op).shape == Shape::Plumbing ||
-      llvm::is_contained({Op::VectorSpliceLeft, Op::VectorSpliceRight, Op::Fp16ToFp, Op::FpToFp16},
-                         op) ||
+  if (info(op).shape == Shape::Plumbing || llvm::is_contained({Op::Fp16ToFp, Op::FpToFp16}, op) ||
       (op == Op::ActiveLaneMask && !trial.type.isInt()))
     return false;
   const bool isUnordered = op == Op::ReduceFAdd || op == Op::ReduceFMul;
