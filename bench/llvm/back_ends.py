@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,10 +96,9 @@ def row(options: argparse.Namespace, name: str, folder: str) -> str:
     back_end = BACK_ENDS[name]
     target, origin = back_end.target, f"`{back_end.target}`"
     if not target:
-        target, start = str(Path(folder, name + ".json")), time.monotonic()
+        target, origin = str(Path(folder, name + ".json")), "Probed"
         run(options.bridge, f"--probe='{options.llc}' {back_end.flags} {{}} -o out",
             f"-mtriple={back_end.triple}", "-o", target, folder=folder, seconds=1800)
-        origin = f"probed in {time.monotonic() - start:.0f} s"
     seeds = list(range(options.count))
     plain, legalized = Route(options, back_end), Route(options, back_end, target)
     alone, after = plain.faults(seeds), legalized.faults(seeds)

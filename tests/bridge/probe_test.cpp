@@ -91,11 +91,11 @@ TEST_F(Probe, FindsWhatFailsOnlyInCompany) {
 TEST_F(Probe, ExplainsABadCommandAndKeepsTheOldFile) {
   write("found.json", "old");
   const std::string marker = path("marker");
+  const std::string forAShell = "false {} ; touch " + marker + " $(touch " + marker + ")";
   for (const auto &[command, message] : std::vector<std::pair<std::string, std::string>>{
            {"true", "the command needs {}"},
            {"lanefit-has-no-such-compiler {}", "cannot find the program"},
-           {"false {} ; touch " + marker + " $(touch " + marker + ")",
-            "the command fails on an empty function for chip: it ends with status 1"},
+           {forAShell, "the command fails on an empty function for chip: it ends with status 1"},
            {"sh -c '! grep -q i64 $0' {}", "the command cannot compute in i64"}}) {
     const Outcome outcome = probe(command, "chip");
     EXPECT_EQ(outcome.status, 1) << command;

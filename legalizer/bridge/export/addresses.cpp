@@ -8,6 +8,8 @@
 
 #include <bit>
 
+#include "llvm/Support/ModRef.h"
+
 namespace lanefit::bridge {
 namespace {
 

@@ -9,7 +9,7 @@ namespace {
 
 namespace json = llvm::json;
 
-Source callOf(std::vector<Type> params, std::vector<Type> results) {
+Source callOf(const std::vector<Type> &params, const std::vector<Type> &results) {
   return [=](llvm::Module &module) { return addCall(module, params, results); };
 }
 
@@ -77,6 +77,7 @@ void Prober::findCalls() {
                           Type::f64(),        Type::f80(),        Type::f128()};
   std::erase_if(types, [&](Type type) { return isLegal(type); });
   std::vector<Source> functions;
+  functions.reserve(types.size());
   for (const Type type : types)
     functions.push_back(callOf({type}, {type}));
   const std::vector<Fault> found = faults("illegal types in calls", functions);

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
@@ -36,6 +37,11 @@ constexpr llvm::StringLiteral Stem = "lanefit_trial_";
 constexpr llvm::StringLiteral InputName = "trial.ll";
 
 std::atomic<bool> interrupted;
+
+struct FolderRemover {
+  StringRef folder;
+  ~FolderRemover() { llvm::consumeError(llvm::errorCodeToError(fs::remove_directories(folder))); }
+};
 
 std::string absolute(StringRef path) {
   llvm::SmallString<128> whole(path);
@@ -180,7 +186,7 @@ Compiler::Outcome Compiler::compile(llvm::ArrayRef<Source> functions) const {
   llvm::Expected<Outcome> outcome = run(*module, functions.size());
   if (outcome)
     return *outcome;
-  const std::lock_guard held(trouble->lock);
+  const std::scoped_lock held(trouble->lock);
   trouble->text = toString(outcome.takeError());
   trouble->hasHappened = true;
   return {};
@@ -191,8 +197,7 @@ llvm::Expected<Compiler::Outcome> Compiler::run(const llvm::Module &module,
   llvm::SmallString<128> folder;
   if (const std::error_code error = fs::createUniqueDirectory("lanefit-probe", folder))
     return llvm::createFileError(folder, error);
-  const std::shared_ptr<void> removal(nullptr,
-                                      [&](void *) { (void)fs::remove_directories(folder); });
+  const FolderRemover remover{folder};
   const std::string input = (folder + "/" + InputName).str();
   std::error_code error;
   llvm::raw_fd_ostream file(input, error);
@@ -226,6 +231,7 @@ void Compiler::settle(llvm::ArrayRef<Source> functions, std::vector<size_t> batc
                       std::vector<Fault> &found) const {
   while (!batch.empty()) {
     std::vector<Source> chosen;
+    chosen.reserve(batch.size());
     for (const size_t position : batch)
       chosen.push_back(functions[position]);
     const Outcome outcome = compile(chosen);
@@ -271,7 +277,7 @@ std::vector<Fault> Compiler::faults(llvm::ArrayRef<Source> functions) const {
       std::vector<size_t> batch(std::min(each, functions.size() - first));
       std::iota(batch.begin(), batch.end(), first);
       settle(functions, batch, found);
-      const std::lock_guard held(reporting);
+      const std::scoped_lock held(reporting);
       if (progress)
         progress(done += batch.size(), functions.size());
     }

@@ -82,7 +82,7 @@ llvm::Error Prober::tryOperations() {
                         [&](const Trial &trial) { return allows(target->spec(), trial); });
       }
     // A type that is lost with its accesses need not be tried further.
-    const auto isAccess = [](const Trial &trial) { return resizingAccesses()[trial.feature]; };
+    const auto isAccess = [](const Trial &trial) { return resizingAccesses().test(trial.feature); };
     std::vector<Trial> accesses;
     llvm::copy_if(trials, std::back_inserter(accesses), isAccess);
     attempt("accesses that extend or truncate", accesses);

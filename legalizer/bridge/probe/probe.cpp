@@ -185,6 +185,7 @@ void Prober::attempt(llvm::StringRef step, llvm::ArrayRef<Trial> trials) {
     for (const Loss &remedy : remediesFor(trials[i], draft.legal))
       covered[remedy].push_back(i);
   std::vector<bool> isOpen;
+  isOpen.reserve(found.size());
   for (const Fault &fault : found)
     isOpen.push_back(fault.has_value());
   const auto stillFails = [&](size_t i) -> bool { return isOpen[i]; };

@@ -186,6 +186,7 @@ llvm::Error Prober::rehearse() {
     return target.takeError();
   // Failures take the time, and no few losses mend a back end on which nearly all fail.
   std::vector<Source> sample;
+  sample.reserve(SampleSize);
   for (size_t i = 0; i < SampleSize; ++i)
     sample.push_back(legalizedSource(trials[i * trials.size() / SampleSize], *target));
   std::vector<Fault> sampled = faults("a sample of awkward functions, legalized", sample);
@@ -201,6 +202,7 @@ llvm::Error Prober::rehearse() {
   for (unsigned pass = 0; target && hasChanged && pass < MostPasses; ++pass) {
     hasChanged = false;
     std::vector<Source> functions;
+    functions.reserve(trials.size());
     for (const Trial &trial : trials)
       functions.push_back(legalizedSource(trial, *target));
     const std::vector<Fault> found = faults("awkward functions, legalized", functions);
