@@ -129,13 +129,15 @@ void Access::checkBounds(const Stack::Slot &slot, bool writes) {
   const Flag isNear = (offset + reach).below(reach + slot.size + Stack::GuardBytes);
   const auto leaves = [&] {
     return "the access of " + std::to_string(span.bytes) + " bytes at offset " +
-           std::to_string(offset.number().getSExtValue()) + " leaves a stack slot of " +
+           std::to_string(offset.number().getSExtValue()) +
+           (slot.isGlobal ? " leaves a constant of " : " leaves a stack slot of ") +
            (slot.isSized ? std::to_string(slot.size) : "unknown size");
   };
   if (slot.isPrivate)
     machine.giveUpIf(!isNear || (!slot.isSized && !inSlot), leaves);
   machine.trapIf(isNear && (!inSlot || (slot.isNew && !machine.isAfter())), leaves);
-  machine.trapIf(writes && slot.isPool, "it writes to a constant pool");
+  machine.trapIf(writes && slot.isPool,
+                 slot.isGlobal ? "it writes to a constant" : "it writes to a constant pool");
   if (machine.isAfter() && slot.isNew && slot.isSized && !slot.isPool && span.space != AnySpace)
     machine.trapIf(span.space != machine.model.stackSpace,
                    "it is not in the stack's address space");

@@ -7,30 +7,30 @@ using namespace lanefit;
 using namespace rvcc;
 using llvm::formatv;
 using Values = llvm::ArrayRef<Value>;
-using Table = std::initializer_list<std::pair<Op, llvm::StringRef>>;
+using Row = std::pair<Op, const char *>;
 
 namespace {
 
 /// The nodes that are one instruction. `#` is `s` or `d`, as the float among its values is.
 // clang-format off
-constexpr Table WithImmediate{
+constexpr auto WithImmediate = std::to_array<Row>({
     {Op::Add, "add"}, {Op::PtrAdd, "add"}, {Op::And, "and"}, {Op::Or, "or"}, {Op::Xor, "xor"},
-    {Op::Shl, "sll"}, {Op::Srl, "srl"}, {Op::Sra, "sra"}};
-constexpr Table Plain{
+    {Op::Shl, "sll"}, {Op::Srl, "srl"}, {Op::Sra, "sra"}});
+constexpr auto Plain = std::to_array<Row>({
     {Op::Sub, "sub"}, {Op::Mul, "mul"}, {Op::MulHS, "mulh"}, {Op::MulHU, "mulhu"},
     {Op::SDiv, "div"}, {Op::UDiv, "divu"}, {Op::SRem, "rem"}, {Op::URem, "remu"},
     {Op::FAdd, "fadd.#"}, {Op::FSub, "fsub.#"}, {Op::FMul, "fmul.#"}, {Op::FDiv, "fdiv.#"},
     {Op::FSqrt, "fsqrt.#"}, {Op::FMA, "fmadd.#"}, {Op::FNeg, "fneg.#"}, {Op::FAbs, "fabs.#"},
     {Op::FCopySign, "fsgnj.#"}, {Op::FMinimumNum, "fmin.#"}, {Op::FMaximumNum, "fmax.#"},
     {Op::FpExtend, "fcvt.d.s"}, {Op::FpRound, "fcvt.s.d"}, {Op::SIntToFp, "fcvt.#.l"},
-    {Op::UIntToFp, "fcvt.#.lu"}, {Op::FpToSInt, "fcvt.l.#"}, {Op::FpToUInt, "fcvt.lu.#"}};
-constexpr Table Updates{
+    {Op::UIntToFp, "fcvt.#.lu"}, {Op::FpToSInt, "fcvt.l.#"}, {Op::FpToUInt, "fcvt.lu.#"}});
+constexpr auto Updates = std::to_array<Row>({
     {Op::AtomicSwap, "swap"}, {Op::AtomicLoadAdd, "add"}, {Op::AtomicLoadAnd, "and"},
     {Op::AtomicLoadOr, "or"}, {Op::AtomicLoadXor, "xor"}, {Op::AtomicLoadMin, "min"},
-    {Op::AtomicLoadMax, "max"}, {Op::AtomicLoadUMin, "minu"}, {Op::AtomicLoadUMax, "maxu"}};
+    {Op::AtomicLoadMax, "max"}, {Op::AtomicLoadUMin, "minu"}, {Op::AtomicLoadUMax, "maxu"}});
 // clang-format on
 
-llvm::StringRef find(Table table, Op op) {
+llvm::StringRef find(llvm::ArrayRef<Row> table, Op op) {
   const auto *row = llvm::find_if(table, [&](const auto &each) { return each.first == op; });
   return row == table.end() ? "" : row->second;
 }

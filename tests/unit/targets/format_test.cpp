@@ -229,6 +229,12 @@ TEST(TargetFormat, TheVocabularyListsWhatCanOccur) {
   EXPECT_EQ(listed["vecreduce_add"], (std::vector{type("v8i8"), type("v4i16"), type("v2i32")}));
   EXPECT_FALSE(listed.contains("smax"));
   EXPECT_FALSE(listed.contains("zero_extend"));
+
+  std::map<std::string, bool> onlyInDumps;
+  for (const VocabularyEntry &entry : vocabulary(parse(R"("legal": "f32")").spec()))
+    onlyInDumps[entry.name] = entry.onlyInDumps;
+  EXPECT_TRUE(onlyInDumps.at("CopyToReg"));
+  EXPECT_FALSE(onlyInDumps.at("call"));
 }
 
 TEST(TargetFormat, OnlyAStarIsSpecialInAName) {
