@@ -208,6 +208,9 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
             .callsMade = first.callsMade,
             .isUnreachable = first.isUnreachable};
   settleSequence(first);
+  // Code that is not strict may raise anything, and LLVM uses strict nodes in it to stop a fold.
+  if (options.byLLVM && !early.strict)
+    first.mayRaise = Bits::ones(ExceptionBits);
   Outcome outcome = runSecond(attempt, first, inputs, Leniency::None);
   if (outcome.kind < Outcome::Doubted || options.strict)
     return outcome;
@@ -220,10 +223,16 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   }
   if (outcome.kind < Outcome::Doubted || !options.byLLVM)
     return outcome;
+  // Poison may hide a wrong value that comes later, and frozen poison may pass for one.
   Outcome inBits = runSecond(attempt, first, inputs, Leniency::All);
-  if (inBits.kind == Outcome::Agrees && outcome.kind == Outcome::Differs && result.poison.empty())
+  if (inBits.kind == Outcome::Differs || outcome.kind != Outcome::Differs)
+    return inBits;
+  const llvm::StringRef reason = outcome.reason;
+  if (inBits.kind != Outcome::Agrees && !reason.contains("poison") && !reason.contains("defined"))
+    return outcome;
+  if (result.poison.empty())
     result.poison = outcome.reason;
-  return inBits;
+  return {.kind = Outcome::Agrees, .compared = true};
 }
 
 Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,

@@ -157,8 +157,10 @@ private:
     case Meaning::Operand::Immediate:
       if (op == Op::Constant || op == Op::TargetConstant)
         bindings[operand.name] = std::to_string(static_cast<int64_t>(out.immediate(value)));
-      else if (text::parseCondition(symbol))
+      if (const std::optional<Cond> cond = text::parseCondition(symbol)) {
         bindings[operand.name] = symbol.str();
+        bindings[operand.name + "Code"] = std::to_string(static_cast<int>(*cond));
+      }
       return bindings.contains(operand.name);
     case Meaning::Operand::Label:
       if (symbol != "BasicBlock")

@@ -49,6 +49,15 @@ bool steersEffects(const Step &step) {
          has(step.flags, Flags::Strict) || (divides && !step.machine.isAfter());
 }
 
+/// Whether machines differ in what an operation gives where it makes poison. A back end may rely on
+/// what its own does.
+bool dependsOnMachine(Op op) {
+  using enum Op;
+  return llvm::is_contained({Shl, Srl, Sra, FpToSInt, FpToUInt, LRound, LLRound, LRint, LLRint,
+                             CtlzZeroUndef, CttzZeroUndef, ExtractVectorElt},
+                            op);
+}
+
 /// Clears the results of a node, and gives them the depth of its chains.
 Step begin(Machine &machine, const Plan &plan, Frame &frame, Value node, uint32_t depth) {
   const Graph &graph = plan.graph;
@@ -265,6 +274,7 @@ void Machine::runNode(const Plan &plan, Value node, Activation &activation) {
   } else if (node != plan.terminator && !plan.isSilent(node)) {
     evaluate(step);
   }
+  isUnsure |= std::exchange(skippedPoison, false) && dependsOnMachine(step.op);
   for (Value result = node; result < plan.graph.next(node); ++result)
     frame[result].isUnsure = isUnsure && frame[result].type != Type::chain();
   entryNodesRun += calls.size() == 1 && !stopped() ? 1 : 0;

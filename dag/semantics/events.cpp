@@ -208,7 +208,11 @@ bool standsAlone(const Step &step) {
   const bool isLone =
       trial.unknowns != nullptr && trial.unknowns->lone.contains(step.plan.signature(step.node));
   const Reach reach = trial.byLLVM ? reachOf(step.graph, step.node) : Reach::Anything;
-  if (isLone || reach == Reach::Computes || reach == Reach::Stores)
+  // LLVM may simplify what such a node does not read of its operands, but a callee reads all.
+  const bool computes =
+      trial.byLLVM && step.type().isData() &&
+      !llvm::StringRef(nodeName(step.graph, step.node)).contains_insensitive("call");
+  if (isLone || computes || reach == Reach::Computes || reach == Reach::Stores)
     machine.isUnsure = machine.isExcused = true;
   if (!isLone && reach != Reach::Nothing)
     return false;

@@ -53,6 +53,8 @@ private:
       return argument;
     const Flag isBroken =
         argument.known() && match(machine.resize(argument, held.width(), extension), held).differs;
+    if (machine.trial.byLLVM)
+      machine.trapIf(isBroken, "an argument is not extended as the routine expects");
     machine.noteIf(isBroken,
                    "an argument is not extended as the routine expects, which makes poison");
     return machine.poisonIf(isBroken, std::move(argument));

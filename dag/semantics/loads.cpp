@@ -93,12 +93,28 @@ private:
     return {address, lane, count, access.addressSpace, volatilityOf(lane, count), access.ordering};
   }
 
+  /// An index into a slot or a table may not lead out of it, however far.
+  void stayInObject(uint64_t address) const {
+    const Graph &graph = step.graph;
+    const Value sum = step.operands[loads ? 1 : 2];
+    if (graph[sum].op != Op::Add)
+      return;
+    const Stack &stack = machine.trial.stack;
+    for (const Value term : graph.operands(sum))
+      if (graph[term].op == Op::FrameIndex || isPool(graph, term))
+        machine.trapIf(stack.near(address) !=
+                           stack.near(step.frame[term].lanes[0].bits.number().getZExtValue()),
+                       "it lies outside the object that it indexes");
+  }
+
   void whole() const {
     const Stretch stretch = stretchAt(addressIn(machine, base), element, machine.lanes(type));
     checkAlignment(machine, stretch.address, access.align(), machine.model.leastAlign(access.type));
     if (machine.trial.byLLVM && !machine.isAfter() && access.baseAlignLog2 > access.alignLog2)
       checkAlignment(machine, stretch.address + static_cast<uint64_t>(-access.offset),
                      uint64_t{1} << access.baseAlignLog2, 1);
+    if (machine.trial.byLLVM && !machine.isAfter() && stretch.address.isNumber())
+      stayInObject(stretch.address.number().getZExtValue());
     const bool converts = element != type.element();
     SmallVector<Lane, 8> lanes;
     if (!loads) {

@@ -43,6 +43,7 @@ Stack::Key Machine::slotKey(int64_t index) const {
 }
 
 Lane Machine::poisonIf(Flag when, Lane lane) const {
+  skippedPoison |= !makesPoison && when.maybe();
   if (when.never() || !makesPoison)
     return lane;
   lane.vague = lane.vague | Bits::spread(when, lane.width());

@@ -203,6 +203,9 @@ private:
     });
     for (size_t i = 0; i < step.operands.size(); ++i)
       allPoisonIf(!step.scalar(i).known());
+    // LLVM subtracts with wrapping, since no object straddles the middle or the top of memory.
+    if (!counts && machine.trial.byLLVM && !machine.isAfter())
+      allPoisonIf(step.scalar(0).bits.sign() != step.scalar(1).bits.sign());
   }
 
   const Step &step;

@@ -19,14 +19,12 @@ Outcome failure(std::string_view stage, llvm::StringRef text) {
   return {Outcome::Kind::Failed, std::string(stage) + ": " + line.str(), rest.str()};
 }
 
-/// Judges an error such as "cannot legalize r, 'fsin' on f80, for dsp64: there is no routine".
 Outcome refusal(llvm::StringRef message, const Target &target) {
-  const auto [subject, reason] = message.split(", for " + target.name() + ": ");
-  const auto [opcode, type] =
-      subject.split("cannot legalize").second.split('\'').second.split("' on ");
+  const Refusal refused = refusalIn(message, target.name());
+  const llvm::StringRef reason = refused.reason;
   if (reason.empty())
     return failure("legalize", message);
-  if (isAccepted({opcode, type, target.name(), reason}))
+  if (isAccepted(refused))
     return {Outcome::Kind::Refused, reason.split('\n').first.str()};
   // Outcomes are grouped by their reason, so the node that it is about goes below.
   return failure("legalize", (reason + "\n" + message + "\n").str());

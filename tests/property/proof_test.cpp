@@ -2,9 +2,11 @@
 // of the rules on small types.
 #include "dag/check/concrete.h"
 #include "dag/check/symbolic.h"
+#include "dag/signature.h"
 #include "legalizer/cli/solver.h"
 #include "tests/property/campaign.h"
 #include "tests/property/cases.h"
+#include "tests/property/refusals.h"
 #include "tests/support/formulas.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -144,6 +146,42 @@ TEST(Proof, FormulasAgreeWithNumbersOnEveryOpcode) {
   }
 }
 
+bool computesWithFloats(const Function &function) {
+  const Graph &graph = function.blocks[0].graph;
+  for (Value value = 0; value < graph.size(); ++value)
+    if (graph.type(value).isFloat())
+      return true;
+  return false;
+}
+
+/// Whether a solver may need any time at all: for products and quotients, for lanes that are
+/// combined, and for lanes or addresses that the inputs choose.
+bool isHard(const Form &form) {
+  const OpInfo &row = info(form.op);
+  const llvm::StringRef name = row.name;
+  return name.contains("mul") || name.contains("div") || name.contains("rem") ||
+         row.shape == Shape::Reduction || row.operands.find_first_of("id") != std::string::npos ||
+         name.contains("splice") || name.contains("compress") || name.contains("reverse") ||
+         name.starts_with("transfer") || name.starts_with("masked") || name.starts_with("loop_dep");
+}
+
+/// All that may stay without a proof.
+bool mayStayOpen(const Form &form, const Function &before, llvm::StringRef reason) {
+  // Steps on floats are compared as unknown functions first, and some always are.
+  const Shape shape = info(form.op).shape;
+  if (computesWithFloats(before) && shape != Shape::Memory && shape != Shape::Plumbing)
+    return true;
+  if (reason.contains("the time ran out") || reason.contains("paths"))
+    return isHard(form);
+  // An operation that leaves bits undefined, such as a fixed-point one that may round either way.
+  if (reason.contains(eval::Machine::Approximated))
+    return llvm::StringRef(form.name).contains("fix") || info(form.op).shape == Shape::Reduction;
+  // Lanes that share bytes are read and written back.
+  if (reason.contains("may overlap") || reason.contains("a size or a mode"))
+    return info(form.op).shape == Shape::Memory || isBulk(form.op) || form.op == Op::StackAlloc;
+  return form.op == Op::SetRounding;
+}
+
 /// Which cells of the sweep were proved.
 class Proofs {
 public:
@@ -158,15 +196,30 @@ public:
     if (before.functions.empty())
       return;
     llvm::Expected<Module> after = Legalizer(bench.target).run(before);
-    if (!after)
-      return llvm::consumeError(after.takeError());
-    const CheckResult result =
-        prove(before.functions.back(), after->functions.back(), model, options,
-              {.trials = settings().trials, .strict = true}, &before, &*after);
+    if (!after) {
+      const std::string message = toString(after.takeError());
+      EXPECT_TRUE(isAccepted(refusalIn(message, bench.target.name()))) << message;
+      return;
+    }
+    const Function &first = before.functions.back();
+    const auto attemptWithin = [&](std::chrono::milliseconds limit) {
+      return prove(first, after->functions.back(), model, {options.solver, limit},
+                   {.trials = settings().trials, .strict = true}, &before, &*after);
+    };
+    CheckResult result = attemptWithin(options.timeout);
+    const auto isExpected = [&] {
+      // A length of zero leaves nothing to prove.
+      const bool isEmpty = llvm::StringRef(form.name).contains("vp_") &&
+                           result.reason == "no run had a defined bit to compare";
+      return result.verdict == Verdict::Proved || isEmpty ||
+             (result.verdict == Verdict::Pass && mayStayOpen(form, first, result.reason));
+    };
+    // What must be proved does not depend on the speed of the machine.
+    if (!isExpected())
+      result = attemptWithin(std::chrono::minutes(2));
     const std::scoped_lock lock(mutex);
-    EXPECT_NE(result.verdict, Verdict::Counterexample)
-        << bench.option << bench.json << ": " << result.reason << "\n"
-        << textOf(before, model) << result.counterexample;
+    EXPECT_TRUE(isExpected()) << bench.option << bench.json << ": " << result.reason << "\n"
+                              << textOf(before, model) << result.counterexample;
     ++made[name(info(form.op).shape)];
     if (result.verdict == Verdict::Proved)
       ++proved[name(info(form.op).shape)];
@@ -186,7 +239,7 @@ public:
     }
     llvm::outs().flush();
     if (settings().opcodeOptions.empty()) {
-      EXPECT_GE(allProved, all / 2);
+      EXPECT_GE(allProved, all * 2 / 3);
     }
   }
 

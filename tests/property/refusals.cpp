@@ -57,6 +57,13 @@ bool matches(llvm::StringRef pattern, llvm::StringRef name) {
 
 } // namespace
 
+Refusal refusalIn(llvm::StringRef message, llvm::StringRef target) {
+  const auto [subject, reason] = message.split(", for " + target.str() + ": ");
+  const auto [opcode, type] =
+      subject.split("cannot legalize").second.split('\'').second.split("' on ");
+  return {opcode, type, target, reason};
+}
+
 bool isAccepted(const Refusal &refusal) {
   return llvm::any_of(Accepted, [&](const Row &row) {
     return refusal.reason.contains(row.words) && matches(row.opcodes, refusal.opcode) &&

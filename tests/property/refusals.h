@@ -13,6 +13,10 @@ struct Refusal {
   llvm::StringRef reason;
 };
 
+/// Takes apart an error such as "cannot legalize r, 'fsin' on f80, for dsp64: there is no routine".
+/// Any other has no reason.
+Refusal refusalIn(llvm::StringRef message, llvm::StringRef target);
+
 bool isAccepted(const Refusal &refusal);
 
 } // namespace lanefit::property

@@ -17,6 +17,8 @@ namespace {
 
 /// Blocks wait until there are enough to keep all threads busy.
 constexpr size_t BlocksPerThread = 64;
+/// qemu has no longer vectors.
+constexpr uint32_t MostRunnableVScale = 16;
 
 /// Gives each value the number that the file calls it by, since LLVM's passes would renumber them.
 void nameValues(llvm::Module &module) {
@@ -122,8 +124,9 @@ void Checker::announce(const Judgement &judgement, const std::string &function,
       out << "    " << cli::printable(line) << '\n';
     if (how.replays) {
       out.flush();
-      replayed =
-          replay(file, function, machine, std::max(judgement.vscale, subtarget.model.minVScale));
+      replayed = replay(
+          file, function, machine,
+          std::max(std::min(judgement.vscale, MostRunnableVScale), subtarget.model.minVScale));
       out << "    replay: " << cli::printable(replayed) << '\n';
     }
   }

@@ -217,9 +217,10 @@ Expected<std::unique_ptr<TargetMachine>> prepare(llvm::Module &module, const Mac
   return created;
 }
 
-std::optional<std::string> emitObject(llvm::Module &module, TargetMachine &generator) {
+std::optional<std::string> emitObject(llvm::Module &module, TargetMachine &generator,
+                                      Observer observer) {
   cl::getRegisteredOptions().lookup("stop-after")->reset();
-  progress = {};
+  progress = {observer};
   SmallString<0> bytes;
   raw_svector_ostream out(bytes);
   legacy::PassManager passes;

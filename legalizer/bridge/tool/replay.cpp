@@ -14,6 +14,8 @@
 namespace lanefit::tool {
 namespace {
 
+constexpr uint64_t MostVariableBytes = 1 << 20;
+
 llvm::Error problem(const llvm::Twine &text) { return llvm::make_error<Diagnostic>(text.str()); }
 
 /// Leaves only the bodies that a function may reach. Gives the variables that those use.
@@ -39,6 +41,16 @@ std::vector<llvm::GlobalVariable *> isolate(llvm::Module &module, llvm::Function
       other.setComdat(nullptr);
     }
   return variables;
+}
+
+/// If not, a call of a routine would go wrong through no fault of LLVM's.
+bool passesFloatsAsLibrariesDo(const llvm::Function &function, const llvm::Triple &triple) {
+  const auto attribute = [&](const char *name) {
+    return function.getFnAttribute(name).getValueAsString();
+  };
+  return !attribute("target-features").contains("+soft-float") &&
+         attribute("use-soft-float") != "true" &&
+         (!(triple.isARM() || triple.isThumb()) || triple.getEnvironmentName().ends_with("hf"));
 }
 
 /// The inputs will not keep the promises that only LLVM knows of, so those must go.
@@ -67,7 +79,7 @@ llvm::Expected<std::vector<PlacedGlobal>> place(llvm::Module &module,
   uint64_t address = Trials::Globals;
   for (llvm::GlobalVariable *variable : variables) {
     const uint64_t size = layout.getTypeAllocSize(variable->getValueType()).getKnownMinValue();
-    if (variable->isThreadLocal() || size > Trials::Spacing * 16)
+    if (variable->isThreadLocal() || size > MostVariableBytes)
       return problem("@" + variable->getName() + " is thread-local or too large");
     variable->setName("lanefit_variable" + llvm::Twine(placed.size()));
     PlacedGlobal &global = placed.emplace_back(PlacedGlobal{variable->getName().str(), address});
@@ -142,6 +154,8 @@ llvm::Expected<std::string> findDifference(llvm::MemoryBufferRef file, const std
     machine.features += machine.features.empty() ? "+d" : ",+d";
   if (llvm::Error error = prepare(*module, machine).moveInto(generator))
     return error;
+  if (!passesFloatsAsLibrariesDo(*function, generator->getTargetTriple()))
+    return problem("it passes floats as integers, and the C library does not");
   std::vector<PlacedGlobal> globals;
   if (llvm::Error error = place(*module, isolate(*module, *function)).moveInto(globals))
     return error;

@@ -15,7 +15,7 @@ std::string replay(llvm::MemoryBufferRef file, const std::string &function, cons
 /// Calls of one function with what each must do, as the script that data/replay/driver.c reads.
 struct Trials {
   /// The function takes each argument from memory, and leaves each result there, this far apart.
-  static constexpr uint64_t Spacing = 0x10000;
+  static constexpr uint64_t Spacing = 0x1000;
   static constexpr uint64_t Arguments = 0x34000000;
   static constexpr uint64_t Results = 0x38000000;
   static constexpr uint64_t Globals = 0x30000000;

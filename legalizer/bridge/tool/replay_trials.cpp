@@ -69,6 +69,9 @@ llvm::Expected<Trials> makeTrials(const Function &function, const Module &module
                                   uint32_t vscale) {
   using enum Style;
   static constexpr std::array Styles{Edges, Noise, Small, Edges, Uniform, Constants, Sparse, Full};
+  for (const Param &param : llvm::concat<const Param>(function.params, function.results))
+    if (atVScale(param.type, vscale).storeBytes() > Trials::Spacing)
+      return llvm::make_error<Diagnostic>(param.type.str() + " is too large to pass");
   Program program(function, &module, model);
   program.findHints(model);
   const Survey survey(program, model);

@@ -98,7 +98,8 @@ llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(llvm::StringR
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>> prepare(llvm::Module &module,
                                                              const Machine &machine);
 /// Compiles a module that has been prepared. Later compilations no longer stop after selection.
-std::optional<std::string> emitObject(llvm::Module &module, llvm::TargetMachine &generator);
+std::optional<std::string> emitObject(llvm::Module &module, llvm::TargetMachine &generator,
+                                      Observer observer = {});
 /// @name What LLVM knows of the function that an observer is shown
 /// @{
 const llvm::FunctionLoweringInfo &currentLowering();

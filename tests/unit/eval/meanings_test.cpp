@@ -86,6 +86,10 @@ TEST(ByLLVM, PoisonIsReportedApartFromWrongValues) {
   EXPECT_EQ(lax.verdict, Pass);
   EXPECT_NE(lax.poison.find("poison after"), std::string::npos);
   EXPECT_EQ(byLLVM(one, sum, "r: i8 = add nsw x, 2; return r").verdict, Fault);
+  const CheckResult open = byLLVM("(x: f32) -> i8", "r: i8 = fp_to_sint_sat x, i8; return r",
+                                  "r: i8 = fp_to_sint x; return r");
+  EXPECT_EQ(open.verdict, Pass);
+  EXPECT_NE(open.poison, "");
 }
 
 TEST(ByLLVM, FactsOfAccessesCount) {

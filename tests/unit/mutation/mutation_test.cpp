@@ -1,6 +1,7 @@
 // Tests the checker itself: each golden output is damaged in one place at a time, and the checker
 // should notice. Set LANEFIT_MUTANTS for all files, more mutants of each function, and a list of
 // survivors.
+#include "dag/check/inquiry.h"
 #include "dag/check/prover.h"
 #include "dag/op_info.h"
 #include "dag/verify.h"
@@ -151,6 +152,14 @@ Verdict proveUntested(const Module &before, const Module &after, size_t index,
   return tester.result.verdict;
 }
 
+/// The limits of the prover that docs/proof.md states. Nothing else may leave a survivor unsettled.
+bool mayStayOpen(llvm::StringRef reason) {
+  return llvm::any_of(std::array{"the time ran out", eval::Machine::Approximated,
+                                 eval::Inquiry::Unconfirmed, "may overlap an access",
+                                 "in any order", "a size or a mode", "rounding mode"},
+                      [&](const char *limit) { return reason.contains(limit); });
+}
+
 class Campaign {
 public:
   /// With a solver, each mutant is also put to the prover.
@@ -199,7 +208,13 @@ private:
       EXPECT_NE(proveUntested(before, after, index, model, proof), Verdict::Proved)
           << place << ": " << first.name;
     } else if (proof.solver) {
-      verdict = prove(first, second, model, proof, {.strict = true}, &before, &after).verdict;
+      const CheckResult result =
+          prove(first, second, model, {proof.solver, std::chrono::seconds(5)}, {.strict = true},
+                &before, &after);
+      verdict = result.verdict;
+      EXPECT_TRUE(verdict == Verdict::Proved || verdict == Verdict::Counterexample ||
+                  mayStayOpen(result.reason))
+          << place << ": " << first.name << ": " << result.reason;
       tally.refuted += verdict == Verdict::Counterexample ? 1 : 0;
       tally.proved += verdict == Verdict::Proved ? 1 : 0;
     }
@@ -272,8 +287,7 @@ TEST(Mutation, ProverProvesNoneThatIsCaughtAndSettlesTheRest) {
   std::cout << "of " << all.made - all.caught << " survivors among " << all.made << " mutants, "
             << all.proved << " are proved and " << all.refuted << " refuted\n";
   EXPECT_GE(all.caught, 50U);
-  // How many the solver settles in its second depends on the machine.
-  EXPECT_TRUE(all.made == all.caught || all.proved + all.refuted != 0);
+  EXPECT_GE(2 * (all.proved + all.refuted), all.made - all.caught);
 }
 
 } // namespace

@@ -1,0 +1,86 @@
+// The command line of `lanefit-llvm --check`, and the miscompiles that it is known to find.
+#include "tests/bridge/support.h"
+
+#include "llvm/Config/llvm-config.h"
+
+#include <filesystem>
+
+namespace lanefit::test {
+namespace {
+
+constexpr const char *Right = R"(
+  target triple = "x86_64-linux-gnu"
+  define i32 @right(ptr noalias %p, ptr noalias %q, i32 %n) {
+    store i32 %n, ptr %p
+    store i32 7, ptr %q
+    %x = load i32, ptr %p
+    %c = icmp slt i32 %x, 5
+    br i1 %c, label %small, label %large
+  small:
+    ret i32 %x
+  large:
+    %y = sdiv i32 %x, 7
+    ret i32 %y
+  })";
+
+class Check : public BridgeTest {
+protected:
+  void SetUp() override {
+    if (contains(check({write("right.ll", Right)}).errors, "target"))
+      GTEST_SKIP() << "LLVM lacks x86";
+  }
+  Outcome check(std::vector<std::string> words) {
+    words.insert(words.begin(), {LANEFIT_TOOL, "--check"});
+    return execute(words);
+  }
+};
+
+TEST_F(Check, EachStepOfRightCodeGetsAVerdict) {
+  const Outcome outcome = check({path("right.ll"), "-j2", "--report=" + path("report")});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(contains(outcome.out, "'right:large'"));
+  EXPECT_TRUE(contains(outcome.out, " 0 counterexamples, 0 undecided, 0 out of reach"));
+  EXPECT_TRUE(contains(contentsOf(path("report")), R"("phase":"legalized","verdict":"pass")"));
+}
+
+TEST_F(Check, FunctionsAndPhasesCanBeChosen) {
+  const Outcome outcome = check({path("right.ll"), "--phase=legalized", "--function=right"});
+  EXPECT_TRUE(contains(outcome.out, "  legalized: pass"));
+  EXPECT_FALSE(contains(outcome.out, "  combined"));
+  EXPECT_TRUE(contains(check({path("right.ll"), "--function=wrong"}).errors, "named 'wrong'"));
+  EXPECT_TRUE(contains(check({path("right.ll"), "--phase=last"}).errors, "the phases are"));
+  EXPECT_TRUE(contains(check({path("right.ll"), "-global-isel"}).errors, "-global-isel cannot"));
+}
+
+#if LLVM_VERSION_MAJOR == 22 && LLVM_VERSION_MINOR == 1
+const std::string Miscompiles = LANEFIT_SOURCE_DIR "/data/miscompiles/";
+
+TEST_F(Check, ACounterexampleLeadsToABugReport) {
+  const std::string wrong = Miscompiles + "uitofp-bf16.ll";
+  const Outcome outcome = check(
+      {wrong, path("right.ll"), wrong, "--keep=" + path("kept"), "--reduce-test=" + path("test")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.out, "    %a, in register "));
+  EXPECT_TRUE(contains(outcome.out, "bf16 = uint_to_fp"));
+  EXPECT_TRUE(contains(outcome.out, "\n2 like the one in %bb.0 'f:0'"));
+  EXPECT_TRUE(contains(contentsOf(path("kept.json")), "\"legal\""));
+  EXPECT_EQ(execute({path("test"), wrong}).status, 0);
+  EXPECT_EQ(execute({path("test"), path("right.ll")}).status, 1);
+}
+
+TEST_F(Check, EachMiscompileIsFoundAndConfirmed) {
+  const std::string table = contentsOf(LANEFIT_SOURCE_DIR "/docs/llvm-miscompiles.md");
+  for (const auto &entry : std::filesystem::directory_iterator(Miscompiles)) {
+    EXPECT_TRUE(contains(table, "miscompiles/" + entry.path().filename().string()));
+    const Outcome outcome = check({"--replay", entry.path().string()});
+    EXPECT_TRUE(contains(outcome.out, ": counterexample: ")) << entry.path();
+    const bool cannotRun = contains(outcome.out, "; install ") ||
+                           contains(outcome.out, "; that needs ") ||
+                           contains(outcome.out, "lacks an instruction");
+    EXPECT_TRUE(cannotRun || contains(outcome.out, "replay: confirmed: ")) << outcome.out;
+  }
+}
+#endif
+
+} // namespace
+} // namespace lanefit::test
