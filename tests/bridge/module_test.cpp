@@ -97,10 +97,10 @@ TEST_F(Modules, ARefusedFunctionStaysAndTheOthersGoOn) {
       %twice = add i8 %a, %a
       ret i8 %twice
     }
-    define <4 x i32> @vendor(<8 x i16> %a) {
+    define <2 x i64> @vendor(<2 x i64> %a) {
       %unused = call i8 @helper(i8 1)
-      %r = call <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16> %a, <8 x i16> %a)
-      ret <4 x i32> %r
+      %r = call <2 x i64> @llvm.x86.aesni.aesenc(<2 x i64> %a, <2 x i64> %a)
+      ret <2 x i64> %r
     }
     define i128 @assembly(i128 %a) {
       %r = call i128 asm "", "=r,0"(i128 %a)
@@ -110,9 +110,9 @@ TEST_F(Modules, ARefusedFunctionStaysAndTheOthersGoOn) {
       store <vscale x 4 x i32> zeroinitializer, ptr %p
       ret void
     }
-    declare <4 x i32> @llvm.x86.sse2.pmadd.wd(<8 x i16>, <8 x i16>))");
+    declare <2 x i64> @llvm.x86.aesni.aesenc(<2 x i64>, <2 x i64>))");
   const std::string errors = toString(legalizeModule(*module, targetNamed("word64")));
-  EXPECT_TRUE(contains(errors, "in @vendor, at `%r = call <4 x i32> @llvm.x86.sse2.pmadd.wd("));
+  EXPECT_TRUE(contains(errors, "in @vendor, at `%r = call <2 x i64> @llvm.x86.aesni.aesenc("));
   EXPECT_TRUE(contains(errors, "in @assembly, at `%r = call i128 asm"));
   EXPECT_TRUE(contains(errors, "in @unsized, at `store <vscale x 4 x i32>"));
   EXPECT_FALSE(verifyModule(*module, &llvm::errs()));
