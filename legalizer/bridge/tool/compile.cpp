@@ -162,7 +162,7 @@ std::optional<Machine> readOptions(int argc, const char *const *argv, StringRef 
   static std::deque<cl::opt<bool>> idle;
   for (const char *name : {"asm-verbose", "show-mc-encoding", "preserve-as-comments",
                            "disable-verify", "dwarf-directory"})
-    if (cl::getRegisteredOptions().count(name) == 0)
+    if (cl::getRegisteredOptions().lookup(name) == nullptr)
       idle.emplace_back(StringRef(name), cl::desc("Has no effect"));
   for (auto &entry : cl::getRegisteredOptions())
     if (entry.second->Categories[0]->getName() != "lanefit-llvm" && entry.second->ArgStr != "help")

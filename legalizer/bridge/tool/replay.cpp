@@ -28,13 +28,15 @@ std::vector<llvm::GlobalVariable *> isolate(llvm::Module &module, llvm::Function
       if (auto *constant = llvm::dyn_cast<llvm::Constant>(operand))
         used.insert(constant);
   };
-  for (size_t i = 0; i < used.size(); ++i)
-    if (auto *callee = llvm::dyn_cast<llvm::Function>(used[i]))
+  for (size_t done = 0; done < used.size();) {
+    llvm::Constant *next = used[done++];
+    if (auto *callee = llvm::dyn_cast<llvm::Function>(next))
       llvm::for_each(llvm::instructions(callee), useOperands);
-    else if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(used[i]))
+    else if (auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(next))
       variables.push_back(variable);
     else
-      useOperands(*used[i]);
+      useOperands(*next);
+  }
   for (llvm::Function &other : module)
     if (!used.contains(&other)) {
       other.deleteBody();

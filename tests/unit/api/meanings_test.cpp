@@ -1,0 +1,65 @@
+// The legalizer expands a foreign node on an illegal type through its meaning.
+#include "lanefit/check.h"
+#include "lanefit/legalize.h"
+#include "lanefit/text.h"
+
+#include <gtest/gtest.h>
+
+namespace lanefit {
+namespace {
+
+/// Legalizes a function of `a` and `b` that gives `r`, and checks it. Gives the output.
+std::string expandAndCheck(const Target &target, const std::string &from, const std::string &to,
+                           const std::string &node) {
+  const Module input =
+      llvm::cantFail(readModule("function @f(a: " + from + ", b: " + from + ", n: i32) -> " + to +
+                                    " {\nr: " + to + " = " + node + "\nreturn r\n}\n",
+                                target.model()));
+  llvm::Expected<Function> output = Legalizer(target).run(input.functions[0]);
+  if (!output)
+    return toString(output.takeError());
+  const CheckResult result =
+      check(input.functions[0], *output, target.model(), {.trials = 40, .strict = true});
+  EXPECT_EQ(name(result.verdict), "pass") << node << ": " << result.reason;
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  writeText(out, *output, target.model());
+  return text;
+}
+
+TEST(Expansion, TheIntegerIntrinsicsOfSse2RunWithoutVectors) {
+  const Target target = llvm::cantFail(Target::load("riscv32-im"));
+  const auto expand = [&](const char *from, const char *to, const std::string &node) {
+    const std::string text = expandAndCheck(target, from, to, "llvm.x86.sse2." + node);
+    EXPECT_EQ(text.find("sse2"), std::string::npos) << text;
+  };
+  for (const char *node : {"pmulh.w a, b", "pmulhu.w a, b", "pavg.w a, b", "psll.w a, b",
+                           "psra.w a, b", "psrli.w a, n"})
+    expand("v8i16", "v8i16", node);
+  expand("v2i64", "v2i64", "psrl.q a, b");
+  expand("v8i16", "v4i32", "pmadd.wd a, b");
+  expand("v16i8", "v2i64", "psad.bw a, b");
+  expand("v4i32", "v8i16", "packssdw.128 a, b");
+  expand("v8i16", "v16i8", "packuswb.128 a, b");
+  expand("v16i8", "i32", "pmovmskb.128 a");
+}
+
+TEST(Expansion, ATargetFileGivesItsOwnNodesMeanings) {
+  const auto targetWith = [](const std::string &line) {
+    return Target::parse(R"({"version": 1, "extends": "riscv32-im", "meanings": [
+      "meaning DSP::AVG(a: T, b: T) -> T {", ")" +
+                         line + R"(", "return r", "}"]})");
+  };
+  const Target target = llvm::cantFail(targetWith("r: T = avgflooru a, b"));
+  EXPECT_NE(expandAndCheck(target, "i32", "i32", "DSP::AVG a, b").find("DSP::"), std::string::npos);
+  EXPECT_EQ(expandAndCheck(target, "v3i8", "v3i8", "DSP::AVG a, b").find("DSP::"),
+            std::string::npos);
+  EXPECT_NE(expandAndCheck(llvm::cantFail(targetWith("r: T = add a")), "i8", "i8", "DSP::AVG a, b")
+                .find("the meaning of 'DSP::AVG' is wrong"),
+            std::string::npos);
+  EXPECT_NE(toString(targetWith("}").takeError()).find("line 3 of the meanings"),
+            std::string::npos);
+}
+
+} // namespace
+} // namespace lanefit
