@@ -125,9 +125,10 @@ private:
     Lanes &loaded = converts ? static_cast<Lanes &>(lanes) : step.out().lanes;
     load(machine, stretch, hint, loaded);
     if (hint.count != 0)
-      for (Lane &lane : loaded)
-        lane = machine.poisonIf(!(lane.bits - Bits::of(lane.width(), hint.least)).below(hint.count),
-                                std::move(lane));
+      for (Lane &lane : loaded) {
+        const Flag isWithin = (lane.bits - Bits::of(lane.width(), hint.least)).below(hint.count);
+        lane = machine.poisonIf(!isWithin, std::move(lane));
+      }
     for (const Lane &lane : lanes)
       step.out().lanes.push_back(convert(lane, element, type));
     constexpr uint64_t PageBytes = 4096;

@@ -53,10 +53,10 @@ TEST_F(Check, FunctionsAndPhasesCanBeChosen) {
 }
 
 #if LLVM_VERSION_MAJOR == 22 && LLVM_VERSION_MINOR == 1
-const std::string Miscompiles = LANEFIT_SOURCE_DIR "/data/miscompiles/";
+constexpr const char *Miscompiles = LANEFIT_SOURCE_DIR "/data/miscompiles/";
 
 TEST_F(Check, ACounterexampleLeadsToABugReport) {
-  const std::string wrong = Miscompiles + "uitofp-bf16.ll";
+  const std::string wrong = Miscompiles + std::string("uitofp-bf16.ll");
   const Outcome outcome = check(
       {wrong, path("right.ll"), wrong, "--keep=" + path("kept"), "--reduce-test=" + path("test")});
   EXPECT_EQ(outcome.status, 1);
