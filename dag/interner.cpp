@@ -161,7 +161,8 @@ inline Value Interner::append(const NodeSpec &spec) {
   const Payload payload = GraphWriter::payload(from, node);
   const llvm::ArrayRef operands(operandsOfCopy(record, adopted), from.operands(node).size());
   // A graph has each leaf once, so its leaves need no merging.
-  const bool distinct = traits(record.op).shape == Shape::Leaf || staysDistinct(record.op, record.flags, payload);
+  const bool distinct =
+      traits(record.op).shape == Shape::Leaf || staysDistinct(record.op, record.flags, payload);
   if (!linkIfPlainlyNew({record.op, record.type, operands, payload}, record.results, 0, distinct))
     return internCopyWithCare(from, node, adopted);
   return writer().appendAdopted(&record, adopted);

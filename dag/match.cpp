@@ -64,7 +64,7 @@ std::optional<llvm::APInt> Match::constant() const {
 }
 
 std::optional<llvm::APInt> Match::peel(Op op) {
-  for (size_t other = 0; is(op) && other < (info(op).commutes ? 2 : 1); ++other)
+  for (size_t other = 0; is(op) && other < (info(op).commutes ? 2U : 1U); ++other)
     if (std::optional<llvm::APInt> known = (*this)[1 - other].constant()) {
       *this = (*this)[other];
       return known;

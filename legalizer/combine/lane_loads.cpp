@@ -120,7 +120,7 @@ Match loadInWindow(Site &out, Match load) {
   const Value node = out.current();
   if (!out.laneLoads && becomesLane(out, {out.from, node}))
     out.laneLoads = planLaneLoads(out);
-  if (!out.laneLoads || out.laneLoads->count(node) == 0)
+  if (!out.laneLoads || !out.laneLoads->lookup(node).window)
     return {};
   const LaneLoad planned = out.laneLoads->lookup(node);
   const bool isFirst = node == planned.first;

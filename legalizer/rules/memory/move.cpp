@@ -45,6 +45,9 @@ Loaded performPlain(Builder &b, const Move &move) {
   const auto straight = [&] {
     return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
   };
+  // Converting floats apart from the access lets that become a loop.
+  if (b.choosesLoops() && move.changesWidth() && move.type.isFloat() && move.type.isVector())
+    return unrollOrLoop(b, move, straight, [&] { return moveUnextended(b, move); });
   const uint64_t step = b.choosesLoops() ? realigningStep(b, move) : 0;
   return step == 0 ? straight()
                    : unrollOrLoop(b, move, straight, [&] { return realign(b, move, step); });

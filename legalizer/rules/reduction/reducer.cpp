@@ -163,8 +163,9 @@ Val Reducer::byLimbs(Val chunk) {
 Val Reducer::byHalves(Val chunk) {
   const uint32_t lanes = chunk.type.lanes();
   for (uint32_t half = lanes / 2; half != 0; half /= 2)
-    chunk = combine(
-        chunk, pickLanes(b, chunk, lanes, [&](int64_t i) { return i < half ? i + half : -1; }));
+    chunk = combine(chunk, pickLanes(b, chunk, lanes, [&](uint32_t i) {
+                      return i < half ? int64_t{i} + half : -1;
+                    }));
   return b.lane(chunk, 0);
 }
 

@@ -18,7 +18,7 @@ Op onHalves(Op cast) {
 /// Converts each half of each register of `x` to a register of type `wide`.
 Val widenHalves(Builder &b, Op op, Val x, Type wide) {
   const uint32_t half = wide.lanes();
-  const auto upper = [&](int64_t i) { return i < half ? i + half : -1; };
+  const auto upper = [&](uint32_t i) { return i < half ? int64_t{i} + half : -1; };
   Vals results;
   for (const Val chunk : b.chunks(x, 2 * half)) {
     results.push_back(b.node(op, wide, {chunk}));
@@ -31,7 +31,7 @@ Val widenHalves(Builder &b, Op op, Val x, Type wide) {
 /// Converts each register of `x` to half of a register of type `narrow`, and joins the halves.
 Val narrowHalves(Builder &b, Op op, Val x, Type narrow) {
   const uint32_t half = narrow.lanes() / 2;
-  const auto lower = [&](int64_t i) { return i < half ? i : i + half; };
+  const auto lower = [&](uint32_t i) { return i < half ? i : i + half; };
   Vals results;
   for (const auto &chunk : llvm::enumerate(b.chunks(x, half))) {
     const Val converted = b.node(op, narrow, {chunk.value()});
