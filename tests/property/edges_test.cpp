@@ -146,10 +146,14 @@ TEST(SignalingNaN, IsQuietedWithoutAStepThatAnOptimizerWouldFold) {
 TEST(SignalingNaN, MakesMinimumAndMaximumANaN) {
   for (const char *target : {"x86-sse2-exact", "riscv32-im"})
     for (const std::string op : {"fminnum", "fmaxnum"})
-      for (const auto &[type, load, signaling] : {std::array<std::string, 3>{"f32", "i32 = freeze", "0x7f800001"}, {"f16", "i16 = truncate", "0x7c01"}}) {
-        const std::string body = "n: " + load + " x; f: " + type + " = bitcast n; m: " + type + " = " + op +
-                                 " f, 1.0; u: i1 = setcc m, m, setuo; r: i32 = zero_extend u; return r";
-        EXPECT_EQ(resultOf(target, "(x: i32) -> i32", body, signaling), "1") << target << op << type;
+      for (const auto &[type, load, signaling] :
+           {std::array<std::string, 3>{"f32", "i32 = freeze", "0x7f800001"},
+            {"f16", "i16 = truncate", "0x7c01"}}) {
+        const std::string body =
+            "n: " + load + " x; f: " + type + " = bitcast n; m: " + type + " = " + op +
+            " f, 1.0; u: i1 = setcc m, m, setuo; r: i32 = zero_extend u; return r";
+        EXPECT_EQ(resultOf(target, "(x: i32) -> i32", body, signaling), "1")
+            << target << op << type;
         EXPECT_EQ(resultOf(target, "(x: i32) -> i32", body, "0"), "0") << target << op << type;
       }
 }

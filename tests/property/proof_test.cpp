@@ -156,9 +156,12 @@ bool computesWithFloats(const Function &function) {
 
 /// Whether a solver may need any time at all: for products and quotients, for lanes that are
 /// combined, and for lanes or addresses that the inputs choose.
-bool isHard(const Form &form) {
+bool isHard(const Form &form, const Function &before) {
   const OpInfo &row = info(form.op);
   const llvm::StringRef name = row.name;
+  // These take their amount modulo the width, which is a true remainder unless that is 2^n.
+  if (name.starts_with("fsh") || name.starts_with("rot"))
+    return !llvm::isPowerOf2_32(before.results[0].type.bits());
   return name.contains("mul") || name.contains("div") || name.contains("rem") ||
          row.shape == Shape::Reduction || row.operands.find_first_of("id") != std::string::npos ||
          name.contains("splice") || name.contains("compress") || name.contains("reverse") ||
@@ -172,7 +175,7 @@ bool mayStayOpen(const Form &form, const Function &before, llvm::StringRef reaso
   if (computesWithFloats(before) && shape != Shape::Memory && shape != Shape::Plumbing)
     return true;
   if (reason.contains("the time ran out") || reason.contains("paths"))
-    return isHard(form);
+    return isHard(form, before);
   // An operation that leaves bits undefined, such as a fixed-point one that may round either way.
   if (reason.contains(eval::Machine::Approximated))
     return llvm::StringRef(form.name).contains("fix") || info(form.op).shape == Shape::Reduction;
