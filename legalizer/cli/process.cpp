@@ -54,7 +54,7 @@ public:
   int start(llvm::ArrayRef<std::string> words, const char *output, pid_t &process) {
     // No other thread may start a process while the pipe could still be inherited.
     static std::mutex starting;
-    const std::lock_guard lock(starting);
+    const std::scoped_lock lock(starting);
     if (pipe(ends.data()) != 0)
       return errno;
     for (const int end : ends)

@@ -32,13 +32,16 @@ uint32_t countNewPieces(const Graph &graph) {
 }
 
 /// Whether a node is made again in each piece that uses it: a leaf, or a vector of constants.
+/// Some operations take only a constant, and lanes that no scalar holds are spelled in parts.
 bool isRemade(const Graph &graph, Value node) {
   const OpTraits row = traits(graph[node].op);
   if (row.shape == Shape::Leaf)
     return graph[node].op != Op::Param;
-  return row.mayBeUniform && llvm::all_of(graph.operands(node), [&](Value lane) {
-           return traits(graph[lane].op).mayBeUniform;
-         });
+  const Value lanes = graph[node].op == Op::Bitcast ? graph.operands(node)[0] : node;
+  const Op op = graph[lanes].op;
+  return (op == Op::BuildVector || op == Op::SplatVector || op == Op::SplatVectorParts) &&
+         llvm::all_of(graph.operands(lanes),
+                      [&](Value lane) { return traits(graph[lane].op).mayBeUniform; });
 }
 
 /// Whether glue holds the carry of a sum. Glue cannot leave its block, but such a sum can be done

@@ -104,10 +104,10 @@ TEST_P(EmulatedPrograms, PrintWhatLlvmsOwnBuildPrints) {
     return ran.out;
   };
 
+  const std::string source = LANEFIT_SOURCE_DIR "/tests/bridge/programs/routines.c";
   const std::string module = path("routines.ll");
   for (const std::vector<std::string> &command :
-       {with(clang, {"-O1", "-S", "-emit-llvm",
-                     LANEFIT_SOURCE_DIR "/tests/bridge/programs/routines.c", "-o", module}),
+       {with(clang, {"-O1", "-S", "-emit-llvm", source, "-o", module}),
         {LANEFIT_TOOL, "--write-target=" + path("machine.json"), module, "-o", path("dags")},
         {LANEFIT_TOOL, "--legalize=" + path("machine.json"), module, "-o", path("legal.ll")}}) {
     const Outcome outcome = execute(command);

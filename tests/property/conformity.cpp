@@ -50,7 +50,9 @@ std::string_view plumbingFault(const Graph &graph, Value node, const TargetSpec 
   if (op == Op::FrameIndex &&
       graph.type(node).bits() != spec.model.pointer(spec.model.stackSpace).bits())
     return "a slot's address is not one of the stack's space";
+  // The routines for `_BitInt` have a chain for their memory, and serve no strict node.
   if (op == Op::Libcall && has(graph[node].flags, Flags::Strict) &&
+      !llvm::StringRef(graph.callee(node).name).contains("bitint") &&
       spec.strictRoutines != StrictRoutines::All &&
       llvm::Regex("^__(add|sub|mul|div|eq|ne|lt|le|gt|ge|unord|extend|trunc|fix|float).*[hbsdxt]f(["
                   "sdt]i|[23])?$")

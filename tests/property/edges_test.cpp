@@ -7,6 +7,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -67,8 +69,8 @@ TEST(WordMemory, VolatileAccessesAreRight) {
       for (const std::string align : {"1", "4", "8"}) {
         const std::string access = "<volatile, align " + align + "> ";
         EXPECT_TRUE(holds(
-            legalized(target, "(p: p0, x: " + type + ") -> " + type,
-                      "y: " + type + " = load" + access + "p; store" + access + "x, p; return y"),
+            legalized(target, llvm::formatv("(p: p0, x: {0}) -> {0}", type),
+                      llvm::formatv("y: {0} = load{1}p; store{1}x, p; return y", type, access)),
             "volatile"));
       }
 }
@@ -150,8 +152,9 @@ TEST(SignalingNaN, MakesMinimumAndMaximumANaN) {
            {std::array<std::string, 3>{"f32", "i32 = freeze", "0x7f800001"},
             {"f16", "i16 = truncate", "0x7c01"}}) {
         const std::string body =
-            "n: " + load + " x; f: " + type + " = bitcast n; m: " + type + " = " + op +
-            " f, 1.0; u: i1 = setcc m, m, setuo; r: i32 = zero_extend u; return r";
+            llvm::formatv("n: {0} x; f: {1} = bitcast n; m: {1} = {2} f, 1.0; "
+                          "u: i1 = setcc m, m, setuo; r: i32 = zero_extend u; return r",
+                          load, type, op);
         EXPECT_EQ(resultOf(target, "(x: i32) -> i32", body, signaling), "1")
             << target << op << type;
         EXPECT_EQ(resultOf(target, "(x: i32) -> i32", body, "0"), "0") << target << op << type;

@@ -33,10 +33,10 @@ private:
   /// Some elements of an aggregate.
   struct Span {
     llvm::Type *aggregate;
-    uint64_t first;
+    uint64_t first = 0;
     uint64_t count;
 
-    explicit Span(llvm::Type *type) : aggregate(type), first(0), count(elementCount(type)) {}
+    explicit Span(llvm::Type *type) : aggregate(type), count(elementCount(type)) {}
     Span half(unsigned side) const;
     unsigned sideOf(uint64_t index) const { return index - first < count / 2 ? 0 : 1; }
     llvm::Type *only() const { return elementType(aggregate, first); }

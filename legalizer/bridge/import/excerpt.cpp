@@ -146,7 +146,8 @@ private:
     llvm::Instruction *passed = place;
     llvm::SwitchInst *choice = nullptr;
     for (const auto [instruction, fate] : own.findings.drop_front(own.phis().size())) {
-      if ((choice = dyn_cast<llvm::SwitchInst>(instruction)) || failed())
+      choice = dyn_cast<llvm::SwitchInst>(instruction);
+      if (choice || failed())
         break;
       moveOn(passed, *instruction);
       begin(*instruction);
