@@ -60,11 +60,14 @@ std::string findUnknowns(const Survey &early, const Survey &late, bool byLLVM, U
   const auto find = [&](const Survey &one, const Survey &other, const char *which) {
     for (const auto &[signature, nodes] : one.opaque) {
       const auto found = other.opaque.find(signature);
-      // A value that is no longer computed shows in the results, if it mattered.
       if ((found != other.opaque.end() && found->second.count >= nodes.count) ||
-          (byLLVM && nodes.reach == Reach::Nothing) ||
-          (&one == &early && nodes.reach == Reach::Computes))
+          (byLLVM && nodes.reach == Reach::Nothing))
         continue;
+      // A value that is no longer computed shows in the results, if it mattered.
+      if (&one == &early && (nodes.reach == Reach::Computes || nodes.reach == Reach::Loads)) {
+        unknowns.hideReads |= nodes.reach == Reach::Loads;
+        continue;
+      }
       unknowns.lone.insert(signature);
       unknowns.hideBranch |= nodes.reach >= Reach::Branches;
       unknowns.hideEffects |= nodes.reach >= Reach::Stores;

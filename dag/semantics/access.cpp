@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace lanefit::eval {
 namespace {
@@ -67,11 +68,18 @@ Bits addressIn(Machine &machine, const Lane &lane) {
   return used.bits;
 }
 
+/// Whether the first graph has an unknown load, which may have vouched for an address.
+static bool hasHiddenReads(const Machine &machine) {
+  return machine.trial.unknowns != nullptr && machine.trial.unknowns->hideReads;
+}
+
 void checkAlignment(Machine &machine, const Bits &address, uint64_t claimed, uint64_t needed) {
   if (!machine.isAfter())
     return machine.trapIf(!isMultiple(address, claimed), [&] {
       return formatAddress(address) + " lacks the alignment of " + std::to_string(claimed);
     });
+  const llvm::SaveAndRestore excuse(machine.isExcused,
+                                    machine.isExcused || hasHiddenReads(machine));
   machine.trapIf(!isMultiple(address, std::max<uint64_t>(needed, 1)), [&] {
     return "the target needs an alignment of " + std::to_string(needed) + ", which " +
            formatAddress(address) + " lacks";
@@ -151,6 +159,8 @@ void Access::checkPermission(bool writes) const {
   Flag allowed = first.isMarked(span, mark);
   if (mark == Atomic && machine.model.mergeBytes != 0)
     allowed = allowed || first.isMarked(span, Merged);
+  const llvm::SaveAndRestore excuse(machine.isExcused,
+                                    machine.isExcused || (!writes && hasHiddenReads(machine)));
   machine.trapIf(!allowed && !(inSlot && !writes), [&] {
     Span anywhere = span;
     anywhere.space = AnySpace;

@@ -212,7 +212,8 @@ bool standsAlone(const Step &step) {
   const bool computes =
       trial.byLLVM && step.type().isData() &&
       !llvm::StringRef(nodeName(step.graph, step.node)).contains_insensitive("call");
-  if (isLone || computes || reach == Reach::Computes || reach == Reach::Stores)
+  if (isLone || computes || reach == Reach::Computes || reach == Reach::Loads ||
+      reach == Reach::Stores)
     machine.isUnsure = machine.isExcused = true;
   if (!isLone && reach != Reach::Nothing)
     return false;
@@ -276,7 +277,10 @@ void evaluateOpaque(const Step &step) {
     return;
 
   Event event{.name = describe(graph, step.node), .signature = step.plan.signature(step.node)};
-  event.mayVanish = !step.plan.isAwaited(step.node);
+  const bool onlyLoads =
+      step.machine.trial.byLLVM && reachOf(graph, step.node) == Reach::Loads &&
+      !llvm::StringRef(graph.text(graph.foreign(step.node).detail)).contains("volatile");
+  event.mayVanish = onlyLoads || !step.plan.isAwaited(step.node);
   const OpaqueForm form = opaqueFormOf(nodeName(graph, step.node));
   event.inLowBits = form == OpaqueForm::UsesLowBits;
   for (const Value operand : step.operands)

@@ -29,7 +29,9 @@ Reach reachOf(const Graph &graph, Value node) {
   bool hasChain = false;
   for (Value result = node; result < graph.next(node); ++result)
     hasChain |= graph.type(result) == Type::chain();
-  return hasChain && !detail.contains("load ") ? Reach::Anything : Reach::Computes;
+  if (detail.contains("load "))
+    return Reach::Loads;
+  return hasChain ? Reach::Anything : Reach::Computes;
 }
 
 } // namespace lanefit::eval

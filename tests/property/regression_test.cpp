@@ -177,6 +177,15 @@ TEST(Shuffle, EndsWhereABlendWouldGoLaneByLane) {
                 "operations": [{"has": "*"}, {"lacks": ["vselect", "two_source_shuffle"]}])"));
 }
 
+TEST(Loops, LeaveAConstantInPartsAConstant) {
+  expectRight(
+      "(x: nxv64i128, y: nxv64i128) -> nxv64i128",
+      "a: nxv64i128 = srl x, 5; b: nxv64i128 = udiv a, y; r: nxv64i128 = srl b, 5; return r",
+      onlyTarget(R"("pointerBits": {"0": 32}, "legal": ["i32", "nxv8{i32,i1}", "nxv4{i64,i1}"],
+                "vscale": {"min": 1, "max": 2},
+                "operations": [{"has": "*"}, {"lacks": ["variable_rotate", "*vp_*"]}])"));
+}
+
 TEST(Predicated, FunnelShiftsKeepToTheFormsOfTheTarget) {
   expectRight("(x: v4i32, y: v4i32, n: v4i32, m: v4i1, l: i32) -> v4i32",
               "r: v4i32 = vp_fshr x, y, n, m, l; return r",

@@ -45,7 +45,8 @@ std::string unknownNames(const Function &before, const Function &after, const Da
       if (graph[node].op != Op::Opaque || name == "br" || name.starts_with("callseq"))
         continue;
       const eval::Reach reach = eval::reachOf(graph, node);
-      const bool computes = reach == eval::Reach::Computes || reach == eval::Reach::Stores;
+      const bool computes = reach == eval::Reach::Computes || reach == eval::Reach::Loads ||
+                            reach == eval::Reach::Stores;
       if (reach != eval::Reach::Nothing)
         counts[name.str()] += computes || function == &after ? 1 : -1;
     }

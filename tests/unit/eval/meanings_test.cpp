@@ -92,6 +92,15 @@ TEST(ByLLVM, PoisonIsReportedApartFromWrongValues) {
   EXPECT_NE(open.poison, "");
 }
 
+TEST(ByLLVM, AnUnknownLoadMayExplainARead) {
+  const char *signature = "(p: p0) -> i32";
+  const char *loads = "r: i32 = load p; return r";
+  const CheckResult result =
+      byLLVM(signature, "u: i32,ch = My::LOAD<(load (s32))> p; return u", loads);
+  EXPECT_EQ(result.verdict, Undecided) << result.reason;
+  EXPECT_EQ(byLLVM(signature, "u: i32 = My::F p; return u", loads).verdict, Fault);
+}
+
 TEST(ByLLVM, FactsOfAccessesCount) {
   const char *two = "(p: p0, q: p0) -> i32";
   const char *forwarded = "store Constant:i32<1>, p; store Constant:i32<2>, q; return 1";
