@@ -114,24 +114,10 @@ private:
   }
 
   Vals makeCall(const std::vector<Param> &declared) {
-    llvm::SmallVector<Type, 8> types;
-    llvm::SmallVector<uint32_t, 4> counts;
-    for (const Type type : input.types) {
-      const Layout layout = type.isData() ? b.target.layout(type) : Layout{type};
-      if (!layout.part)
-        b.refuse("no register of the target can hold " + type.str());
-      counts.push_back(layout.groups * layout.limbs);
-      types.append(counts.back(), layout.part);
-    }
-    const Vals made = remake(b, input, types, operands, Payload(payload));
-    llvm::ArrayRef<Val> parts = made;
-    Vals results;
-    for (size_t i = 0; i < input.types.size(); ++i) {
-      const Fill fill = i < declared.size() ? declared[i].extension : Fill::Any;
-      results.push_back(b.fromParts(input.types[i], parts.take_front(counts[i]), fill));
-      parts = parts.drop_front(counts[i]);
-    }
-    return results;
+    const auto fillOf = [&](size_t i) {
+      return i < declared.size() ? declared[i].extension : Fill::Any;
+    };
+    return remakeInParts(b, input, operands, fillOf, Payload(payload));
   }
 
   Builder &b;

@@ -65,25 +65,9 @@ Vals crossEdge(Builder &b, const InputNode &input) {
   Vals args;
   for (const Val &arg : input.args)
     arg.type.isData() ? args.append(b.parts(arg)) : args.push_back(arg);
-  if (!input.types[0].isData())
-    return remake(b, input, input.types, args);
-
-  llvm::SmallVector<Type, 4> types;
-  llvm::SmallVector<uint32_t, 4> counts;
-  for (const Type type : input.types) {
-    const Layout layout = b.layoutOf(type);
-    counts.push_back(layout.groups * layout.limbs);
-    types.append(counts.back(), layout.part);
-  }
-  const Vals made = remake(b, input, types, args);
-  llvm::ArrayRef<Val> parts = made;
-  Vals results;
-  for (const auto [type, count] : llvm::zip(input.types, counts)) {
-    const Fill fill = type == Type::integer(1) ? b.model.scalarBooleans : Fill::Any;
-    results.push_back(b.fromParts(type, parts.take_front(count), fill));
-    parts = parts.drop_front(count);
-  }
-  return results;
+  return remakeInParts(b, input, args, [&](size_t i) {
+    return input.types[i] == Type::integer(1) ? b.model.scalarBooleans : Fill::Any;
+  });
 }
 
 /// Whether a node has the operands and results that its name stands for.

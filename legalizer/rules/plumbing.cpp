@@ -140,6 +140,27 @@ Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
                           record.flags));
 }
 
+Vals remakeInParts(Builder &b, const InputNode &input, llvm::ArrayRef<Val> args,
+                   llvm::function_ref<Fill(size_t)> fillOf, std::optional<Payload> payload) {
+  llvm::SmallVector<Type, 8> types;
+  llvm::SmallVector<uint32_t, 4> counts;
+  for (const Type type : input.types) {
+    const Layout layout = type.isData() ? b.target.layout(type) : Layout{type};
+    if (!layout.part)
+      b.refuse("no register of the target can hold " + type.str());
+    counts.push_back(layout.groups * layout.limbs);
+    types.append(counts.back(), layout.part);
+  }
+  const Vals made = remake(b, input, types, args, payload);
+  llvm::ArrayRef<Val> parts = made;
+  Vals results;
+  for (size_t i = 0; i < input.types.size(); ++i) {
+    results.push_back(b.fromParts(input.types[i], parts.take_front(counts[i]), fillOf(i)));
+    parts = parts.drop_front(counts[i]);
+  }
+  return results;
+}
+
 Vals lowerPlumbing(Builder &b, const InputNode &input, const Surroundings &around) {
   const llvm::ArrayRef<Val> args = input.args;
   const Op op = input.graph[input.node].op;

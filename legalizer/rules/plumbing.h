@@ -8,6 +8,11 @@ namespace lanefit {
 /// The same node on other operands and result types, with all its results.
 Vals remake(Builder &b, const InputNode &input, llvm::ArrayRef<Type> types,
             llvm::ArrayRef<Val> args, std::optional<Payload> payload = std::nullopt);
+/// The same node on other operands, with each result in its legal parts. `fillOf` says, for the
+/// position of a result, what the node leaves in the spare bits of those.
+Vals remakeInParts(Builder &b, const InputNode &input, llvm::ArrayRef<Val> args,
+                   llvm::function_ref<Fill(size_t)> fillOf,
+                   std::optional<Payload> payload = std::nullopt);
 
 /// For the plumbing shape.
 Vals lowerPlumbing(Builder &b, const InputNode &input, const Surroundings &around);

@@ -58,6 +58,35 @@ IRAttribute::AttrKind kindOf(IRAttribute attribute) {
   return attribute.isStringAttribute() ? IRAttribute::None : attribute.getKindAsEnum();
 }
 
+/// lanefit's own name for an attribute, if it has one.
+std::optional<Attr> attrFor(IRAttribute attribute) {
+  static constexpr auto Known = std::to_array<std::pair<IRAttribute::AttrKind, Attr>>({
+      {IRAttribute::ByVal, Attr::ByVal},
+      {IRAttribute::ByRef, Attr::ByRef},
+      {IRAttribute::StructRet, Attr::StructReturn},
+      {IRAttribute::InReg, Attr::InReg},
+      {IRAttribute::Nest, Attr::Nest},
+      {IRAttribute::ReturnsTwice, Attr::ReturnsTwice},
+      {IRAttribute::NoReturn, Attr::NoReturn},
+      {IRAttribute::StackAlignment, Attr::AlignStack},
+  });
+  for (const auto &[kind, attr] : Known)
+    if (kind == kindOf(attribute))
+      return attr;
+  return std::nullopt;
+}
+
+/// For an attribute that names no type.
+void addAttribute(Attributes &facts, IRAttribute attribute) {
+  const std::optional<Attr> kind = attrFor(attribute);
+  if (!kind)
+    addOther(facts, attribute);
+  else if (attribute.isIntAttribute())
+    facts.add(*kind, attribute.getValueAsInt());
+  else
+    facts.add(*kind);
+}
+
 /// The keyword of a convention in IR, or `cc` and its number for the rarer ones.
 std::string conventionName(unsigned convention) {
   namespace CC = llvm::CallingConv;
@@ -146,55 +175,21 @@ Attributes symbolFacts(const llvm::GlobalValue &symbol) {
 void addCallFacts(Attributes &facts, unsigned convention, llvm::AttributeSet attributes) {
   if (convention != llvm::CallingConv::C)
     facts.add(Attr::Convention, conventionName(convention));
-  for (const IRAttribute attribute : attributes) {
-    switch (kindOf(attribute)) {
-    case IRAttribute::ReturnsTwice:
-      facts.add(Attr::ReturnsTwice);
-      break;
-    case IRAttribute::NoReturn:
-      facts.add(Attr::NoReturn);
-      break;
-    case IRAttribute::StackAlignment:
-      facts.add(Attr::AlignStack, attribute.getValueAsInt());
-      break;
-    default:
-      addOther(facts, attribute);
-    }
-  }
+  for (const IRAttribute attribute : attributes)
+    addAttribute(facts, attribute);
 }
 
 Attributes paramFacts(llvm::AttributeSet attributes, const llvm::DataLayout &layout) {
   Attributes facts;
-  const auto addMemory = [&](Attr kind, llvm::Type *type) {
-    facts.add(kind, leastBytes(layout.getTypeAllocSize(type)));
-    facts.add(Attr::Align,
-              attributes.getAlignment().value_or(layout.getABITypeAlign(type)).value());
-  };
   for (const IRAttribute attribute : attributes) {
-    switch (kindOf(attribute)) {
-    case IRAttribute::SExt:
-    case IRAttribute::ZExt:
-      break;
-    case IRAttribute::ByVal:
-      addMemory(Attr::ByVal, attribute.getValueAsType());
-      break;
-    case IRAttribute::ByRef:
-      addMemory(Attr::ByRef, attribute.getValueAsType());
-      break;
-    case IRAttribute::StructRet:
-      addMemory(Attr::StructReturn, attribute.getValueAsType());
-      break;
-    case IRAttribute::InReg:
-      facts.add(Attr::InReg);
-      break;
-    case IRAttribute::Nest:
-      facts.add(Attr::Nest);
-      break;
-    case IRAttribute::StackAlignment:
-      facts.add(Attr::AlignStack, attribute.getValueAsInt());
-      break;
-    default:
-      addOther(facts, attribute);
+    const std::optional<Attr> kind = attrFor(attribute);
+    if (kind && attribute.isTypeAttribute()) {
+      llvm::Type *type = attribute.getValueAsType();
+      facts.add(*kind, leastBytes(layout.getTypeAllocSize(type)));
+      facts.add(Attr::Align,
+                attributes.getAlignment().value_or(layout.getABITypeAlign(type)).value());
+    } else if (kindOf(attribute) != IRAttribute::SExt && kindOf(attribute) != IRAttribute::ZExt) {
+      addAttribute(facts, attribute);
     }
   }
   return facts;
