@@ -4,11 +4,20 @@
 #include "lanefit/type.h"
 
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <array>
 #include <cassert>
 
 namespace lanefit {
+
+/// Which bits of a format are not finite numbers.
+enum class Specials : uint8_t {
+  Ieee,    ///< The top exponent holds the infinities and the NaNs.
+  TopNaN,  ///< There is no infinity, and a magnitude of all ones is a NaN. Overflow gives that.
+  ZeroNaN, ///< The same, but the one NaN takes the place of -0, and the bias is one higher.
+  None,    ///< All are numbers. Overflow gives the greatest of its sign, and NaN the positive one.
+};
 
 /// One row of the table.
 struct FloatFormat {
@@ -19,14 +28,24 @@ struct FloatFormat {
   uint32_t exponentBits;
   uint32_t precision;      ///< The bits of the significand, the leading one included.
   std::string_view mode{}; ///< Its letters in the names of compiler-rt and libgcc, if it has any.
-  const llvm::fltSemantics &(*semantics)();
+  /// Null for a format that `APFloat` lacks in the oldest LLVM that is supported. Such a format
+  /// must be much narrower than a double, in which its numbers are then held.
+  const llvm::fltSemantics &(*semantics)() = nullptr;
   bool storesIntegerBit = false; ///< The leading bit of the significand is not implied.
-  /// Without one, the top exponent holds numbers too, and only a fraction of all ones is a NaN.
-  bool hasInfinity = true;
+  Specials specials = Specials::Ieee;
   bool isPair = false; ///< The sum of two doubles, with the greater in the low bits.
 
   /// The scalar type with this format.
   constexpr Type type() const { return Type::floating(kind, bits); }
+  constexpr bool hasInfinity() const { return specials == Specials::Ieee; }
+  constexpr bool hasNaN() const { return specials != Specials::None; }
+  constexpr bool hasNegativeZero() const { return specials != Specials::ZeroNaN; }
+  constexpr int32_t bias() const { return (1 << (exponentBits - 1)) - (hasNegativeZero() ? 1 : 0); }
+  /// The exponents of the least and of the greatest normal number.
+  constexpr int32_t leastExponent() const { return 1 - bias(); }
+  constexpr int32_t greatestExponent() const {
+    return (1 << exponentBits) - (hasInfinity() ? 2 : 1) - bias();
+  }
 };
 
 /// Every format, in the order of `Kind`.
@@ -40,7 +59,7 @@ inline constexpr std::array FloatFormats = [] {
 
 /// The highest `Kind`.
 constexpr Kind LastKind = FloatFormats.back().kind;
-static_assert(static_cast<unsigned>(LastKind) < 16, "a Type has four bits for its kind");
+static_assert(static_cast<unsigned>(LastKind) < 31, "a Type has no room for more kinds");
 
 /// The position in `FloatFormats` of a float, or of the lanes of a vector of floats.
 constexpr size_t formatIndex(Type type) {
@@ -54,7 +73,32 @@ constexpr const FloatFormat &floatFormat(Type type) { return FloatFormats[format
 /// Whether this is a pair of doubles, or a vector of them.
 constexpr bool isPair(Type type) { return type.isFloat() && floatFormat(type).isPair; }
 
-/// APFloat's description of the same.
-inline const llvm::fltSemantics &semantics(Type type) { return floatFormat(type).semantics(); }
+/// The format in which an `APFloat` holds the numbers of a type. It may be a wider one, so only the
+/// functions below may go between bits and numbers.
+inline const llvm::fltSemantics &semantics(Type type) {
+  const auto own = floatFormat(type).semantics;
+  return own != nullptr ? own() : llvm::APFloat::IEEEdouble();
+}
+
+/// The number that some bits stand for.
+llvm::APFloat asFloat(const llvm::APInt &bits, Type type);
+/// The greatest finite number of a type.
+llvm::APFloat largestFloat(Type type);
+
+/// A number that has been rounded to a type, and the exceptions that this raised.
+struct FloatBits {
+  llvm::APInt bits;
+  unsigned status = llvm::APFloat::opOK;
+};
+/// Sets a number that has `semantics(type)`, rounding as it is told to, and gives the exceptions.
+using FloatMaker = llvm::function_ref<unsigned(llvm::APFloat &, llvm::RoundingMode)>;
+/// What `make` computes, rounded once to a type. It may be called twice.
+FloatBits roundFloat(Type type, llvm::RoundingMode mode, FloatMaker make);
+/// The bits of a number of any format, rounded to a type.
+llvm::APInt floatBits(const llvm::APFloat &value, Type type,
+                      llvm::RoundingMode mode = llvm::RoundingMode::NearestTiesToEven);
+/// The same for an integer.
+llvm::APInt floatBits(const llvm::APInt &whole, bool isSigned, Type type,
+                      llvm::RoundingMode mode = llvm::RoundingMode::NearestTiesToEven);
 
 } // namespace lanefit

@@ -197,7 +197,9 @@ bool NodeVerifier::fits(char letter, Type type) const {
   case role::Glue:
     return type == Type::glue();
   default:
-    return isScalarInt(type);
+    // On some machines only the register of a pointer can hold a size.
+    return isScalarInt(type) ||
+           (type.isPointer() && !type.isVector() && (node.op == Op::StackAlloc || isBulk(node.op)));
   }
 }
 

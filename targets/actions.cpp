@@ -1,7 +1,7 @@
 // What a target does with each type: the single steps, and the layout that they come to.
 //
 // The steps end, whatever the file prefers: one that grows a type lands on a legal type or on a
-// power of two, and all others halve it.
+// power of two lanes or limbs, and all others halve it.
 #include "dag/formats.h"
 #include "targets/description.h"
 #include "targets/spec.h"
@@ -99,9 +99,26 @@ Step TargetSpec::scalarStep(Type type) const {
                              : Step{Action::SoftenFloat, type.asInt()};
   if (const Type wider = promoted(legalTypes, type))
     return {Action::PromoteInteger, wider};
-  if (roundsUp(type.bits()))
-    return {Action::PromoteInteger, Type::integer(std::bit_ceil(type.bits()))};
-  return {Action::ExpandInteger, Type::integer(halved(type.bits()))};
+  const auto isInteger = [](Type legal) { return legal.isInt() && !legal.isVector(); };
+  const uint32_t limb = leastType(legalTypes, isInteger, [](Type t) { return ~t.bits(); }).bits();
+  const uint32_t whole = limb * std::bit_ceil((type.bits() + limb - 1) / limb);
+  if (whole != type.bits() && whole <= Type::MaxCount)
+    return {Action::PromoteInteger, Type::integer(whole)};
+  return {Action::ExpandInteger, Type::integer(whole / 2)};
+}
+
+Type TargetSpec::addressType(uint32_t space) const {
+  const Type pointer = model.pointer(space);
+  if (isLegal(pointer))
+    return pointer;
+  if (isLegal(pointer.asInt()) || model.hasWidePointers(space))
+    return pointer.asInt();
+  if (const Type wider = promoted(legalTypes, pointer.asInt()))
+    return wider;
+  const auto found = llvm::find_if(legalTypes, [&](Type type) {
+    return type.isPointer() && !type.isVector() && type.bits() == pointer.bits();
+  });
+  return found != legalTypes.end() ? *found : pointer.asInt();
 }
 
 Step TargetSpec::vectorStep(Type type) const {
@@ -139,8 +156,9 @@ std::string TargetSpec::reason(Type type) const {
   case Action::Legal:
     return "it carries no data";
   case Action::PromoteInteger:
-    return isLegal(next.next) ? "the narrowest legal type with wider integers"
-                              : "the width is not a power of two";
+    return isLegal(next.next)                      ? "the narrowest legal type with wider integers"
+           : std::has_single_bit(next.next.bits()) ? "the width is not a power of two"
+                                                   : "the width is not a power of two limbs";
   case Action::ExpandInteger:
     return "wider than every legal integer";
   case Action::SoftenFloat:

@@ -17,7 +17,6 @@ constexpr uint32_t FormatVersion = 1;
 constexpr unsigned MostBases = 16;
 constexpr uint32_t MostAlign = 1U << 16;
 constexpr uint32_t MostVScale = 1U << 16;
-constexpr uint32_t MostPointerBits = 1024;
 constexpr uint32_t MostConvention = 1023;
 constexpr uint32_t MostInCall = 65535;
 
@@ -70,19 +69,22 @@ std::optional<Fill> readExtension(Item value) {
   return chosen == 3 ? std::nullopt : std::optional(static_cast<Fill>(chosen));
 }
 
-/// An address is a power of two wide. A pointer that is more than an address takes whole bytes.
-uint32_t readPointerBits(Item value) {
-  const uint32_t bits = value.number(8, MostPointerBits);
-  if (bits > 64 && bits % 8 != 0)
-    value.fail("expected a multiple of 8, but found " + std::to_string(bits));
-  return bits > 64 ? bits : value.powerOfTwo(8, 64);
-}
-
 uint32_t readVectorAlign(Item value) {
   if (!value.isString())
     return value.powerOfTwo(1, MostAlign);
   value.choice({"element"});
   return 0;
+}
+
+/// The narrowest legal integer that has this many bits, or else the widest.
+Type integerNearest(const Description &description, uint32_t bits) {
+  Type best = Type::integer(0);
+  for (const LegalType &legal : description.legal)
+    if (const Type type = legal.type; type.isInt() && !type.isVector())
+      if (best.bits() < bits ? type.bits() > best.bits()
+                             : type.bits() >= bits && type.bits() < best.bits())
+        best = type;
+  return best;
 }
 
 class DescriptionReader {
@@ -216,7 +218,7 @@ void DescriptionReader::readPointers(Item value) {
   for (const auto &[key, bits] : value.members()) {
     uint32_t space = 0;
     if (llvm::to_integer(key, space, 10) && space <= Type::MaxAddressSpace)
-      result.model.pointerBits[space] = readPointerBits(noted(bits));
+      result.model.pointerBits[space] = noted(bits).width(8, TargetSpec::WidestRegister);
     else
       bits.fail("expected an address space from 0 to " + std::to_string(Type::MaxAddressSpace) +
                 " as the key");
@@ -277,14 +279,14 @@ void DescriptionReader::readAlign(Item value) {
 void DescriptionReader::readC(Item value) {
   DataModel &model = result.model;
   value.read(
-      {{"intBits", [&](Item v) { model.intBits = v.powerOfTwo(16, 64); }},
-       {"longBits", [&](Item v) { model.longBits = noted(v).powerOfTwo(32, 64); }},
+      {{"intBits", [&](Item v) { model.intBits = v.width(16, 64); }},
+       {"longBits", [&](Item v) { model.longBits = noted(v).width(32, 64); }},
        {"longDouble",
         [&](Item v) {
           v.choice({"f64", "f80", "f128", "ppcf128"});
           model.longDouble = Type::parse(v.string()).value_or(Type());
         }},
-       {"compareBits", [&](Item v) { model.compareBits = v.powerOfTwo(8, 64); }},
+       {"compareBits", [&](Item v) { model.compareBits = v.width(8, 64); }},
        {"extend32", [&](Item v) { model.extend32 = readExtension(v); }},
        {"int128",
         [&](Item v) { result.int128ByReference = v.choice({"value", "reference"}) == 1; }},
@@ -417,20 +419,33 @@ void DescriptionReader::readMeanings(Item lines) {
 /// Fills in the values that follow the width of a pointer unless a file gives them.
 Description DescriptionReader::finish() {
   DataModel &model = result.model;
-  const Type word = model.pointer().asInt();
+  const uint32_t addressBits = model.pointer().bits();
+  const Type word = integerNearest(result, addressBits);
   if (!isSet("/index"))
     model.indexType = word;
   if (!isSet("/compareResult/scalar"))
     result.scalarCompare = word;
   if (!isSet("/c/longBits"))
-    model.longBits = std::max(32U, word.bits());
+    model.longBits = std::clamp(std::bit_ceil(addressBits), 32U, 64U);
   if (!isSet("/maxAtomicBits"))
-    result.maxAtomicBits = word.bits();
+    result.maxAtomicBits = std::min(std::bit_floor(addressBits), 256U);
   if (!isSet("/vscale/max"))
     model.maxVScale = model.minVScale;
   for (LegalType &legal : result.legal)
     if (legal.type.isPointer())
       legal.type = legal.type.withElement(model.pointer(legal.type.addressSpace()));
+  // An address that the file makes wider than every integer needs a register of its own.
+  for (const auto &[space, bits] : model.pointerBits) {
+    const std::string key = "/pointerBits/" + std::to_string(space);
+    const auto holds = [&, bits = bits](const LegalType &legal) {
+      return !legal.type.isVector() &&
+             (legal.type.isInt() ? legal.type.bits() >= bits
+                                 : legal.type.isPointer() && legal.type.bits() == bits);
+    };
+    if (isSet(key) && !model.hasWidePointers(space) && llvm::none_of(result.legal, holds) &&
+        result.legal.size() < TargetSpec::MaxLegalTypes)
+      result.legal.push_back({model.pointer(space), result.where(key)});
+  }
   for (OperationRule &rule : result.operations)
     rule.aimsAtScalars =
         llvm::any_of(rule.types, [](const TypePattern &listed) { return listed.isScalar(); }) ||

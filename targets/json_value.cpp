@@ -150,6 +150,11 @@ uint32_t JsonValue::powerOfTwo(uint32_t least, uint32_t most) const {
   return expect(value == least || std::has_single_bit(value), "a power of two") ? value : least;
 }
 
+uint32_t JsonValue::width(uint32_t least, uint32_t most) const {
+  const uint32_t value = number(least, most);
+  return expect(value % 8 == 0, "a multiple of 8") ? value : least;
+}
+
 size_t JsonValue::choice(std::initializer_list<std::string_view> choices) const {
   const std::string word = string();
   if (const auto *found = llvm::find(choices, word); found != choices.end())

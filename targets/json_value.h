@@ -37,6 +37,8 @@ public:
   std::string string() const;
   uint32_t number(uint32_t least, uint32_t most) const;
   uint32_t powerOfTwo(uint32_t least, uint32_t most) const;
+  /// A number of bits that are whole bytes.
+  uint32_t width(uint32_t least, uint32_t most) const;
   /// The position of this string among the choices.
   size_t choice(std::initializer_list<std::string_view> choices) const;
   /// The items of an array. A lone string counts as an array of one.

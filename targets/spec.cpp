@@ -73,6 +73,9 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
       hasFreeze = rule.has;
   tabulateOperations();
   tabulateParts();
+  for (const uint32_t space : llvm::make_first_range(model.pointerBits))
+    if (!model.hasWidePointers(space))
+      model.addressRegisterBits = std::max(model.addressRegisterBits, addressType(space).bits());
   model.wordBytes = narrowestAccess() / 8;
   model.atomicBytes = minAtomicBits / 8;
   const uint32_t merged = std::max(model.wordBytes, model.atomicBytes);
@@ -82,16 +85,16 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
 
 /// Whether some nodes can change part of an integer of this width atomically.
 bool TargetSpec::updatesAtomically(uint32_t bits) const {
-  for (uint32_t held = bits; bits <= maxAtomicBits && held <= 256; held *= 2)
-    if (const Type type = Type::integer(held); isLegal(type))
-      return (has(Op::AtomicLoadAnd, type) && has(Op::AtomicLoadOr, type)) ||
-             has(Op::AtomicCmpSwap, type) || has(Op::AtomicCmpSwapWithSuccess, type);
-  return false;
+  const Type type = layout(Type::integer(bits)).part;
+  return bits <= std::min(maxAtomicBits, type.bits()) &&
+         ((has(Op::AtomicLoadAnd, type) && has(Op::AtomicLoadOr, type)) ||
+          has(Op::AtomicCmpSwap, type) || has(Op::AtomicCmpSwapWithSuccess, type));
 }
 
-/// The width of the narrowest integer that can be both loaded and stored.
+/// The least power of two bits that can be both loaded and stored; zero if there is none.
 uint32_t TargetSpec::narrowestAccess() const {
-  for (Type narrow = Type::integer(8);; narrow = Type::integer(2 * narrow.bits())) {
+  for (Type narrow = Type::integer(8); narrow.bits() <= WidestRegister;
+       narrow = Type::integer(2 * narrow.bits())) {
     const auto carries = [&](Type type) {
       const auto loads = [&](Fill fill) { return hasExtendingLoad(fill, type, narrow); };
       return type == narrow || (type.isInt() && !type.isVector() && type.bits() > narrow.bits() &&
@@ -101,6 +104,7 @@ uint32_t TargetSpec::narrowestAccess() const {
     if (llvm::any_of(legalTypes, carries))
       return narrow.bits();
   }
+  return 0;
 }
 
 void TargetSpec::tabulateOperations() {

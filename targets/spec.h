@@ -86,6 +86,8 @@ class TargetSpec {
 public:
   /// The most legal types that a target may have.
   static constexpr size_t MaxLegalTypes = 512;
+  /// The most bits in a legal integer, and in any pointer.
+  static constexpr uint32_t WidestRegister = 1024;
 
   /// Works out the tables for a description whose types `checkTypes` accepts.
   explicit TargetSpec(std::shared_ptr<const Description> source);
@@ -121,10 +123,15 @@ public:
   Type compareResult(Type type) const;
   /// The legal type of the amount when a legal scalar is shifted. A vector's is its own type.
   Type shiftAmount(Type type) const;
-  /// The width of what is added to an address: its own, unless no legal integer is that wide.
+  /// The type in which nodes take an address of a space: its pointer if that is legal, else the
+  /// narrowest integer that holds it, else another legal pointer of its width. If there is none,
+  /// this is the illegal integer of that width.
+  Type addressType(uint32_t space) const;
+  /// The width of what a node adds to an address: its own, unless no legal integer is that wide.
   uint32_t offsetBits(Type address) const {
-    return !address.isPointer() || isLegal(address.element().asInt()) ? address.bits()
-                                                                      : model.indexType.bits();
+    return !address.isPointer() || isLegal(address.element().asInt())
+               ? address.bits()
+               : layout(address.element().asInt()).part.bits();
   }
 
   /// Whether the target has an operation, with the `Strict` or `Vp` in `modifiers`, on a legal

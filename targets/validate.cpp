@@ -10,7 +10,6 @@
 namespace lanefit {
 namespace {
 
-constexpr uint32_t WidestLegalInteger = 256;
 constexpr uint32_t MostLegalLanes = 65536;
 
 template <typename Test>
@@ -45,9 +44,11 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   const auto refuse = [&](const std::string &why) {
     return legal.where.error(type.str() + " cannot be legal: " + why);
   };
-  if (type.isInt() && bits != 1 &&
-      (bits < 8 || bits > WidestLegalInteger || !std::has_single_bit(bits)))
-    return refuse("a legal integer has 1, 8, 16, 32, 64, 128 or 256 bits");
+  if (type.isInt() && bits != 1 && (bits % 8 != 0 || bits > TargetSpec::WidestRegister))
+    return refuse("a legal integer has one bit, or whole bytes up to " +
+                  std::to_string(TargetSpec::WidestRegister) + " bits");
+  if (type.isVector() && !type.isFloat() && !std::has_single_bit(bits))
+    return refuse("the width of a legal vector's lanes is a power of two");
   if (isPair(type))
     return refuse("it is a pair of doubles, which no register holds");
   if (type.lanes() > MostLegalLanes)
@@ -55,7 +56,7 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   if (type.isScalable() && !std::has_single_bit(type.lanes()))
     return refuse("the lane count of a legal scalable vector is a power of two");
   if (type.isPointer() && description.model.hasWidePointers(type.addressSpace()))
-    return refuse("a pointer of over 64 bits is held in integers");
+    return refuse("a pointer that is more than an address is held in integers");
   if (type.isPointer() && !isListed(description, type.element()))
     return refuse(type.element().str() + " is not");
   if (type.isVector() && !lanesReachable(description, type))
@@ -82,16 +83,19 @@ llvm::Error checkScalar(const Description &description, std::string_view pointer
 
 llvm::Error checkPointers(const Description &description) {
   const DataModel &model = description.model;
-  // A pointer that stays a pointer needs no integer to hold it.
-  for (const auto &[space, bits] : model.pointerBits)
-    if ((!model.hasWidePointers(space) || space == 0 || space == model.stackSpace) &&
-        !isListed(description, model.pointer(space)))
-      if (llvm::Error error = checkScalar(description, "/pointerBits/" + std::to_string(space),
-                                          Type::integer(bits), 8, "an address"))
-        return error;
-  if (model.hasWidePointers(0) || model.hasWidePointers(model.stackSpace))
-    return description.where("/pointerBits")
-        .error("space 0 and the stack's need addresses of at most 64 bits");
+  if (model.hasWidePointers(model.stackSpace))
+    return description.where("/pointerBits/" + std::to_string(model.stackSpace))
+        .error("the stack needs addresses of at most 64 bits, or as wide as those of space 0");
+  for (const auto &[space, bits] : model.pointerBits) {
+    const auto holds = [bits = bits](Type type) {
+      return !type.isVector() &&
+             (type.isInt() ? type.bits() >= bits : type.isPointer() && type.bits() == bits);
+    };
+    if (!model.hasWidePointers(space) && !anyLegal(description, holds))
+      return description.where("/legal").error(
+          "no legal type holds an address of " + std::to_string(bits) +
+          " bits; give the width of addresses as in \"pointerBits\": {\"0\": 32}");
+  }
   return llvm::Error::success();
 }
 
@@ -159,9 +163,10 @@ llvm::Error checkTypes(const Description &description) {
         .error("logical booleans need scalar comparisons that give i1, and no scalable vectors");
   if (model.minVScale > model.maxVScale)
     return description.where("/vscale/max").error("the greatest vscale is below the least");
+  const bool shiftsFar = anyLegal(description, [](Type t) { return t.isInt() && t.bits() > 256; });
   if (description.shiftAmount)
-    if (llvm::Error error =
-            checkScalar(description, "/shiftAmount", description.shiftAmount, 8, "a shift amount"))
+    if (llvm::Error error = checkScalar(description, "/shiftAmount", description.shiftAmount,
+                                        shiftsFar ? 16 : 8, "a shift amount"))
       return error;
   if (llvm::Error error = checkScalar(description, "/index", model.indexType, 8, "an index"))
     return error;
@@ -170,6 +175,12 @@ llvm::Error checkTypes(const Description &description) {
 }
 
 llvm::Error checkOperations(const TargetSpec &spec) {
+  // The word around a byte is found by clearing the low bits of its address.
+  if (spec.model.wordBytes == 0)
+    return spec.description()
+        .where("/operations")
+        .error("no load and store of a power of two bytes is left, so a single byte cannot be "
+               "reached");
   for (const OperationRule &rule : spec.description().operations)
     if (!rule.has && rule.named.any())
       if (llvm::Error error = checkLacking(spec, rule))

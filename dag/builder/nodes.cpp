@@ -78,10 +78,7 @@ Ref FunctionBuilder::integer(Type type, int64_t value) {
 Ref FunctionBuilder::real(Type type, double value) {
   if (!type.isFloat() || type.kind() > LastKind)
     return state->fail("a float cannot have the type " + type.str());
-  llvm::APFloat number(value);
-  bool inexact = false;
-  number.convert(semantics(type), llvm::APFloat::rmNearestTiesToEven, &inexact);
-  return constant(type, number.bitcastToAPInt());
+  return constant(type, floatBits(llvm::APFloat(value), type));
 }
 
 Ref FunctionBuilder::stackSlot(uint64_t bytes, uint64_t align, bool scalable, Lifetime lifetime) {

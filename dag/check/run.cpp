@@ -32,12 +32,14 @@ std::optional<APInt> parseInteger(StringRef text, unsigned width) {
 }
 
 std::optional<APInt> parseFloat(StringRef text, Type type) {
-  APFloat value(semantics(type));
-  auto status = value.convertFromString(text, APFloat::rmNearestTiesToEven);
-  if (status)
-    return value.bitcastToAPInt();
-  llvm::consumeError(status.takeError());
-  return std::nullopt;
+  bool isNumber = true;
+  const auto read = [&](APFloat &value, llvm::RoundingMode mode) {
+    const auto status = llvm::expectedToOptional(value.convertFromString(text, mode));
+    isNumber = status.has_value();
+    return status.value_or(APFloat::opOK);
+  };
+  const APInt bits = roundFloat(type, APFloat::rmNearestTiesToEven, read).bits;
+  return isNumber ? std::optional(bits) : std::nullopt;
 }
 
 std::optional<Lane> parseLane(StringRef text, Type type) {

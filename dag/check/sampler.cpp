@@ -15,15 +15,11 @@ APInt makeFloat(Type type, bool negative, APInt significand, int exponent) {
   value.convertFromAPInt(significand, /*IsSigned=*/false, APFloat::rmTowardZero);
   value = scalbn(value, exponent + 1 - static_cast<int>(significand.getBitWidth()),
                  APFloat::rmTowardZero);
-  bool inexact = false;
-  value.convert(semantics(type), APFloat::rmTowardZero, &inexact);
-  return (negative ? -value : value).bitcastToAPInt();
+  return floatBits(negative ? -value : value, type, APFloat::rmTowardZero);
 }
 
 APInt wholeFloat(Type type, int64_t whole) {
-  APFloat value(semantics(type));
-  value.convertFromAPInt(signedNumber(64, whole), /*IsSigned=*/true, APFloat::rmTowardZero);
-  return value.bitcastToAPInt();
+  return floatBits(signedNumber(64, whole), /*isSigned=*/true, type, APFloat::rmTowardZero);
 }
 
 APInt resize(const APInt &value, unsigned width, bool isSigned) {
@@ -210,7 +206,7 @@ APInt Sampler::sparseInteger(unsigned width) {
 /// Two of these multiply to one bit more than the type holds, and a tiny third breaks the tie.
 APInt Sampler::sparseFloat(Type type) {
   const auto digits = static_cast<int>(precision(type));
-  const int least = APFloat::semanticsMinExponent(semantics(type)) - digits + 1;
+  const int least = std::min(floatFormat(type).leastExponent() - digits + 1, -digits);
   const bool negative = random.oneIn(2);
   const auto exponent =
       static_cast<int>(random.oneIn(3) ? random.between(std::max(least, -12 * digits), -digits)
@@ -285,7 +281,7 @@ APInt Sampler::floating(Type type, const Hint &hint) {
   // Other bits could make an `f80` that no operation gives.
   const std::optional<APInt> known =
       style == Style::Constants && !random.oneIn(4) ? constant(type.bits()) : std::nullopt;
-  if (known && asFloat(*known, type).bitcastToAPInt() == *known &&
+  if (known && floatBits(asFloat(*known, type), type) == *known &&
       !Float(*known, type).isNaN().surely()) {
     bits = *known;
   } else if (style == Style::Small) {
@@ -308,12 +304,17 @@ APInt Sampler::floating(Type type, const Hint &hint) {
 }
 
 APInt Sampler::edgeFloat(Type type, const Hint &hint) {
+  // Such a format is so small that all its numbers are drawn, and the ends of each sign most often.
+  if (floatFormat(type).semantics == nullptr)
+    return random.oneIn(2) ? random.bits(type.bits())
+                           : random.bits(type.bits()).getHiBits(1).shl(type.bits() - 1) +
+                                 signedNumber(type.bits(), random.between(-1, 1));
   const llvm::fltSemantics &format = semantics(type);
   const unsigned digits = precision(type);
   const bool negative = random.oneIn(2);
   const Type narrow = hint.roundedTo && !random.oneIn(4) ? hint.roundedTo : type;
-  const int least = APFloat::semanticsMinExponent(semantics(narrow));
-  const int most = APFloat::semanticsMaxExponent(semantics(narrow));
+  const int least = floatFormat(narrow).leastExponent();
+  const int most = floatFormat(narrow).greatestExponent();
   const auto scaled = [&](const APInt &significand, int64_t low, int64_t high) {
     return makeFloat(type, negative, significand, static_cast<int>(random.between(low, high)));
   };

@@ -65,6 +65,12 @@ Bits addressIn(Machine &machine, const Lane &lane) {
   machine.trapIfOpen(!used.known(), [&] {
     return machine.isPoison(lane).surely() ? "the address is poison" : "the address is undefined";
   });
+  // Memory has at most 64 address bits, and a register that has more must not point beyond it.
+  if (const unsigned counted = std::min(machine.model.addressRegisterBits, lane.width());
+      counted > used.width()) {
+    const Lane above = lane.slice(used.width(), counted - used.width());
+    machine.trapIf(!above.known() || !above.bits.isZero(), "the address lies beyond all memory");
+  }
   return used.bits;
 }
 

@@ -17,7 +17,8 @@ bool haveSameTypes(ArrayRef<Param> a, ArrayRef<Param> b) {
 const Function *functionAt(const Machine &machine, const Lane &address, const CallSite &site) {
   const Record &first = (machine.isAfter() ? *machine.before : machine).record;
   for (const auto &[global, name] : first.globals)
-    if (global.width() == address.width() && (global == address.bits).surely())
+    if (global.width() <= address.width() &&
+        (global.zext(address.width()) == address.bits).surely())
       if (const Function *function = machine.program.functionNamed(name))
         if (machine.program.follows(*function) && haveSameTypes(function->params, site.params) &&
             haveSameTypes(function->results, site.results))
@@ -49,7 +50,11 @@ Returned callOutside(const Step &step, const CallSite &site, const Function *cal
               .operands = joinAll(machine, values, site.params)};
   if (callee == nullptr) {
     const Lane &address = step.frame[site.address].lanes[0];
-    event.operands.push_back({Type::integer(address.width()), {address}});
+    const Datum held{Type::integer(address.width()), {address}};
+    // The second function may hold the address in a wider register.
+    event.operands.push_back(machine.model.addressRegisterBits > machine.model.pointer().bits()
+                                 ? asCount(machine, held)
+                                 : held);
   }
   addWholes(site.results, event.results);
   const size_t count = event.results.size();

@@ -28,6 +28,10 @@ std::optional<uint64_t> sizeIn(Machine &machine, const Lane &size) {
   return machine.stopped() ? std::nullopt : bytes;
 }
 
+Type stackPointer(const Step &step) {
+  return addressWithin(step.type(), step.machine.model, step.machine.model.stackSpace);
+}
+
 void allocate(const Step &step) {
   Machine &machine = step.machine;
   if (!machine.trial.isAlone)
@@ -37,7 +41,7 @@ void allocate(const Step &step) {
     return;
   const Stack::Slot *slot =
       machine.trial.stack.place({AllocationOwner, machine.record.allocations++, *size},
-                                {.size = *size, .align = step.immediate()}, step.type());
+                                {.size = *size, .align = step.immediate()}, stackPointer(step));
   if (slot == nullptr)
     return machine.giveUp("the stack is full");
   step.out().lanes.emplace_back(Bits::of(step.type().bits(), slot->base));
@@ -45,7 +49,8 @@ void allocate(const Step &step) {
 
 /// A list of arguments is one pointer; see `evaluateVAArg`.
 Stretch listAt(const Step &step, size_t operand) {
-  return {addressIn(step.machine, step.scalar(operand)), step.in(operand).type.asInt()};
+  return {addressIn(step.machine, step.scalar(operand)),
+          addressWithin(step.in(operand).type, step.machine.model, 0)};
 }
 
 } // namespace
@@ -92,11 +97,11 @@ void evaluateEffect(const Step &step) {
   case Op::StackAlloc:
     return allocate(step);
   case Op::StackSave:
-    for (const Datum &saved : asEvent(step, step.type().asInt()))
-      step.out().lanes = saved.lanes;
+    for (const Datum &saved : asEvent(step, stackPointer(step)))
+      step.out().lanes = {machine.resize(saved.lanes[0], step.type().bits(), Fill::Zero)};
     return;
   case Op::VaStart:
-    for (const Datum &first : asEvent(step, step.in(1).type.asInt()))
+    for (const Datum &first : asEvent(step, addressWithin(step.in(1).type, machine.model, 0)))
       store(machine, listAt(step, 1), first.lanes);
     return;
   case Op::VaCopy:

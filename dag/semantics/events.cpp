@@ -259,9 +259,10 @@ Data happen(const Step &step, Event event, ArrayRef<Hint> hints) {
 }
 
 Datum asCount(Machine &machine, const Datum &number) {
-  if (number.type.isVector() || number.type.bits() > 128)
+  const uint32_t bits = std::max(128U, machine.model.addressRegisterBits);
+  if (number.type.isVector() || number.type.bits() > bits)
     return number;
-  return {Type::integer(128), {machine.resize(number.lanes[0], 128, Fill::Zero)}};
+  return {Type::integer(bits), {machine.resize(number.lanes[0], bits, Fill::Zero)}};
 }
 
 void evaluateOpaque(const Step &step) {

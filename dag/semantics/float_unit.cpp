@@ -46,9 +46,13 @@ Float::Float(const Bits &bits, Type type) : bits(bits), type(type), digits(preci
   exponent = bits.slice(first, bits.width() - 1 - first);
   emptyFraction = bits.slice(0, digits - 1).isZero();
   leading = spellsLeading ? bits[digits - 1] : !exponent.isZero();
-  special =
-      floatFormat(type).hasInfinity ? exponent.isOnes() : bits.slice(0, type.bits() - 1).isOnes();
-  nan = special && !emptyFraction;
+  const Specials specials = floatFormat(type).specials;
+  if (specials == Specials::Ieee)
+    special = exponent.isOnes();
+  else if (specials == Specials::TopNaN)
+    special = bits.slice(0, type.bits() - 1).isOnes();
+  nan = specials == Specials::ZeroNaN ? bits == APInt::getSignMask(type.bits())
+                                      : special && !emptyFraction;
   if (spellsLeading)
     nan = nan || (!leading && !exponent.isZero());
 }
@@ -76,7 +80,7 @@ Bits Float::rank() const {
 }
 
 std::pair<Bits, Flag> Float::truncated(unsigned width, bool isSigned) const {
-  const uint64_t bias = (uint64_t{1} << (floatFormat(type).exponentBits - 1)) - 1;
+  const auto bias = static_cast<uint64_t>(floatFormat(type).bias());
   Bits significand = bits.slice(0, digits);
   significand.insert(Bits::count(leading), digits - 1);
   significand = significand.zext(std::max(width, digits));

@@ -12,7 +12,13 @@ constexpr unsigned AllExceptions = (1U << ExceptionBits) - 1;
 
 /// The bit that tells a quiet NaN from a signalling one. All from it up are set in a quiet NaN.
 inline unsigned quietBit(Type type) {
-  return floatFormat(type).hasInfinity ? precision(type) - 2 : 0;
+  return floatFormat(type).hasInfinity() ? precision(type) - 2 : 0;
+}
+
+/// Whether the NaNs of a format have a sign, and ones from `quietBit` up. Any other format has one
+/// NaN or none.
+inline bool hasSignedNaNs(Type type) {
+  return floatFormat(type).hasNaN() && floatFormat(type).hasNegativeZero();
 }
 
 /// The bits of a float, taken apart.
@@ -21,12 +27,14 @@ public:
   Float(const Bits &bits, Type type);
 
   Flag isNegative() const { return bits.sign(); }
-  Flag isZero() const { return exponent.isZero() && !leading && emptyFraction; }
+  Flag isZero() const { return exponent.isZero() && !leading && emptyFraction && !nan; }
   Flag isDenormal() const { return exponent.isZero() && !leading && !emptyFraction; }
   Flag isInfinite() const { return special && leading && emptyFraction; }
   Flag isNaN() const { return nan; }
   Flag isFinite() const { return !nan && !special; }
-  Flag isSignalling() const { return nan.never() ? nan : nan && !bits[digits - 2]; }
+  Flag isSignalling() const {
+    return nan.never() || !floatFormat(type).hasInfinity() ? Flag() : nan && !bits[digits - 2];
+  }
   /// Whether it is in one of the classes that a mask of `is_fpclass` names.
   Flag isIn(uint64_t classes) const;
 

@@ -108,12 +108,13 @@ private:
     const unsigned width = as.bits();
     if (isStrict) {
       // Machines differ on whether what rounds up to the least normal number was tiny.
-      const Bits least = APFloat::getSmallestNormalized(semantics(as)).bitcastToAPInt();
+      const Bits least = floatBits(
+          scalbn(APFloat(semantics(as), 1), floatFormat(as).leastExponent(), Nearest), as);
       allow(APFloat::opUnderflow,
             isInexact(result) && result.value.zext(width - 1) == least.zext(width - 1));
     }
     Lane lane(result.value);
-    if (const Flag isNaN = Float(result.value, as).isNaN(); isNaN.maybe()) {
+    if (const Flag isNaN = Float(result.value, as).isNaN(); isNaN.maybe() && hasSignedNaNs(as)) {
       // That takes in the leading one of an `f80`, which an ill-formed operand lacks.
       lane.bits =
           ite(isNaN, lane.bits | APInt::getBitsSet(width, quietBit(as), width - 1), lane.bits);
@@ -141,6 +142,8 @@ private:
   /// What a node with no flags would make of a step, as the operand of the next.
   Lane finishPlainly(const FloatResult &result) const {
     const Type as = result.value.width() == type.bits() ? type : Type::f32();
+    if (!hasSignedNaNs(as))
+      return Lane(result.value);
     const APInt quiet = APInt::getBitsSet(as.bits(), quietBit(as), as.bits() - 1);
     return Lane(ite(Float(result.value, as).isNaN(), result.value | quiet, result.value));
   }
@@ -260,7 +263,8 @@ private:
     const Bits whole = integral(RoundingMode::TowardZero).value;
     Bits fraction =
         ite(x[0].isInfinite(), Bits::of(type.bits(), 0), step(Op::FSub, {x[0].bits, whole}).value);
-    fraction.insert(Bits::count(x[0].isNegative()), type.bits() - 1);
+    if (floatFormat(type).hasNegativeZero())
+      fraction.insert(Bits::count(x[0].isNegative()), type.bits() - 1);
     return {finish(exactly(fraction)), finish(exactly(whole))};
   }
 
@@ -366,11 +370,15 @@ private:
 Flag isSurelyNaN(const Lane &lane, Type type) {
   if (lane.width() != type.bits())
     return false;
+  if (!hasSignedNaNs(type))
+    return lane.known() && Float(lane.bits, type).isNaN();
   const Lane top = lane.slice(quietBit(type), type.bits() - 1 - quietBit(type));
   return top.known() && top.bits.isOnes();
 }
 
 void loosenNaN(Lane &lane, Type type, Flag isNaN, Flag quiet) {
+  if (!hasSignedNaNs(type))
+    return;
   const unsigned width = type.bits();
   const APInt open = APInt::getLowBitsSet(width, quietBit(type)) | APInt::getSignMask(width);
   lane.vague = lane.vague | (Bits::spread(isNaN, width) & open) |
@@ -382,11 +390,12 @@ Lane withFastMath(Machine &machine, Flags flags, Lane lane, Type type) {
       !has(flags, Flags::NoNaNs | Flags::NoInfs | Flags::NoSignedZeros))
     return lane;
   const unsigned width = lane.width();
-  const Lane size = lane.low(width - 1);
+  // Without a negative zero, the sign can tell a NaN from a number.
+  const Lane size = lane.low(floatFormat(type).hasNegativeZero() ? width - 1 : width);
   const Flag broken = breaksFastMath(flags, Float(lane.bits, type)) ||
                       (has(flags, Flags::NoNaNs | Flags::NoInfs) && !size.known());
   const Flag wasPoison = machine.isPoison(lane);
-  if (has(flags, Flags::NoSignedZeros)) {
+  if (has(flags, Flags::NoSignedZeros) && floatFormat(type).hasNegativeZero()) {
     const Flag mayBeZero = !wasPoison && size.bits.isSubsetOf(size.vague);
     machine.loosen(lane, Bits::spread(mayBeZero, width) & APInt::getSignMask(width));
   }

@@ -175,6 +175,12 @@ Bits symbolAddress(Machine &machine, StringRef symbol, Type type) {
 }
 
 Bits outsideAddress(Machine &machine, const std::string &input, StringRef symbol, Type type) {
+  // The second function may hold the address in a wider register.
+  if (machine.isAfter())
+    if (const auto first = machine.before->inputs.find(keyOf(input));
+        first != machine.before->inputs.end() && first->second.datum.type.bits() < type.bits() &&
+        type.bits() <= machine.model.addressRegisterBits)
+      return first->second.datum.lanes[0].bits.zext(type.bits());
   const size_t known = machine.inputs.size();
   Bits address =
       machine.input(input, 0, type, {.use = Use::Address, .alignLog2 = 12}).lanes[0].bits;
@@ -209,15 +215,18 @@ void copyByValue(Machine &machine, llvm::MutableArrayRef<Datum> arguments) {
     if (params[i].piece.index != 0)
       return machine.giveUp("the address of a 'byval' argument has several parts");
     const uint64_t size = facts.number(Attr::ByVal);
+    const Type pointer = params[i].piece.whole ? params[i].piece.whole : params[i].type;
     const Stack::Slot *slot = machine.trial.stack.place(
-        machine.slotKey(++number), {.size = size, .align = facts.number(Attr::Align, 1)},
-        params[i].type);
+        machine.slotKey(++number), {.size = size, .align = facts.number(Attr::Align, 1)}, pointer);
     if (slot == nullptr)
       return machine.giveUp("the stack is full");
     Lane &address = arguments[i].lanes[0];
     const Lane copy(Bits::of(address.width(), slot->base));
-    moveBytes(machine, Op::MemMove, {copy, address, Lane(Bits::of(64, size))}, {},
-              /*byRoutine=*/true);
+    moveBytes(
+        machine, Op::MemMove,
+        {copy, address.low(std::min(pointer.bits(), address.width())), Lane(Bits::of(64, size))},
+        {},
+        /*byRoutine=*/true);
     address = copy;
   }
 }

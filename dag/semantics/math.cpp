@@ -305,8 +305,20 @@ std::pair<APInt, unsigned> calculate(const FloatCall &call, ArrayRef<APInt> oper
     (void)frexp(asFloat(operands[0], call.from), exponent, call.mode);
     return {signedNumber(call.to.bits(), exponent), APFloat::opOK};
   }
-  const Rounded result = rounded(call, operands);
-  return {result.value.bitcastToAPInt(), result.status};
+  const auto compute = [&](APFloat &value, RoundingMode mode) {
+    FloatCall directed = call;
+    directed.mode = mode;
+    const Rounded result = rounded(directed, operands);
+    value = result.value;
+    return result.status;
+  };
+  // A whole number is exact in every format, and `frint` rounds to one by the mode.
+  if (call.op == Op::FRint && floatFormat(call.to).semantics == nullptr) {
+    const Rounded whole = rounded(call, operands);
+    return {floatBits(whole.value, call.to), whole.status};
+  }
+  auto [bits, status] = roundFloat(call.to, call.mode, compute);
+  return {std::move(bits), status};
 }
 
 } // namespace lanefit::eval

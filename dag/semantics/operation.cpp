@@ -41,9 +41,16 @@ void checkDivision(Machine &machine, const Operation &operation, const Lane &a, 
          "the signed division overflows");
 }
 
-Lane withSign(const Lane &magnitude, const Lane &sign) {
+Lane withSign(Type type, const Lane &magnitude, const Lane &sign) {
   Lane lane = magnitude;
   lane.insert(sign, lane.width() - 1);
+  if (floatFormat(type).hasNegativeZero())
+    return lane;
+  // The zero and the NaN of such a format have no sign to change.
+  const Lane size = magnitude.low(lane.width() - 1);
+  lane = ite(size.bits.isZero(), magnitude, lane);
+  lane.vague =
+      lane.vague | (Bits::spread(!size.known(), lane.width()) & APInt::getSignMask(lane.width()));
   return lane;
 }
 
@@ -88,11 +95,11 @@ std::optional<Lane> onSign(Machine &machine, const Operation &operation, Operand
   const auto sign = [&] { return in.back()->slice(in.back()->width() - 1, 1); };
   switch (operation.op) {
   case Op::FNeg:
-    return withSign(*in[0], {~sign().bits, sign().vague, in[0]->poison});
+    return withSign(operation.type, *in[0], {~sign().bits, sign().vague, in[0]->poison});
   case Op::FAbs:
-    return withSign(*in[0], Lane(Bits::of(1, 0)));
+    return withSign(operation.type, *in[0], Lane(Bits::of(1, 0)));
   case Op::FCopySign:
-    return withSign(*in[0], sign());
+    return withSign(operation.type, *in[0], sign());
   case Op::FGetSign:
     return machine.resize(sign(), operation.type.bits(), Fill::Zero);
   default:

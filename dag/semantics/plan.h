@@ -116,6 +116,10 @@ inline Type atVScale(Type type, uint32_t vscale) {
 }
 /// A type as a target sees it that lowers pointers to integers.
 inline Type withoutPointers(Type type) { return type.isPointer() ? type.asInt() : type; }
+/// The integer of the bits that an address has where it is `held`, perhaps in a wider register.
+inline Type addressWithin(Type held, const DataModel &model, uint32_t space) {
+  return Type::integer(std::min(held.bits(), model.pointer(space).bits()));
+}
 /// Whether an operand of an opaque node is part of its text, and not a value passed to it.
 bool isFixedOperand(const Graph &graph, Value operand);
 /// The opcode of a node, or an opaque node's own name.

@@ -108,7 +108,8 @@ Bits slotAddress(const Step &step) {
   // A function that has called itself gets slots like those of its first call.
   const Stack::Slot *slot = stack.find({std::get<0>(key), 0, std::get<2>(key)});
   if (slot != nullptr)
-    slot = stack.place(key, *slot, step.type());
+    slot = stack.place(key, *slot,
+                       addressWithin(step.type(), machine.model, machine.model.stackSpace));
   if (slot == nullptr)
     machine.giveUp(isConstant ? "the contents of the constant pool are not understood"
                               : "the stack is full");

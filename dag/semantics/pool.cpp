@@ -13,7 +13,7 @@ using llvm::StringRef;
 
 constexpr uint64_t MostItems = 1 << 16;
 
-std::optional<APInt> floatBits(StringRef word, Type type) {
+std::optional<APInt> writtenFloat(StringRef word, Type type) {
   APInt bits;
   if (word.consume_front("0x")) {
     // A letter introduces the bits of its own format. `L` gives the low half first.
@@ -27,10 +27,7 @@ std::optional<APInt> floatBits(StringRef word, Type type) {
   } else {
     return std::nullopt;
   }
-  APFloat value = asFloat(bits.zextOrTrunc(64), Type::f64());
-  bool inexact = false;
-  value.convert(semantics(type), APFloat::rmNearestTiesToEven, &inexact);
-  return value.bitcastToAPInt();
+  return floatBits(asFloat(bits.zextOrTrunc(64), Type::f64()), type);
 }
 
 std::optional<APInt> scalarBits(StringRef word, Type type) {
@@ -39,7 +36,7 @@ std::optional<APInt> scalarBits(StringRef word, Type type) {
   if (word == "true")
     return APInt(type.bits(), 1);
   if (type.isFloat())
-    return floatBits(word, type);
+    return writtenFloat(word, type);
   const bool negative = word.consume_front("-");
   APInt bits;
   if (word.getAsInteger(10, bits))

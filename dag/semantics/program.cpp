@@ -95,7 +95,8 @@ void Program::findSlots(const Function &function, const DataModel &model) {
     for (const Graph &graph = block.graph; const Value node : plan(graph).order(0)) {
       if (graph[node].op == Op::FrameIndex)
         slots.push_back({frameOwner(function), graph.slot(node).index, graph.slot(node),
-                         graph.type(node), /*isPrivate=*/false});
+                         addressWithin(graph.type(node), model, model.stackSpace),
+                         /*isPrivate=*/false});
       if (!isPool(graph, node))
         continue;
       constexpr uint8_t PoolAlignLog2 = 6;

@@ -17,8 +17,8 @@ bool sumIsExact(ArrayRef<APFloat> terms, Type type) {
     total.add(abs(term), APFloat::rmTowardPositive);
     unit = std::min(unit, decompose(term).exponent);
   }
-  return terms.empty() ||
-         (total.isFinite() && ilogb(total) - unit < static_cast<int>(precision(type)));
+  return terms.empty() || (total.isFinite() && total <= largestFloat(type) &&
+                           ilogb(total) - unit < static_cast<int>(precision(type)));
 }
 
 /// No partial product is rounded if the odd parts fit together and no choice of exponents leaves
@@ -30,13 +30,13 @@ bool productIsExact(ArrayRef<APFloat> terms, Type type) {
   int64_t down = 0;
   for (const APFloat &term : terms) {
     const Dyadic parts = decompose(term);
-    odd *= parts.odd.zext(2 * digits);
+    odd *= parts.odd.zextOrTrunc(2 * digits);
     if (!odd.isIntN(digits))
       return false;
     (parts.exponent > 0 ? up : down) += parts.exponent;
   }
-  return up + odd.getActiveBits() <= APFloat::semanticsMaxExponent(semantics(type)) &&
-         down >= APFloat::semanticsMinExponent(semantics(type));
+  return up + odd.getActiveBits() <= floatFormat(type).greatestExponent() &&
+         down >= floatFormat(type).leastExponent();
 }
 
 /// A term of a reduction, which takes part if `counts` holds.

@@ -86,7 +86,6 @@ struct Match {
 };
 Match match(const Lane &before, const Lane &after);
 
-inline APFloat asFloat(const APInt &bits, Type type) { return {semantics(type), bits}; }
 /// The bits of the significand, the leading one included.
 inline unsigned precision(Type type) { return floatFormat(type).precision; }
 

@@ -40,6 +40,21 @@ bool isPlainNumber(StringRef text) {
   return !text.empty() && text.size() <= 5 && llvm::all_of(text, isDigit);
 }
 
+/// For a format that `APFloat` lacks. None of those has an infinity.
+std::optional<FloatConstant> parseInDouble(StringRef text, bool negative, Type type) {
+  const bool isNaN = text.equals_insensitive("nan") && floatFormat(type).hasNaN();
+  if (!isNaN && !isPlainNumber(text))
+    return std::nullopt;
+  const auto read = [&](APFloat &value, llvm::RoundingMode mode) {
+    const auto status = llvm::expectedToOptional(value.convertFromString(text.lower(), mode));
+    if (negative)
+      value.changeSign();
+    return status.value_or(APFloat::opOverflow);
+  };
+  const auto [bits, status] = roundFloat(type, APFloat::rmNearestTiesToEven, read);
+  return (status & APFloat::opOverflow) == 0 ? std::optional(FloatConstant{bits}) : std::nullopt;
+}
+
 template <typename... Format>
 std::string decimal(const APInt &bits, Format... format) {
   std::array<char, 40> buffer{};
@@ -76,6 +91,8 @@ std::optional<FloatConstant> parseFloat(StringRef text, Type type) {
   }
   const bool negative = text.consume_front("-");
   text.consume_front("+");
+  if (floatFormat(type).semantics == nullptr)
+    return parseInDouble(text, negative, type);
   if (text.equals_insensitive("inf"))
     return FloatConstant{APFloat::getInf(semantics(type), negative).bitcastToAPInt()};
   if (text.equals_insensitive("nan"))

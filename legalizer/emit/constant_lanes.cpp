@@ -7,23 +7,13 @@
 namespace lanefit {
 namespace {
 
-using llvm::APFloat;
 using llvm::APInt;
 using llvm::RoundingMode;
 
 constexpr RoundingMode Nearest = RoundingMode::NearestTiesToEven;
 
 APInt convert(Type from, const APInt &bits, Type to, RoundingMode mode = Nearest) {
-  APFloat value(semantics(from), bits);
-  bool isInexact = false;
-  value.convert(semantics(to), mode, &isInexact);
-  return value.bitcastToAPInt();
-}
-
-APInt fromInteger(const APInt &bits, bool isSigned, Type to) {
-  APFloat value(semantics(to));
-  value.convertFromAPInt(bits, isSigned, Nearest);
-  return value.bitcastToAPInt();
+  return floatBits(asFloat(bits, from), to, mode);
 }
 
 /// Saturates, and gives zero for a NaN. Casts that do not saturate may give anything there.
@@ -31,7 +21,7 @@ APInt toInteger(Type from, const APInt &bits, uint32_t width, bool isSigned,
                 RoundingMode mode = RoundingMode::TowardZero) {
   llvm::APSInt result(width, !isSigned);
   bool isExact = false;
-  APFloat(semantics(from), bits).convertToInteger(result, mode, &isExact);
+  asFloat(bits, from).convertToInteger(result, mode, &isExact);
   return static_cast<APInt &&>(result);
 }
 
@@ -67,7 +57,7 @@ std::optional<APInt> castLane(const LaneCast &cast, const APInt &x) {
     return convert(from, x, to, static_cast<RoundingMode>(immediate));
   case Op::SIntToFp:
   case Op::UIntToFp:
-    return fromInteger(x, info(op).isSigned, to);
+    return floatBits(x, info(op).isSigned, to);
   case Op::FpToSInt:
   case Op::FpToUInt:
     return toInteger(from, x, width, info(op).isSigned);

@@ -30,12 +30,10 @@ std::optional<NarrowArithmetic::Operand> narrowed(const Graph &graph, Value valu
   for (std::optional<llvm::APInt> &lane : constants->lanes) {
     if (!lane)
       continue;
-    llvm::APFloat number(semantics(graph.type(value)), *lane);
-    bool isInexact = false;
-    number.convert(semantics(narrow), llvm::APFloat::rmNearestTiesToEven, &isInexact);
-    if (isInexact || number.isNaN())
+    const llvm::APFloat number = asFloat(*lane, graph.type(value));
+    const llvm::APInt wide = std::exchange(*lane, floatBits(number, narrow));
+    if (number.isNaN() || floatBits(asFloat(*lane, narrow), graph.type(value)) != wide)
       return std::nullopt;
-    lane = number.bitcastToAPInt();
   }
   return NarrowArithmetic::Operand{NoValue, std::move(*constants)};
 }
@@ -52,9 +50,10 @@ std::optional<NarrowArithmetic> matchNarrowArithmetic(const Graph &graph, Value 
   auto right = narrowed(graph, graph.operands(wide)[1], narrow);
   if (!left || !right || lacksInRegisters(target, op, narrow))
     return std::nullopt;
-  // The narrow result can overflow where the wide one was promised not to.
-  return NarrowArithmetic{
-      op, graph[wide].flags - Flags::NoInfs, {std::move(*left), std::move(*right)}};
+  // The narrow result can overflow, perhaps into a NaN, where the wide one was promised not to.
+  const Flags broken =
+      Flags::NoInfs | (floatFormat(narrow).hasInfinity() ? Flags::None : Flags::NoNaNs);
+  return NarrowArithmetic{op, graph[wide].flags - broken, {std::move(*left), std::move(*right)}};
 }
 
 } // namespace lanefit

@@ -67,7 +67,7 @@ Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
   // A load may be widened up to its alignment, and must still lie within the slot.
   slot.size = scalable ? bytes : llvm::alignTo(bytes, uint64_t{1} << slot.alignLog2);
   slot.scalable = scalable;
-  return addNode({Op::FrameIndex, addressType(model.stackSpace), {}, pack(slot)});
+  return addNode({Op::FrameIndex, target.addressType(model.stackSpace), {}, pack(slot)});
 }
 
 bool Emitter::isPrivate(Value address) {

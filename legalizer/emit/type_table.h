@@ -137,8 +137,6 @@ public:
     const Type part = partOf(type);
     return part.isVector() ? part.lanes() : Scalars;
   }
-  /// The legal type of an address: an integer, unless pointers stay pointers.
-  Type addressType(uint32_t addressSpace = 0) { return lowered(model.pointer(addressSpace)); }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
     return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;

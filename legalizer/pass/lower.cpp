@@ -190,10 +190,14 @@ void Driver::lowerLeaf(InputValue node) {
     return define(b.undef(type));
   if (b.isLegal(type))
     return define({type, b.addNode({input.op, type, {}, in.payload(node), input.flags})});
-  if (input.op != Op::Poison)
+  if (input.op == Op::Poison)
+    return define(b.poison(type));
+  const Type reg = b.target.addressType(input.type.addressSpace());
+  if (type != b.model.pointer(input.type.addressSpace()).asInt() || !b.isLegal(reg))
     b.refuse("only the target could take such an address apart",
              "the dump may have been made for a target with other pointers");
-  define(b.poison(type));
+  const Val address{reg, b.addNode({input.op, reg, {}, in.payload(node), input.flags})};
+  define(reg.isInt() ? b.narrow(address, type.bits(), Fill::Zero) : b.bitcast(address, type));
 }
 
 Val Driver::lowerParam(uint32_t position, Type type) {

@@ -30,9 +30,13 @@ Val store(Builder &b, Val value, const Access &access);
 MemAccess plainAccess(Type type, uint64_t align);
 /// The same for an access to a stack slot, which names the stack's address space.
 MemAccess slotAccess(const Builder &b, Type type, uint64_t align);
+/// An address in the type in which nodes take those of its space, unless its own is legal.
+Val legalAddress(Builder &b, Val address, uint32_t space);
+/// An unsigned number of bytes in one register that can hold any size in an address space.
+Val legalSize(Builder &b, Val bytes, uint32_t space);
 /// `x` times a size, by a shift where that will do.
 Val times(Builder &b, Val x, uint64_t size);
 /// The integer type of offsets into stack slots.
-inline Type slotOffsetType(Builder &b) { return b.addressType(b.model.stackSpace).asInt(); }
+inline Type slotOffsetType(Builder &b) { return b.target.addressType(b.model.stackSpace).asInt(); }
 
 } // namespace lanefit

@@ -182,8 +182,8 @@ Val goesBackward(Builder &b, const Bulk &bulk) {
   const Type integer = b.model.pointer(widest).asInt();
   const auto numberOf = [&](Val address, uint32_t space) {
     if (b.model.pointer(space).bits() != integer.bits())
-      address =
-          b.emit(Op::AddrSpaceCast, b.addressType(widest), address, uint64_t{space} << 32 | widest);
+      address = b.emit(Op::AddrSpaceCast, b.target.addressType(widest), address,
+                       uint64_t{space} << 32 | widest);
     return b.emit(Op::PtrToInt, integer, address);
   };
   return b.compare(Cond::UGT, numberOf(bulk.destination, to), numberOf(bulk.source, from));

@@ -1,5 +1,6 @@
 // Values cross a call or an edge as the parts that their types come to, so that both sides agree
 // without knowing of each other.
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/plumbing.h"
 
 #include "dag/control.h"
@@ -144,27 +145,11 @@ Vals lowerFrameNode(Builder &b, const InputNode &input) {
     operands.push_back(allocates ? legalSize(b, input.args[i], b.model.stackSpace)
                                  : legalAddress(b, input.args[i], space));
   }
-  if (!b.isLegal(input.types[0]))
-    b.refuse("an address on the stack cannot have the type " + input.types[0].str(),
-             "give it the type " + b.model.pointer(b.model.stackSpace).str());
-  return remake(b, input, input.types, operands);
-}
-
-Val legalAddress(Builder &b, Val address, uint32_t space) {
-  if (b.isLegal(address.type))
-    return address;
-  const Type wanted = b.addressType(space);
-  if (!address.type.isInt() || !b.isLegal(wanted))
-    b.refuse("no register of the target can hold an address of type " + address.type.str());
-  return wanted.isPointer() ? b.emit(Op::IntToPtr, wanted, address)
-                            : b.zext(address, wanted.bits());
-}
-
-Val legalSize(Builder &b, Val bytes, uint32_t space) {
-  const Vals parts = b.parts(b.zext(bytes, b.model.pointer(space).bits()), Fill::Zero);
-  if (parts.size() != 1)
-    b.refuse("no register of the target can hold a size in address space " + llvm::Twine(space));
-  return parts[0];
+  if (b.isLegal(input.types[0]))
+    return remake(b, input, input.types, operands);
+  const Vals made =
+      remake(b, input, {b.target.addressType(b.model.stackSpace), Type::chain()}, operands);
+  return {b.emit(Op::PtrToInt, input.types[0], made[0]), made[1]};
 }
 
 llvm::Error appendPartParams(const Target &target, const Param &param, std::vector<Param> &legal) {

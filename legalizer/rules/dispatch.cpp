@@ -28,6 +28,8 @@ bool hasLegalTypes(Builder &b, const Inst &inst, Type data) {
   for (size_t i = 0; i < inst.args.size(); ++i)
     if (!inst[i].isWhole() && !row.adapts(i) && !b.isLegal(inst[i].type))
       return false;
+  if (inst.op == Op::PtrAdd && !b.fitsOffset(inst.type, inst[1])) [[unlikely]]
+    return false;
   if ((row.yieldsBoolean || inst.op == Op::VSelect) && !b.hasBooleans(data))
     return false;
   return row.yieldsBoolean || (b.isLegal(inst.type) && (!inst.second || b.isLegal(inst.second)));
@@ -145,7 +147,8 @@ Val Builder::op(Op op, Val x, Val y, Flags flags) {
   const OpTraits row = traits(op);
   const bool takesAmount = row.adapted != 0 && !x.type.isVector();
   if (row.isBinary && isComputed(x) && (x.type == y.type || takesAmount) && !x.type.isBool() &&
-      !isStrict() && (target.hasEverywhere(op) || (has(op, x.type) && !operandFormOf(op)))) {
+      (op != Op::PtrAdd || fitsOffset(x.type, y)) && !isStrict() &&
+      (target.hasEverywhere(op) || (has(op, x.type) && !operandFormOf(op)))) {
     assert(isOneNode(*this, {op, x.type, {x, y}}));
     if (y.isConstant()) {
       if (const Val folded = foldWithConstant(*this, op, x, y))

@@ -56,8 +56,8 @@ Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
     const Val chain = packed.put(state[0], state[1], lanes[0]);
     return Vals{chain, b.add(state[1], b.zext(b.freeze(lanes[1]), state[1].type.bits()))};
   };
-  const Vals end =
-      forEachLane(b, vector.type, {vector, mask}, {}, {b.entry(), b.laneIndex(0)}, body);
+  const Vals end = forEachLane(b, vector.type, {vector, mask}, {},
+                               {b.entry(), b.constant(b.indexType(vector.type.lanes()), 0)}, body);
   return fillRest(b, packed.whole(end[0]), end[1], passThru);
 }
 
@@ -72,7 +72,7 @@ Val extractAt(Builder &b, Val vector, Val index) {
   if (const Val reg = indexableRegister(b, vector, Op::ExtractVectorElt))
     return b.narrow(extractLane(b, reg, index), element.bits());
   if (lanes <= MostSelects || element.isPointer()) {
-    index = b.zext(index, b.model.indexType.bits());
+    index = b.zext(index, b.indexType(lanes).bits());
     Val chosen = b.lane(vector, 0);
     for (uint32_t i = 1; i < lanes; ++i) {
       const Val matches = b.compare(Cond::EQ, index, b.constant(index.type, i));
@@ -93,7 +93,7 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
     return b.undef(type);
   if (known)
     return withLanes(b, vector, static_cast<uint32_t>(known->getZExtValue()), element);
-  index = b.zext(index, b.model.indexType.bits());
+  index = b.zext(index, b.indexType(lanes).bits());
   if (const Val reg = indexableRegister(b, vector, Op::InsertVectorElt)) {
     const Val lane =
         laneOperand(b, type.isInt() ? b.resize(element, reg.type.bits(), Fill::Any) : element);

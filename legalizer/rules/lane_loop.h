@@ -10,7 +10,7 @@ namespace lanefit {
 
 /// The number of lanes that a vector has at run time, as a lane index.
 inline Val laneCount(Builder &b, Type vector) {
-  return b.scaled(b.model.indexType, vector, vector.lanes());
+  return b.scaled(b.indexType(vector.lanes()), vector, vector.lanes());
 }
 
 /// A vector in stack slots, which a loop reads or writes one lane, or one chunk, at a time. A chunk

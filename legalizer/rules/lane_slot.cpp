@@ -23,7 +23,7 @@ LaneSlot::Place LaneSlot::at(Val index, Type unit) const {
                         : times(b, index, size);
   const std::optional<llvm::APInt> known = b.constantOf(bytes);
   return {b.offset(base.address, bytes),
-          llvm::MinAlign(base.align, known ? known->getZExtValue() : size)};
+          llvm::MinAlign(base.align, known ? known->zextOrTrunc(64).getZExtValue() : size)};
 }
 
 LaneSlot::Place LaneSlot::after(Place place, Type value) const {

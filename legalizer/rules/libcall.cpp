@@ -16,7 +16,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
     operands.push_back(before);
   for (Argument arg : args) {
     if (const uint64_t space = arg.space.value_or(0); space != 0)
-      arg.value = b.emit(Op::AddrSpaceCast, b.addressType(), {arg.value}, space << 32);
+      arg.value = b.emit(Op::AddrSpaceCast, b.target.addressType(0), {arg.value}, space << 32);
     const Fill extension = b.model.routineExtension(arg.value.type, arg.extension);
     const Vals parts = b.parts(arg.value, extension);
     operands.append(parts);

@@ -1,28 +1,44 @@
-// Arithmetic, comparisons and casts of pointers.
+// Arithmetic, comparisons and casts of pointers, and the registers that hold addresses.
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/rules.h"
+#include "legalizer/values/last_resorts.h"
 
 namespace lanefit {
 namespace {
 
 /// Where pointers do not stay pointers, such a cast is only a change of width, and is not seen
-/// here.
+/// here. A node converts as much as one integer holds, and more than that goes through memory.
 Val lowerPointerCast(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
-  const Type pointer = inst.op == Op::PtrToInt ? x.type : inst.type;
+  const bool toInteger = inst.op == Op::PtrToInt;
+  const Type pointer = toInteger ? inst[0].type : inst.type;
   if (pointer.isVector())
     return unroll(b, inst, "the target cannot convert a vector of pointers").value;
-  const Type integer = b.carrier(pointer.asInt());
-  if (!b.isLegal(integer) || !b.isLegal(pointer))
-    b.refuse("no legal integer is as wide as " + pointer.str());
-  if (inst.op == Op::PtrToInt)
-    return b.zext(b.node(Op::PtrToInt, integer, x), inst.type.bits());
-  return b.node(Op::IntToPtr, pointer, b.zext(x, integer.bits()));
+  const Type reg = b.registerFor(pointer.asInt());
+  const Val x = toInteger ? inst[0] : b.zext(inst[0], pointer.bits());
+  if (reg.bits() < pointer.bits() && b.asLazy(x).isLazy())
+    return toInteger ? b.zext(b.bitcast(x, pointer.asInt()), inst.type.bits())
+                     : b.bitcast(x, pointer);
+  if (!toInteger)
+    return pointer.bits() - b.leadingZeros(x) <= reg.bits()
+               ? b.node(Op::IntToPtr, pointer, b.resize(x, reg.bits(), Fill::Any))
+               : reloadAs(b, pointer, x, pointer);
+  return b.zext(std::min(pointer.bits(), inst.type.bits()) <= reg.bits()
+                    ? b.node(Op::PtrToInt, reg, x)
+                    : reloadAs(b, pointer, x, pointer.asInt()),
+                inst.type.bits());
 }
 
 /// Only the target knows this cast, so its lanes may be regrouped but not widened.
 Val lowerAddrSpaceCast(Builder &b, const Inst &inst) {
-  if (!inst.type.isVector())
-    b.refuse("only the target knows this cast, and it needs both addresses in legal types");
+  if (!inst.type.isVector()) {
+    const Val from = legalAddress(b, inst[0], static_cast<uint32_t>(inst.imm >> 32));
+    const Type to =
+        b.isLegal(inst.type) ? inst.type : b.target.addressType(static_cast<uint32_t>(inst.imm));
+    if (!b.has(inst.op, to) || !b.has(inst.op, from.type))
+      b.refuse("only the target knows this cast, and it needs both addresses in legal types");
+    const Val cast = b.node(Inst{inst.op, to, from, inst.imm}).value;
+    return to == inst.type ? cast : b.emit(Op::PtrToInt, inst.type, cast);
+  }
   for (const Type legal : b.vectorsLike(inst.type)) {
     if (!legal.isScalable() || !b.has(inst.op, legal) ||
         !b.has(inst.op, inst[0].type.withLanes(legal.lanes())))
@@ -33,12 +49,6 @@ Val lowerAddrSpaceCast(Builder &b, const Inst &inst) {
     return b.fromChunks(inst.type, chunks);
   }
   return unroll(b, inst, "the target casts addresses one at a time").value;
-}
-
-Val comparePointers(Builder &b, const Inst &inst) {
-  const Val x = b.bitcast(inst[0], inst[0].type.asInt());
-  const Val y = b.bitcast(inst[1], inst[1].type.asInt());
-  return b.compare(inst.cond(), x, y);
 }
 
 Val lowerPtrAdd(Builder &b, const Inst &inst) {
@@ -64,10 +74,28 @@ Val lowerPointers(Builder &b, const Inst &inst) {
   case Op::AddrSpaceCast:
     return lowerAddrSpaceCast(b, inst);
   case Op::SetCC:
-    return inst[0].type.isPointer() ? comparePointers(b, inst) : Val{};
+    if (const Type bits = inst[0].type.asInt(); inst[0].type.isPointer()) {
+      const Val x = b.bitcast(inst[0], bits);
+      return b.compare(inst.cond(), x, b.bitcast(inst[1], bits));
+    }
+    [[fallthrough]];
   default:
     return {};
   }
+}
+
+Val legalAddress(Builder &b, Val address, uint32_t space) {
+  if (b.isLegal(address.type))
+    return address;
+  const Type wanted = b.target.addressType(space);
+  if (!address.type.isInt() || !b.isLegal(wanted))
+    b.refuse("no register of the target can hold an address of type " + address.type.str());
+  return b.emit(Op::IntToPtr, wanted, b.zext(address, b.model.pointer(space).bits()));
+}
+
+Val legalSize(Builder &b, Val bytes, uint32_t space) {
+  return legalAddress(b, bytes.type.isInt() ? b.zext(bytes, b.model.pointer(space).bits()) : bytes,
+                      space);
 }
 
 } // namespace lanefit

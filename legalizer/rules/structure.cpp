@@ -1,4 +1,5 @@
 // The structural shape: each opcode says which lanes go where.
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/sizes.h"
 #include "legalizer/values/fold.h"
@@ -62,7 +63,7 @@ Val concat(Builder &b, llvm::ArrayRef<Val> vectors) {
 }
 
 Val splice(Builder &b, const Inst &inst) {
-  const Type index = b.addressType().asInt();
+  const Type index = slotOffsetType(b);
   const Val lanes = b.constant(index, inst.type.lanes());
   const auto offset = static_cast<int64_t>(inst.imm);
   const Val from = inst.op == Op::VectorSplice
@@ -79,7 +80,7 @@ Val splice(Builder &b, const Inst &inst) {
 
 /// The first vector counts up to its own length, and the second follows it.
 Val spliceByLengths(Builder &b, const Inst &inst) {
-  const Type index = b.addressType().asInt();
+  const Type index = slotOffsetType(b);
   const Val firstLength = b.zext(inst[3], index.bits());
   const Val offset = b.constant(index, static_cast<int32_t>(inst.imm));
   const Val from = static_cast<int32_t>(inst.imm) < 0 ? b.add(firstLength, offset) : offset;
@@ -122,7 +123,7 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   case Op::VectorReverse:
     return pickLanes(b, inst[0], lanes, [&](int i) { return lanes - 1 - i; });
   case Op::VpReverse: {
-    const Val length = b.zext(inst[2], b.addressType().bits());
+    const Val length = b.zext(inst[2], slotOffsetType(b).bits());
     return window(b, inst.type, inst[0], b.sub(length, b.constant(length.type, 1)), true);
   }
   case Op::VectorSplice:

@@ -22,7 +22,7 @@ bool staysInVectors(Builder &b, Val x) {
 /// `bits`; with `bits` zero, the narrowest that holds `least`, or else the widest.
 Type unitFor(Builder &b, Val vector, uint32_t bits, uint64_t least = 0) {
   Type unit;
-  for (uint32_t width = b.widestInteger().bits(); width >= 8; width /= 2)
+  for (uint32_t width = std::bit_floor(b.widestInteger().bits()); width >= 8; width /= 2)
     if (bits % width == 0 && (!unit || (least != 0 && width >= least)) &&
         commonSize(b, vector, Type::integer(width)) != 0)
       unit = Type::integer(width);

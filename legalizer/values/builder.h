@@ -40,8 +40,11 @@ public:
     return constant(type, static_cast<int64_t>(value));
   }
   Val constant(Type type, const llvm::APInt &bits);
-  /// A constant of the type that numbers lanes.
-  Val laneIndex(uint64_t number) { return constant(model.indexType, number); }
+  /// The type that numbers lanes, or a wider one if that cannot count up to `most`.
+  Type indexType(uint64_t most) const {
+    return llvm::isUIntN(model.indexType.bits(), most) ? model.indexType : Type::integer(32);
+  }
+  Val laneIndex(uint64_t number) { return constant(indexType(number), number); }
   static Val undef(Type type) { return {type, 0, Form::Undef}; }
   static Val poison(Type type) { return {type, 1, Form::Undef}; }
   /// `scalar` in every lane of the shape of `shape`, which may be a scalar's.
@@ -204,6 +207,11 @@ public:
   /// The legal values that carry `x` in the target's layout, as `Target::parts` lists them.
   Vals parts(Val x, Fill fill = Fill::Any);
   Val fromParts(Type type, llvm::ArrayRef<Val> parts, Fill fill = Fill::Any);
+  /// Whether a `ptradd` can take an offset, on a target whose pointers may be wider than that.
+  bool fitsOffset(Type address, Val bytes) {
+    const uint32_t bits = target.offsetBits(address);
+    return bits >= address.bits() || bytes.type.bits() - signBits(bytes) < bits;
+  }
   /// `address` plus a signed number of bytes, for integers and pointers, scalars and vectors.
   Val offset(Val address, Val bytes);
   Val offset(Val address, int64_t bytes);

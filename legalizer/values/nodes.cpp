@@ -104,7 +104,7 @@ Val Builder::condition(Val flag, Type data) {
 }
 
 Val Builder::offset(Val address, Val bytes) {
-  bytes = sext(bytes, target.offsetBits(address.type));
+  bytes = sext(bytes, address.type.bits());
   if (bytes.type.isVector() && !address.type.isVector())
     address = splat(bytes.type, address);
   if (address.type.isVector() && !bytes.type.isVector())

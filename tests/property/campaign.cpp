@@ -30,7 +30,8 @@ std::string flagsOf(const Options &options) {
 
 std::optional<Bench> openBench(const std::string &option, uint64_t seed, std::string_view topic) {
   Random random(seed, topic);
-  const std::string json = option == "random" ? randomTarget(random) : "";
+  const std::string json =
+      option == "random" || option == "odd" ? randomTarget(random, option == "odd") : "";
   llvm::Expected<Target> target = json.empty() ? Target::load(option) : Target::parse(json);
   if (target)
     return Bench{std::move(*target), option, json, seed};

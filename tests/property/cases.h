@@ -22,6 +22,7 @@ llvm::Expected<Module> randomFunctions(llvm::ArrayRef<Form> forms, const Palette
                                        Random &random);
 
 /// The JSON text of a target with arbitrary types, booleans, endianness, alignment and operations.
-std::string randomTarget(Random &random);
+/// An odd one has registers of any number of bytes, and addresses of any other.
+std::string randomTarget(Random &random, bool isOdd);
 
 } // namespace lanefit::property

@@ -48,7 +48,7 @@ std::string_view atomicFault(Op op, uint64_t bits, const TargetSpec &spec) {
 std::string_view plumbingFault(const Graph &graph, Value node, const TargetSpec &spec) {
   const Op op = graph[node].op;
   if (op == Op::FrameIndex &&
-      graph.type(node).bits() != spec.model.pointer(spec.model.stackSpace).bits())
+      graph.type(node).bits() != spec.addressType(spec.model.stackSpace).bits())
     return "a slot's address is not one of the stack's space";
   // The routines for `_BitInt` have a chain for their memory, and serve no strict node.
   if (op == Op::Libcall && has(graph[node].flags, Flags::Strict) &&

@@ -25,7 +25,8 @@ struct CommandLine {
                ours};
   List shapes{"shape", cl::desc("Only these shapes, such as cast"), cl::CommaSeparated, ours};
   List types{"type", cl::desc("Sweep only these types or patterns"), cl::CommaSeparated, ours};
-  List targets{"target", cl::desc("Only these names, files or 'random'"), cl::CommaSeparated, ours};
+  List targets{"target", cl::desc("Only these names, files, 'random' or 'odd'"), cl::CommaSeparated,
+               ours};
   cl::opt<std::string> seeds{"seeds", cl::desc("A seed N, or a range N-M"), ours};
   cl::opt<uint32_t> unrollLimit{"unroll-limit", cl::desc("Always this limit; 0 for none"), ours};
   cl::opt<uint32_t> vscale{"vscale", cl::desc("Always this known vscale; 0 for none"), ours};
@@ -85,7 +86,7 @@ Settings settingsOf(CommandLine &line) {
     chosen.caseOptions += " --vscale=" + std::to_string(*chosen.vscale);
   if (chosen.targets.empty()) {
     chosen.targets = Target::builtins();
-    chosen.targets.emplace_back("random");
+    chosen.targets.insert(chosen.targets.end(), {"random", "odd"});
   }
   return chosen;
 }

@@ -6,6 +6,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
 
+#include <bit>
+
 namespace lanefit::property {
 namespace {
 
@@ -15,7 +17,10 @@ using llvm::json::Object;
 /// Writes one description. The loader may yet find that its choices do not fit together.
 class TargetWriter {
 public:
-  explicit TargetWriter(Random &random) : random(random), word(random.pick({32U, 64U})) {}
+  TargetWriter(Random &random, bool isOdd)
+      : random(random), isOdd(isOdd),
+        word(isOdd ? random.pick({8U, 8U, 16U, 24U, 24U, 32U, 40U, 48U, 64U, 72U, 256U, 512U})
+                   : random.pick({32U, 64U})) {}
   std::string write();
 
 private:
@@ -32,15 +37,23 @@ private:
   std::string legalInteger();
 
   Random &random;
+  bool isOdd; ///< Its registers have any number of bytes, and its addresses any other.
   uint32_t word;
   std::vector<Type> legal;
 };
 
 void TargetWriter::addScalars() {
-  for (const uint32_t bits : {1U, 8U, 16U, 32U, 64U, 128U})
-    if (bits == word || random.oneIn(bits == 128 ? 12 : bits == 1 ? 4 : 2))
-      legal.push_back(Type::integer(bits));
-  if (!random.oneIn(4))
+  if (isOdd) {
+    legal.push_back(Type::integer(word));
+    for (const uint32_t bits : {1U, 8U, 16U, 24U, 32U, 48U, 64U})
+      if (bits < word && random.oneIn(3))
+        legal.push_back(Type::integer(bits));
+  } else {
+    for (const uint32_t bits : {1U, 8U, 16U, 32U, 64U, 128U})
+      if (bits == word || random.oneIn(bits == 128 ? 12 : bits == 1 ? 4 : 2))
+        legal.push_back(Type::integer(bits));
+  }
+  if (!random.oneIn(isOdd ? 2 : 4))
     for (const FloatFormat &format :
          llvm::make_filter_range(FloatFormats, std::not_fn(&FloatFormat::isPair)))
       if (format.bits == 32 || format.bits == 64 ? !random.oneIn(4) : random.oneIn(4))
@@ -63,7 +76,8 @@ void TargetWriter::addVectors(bool scalable) {
     if (lane.isFloat() && !llvm::is_contained(legal, lane))
       continue;
     for (const uint32_t size : sizes) {
-      if (size % lane.bits() != 0 || random.oneIn(scalable ? 12 : 4))
+      if (size % lane.bits() != 0 || (isOdd && lane.bits() > word) ||
+          random.oneIn(scalable ? 12 : 4))
         continue;
       add(Type::vector(lane, size / lane.bits(), scalable));
       if (hasMasks)
@@ -184,13 +198,13 @@ Object TargetWriter::routines() {
 
 Object TargetWriter::cTypes() {
   return Object{{"longDouble", random.pick({"f64", "f80", "f128", "ppcf128"})},
-                {"intBits", random.pick({16, 32, 32, 32})},
-                {"compareBits", random.pick({8U, 32U, 32U, word})},
+                {"intBits", random.pick({16, isOdd ? 24 : 32, 32, 32})},
+                {"compareBits", random.pick({8U, 32U, 32U, std::min(word, 64U)})},
                 {"extend32", random.pick({"by-type", "sign", "zero", "any"})}};
 }
 
 void TargetWriter::addAtomics(Object &description) {
-  const uint32_t widest = random.pick({0U, 32U, word});
+  const uint32_t widest = random.pick({0U, 32U, std::min(std::bit_floor(word), 256U)});
   description["maxAtomicBits"] = widest;
   description["threads"] = random.pick({"many", "many", "one"});
   description["atomicExpected"] = random.pick({"zero", "sign", "any"});
@@ -202,9 +216,10 @@ void TargetWriter::addAtomics(Object &description) {
 
 std::string TargetWriter::write() {
   addScalars();
-  if (!random.oneIn(6))
+  if (isOdd ? random.oneIn(3) : !random.oneIn(6))
     addVectors(false);
-  const bool scalable = random.oneIn(5);
+  // An index of a byte cannot count the lanes of a scalable vector.
+  const bool scalable = word > 8 && random.oneIn(isOdd ? 10 : 5);
   if (scalable)
     addVectors(true);
   Array types;
@@ -219,11 +234,14 @@ std::string TargetWriter::write() {
   const uint32_t leastVScale = scalable ? random.pick({1U, 2U}) : 1;
   const bool hasMasks = llvm::any_of(
       legal, [](Type type) { return type.isBool() && type.isVector() && !type.isScalable(); });
+  // The checker needs 16 bits for its inputs, its stack and its globals.
+  const uint32_t address =
+      isOdd ? random.pick({16U, 24U, 32U, 64U, std::max(word, 16U), std::max(word, 16U)}) : word;
   Object description{
       {"version", 1},
       {"name", "random"},
       {"endian", random.pick({"little", "big"})},
-      {"pointerBits", Object{{"0", word}, {"3", random.pick({32U, word})}}},
+      {"pointerBits", Object{{"0", address}, {"3", random.pick({isOdd ? 16U : 32U, address})}}},
       {"legal", std::move(types)},
       {"prefer", preferences()},
       {"booleans", Object{{"scalar", booleans()}, {"vector", booleans()}}},
@@ -231,7 +249,9 @@ std::string TargetWriter::write() {
                                {"fixed", hasMasks ? "i1" : "same-width"},
                                {"scalable", "i1"}}},
       {"shiftAmount", random.oneIn(2) ? "same" : legalInteger()},
-      {"index", random.pick({"i32", "i64"})},
+      {"index", !isOdd     ? random.pick({"i32", "i64"})
+                : scalable ? Type::integer(word).str()
+                           : legalInteger()},
       {"vscale", Object{{"min", leastVScale}, {"max", scalable ? 8 * leastVScale : 1}}},
       {"align", Object{{"scalar", random.pick({1, 1, 4, 8})},
                        {"vector", random.pick({1, 1, 4, 16})},
@@ -253,11 +273,11 @@ std::string TargetWriter::write() {
 
 } // namespace
 
-std::string randomTarget(Random &random) {
+std::string randomTarget(Random &random, bool isOdd) {
   constexpr int Attempts = 200;
   std::string text;
   for (int attempt = 0; attempt < Attempts; ++attempt) {
-    text = TargetWriter(random).write();
+    text = TargetWriter(random, isOdd).write();
     if (!llvm::errorToBool(Target::parse(text).takeError()))
       break;
   }

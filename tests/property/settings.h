@@ -13,7 +13,7 @@ struct SeedRange {
 
 struct Settings {
   std::vector<Form> forms;
-  std::vector<std::string> targets; ///< Names, paths, or `random`.
+  std::vector<std::string> targets; ///< Names, paths, `random` or `odd`.
   std::vector<std::string> types;   ///< Empty for the usual spread.
   std::optional<SeedRange> seeds;
   std::string opcodeOptions; ///< The options that chose `forms`, to be typed again.

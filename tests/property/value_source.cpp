@@ -166,7 +166,7 @@ Ref ValueSource::partlyPoison(Type type) {
 /// A float that lacks its exponent or, of `f80`, the leading one that goes with that: a subnormal,
 /// or one that is ill-formed in either way.
 Ref ValueSource::odd(Type type) {
-  llvm::APInt cleared = llvm::APFloat::getInf(semantics(type)).bitcastToAPInt();
+  llvm::APInt cleared = floatBits(llvm::APFloat::getInf(semantics(type)), type);
   if (floatFormat(type).storesIntegerBit)
     cleared &=
         random.oneIn(2) ? llvm::APInt::getOneBitSet(80, 63) : llvm::APInt::getHighBitsSet(80, 16);

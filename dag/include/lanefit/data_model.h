@@ -20,7 +20,8 @@ struct DataModel {
   /// Whether the most significant byte comes first in memory.
   bool bigEndian = false;
   /// The width of pointers in each address space. Spaces that are not listed are like space 0.
-  /// A pointer of over 64 bits is more than an address, and is only held and moved.
+  /// One that is wider than both 64 bits and space 0's is more than an address, and is only held
+  /// and moved.
   std::map<uint32_t, uint32_t> pointerBits{{0, 64}};
   /// The bits above the lowest in a scalar boolean wider than `i1`: `Zero` for zero-or-one,
   /// `Sign` for zero-or-all-ones, `Any` if only the low bit counts.
@@ -69,6 +70,9 @@ struct DataModel {
   uint32_t mergeBytes = 0;
   /// What the target's own nodes mean, if its file says so.
   std::shared_ptr<const Meanings> meanings{};
+  /// The width of the widest register that holds an address. All its bits count in an access, so
+  /// those above a narrower pointer must be zero.
+  uint32_t addressRegisterBits = 0;
 
   /// The pointer type of an address space.
   Type pointer(uint32_t addressSpace = 0) const {
@@ -80,7 +84,9 @@ struct DataModel {
     return Type::pointer(addressSpace, found == pointerBits.end() ? 64 : found->second);
   }
   /// Whether the pointers of a space are more than an address, as a GPU's buffer descriptors are.
-  bool hasWidePointers(uint32_t addressSpace) const { return pointer(addressSpace).bits() > 64; }
+  bool hasWidePointers(uint32_t addressSpace) const {
+    return pointer(addressSpace).bits() > std::max(64U, pointer().bits());
+  }
   /// The extension of a routine's argument or result, given the one that its C type implies.
   Fill routineExtension(Type type, Fill declared) const {
     return type == Type::integer(32) && declared != Fill::Any ? extend32.value_or(declared)

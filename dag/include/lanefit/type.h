@@ -65,16 +65,19 @@ public:
   std::string str() const;
 
   /// The kind of the scalar, or of each lane.
-  constexpr Kind kind() const { return static_cast<Kind>(word & KindMask); }
+  constexpr Kind kind() const {
+    const uint64_t low = word & KindMask;
+    return static_cast<Kind>(low < KindMask ? low : low + (word >> SpaceShift & KindMask));
+  }
   /// @name Tests on the scalar, or on each lane
   /// @{
-  constexpr bool isInt() const { return kind() == Kind::Int; }
-  constexpr bool isPointer() const { return kind() == Kind::Ptr; }
-  constexpr bool isFloat() const { return kind() >= Kind::F16; }
+  constexpr bool isInt() const { return lowKind() == Kind::Int; }
+  constexpr bool isPointer() const { return lowKind() == Kind::Ptr; }
+  constexpr bool isFloat() const { return lowKind() >= Kind::F16; }
   constexpr bool isBool() const { return element() == integer(1); }
   /// @}
   /// Whether this is an integer, pointer or float, or a vector of those.
-  constexpr bool isData() const { return kind() >= Kind::Int; }
+  constexpr bool isData() const { return lowKind() >= Kind::Int; }
   /// Whether this is a vector, fixed or scalable.
   constexpr bool isVector() const { return word >> LaneShift != 0; }
   /// Whether the lane count is multiplied by vscale.
@@ -129,8 +132,13 @@ private:
   static constexpr uint64_t ElementMask = ScalableBit - 1;
   static constexpr unsigned LaneShift = 40;
 
-  constexpr Type(Kind kind, uint32_t bits)
-      : word(static_cast<uint64_t>(kind) | uint64_t{bits} << BitsShift) {}
+  // Four bits hold the kind. The floats past the last of those numbers count on where a pointer
+  // has its address space.
+  constexpr Type(Kind kind, uint32_t bits) : word(uint64_t{bits} << BitsShift) {
+    const auto number = static_cast<uint64_t>(kind);
+    word |= number < KindMask ? number : KindMask | (number - KindMask) << SpaceShift;
+  }
+  constexpr Kind lowKind() const { return static_cast<Kind>(word & KindMask); }
 
   uint64_t word = 0;
 };

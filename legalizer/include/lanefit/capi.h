@@ -84,7 +84,10 @@ enum LanefitKind {
   LanefitKindF128,
   LanefitKindF8E4M3FN,
   LanefitKindF8E5M2,
-  LanefitKindPPCF128
+  LanefitKindPPCF128,
+  LanefitKindF8E4M3FNUZ,
+  LanefitKindF8E5M2FNUZ,
+  LanefitKindF4E2M1FN
 };
 
 /// What stands in the bits above a narrow value that is held in a wider one.

@@ -6,8 +6,12 @@ namespace {
 
 using llvm::APInt;
 
-Val copySign(Builder &b, const Inst &inst) {
+Val changeSign(Builder &b, const Inst &inst) {
   const APInt signBit = APInt::getSignMask(inst.type.bits());
+  if (const bool negates = inst.op == Op::FNeg; inst.op != Op::FCopySign)
+    return b.bitcast(
+        applyWith(b, negates ? Op::Xor : Op::And, bitsOf(b, inst[0]), negates ? signBit : ~signBit),
+        inst.type);
   const Val sign = resizeAtBottom(b, bitsOf(b, inst[1]), inst.type.bits());
   if (inst[1].type != inst.type && b.has(Op::FCopySign, inst.type))
     return b.op(Op::FCopySign, inst[0], b.bitcast(sign, inst.type));
@@ -61,21 +65,22 @@ Val isInClasses(Builder &b, Val x, unsigned classes) {
 } // namespace
 
 Val lowerSign(Builder &b, const Inst &inst) {
-  if (inst.op == Op::FCopySign)
-    return copySign(b, inst);
-  const Val bits = bitsOf(b, inst[0]);
   if (inst.op == Op::FGetSign)
-    return b.zext(b.srl(bits, bits.type.bits() - 1), inst.type.bits());
-  const APInt signBit = APInt::getSignMask(inst.type.bits());
-  return b.bitcast(inst.op == Op::FNeg ? applyWith(b, Op::Xor, bits, signBit)
-                                       : applyWith(b, Op::And, bits, ~signBit),
-                   inst.type);
+    return b.zext(b.srl(bitsOf(b, inst[0]), inst[0].type.bits() - 1), inst.type.bits());
+  const Val changed = changeSign(b, inst);
+  // Where the NaN takes the place of -0, neither it nor the zero has a sign to change.
+  return floatFormat(inst.type).hasNegativeZero()
+             ? changed
+             : b.select(compareWith(b, Cond::EQ, magnitudeOf(b, inst[0]), 0), inst[0], changed);
 }
 
 Val lowerClass(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const unsigned positive = classesOf(inst.imm, false);
-  const unsigned negative = classesOf(inst.imm, true);
+  unsigned negative = classesOf(inst.imm, true);
+  // A NaN in the place of -0 is found as that.
+  if (!floatFormat(x.type).hasNegativeZero())
+    negative = (negative & ~1U) | negative >> (ClassCount - 1);
   const unsigned both = positive & negative;
   Val found = isInClasses(b, x, both);
   if (positive != both)

@@ -1,4 +1,4 @@
-// The floats of eight bits. No library knows them, so every conversion is inline.
+// The floats of eight bits or fewer. No library knows them, so every conversion is inline.
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/float/soft/soft.h"
 
@@ -12,7 +12,7 @@ using llvm::APInt;
 /// is the least of as many straight lines as there are fraction bits.
 Val widenFinite(Builder &b, Val magnitude, const Format &from, const Format &to) {
   const uint32_t fraction = from.fractionBits();
-  const int32_t leastPower = 1 - from.bias - static_cast<int32_t>(fraction);
+  const int32_t leastPower = from.leastExponent() - static_cast<int32_t>(fraction);
   const Val small = applyWith(b, Op::SMin, magnitude, int64_t{1} << fraction);
   Val least;
   for (uint32_t top = 0; top < fraction; ++top) {
@@ -27,19 +27,22 @@ Val widenFinite(Builder &b, Val magnitude, const Format &from, const Format &to)
 Val widenBits(Builder &b, Val x, Type type) {
   const Format from(x.type);
   const Format to(type);
-  if (from.hasInfinity && from.bias == to.bias)
+  if (from.hasInfinity() && from.bias() == to.bias())
     return b.bitcast(resizeAtBottom(b, bitsOf(b, x), to.bits), type);
   const Val bits = b.sext(bitsOf(b, x), to.bits);
-  const Val magnitude = applyWith(b, Op::And, bits, 0x7f);
+  const Val magnitude = applyWith(b, Op::And, bits, from.end().zext(to.bits) - 1);
   const Val isZero = compareWith(b, Cond::EQ, magnitude, 0);
   Val wide = b.select(isZero, magnitude, widenFinite(b, magnitude, from, to));
   Val special = b.constant(bits.type, to.quietNaN());
-  if (from.hasInfinity) {
+  if (from.hasInfinity()) {
     const Val moved = b.shl(magnitude, to.fractionBits() - from.fractionBits());
     special = applyWith(b, Op::And, applyWith(b, Op::Or, moved, to.infinity()), to.end() - 1);
   }
-  const Val isSpecial = compareWith(b, Cond::GT, magnitude, from.infinity().zext(to.bits) - 1);
-  wide = b.select(isSpecial, special, wide);
+  if (!from.hasNegativeZero())
+    wide = b.select(compareWith(b, Cond::EQ, bits, from.infinity().sext(to.bits)), special, wide);
+  else if (from.hasNaN())
+    wide = b.select(compareWith(b, Cond::GT, magnitude, from.infinity().zext(to.bits) - 1), special,
+                    wide);
   if (floatFormat(type).storesIntegerBit)
     return fromMagnitude(b, type, compareWith(b, Cond::LT, bits, 0), wide);
   return b.bitcast(b.bitOr(wide, applyWith(b, Op::And, bits, APInt::getSignMask(to.bits))), type);
@@ -47,7 +50,7 @@ Val widenBits(Builder &b, Val x, Type type) {
 
 /// A `bf16` holds every such number, and is the top half of an `f32`.
 Val extendByte(Builder &b, Val x, Type type) {
-  if (b.isStrict() && Format(x.type).hasInfinity) {
+  if (b.isStrict() && Format(x.type).hasInfinity()) {
     const Val signaling = isSignaling(b, x);
     raiseWhen(b, Exception::Invalid, signaling);
     const Val quiet = b.constant(x.type, Format(x.type).quietNaN());
@@ -67,21 +70,23 @@ Val roundByAdding(Builder &b, Val x, Type type) {
   const uint32_t dropped = from.fractionBits() - to.fractionBits();
   const Val magnitude = magnitudeOf(b, x);
   const Val odd = applyWith(b, Op::And, b.srl(magnitude, dropped), 1);
-  const APInt bias = APInt::getLowBitsSet(from.bits, dropped - 1) - from.powerOfTwo(-to.bias);
+  const APInt bias = APInt::getLowBitsSet(from.bits, dropped - 1) - from.powerOfTwo(-to.bias());
   const Val normal = b.srl(b.add(applyWith(b, Op::Add, magnitude, bias), odd), dropped);
 
-  const APInt anchor = from.powerOfTwo(1 - to.bias + static_cast<int32_t>(dropped));
+  const APInt anchor = from.powerOfTwo(to.leastExponent() + static_cast<int32_t>(dropped));
   const Val sum = b.op(Op::FAdd, b.bitcast(magnitude, x.type), b.constant(x.type, anchor));
   const Val subnormal = applyWith(b, Op::Sub, bitsOf(b, sum), anchor);
 
-  Val rounded = applyWith(b, Op::SMin, normal, to.infinity().zext(from.bits));
-  rounded = b.select(compareWith(b, Cond::LT, magnitude, from.powerOfTwo(1 - to.bias)), subnormal,
-                     rounded);
-  if (to.hasInfinity)
+  Val rounded = applyWith(b, Op::SMin, normal, to.overflow().zext(from.bits));
+  rounded = b.select(compareWith(b, Cond::LT, magnitude, from.powerOfTwo(to.leastExponent())),
+                     subnormal, rounded);
+  if (to.hasInfinity())
     rounded =
         b.select(isNaN(b, x), b.constant(rounded.type, to.quietNaN().zext(from.bits)), rounded);
-  const Val sign = applyWith(b, Op::And, b.srl(bitsOf(b, x), from.bits - 8), 0x80);
-  return b.bitcast(b.narrow(b.bitOr(rounded, sign), 8, Fill::Zero), type);
+  Val sign =
+      applyWith(b, Op::And, b.srl(bitsOf(b, x), from.bits - type.bits()), to.end().zext(from.bits));
+  sign = b.select(losesSign(b, to, rounded, isNaN(b, x)), b.constant(sign.type, 0), sign);
+  return b.bitcast(b.narrow(b.bitOr(rounded, sign), type.bits(), Fill::Zero), type);
 }
 
 Val roundToByte(Builder &b, Val x, Type type) {
@@ -95,6 +100,13 @@ Val roundToByte(Builder &b, Val x, Type type) {
 
 Out lowerBytes(Builder &b, const Inst &inst) {
   const Val x = inst[0];
+  // The casts below need the wider format to reach down to the exponents of the narrower.
+  if (inst.op == Op::FpExtend || inst.op == Op::FpRound || inst.op == Op::FpTruncRound)
+    if (const auto [narrow, wide] =
+            inst.op == Op::FpExtend ? std::pair(x.type, inst.type) : std::pair(inst.type, x.type);
+        isByte(wide) || Format(wide).bias() < Format(narrow).bias())
+      return b.emit(inst.op == Op::FpExtend ? Op::FpRound : inst.op, inst.type, widenHalf(b, x),
+                    inst.imm);
   switch (inst.op) {
   case Op::FNeg:
   case Op::FAbs:

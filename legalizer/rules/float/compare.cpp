@@ -157,7 +157,7 @@ Val minMaxByCompare(Builder &b, const Inst &inst) {
 Val withSignalingNaN(Builder &b, const Inst &inst, Val result) {
   const bool applies = inst.op == Op::FMinNum || inst.op == Op::FMaxNum ||
                        inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE;
-  if (!applies || !result || has(inst.flags, Flags::NoNaNs) || !Format(inst.type).hasInfinity)
+  if (!applies || !result || has(inst.flags, Flags::NoNaNs) || !Format(inst.type).hasInfinity())
     return result;
   const Val signals = anyOf(b, {isSignaling(b, inst[0]), isSignaling(b, inst[1])});
   return b.select(

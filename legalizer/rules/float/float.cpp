@@ -10,11 +10,9 @@ using namespace floats;
 Type floats::castPartner(Builder &b, Op op, Type real, uint32_t bits) {
   if (!b.has(op, real))
     return {};
-  for (uint32_t width = 8; width <= 128; width *= 2)
-    if (width >= bits && b.has(op, real.withBits(width)) &&
-        hasConversionWidths(b.target, real, real.withBits(width)))
-      return real.withBits(width);
-  return {};
+  return b.narrowestInteger(real, std::max(bits, 8U), [&](Type whole) {
+    return b.has(op, whole) && hasConversionWidths(b.target, real, whole);
+  });
 }
 
 /// Even from a half to the same format, a conversion quiets a signaling NaN.

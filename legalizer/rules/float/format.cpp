@@ -3,24 +3,13 @@
 namespace lanefit::floats {
 
 using llvm::APFloat;
-using llvm::APInt;
-
-Format::Format(Type type)
-    : bits(type.bits()), precision(floatFormat(type).precision),
-      bias((1 << (floatFormat(type).exponentBits - 1)) - 1),
-      hasInfinity(floatFormat(type).hasInfinity) {
-  assert(!isPair(type) && "a pair has no fields of its own");
-}
 
 Val floatConstant(Builder &b, Type type, const APFloat &value) {
   return b.constant(type, value.bitcastToAPInt());
 }
 
 Val floatConstant(Builder &b, Type type, double value) {
-  APFloat converted(value);
-  bool inexact = false;
-  converted.convert(semantics(type), APFloat::rmNearestTiesToEven, &inexact);
-  return floatConstant(b, type, converted);
+  return b.constant(type, floatBits(APFloat(value), type));
 }
 
 Val isNegative(Builder &b, Val x) { return compareWith(b, Cond::LT, bitsOf(b, x), 0); }
@@ -29,7 +18,7 @@ Val magnitudeOf(Builder &b, Val x) {
   const Format format(x.type);
   const Val bits = bitsOf(b, x);
   if (!floatFormat(x.type).storesIntegerBit)
-    return applyWith(b, Op::And, bits, APInt::getSignedMaxValue(format.bits));
+    return applyWith(b, Op::And, b.resize(bits, format.bits, Fill::Any), format.end() - 1);
   const Val field = applyWith(b, Op::And, b.srl(bits, 1), format.infinity());
   const Val one = applyWith(b, Op::And, bits, format.leastNormal());
   const Val fraction = applyWith(b, Op::And, bits, format.leastNormal() - 1);
@@ -42,15 +31,21 @@ Val magnitudeOf(Builder &b, Val x) {
 
 Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude) {
   const Format format(type);
-  Val bits = magnitude;
+  Val bits = b.narrow(magnitude, type.bits());
   if (floatFormat(type).storesIntegerBit) {
     // Adding the exponent field to itself moves it up, which makes room for the leading one.
     const Val field = applyWith(b, Op::And, magnitude, format.infinity());
     const Val one = applyWith(b, Op::UMin, field, format.leastNormal());
     bits = b.bitOr(b.add(magnitude, field), one);
   }
-  const Val sign = b.shl(b.resize(negative, format.bits, Fill::Any), format.bits - 1);
+  const Val sign = b.shl(b.resize(negative, type.bits(), Fill::Any), type.bits() - 1);
   return b.bitcast(b.bitOr(bits, sign), type);
+}
+
+Val losesSign(Builder &b, const Format &format, Val magnitude, Val nan) {
+  if (!format.hasNegativeZero())
+    return compareWith(b, Cond::EQ, magnitude, 0);
+  return format.hasNaN() ? never(b, nan.type) : nan;
 }
 
 Val wellFormed(Builder &b, Val x) {
@@ -67,7 +62,7 @@ Val isNaN(Builder &b, Val x) {
 Val isSignaling(Builder &b, Val x) {
   // With the quiet bit flipped, signaling NaNs are the greatest magnitudes.
   const Format format(x.type);
-  if (!format.hasInfinity)
+  if (!format.hasInfinity())
     return never(b, x.type);
   const Val flipped = applyWith(b, Op::Xor, magnitudeOf(b, x), format.quietBit());
   return compareWith(b, Cond::GT, flipped, format.quietNaN());

@@ -9,35 +9,37 @@
 namespace lanefit::floats {
 
 /// A float format. A *magnitude* is an exponent field above a fraction, in an integer as wide as
-/// the float, so magnitudes order as absolute values do. It never has the leading one of `f80`.
-struct Format {
-  explicit Format(Type type);
+/// the float and of at least a byte, so magnitudes order as absolute values do. It never has the
+/// leading one of `f80`.
+struct Format : FloatFormat {
+  explicit Format(Type type) : FloatFormat(floatFormat(type)) {
+    assert(!isPair && "a pair has no fields of its own");
+    bits = std::max(bits, 8U);
+  }
 
   uint32_t fractionBits() const { return precision - 1; }
   /// The magnitude of two to a power in the normal range, or one above it.
   llvm::APInt powerOfTwo(int32_t exponent) const {
-    return llvm::APInt(bits, static_cast<uint64_t>(exponent) + bias) << fractionBits();
+    return llvm::APInt(bits, static_cast<uint64_t>(exponent) + bias()) << fractionBits();
   }
   /// One more than the greatest magnitude.
-  llvm::APInt end() const { return powerOfTwo(bias + 2); }
-  /// The magnitude after the greatest finite one. In a format without infinities it is the NaN.
-  llvm::APInt infinity() const { return hasInfinity ? powerOfTwo(bias + 1) : end() - 1; }
-  llvm::APInt firstNaN() const { return infinity() + (hasInfinity ? 1 : 0); }
-  int32_t greatestExponent() const { return bias + (hasInfinity ? 0 : 1); }
-  llvm::APInt leastNormal() const { return powerOfTwo(1 - bias); }
+  llvm::APInt end() const { return llvm::APInt::getOneBitSet(bits, exponentBits + fractionBits()); }
+  /// The magnitude after the greatest finite one. Without infinities, it has the bits of the NaN.
+  llvm::APInt infinity() const {
+    return hasInfinity() ? powerOfTwo(bias() + 1) : end() - (specials == Specials::TopNaN ? 1 : 0);
+  }
+  /// What a magnitude that is too great for the format becomes.
+  llvm::APInt overflow() const { return infinity() - (hasNaN() ? 0 : 1); }
+  llvm::APInt firstNaN() const { return infinity() + (hasInfinity() ? 1 : 0); }
+  llvm::APInt leastNormal() const { return powerOfTwo(leastExponent()); }
   llvm::APInt quietBit() const { return leastNormal().lshr(1); }
-  llvm::APInt quietNaN() const { return infinity() | quietBit(); }
-
-  uint32_t bits;
-  uint32_t precision; ///< With the leading one.
-  int32_t bias;
-  bool hasInfinity;
+  llvm::APInt quietNaN() const { return hasInfinity() ? infinity() | quietBit() : infinity(); }
 };
 
 /// Whether this is `f16` or `bf16`, or a vector of them.
 inline bool isHalf(Type type) { return type.isFloat() && type.bits() == 16; }
-/// Whether this is a float of eight bits, or a vector of them.
-inline bool isByte(Type type) { return type.isFloat() && type.bits() == 8; }
+/// Whether this is a float of eight bits or fewer, or a vector of them.
+inline bool isByte(Type type) { return type.isFloat() && type.bits() <= 8; }
 
 Val floatConstant(Builder &b, Type type, const llvm::APFloat &value);
 Val floatConstant(Builder &b, Type type, double value);
@@ -47,6 +49,8 @@ inline Val bitsOf(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
 Val isNegative(Builder &b, Val x);
 Val magnitudeOf(Builder &b, Val x);
 Val fromMagnitude(Builder &b, Type type, Val negative, Val magnitude);
+/// Whether a result drops its sign: a zero without a negative one, or a NaN that becomes a number.
+Val losesSign(Builder &b, const Format &format, Val magnitude, Val nan);
 /// The same number in its proper encoding, which only an `f80` can lack.
 Val wellFormed(Builder &b, Val x);
 

@@ -67,12 +67,13 @@ Out lowerHalfMath(Builder &b, const Inst &inst) {
 
 Out inWiderFormat(Builder &b, const Inst &inst, Type element) {
   const auto widened = [&](Type type) { return type.isFloat() ? type.withElement(element) : type; };
+  const bool isFinite = inst.type.isFloat() && !Format(inst.type).hasInfinity();
   const auto narrowed = [&](Val x) {
     if (!x.type.isFloat())
       return x;
     // A division by zero is exact, so turning its infinity into a NaN must raise nothing more.
     if (const Format wide(x.type);
-        b.isStrict() && inst.op == Op::FDiv && !Format(inst.type).hasInfinity)
+        b.isStrict() && inst.op == Op::FDiv && isFinite && Format(inst.type).hasNaN())
       x = b.select(compareWith(b, Cond::EQ, magnitudeOf(b, x), wide.infinity()),
                    b.constant(x.type, wide.quietNaN()), x);
     return convert(b, x, inst.type);
@@ -80,8 +81,10 @@ Out inWiderFormat(Builder &b, const Inst &inst, Type element) {
   Vals args;
   for (const Val arg : inst.args)
     args.push_back(arg.type.isFloat() ? widenHalf(b, arg, element) : arg);
+  // What the narrow result cannot be, the wide one is not promised not to be.
+  const Flags flags = isFinite ? inst.flags - Flags::NoInfs - Flags::NoNaNs : inst.flags;
   const Out wide =
-      b.emit(Inst{inst.op, widened(inst.type), args, inst.imm, inst.flags, widened(inst.second)});
+      b.emit(Inst{inst.op, widened(inst.type), args, inst.imm, flags, widened(inst.second)});
   // Extending may have quieted a signaling NaN.
   return {withSignalingNaN(b, inst, narrowed(wide.value)), narrowed(wide.second)};
 }

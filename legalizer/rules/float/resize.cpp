@@ -57,10 +57,8 @@ Val extendConstant(Builder &b, Val x, Type type) {
   const std::optional<llvm::APInt> bits = b.constantOf(x);
   if (!bits || isPair(type))
     return {};
-  llvm::APFloat value(semantics(x.type), *bits);
-  bool inexact = false;
-  value.convert(semantics(type), llvm::APFloat::rmNearestTiesToEven, &inexact);
-  return value.isNaN() ? Val() : floatConstant(b, type, value);
+  const llvm::APFloat value = asFloat(*bits, x.type);
+  return value.isNaN() ? Val() : b.constant(type, floatBits(value, type));
 }
 
 bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }

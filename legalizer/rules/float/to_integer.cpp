@@ -21,7 +21,7 @@ Val guardedOperand(Builder &b, const Inst &inst, Op op) {
   const Format format(x.type);
   const auto bits = static_cast<int32_t>(inst.type.bits());
   const bool isSigned = inst.op == Op::FpToSInt;
-  if (!b.isStrict() || (op == inst.op && bits > format.bias + (isSigned ? 1 : 0)))
+  if (!b.isStrict() || (op == inst.op && bits > format.bias() + (isSigned ? 1 : 0)))
     return x;
   if (op == Op::FpToSInt)
     return orNaN(b, fitsInteger(b, x, bits, isSigned), x);

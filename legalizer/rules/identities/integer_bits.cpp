@@ -84,7 +84,7 @@ Val reverseRunByRun(Builder &b, Val x, uint32_t width) {
 // Reverses the order of the runs of `width` bits.
 Val reverseRuns(Builder &b, Val x, uint32_t width) {
   uint32_t span = x.type.bits();
-  if (!std::has_single_bit(span))
+  if (!std::has_single_bit(span) && (width == 8 || span % 8 != 0))
     return reverseRunByRun(b, x, width);
   if (width < 8 && span > 8) {
     x = b.op(Op::Bswap, x);
@@ -233,6 +233,11 @@ Val reduceAmount(Builder &b, Val amount, Type type) {
     return b.zext(amount, work.bits());
   if (std::has_single_bit(bits))
     return b.bitAnd(b.resize(amount, work.bits(), Fill::Any), b.constant(work, bits - 1));
+  // Below twice the width, one subtraction does, unless it wraps.
+  if (amount.type.bits() - b.leadingZeros(amount) <= needed) {
+    amount = b.zext(amount, work.bits());
+    return b.op(Op::UMin, amount, b.sub(amount, b.constant(work, bits)));
+  }
   return fit(b, b.op(Op::URem, amount, b.constant(amount.type, bits)), work.bits(), Fill::Zero);
 }
 

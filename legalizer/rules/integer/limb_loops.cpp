@@ -250,8 +250,8 @@ Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val above, Val a
 
   // Any amount reads inside the slot, so long as it is the same amount each time.
   amount = b.freeze(amount);
-  const auto log = static_cast<uint32_t>(std::countr_zero(limb.bits()));
-  const Val whole = b.zext(b.srl(amount, log), end.type.bits());
+  const llvm::APInt each(amount.type.bits(), limb.bits());
+  const Val whole = b.zext(unsignedQuotient(b, amount, each), end.type.bits());
   const Val first = left ? b.sub(number(b, start), next(b, whole)) : whole;
   const Val bits = b.resize(amount, limb.bits(), Fill::Any);
   return makeLimbs(b, limb, count, limbAt(first), [&](Val index, Val &low) {

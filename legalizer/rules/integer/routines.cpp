@@ -83,7 +83,7 @@ public:
   }
   void addResult(uint32_t bits, Fill fill = Fill::Zero) { results.push_back(addSlot(bits, fill)); }
   void addNoResult() {
-    const Type pointer = b.addressType();
+    const Type pointer = b.target.addressType(0);
     const Val zero = b.constant(pointer.asInt(), 0);
     args.push_back({.value = b.emit(Op::IntToPtr, pointer, {zero}), .space = 0});
     addPrecision(0);

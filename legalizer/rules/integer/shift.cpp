@@ -31,8 +31,7 @@ public:
       if (const uint64_t rest = bits % limb.bits())
         slideBits(b.constant(limb, rest), count - gone);
     } else {
-      slideLimbs(amount);
-      slideBits(b.resize(amount, limb.bits(), Fill::Any), count);
+      slideBits(b.resize(slideLimbs(amount), limb.bits(), Fill::Any), count);
     }
     limbs.truncate(count);
     if (left)
@@ -41,22 +40,27 @@ public:
   }
 
 private:
-  // A barrel shifter: each bit of the amount moves the row by a power of two limbs, or not.
-  void slideLimbs(Val amount) {
+  // A barrel shifter: each bit of the amount moves the row by a power of two limbs, or not. Where
+  // a limb has an odd width, each step takes its distance off the amount. Gives what is left to
+  // shift, modulo a limb.
+  Val slideLimbs(Val amount) {
+    const bool isOdd = !std::has_single_bit(limb.bits());
     const uint32_t active = amount.type.bits() - b.leadingZeros(amount);
     for (size_t step = std::bit_floor(count - 1); step > 0; step /= 2) {
-      const auto bit = static_cast<uint32_t>(std::countr_zero(step * limb.bits()));
+      const uint32_t bit = llvm::Log2_64(step * limb.bits());
       if (bit >= active)
         continue;
-      const Val weight =
-          b.constant(amount.type, llvm::APInt::getOneBitSet(amount.type.bits(), bit));
+      const Val weight = b.constant(amount.type, step * limb.bits());
       // The highest bit that can be set needs no mask.
-      const bool highest = 2 * step >= count || bit + 1 == active;
+      const bool highest = isOdd || 2 * step >= count || bit + 1 == active;
       const Val moves =
           highest ? b.compare(Cond::UGE, amount, weight) : isNonZero(b, b.bitAnd(amount, weight));
       for (size_t i = 0; i < count + step && i + step < limbs.size(); ++i)
         limbs[i] = b.select(moves, limbs[i + step], limbs[i]);
+      if (isOdd)
+        amount = b.select(moves, b.sub(amount, weight), amount);
     }
+    return isOdd ? b.zext(b.narrow(amount, std::bit_width(limb.bits())), limb.bits()) : amount;
   }
 
   // The first `own` limbs may be of the shifted value; an arithmetic shift has only signs beyond.
@@ -64,12 +68,14 @@ private:
     for (size_t i = 0; i < (arithmetic ? own - 1 : count); ++i)
       limbs[i] = funnel(limbs[i], limbs[i + 1], amount);
     if (arithmetic)
-      limbs[own - 1] = b.sra(limbs[own - 1], withinLimb(amount));
+      limbs[own - 1] = b.sra(limbs[own - 1], reduceAmount(b, amount, limb));
   }
 
   Val funnel(Val inside, Val entering, Val amount) {
     if (b.isZero(entering))
-      return b.isZero(inside) ? inside : b.op(left ? Op::Shl : Op::Srl, inside, withinLimb(amount));
+      return b.isZero(inside)
+                 ? inside
+                 : b.op(left ? Op::Shl : Op::Srl, inside, reduceAmount(b, amount, limb));
     if (b.isZero(inside))
       if (const std::optional<llvm::APInt> known = b.constantOf(amount)) {
         const auto rest = static_cast<uint32_t>(limb.bits() - known->getZExtValue());
@@ -78,8 +84,6 @@ private:
     return left ? b.op(Op::Fshl, inside, entering, amount)
                 : b.op(Op::Fshr, entering, inside, amount);
   }
-
-  Val withinLimb(Val amount) { return b.bitAnd(amount, b.constant(amount.type, limb.bits() - 1)); }
 
   Builder &b;
   const bool left;

@@ -27,7 +27,7 @@ public:
 
   /// `__atomic_load` and the like take a size, and every value by its address.
   std::optional<Outcome> generic() {
-    const Type size = b.addressType().asInt();
+    const Type size = b.model.pointer().asInt();
     args.push_back({b.constant(size, type.storeBytes()), Fill::Zero});
     addPointer(atomic.address, atomic.mem.addressSpace);
     Val seen = atomic.expected ? addSlot(atomic.expected) : Val{};

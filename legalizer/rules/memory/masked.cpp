@@ -117,7 +117,7 @@ Plan planReach(Builder &b, const Move &move, Reach reach, uint32_t usual) {
 }
 
 Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
-  if (lanes == Builder::Scalars || move.isPacked())
+  if (lanes == Builder::Scalars || move.isPacked() || !b.isLegal(move.address.type))
     return {};
   const Reach least = reachOf(move);
   // Pieces do better than a gather for the end of a plain fixed vector.

@@ -38,6 +38,8 @@ Move simplify(Builder &b, Move move) {
   }
   if (!move.isStore && !move.isPredicated())
     move.data = {};
+  if (move.isContiguous())
+    move.address = legalAddress(b, move.address, move.mem.addressSpace);
   return move;
 }
 
@@ -54,6 +56,8 @@ Loaded performPlain(Builder &b, const Move &move) {
 }
 
 Loaded performMasked(Builder &b, const Move &move) {
+  if (move.type.isFloat() && move.mem.type.bits() < 8)
+    return moveAsInteger(b, move);
   if (mostLanes(b.model, move.type) == 1 || (move.isPacked() && move.mem.compressed))
     return moveMasked(b, move);
   return unrollOrLoop(
@@ -97,20 +101,21 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
   }
 }
 
-/// An address in a width that offsets can be added in. One that is narrower than a pointer is
-/// extended, lest they wrap; one that no register holds addresses memory by its low bits.
-Val fitAddress(Builder &b, Val address, const MemAccess &mem) {
-  const Type pointer = b.model.pointer(mem.addressSpace).asInt();
-  if (pointer.bits() > 64)
+/// An address that is narrower than a pointer is extended, lest its offsets wrap, and one that no
+/// register holds addresses memory by its low bits. One from which lanes lie apart may well wrap at
+/// the pointer's width, so it is widened to its register only for each lane.
+Val fitAddress(Builder &b, Val address, const MemAccess &mem, bool addressesLanes = false) {
+  const uint32_t bits = b.model.pointer(mem.addressSpace).bits();
+  if (bits > 64 && b.model.hasWidePointers(mem.addressSpace))
     b.refuse("a pointer into address space " + llvm::Twine(mem.addressSpace) +
                  " is more than an address, and only the target can reach memory through it",
              "use the target's own nodes for such accesses");
-  const bool isTooWide = !b.isLegal(address.type) && !address.type.isVector() &&
-                         address.type.bits() > b.limbType(address.type).bits() &&
-                         b.isLegal(pointer);
-  if (address.type.bits() < pointer.bits() || isTooWide) [[unlikely]]
-    return b.zext(toInteger(b, address), pointer.bits());
-  return address;
+  if (address.type.bits() >= bits && b.isLegal(address.type)) [[likely]]
+    return address;
+  address = b.zext(toInteger(b, address), bits);
+  return addressesLanes && b.singleRegister(address.type)
+             ? address
+             : legalAddress(b, address, mem.addressSpace);
 }
 
 /// What an operation wants above this operand when it is promoted.
@@ -199,7 +204,8 @@ Move moveOf(const Access &access, bool isStore, Type type, Val data) {
 } // namespace
 
 Loaded perform(Builder &b, const Move &move) {
-  if (!move.isPredicated() && move.isContiguous()) [[likely]]
+  if (!move.isPredicated() && move.isContiguous() &&
+      (move.address.isWhole() || b.isLegal(move.address.type))) [[likely]]
     return performPlain(b, move);
   if ((move.mask && b.isZero(move.mask)) || (move.length && b.isZero(move.length))) {
     const Val value = move.data ? move.data : b.undef(move.type);
@@ -252,7 +258,9 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   Move move;
   move.mem = input.graph.access(input.node);
   const size_t at = traits(op).address;
-  if (const Val address = fitAddress(b, input.args[at], move.mem);
+  if (const Val address = fitAddress(b, input.args[at], move.mem,
+                                     traits(op).addressesLanes || op == Op::TransferRead ||
+                                         op == Op::TransferWrite);
       address != input.args[at] && move.mem.indexing == Indexing::None) [[unlikely]] {
     Vals args(input.args.begin(), input.args.end());
     args[at] = address;

@@ -141,7 +141,7 @@ Loaded moveCompressed(Builder &b, const Move &move) {
   const Val enabled = enabledLanes(b, move);
   Move dense = move;
   dense.mask = dense.data = {};
-  dense.length = countLanes(b, enabled, b.model.indexType);
+  dense.length = countLanes(b, enabled, b.indexType(move.type.lanes()));
   dense.mem.compressed = false;
 
   const Val slot = b.stackSlot(wide.storeBytes(), 1, wide.isScalable());

@@ -35,7 +35,7 @@ Type histogramIndices(Builder &b, const Move &move) {
   const uint32_t lanes = b.chunkLanes(move.index.type);
   const Type counter = move.mem.type.element();
   if (lanes == Builder::Scalars || !move.index.type.isInt() || !b.isLegal(b.carrier(counter)) ||
-      !isAligned(b.model, counter, move.mem.align()))
+      !b.isLegal(move.address.type) || !isAligned(b.model, counter, move.mem.align()))
     return {};
   const Type wide = b.carrier(move.index.type.withLanes(lanes));
   return b.has(Op::Histogram, wide) && b.hasBooleans(wide) ? wide : Type();
@@ -102,6 +102,23 @@ Type argumentUnit(Builder &b, Type type, Type slot) {
   return slot;
 }
 
+/// Where no integer is as wide as a slot, no node can fetch one, so this moves the list on itself.
+Vals fetchByLoading(Builder &b, const InputNode &input, Type slot) {
+  const Type type = input.types[0];
+  const Type bytes = integerOf(b, llvm::alignTo(type.totalBits(), slot.bits()));
+  const auto align = static_cast<int64_t>(
+      llvm::PowerOf2Ceil(std::max<uint64_t>(input.graph.immediate(input.node), 1)));
+  Access list{input.args[0], legalAddress(b, input.args[1], 0), plainAccess(slot, 1)};
+  const Loaded next = load(b, slot, list);
+  const Val start = b.bitAnd(b.offset(next.value, align - 1), b.constant(slot, -align));
+  const Type fetched = type.isVector() ? type : bytes;
+  const auto [value, chain] =
+      load(b, fetched, {next.chain, legalAddress(b, start, 0), plainAccess(fetched, 1)});
+  list.chain = chain;
+  return {type.isVector() ? value : fromStoredBits(b, value, type),
+          store(b, b.offset(start, static_cast<int64_t>(bytes.storeBytes())), list)};
+}
+
 /// A scalar is in the low bits of its slots, and a vector in their first bytes.
 Val fromSlots(Builder &b, Type type, llvm::ArrayRef<Val> slots) {
   const Type row = withLaneCount(b, slots[0].type, slots.size());
@@ -139,6 +156,8 @@ Vals lowerVAArg(Builder &b, const InputNode &input) {
   const Type type = input.types[0];
   assert(!type.isScalable() && "the verifier allows no scalable argument");
   const Type slot = input.args[1].type.asInt();
+  if (!b.isLegal(slot))
+    return fetchByLoading(b, input, slot);
   const Type unit = argumentUnit(b, type, slot);
   const auto count = static_cast<uint32_t>(llvm::divideCeil(type.totalBits(), unit.totalBits()));
 

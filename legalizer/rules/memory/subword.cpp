@@ -46,7 +46,7 @@ WordAround::WordAround(Builder &b, Val address, const MemAccess &field, Type wor
   assert(fieldBytes < wordBytes && field.align() >= field.type.storeBytes());
   Val before = b.constant(word, 0);
   if (field.align() < word.storeBytes()) {
-    const Val number = toInteger(b, address);
+    const Val number = b.emit(Op::PtrToInt, b.registerFor(address.type.asInt()), address);
     const Val excess = b.bitAnd(number, b.constant(number.type, wordBytes - 1));
     start = address.type.isPointer() ? b.offset(address, b.neg(excess)) : b.sub(number, excess);
     before = b.zext(excess, word.bits());

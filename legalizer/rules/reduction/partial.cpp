@@ -1,4 +1,5 @@
 // Partial reductions, which may add each product into any lane of the accumulator.
+#include "dag/formats.h"
 #include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/reduction/reduction.h"
 
@@ -22,9 +23,8 @@ Vals factors(Builder &b, const Inst &inst, size_t operand, Type type) {
   const Val x = inst[operand];
   Vals chunks = b.chunks(x, type.lanes());
   if (const uint32_t live = x.type.lanes() % type.lanes(); live != 0) {
-    const uint32_t bits = x.type.bits();
-    const llvm::APInt zero = type.isFloat() && operand == 1 ? llvm::APInt::getSignMask(bits)
-                                                            : llvm::APInt::getZero(bits);
+    const llvm::APInt zero = type.isFloat() && operand == 1 ? floatBits(llvm::APFloat(-0.0), x.type)
+                                                            : llvm::APInt::getZero(x.type.bits());
     chunks.back() = b.pad(chunks.back(), live, b.constant(x.type.element(), zero));
   }
   for (Val &chunk : chunks)

@@ -50,17 +50,15 @@ llvm::APInt neutralInteger(Op step, uint32_t bits) {
 }
 
 /// The neutral element is one that the flags do not turn into poison.
-llvm::APFloat neutralFloat(Op step, const llvm::fltSemantics &format, Flags flags) {
-  if (step == Op::FAdd)
-    return llvm::APFloat::getZero(format, /*Negative=*/true);
-  if (step == Op::FMul)
-    return llvm::APFloat(format, 1);
-  if ((step == Op::FMinNum || step == Op::FMaxNum) && !has(flags, Flags::NoNaNs))
-    return llvm::APFloat::getQNaN(format);
-  const bool isNegative = step == Op::FMaxNum || step == Op::FMaximum;
-  const bool isFinite = has(flags, Flags::NoInfs) || !llvm::APFloat::getInf(format).isInfinity();
-  return isFinite ? llvm::APFloat::getLargest(format, isNegative)
-                  : llvm::APFloat::getInf(format, isNegative);
+llvm::APFloat neutralFloat(Op step, Type type, Flags flags) {
+  if (step == Op::FAdd || step == Op::FMul)
+    return llvm::APFloat(step == Op::FAdd ? -0.0 : 1.0);
+  if ((step == Op::FMinNum || step == Op::FMaxNum) && !has(flags, Flags::NoNaNs) &&
+      floatFormat(type).hasNaN())
+    return llvm::APFloat::getQNaN(semantics(type));
+  const bool isFinite = has(flags, Flags::NoInfs) || !floatFormat(type).hasInfinity();
+  const llvm::APFloat top = isFinite ? largestFloat(type) : llvm::APFloat::getInf(semantics(type));
+  return step == Op::FMaxNum || step == Op::FMaximum ? -top : top;
 }
 
 } // namespace
@@ -73,7 +71,7 @@ Val Reducer::neutral() {
   const Op step = info(op).combine;
   return b.constant(element, element.isInt()
                                  ? neutralInteger(step, element.bits())
-                                 : neutralFloat(step, semantics(element), flags).bitcastToAPInt());
+                                 : floatBits(neutralFloat(step, element, flags), element));
 }
 
 Val Reducer::combine(Val x, Val y) {

@@ -98,7 +98,7 @@ Val softRoundToWhole(Builder &b, Op op, Val x) {
   // dropped, and the step up is to the magnitude of one itself.
   const Val isSmall = compareWith(b, Cond::LT, magnitude, format.powerOfTwo(0));
   const Val field = b.zext(b.srl(magnitude, format.fractionBits()), std::min(format.bits, 32U));
-  const Val places = b.sub(b.constant(field.type, format.bias + format.fractionBits()), field);
+  const Val places = b.sub(b.constant(field.type, format.bias() + format.fractionBits()), field);
   const Val unit = b.shl(b.constant(ints, 1), clamp(b, places, 0, format.fractionBits()));
   const Val whole = b.select(isSmall, b.constant(ints, 0), b.bitAnd(magnitude, b.neg(unit)));
   Val rounded = whole;

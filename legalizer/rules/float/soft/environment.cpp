@@ -43,8 +43,8 @@ struct Trigger {
 
 Trigger trigger(Exception exception, const Format &format) {
   constexpr double Infinity = std::numeric_limits<double>::infinity();
-  const double huge = std::ldexp(1.0, format.bias);
-  const double tiny = std::ldexp(1.0, 1 - format.bias);
+  const double huge = std::ldexp(1.0, format.bias());
+  const double tiny = std::ldexp(1.0, 1 - format.bias());
   switch (exception) {
   case Exception::Invalid:
     return {.op = Op::FMul, .raising = Infinity, .harmless = 0, .other = 0};

@@ -40,9 +40,9 @@ Number unpack(Builder &b, Val x) {
   const Val surplus = b.zext(applyWith(b, Op::Sub, scale, 1), format.bits);
   const Val digits = b.sub(magnitude, b.shl(surplus, format.fractionBits()));
   return {.negative = isNegative(b, x),
-          .exponent = applyWith(b, Op::Sub, scale, format.bias),
+          .exponent = applyWith(b, Op::Sub, scale, format.bias()),
           .significand = b.shl(digits, format.bits - format.precision),
-          .infinite = format.hasInfinity ? isInfinite(b, x) : never(b, x.type),
+          .infinite = isInfinite(b, x),
           .nan = isNaN(b, x),
           .invalid = b.isStrict() ? isSignaling(b, x) : never(b, x.type)};
 }
@@ -58,9 +58,9 @@ Number normalize(Builder &b, Number n) {
 
 Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   const Format format(type);
-  const Type ints = type.asInt();
+  const Type ints = type.withBits(format.bits);
   const uint32_t kept = format.precision + 2;
-  const int64_t least = 1 - format.bias;
+  const int64_t least = format.leastExponent();
 
   // Too great a number rounds as the one just below the first power of two out of range does.
   const Val finite = b.bitNot(b.bitOr(n.infinite, n.nan));
@@ -70,7 +70,7 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   const Val deficit = applyWith(b, Op::SMax, b.sub(exponent, n.exponent), 0);
   Val digits = shiftRightSticky(b, topBits(b, n.significand, kept, format.bits), deficit);
   APInt greatest = APInt::getLowBitsSet(format.bits, kept);
-  if (!format.hasInfinity) {
+  if (format.specials == Specials::TopNaN) {
     // The last number of the top exponent is the NaN.
     greatest.clearBit(2);
     tooGreat = b.bitOr(tooGreat, allOf(b, {compareWith(b, Cond::EQ, exponent, most),
@@ -93,7 +93,7 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   if (mode == RoundingMode::Dynamic) {
     const Val carriedOut = compareWith(b, Cond::EQ, magnitude, format.infinity());
     raiseWhen(b, Exception::Overflow, b.bitAnd(finite, b.bitOr(tooGreat, carriedOut)));
-    if (!format.hasInfinity)
+    if (!format.hasInfinity())
       raiseWhen(b, Exception::Inexact, b.bitAnd(n.infinite, b.bitNot(n.nan)));
     raiseWhen(
         b, Exception::Underflow,
@@ -102,7 +102,10 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   raiseWhen(b, Exception::Invalid, n.invalid);
   magnitude = b.select(n.infinite, b.constant(ints, format.infinity()), magnitude);
   magnitude = b.select(n.nan, b.constant(ints, format.quietNaN()), magnitude);
-  return fromMagnitude(b, type, n.negative, magnitude);
+  if (!format.hasNaN())
+    magnitude = applyWith(b, Op::UMin, magnitude, format.overflow());
+  const Val negative = b.bitAnd(n.negative, b.bitNot(losesSign(b, format, magnitude, n.nan)));
+  return fromMagnitude(b, type, negative, magnitude);
 }
 
 Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale) {
