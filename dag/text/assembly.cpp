@@ -162,8 +162,8 @@ void AssemblyWriter::write(llvm::raw_ostream &out,
       out << ".section ." << kind;
       if (priority != Initializer().priority)
         out << '.' << priority;
-      out << ", \"aw\", %" << kind << "\n.balign " << pointerBytes << "\n." << pointerBytes
-          << "byte " << symbol(function) << '\n';
+      out << ", \"aw\", %" << kind << "\n.balign " << (pointerBytes & -pointerBytes) << "\n."
+          << pointerBytes << "byte " << symbol(function) << '\n';
     }
   }
   out << ".section .note.GNU-stack, \"\", %progbits\n";

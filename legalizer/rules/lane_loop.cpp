@@ -20,6 +20,9 @@ Type cellFor(Builder &b, Type vector) {
     return element;
   if (const Type part = b.partOf(vector.withBits(bits)); part.isVector() && part.bits() >= bits)
     return part.element();
+  if (const Type mask = b.partOf(vector); mask.isBool() && mask.isVector())
+    if (const Type wide = b.narrowestInteger(mask, bits, [](Type) { return true; }))
+      return wide.element();
   const Type integer = Type::integer(bits);
   return bits == element.bits() || b.isLegal(b.carrier(integer)) ? integer
                                                                  : b.carrier(element.asInt());

@@ -58,6 +58,12 @@ Val lowerPtrAdd(Builder &b, const Inst &inst) {
     if (width == bits.bits() && b.model.hasWidePointers(space))
       b.refuse("only the target knows where the address lies in a pointer of " +
                llvm::Twine(width) + " bits");
+  // Up to here, offsets of a byte each take fewer nodes than the pointer's trip through memory.
+  constexpr int64_t Near = int64_t{8} * INT8_MAX;
+  if (const auto bytes = b.constantOf(inst[1]); bytes && bytes->isNonNegative() &&
+                                                bytes->ule(Near) && b.isLegal(inst.type) &&
+                                                !b.fitsOffset(inst.type, inst[1]))
+    return b.offset(inst[0], bytes->getSExtValue());
   const Val base = b.bitcast(inst[0], bits);
   return b.bitcast(b.add(base, b.sext(inst[1], bits.bits())), inst.type);
 }

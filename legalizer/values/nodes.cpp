@@ -114,6 +114,10 @@ Val Builder::offset(Val address, Val bytes) {
 
 Val Builder::offset(Val address, int64_t bytes) {
   const Type type = address.type;
+  // Where a node adds only a short offset, the parts of an object share the steps that reach them.
+  if (type.isPointer() && target.offsetBits(type) == 8 && bytes <= UINT16_MAX)
+    for (; bytes > INT8_MAX; bytes -= INT8_MAX)
+      address = offset(address, INT8_MAX);
   if (bytes == 0 || !address.isWhole() || !type.isInt() || type.isVector() || type.bits() > 64)
     return bytes == 0 ? address : offset(address, constant(type.asInt(), bytes));
   auto distance = static_cast<uint64_t>(bytes);
