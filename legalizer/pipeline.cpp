@@ -2,6 +2,7 @@
 #include "dag/sharing.h"
 #include "dag/verify.h"
 #include "legalizer/combine/passes.h"
+#include "legalizer/combine/private_functions.h"
 #include "legalizer/outline/outline.h"
 #include "legalizer/pass/block_pass.h"
 
@@ -41,6 +42,7 @@ struct Legalizer::Workspace {
   Options options;
   BlockPass pass;
   Rewrites rewrites;
+  PrivateFunctions privates;
 };
 
 llvm::Error Legalizer::Workspace::run(const Function &input, const Module *module, Trace *trace,
@@ -56,12 +58,17 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
   if (!input.isDump && options.narrowShufflePhis)
     narrowShufflePhis(draft, target.spec());
   rewrites.apply(draft);
+  const bool callsPrivates = module == &privates.module && !input.isDump;
+  if (callsPrivates)
+    privates.call(draft, pass.types());
   keepPackedBits(draft, target.spec());
   if (llvm::Error error = pass.run(draft, module, legal, isLent); error || input.isDump)
     return error;
   if (llvm::Error error = pass.hasRegions() ? outlineRegions(draft) : llvm::Error::success())
     return error;
   dropUnreadValues(draft);
+  if (callsPrivates)
+    awaitCalls(draft);
   if (options.shareValues)
     return llvm::Error::success();
   return passAsParameters(legal, options.limits, [&](uint32_t block, llvm::ArrayRef<Value> moved) {
@@ -98,10 +105,20 @@ llvm::Expected<Function> Legalizer::run(const Function &function, const Module *
   return legal;
 }
 
+const Module &Legalizer::addPrivateFunctions(const Module &module) {
+  PrivateFunctions &privates = workspace->privates;
+  if (workspace->options.privateFunctions && &module != &privates.module)
+    privates.plan(module, *this, workspace->pass.types(),
+                  [&](const Node &node) { return workspace->pass.hooks.mayTake(node); });
+  return privates.positions.empty() ? module : privates.module;
+}
+
 llvm::Expected<Module> Legalizer::run(const Module &module) {
   Module legal = module.withoutFunctions();
-  for (const Function &function : module.functions) {
-    llvm::Expected<Function> done = run(function, &module);
+  const Module &callees = addPrivateFunctions(module);
+  for (size_t i = 0; i < callees.functions.size(); ++i) {
+    const Function &function = (i < module.functions.size() ? module : callees).functions[i];
+    llvm::Expected<Function> done = run(function, &callees);
     if (!done)
       return llvm::handleErrors(done.takeError(), [&](std::unique_ptr<Diagnostic> fault) {
         fault->text.insert(0, (function.isDump ? "in block '" : "in function '") + function.name +

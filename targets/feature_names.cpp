@@ -9,7 +9,8 @@ std::vector<FeatureName> featureNames() {
                                     {"sextload", feature::extendingLoad(Fill::Sign)},
                                     {"truncstore", feature::TruncatingStore},
                                     {"compressed_access", feature::CompressedAccess},
-                                    {"indexed_access", feature::IndexedAccess}};
+                                    {"indexed_access", feature::IndexedAccess},
+                                    {"jump_table", feature::JumpTable, true}};
   for (const OperandForm &form : OperandForms)
     names.push_back({form.name, form.feature, true});
   for (size_t i = 0; i <= static_cast<size_t>(Cond::True2); ++i)

@@ -44,9 +44,10 @@ constexpr size_t extendingLoad(Fill fill) {
 constexpr size_t TruncatingStore = extendingLoad(Fill::Sign) + 1;
 constexpr size_t CompressedAccess = TruncatingStore + 1;
 constexpr size_t IndexedAccess = CompressedAccess + 1;
+constexpr size_t JumpTable = IndexedAccess + 1; ///< A `switch` whose cases count up from zero.
 // The rest are the forms that an operation may take. A target has each unless its file names it.
 // operand_forms.h has a row for each.
-constexpr size_t MaskedResize = IndexedAccess + 1;    ///< Masked accesses that extend or truncate.
+constexpr size_t MaskedResize = JumpTable + 1;        ///< Masked accesses that extend or truncate.
 constexpr size_t VariableLane = MaskedResize + 1;     ///< A lane index that is not a constant.
 constexpr size_t VariableRotate = VariableLane + 1;   ///< Likewise a rotate's or funnel's amount.
 constexpr size_t VariableSplice = VariableRotate + 1; ///< Likewise the offset of a splice.
@@ -166,6 +167,10 @@ public:
   bool hasMaskedResize(Type value) const { return rows[rowOf(value)][feature::MaskedResize]; }
   /// Whether accesses to this type may be pre- or post-indexed.
   bool hasIndexedAccess(Type value) const { return rows[rowOf(value)][feature::IndexedAccess]; }
+  /// Whether a value of this type can be the index of a jump table.
+  bool hasJumpTable(Type index) const {
+    return index.isInt() && !index.isVector() && features(index)[feature::JumpTable];
+  }
 
   /// Whether the file asks for the library routine, and not inline code, for an operation that the
   /// target lacks on a scalar type, legal or not.

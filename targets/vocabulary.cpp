@@ -86,6 +86,8 @@ public:
       addCondition(named);
     else if (named.feature <= feature::TruncatingStore)
       addAccesses(named);
+    else if (named.feature == feature::JumpTable)
+      addWhere(named.name, [&](Type type) { return target.hasJumpTable(type); });
     else
       addWhere(named.name, [&](Type type) {
         return target.features(type)[named.feature] &&

@@ -34,9 +34,12 @@ public:
   }
   /// A function of the module as it is run, with the meanings of its nodes inlined.
   const Function *prepared(const Function *function) const;
-  /// Whether a call of this function runs its body.
+  /// Whether a call of this function runs its body. The legalizer's private functions stand for
+  /// single operations, so there is no call before them to compare with.
   bool follows(const Function &function) const {
-    return followsCalls && !function.blocks.empty() && !function.isVariadic;
+    return (followsCalls ||
+            (function.name.starts_with("lanefit.") && function.attributes.has(Attr::Private))) &&
+           !function.blocks.empty() && !function.isVariadic;
   }
   /// Whether the values of a run stay within `MostValueMiB`.
   bool fitsInMemory(uint32_t vscale) const;

@@ -34,6 +34,7 @@ void setOption(Options &options, bool &traces, LanefitOption option, uint32_t va
   case LanefitOptionKeepWideFloats:  options.narrowFloats = value == 0; break;
   case LanefitOptionKeepShufflePhis: options.narrowShufflePhis = value == 0; break;
   case LanefitOptionTrace:           traces = value != 0; break;
+  case LanefitOptionKeepInline:      options.privateFunctions = value == 0; break;
   }
   // clang-format on
 }
@@ -100,12 +101,11 @@ void declareMissing(Legalizer &legalizer, const Module &input, Module &output) {
 }
 
 /// Fills the place of one function in `output`.
-llvm::Error legalizeAt(LanefitLegalizer &legalizer, const Module &input, size_t position,
-                       LanefitModule &output) {
-  const Function &function = input.functions[position];
+llvm::Error legalizeAt(LanefitLegalizer &legalizer, const Function &function, const Module &callees,
+                       size_t position, LanefitModule &output) {
   Trace trace;
   llvm::Expected<Function> legal =
-      legalizer.legalizer.run(function, &input, legalizer.traces ? &trace : nullptr);
+      legalizer.legalizer.run(function, &callees, legalizer.traces ? &trace : nullptr);
   if (!legal)
     return llvm::handleErrors(legal.takeError(), [&](std::unique_ptr<Diagnostic> fault) {
       fault->text.insert(0, (function.isDump ? "in block '" : "in function '") + function.name +
@@ -159,7 +159,7 @@ LanefitError *lanefitLegalizerSetOption(LanefitLegalizer *legalizer, uint32_t op
                                         uint32_t value) {
   return attempt([&] {
     Options &options = required(legalizer).options;
-    setOption(options, legalizer->traces, enumerator(option, LanefitOptionTrace), value);
+    setOption(options, legalizer->traces, enumerator(option, LanefitOptionKeepInline), value);
     legalizer->legalizer = Legalizer(legalizer->target, options);
     for (const auto &[name, key, hook] : legalizer->hooks)
       legalizer->legalizer.addHook(name, key, hook);
@@ -173,10 +173,13 @@ LanefitError *lanefitLegalize(LanefitLegalizer *legalizer, const LanefitModule *
     LanefitModule result{required(legalizer).target, required(input).module.withoutFunctions()};
     if (llvm::Error error = verifyFor(result.target, required(input)))
       return error;
-    result.module.functions.resize(input->module.functions.size());
-    for (size_t position = 0; position < input->module.functions.size(); ++position)
-      if (llvm::Error error = legalizeAt(*legalizer, input->module, position, result))
+    const Module &callees = legalizer->legalizer.addPrivateFunctions(input->module);
+    result.module.functions.resize(callees.functions.size());
+    for (size_t i = 0; i < callees.functions.size(); ++i) {
+      const Module &home = i < input->module.functions.size() ? input->module : callees;
+      if (llvm::Error error = legalizeAt(*legalizer, home.functions[i], callees, i, result))
         return error;
+    }
     return result;
   });
 }
@@ -195,7 +198,7 @@ LanefitError *lanefitLegalizeFunction(LanefitLegalizer *legalizer, const Lanefit
       if (llvm::Error error = verifyFunction(chosen, &input->module, target.model(),
                                              {Type::MaxCount, Type::MaxCount}))
         return error;
-    return legalizeAt(*legalizer, input->module, function, *output);
+    return legalizeAt(*legalizer, chosen, input->module, function, *output);
   });
 }
 

@@ -8,9 +8,19 @@
 
 #include <atomic>
 #include <chrono>
+#include <set>
 
 namespace lanefit::cli {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// What one thread works with.
+struct Worker {
+  Legalizer legalizer;
+  /// The input's module with its private functions; null until the first job of each input.
+  const Module *callees = nullptr;
+};
 
 /// The work on one function. Its memory serves one function after another.
 struct Job {
@@ -32,9 +42,10 @@ public:
 private:
   void legalizeFile(const std::string &path);
   void legalizeBatch(const Input &input, llvm::ArrayRef<size_t> batch);
-  void legalizeOne(Legalizer &legalizer, const Input &input, size_t index, Job &job,
+  void legalizeOne(Worker &worker, const Input &input, size_t index, Job &job,
                    llvm::raw_ostream &out) const;
-  void write(const Input &input, const Function &before, const Job &job,
+  void legalizePrivate(const Input &input, Module &results, std::vector<Outcome> &outcomes);
+  void write(const Module &callees, const Function &before, const Job &job,
              llvm::raw_ostream &out) const;
   void account(const Input &input, Job &job, Module &results);
   void declare(const Input &input, Job &job);
@@ -42,12 +53,13 @@ private:
 
   Invocation &call;
   const Settings &settings;
-  std::vector<Legalizer> legalizers; // One for each thread.
+  std::vector<Worker> workers;
   std::vector<Job> jobs;
   FunctionFilter filter;
   Output output;
   Ledger ledger;
   Statistics statistics;
+  std::set<size_t> privateCallees; // Those that the output of this input calls.
   uint64_t written = 0;
   bool leftOut = false; // The options chose only a part of some input.
 };
@@ -59,7 +71,7 @@ Status LegalizeCommand::run() {
     return status;
   if (llvm::Error error = output.open(settings.output))
     return complain(call.console, std::move(error));
-  legalizers.emplace_back(call.target(), settings.legalize);
+  workers.push_back({Legalizer(call.target(), settings.legalize)});
   for (const std::string &path : settings.operands)
     if (!output.broken())
       legalizeFile(path);
@@ -105,6 +117,8 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
 
   Module results = settings.verify ? module.withoutFunctions() : Module();
   results.functions.resize(settings.verify ? module.functions.size() : 0);
+  for (Worker &worker : workers)
+    worker.callees = nullptr;
   std::vector<Outcome> outcomes;
   std::vector<bool> broken(module.functions.size());
   // Threads take functions by the batch, which bounds the output that waits in memory.
@@ -123,10 +137,16 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
       outcomes.push_back(std::move(job.outcome));
     }
   }
+  legalizePrivate(*input, results, outcomes);
   const std::vector<bool> doomed = withCallers(module, std::move(broken));
-  for (Outcome &outcome : outcomes)
-    if (outcome.after != nullptr && doomed[outcome.index])
+  for (Outcome &outcome : outcomes) {
+    if (!settings.verify || outcome.error || !outcome.added.empty() ||
+        input->function(outcome.index).blocks.empty())
+      continue;
+    outcome.after = &results.functions[outcome.index];
+    if (doomed[outcome.index])
       outcome.result = calleeFailed();
+  }
   output.stream().flush();
   ledger.enter(*input, outcomes, &results, path);
 }
@@ -135,22 +155,21 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
 void LegalizeCommand::legalizeBatch(const Input &input, llvm::ArrayRef<size_t> batch) {
   jobs.resize(std::max(jobs.size(), batch.size()));
   if (batch.size() == 1)
-    return legalizeOne(legalizers.front(), input, batch.front(), jobs.front(), output.stream());
-  while (legalizers.size() < std::min(threadCount(settings.jobs), batch.size()))
-    legalizers.emplace_back(call.target(), settings.legalize);
+    return legalizeOne(workers.front(), input, batch.front(), jobs.front(), output.stream());
+  while (workers.size() < std::min(threadCount(settings.jobs), batch.size()))
+    workers.push_back({Legalizer(call.target(), settings.legalize)});
   std::atomic<size_t> next = 0;
-  onThreads(legalizers.size(), [&](size_t thread) {
+  onThreads(workers.size(), [&](size_t thread) {
     for (size_t i = next++; i < batch.size(); i = next++) {
       llvm::raw_string_ostream out(jobs[i].text);
-      legalizeOne(legalizers[thread], input, batch[i], jobs[i], out);
+      legalizeOne(workers[thread], input, batch[i], jobs[i], out);
     }
   });
 }
 
 /// This runs on any thread, so it prints no message.
-void LegalizeCommand::legalizeOne(Legalizer &legalizer, const Input &input, size_t index, Job &job,
+void LegalizeCommand::legalizeOne(Worker &worker, const Input &input, size_t index, Job &job,
                                   llvm::raw_ostream &out) const {
-  using Clock = std::chrono::steady_clock;
   job.outcome = {.index = index};
   job.refusal.reset();
   if (const std::optional<Diagnostic> &error = input.document.status[index].error) {
@@ -163,7 +182,11 @@ void LegalizeCommand::legalizeOne(Legalizer &legalizer, const Input &input, size
   Trace *const trace = settings.explain || settings.stats ? &job.trace : nullptr;
 
   const Clock::time_point start = Clock::now();
-  llvm::Error failure = legalizer.runInto(job.after, before, &input.document.module, trace);
+  // Each worker comes to the same private functions, in the same order. Dumps have none.
+  if (worker.callees == nullptr)
+    worker.callees = before.isDump ? &input.document.module
+                                   : &worker.legalizer.addPrivateFunctions(input.document.module);
+  llvm::Error failure = worker.legalizer.runInto(job.after, before, worker.callees, trace);
   job.outcome.nanoseconds = std::chrono::nanoseconds(Clock::now() - start).count();
 
   if (failure) {
@@ -174,15 +197,39 @@ void LegalizeCommand::legalizeOne(Legalizer &legalizer, const Input &input, size
     return;
   }
   job.outcome.nodesOut = countNodes(job.after);
-  write(input, before, job, out);
+  write(*worker.callees, before, job, out);
 }
 
-void LegalizeCommand::write(const Input &input, const Function &before, const Job &job,
+/// Writes the private functions that the output calls. They are checked as parts of their callers.
+void LegalizeCommand::legalizePrivate(const Input &input, Module &results,
+                                      std::vector<Outcome> &outcomes) {
+  Worker &worker = workers.front();
+  for (const size_t index : std::exchange(privateCallees, {})) {
+    if (worker.callees == nullptr)
+      worker.callees = &worker.legalizer.addPrivateFunctions(input.document.module);
+    const Function &before = worker.callees->functions[index];
+    Job job;
+    const Clock::time_point start = Clock::now();
+    llvm::cantFail(worker.legalizer.runInto(job.after, before, worker.callees, &job.trace));
+    const uint64_t time = std::chrono::nanoseconds(Clock::now() - start).count();
+    outcomes.push_back(
+        {.nodesOut = countNodes(job.after), .nanoseconds = time, .added = before.name});
+    write(*worker.callees, before, job, output.stream());
+    if (settings.stats)
+      statistics.add(before, job.after, job.trace, call.target());
+    if (settings.verify) {
+      results.functions.resize(index + 1);
+      results.functions.back() = std::move(job.after);
+    }
+  }
+}
+
+void LegalizeCommand::write(const Module &callees, const Function &before, const Job &job,
                             llvm::raw_ostream &out) const {
   const Target &target = call.target();
   const Function &after = job.after;
   const Explanation explanation(before, after, job.trace, target);
-  WriteOptions options{.module = &input.document.module,
+  WriteOptions options{.module = &callees,
                        .isLegal = [&](Type type) { return target.isLegal(type); }};
   if (settings.explain)
     options.comment = [&](const Function &function, uint32_t block, Value node) {
@@ -210,10 +257,14 @@ void LegalizeCommand::account(const Input &input, Job &job, Module &results) {
   const Function &before = input.function(index);
   if (settings.stats)
     statistics.add(before, job.after, job.trace, call.target());
-  if (settings.verify) {
+  for (const Block &block : job.after.blocks)
+    for (Value node = 0; !before.isDump && node < block.graph.size(); ++node)
+      if (block.graph[node].op == Op::Call)
+        if (const uint64_t callee = block.graph.immediate(node);
+            callee != NoFunction && callee >= input.document.module.functions.size())
+          privateCallees.insert(callee);
+  if (settings.verify)
     results.functions[index] = std::exchange(job.after, {});
-    job.outcome.after = before.blocks.empty() ? nullptr : &results.functions[index];
-  }
 }
 
 /// A function that is refused leaves its declaration, so that the text of its callers reads back.
@@ -221,8 +272,8 @@ void LegalizeCommand::declare(const Input &input, Job &job) {
   const Function declaration = declarationOf(input.function(job.outcome.index));
   job.trace = {};
   if (settings.format != "dot" &&
-      !llvm::errorToBool(legalizers.front().runInto(job.after, declaration)))
-    write(input, declaration, job, output.stream());
+      !llvm::errorToBool(workers.front().legalizer.runInto(job.after, declaration)))
+    write(input.document.module, declaration, job, output.stream());
 }
 
 } // namespace

@@ -162,7 +162,8 @@ void Ledger::record(const Input &input, const Outcome &outcome) {
       });
   };
   json.object([&] {
-    json.attribute("block", validUtf8(input.function(outcome.index).name));
+    json.attribute("block", outcome.added.empty() ? validUtf8(input.function(outcome.index).name)
+                                                  : outcome.added);
     json.attribute("file", validUtf8(input.path));
     json.attribute("status", outcome.error ? "error" : "ok");
     json.attribute("message",

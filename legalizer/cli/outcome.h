@@ -16,6 +16,7 @@ struct Outcome {
   std::optional<CheckResult> result{};
   std::vector<std::string> illegalTypes{};
   std::string queries{}; ///< What its proof asked the solver, if that is to be saved.
+  std::string added{};   ///< The name of a private function, which the input does not have.
 };
 
 /// Checks blocks, tells the user of the verdicts, and keeps the report and the totals.

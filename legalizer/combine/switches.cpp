@@ -1,5 +1,6 @@
 // A switch becomes a binary search. Neighbouring cases with the same edge are tested as one range,
-// and a test is left out where the search has settled its answer.
+// and a test is left out where the search has settled its answer. On a target with jump tables, a
+// dense run of ranges is one step: a switch whose cases count up from zero.
 #include "dag/control.h"
 #include "legalizer/combine/passes.h"
 
@@ -15,6 +16,8 @@ using llvm::APInt;
 
 /// So few ranges are tested one after another, which takes no more steps than halving them.
 constexpr size_t MostInARow = 3;
+/// A table is for more ranges than that, and has at most this many entries for each.
+constexpr size_t EntriesPerRange = 10;
 
 /// The values from `low` to `high`, both included, as unsigned numbers.
 struct Span {
@@ -25,7 +28,8 @@ struct Span {
 struct Range {
   Span values;
   const Edge *edge;
-  uint64_t weight; ///< Of all its cases.
+  uint64_t weight;               ///< Of all its cases.
+  llvm::ArrayRef<Range> table{}; ///< In place of an edge, the ranges that a table chooses among.
 };
 
 /// What is left to decide at some point of the search.
@@ -37,6 +41,10 @@ struct Search {
 
 bool isSame(const Edge &first, const Edge &second) {
   return first.block == second.block && first.args == second.args && first.tag == second.tag;
+}
+
+Edge weighted(const Edge &edge, uint64_t weight) {
+  return {edge.block, edge.args, edge.tag, weight};
 }
 
 std::vector<Range> rangesOf(llvm::ArrayRef<APInt> cases, llvm::ArrayRef<Edge> edges) {
@@ -58,6 +66,27 @@ std::vector<Range> rangesOf(llvm::ArrayRef<APInt> cases, llvm::ArrayRef<Edge> ed
   return ranges;
 }
 
+/// Joins each long and dense run of ranges into one, of fewer than `limit` values.
+std::vector<Range> withTables(llvm::ArrayRef<Range> ranges, uint64_t limit) {
+  std::vector<Range> joined;
+  while (!ranges.empty()) {
+    Range run{ranges[0].values, nullptr, 0};
+    for (const Range &next : ranges) {
+      const size_t count = run.table.size() + 1;
+      const uint64_t most = std::min(limit, EntriesPerRange * std::max(count, MostInARow + 1));
+      if ((next.values.high - run.values.low).uge(most))
+        break;
+      run = {{run.values.low, next.values.high},
+             nullptr,
+             run.weight + next.weight,
+             ranges.take_front(count)};
+    }
+    joined.push_back(run.table.size() > MostInARow ? run : ranges[0]);
+    ranges = ranges.drop_front(std::max<size_t>(joined.back().table.size(), 1));
+  }
+  return joined;
+}
+
 /// Expands the switch at the end of one block.
 class SwitchExpander {
 public:
@@ -75,7 +104,12 @@ public:
     graph = input;
     chain = input.operands(end).front();
     value = inRegister(input.operands(end)[1]);
-    decide({ranges, {APInt::getZero(bits), APInt::getMaxValue(bits)}, edges.front().weight});
+    index = cheapest(
+        target.legalTypes, [&](Type legal) { return target.hasJumpTable(legal); },
+        [&](Type legal) { return legal.bits() >= bits ? legal.bits() : ~legal.bits(); });
+    const std::vector<Range> steps =
+        withTables(ranges, index ? llvm::maxUIntN(std::min(index.bits(), 32U)) : 0);
+    decide({steps, {APInt::getZero(bits), APInt::getMaxValue(bits)}, edges.front().weight});
     roots.front() = graph.roots().front();
     Graph first = std::move(graph);
 
@@ -167,7 +201,7 @@ private:
     for (const Range &range : search.ranges)
       weight += range.weight;
     if (const Edge *const edge = settled(search))
-      return {edge->block, edge->args, edge->tag, weight};
+      return weighted(*edge, weight);
     const auto position = static_cast<uint32_t>(function.blocks.size());
     std::string name = function.blocks[home].name + ".case" + std::to_string(added++);
     function.blocks.push_back({.name = std::move(name), .origin = home});
@@ -191,12 +225,37 @@ private:
     }
     const Range &first = ranges.front();
     const APInt low = first.values.low == possible.low ? first.values.high + 1 : possible.low;
+    const Edge rest = edgeFor({ranges.drop_front(), {low, possible.high}, otherwise});
+    if (first.edge == nullptr)
+      return jumpThrough(first, rest);
     terminate(Op::Branch, {chain, isWithin(first.values, possible)},
-              {{first.edge->block, first.edge->args, first.edge->tag, first.weight},
-               edgeFor({ranges.drop_front(), {low, possible.high}, otherwise})});
+              {weighted(*first.edge, first.weight), rest});
   }
 
-  void terminate(Op op, llvm::SmallVector<Value> operands, llvm::ArrayRef<Edge> successors) {
+  /// A gap in the table leads to the default, and a value outside it along `rest`.
+  void jumpThrough(const Range &run, const Edge &rest) {
+    const APInt &low = run.values.low;
+    std::vector<Edge> entries{rest};
+    for (const Range &range : run.table) {
+      entries.resize((range.values.low - low).getZExtValue() + 1, weighted(edges.front(), 0));
+      entries.push_back(weighted(*range.edge, range.weight));
+      entries.resize((range.values.high - low).getZExtValue() + 2, weighted(*range.edge, 0));
+    }
+    Words cases;
+    for (size_t i = 0; i + 1 < entries.size(); ++i)
+      llvm::append_range(cases, packConstant(APInt(index.bits(), i)));
+    Value x = local(value, type);
+    if (!low.isZero())
+      x = add(Op::Sub, type, {x, constant(low)});
+    if (type.bits() > index.bits())
+      x = add(Op::UMin, type, {x, constant(APInt(type.bits(), entries.size() - 1))});
+    if (type != index)
+      x = add(type.bits() > index.bits() ? Op::Truncate : Op::ZeroExtend, index, x);
+    terminate(Op::Switch, {chain, x}, entries, cases);
+  }
+
+  void terminate(Op op, llvm::SmallVector<Value> operands, llvm::ArrayRef<Edge> successors,
+                 Payload own = {}) {
     llvm::SmallVector<EdgeRecord, 2> records;
     for (const Edge &edge : successors) {
       for (const Value argument : edge.args)
@@ -204,7 +263,7 @@ private:
       records.push_back(
           {edge.block, static_cast<uint32_t>(edge.args.size()), edge.tag, edge.weight});
     }
-    GraphWriter(graph).setRoots(add(op, Type::chain(), operands, packEdges(records)));
+    GraphWriter(graph).setRoots(add(op, Type::chain(), operands, packEdges(records, own)));
   }
 
   const Graph input;
@@ -216,6 +275,7 @@ private:
 
   Value value = NoValue; // What is compared, in the switch's own block.
   Type type;
+  Type index;                                      // Of a table; none if the target has no tables.
   llvm::SmallVector<Value> roots;                  // Of that block.
   llvm::DenseMap<Value, uint32_t> sharedAt;        // Of the values that it has come to share.
   std::deque<std::pair<uint32_t, Search>> pending; // The blocks that have no graph yet.
@@ -230,8 +290,13 @@ private:
 bool needsExpanding(const Graph &graph, const TargetSpec &target) {
   if (graph.roots().empty() || graph[graph.roots().front()].op != Op::Switch)
     return false;
-  const Layout layout = target.layout(graph.type(graph.operands(graph.roots().front())[1]));
-  return layout.limbs != 1 || !target.has(Op::Switch, layout.part);
+  const Type type = graph.type(graph.operands(graph.roots().front())[1]);
+  if (const Layout layout = target.layout(type);
+      layout.limbs == 1 && target.has(Op::Switch, layout.part))
+    return false;
+  const std::vector<APInt> cases = graph.cases(graph.roots().front());
+  return !target.hasJumpTable(type) || cases.size() <= MostInARow ||
+         llvm::any_of(cases, [&](const APInt &each) { return each != &each - cases.data(); });
 }
 
 } // namespace

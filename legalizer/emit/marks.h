@@ -24,8 +24,12 @@ enum class Mark : uint64_t {
   Result,    ///< `(closing mark, value)` after a loop; after a branch, with a value for each arm.
 };
 
+/// Set in the immediate of a `LoopEnd` or `Then` that has the opposite of its condition.
+constexpr uint64_t NegatedMark = 0x100;
+
 inline Mark markOf(const Graph &graph, Value node) {
-  return graph[node].op == Op::Mark ? static_cast<Mark>(graph.immediate(node)) : Mark::None;
+  return graph[node].op == Op::Mark ? static_cast<Mark>(graph.immediate(node) & ~NegatedMark)
+                                    : Mark::None;
 }
 
 } // namespace lanefit

@@ -224,6 +224,10 @@ void Cutter::leave(Value mark, std::string_view kind) {
 void Cutter::cutAt(Value node, Mark mark) {
   const llvm::ArrayRef<Value> operands = graph.operands(node);
   Piece &piece = *open.back();
+  if (mark == Mark::LoopEnd || mark == Mark::Then) {
+    piece.condition = use(piece, operands[1]);
+    piece.isNegated = (graph.immediate(node) & NegatedMark) != 0;
+  }
   switch (mark) {
   case Mark::LoopStart:
     regions.push_back({&piece, nullptr});
@@ -232,7 +236,6 @@ void Cutter::cutAt(Value node, Mark mark) {
     pass({regions.back().before, 0}, operands[1]);
     return define(node, piece.addParam("state", graph.type(node), graph[node].origin));
   case Mark::LoopEnd: {
-    piece.condition = use(piece, operands[1]);
     const ExitRef back = addExit(piece, node, regions.back().first->position);
     for (const Value next : operands.take_back((operands.size() - 2) / 2))
       pass(back, next);
@@ -240,7 +243,6 @@ void Cutter::cutAt(Value node, Mark mark) {
     return leave(node, "done");
   }
   case Mark::Then:
-    piece.condition = use(piece, operands[1]);
     regions.push_back({&piece, nullptr});
     return enter(node, "then");
   case Mark::Else:

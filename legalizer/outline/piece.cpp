@@ -51,6 +51,8 @@ Value Piece::addTerminator() {
                                  : add({Op::TokenFactor, Type::chain(), operands}, origin)};
   if (condition != NoValue)
     operands.push_back(condition);
+  if (isNegated)
+    std::swap(exits[0], exits[1]);
   llvm::SmallVector<EdgeRecord, 2> edges;
   for (const Exit &exit : exits) {
     edges.push_back({exit.block, static_cast<uint32_t>(exit.args.size())});

@@ -25,6 +25,7 @@ public:
   /// `branch` on the condition along two.
   llvm::SmallVector<Exit, 2> exits;
   Value condition = NoValue;
+  bool isNegated = false; ///< The first exit is taken if the condition is false.
   Value origin = NoValue; ///< Of that terminator.
   /// For values of the uncut graph that lie elsewhere, what stands for them here.
   llvm::DenseMap<Value, Value> imported;

@@ -12,6 +12,7 @@ namespace {
 bool foldsWithOperands(const Node &node) {
   switch (node.op) {
   case Op::Bitcast:
+  case Op::Branch:
   case Op::BuildVector:
   case Op::ConcatVectors:
   case Op::ExtractSubvector:

@@ -1,6 +1,7 @@
 // The user's hooks and the meanings of opaque nodes: graphs that take a node's place.
 #pragma once
 
+#include "dag/verify_node.h"
 #include "legalizer/pass/driver.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -16,6 +17,9 @@ public:
     byOpcode[opcode].emplace_back(type, std::move(hook));
   }
   bool empty() const { return byOpcode.empty(); }
+  bool mayTake(const Node &node) const {
+    return byOpcode.count(spelling(node.op, node.flags)) != 0;
+  }
 
   /// Offers a node to its hooks. If one takes it, legalizes what that builds, tells the driver what
   /// the node's results became, and says so.

@@ -34,7 +34,7 @@ public:
     if (isCall(op))
       passArguments();
     else if (op == Op::Branch)
-      operands.push_back(b.condition(take(), b.model.indexType));
+      operands.push_back(b.branchCondition(take(), exchangesEdges));
     else if (op == Op::Switch)
       passSwitchedValue();
     else if (op == Op::JumpIndirect)
@@ -69,13 +69,17 @@ private:
       edges.push_back(
           {edge.block, static_cast<uint32_t>(operands.size() - before), edge.tag, edge.weight});
     }
+    if (exchangesEdges) {
+      std::swap(edges[0], edges[1]);
+      std::rotate(operands.begin() + 2, operands.end() - edges[0].argumentCount, operands.end());
+    }
     payload = packEdges(edges, payload);
   }
 
   /// `expandSwitches` has left only those that the target has, on one register.
   void passSwitchedValue() {
     const Vals parts = b.parts(take(), Fill::Zero);
-    assert(parts.size() == 1 && b.target.has(Op::Switch, parts[0].type));
+    assert(parts.size() == 1);
     operands.push_back(parts[0]);
     for (const llvm::APInt &value : graph.cases(node))
       llvm::append_range(payload, packConstant(value.zext(parts[0].type.bits())));
@@ -129,6 +133,7 @@ private:
   llvm::ArrayRef<Val> rest; // The input's operands that have not been passed yet.
   Vals operands;
   Words payload;
+  bool exchangesEdges = false;
 };
 
 } // namespace

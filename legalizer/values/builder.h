@@ -202,6 +202,8 @@ public:
   Val shiftAmount(Op op, Type type, Val amount);
   /// `i1` lanes as the legal condition or mask that goes with the legal type `data`.
   Val condition(Val flag, Type data);
+  /// The same for a branch, without its negations. For each, it flips `isNegated`.
+  Val branchCondition(Val flag, bool &isNegated);
   /// The `i1` lanes that a boolean with the target's contents stands for.
   Val boolean(Val wide) { return narrow(wide, 1, model.booleans(wide.type)); }
   /// The legal values that carry `x` in the target's layout, as `Target::parts` lists them.
@@ -278,7 +280,7 @@ private:
   using Action = llvm::function_ref<void()>;
   void chooseForm(llvm::ArrayRef<Type> types, Action straight, Action looped);
   bool fitsIn(uint64_t budget, Action straight);
-  Value addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands);
+  Value addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands, bool isNegated = false);
   Value inRegion(Value opening, llvm::function_ref<llvm::SmallVector<Value, 8>()> body);
 
   ValuePool pool;

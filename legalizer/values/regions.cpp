@@ -1,4 +1,5 @@
 // Loops and branches on values of any types. emit/marks.h says what they are made of.
+#include "dag/match.h"
 #include "legalizer/values/builder.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -61,9 +62,21 @@ void requireBlocks(const Builder &b, const char *what) {
 
 } // namespace
 
-Value Builder::addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands) {
+Val Builder::branchCondition(Val flag, bool &isNegated) {
+  Match source = flag.isInOneRegister() ? Match(graph(), flag.id()) : Match();
+  const std::optional<llvm::APInt> flipped = source.peel(Op::Xor);
+  if (!flipped || !(flipped->isOne() || flipped->isAllOnes()))
+    return condition(flag, model.indexType);
+  const Fill kept = flipped->isOne() ? Fill::Zero : Fill::Sign;
+  isNegated = !isNegated;
+  return branchCondition(narrow(held(source.id()), 1, isFilled(flag, kept) ? kept : Fill::Any),
+                         isNegated);
+}
+
+Value Builder::addMark(Mark mark, Type type, llvm::ArrayRef<Value> operands, bool isNegated) {
   progress.hasRegions = true;
-  return addNode({Op::Mark, type, operands, pack(mark)});
+  return addNode({Op::Mark, type, operands,
+                  pack(static_cast<uint64_t>(mark) | (isNegated ? NegatedMark : 0))});
 }
 
 /// Makes effects and strict operations belong to the region that a mark opens. `body` gives its
@@ -92,18 +105,19 @@ Vals Builder::loop(llvm::ArrayRef<Val> initial,
     state.push_back(addMark(Mark::State, graph().type(part), {start, part}));
 
   Values operands;
+  bool isNegated = false;
   const Value last = inRegion(start, [&] {
     context.operationStart = start;
     const Iteration iteration = body(unflatten(*this, initial, state, start));
     assert(haveSameTypes(iteration.next, initial));
     const Flattened next(*this, iteration.next);
-    operands = {NoValue, condition(iteration.again, model.indexType).id()};
+    operands = {NoValue, branchCondition(iteration.again, isNegated).id()};
     operands.append(state);
     operands.append(next.parts);
     return next.chains;
   });
   operands[0] = last;
-  const Value end = addMark(Mark::LoopEnd, Type::chain(), operands);
+  const Value end = addMark(Mark::LoopEnd, Type::chain(), operands, isNegated);
   if (isStrict())
     noteStrictResult(end);
   Values results;
@@ -131,8 +145,10 @@ Vals Builder::when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwi
     return known.isUndef() || isZero(known) ? otherwise(inputs) : then(inputs);
   requireBlocks(*this, "branch");
   const Flattened flat(*this, inputs);
-  const Value test = condition(flag, model.indexType).id();
-  Value mark = addMark(Mark::Then, Type::chain(), {chainBefore(*this, flat.chains), test});
+  bool isNegated = false;
+  const Value test = branchCondition(flag, isNegated).id();
+  Value mark =
+      addMark(Mark::Then, Type::chain(), {chainBefore(*this, flat.chains), test}, isNegated);
   std::array<Vals, 2> given;
   std::array<Values, 2> parts;
   for (const size_t arm : {0, 1}) {

@@ -433,6 +433,23 @@ static void testProofsAndKnownVScale(void) {
   lanefitModuleDispose(input);
 }
 
+static void testPrivateFunctions(void) {
+  LanefitModule *input =
+      readText("function @f(x: i256) -> i256 {\n y: i256 = mul x, x\n z: i256 = mul x, y\n"
+               " return z\n}\n");
+  LanefitModule *output = legalize(input);
+  CHECK(lanefitFunctionCount(output) == 2 && gives(output, 0, "3", "27"));
+  lanefitModuleDispose(output);
+  LanefitLegalizer *legalizer = NULL;
+  OK(lanefitLegalizerCreate(dsp, NULL, &legalizer));
+  OK(lanefitLegalizerSetOption(legalizer, LanefitOptionKeepInline, 1));
+  OK(lanefitLegalize(legalizer, input, &output));
+  CHECK(lanefitFunctionCount(output) == 1);
+  lanefitLegalizerDispose(legalizer);
+  lanefitModuleDispose(output);
+  lanefitModuleDispose(input);
+}
+
 static void testMisuse(void) {
   LanefitModule *module = NULL;
   LanefitError *error = lanefitModuleRead(dsp, APPLYING("fadd"), strlen(APPLYING("fadd")), &module);
@@ -595,6 +612,7 @@ int main(void) {
   testOneFunctionAtATime();
   testCallsAndBytes();
   testProofsAndKnownVScale();
+  testPrivateFunctions();
   testMisuse();
   testWholeModule();
   testHelpers();

@@ -60,6 +60,10 @@ std::string_view plumbingFault(const Graph &graph, Value node, const TargetSpec 
     return "a strict node calls a routine that ignores the environment";
   if (!info(op).optIn)
     return "";
+  if (op == Op::Switch && spec.hasJumpTable(operandType(graph, node)) &&
+      llvm::all_of(llvm::enumerate(graph.cases(node)),
+                   [](const auto &each) { return each.value() == each.index(); }))
+    return "";
   return spec.has(op, op == Op::Switch ? operandType(graph, node) : spec.model.indexType)
              ? ""
              : "the target lacks this operation";

@@ -122,7 +122,7 @@ void TargetWriter::addScalarRules(Array &rules) {
                            {"memory", Array{"i8", "i16"}}});
   if (random.oneIn(8))
     rules.push_back(Object{{"calls", Array{"mul", "shl", "srl", "sra"}}, {"types", "i{64,128}"}});
-  for (const char *named : {"switch", "mem{cpy,move,set}"})
+  for (const char *named : {"switch", "jump_table", "mem{cpy,move,set}"})
     if (random.oneIn(4))
       rules.push_back(Object{{"has", named}});
 }

@@ -387,6 +387,11 @@ private:
       else
         branch(Cond::NE, inverts, {use(in[0]), Zero}, reach(edges[inverts]));
       follow(edges[!inverts], stubs.empty());
+    } else if (op == Op::Switch) { // A jump table: the cases count up from zero.
+      branch(Cond::UGE, false, {use(in[0]), number(edges.size() - 1)}, reach(edges[0]));
+      emit("sll t6, $0, 2\nlla t5, 2f\nadd t6, t6, t5\nlw t6, (t6)\nadd t5, t5, t6", {use(in[0])});
+      emit("jr t5\n.p2align 2\n2:");
+      llvm::for_each(edges.drop_front(), [&](Edge to) { emit(".word " + reach(to) + " - 2b"); });
     } else if (op == Op::JumpIndirect) {
       // The address of a block is that of the first stub for it. Later jumps must compare.
       for (const Edge &edge : edges)

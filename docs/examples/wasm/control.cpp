@@ -123,6 +123,23 @@ private:
       [[fallthrough]];
     case Op::Jump:
       return writeEdge(block, edgesOf(block).back());
+    case Op::Switch: {
+      // The cases of a jump table count up from zero. Each edge follows the end of one block.
+      const llvm::SmallVector<Edge, 2> edges = edgesOf(block);
+      std::string depths;
+      for (size_t i = 1; i <= edges.size(); ++i) {
+        out << "    block\n";
+        depths += ' ' + std::to_string(i % edges.size());
+      }
+      out << "    " << read(context, block, graph.operands(node)[1]) << " br_table" << depths
+          << '\n';
+      for (const Edge &edge : edges) {
+        out << "    end\n";
+        if (llvm::Error error = writeEdge(block, edge))
+          return error;
+      }
+      return llvm::Error::success();
+    }
     case Op::Return:
       if (context.frameBytes != 0)
         out << "    (global.set $stack (i32.add (local.get $frame) (i32.const "

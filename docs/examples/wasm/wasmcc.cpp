@@ -1,5 +1,6 @@
 // Reads a module on any types, legalizes it for wasm32-simd128, and prints a WebAssembly module
-// that exports its memory, each function, and the address of each global that is not local.
+// that exports its memory, each function that is not private, and the address of each global that
+// is not local.
 #include "wasmcc.h"
 
 #include <lanefit/legalize.h>
@@ -41,7 +42,9 @@ llvm::Error writeFunction(llvm::raw_ostream &out, Context context) {
   const std::string &name = context.function.name;
   if (name == "memory")
     return llvm::make_error<Diagnostic>("@memory has the name under which memory is exported");
-  out << "  (func $" << identifier(name) << " (export " << wasmcc::quoted(name) << ')';
+  out << "  (func $" << identifier(name);
+  if (!context.function.attributes.has(Attr::Private))
+    out << " (export " << wasmcc::quoted(name) << ')';
   writeSignature(out, context.function);
   out << '\n';
   writeLocals(out, context);

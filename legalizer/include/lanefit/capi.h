@@ -655,18 +655,19 @@ typedef struct LanefitOptions {
 } LanefitOptions;
 
 /// Every option; `lanefit::Options` describes them. `LanefitOptions` is a short form for setting
-/// the last seven when a legalizer is made.
+/// seven of them when a legalizer is made.
 enum LanefitOption {
   LanefitOptionShareValues, ///< If not zero, the output may have `shared` leaves.
   LanefitOptionUnrollLimit, ///< Longer operations become loops. It starts at 1,000; 0 is off.
   LanefitOptionVScale,      ///< If not zero, scalable types become the fixed ones of this vscale.
-  LanefitOptionMaxLanes,    ///< This and the rest are as the fields of `LanefitOptions`.
+  LanefitOptionMaxLanes,    ///< This and the next six are as the fields of `LanefitOptions`.
   LanefitOptionMaxIntegerBits,  ///< Likewise.
   LanefitOptionMaxNodes,        ///< Likewise.
   LanefitOptionKeepSplatCasts,  ///< Likewise.
   LanefitOptionKeepWideFloats,  ///< Likewise.
   LanefitOptionKeepShufflePhis, ///< Likewise.
-  LanefitOptionTrace            ///< Likewise.
+  LanefitOptionTrace,           ///< Likewise.
+  LanefitOptionKeepInline       ///< If not zero, `lanefitLegalize` adds no private functions.
 };
 
 /// A choice of the legalizer that makes slow code.
@@ -708,7 +709,7 @@ LanefitError *lanefitLegalizerSetOption(LanefitLegalizer *legalizer, uint32_t op
 /// results or operands. `context` is kept, and must outlive the legalizer's last run.
 LanefitError *lanefitLegalizerAddHook(LanefitLegalizer *legalizer, const char *opcode,
                                       LanefitType type, LanefitHook hook, void *context);
-/// Legalizes every function of a module into a new one.
+/// Legalizes every function of a module into a new one, in which private functions may follow them.
 LanefitError *lanefitLegalize(LanefitLegalizer *legalizer, const LanefitModule *input,
                               LanefitModule **output);
 /// Legalizes one function into the same position of `output`, which starts as an empty module for

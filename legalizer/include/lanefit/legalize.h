@@ -52,6 +52,8 @@ struct Options {
   uint32_t unrollLimit = 1000;
   /// If not zero, scalable types become the fixed ones that they are at this vscale.
   uint32_t vscale = 0;
+  /// Make one private function of a long operation that a module has more than once.
+  bool privateFunctions = true;
 };
 
 /// A node of the input that a hook may replace.
@@ -99,7 +101,11 @@ public:
   /// allocation. `out` must not be the input or in `module`; after an error it is empty.
   llvm::Error runInto(Function &out, const Function &function, const Module *module = nullptr,
                       Trace *trace = nullptr);
-  /// Legalizes every function of a module.
+  /// Gives a module that declares the functions of `module`, and after them defines a private one
+  /// for each long operation that is repeated; or `module` itself if there is none. A function that
+  /// is run with the result as its module calls those. The result lasts until the next such call.
+  const Module &addPrivateFunctions(const Module &module);
+  /// Legalizes every function of a module, and then those private ones.
   llvm::Expected<Module> run(const Module &module);
 
 private:

@@ -49,7 +49,11 @@ Val order(Builder &b, Cond cond, llvm::ArrayRef<Val> x, llvm::ArrayRef<Val> y) {
     y = y.drop_front();
   }
   const Type limb = x[0].type;
-  if (x.size() > 1 && b.has(Op::USubOCarry, limb)) {
+  // A blend in place of a select freezes both sides. Here logic will do, since poison in any limb
+  // is poison in the whole.
+  const bool selects = b.has(limb.isVector() ? Op::VSelect : Op::Select, limb);
+  if (x.size() > 1 && b.has(Op::USubOCarry, limb) &&
+      (selects || !isSigned(cond) || b.has(Op::SetCCCarry, limb))) {
     Vals low(x.begin(), x.end() - 1);
     const Val borrow = carryThrough(b, Op::Sub, low, y.drop_back());
     if (b.has(Op::SetCCCarry, limb))
@@ -62,11 +66,16 @@ Val order(Builder &b, Cond cond, llvm::ArrayRef<Val> x, llvm::ArrayRef<Val> y) {
     const Val below = step(b, Op::Sub, x.back(), y.back(), borrow).second;
     return cond == Cond::ULT ? below : b.bitNot(below);
   }
+  if (x.size() > 1 && !selects && asUnsigned(cond) == Cond::UGE)
+    return b.bitNot(order(b, inverted(cond, false), x, y));
   // The highest limb that differs decides.
   Val result;
   for (size_t i = 0; i < x.size(); ++i) {
     const Val here = b.compare(i + 1 == x.size() ? cond : asUnsigned(cond), x[i], y[i]);
-    result = i == 0 ? here : b.select(b.compare(Cond::EQ, x[i], y[i]), result, here);
+    const Val same = i == 0 ? Val{} : b.compare(Cond::EQ, x[i], y[i]);
+    result = i == 0    ? here
+             : selects ? b.select(same, result, here)
+                       : b.bitOr(here, b.bitAnd(same, result));
   }
   return result;
 }

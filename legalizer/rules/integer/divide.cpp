@@ -61,7 +61,10 @@ public:
 
     const uint32_t routine = divisionRoutineWidth(b, family.fill, wanted, needed);
     const bool calls = routine != 0 && !type.isVector();
-    if (divisor && (divisor->isPowerOf2() || !calls || !b.target.prefersCall(inst.op, type)))
+    // Without a multiplier, the product with a reciprocal is long, or is itself a call.
+    const bool prefersCall =
+        calls && (b.target.prefersCall(inst.op, type) || !hasMultiplier(b, b.limbType(type)));
+    if (divisor && (!prefersCall || (isSigned() && divisor->abs().isPowerOf2())))
       return byConstant(*divisor);
     if (calls) {
       const Val dividend = fitted(x, routine);

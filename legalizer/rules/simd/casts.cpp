@@ -1,4 +1,5 @@
 // Casts between registers of one size, which so have unlike numbers of lanes.
+#include "legalizer/rules/identities/integer.h"
 #include "legalizer/rules/simd/simd.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -87,6 +88,34 @@ Val convertAsSigned(Builder &b, const Inst &inst) {
   if (toFloat)
     return b.emit(op, real, {b.zext(inst[0], real.bits())});
   return b.narrow(b.emit(op, real.asInt(), {inst[0]}), bits, Fill::Zero);
+}
+
+// Both operands are below 2^23, so they convert exactly. A quotient x / y that is not whole lies at
+// least 1 / y from the next whole number, and rounding moves it by less than x / y / 2^23.
+Val divideAsFloats(Builder &b, const Inst &inst) {
+  const Fill fill = signedness(inst.op);
+  const Type real = inst.type.withElement(Type::f32());
+  const auto isNarrow = [&](Val x) {
+    return x.type.bits() - (fill == Fill::Sign ? b.signBits(x) : b.leadingZeros(x)) < 23;
+  };
+  const auto dividesIntegers = [&](Type reg) {
+    return reg.isVector() && reg.isInt() && reg.bits() >= inst.type.bits() && b.has(inst.op, reg);
+  };
+  const auto dividesFloats = [&](Type reg) {
+    return b.has(Op::FDiv, reg) && llvm::all_of(std::array{Op::SIntToFp, Op::FpToSInt}, [&](Op op) {
+             return b.has(op, reg) && b.has(op, reg.asInt());
+           });
+  };
+  if (b.isStrict() || inst.type.isBool() || inst.type.lanes() <= 2 || b.constantOf(inst[1]) ||
+      llvm::any_of(b.target.legalTypes, dividesIntegers) || !registerFor(b, real, dividesFloats) ||
+      !llvm::all_of(inst.args, isNarrow))
+    return {};
+  const Val x = b.emit(Op::SIntToFp, real, {b.resize(inst[0], 32, fill)});
+  const Val y = b.emit(Op::SIntToFp, real, {b.resize(inst[1], 32, fill)});
+  const Val whole = b.emit(Op::FpToSInt, real.asInt(), {b.op(Op::FDiv, x, y)});
+  const Val quotient = integer::fit(b, whole, inst.type.bits(), fill);
+  return inst.op == Op::SDiv || inst.op == Op::UDiv ? quotient
+                                                    : b.sub(inst[0], b.mul(quotient, inst[1]));
 }
 
 Val packSaturating(Builder &b, const Inst &inst) {

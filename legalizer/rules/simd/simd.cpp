@@ -147,6 +147,10 @@ constexpr auto Rules = std::to_array<Rule>({
     {Op::UIntToFp, {Op::SIntToFpLow, Op::UIntToFpLow}, convertByHalves},
     {Op::FpToSInt, {Op::FpToSIntZero}, convertByHalves},
     {Op::FpToUInt, {Op::FpToSIntZero, Op::FpToUIntZero}, convertByHalves},
+    {Op::SDiv, {Op::FDiv}, divideAsFloats, true},
+    {Op::UDiv, {Op::FDiv}, divideAsFloats, true},
+    {Op::SRem, {Op::FDiv}, divideAsFloats, true},
+    {Op::URem, {Op::FDiv}, divideAsFloats, true},
     {Op::FpExtend, {Op::FpExtendLow}, convertByHalves},
     {Op::FpRound, {Op::FpRoundZero}, convertByHalves},
 });
@@ -170,7 +174,7 @@ std::bitset<OpCount> findSimdRules(const TypeTable &types) {
 Val applySimdRules(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   if (x.type.isScalable() || x.type.lanes() == 1 || has(inst.flags, Flags::Vp) ||
-      b.asLazy(x).isLazy())
+      (b.asLazy(x).isLazy() && b.asLazy(inst.args.back()).isLazy()))
     return {};
   for (const simd::Rule &rule : simd::Rules)
     if (const Val result = rule.op == inst.op ? rule.apply(b, inst) : Val{})

@@ -47,6 +47,8 @@ Val convertByHalves(Builder &b, const Inst &inst);
 /// An unsigned conversion of integers narrower than the floats, by the signed one, which is
 /// quicker.
 Val convertAsSigned(Builder &b, const Inst &inst);
+/// A quotient or remainder of lanes so narrow that `f32` divides them exactly.
+Val divideAsFloats(Builder &b, const Inst &inst);
 /// `truncate_ssat_s` and `truncate_ssat_u`.
 Val packSaturating(Builder &b, const Inst &inst);
 

@@ -41,37 +41,46 @@ std::string resultOf(const Function &function, const Target &target, std::vector
   return result ? result->results.at(0).value + result->trap : llvm::toString(result.takeError());
 }
 
-/// Switches on `x`, shifted to the top of `bits` bits, and returns the number that goes with it.
-Function lookup(const DataModel &model, uint32_t bits, const std::map<uint32_t, int> &table) {
+/// Switches on five bits of `x`, at the top of `bits` bits unless `isDense`, and returns the number
+/// that goes with them.
+Function lookup(const DataModel &model, uint32_t bits, const std::map<uint32_t, int> &table,
+                bool isDense = false) {
+  const uint32_t shift = isDense ? 0 : bits - 5;
   FunctionBuilder b(model, "lookup", {{"x", Word}}, {{"", Word}});
   const Type type = Type::integer(bits);
   const uint32_t done = b.addBlock("done", {{"", Word}});
   const Ref narrow = b.node(Op::Truncate, Type::integer(5), b.param(0));
-  const Ref value = bits == 5 ? narrow
-                              : b.binary(Op::Shl, b.node(Op::ZeroExtend, type, narrow),
-                                         b.integer(type, bits - 5));
+  const Ref value =
+      bits == 5 ? narrow
+                : b.binary(Op::Shl, b.node(Op::ZeroExtend, type, narrow), b.integer(type, shift));
   const std::array numbers{b.integer(Word, 100), b.integer(Word, 101), b.param(0)};
   std::vector<SwitchCase> cases;
   cases.reserve(table.size());
   for (const auto &[key, which] : table)
-    cases.push_back({llvm::APInt(bits, key).shl(bits - 5), {done, numbers[which]}});
+    cases.push_back({llvm::APInt(bits, key).shl(shift), {done, numbers[which]}});
   b.switchOn(value, {done, numbers[0]}, cases);
   b.setBlock(done);
   b.ret(b.param(0));
   return llvm::cantFail(b.finish());
 }
 
-TEST(Switch, BranchesTakeEveryValueWhereItBelongs) {
-  const Target target = dsp();
-  for (uint32_t seed = 0; seed < 36; ++seed) {
+TEST(Switch, BranchesAndTablesTakeEveryValueWhereItBelongs) {
+  const std::array targets{dsp(),
+                           dsp(R"(, "operations": [{"has": ["jump_table"], "types": ["i32"]}])")};
+  size_t tables = 0;
+  for (uint32_t seed = 0; seed < 72; ++seed) {
+    const bool hasTables = seed >= 36;
+    const Target &target = targets[hasTables ? 1 : 0];
     std::mt19937 random(seed);
     std::map<uint32_t, int> table;
     for (uint32_t key = 0; key < 32; ++key)
       if (random() % 5 < seed % 6)
         table[key] = static_cast<int>(seed % 2 == 0 ? random() % 3 : (key / 7) % 3);
-    const uint32_t bits = std::array{5U, 32U, 77U}[seed / 12];
-    const Function legal = legalized(target, lookup(target.model(), bits, table));
-    EXPECT_EQ(count(legal, Op::Switch) + count(legal, Op::Shared), 0U);
+    const uint32_t bits = std::array{5U, 32U, 77U}[seed / 12 % 3];
+    const Function legal = legalized(target, lookup(target.model(), bits, table, hasTables));
+    EXPECT_EQ(count(legal, Op::Shared), 0U);
+    EXPECT_LE(count(legal, Op::Switch), hasTables ? 1U : 0U);
+    tables += count(legal, Op::Switch);
     for (uint32_t x = 32; x < 64; ++x) {
       const int which = table.contains(x % 32) ? table[x % 32] : 0;
       ASSERT_EQ(resultOf(legal, target, {{"x", std::to_string(x)}}),
@@ -79,6 +88,7 @@ TEST(Switch, BranchesTakeEveryValueWhereItBelongs) {
           << seed;
     }
   }
+  EXPECT_GT(tables, 20U);
 }
 
 TEST(Switch, StaysWhereTheTargetNamesItAndOneRegisterHoldsTheValue) {

@@ -26,6 +26,24 @@ TEST(Module, ARefusedFunctionIsNamedAndLeavesItsDeclaration) {
   EXPECT_EQ(again.out, ran.out);
 }
 
+TEST(Module, PrivateFunctionsAreWrittenOnceAndOnlyIfCalled) {
+  std::string text;
+  for (int i = 0; i < 6; ++i)
+    text += llvm::formatv("function @f{0}(x: f32) -> f32 {{\nr: f32 = {1} x, 3.0\nreturn r\n}\n", i,
+                          i % 2 == 0 ? "fadd" : "fmul")
+                .str();
+  const Ran all = runLanefit({"legalize", "-t", "bpf", "--verify", "--trials=8"}, text);
+  EXPECT_EQ(all.status, 0) << all.err;
+  EXPECT_EQ(StringRef(all.out).count("function @lanefit."), 2U);
+  EXPECT_EQ(runLanefit({"legalize", "-t", "bpf", "-j3"}, text).out, all.out);
+  const Ran one = runLanefit({"legalize", "-t", "bpf", "--function", "f1"}, text);
+  EXPECT_EQ(StringRef(one.out).count("function @"), 2U);
+  EXPECT_EQ(runLanefit({"run", "-t", "bpf", "--function", "f1", "-", "x=2"}, one.out).out,
+            "result = 6\n");
+  const Ran none = runLanefit({"legalize", "-t", "bpf", "--no-private-functions"}, text);
+  EXPECT_EQ(StringRef(none.out).count("function @"), 6U);
+}
+
 TEST(Module, ThreadsChangeNoOutput) {
   std::string text = OneRefused;
   for (int i = 0; i < 800; ++i) {

@@ -122,7 +122,7 @@ TEST(NoMultiplier, CallsOrShifts) {
       Legalized(bare, binary(op, type)).checked({.trials = 8});
       Legalized(bare, binary(op, type), limitOf(100)).checked({.trials = 8});
     }
-  EXPECT_FALSE(Legalized(calling, binary("udiv", "i64", "10")).checked().has("libcall"));
+  EXPECT_TRUE(Legalized(calling, binary("udiv", "i64", "10")).checked().has("__udivdi3"));
 }
 
 TEST(Routines, AreCalledWhereTheTargetAsks) {

@@ -67,6 +67,21 @@ TEST(Simd, WidensAndNarrowsByHalves) {
             "2 fp_to_sint_zero, vector_shuffle");
 }
 
+TEST(Simd, DividesNarrowLanesAsFloats) {
+  for (const char *op : {"sdiv", "udiv", "srem", "urem"})
+    for (const auto &[type, divisions] :
+         {std::pair("v16i8", "4 fdiv"), {"v8i16", "2 fdiv"}, {"v3i8", "fdiv"}})
+      for (const std::string_view target : {Wasm, Sse2})
+        EXPECT_NE(operationsOf(target,
+                               kernel(type, type, std::string("r: ") + type + " = " + op + " x, y"))
+                      .find(divisions),
+                  std::string::npos)
+            << op << type << target;
+  // Twenty-four bits would not divide exactly in every rounding mode.
+  EXPECT_EQ(operationsOf(Wasm, kernel("v4i24", "v4i24", "r: v4i24 = udiv x, y")).find("fdiv"),
+            std::string::npos);
+}
+
 TEST(Simd, AClampBeforeATruncationIsAPack) {
   const auto clamp = [](const std::string &least, const std::string &most) {
     return kernel("v16i32", "v16i8",
