@@ -136,6 +136,10 @@ Match extendingLoad(Site &out, Match load) {
   if (!type.isVector() || out.types.isLegal(type) || !isPlainLoad(load))
     return {};
   const Match user = out.onlyUser(out.current());
+  // The idioms on two extended vectors want them narrow.
+  if (const Match next = user ? out.onlyUser(user.id()) : Match();
+      isExtension(next[0]) && isExtension(next[1]))
+    return {};
   MemAccess access = load.access();
   access.extension = user.is(Op::SignExtend) ? Fill::Sign : Fill::Zero;
   for (uint32_t bits = user.type().bits(); isExtension(user) && bits > type.bits(); bits /= 2)

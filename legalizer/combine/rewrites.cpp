@@ -66,6 +66,7 @@ constexpr auto Rows = std::to_array<Row>({
     {.ops = {Mul}, .rewrite = wideningProduct, .needs = {SMulLow, UMulLow, MulHS, MulHU}, .lacks = Mul},
     {.ops = {Add}, .rewrite = neighbourSums, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {ReduceAdd}, .rewrite = totalSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
+    {.ops = {PartialReduceUMLA, PartialReduceSMLA, PartialReduceSUMLA}, .rewrite = partialSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {Load}, .rewrite = loadInWindow, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Load}, .rewrite = extendingLoad, .lacks = ZeroExtend},
     {.ops = {BuildVector, InsertVectorElt}, .rewrite = shuffleExtracted, .needs = {VectorShuffle}, .lacks = InsertVectorElt},

@@ -47,10 +47,10 @@ struct Site : Rewriter {
 using Rewrite = Match(Site &out, Match node);
 
 Rewrite clampThenTruncate, average, undoExtension, distance, chosenDistance, chosenFloat, maskTest,
-    signedConversion, splatShuffle;                         // idioms.cpp
-Rewrite wideningProduct, highHalf, neighbourSums, totalSum; // widening.cpp
-Rewrite loadInWindow, extendingLoad, shuffleExtracted;      // lane_loads.cpp
-Rewrite uniformAmount;                                      // uniform.cpp
+    signedConversion, splatShuffle;                                     // idioms.cpp
+Rewrite wideningProduct, highHalf, neighbourSums, totalSum, partialSum; // widening.cpp
+Rewrite loadInWindow, extendingLoad, shuffleExtracted;                  // lane_loads.cpp
+Rewrite uniformAmount;                                                  // uniform.cpp
 
 inline bool isExtension(Match x) { return x.is(Op::SignExtend, Op::ZeroExtend); }
 

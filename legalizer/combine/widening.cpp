@@ -91,6 +91,12 @@ Match pairSums(Site &out, Match value) {
   return addPairs(out, asExtension(value), type);
 }
 
+/// Adds neighbours for as long as that leaves a multiple of `lanes` sums.
+Match fewerTerms(Site &out, Match terms, uint32_t lanes) {
+  const Match fewer = terms.type().lanes() % (2 * lanes) == 0 ? pairSums(out, terms) : Match();
+  return fewer ? fewerTerms(out, fewer, lanes) : terms;
+}
+
 /// The vector whose even lanes are `even` and whose odd lanes are `odd`, if both came from it.
 Match unzipped(Match even, Match odd) {
   const auto takes = [&](Match value, int32_t first) {
@@ -174,10 +180,25 @@ Match neighbourSums(Site &out, Match node) {
 
 // vecreduce_add x  =>  vecreduce_add (add_pairs x), or of dot_pairs, as often as that applies
 Match totalSum(Site &out, Match node) {
-  Match terms = node[0];
-  while (const Match fewer = pairSums(out, terms))
-    terms = fewer;
+  const Match terms = fewerTerms(out, node[0], 1);
   return terms == node[0] ? Match() : out.add(Op::ReduceAdd, node.type(), terms);
+}
+
+// partial_reduce_umla sums, x, y  =>  partial_reduce_umla sums, (dot_pairs x, y), 1; or add_pairs
+Match partialSum(Site &out, Match node) {
+  const Type type = node[1].type().withElement(node.type());
+  const auto widened = [&](Match x, bool isSigned) {
+    return x.type() == type ? x : out.add(isSigned ? Op::SignExtend : Op::ZeroExtend, type, x);
+  };
+  if (out.hasOnElement(node.op(), type))
+    return {};
+  Match all = widened(node[1], !node.is(Op::PartialReduceUMLA));
+  if (node[1].type().isBool() || node[2].constant().value_or(llvm::APInt()) != 1)
+    all = out.add(Op::Mul, type, {all, widened(node[2], node.is(Op::PartialReduceSMLA))});
+  const Match terms = fewerTerms(out, all, node.type().lanes());
+  const Match ones = out.constant(terms.type(), {{llvm::APInt(type.bits(), 1)}});
+  return terms == all ? Match()
+                      : out.add(Op::PartialReduceUMLA, node.type(), {node[0], terms, ones});
 }
 
 } // namespace lanefit::combine

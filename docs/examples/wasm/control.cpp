@@ -22,7 +22,9 @@ public:
       places[order[rank]].rank = rank;
     // Where every loop has one entry, the forward edges alone settle the dominators.
     for (const uint32_t from : order) {
-      if (places[from].entries > 1)
+      places[from].isOwnLoop =
+          llvm::any_of(edgesOf(from), [&](const Edge &edge) { return edge.block == from; });
+      if (places[from].isJoin)
         places[places[from].dominator].joins.push_back(from);
       for (const Edge &edge : edgesOf(from))
         if (!noteEdge(from, edge.block))
@@ -35,11 +37,15 @@ public:
 private:
   struct Place {
     bool isSeen = false;
-    bool isLoop = false;
-    size_t rank = 0;    ///< The position in reverse postorder.
-    size_t entries = 0; ///< The forward edges that reach it.
+    bool isLoop = false; ///< Another block goes back to it.
+    bool isOwnLoop =
+        false;       ///< It goes back to itself. What follows it then stands outside the loop.
+    size_t rank = 0; ///< The position in reverse postorder.
+    bool isReached = false;
+    bool isJoin =
+        false; ///< Several forward edges reach it, or one that leaves a loop of one block.
     uint32_t dominator = 0;
-    std::vector<uint32_t> joins; ///< The blocks that it dominates and that several edges reach.
+    std::vector<uint32_t> joins; ///< The blocks that it dominates and that are joins.
   };
 
   Value terminator(uint32_t block) const {
@@ -70,10 +76,12 @@ private:
   bool noteEdge(uint32_t from, uint32_t to) {
     Place &place = places[to];
     if (goesBack(from, to)) {
-      place.isLoop = true;
+      place.isLoop |= from != to;
       return commonDominator(from, to) == to;
     }
-    place.dominator = place.entries++ == 0 ? from : commonDominator(place.dominator, from);
+    place.isJoin = place.isReached || places[from].isOwnLoop;
+    place.dominator =
+        std::exchange(place.isReached, true) ? commonDominator(place.dominator, from) : from;
     return true;
   }
 
@@ -83,12 +91,20 @@ private:
       out << "    loop $again" << block << '\n';
     for (const uint32_t join : llvm::reverse(place.joins))
       out << "    block $to" << join << '\n';
+    const bool endsEarly = place.isOwnLoop && !place.isLoop;
+    if (endsEarly)
+      out << "    loop $again" << block << '\n';
+    std::vector<uint32_t> uses = useCounts(blocks[block].graph);
+    for (const Value value : blocks[block].graph.shared())
+      ++uses[value];
     for (const Value node : blocks[block].graph.schedule())
       if (node != terminator(block))
-        if (llvm::Error error = writeNode(out, context, block, node))
+        if (llvm::Error error = writeNode(out, context, block, node, uses[node] == 1))
           return error;
     if (llvm::Error error = writeTerminator(block))
       return error;
+    if (endsEarly)
+      out << "    end\n";
     for (const uint32_t join : place.joins) {
       out << "    end\n";
       if (llvm::Error error = writeTree(join))
@@ -105,7 +121,7 @@ private:
       out << "    " << read(context, from, arg) << '\n';
     for (size_t i = edge.args.size(); i-- > 0;)
       out << "    (local.set " << paramLocal(edge.block, i) << ")\n";
-    if (!goesBack(from, edge.block) && places[edge.block].entries == 1)
+    if (!goesBack(from, edge.block) && !places[edge.block].isJoin)
       return writeTree(edge.block);
     out << (goesBack(from, edge.block) ? "    (br $again" : "    (br $to") << edge.block << ")\n";
     return llvm::Error::success();

@@ -82,6 +82,13 @@ std::string resize(std::string text, Type from, Type to) {
   return formatv("({0} {1})", from.bits() > 32 ? "i32.wrap_i64" : "i64.extend_i32_u", text);
 }
 
+/// Whether a node is a vector of constants, which is spelled out wherever it is used.
+bool isLiteral(const Graph &graph, Value node) {
+  return graph[node].op == Op::BuildVector && llvm::all_of(graph.operands(node), [&](Value lane) {
+           return graph[lane].op == Op::Constant || graph[lane].op == Op::ConstantFP;
+         });
+}
+
 std::string bitsOf(const Graph &graph, Value node) {
   return "0x" + llvm::utohexstr(graph.immediate(node));
 }
@@ -91,6 +98,12 @@ public:
   NodeWriter(Context &context, size_t block, Value node)
       : context(context), graph(context.function.blocks[block].graph), block(block), node(node),
         op(graph[node].op), type(graph.type(node)), operands(graph.operands(node)) {}
+
+  /// What a node computes, if it has no effect.
+  std::string pureExpression() const {
+    const bool isVolatile = (op == Op::Load || op == Op::LoadIf) && graph.access(node).isVolatile;
+    return isVolatile ? "" : expression();
+  }
 
   /// Nothing if WebAssembly has no instruction for the node.
   std::optional<std::string> statement() {
@@ -204,7 +217,7 @@ private:
     case Op::VectorShuffle:
       return shuffle();
     case Op::InsertVectorElt:
-      return formatv("({0}.replace_lane {1} {2} {3})", shape(type), laneAt(2), arg(0), laneArg(1));
+      return withLane(arg(0), laneAt(2), 1);
     case Op::ExtractVectorElt:
       return resize(formatv("({0}.extract_lane{1} {2} {3})", shape(typeOf(0)),
                             typeOf(0).bits() < 32 ? "_u" : "", laneAt(1), arg(0)),
@@ -219,6 +232,16 @@ private:
     return graph.immediate(operands[operand]) % typeOf(0).lanes();
   }
 
+  /// A vector with an operand in one of its lanes.
+  std::string withLane(const std::string &vector, uint64_t lane, size_t operand) const {
+    if (const std::string place = laneAddress(operand); !place.empty()) {
+      const auto [options, address] = llvm::StringRef(place).split(" (");
+      return formatv("(v128.load{0}_lane {1} {2} ({3} {4})", type.bits(), options, lane, address,
+                     vector);
+    }
+    return formatv("({0}.replace_lane {1} {2} {3})", shape(type), lane, vector, laneArg(operand));
+  }
+
   /// Constant lanes are one literal, and the first other lane is a splat. The rest are put in.
   std::string buildVector() const {
     const auto isConstant = [&](Value lane) {
@@ -227,10 +250,12 @@ private:
     const auto isOpen = [&](Value lane) {
       return graph[lane].op == Op::Undef || graph[lane].op == Op::Poison;
     };
-    const bool isLiteral = llvm::any_of(operands, isConstant) || llvm::all_of(operands, isOpen);
-    const size_t first = isLiteral ? 0 : llvm::find_if_not(operands, isOpen) - operands.begin();
+    const bool hasConstants = llvm::any_of(operands, isConstant) || llvm::all_of(operands, isOpen);
+    const size_t first = hasConstants ? 0 : llvm::find_if_not(operands, isOpen) - operands.begin();
     std::string text = "(" + shape(type) + ".splat " + laneArg(first);
-    if (isLiteral) {
+    if (const std::string place = laneAddress(first); !place.empty())
+      text = formatv("(v128.load{0}_splat {1}", type.bits(), place);
+    if (hasConstants) {
       text = "(v128.const " + shape(type.asInt());
       for (const Value lane : operands)
         text += " " + std::to_string(graph.immediate(lane) & llvm::maxUIntN(type.bits()) &
@@ -239,19 +264,47 @@ private:
     text += ")";
     for (size_t i = 0; i < operands.size(); ++i)
       if (!isOpen(operands[i]) &&
-          (isLiteral ? !isConstant(operands[i]) : operands[i] != operands[first]))
-        text = formatv("({0}.replace_lane {1} {2} {3})", shape(type), i, text, laneArg(i));
+          (hasConstants ? !isConstant(operands[i]) : operands[i] != operands[first]))
+        text = withLane(text, i, i);
     return text;
   }
 
-  /// An undefined lane takes the first of the first operand.
+  /// An undefined lane stays as the first operand has it.
   std::string shuffle() const {
     const auto bytes = static_cast<int32_t>(type.bits() / 8);
     std::string text = "(i8x16.shuffle";
-    for (const int32_t source : graph.shuffleMask(node))
-      for (int32_t byte = 0; byte < bytes; ++byte)
-        text += " " + std::to_string((std::max(source, 0) * bytes) + byte);
+    for (int32_t byte = 0; byte < 16; ++byte) {
+      const int32_t source = graph.shuffleMask(node)[byte / bytes];
+      text += " " + std::to_string(source < 0 ? byte : (source * bytes) + (byte % bytes));
+    }
     return text + " " + arg(0) + " " + arg(1) + ")";
+  }
+
+  /// Whether an operand is a node with this opcode whose expression stands in its place.
+  bool isNested(size_t operand, Op kind) const {
+    return graph[operands[operand]].op == kind &&
+           context.waiting.contains({block, operands[operand]});
+  }
+
+  /// A small constant becomes the offset of the access. That sum does not wrap, which matters only
+  /// for an access to the first kilobyte of memory, at the very bottom of the stack.
+  std::string address(size_t operand) const {
+    const std::string text = arg(operand, Word);
+    const bool isSum =
+        typeOf(operand) == Word && (isNested(operand, Op::Add) || isNested(operand, Op::PtrAdd));
+    const Value term = isSum ? graph.operands(operands[operand])[1] : NoValue;
+    if (!isSum || graph[term].op != Op::Constant || graph.immediate(term) >= 1024)
+      return "align=1 " + text;
+    const llvm::StringRef terms = llvm::StringRef(text).split(' ').second;
+    return formatv("offset={0} align=1 {1}", graph.immediate(term), terms.rsplit(" (").first);
+  }
+
+  /// What follows the name of the load that an operand is, if that reads just one lane; else
+  /// nothing.
+  std::string laneAddress(size_t operand) const {
+    if (!isNested(operand, Op::Load) || graph.access(operands[operand]).type.bits() != type.bits())
+      return "";
+    return llvm::StringRef(arg(operand)).split(' ').second.drop_back().str();
   }
 
   std::string load() const {
@@ -261,13 +314,13 @@ private:
       narrow = std::to_string(access.type.bits()) +
                (type.isVector() ? "x" + std::to_string(type.lanes()) : "") +
                (access.extension == Fill::Sign ? "_s" : "_u");
-    return formatv("({0}.load{1} align=1 {2})", valueType(type), narrow, arg(1, Word));
+    return formatv("({0}.load{1} {2})", valueType(type), narrow, address(1));
   }
 
   std::string store() const {
     const Type stored = graph.access(node).type;
-    return formatv("({0}.store{1} align=1 {2} {3})", valueType(typeOf(1)),
-                   stored == typeOf(1) ? "" : std::to_string(stored.bits()), arg(2, Word), arg(1));
+    return formatv("({0}.store{1} {2} {3})", valueType(typeOf(1)),
+                   stored == typeOf(1) ? "" : std::to_string(stored.bits()), address(2), arg(1));
   }
 
   /// A routine is imported with the parts that the node passes and takes. The results come back on
@@ -334,7 +387,7 @@ std::string paramLocal(size_t block, size_t position) {
   return formatv("$b{0}p{1}", block, position);
 }
 
-std::string read(const Context &context, size_t block, Value value, Type as) {
+std::string read(Context &context, size_t block, Value value, Type as) {
   const Graph &graph = context.function.blocks[block].graph;
   const Type type = graph.type(value);
   switch (graph[value].op) {
@@ -355,14 +408,32 @@ std::string read(const Context &context, size_t block, Value value, Type as) {
     return type.isVector() ? "(v128.const i64x2 0 0)"
                            : resize("(" + type.str() + ".const 0)", type, as);
   default:
+    if (isLiteral(graph, value))
+      return NodeWriter(context, block, value).pureExpression();
+    if (const auto found = context.waiting.find({block, value}); found != context.waiting.end())
+      return resize(found->second, type, as);
     return resize("(local.get " + local(block, value) + ")", type, as);
   }
 }
 
-llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, Value node) {
-  const std::optional<std::string> statement = NodeWriter(context, block, node).statement();
+llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, Value node,
+                      bool hasOneUser) {
+  constexpr size_t LongestExpression = 2000;
+  const Graph &graph = context.function.blocks[block].graph;
+  if (isLiteral(graph, node))
+    return llvm::Error::success();
+  NodeWriter writer(context, block, node);
+  const std::string pure = writer.pureExpression();
+  const std::optional<std::string> statement = writer.statement();
+  for (const Value operand : graph.operands(node))
+    context.waiting.erase({block, operand});
+  if (hasOneUser && !pure.empty() && pure.size() < LongestExpression) {
+    context.waiting[{block, node}] = pure;
+    if (llvm::StringRef(pure).contains(".load"))
+      context.waitingLoads.emplace_back(block, node);
+    return llvm::Error::success();
+  }
   if (!statement) {
-    const Graph &graph = context.function.blocks[block].graph;
     const Op op = graph[node].op;
     if (op == Op::Symbol)
       return llvm::make_error<Diagnostic>("@" + context.function.name + " refers to @" +
@@ -370,8 +441,15 @@ llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, Va
     return llvm::make_error<Diagnostic>("@" + context.function.name + " needs a '" +
                                         std::string(name(op)) + "', which wasmcc does not emit");
   }
-  if (!statement->empty())
-    out << "    " << *statement << '\n';
+  if (statement->empty())
+    return llvm::Error::success();
+  // No load may wait past an effect.
+  if (pure.empty())
+    for (const auto &place : std::exchange(context.waitingLoads, {}))
+      if (place.first == block && context.waiting.contains(place))
+        out << "    (local.set " << local(block, place.second) << ' '
+            << context.waiting.extract(place).mapped() << ")\n";
+  out << "    " << *statement << '\n';
   return llvm::Error::success();
 }
 

@@ -33,6 +33,9 @@ for (let round = 0, state = 1; round < 100; round++) {
   const [low, high] = kernels.power(x, y, times).map(half => BigInt.asUintN(64, half));
   assert.equal(high << 64n | low, BigInt.asUintN(128, (x * y) ** [1n, 2n, 4n, 1n][times]));
 }
+// A jump table, and a function that the legalizer made for two wide products.
+assert.deepEqual(range(9).map(i => kernels.days(i - 1)), [0, 0, 31, 28, 31, 30, 0, 30, 0]);
+assert.equal(kernels.cube(-(3n ** 39n)), (-(3n ** 39n) << 20n) ** 3n >> 192n);
 // A name is only text, and a copy of no bytes may be given any addresses.
 const copy = kernels['copy ("any" size)'];
 copy(-1, -1, 0);

@@ -1,5 +1,5 @@
 // A code generator for WebAssembly. Each node of a legalized function becomes one instruction, or
-// one fixed sequence; it neither lowers nor optimizes anything itself.
+// one fixed sequence, nested in its user if it has just one. It lowers nothing itself.
 #pragma once
 
 #include <lanefit/codegen.h>
@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <map>
 #include <set>
 
 namespace wasmcc {
@@ -36,6 +37,10 @@ struct Context {
   std::set<std::string> &imports; ///< The module's declarations of library routines.
   lanefit::FrameLayout frame{};
   uint64_t frameBytes = 0;
+  /// The expressions that wait for their one user, by block and value. Engines unroll only small
+  /// loops, and count each local that a loop sets.
+  std::map<std::pair<size_t, lanefit::Value>, std::string> waiting{};
+  std::vector<std::pair<size_t, lanefit::Value>> waitingLoads{}; ///< Those that read memory.
 };
 
 /// Any name as an identifier, without its `$`, and as a string.
@@ -49,9 +54,10 @@ std::string local(size_t block, lanefit::Value value);
 std::string paramLocal(size_t block, size_t position);
 
 /// The expression that reads a value. A scalar integer is given the width of `as`, if there is one.
-std::string read(const Context &context, size_t block, lanefit::Value value, lanefit::Type as = {});
-/// Writes the statement for a node that is not a terminator.
-llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, lanefit::Value node);
+std::string read(Context &context, size_t block, lanefit::Value value, lanefit::Type as = {});
+/// Writes the statement for a node that is not a terminator, or keeps its expression for its user.
+llvm::Error writeNode(llvm::raw_ostream &out, Context &context, size_t block, lanefit::Value node,
+                      bool hasOneUser = false);
 /// Writes the blocks of a function, nested as its loops and branches ask.
 llvm::Error writeBody(llvm::raw_ostream &out, Context &context);
 

@@ -61,10 +61,7 @@ public:
 
     const uint32_t routine = divisionRoutineWidth(b, family.fill, wanted, needed);
     const bool calls = routine != 0 && !type.isVector();
-    // Without a multiplier, the product with a reciprocal is long, or is itself a call.
-    const bool prefersCall =
-        calls && (b.target.prefersCall(inst.op, type) || !hasMultiplier(b, b.limbType(type)));
-    if (divisor && (!prefersCall || (isSigned() && divisor->abs().isPowerOf2())))
+    if (divisor && (isReciprocalQuicker(calls) || (isSigned() && divisor->abs().isPowerOf2())))
       return byConstant(*divisor);
     if (calls) {
       const Val dividend = fitted(x, routine);
@@ -90,6 +87,16 @@ private:
   uint64_t limbsFor(uint32_t bits) { return llvm::divideCeil(bits, limbBits()); }
   /// A value that fits both widths, in the other one.
   Val fitted(Val value, uint32_t bits) { return value ? fit(b, value, bits, family.fill) : value; }
+
+  // Without a multiplier, the product with a reciprocal is long, or is itself a call. On two lanes
+  // of 64 bits it takes four products of halves, which cost more than two scalar divisions.
+  bool isReciprocalQuicker(bool hasRoutine) {
+    if (type == Type::vector(Type::integer(64), 2))
+      return b.has(Op::MulHU, type) || neededBits() <= 32 ||
+             instructionWidth(type.element(), 64) == 0;
+    return !hasRoutine ||
+           (!b.target.prefersCall(inst.op, type) && hasMultiplier(b, b.limbType(type)));
+  }
 
   // The width in which this division gives the same results, and overflows only if it did before.
   uint32_t neededBits() {

@@ -15,6 +15,15 @@ bool isHighProduct(Op op) {
   return op == Op::MulHS || op == Op::MulHU || op == Op::SMulLoHi || op == Op::UMulLoHi;
 }
 
+/// Whether two lanes take one instruction each, where the vector would take a dozen.
+bool isQuickerInScalars(Builder &b, const Inst &inst) {
+  const Op op = inst.op == Op::CtlzZeroUndef   ? Op::Ctlz
+                : inst.op == Op::CttzZeroUndef ? Op::Cttz
+                                               : inst.op;
+  return (op == Op::Ctlz || op == Op::Cttz || op == Op::Ctpop) &&
+         inst.type == Type::vector(Type::integer(64), 2) && b.has(op, inst.type.element());
+}
+
 // The ordering -1, 0 or 1 is found in any legal type, and then resized.
 Out orderLegal(Builder &b, const Inst &inst) {
   const Type work = inst.type.withBits(countBits(b, inst.type));
@@ -49,6 +58,8 @@ Out lowerLegal(Builder &b, const Inst &inst) {
   if (isHighProduct(inst.op) && !hasMultiplier(b, inst.type) &&
       !b.has(Op::Mul, inst.type.withBits(2 * inst.type.bits())))
     return highProductWithout(b, inst);
+  if (isQuickerInScalars(b, inst))
+    return unroll(b, inst, "two scalar instructions are quicker than its expansion on vectors");
   if (info(inst.op).core)
     return lowerCore(b, inst);
   return applyIdentity(b, inst);

@@ -78,7 +78,7 @@ Val convertByHalves(Builder &b, const Inst &inst) {
 }
 
 Val convertAsSigned(Builder &b, const Inst &inst) {
-  const bool toFloat = inst.op == Op::UIntToFp;
+  const bool toFloat = inst.type.isFloat();
   const Op op = toFloat ? Op::SIntToFp : Op::FpToSInt;
   const Type real = toFloat ? inst.type : inst[0].type;
   const uint32_t bits = (toFloat ? inst[0].type : inst.type).bits();
@@ -86,8 +86,30 @@ Val convertAsSigned(Builder &b, const Inst &inst) {
   if (b.isStrict() || bits >= real.bits() || !registerFor(b, real, converts))
     return {};
   if (toFloat)
-    return b.emit(op, real, {b.zext(inst[0], real.bits())});
+    return b.emit(op, real, {b.resize(inst[0], real.bits(), signedness(inst.op))});
   return b.narrow(b.emit(op, real.asInt(), {inst[0]}), bits, Fill::Zero);
+}
+
+// Each half of a lane becomes the fraction of a float whose exponent gives it its weight. Taking
+// away those two powers is exact, so only the last sum rounds.
+Val convertByFractions(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const auto lacks = [&](Type reg) {
+    return b.has(Op::FAdd, reg) && b.has(Op::FSub, reg) &&
+           shiftsUniformly(b, Op::Srl, reg.asInt()) &&
+           !(b.has(inst.op, reg) && b.has(inst.op, reg.asInt()));
+  };
+  if (b.isStrict() || inst.type.element() != Type::f64() || x.type.bits() != 64 ||
+      !registerFor(b, inst.type, lacks))
+    return {};
+  const auto bitsOf = [&](double real) {
+    return b.constant(x.type, llvm::APInt::doubleToBits(real));
+  };
+  const Val low = b.bitOr(b.bitAnd(x, b.constant(x.type, UINT32_MAX)), bitsOf(0x1p52));
+  const Val high = b.bitOr(b.srl(x, 32), bitsOf(0x1p84));
+  const Val powers = b.bitcast(bitsOf(0x1p84 + 0x1p52), inst.type);
+  return b.op(Op::FAdd, b.op(Op::FSub, b.bitcast(high, inst.type), powers),
+              b.bitcast(low, inst.type));
 }
 
 // Both operands are below 2^23, so they convert exactly. A quotient x / y that is not whole lies at

@@ -44,9 +44,11 @@ Val countByExponent(Builder &b, Val x);
 
 /// A conversion between floats and lanes that are at most half as wide.
 Val convertByHalves(Builder &b, const Inst &inst);
-/// An unsigned conversion of integers narrower than the floats, by the signed one, which is
-/// quicker.
+/// A conversion of integers narrower than the floats, by the signed one of their width, which is
+/// quicker than the unsigned.
 Val convertAsSigned(Builder &b, const Inst &inst);
+/// `uint_to_fp` from 64-bit lanes to `f64`, with no conversion at all.
+Val convertByFractions(Builder &b, const Inst &inst);
 /// A quotient or remainder of lanes so narrow that `f32` divides them exactly.
 Val divideAsFloats(Builder &b, const Inst &inst);
 /// `truncate_ssat_s` and `truncate_ssat_u`.

@@ -82,6 +82,27 @@ TEST(Simd, DividesNarrowLanesAsFloats) {
             std::string::npos);
 }
 
+TEST(Simd, TwoWideLanesTakeTheQuickerWay) {
+  EXPECT_EQ(operationsOf(Wasm, kernel("v2i64", "v2i64", "r: v2i64 = ctlz x")),
+            "2 ctlz, 2 extract_vector_elt");
+  EXPECT_EQ(operationsOf(Wasm, kernel("v2i64", "v2i64", "r: v2i64 = sdiv x, 10")),
+            "2 extract_vector_elt, 2 sdiv");
+  EXPECT_EQ(operationsOf(Sse2, kernel("v2i64", "v2f64", "r: v2f64 = uint_to_fp x")),
+            "and, fadd, fsub, 2 or, srl_scalar");
+}
+
+TEST(Simd, APartialReductionAddsPairs) {
+  const auto partial = [](const std::string &from, const std::string &work) {
+    return operationsOf(Wasm, "(s: v4i32, x: " + from + ", y: " + from + ") -> i32 {\nt: v4i32 = " +
+                                  work + "\nr: i32 = vecreduce_add t\nreturn r\n}");
+  };
+  const std::string total = "extract_vector_elt, ";
+  EXPECT_EQ(partial("v8i16", "partial_reduce_smla s, x, y"),
+            "3 add, dot_pairs, " + total + "2 vector_shuffle");
+  EXPECT_EQ(partial("v16i8", "partial_reduce_umla s, x, 1"),
+            "3 add, " + total + "2 uadd_pairs, 2 vector_shuffle");
+}
+
 TEST(Simd, AClampBeforeATruncationIsAPack) {
   const auto clamp = [](const std::string &least, const std::string &most) {
     return kernel("v16i32", "v16i8",
