@@ -156,6 +156,8 @@ void DescriptionReader::readRoot(JsonFile &file, unsigned depth) {
       {"kind", [&](Item v) { result.isExact = v.choice({"types", "instructions"}) == 1; }},
       {"endian", [&](Item v) { model.bigEndian = v.choice({"little", "big"}) == 1; }},
       {"pointerBits", [&](Item v) { readPointers(v); }},
+      {"pointers",
+       [&](Item v) { result.logicalPointers = v.choice({"addresses", "logical"}) == 1; }},
       {"stackSpace", [&](Item v) { model.stackSpace = noted(v).number(0, Type::MaxAddressSpace); }},
       {"illegal", [&](Item v) { readIllegal(v); }},
       {"legal", [&](Item v) { readLegal(v); }},

@@ -71,6 +71,7 @@ struct Description {
   bool fixedMasks = false;   ///< Comparing fixed vectors gives `i1` lanes, not lanes as wide.
   bool scalableMasks = true; ///< The same for scalable ones.
   bool logicalBooleans = false;
+  bool logicalPointers = false;
   bool hasOneThread = false;
   Features irKeeps; ///< What stays in LLVM IR, though not in a graph.
   StrictRoutines strictRoutines = StrictRoutines::Hardware;

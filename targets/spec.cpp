@@ -46,8 +46,8 @@ Features OperationRule::dispensed() const {
 TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       minAtomicBits(source->minAtomicBits), pairAtomicBits(source->pairAtomicBits),
-      logicalBooleans(source->logicalBooleans), strictRoutines(source->strictRoutines),
-      calls(source->calls), source(std::move(source)) {
+      logicalBooleans(source->logicalBooleans), logicalPointers(source->logicalPointers),
+      strictRoutines(source->strictRoutines), calls(source->calls), source(std::move(source)) {
   const auto enter = [&](Type type, size_t row) {
     size_t slot = firstSlot(type);
     while (slotTypes[slot])
@@ -130,6 +130,10 @@ void TargetSpec::tabulateOperations() {
     if (!least)
       least = requiredFeatures(type, scalable);
     rows.push_back(row | (*least & ~dispensed));
+    // Two registers shift twice as far as one, which the amount must be able to say.
+    if (!llvm::isUIntN(shiftAmount(type).bits(), (2 * type.bits()) - 1))
+      for (const Op op : {Op::ShlParts, Op::SrlParts, Op::SraParts})
+        rows.back().reset(feature::of(op));
     if (logicalBooleans && type.isBool())
       rows.back() &= logicalFeatures();
     everywhere &= rows.back();

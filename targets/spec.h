@@ -105,6 +105,8 @@ public:
   uint32_t pairAtomicBits = 0;
   /// Whether `i1` has no bits, as in SPIR-V: it takes part in no arithmetic, cast or access.
   bool logicalBooleans = false;
+  /// Whether a pointer that is wider than every integer cannot be taken apart, as in SPIR-V.
+  bool logicalPointers = false;
   /// Whether the back end takes `freeze` in LLVM IR. A graph may hold the node either way.
   bool hasFreeze = true;
   StrictRoutines strictRoutines = StrictRoutines::Hardware;
@@ -130,9 +132,9 @@ public:
   Type addressType(uint32_t space) const;
   /// The width of what a node adds to an address: its own, unless no legal integer is that wide.
   uint32_t offsetBits(Type address) const {
-    return !address.isPointer() || isLegal(address.element().asInt())
-               ? address.bits()
-               : layout(address.element().asInt()).part.bits();
+    if (!address.isPointer() || isLegal(address.element().asInt()))
+      return address.bits();
+    return (logicalPointers ? model.indexType : layout(address.element().asInt()).part).bits();
   }
 
   /// Whether the target has an operation, with the `Strict` or `Vp` in `modifiers`, on a legal

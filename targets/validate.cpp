@@ -47,8 +47,8 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   if (type.isInt() && bits != 1 && (bits % 8 != 0 || bits > TargetSpec::WidestRegister))
     return refuse("a legal integer has one bit, or whole bytes up to " +
                   std::to_string(TargetSpec::WidestRegister) + " bits");
-  if (type.isVector() && !type.isFloat() && !std::has_single_bit(bits))
-    return refuse("the width of a legal vector's lanes is a power of two");
+  if (type.isScalable() && !type.isFloat() && !std::has_single_bit(bits))
+    return refuse("the lanes of a legal scalable vector are a power of two wide");
   if (isPair(type))
     return refuse("it is a pair of doubles, which no register holds");
   if (type.lanes() > MostLegalLanes)

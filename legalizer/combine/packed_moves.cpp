@@ -112,7 +112,8 @@ private:
   }
 
   Match extract(Match vector, uint64_t first, uint32_t lanes, Type type) {
-    return resize(shift(Op::Srl, bitsOf(vector), position(vector.type(), first, lanes)), type);
+    const Match low = shift(Op::Srl, bitsOf(vector), position(vector.type(), first, lanes));
+    return type.isInt() ? resize(low, type) : add(Op::Bitcast, type, resize(low, type.asInt()));
   }
 
   /// The bits of `part` at lane `first` of `node`, with zeros around them. An integer is poison as

@@ -14,6 +14,8 @@ Val lowerPointerCast(Builder &b, const Inst &inst) {
   if (pointer.isVector())
     return unroll(b, inst, "the target cannot convert a vector of pointers").value;
   const Type reg = b.registerFor(pointer.asInt());
+  if (reg.bits() < pointer.bits() && b.target.logicalPointers)
+    b.refuse("no legal integer is as wide as " + pointer.str());
   const Val x = toInteger ? inst[0] : b.zext(inst[0], pointer.bits());
   if (reg.bits() < pointer.bits() && b.asLazy(x).isLazy())
     return toInteger ? b.zext(b.bitcast(x, pointer.asInt()), inst.type.bits())

@@ -212,7 +212,8 @@ public:
   /// Whether a `ptradd` can take an offset, on a target whose pointers may be wider than that.
   bool fitsOffset(Type address, Val bytes) {
     const uint32_t bits = target.offsetBits(address);
-    return bits >= address.bits() || bytes.type.bits() - signBits(bytes) < bits;
+    return bits >= address.bits() || target.logicalPointers ||
+           bytes.type.bits() - signBits(bytes) < bits;
   }
   /// `address` plus a signed number of bytes, for integers and pointers, scalars and vectors.
   Val offset(Val address, Val bytes);

@@ -84,6 +84,14 @@ void TargetWriter::addVectors(bool scalable) {
         add(Type::vector(Type::integer(1), size / lane.bits(), scalable));
     }
   }
+  for (const uint32_t bits : {24U, 40U, 48U}) {
+    if (!isOdd || scalable || bits > word || random.oneIn(2))
+      continue;
+    const uint32_t lanes = random.pick({2U, 4U, 8U});
+    add(Type::vector(Type::integer(bits), lanes));
+    if (hasMasks)
+      add(Type::vector(Type::integer(1), lanes));
+  }
 }
 
 std::string TargetWriter::legalInteger() {

@@ -21,7 +21,7 @@ std::vector<Target> builtins() {
 
 /// `;` separates the lines of `body`.
 void expectRight(const std::string &signature, std::string body,
-                 const std::vector<Target> &targets = builtins()) {
+                 const std::vector<Target> &targets = builtins(), const Options &options = {}) {
   std::replace(body.begin(), body.end(), ';', '\n');
   const std::string text = "function @f" + signature + " {\n" + body + "\n}\n";
   for (const Target &target : targets) {
@@ -29,8 +29,8 @@ void expectRight(const std::string &signature, std::string body,
       continue;
     llvm::Expected<Module> input = readModule(text, target.model());
     ASSERT_TRUE(bool(input)) << llvm::toString(input.takeError()) << "\n" << text;
-    const Outcome outcome =
-        audit(*input, {.target = target, .check = {.trials = 48, .strict = true}});
+    const Outcome outcome = audit(
+        *input, {.target = target, .options = options, .check = {.trials = 48, .strict = true}});
     EXPECT_EQ(outcome.kind, Outcome::Kind::Passed)
         << target.name() << ": " << outcome.message << "\n"
         << text << outcome.detail;
@@ -291,6 +291,37 @@ TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(x: i7, h: bf16) -> i5",
               "e: ch,glue = EntryToken; r: i5,ch = patchpoint e, x, h; return r:1, r");
   expectRight("(x: v5i72) -> v5i72", "e: ch,glue = EntryToken; c: ch = fake_use e, x; return c, x");
+}
+
+TEST(Words, AnEnabledLaneMayLiePastTheWrapOfANarrowAddress) {
+  expectRight("(m: i1) -> v2i8",
+              "p: p0 = inttoptr Constant:i16<-1>; k: v2i1 = BUILD_VECTOR Constant:i1<0>, m;"
+              "r: v2i8 = masked_load<align 1> p, undef, k, 0; return r",
+              onlyTarget(R"("pointerBits": {"0": 16}, "legal": ["i32"])"));
+}
+
+TEST(Words, AByteNumbersFewerLanesAndBitsThanALoopMeets) {
+  const auto bytes = onlyTarget(R"("pointerBits": {"0": 16}, "legal": ["i8"])");
+  expectRight("(x: v300i8, i: i1) -> i8",
+              "n: i16 = select i, Constant:i16<299>, Constant:i16<43>; r: i8 = extract_vector_elt "
+              "x, n; return r",
+              bytes);
+  expectRight("(x: v260i8) -> v260i8", "r: v260i8 = ctpop x; return r", bytes,
+              {.unrollLimit = 100});
+}
+
+TEST(Words, ShiftsReachAsFarAsOddRegistersDo) {
+  expectRight(
+      "(x: i512, n: i512) -> i512", "r: i512 = srl x, n; return r",
+      onlyTarget(R"("legal": ["i8", "i256"], "shiftAmount": "i8", "operations": [{"has": "*"}])"));
+  expectRight("(x: v4i24, n: v4i24) -> v4i24", "r: v4i24 = shl x, n; return r",
+              onlyTarget(R"("legal": ["i64", "v4i24"], "operations": [{"has": "shl_scalar"},
+                {"lacks": "shl", "types": "v*"}])"));
+}
+
+TEST(Words, APackedLaneMayBeAFloat) {
+  expectRight("(p: p0) -> f4E2M1FN",
+              "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");
 }
 
 } // namespace

@@ -38,7 +38,7 @@ Move simplify(Builder &b, Move move) {
   }
   if (!move.isStore && !move.isPredicated())
     move.data = {};
-  if (move.isContiguous())
+  if (move.isContiguous() && !move.mask.type.isVector())
     move.address = legalAddress(b, move.address, move.mem.addressSpace);
   return move;
 }
@@ -102,8 +102,8 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
 }
 
 /// An address that is narrower than a pointer is extended, lest its offsets wrap, and one that no
-/// register holds addresses memory by its low bits. One from which lanes lie apart may well wrap at
-/// the pointer's width, so it is widened to its register only for each lane.
+/// register holds addresses memory by its low bits. The way to an enabled lane may well wrap at
+/// the pointer's width, so there the address is widened to its register only for each lane.
 Val fitAddress(Builder &b, Val address, const MemAccess &mem, bool addressesLanes = false) {
   const uint32_t bits = b.model.pointer(mem.addressSpace).bits();
   if (bits > 64 && b.model.hasWidePointers(mem.addressSpace))
@@ -258,9 +258,9 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   Move move;
   move.mem = input.graph.access(input.node);
   const size_t at = traits(op).address;
-  if (const Val address = fitAddress(b, input.args[at], move.mem,
-                                     traits(op).addressesLanes || op == Op::TransferRead ||
-                                         op == Op::TransferWrite);
+  const bool isPlain = op == Op::Load || op == Op::Store;
+  const bool addressesLanes = !isPlain && op != Op::VpLoadFF && info(op).shape == Shape::Memory;
+  if (const Val address = fitAddress(b, input.args[at], move.mem, addressesLanes);
       address != input.args[at] && move.mem.indexing == Indexing::None) [[unlikely]] {
     Vals args(input.args.begin(), input.args.end());
     args[at] = address;
@@ -271,7 +271,7 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
     move.mem.metadata = withoutValueFacts(b, input.graph.whole().text(metadata), metadata);
   if (info(op).shape == Shape::Atomic) [[unlikely]]
     return lowerAtomic(b, input, op, move.mem);
-  if (move.mem.ordering != Ordering::None && (op == Op::Load || op == Op::Store)) [[unlikely]]
+  if (move.mem.ordering != Ordering::None && isPlain) [[unlikely]]
     return lowerAtomic(b, input, op == Op::Load ? Op::AtomicLoad : Op::AtomicStore, move.mem);
 
   Rest rest;

@@ -86,9 +86,9 @@ Val shiftUniformly(Builder &b, Op shift, Val x, Val amount) {
 
 /// Takes the bits of the amount from the highest that can be set down, each at the sign's place.
 Val shiftBitByBit(Builder &b, Op shift, Val x, Val amount) {
-  const uint32_t steps = llvm::Log2_32(x.type.bits());
+  const uint32_t steps = llvm::Log2_32_Ceil(x.type.bits());
   Val pending = b.shl(amount, x.type.bits() - steps);
-  for (uint32_t distance = x.type.bits() / 2; distance != 0; distance /= 2) {
+  for (uint32_t distance = 1U << (steps - 1); distance != 0; distance /= 2) {
     const Val moves = b.compare(Cond::LT, pending, b.constant(x.type, 0));
     x = b.select(moves, b.op(shift, x, b.constant(x.type, distance)), x);
     pending = b.add(pending, pending);

@@ -56,7 +56,7 @@ TEST(TargetFormat, FaultsNameTheirPlaceAndCause) {
       {R"("legal": ["v{2,4i32"])", "/legal/0: braces must close"},
       {R"("legal": ["i20"])", "/legal/0: i20 cannot be legal: a legal integer has"},
       {R"("legal": ["i2048"])", "/legal/0: i2048 cannot be legal: a legal integer has"},
-      {R"("legal": ["v4i24"])", "/legal/0: v4i24 cannot be legal: the width of"},
+      {R"("legal": ["nxv4i24"])", "/legal/0: nxv4i24 cannot be legal: the lanes of"},
       {R"("legal": ["i512"], "shiftAmount": "i8")", "/shiftAmount: a shift amount cannot be i8"},
       {R"("legal": ["v2i64"])", "/legal/0: v2i64 cannot be legal: no legal scalar holds"},
       {R"("legal": ["nxv3i32"])", "/legal/0: nxv3i32 cannot be legal: the lane count"},
