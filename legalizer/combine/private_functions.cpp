@@ -111,9 +111,8 @@ struct Repeatable {
       chain = isStrict ? out.result(made, results.size()) : chain;
     }
     for (Value result = node.id(); const auto &values : lanes) {
-      out.replace(result,
-                  byLanes ? out.add(Op::BuildVector, out.from.type(result), values) : values[0]);
-      ++result;
+      const Type type = out.from.type(result);
+      out.replace(result++, byLanes ? out.add(Op::BuildVector, type, values) : values[0]);
     }
     if (isStrict)
       out.replace(node.id() + results.size(), chain);
@@ -208,10 +207,10 @@ void awaitCalls(Draft &draft) {
     if (isLoose.none())
       continue;
     llvm::SmallVector<Match, 4> operands = out[out.current()].operands();
-    llvm::SmallVector<Match, 8> chains{operands[0]};
+    llvm::SmallVector<Match, 8> chains(operands[0].is(Op::EntryToken) ? 0 : 1, operands[0]);
     for (const unsigned chain : isLoose.set_bits())
       chains.push_back(out[chain]);
-    operands[0] = out.add(Op::TokenFactor, Type::chain(), chains);
+    operands[0] = chains.size() == 1 ? chains[0] : out.add(Op::TokenFactor, Type::chain(), chains);
     out.replace(out.add(out.from[out.current()].op, Type::chain(), operands,
                         GraphWriter::payload(out.from, out.current())));
     draft.commit(block, out);

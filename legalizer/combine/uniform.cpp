@@ -9,90 +9,56 @@ namespace {
 /// three. Past this many, no parameter is taken to be uniform.
 constexpr unsigned MostRounds = 8;
 
-/// Whether equal lanes in give equal lanes out. `freeze` does not, since it may part poison.
-bool keepsLanesEqual(Op op) {
+/// Whether a value is uniform, given which of the values before it and of the parameters are.
+bool isUniform(const Function &function, size_t block, Value value, const UniformValues &values,
+               const llvm::BitVector &params) {
   using enum Op;
-  return llvm::is_contained(std::array{Add, Sub, Mul, And, Or, Xor, Shl, Srl, Sra, SMin, SMax, UMin,
-                                       UMax, ZeroExtend, SignExtend, Truncate},
-                            op);
+  const Graph &graph = function.blocks[block].graph;
+  const Match node(graph, value);
+  if (!node.type().isVector() || !node.type().isInt())
+    return false;
+  if (node.is(SplatVector, BuildVector))
+    return splatOf(graph, value) != NoValue;
+  if (node.is(VectorShuffle))
+    return llvm::all_equal(node.shuffleMask()) && node.shuffleMask()[0] >= 0;
+  if (node.is(Param))
+    return params[graph.immediate(value)];
+  if (node.is(Shared)) {
+    const SharedRef ref = graph.sharedRef(value);
+    return values[ref.block][function.blocks[ref.block].graph.shared()[ref.position]];
+  }
+  // Equal lanes in give equal lanes out. `freeze` is not among these, since it may part poison.
+  return node.is(Add, Sub, Mul, And, Or, Xor, Shl, Srl, Sra, SMin, SMax, UMin, UMax, ZeroExtend,
+                 SignExtend, Truncate) &&
+         llvm::all_of(graph.operands(value), [&](Value from) { return values[block][from]; });
 }
 
-class Uniformity {
-public:
-  explicit Uniformity(const Function &function) : function(function) {
-    for (size_t i = 0; i < function.blocks.size(); ++i) {
-      values.emplace_back(function.blocks[i].graph.size(), true);
-      params.emplace_back(function.paramsOf(i).size(), i != 0);
-    }
-  }
-
-  /// Starts from the hope that all is uniform, and gives it up wherever it proves false.
-  UniformValues run() {
-    for (unsigned round = 0; round < MostRounds; ++round)
-      if (!visitAll() || function.blocks.size() == 1)
-        return std::move(values);
-    isLocal = true;
-    visitAll();
-    return std::move(values);
-  }
-
-private:
-  bool visitAll() {
-    changed = false;
-    for (size_t block = 0; block < values.size(); ++block) {
-      const Graph &graph = function.blocks[block].graph;
-      for (Value value = 0; value < graph.size(); ++value)
-        require(values[block], value, isUniform(block, value));
-      for (const Edge &edge : edgesOf(function.blocks[block]))
-        pass(block, edge);
-    }
-    return changed;
-  }
-
-  void require(llvm::BitVector &known, size_t position, bool holds) {
-    if (known[position] && !holds) {
-      known.reset(position);
-      changed = true;
-    }
-  }
-
-  /// The edges of an `invoke` fill only the last parameters.
-  void pass(size_t block, const Edge &edge) {
-    llvm::BitVector &known = params[edge.block];
-    const size_t first = known.size() - edge.args.size();
-    for (size_t i = 0; i < known.size(); ++i)
-      require(known, i, i >= first && values[block][edge.args[i - first]]);
-  }
-
-  bool isUniform(size_t block, Value value) const {
-    const Graph &graph = function.blocks[block].graph;
-    const Node &node = graph[value];
-    if (!node.type.isVector() || !node.type.isInt() || has(node.flags, Modifiers))
-      return false;
-    switch (node.op) {
-    case Op::SplatVector:
-    case Op::BuildVector:
-      return splatOf(graph, value) != NoValue;
-    case Op::VectorShuffle:
-      return llvm::all_equal(graph.shuffleMask(value)) && graph.shuffleMask(value)[0] >= 0;
-    case Op::Param:
-      return !isLocal && params[block][graph.immediate(value)];
-    case Op::Shared: {
-      const SharedRef ref = graph.sharedRef(value);
-      return !isLocal && values[ref.block][function.blocks[ref.block].graph.shared()[ref.position]];
-    }
-    default:
-      return keepsLanesEqual(node.op) &&
-             llvm::all_of(graph.operands(value), [&](Value from) { return values[block][from]; });
-    }
-  }
-
-  const Function &function;
-  std::vector<llvm::BitVector> values;
+/// Starts from the hope that all is uniform, or without `hopes` that nothing is, and goes round
+/// until that is settled.
+UniformValues findUniform(const Function &function, bool hopes = true) {
+  UniformValues values;
   std::vector<llvm::BitVector> params;
-  bool changed = false;
-  bool isLocal = false;
-};
+  for (size_t block = 0; block < function.blocks.size(); ++block) {
+    values.emplace_back(function.blocks[block].graph.size(), hopes);
+    params.emplace_back(function.paramsOf(block).size(), hopes && block != 0);
+  }
+  for (unsigned round = 0; round < MostRounds; ++round) {
+    const auto before = std::pair(values, params);
+    for (size_t block = 0; block < values.size(); ++block) {
+      for (Value value = 0; value < values[block].size(); ++value)
+        values[block][value] = isUniform(function, block, value, values, params[block]);
+      for (const Edge &edge : edgesOf(function.blocks[block])) {
+        // The edges of an `invoke` fill only the last parameters.
+        llvm::BitVector &known = params[edge.block];
+        for (size_t i = 0, first = known.size() - edge.args.size(); i < known.size(); ++i)
+          known[i] = known[i] && i >= first && values[block][edge.args[i - first]];
+      }
+    }
+    if (!hopes || values.size() == 1 || before == std::pair(values, params))
+      return values;
+  }
+  return findUniform(function, false);
+}
 
 } // namespace
 
@@ -106,7 +72,7 @@ Match uniformAmount(Site &out, Match node) {
     return {};
   // The blocks from this one on are as they were, whenever the analysis runs.
   if (out.uniform.empty())
-    out.uniform = Uniformity(out.draft.function()).run();
+    out.uniform = findUniform(out.draft.function());
   if (!out.uniform[out.block][out.from.operands(out.current()).back()])
     return {};
   const Match first = out.constant(llvm::APInt(32, 0));

@@ -5,6 +5,7 @@
 #include "legalizer/outline/piece.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <deque>
@@ -66,7 +67,10 @@ public:
 
   llvm::Error run();
   /// Makes a part of a trace name the piece that its value went to.
-  void follow(PartValue &part) const;
+  void follow(PartValue &part) const {
+    const Place &home = places[part.value];
+    part = {part.part, home.value, home.piece ? home.piece->position : part.block};
+  }
 
   std::deque<Piece> pieces;
 
@@ -78,15 +82,10 @@ private:
     uint32_t depth = 0;     ///< How many regions it lies in.
     Value same = NoValue;   ///< If set, it is just another name for that value.
   };
-  /// An edge, to which results are still added.
-  struct ExitRef {
-    Piece *from;
-    size_t exit;
-  };
   struct Region {
     Piece *before;
     Piece *first;
-    llvm::SmallVector<ExitRef, 2> ends{};
+    llvm::SmallVector<Piece::Exit *, 2> ends{};
   };
 
   Value use(Piece &piece, Value value);
@@ -96,11 +95,11 @@ private:
   void cutAt(Value node, Mark mark);
   void enter(Value mark, std::string_view kind);
   void leave(Value mark, std::string_view kind);
-  ExitRef addExit(Piece &from, Value mark, uint32_t block = 0) const;
-  void pass(ExitRef edge, Value value) {
-    const Value argument = use(*edge.from, value);
-    edge.from->exits[edge.exit].args.push_back(argument);
+  Piece::Exit *addExit(Piece &from, Value mark, uint32_t block = 0) const {
+    from.origin = graph[mark].origin;
+    return &from.exits.emplace_back(Piece::Exit{&from, block});
   }
+  void pass(Piece::Exit *edge, Value value) { edge->args.push_back(use(*edge->from, value)); }
   Piece &addPiece(std::string_view kind) {
     return pieces.emplace_back(firstNew + pieces.size() - 1, kind);
   }
@@ -138,8 +137,8 @@ Value Cutter::use(Piece &piece, Value value) {
     made = copy(piece, value);
     home = home.piece ? home : Place{&piece, made};
   } else {
-    const SharedRef source{home.piece->position, home.piece->share(home.value)};
-    made = piece.add({Op::Shared, record.type, {}, pack(source)}, record.origin);
+    made = piece.add({Op::Shared, record.type, {}, pack(home.piece->share(home.value))},
+                     record.origin);
   }
   return piece.imported[value] = made;
 }
@@ -197,12 +196,6 @@ void Cutter::placeJoin(Piece &piece, Value node, uint32_t depth) {
                   graph[node].origin);
 }
 
-Cutter::ExitRef Cutter::addExit(Piece &from, Value mark, uint32_t block) const {
-  from.origin = graph[mark].origin;
-  from.exits.push_back({block});
-  return {&from, from.exits.size() - 1};
-}
-
 /// Starts the body or an arm of the innermost region.
 void Cutter::enter(Value mark, std::string_view kind) {
   Region &region = regions.back();
@@ -216,8 +209,8 @@ void Cutter::leave(Value mark, std::string_view kind) {
   closed = regions.pop_back_val();
   open.pop_back();
   open.back() = &addPiece(kind);
-  for (const ExitRef edge : closed.ends)
-    edge.from->exits[edge.exit].block = open.back()->position;
+  for (Piece::Exit *edge : closed.ends)
+    edge->block = open.back()->position;
   define(mark, NoValue);
 }
 
@@ -233,10 +226,10 @@ void Cutter::cutAt(Value node, Mark mark) {
     regions.push_back({&piece, nullptr});
     return enter(node, "loop");
   case Mark::State:
-    pass({regions.back().before, 0}, operands[1]);
+    pass(&regions.back().before->exits.front(), operands[1]);
     return define(node, piece.addParam("state", graph.type(node), graph[node].origin));
   case Mark::LoopEnd: {
-    const ExitRef back = addExit(piece, node, regions.back().first->position);
+    Piece::Exit *const back = addExit(piece, node, regions.back().first->position);
     for (const Value next : operands.take_back((operands.size() - 2) / 2))
       pass(back, next);
     regions.back().ends.push_back(addExit(piece, node));
@@ -278,18 +271,11 @@ llvm::Error Cutter::run() {
   }
   assert(regions.empty());
   Piece &last = *open.back();
-  llvm::SmallVector<Value, 8> roots{NoValue};
   for (const Value value : graph.shared())
-    roots.push_back(use(last, value));
-  roots[0] = copy(last, terminator);
-  last.endWith(roots);
+    last.roots.push_back(use(last, value));
+  for (Piece &piece : pieces)
+    piece.roots[0] = &piece == &last ? copy(last, terminator) : piece.addTerminator();
   return llvm::Error::success();
-}
-
-void Cutter::follow(PartValue &part) const {
-  const Place &home = places[part.value];
-  part.value = home.value;
-  part.block = home.piece ? home.piece->position : part.block;
 }
 
 bool readsFromCutBlock(const Graph &graph, llvm::ArrayRef<uint32_t> lastPiece) {
@@ -298,14 +284,6 @@ bool readsFromCutBlock(const Graph &graph, llvm::ArrayRef<uint32_t> lastPiece) {
       if (const uint32_t block = graph.sharedRef(node).block; lastPiece[block] != block)
         return true;
   return false;
-}
-
-/// `body.loop`, or with a number if that is taken.
-std::string freshName(llvm::StringSet<> &names, const Block &block, const Piece &piece) {
-  std::string name = (block.name.empty() ? "" : block.name + ".") + std::string(piece.kind);
-  while (!names.insert(name).second)
-    name += std::to_string(piece.position);
-  return name;
 }
 
 } // namespace
@@ -335,11 +313,16 @@ llvm::Error outlineRegions(Draft &draft) {
       return error;
     for (outline::Piece &piece : cutter.pieces) {
       Block &filled = function.blocks[piece.position];
-      piece.finish(filled);
+      filled.graph = piece.nodes.graph();
+      llvm::append_range(filled.params, piece.params);
+      GraphWriter(filled.graph).setRoots(piece.roots);
       GraphWriter(filled.graph).setAnnotations(GraphWriter::annotations(whole));
       if (&filled == &block)
         continue;
-      filled.name = outline::freshName(names, block, piece);
+      // `body.loop`, or with a number if that is taken.
+      filled.name = (block.name.empty() ? "" : block.name + ".") + std::string(piece.kind);
+      while (!names.insert(filled.name).second)
+        filled.name += std::to_string(piece.position);
       filled.origin = block.origin != NoBlock ? block.origin : i;
       ++firstNew;
     }

@@ -2,19 +2,6 @@
 #include "legalizer/rules/integer/integer.h"
 
 namespace lanefit::integer {
-namespace {
-
-/// A vector is multiplied by shifts, and not in wider lanes, if that takes no more than this many.
-constexpr uint32_t FewShifts = 3;
-
-Val vectorProduct(Builder &b, Val x, Val y) {
-  const std::optional<llvm::APInt> factor = b.constantOf(y);
-  const bool shifts = factor && shiftsFor(*factor) <= FewShifts && b.has(Op::Shl, x.type) &&
-                      b.has(Op::Add, x.type) && b.has(Op::Sub, x.type);
-  return shifts ? multiplyByShifts(b, x, *factor) : Val{};
-}
-
-} // namespace
 
 bool hasMultiplier(Builder &b, Type limb) {
   return limb.isVector() || b.has(Op::Mul, limb) || b.has(Op::UMulLoHi, limb);
@@ -24,9 +11,14 @@ Val multiplyWithout(Builder &b, Val x, Val y) {
   const Type type = x.type;
   if (b.constantOf(x))
     std::swap(x, y);
-  if (type.isVector())
-    return vectorProduct(b, x, y);
   const std::optional<llvm::APInt> factor = b.constantOf(y);
+  if (type.isVector()) {
+    // Past this many shifts, a product in wider lanes is shorter.
+    constexpr uint32_t FewShifts = 3;
+    const bool shifts = factor && shiftsFor(*factor) <= FewShifts && b.has(Op::Shl, type) &&
+                        b.has(Op::Add, type) && b.has(Op::Sub, type);
+    return shifts ? multiplyByShifts(b, x, *factor) : Val{};
+  }
   if (factor && shiftsFor(*factor) == 1)
     return multiplyByShifts(b, x, *factor);
   if (b.has(Op::UMulLoHi, type))
