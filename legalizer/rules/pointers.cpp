@@ -9,25 +9,20 @@ namespace {
 /// Where pointers do not stay pointers, such a cast is only a change of width, and is not seen
 /// here. A node converts as much as one integer holds, and more than that goes through memory.
 Val lowerPointerCast(Builder &b, const Inst &inst) {
-  const bool toInteger = inst.op == Op::PtrToInt;
-  const Type pointer = toInteger ? inst[0].type : inst.type;
+  const Type pointer = inst.op == Op::PtrToInt ? inst[0].type : inst.type;
   if (pointer.isVector())
     return unroll(b, inst, "the target cannot convert a vector of pointers").value;
   const Type reg = b.registerFor(pointer.asInt());
   if (reg.bits() < pointer.bits() && b.target.logicalPointers)
     b.refuse("no legal integer is as wide as " + pointer.str());
-  const Val x = toInteger ? inst[0] : b.zext(inst[0], pointer.bits());
-  if (reg.bits() < pointer.bits() && b.asLazy(x).isLazy())
-    return toInteger ? b.zext(b.bitcast(x, pointer.asInt()), inst.type.bits())
-                     : b.bitcast(x, pointer);
-  if (!toInteger)
-    return pointer.bits() - b.leadingZeros(x) <= reg.bits()
-               ? b.node(Op::IntToPtr, pointer, b.resize(x, reg.bits(), Fill::Any))
-               : reloadAs(b, pointer, x, pointer);
-  return b.zext(std::min(pointer.bits(), inst.type.bits()) <= reg.bits()
-                    ? b.node(Op::PtrToInt, reg, x)
-                    : reloadAs(b, pointer, x, pointer.asInt()),
-                inst.type.bits());
+  if (const uint32_t bits = inst.type.bits(); inst.op == Op::PtrToInt)
+    return std::min(pointer.bits(), bits) <= reg.bits()
+               ? b.zext(b.node(Op::PtrToInt, reg, inst[0]), bits)
+               : b.zext(reloadAs(b, pointer, inst[0], pointer.asInt()), bits);
+  const Val x = b.zext(inst[0], pointer.bits());
+  if (pointer.bits() - b.leadingZeros(x) <= reg.bits())
+    return b.node(Op::IntToPtr, pointer, b.resize(x, reg.bits(), Fill::Any));
+  return x.isLazy() ? b.bitcast(x, pointer) : reloadAs(b, pointer, x, pointer);
 }
 
 /// Only the target knows this cast, so its lanes may be regrouped but not widened.
@@ -60,11 +55,9 @@ Val lowerPtrAdd(Builder &b, const Inst &inst) {
     if (width == bits.bits() && b.model.hasWidePointers(space))
       b.refuse("only the target knows where the address lies in a pointer of " +
                llvm::Twine(width) + " bits");
-  // Up to here, offsets of a byte each take fewer nodes than the pointer's trip through memory.
-  constexpr int64_t Near = int64_t{8} * INT8_MAX;
-  if (const auto bytes = b.constantOf(inst[1]); bytes && bytes->isNonNegative() &&
-                                                bytes->ule(Near) && b.isLegal(inst.type) &&
-                                                !b.fitsOffset(inst.type, inst[1]))
+  // A few offsets of a byte each take fewer nodes than the pointer's trip through memory.
+  const std::optional<llvm::APInt> bytes = b.constantOf(inst[1]);
+  if (bytes && bytes->ule(8 * uint64_t{INT8_MAX}) && !b.fitsOffset(inst.type, inst[1]))
     return b.offset(inst[0], bytes->getSExtValue());
   const Val base = b.bitcast(inst[0], bits);
   return b.bitcast(b.add(base, b.sext(inst[1], bits.bits())), inst.type);
@@ -102,8 +95,8 @@ Val legalAddress(Builder &b, Val address, uint32_t space) {
 }
 
 Val legalSize(Builder &b, Val bytes, uint32_t space) {
-  return legalAddress(b, bytes.type.isInt() ? b.zext(bytes, b.model.pointer(space).bits()) : bytes,
-                      space);
+  const uint32_t bits = b.model.pointer(space).bits();
+  return legalAddress(b, bytes.type.isInt() ? b.zext(bytes, bits) : bytes, space);
 }
 
 } // namespace lanefit

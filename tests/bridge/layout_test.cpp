@@ -169,5 +169,23 @@ TEST_F(Objects, AShaderAddressesByElementAndNeedsNoWideInteger) {
     EXPECT_FALSE(contains(out, gone));
 }
 
+TEST_F(Objects, APointerStaysOneWhereNoIntegerIsAsWide) {
+  const auto module = parse(R"(
+    target datalayout = "e-p:32:32"
+    define void @f(ptr %p, i64 %i, i1 %c) {
+      %at = getelementptr i128, ptr %p, i64 %i
+      %either = select i1 %c, ptr %at, ptr %p
+      %x = load i128, ptr %either
+      %y = add i128 %x, 1
+      store i128 %y, ptr %p
+      ret void
+    })");
+  legalize(*module, targetOf(R"("legal": ["i64"], "pointerBits": {"0": 32})"));
+  const std::string out = printed(*module);
+  EXPECT_TRUE(contains(out, "store i64")) << out;
+  for (const char *gone : {"load i128", "inttoptr", "ptrtoint"})
+    EXPECT_FALSE(contains(out, gone)) << out;
+}
+
 } // namespace
 } // namespace lanefit::test

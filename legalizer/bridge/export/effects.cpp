@@ -10,6 +10,9 @@ void Exporter::bulk(Value node) {
   const llvm::Align align(uint64_t{1} << mem.alignLog2);
   llvm::Value *to = pointer(x[1], mem.addressSpace);
   llvm::Value *bytes = plain(x[3]);
+  // A size that only a pointer's register holds is still an integer in IR.
+  if (bytes->getType()->isPointerTy())
+    bytes = ir.CreatePtrToInt(bytes, irType(graph->type(x[3]).asInt()));
   if (op == Op::MemSet) {
     llvm::Value *byte = resized(x[2], ir.getInt8Ty());
     mem.alwaysInline ? ir.CreateMemSetInline(to, align, byte, bytes, mem.isVolatile)

@@ -60,11 +60,17 @@ Target exportable(const Target &target, const llvm::DataLayout &layout) {
       if (const auto op = static_cast<Op>(i); !hasForm(op, modifier))
         lacking.set(feature::of(op, modifier));
   llvm::SmallVector<Type> pointers;
-  for (unsigned space = 1; space < Type::MaxAddressSpace; ++space)
-    if (const Type type = target.model().pointer(space);
-        layout.isNonIntegralAddressSpace(space) && !target.isLegal(type) &&
-        target.isLegal(type.asInt()) && !target.model().hasWidePointers(space))
+  // A pointer stays one if IR has no integer for it, or the target has none of its width.
+  constexpr unsigned UsualSpaces = 16;
+  const DataModel &model = target.model();
+  for (unsigned space = 0; space < Type::MaxAddressSpace; ++space) {
+    const Type type = model.pointer(space);
+    const bool stays = target.isLegal(type.asInt())
+                           ? layout.isNonIntegralAddressSpace(space)
+                           : space < UsualSpaces || model.pointerBits.contains(space);
+    if (stays && !target.isLegal(type) && !model.hasWidePointers(space))
       pointers.push_back(type);
+  }
   return target.spec().without(lacking, pointers);
 }
 

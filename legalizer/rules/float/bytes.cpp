@@ -38,12 +38,12 @@ Val widenBits(Builder &b, Val x, Type type) {
     const Val moved = b.shl(magnitude, to.fractionBits() - from.fractionBits());
     special = applyWith(b, Op::And, applyWith(b, Op::Or, moved, to.infinity()), to.end() - 1);
   }
+  const APInt end = from.infinity().sext(to.bits);
   if (!from.hasNegativeZero())
-    wide = b.select(compareWith(b, Cond::EQ, bits, from.infinity().sext(to.bits)), special, wide);
+    wide = b.select(compareWith(b, Cond::EQ, bits, end), special, wide);
   else if (from.hasNaN())
-    wide = b.select(compareWith(b, Cond::GT, magnitude, from.infinity().zext(to.bits) - 1), special,
-                    wide);
-  if (floatFormat(type).storesIntegerBit)
+    wide = b.select(compareWith(b, Cond::GT, magnitude, end - 1), special, wide);
+  if (to.storesIntegerBit)
     return fromMagnitude(b, type, compareWith(b, Cond::LT, bits, 0), wide);
   return b.bitcast(b.bitOr(wide, applyWith(b, Op::And, bits, APInt::getSignMask(to.bits))), type);
 }
@@ -101,12 +101,11 @@ Val roundToByte(Builder &b, Val x, Type type) {
 Out lowerBytes(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   // The casts below need the wider format to reach down to the exponents of the narrower.
-  if (inst.op == Op::FpExtend || inst.op == Op::FpRound || inst.op == Op::FpTruncRound)
-    if (const auto [narrow, wide] =
-            inst.op == Op::FpExtend ? std::pair(x.type, inst.type) : std::pair(inst.type, x.type);
-        isByte(wide) || Format(wide).bias() < Format(narrow).bias())
-      return b.emit(inst.op == Op::FpExtend ? Op::FpRound : inst.op, inst.type, widenHalf(b, x),
-                    inst.imm);
+  const bool extends = inst.op == Op::FpExtend;
+  if (extends || inst.op == Op::FpRound || inst.op == Op::FpTruncRound)
+    if (const Format wide(extends ? inst.type : x.type), narrow(extends ? x.type : inst.type);
+        wide.bits == 8 || wide.bias() < narrow.bias())
+      return b.emit(extends ? Op::FpRound : inst.op, inst.type, widenHalf(b, x), inst.imm);
   switch (inst.op) {
   case Op::FNeg:
   case Op::FAbs:

@@ -2,16 +2,6 @@
 
 namespace lanefit::floats {
 
-using llvm::APFloat;
-
-Val floatConstant(Builder &b, Type type, const APFloat &value) {
-  return b.constant(type, value.bitcastToAPInt());
-}
-
-Val floatConstant(Builder &b, Type type, double value) {
-  return b.constant(type, floatBits(APFloat(value), type));
-}
-
 Val isNegative(Builder &b, Val x) { return compareWith(b, Cond::LT, bitsOf(b, x), 0); }
 
 Val magnitudeOf(Builder &b, Val x) {

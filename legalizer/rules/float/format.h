@@ -41,8 +41,10 @@ inline bool isHalf(Type type) { return type.isFloat() && type.bits() == 16; }
 /// Whether this is a float of eight bits or fewer, or a vector of them.
 inline bool isByte(Type type) { return type.isFloat() && type.bits() <= 8; }
 
-Val floatConstant(Builder &b, Type type, const llvm::APFloat &value);
-Val floatConstant(Builder &b, Type type, double value);
+/// A `double` or an `APFloat`, rounded to a type.
+Val floatConstant(Builder &b, Type type, const auto &value) {
+  return b.constant(type, floatBits(llvm::APFloat(value), type));
+}
 
 inline Val bitsOf(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
 /// Whether the sign bit is set.

@@ -58,7 +58,7 @@ Val extendConstant(Builder &b, Val x, Type type) {
   if (!bits || isPair(type))
     return {};
   const llvm::APFloat value = asFloat(*bits, x.type);
-  return value.isNaN() ? Val() : b.constant(type, floatBits(value, type));
+  return value.isNaN() ? Val() : floatConstant(b, type, value);
 }
 
 bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
