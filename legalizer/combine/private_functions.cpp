@@ -150,7 +150,8 @@ void PrivateFunctions::plan(const Module &input, Legalizer &legalizer, TypeTable
   std::vector<Function> made;
   const auto note = [&](const Repeatable &site) {
     uint32_t &count = uses[site.key];
-    if (!site.isGeneral || count > 1 || (count += site.calls()) == 1)
+    const uint32_t before = std::exchange(count, count + (site.isGeneral ? site.calls() : 0));
+    if (before > 1 || count <= 1)
       return;
     // What cannot be legalized is refused later, where the input has it.
     llvm::Expected<Function> function = site.define(types.model);
