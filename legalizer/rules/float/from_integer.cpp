@@ -46,6 +46,21 @@ Val byLegalInteger(Builder &b, const Integer &x, Type type) {
   return {};
 }
 
+/// For a strict node. A plain conversion does for a part that it converts exactly, and the strict
+/// sum of two such parts rounds once.
+Val byExactParts(Builder &b, const Integer &x, Type type) {
+  const uint32_t precision = Format(type).precision;
+  const auto part = [&](const APInt &bits) {
+    const Relaxed relaxed(b);
+    return byLegalInteger(b, {applyWith(b, Op::And, x.value, bits), x.isSigned, x.bits}, type);
+  };
+  const APInt low = APInt::getLowBitsSet(x.value.type.bits(), x.bits - std::min(x.bits, precision));
+  if (x.bits > 2 * precision || (!low.isZero() && !b.has(Op::FAdd, type)))
+    return {};
+  const Val high = part(~low);
+  return high && !low.isZero() ? b.op(Op::FAdd, high, part(low)) : high;
+}
+
 /// Converts an unsigned integer with the signed conversion of the same width.
 Val unsignedBySigned(Builder &b, Val x, Type type) {
   const uint32_t bits = x.type.bits();
@@ -115,6 +130,8 @@ Val lowerFromInteger(Builder &b, const Inst &inst) {
     return toHalf(b, x, type);
   if (const Type legal = castPartner(b, Op::SIntToFp, type, x.bits); legal && !x.isSigned)
     return unsignedBySigned(b, x.resized(b, legal.bits()), type);
+  if (const Val converted = b.isStrict() ? byExactParts(b, x, type) : Val{})
+    return converted;
   if (isFixedVector(type))
     return unrollFloat(b, inst).value;
   if (const Type passed = type.isVector() ? Type() : routineInteger(b, type, x.bits))

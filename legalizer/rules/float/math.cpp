@@ -127,16 +127,18 @@ Out byRoutine(Builder &b, const Inst &inst) {
   return callMath(b, Inst{inst.op, inst.type, args});
 }
 
-/// The product of the squares that the bits of `count` pick, with an iteration for each bit up to
-/// the highest that is set.
+/// The product of the squares that the bits of `count` pick. Each iteration has one product, which
+/// takes a square into the result or makes the next square. A zeroth power only raises what it
+/// must.
 Val squareInLoop(Builder &b, Val base, Val count, Val one) {
   return b.loop({one, base, b.freeze(count)}, [&](llvm::ArrayRef<Val> state) {
-    const Val result = b.op(Op::FMul, state[0], b.select(b.narrow(state[2], 1), state[1], one));
-    const Val rest = b.srl(state[2], 1);
-    const Val again = compareWith(b, Cond::NE, rest, 0);
-    // A square that nothing needs must not raise an exception.
-    const Val factor = b.isStrict() ? b.select(again, state[1], one) : state[1];
-    return Builder::Iteration{{result, b.op(Op::FMul, factor, factor), rest}, again};
+    const Val picks = b.narrow(state[2], 1);
+    const Val other = b.select(compareWith(b, Cond::NE, state[2], 0), state[1], one);
+    const Val product = b.op(Op::FMul, state[1], b.select(picks, state[0], other));
+    const Val half = b.srl(state[2], 1);
+    const Vals next{b.select(picks, product, state[0]), b.select(picks, state[1], product),
+                    b.select(picks, b.shl(half, 1), half)};
+    return Builder::Iteration{next, compareWith(b, Cond::NE, next[2], 0)};
   })[0];
 }
 
@@ -147,12 +149,10 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
   const Val count = b.op(Op::Abs, power);
   const std::optional<llvm::APInt> known = b.constantOf(count);
   const uint32_t steps = known ? known->getActiveBits() : count.type.bits();
-  // Even its zeroth power raises invalid for a signaling NaN.
-  if (b.isStrict())
-    base = b.op(Op::FMul, base, one);
   const auto unrolled = [&] {
     Val product = one;
-    Val square = base;
+    // Even its zeroth power raises invalid for a signaling NaN.
+    Val square = b.isStrict() ? b.op(Op::FMul, base, one) : base;
     for (uint32_t step = 0; step < steps; ++step) {
       const Val rest = b.srl(count, step);
       // A square that nothing needs must not raise an exception.
@@ -166,7 +166,7 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
     return product;
   };
   const auto looped = [&] { return squareInLoop(b, base, count, one); };
-  const Val result = known ? unrolled() : b.unrollOrLoop(shape, unrolled, looped);
+  const Val result = count.type.isVector() ? unrolled() : b.unrollOrLoop(shape, unrolled, looped);
   const Val inverse = compareWith(b, Cond::LT, power, 0);
   if (b.isZero(inverse))
     return result;
@@ -208,7 +208,10 @@ Out lowerMath(Builder &b, const Inst &inst) {
     return out;
   if (isHalf(type))
     return lowerHalfMath(b, inst);
-  if (isFixedVector(type))
+  // Where each lane would be squared by itself, they can all be squared at once.
+  const bool squares = inst.op == Op::FPowI && b.has(Op::FMul, type) &&
+                       !b.has(inst.op, type.element()) && !hasRoutine(b, inst.op, type.element());
+  if (isFixedVector(type) && !squares)
     return unrollFloat(b, inst);
   if (!type.isVector())
     if (const Out out = byRoutine(b, inst); out.value)

@@ -2,6 +2,7 @@
 // calls the library, comparisons and conversions work on the two halves, and the rest is done in
 // `f128`, which has a few more digits.
 #include "legalizer/rules/float/float.h"
+#include "legalizer/rules/identities/integer.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -133,13 +134,16 @@ Val roundTail(Builder &b, Op op, const Pair &x) {
   return b.select(isTie, b.select(negative, down, up), nearest);
 }
 
-/// An `f128` has room for all that counts, unless the head is so great that it is whole and even.
+/// Splits off the head's even whole part, and rounds what is left of both halves as one double.
 Val roundToWhole(Builder &b, const Inst &inst) {
   const Pair x = split(b, inst[0]);
-  const Val small = throughQuads(b, inst).value;
-  const Val great = sumOf(b, x.head, roundTail(b, inst.op, x), inst.type);
-  const Val size = magnitudeOf(b, x.head);
-  return b.select(compareWith(b, Cond::GE, size, Format(Type::f64()).powerOfTwo(53)), great, small);
+  const Val half = b.op(Op::FTrunc, b.op(Op::FMul, x.head, floatConstant(b, Type::f64(), 0.5)));
+  const Val even = b.op(Op::FAdd, half, half);
+  const Pair rest = split(b, sumOf(b, b.op(Op::FSub, x.head, even), x.tail, inst.type));
+  const Val whole =
+      sumOf(b, even, roundTail(b, inst.op, {x.head, roundedToOdd(b, rest)}), inst.type);
+  const Val isOrdinary = allOf(b, {isFinite(b, x.head), b.compare(Cond::ONE, x.head, zero(b))});
+  return b.select(isOrdinary, whole, fromHead(b, b.op(inst.op, x.head), inst.type));
 }
 
 /// The tail counts only if the head is whole. The head alone may be just out of the range of
@@ -167,8 +171,11 @@ Val toSaturatedInteger(Builder &b, const Inst &inst) {
 
 /// The head is the nearest double, and the tail is the nearest to what that leaves.
 Val fromWideInteger(Builder &b, const Inst &inst) {
-  const Val head = b.emit(inst.op, Type::f64(), {inst[0]});
-  const Val x = b.resize(inst[0], inst[0].type.bits() + 2, signedness(inst.op));
+  // Any longer integer is infinite, as the greatest of these is.
+  const uint32_t bits = std::min(inst[0].type.bits(), 1026U);
+  const Val limited = integer::saturate(b, inst[0], signedness(inst.op), bits, signedness(inst.op));
+  const Val head = b.emit(inst.op, Type::f64(), limited);
+  const Val x = b.resize(limited, bits + 2, signedness(inst.op));
   const Val rest = b.sub(x, b.emit(Op::FpToSInt, x.type, {head}));
   const Val tail =
       b.emit(Op::SIntToFp, Type::f64(), {b.narrow(rest, x.type.bits() - 53, Fill::Sign)});
@@ -241,6 +248,11 @@ Val byHalves(Builder &b, const Inst &inst) {
   case Op::SIntToFp:
   case Op::UIntToFp:
     return fromInteger(b, inst);
+  case Op::LRound:
+  case Op::LLRound:
+  case Op::LRint:
+  case Op::LLRint:
+    return lowerRoundToInteger(b, inst);
   case Op::FMulAdd:
   case Op::FMAD:
     return b.op(Op::FAdd, b.op(Op::FMul, x, inst[1]), inst[2]);

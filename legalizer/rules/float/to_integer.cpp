@@ -71,6 +71,26 @@ Val toIntegerByRoutine(Builder &b, const Inst &inst) {
   return wide ? narrowResult(b, inst, wide) : wide;
 }
 
+/// For a strict node. A plain conversion is given only what fits, and witnesses raise the
+/// exceptions.
+Val byPlainConversion(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const bool isSigned = inst.op == Op::FpToSInt;
+  const Op back = isSigned ? Op::SIntToFp : Op::UIntToFp;
+  std::optional<Relaxed> relaxed(b);
+  const Type legal = castPartner(b, inst.op, x.type, inst.type.bits());
+  if (!legal || !b.has(Op::SetCC, x.type) || castPartner(b, back, x.type, legal.bits()) != legal)
+    return {};
+  const Val fits = fitsInteger(b, x, inst.type.bits(), isSigned);
+  const Val safe = b.select(fits, x, floatConstant(b, x.type, 0.0));
+  const Val whole = b.emit(inst.op, legal, safe);
+  const Val isInexact = b.compare(Cond::UNE, b.emit(back, x.type, whole), safe);
+  relaxed.reset();
+  raiseWhen(b, Exception::Invalid, b.bitNot(fits));
+  raiseWhen(b, Exception::Inexact, isInexact);
+  return narrowResult(b, inst, whole);
+}
+
 /// The same operation on the operand as an f32.
 Val fromWidenedHalf(Builder &b, const Inst &inst) {
   return b.emit(inst.op, inst.type, {widenHalf(b, inst[0])}, inst.imm, inst.flags);
@@ -125,11 +145,12 @@ Val lowerToInteger(Builder &b, const Inst &inst) {
     return converted;
   if (!isSigned && castPartner(b, Op::FpToSInt, from, bits) == inst.type)
     return unsignedBySigned(b, inst);
+  if (const Val converted = from.isVector() ? Val{} : toIntegerByRoutine(b, inst))
+    return converted;
+  if (const Val converted = b.isStrict() ? byPlainConversion(b, inst) : Val{})
+    return converted;
   if (isFixedVector(from))
     return unrollFloat(b, inst).value;
-  if (!from.isVector())
-    if (const Val converted = toIntegerByRoutine(b, inst))
-      return converted;
   return softToInteger(b, inst[0], inst.type, isSigned);
 }
 

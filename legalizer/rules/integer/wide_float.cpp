@@ -20,7 +20,8 @@ Val fromLeadingLimbs(Builder &b, const Inst &inst, size_t count) {
 
   const Val below = times(b, b.zext(skipped, floats::ExponentBits), limbs[0].type.bits());
   const Val negative = isSigned ? integer::isNegative(b, x) : floats::never(b, inst.type);
-  return floats::packWhole(b, inst.type, negative, floats::stick(b, window, rest), below);
+  return floats::packWhole(b, inst.type, negative, floats::stick(b, window, rest), below,
+                           x.type.bits());
 }
 
 /// Drops the fraction and applies the sign in a narrow type, so that one shift to the left is all

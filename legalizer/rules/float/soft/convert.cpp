@@ -65,7 +65,7 @@ Val softFromInteger(Builder &b, Val x, Type type, bool isSigned) {
                isSigned ? Fill::Sign : Fill::Zero);
   const Val negative = isSigned ? compareWith(b, Cond::LT, x, 0) : never(b, type);
   return packWhole(b, type, negative, isSigned ? b.op(Op::Abs, x) : x,
-                   b.constant(type.withBits(ExponentBits), 0));
+                   b.constant(type.withBits(ExponentBits), 0), x.type.bits());
 }
 
 Val softToInteger(Builder &b, Val x, Type type, bool isSigned) {

@@ -65,9 +65,12 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   // Too great a number rounds as the one just below the first power of two out of range does.
   const Val finite = b.bitNot(b.bitOr(n.infinite, n.nan));
   const int64_t most = format.greatestExponent();
-  Val tooGreat = compareWith(b, Cond::GT, n.exponent, most);
-  const Val exponent = clamp(b, n.exponent, least, most);
-  const Val deficit = applyWith(b, Op::SMax, b.sub(exponent, n.exponent), 0);
+  const bool mayOverflow = n.wholeBits == 0 || n.wholeBits >= most;
+  Val tooGreat = mayOverflow ? compareWith(b, Cond::GT, n.exponent, most) : never(b, type);
+  const Val exponent =
+      mayOverflow ? clamp(b, n.exponent, least, most) : applyWith(b, Op::SMax, n.exponent, least);
+  const Val deficit =
+      applyWith(b, Op::SMax, b.sub(exponent, n.wholeBits == 0 ? n.exponent : exponent), 0);
   Val digits = shiftRightSticky(b, topBits(b, n.significand, kept, format.bits), deficit);
   APInt greatest = APInt::getLowBitsSet(format.bits, kept);
   if (format.specials == Specials::TopNaN) {
@@ -92,7 +95,8 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
 
   if (mode == RoundingMode::Dynamic) {
     const Val carriedOut = compareWith(b, Cond::EQ, magnitude, format.infinity());
-    raiseWhen(b, Exception::Overflow, b.bitAnd(finite, b.bitOr(tooGreat, carriedOut)));
+    if (mayOverflow)
+      raiseWhen(b, Exception::Overflow, b.bitAnd(finite, b.bitOr(tooGreat, carriedOut)));
     if (!format.hasInfinity())
       raiseWhen(b, Exception::Inexact, b.bitAnd(n.infinite, b.bitNot(n.nan)));
     raiseWhen(
@@ -108,10 +112,11 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   return fromMagnitude(b, type, negative, magnitude);
 }
 
-Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale) {
+Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale, uint32_t bits) {
   const Val no = never(b, type);
   const Val exponent = applyWith(b, Op::Add, scale, digits.type.bits() - 1);
-  return pack(b, type, normalize(b, {negative, exponent, digits, no, no, no}), currentMode(b));
+  return pack(b, type, normalize(b, {negative, exponent, digits, no, no, no, bits}),
+              currentMode(b));
 }
 
 } // namespace lanefit::floats

@@ -50,6 +50,7 @@ struct Number {
   Val infinite;
   Val nan;     ///< Takes precedence over `infinite`.
   Val invalid; ///< Whether making it was an invalid operation. Kept only for strict nodes.
+  uint32_t wholeBits = 0; ///< If not zero, it is known to be an integer of so many bits.
 
   uint32_t width() const { return significand.type.bits(); }
 };
@@ -60,8 +61,8 @@ Number unpack(Builder &b, Val x);
 Number normalize(Builder &b, Number n);
 /// Rounds a normalized number to a float, and raises what a strict node should.
 Val pack(Builder &b, Type type, const Number &n, RoundingMode mode);
-/// The same for an unsigned integer times two to the `scale`.
-Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale);
+/// The same for an unsigned integer times two to the `scale`, which has at most `bits` bits.
+Val packWhole(Builder &b, Type type, Val negative, Val digits, Val scale, uint32_t bits);
 
 /// Sets the lowest bit of `x` where `lost` is not zero.
 Val stick(Builder &b, Val x, Val lost);
