@@ -1,5 +1,6 @@
 #include "legalizer/combine/rewrites.h"
 
+#include "dag/control.h"
 #include "legalizer/emit/narrow_float.h"
 #include "targets/support.h"
 
@@ -31,6 +32,24 @@ Match narrowArithmetic(Site &out, Match round) {
     operands.push_back(value != NoValue ? Match(out.graph(), value)
                                         : out.constant(type, constants));
   return out.add(narrow->op, type, operands, {}, narrow->flags);
+}
+
+// gather 0, (ptradd (splat_vector base), offsets)  =>  gather base, offsets
+Match commonBase(Site &out, Match access) {
+  const size_t at = traits(access.op()).address;
+  const Match sum = access[at + 1].as(Op::PtrAdd);
+  const Match base = sum[0].as(Op::SplatVector)[0];
+  if (!base || access.access().scale != 1 || access[at].constant() != 0)
+    return {};
+  MemAccess mem = access.access();
+  mem.signedIndex = true;
+  llvm::SmallVector<Match, 4> operands = access.operands();
+  operands[at] = base;
+  operands[at + 1] = sum[1];
+  const Match other = out.add(access.op(), resultTypes(out.from, out.current()), operands,
+                              pack(mem), access.flags());
+  out.replace(other);
+  return other;
 }
 
 struct Row {
@@ -69,6 +88,7 @@ constexpr auto Rows = std::to_array<Row>({
     {.ops = {PartialReduceUMLA, PartialReduceSMLA, PartialReduceSUMLA}, .rewrite = partialSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {Load}, .rewrite = loadInWindow, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Load}, .rewrite = extendingLoad, .lacks = ZeroExtend},
+    {.ops = {MaskedGather, MaskedScatter, VpGather, VpScatter, Histogram}, .rewrite = commonBase},
     {.ops = {BuildVector, InsertVectorElt}, .rewrite = shuffleExtracted, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Shl, Srl, Sra, Rotl, Rotr, Fshl, Fshr}, .rewrite = uniformAmount, .needs = {ShlScalar, SrlScalar, SraScalar}},
 });

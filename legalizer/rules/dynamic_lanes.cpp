@@ -1,10 +1,8 @@
-// Moves within fixed vectors whose lanes are known only at run time.
-#include "legalizer/rules/access.h"
+// Moves whose lanes are known only at run time.
 #include "legalizer/rules/rules.h"
+#include "legalizer/rules/scalable/registers.h"
 #include "legalizer/values/registers.h"
 
-#include "legalizer/rules/lane_loop.h"
-#include "legalizer/rules/sizes.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -12,21 +10,6 @@ namespace {
 
 /// Up to this many candidates, choosing among them is cheaper than a trip through memory.
 constexpr uint32_t MostSelects = 4;
-constexpr std::string_view ChosenLate = "the lane is chosen at run time among several registers";
-
-/// A slot for this many lanes of `element`, each in a power of two bytes.
-LaneSlot slotFor(Builder &b, Type element, uint64_t lanes, std::string_view reason) {
-  const uint32_t bits = std::bit_ceil(std::max(element.bits(), 8U));
-  return {b, withLaneCount(b, bits == element.bits() ? element : Type::integer(bits), lanes),
-          reason};
-}
-
-/// The place of a lane among the first `count`, which cannot leave them whatever the input was.
-LaneSlot::Place clamped(Builder &b, const LaneSlot &slot, Val lane, uint64_t count) {
-  const Val number = b.freeze(b.zext(lane, slotOffsetType(b).bits()));
-  const Val last = b.constant(number.type, count - 1);
-  return slot.at(b.op(llvm::isPowerOf2_64(count) ? Op::And : Op::UMin, number, last));
-}
 
 /// The register of a vector that is held in just one, if the target can index it.
 Val indexableRegister(Builder &b, Val vector, Op op) {
@@ -40,25 +23,42 @@ Val indexableRegister(Builder &b, Val vector, Op op) {
   return isHad && hasScalarLanes(b, reg.type) ? reg : Val{};
 }
 
-/// Puts `passThru` after the lanes that a compression kept. What is there now may be poison.
-Val fillRest(Builder &b, Val packed, Val kept, Val passThru) {
-  if (const Val rest = b.asLazy(passThru); rest.isUndef())
-    return rest.isPoison() ? packed : b.freeze(packed);
-  return b.select(b.lanesBelow(packed.type, kept), packed, passThru);
+/// Whether the target compresses chunks with these lanes.
+bool compressesChunks(Builder &b, Type type, uint32_t lanes) {
+  const Type chunk = type.withLanes(lanes);
+  return lanes != Builder::Scalars && b.holding(chunk.asBool()) != Holding::Impossible &&
+         scalable::hasMasked(b, Op::VectorCompress, scalable::registerType(b, chunk));
+}
+
+Val compressChunk(Builder &b, Val chunk, Val mask, Val rest) {
+  const auto rule = [&](llvm::ArrayRef<Val> regs, Type type) {
+    return Vals{b.node(Op::VectorCompress, type, {regs[1], b.condition(mask, type), regs[2]})};
+  };
+  // The undefined chunk asks for the usual registers, whichever the others lie in.
+  return scalable::onRegisters(b, {b.undef(chunk.type), chunk, rest}, rule)[0];
+}
+
+/// Writes each lane that is set over the next of those that are passed through.
+Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
+  LaneArray packed = LaneArray::ofLanes(b, passThru);
+  const auto body = [&](Val, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
+    const Val flag = b.freeze(lanes[1]);
+    packed.chain = state[0];
+    packed.set(state[1], b.select(flag, lanes[0], packed.get(state[1])));
+    return Vals{packed.chain, b.add(state[1], b.zext(flag, state[1].type.bits()))};
+  };
+  const Val none = b.constant(slotOffsetType(b), 0);
+  packed.chain = forEachLane(b, vector.type, {vector, mask}, {}, {packed.chain, none}, body)[0];
+  return packed.whole(vector.type);
 }
 
 } // namespace
 
-// Each lane is written where those that were kept so far end.
-Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru) {
-  LaneArray packed(b, b.undef(vector.type));
-  const auto body = [&](Val, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
-    const Val chain = packed.put(state[0], state[1], lanes[0]);
-    return Vals{chain, b.add(state[1], b.zext(b.freeze(lanes[1]), state[1].type.bits()))};
-  };
-  const Vals end = forEachLane(b, vector.type, {vector, mask}, {},
-                               {b.entry(), b.constant(b.indexType(vector.type.lanes()), 0)}, body);
-  return fillRest(b, packed.whole(end[0]), end[1], passThru);
+Val clampedLane(Builder &b, Val index, Type vector) {
+  const Val number = b.freeze(b.zext(index, slotOffsetType(b).bits()));
+  const Val last = b.sub(b.scaled(number.type, vector, vector.lanes()), b.constant(number.type, 1));
+  const bool wraps = !vector.isScalable() && llvm::isPowerOf2_32(vector.lanes());
+  return b.op(wraps ? Op::And : Op::UMin, number, last);
 }
 
 Val extractAt(Builder &b, Val vector, Val index) {
@@ -80,9 +80,7 @@ Val extractAt(Builder &b, Val vector, Val index) {
     }
     return chosen;
   }
-  LaneSlot slot = slotFor(b, element, lanes, ChosenLate);
-  slot.write(vector, slot.start());
-  return slot.read(element, 1, clamped(b, slot, index, lanes))[0];
+  return LaneArray::ofLanes(b, vector).get(clampedLane(b, index, vector.type));
 }
 
 Val insertAt(Builder &b, Val vector, Val element, Val index) {
@@ -111,63 +109,69 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
     const Val matches = b.compare(Cond::EQ, b.laneNumbers(wanted.type), wanted);
     return b.select(matches, b.splat(type, element), vector);
   }
-  LaneSlot slot = slotFor(b, type.element(), lanes, ChosenLate);
-  slot.write(vector, slot.start());
-  slot.write(element, clamped(b, slot, index, lanes));
-  return slot.read(type, 1, slot.start())[0];
+  LaneArray array = LaneArray::ofLanes(b, vector);
+  array.set(clampedLane(b, index, type), element);
+  return array.whole(type);
 }
 
 Val compress(Builder &b, Val vector, Val mask, Val passThru) {
   const Type type = vector.type;
-  const uint32_t each = b.chunkLanes(type);
-  const Type reg = each == Builder::Scalars ? Type() : type.withLanes(each);
-  const bool native = reg && b.has(Op::VectorCompress, reg) && b.hasBooleans(reg) &&
-                      b.holding(reg.asBool()) != Holding::Impossible;
-  const uint32_t lanes = native ? each : Builder::Scalars;
+  if (b.choosesLoops())
+    return b.unrollOrLoop(
+        {type, type, mask.type}, [&] { return compress(b, vector, mask, passThru); },
+        [&] { return compressInLoop(b, vector, mask, passThru); });
+  const uint32_t usual = storedLanes(b, b.undef(type));
+  const bool isNative = compressesChunks(b, type, usual);
+  const uint32_t lanes = isNative || type.isScalable() ? usual : Builder::Scalars;
   const Vals chunks = b.chunks(vector, lanes);
   Vals masks = b.chunks(mask, lanes);
-  if (native)
+  if (lanes != Builder::Scalars)
     masks.back() =
-        b.pad(masks.back(), (type.lanes() - 1) % each + 1, b.constant(Type::integer(1), 0));
-  const auto squeeze = [&](size_t i, Val rest) {
-    return b.node(Op::VectorCompress, reg, {chunks[i], b.condition(masks[i], reg), rest});
-  };
-  if (native && chunks.size() == 1)
-    return b.fromChunks(type, squeeze(0, b.chunks(passThru, lanes)[0]));
+        b.pad(masks.back(), (type.lanes() - 1) % lanes + 1, b.constant(Type::integer(1), 0));
+  if (isNative && chunks.size() == 1)
+    return b.fromChunks(type, compressChunk(b, chunks[0], masks[0], b.chunks(passThru, lanes)[0]));
 
   // Each piece is written where the lanes that were kept so far end, over the last one's junk.
-  LaneSlot slot = slotFor(b, type.element(), chunks.size() * std::max(lanes, 1U),
-                          "where a lane goes depends on the mask");
+  LaneArray packed(b, b.undef(type), usual, type.isScalable() ? 1 : 0);
+  const Val length = type.isScalable() ? laneCount(b, chunks[0].type) : Val{};
   Val kept = b.constant(slotOffsetType(b), 0);
-  for (size_t i = 0; i < chunks.size(); ++i) {
-    const Val piece = native ? squeeze(i, b.undef(reg)) : chunks[i];
-    slot.write(piece, slot.at(kept));
-    const Val flags = b.freeze(masks[i]);
-    const uint32_t bits = native ? std::max(reg.bits(), 16U) : kept.type.bits();
-    const Val ones = b.zext(flags, bits);
-    const Val count = native ? b.emit(Op::ReduceAdd, ones.type.element(), ones) : ones;
-    kept = b.add(kept, b.zext(count, kept.type.bits()));
+  for (const auto [chunk, flags] : llvm::zip_equal(chunks, masks)) {
+    if (isNative) {
+      packed.set(kept, compressChunk(b, chunk, flags, b.undef(chunk.type)));
+      kept = b.add(kept, countLanes(b, b.freeze(flags), kept.type));
+    }
+    for (uint32_t i = 0; !isNative && i < mostLanes(b.model, chunk.type); ++i) {
+      const Val flag = enabledLanes(b, {}, b.lane(flags, i), length, b.laneIndex(i));
+      packed.set(kept, b.lane(chunk, i));
+      kept = b.add(kept, b.zext(b.freeze(flag), kept.type.bits()));
+    }
   }
-  return fillRest(b, slot.read(type, 1, slot.start())[0], kept, passThru);
+  // What lies after the lanes that were kept may be poison.
+  const Val result = packed.whole(type);
+  if (const Val rest = b.asLazy(passThru); rest.isUndef())
+    return rest.isPoison() ? result : b.freeze(result);
+  return b.select(b.lanesBelow(type, kept), result, passThru);
 }
 
-Val window(Builder &b, Type type, Val source, Val from, bool reversed) {
-  const uint32_t lanes = source.type.lanes();
-  const int64_t margin = type.lanes();
-  from = b.sext(from, slotOffsetType(b).bits());
-  if (reversed) {
-    source = b.op(Op::VectorReverse, source);
-    from = b.sub(b.constant(from.type, lanes - 1), from);
-  }
-  if (const auto known = b.constantOf(from))
-    return pickLanes(b, source, type.lanes(), [&](int i) {
-      return (*known + i).ult(lanes) ? static_cast<int64_t>((*known + i).getZExtValue()) : -1;
-    });
-  LaneSlot slot =
-      slotFor(b, type.element(), lanes + 2 * margin, "the lanes move by a run-time distance");
-  const Val first = b.constant(from.type, margin);
-  slot.write(source, slot.at(first));
-  return slot.read(type, 1, clamped(b, slot, b.add(from, first), lanes + margin + 1))[0];
+Val spliceInMemory(Builder &b, Op op, Val both, Val offset) {
+  const Type type = both.type.withLanes(both.type.lanes() / 2);
+  const Val total = b.scaled(slotOffsetType(b), type, type.lanes());
+  // An offset out of range gives poison, and must not fault.
+  offset = b.zext(offset, total.type.bits());
+  const std::optional<llvm::APInt> known = b.constantOf(offset);
+  if (!known || known->ugt(uint64_t{type.lanes()} * b.model.minVScale))
+    offset = b.op(Op::UMin, b.freeze(offset), total);
+  const Val first = op == Op::VectorSpliceLeft ? offset : b.sub(total, offset);
+  const auto straight = [&] {
+    const uint32_t lanes = storedLanes(b, both);
+    return LaneArray(b, both, lanes, type.lanes() % std::max(lanes, 1U)).whole(type, first);
+  };
+  return b.unrollOrLoop({type, both.type}, straight, [&] {
+    LaneArray array = LaneArray::ofLanes(b, both);
+    return forEachLane(b, type, {}, type, {}, [&](Val index, auto, auto) {
+      return Vals{array.get(b.add(first, b.zext(index, first.type.bits())))};
+    })[0];
+  });
 }
 
 } // namespace lanefit

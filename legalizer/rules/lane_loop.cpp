@@ -1,5 +1,6 @@
 #include "legalizer/rules/lane_loop.h"
 
+#include "legalizer/rules/memory/move.h"
 #include "legalizer/rules/scalable/registers.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -9,125 +10,163 @@
 namespace lanefit {
 namespace {
 
-constexpr std::string_view Reason = "a loop reaches the lanes by their number";
-
-/// What holds a lane of a fixed vector in a slot: a power of two bytes, or whole limbs. Where such
-/// lanes lie in wider ones, it is those, so that registers can be moved as they are.
-Type cellFor(Builder &b, Type vector) {
-  const Type element = vector.element();
-  const uint32_t bits = std::bit_ceil(std::max(element.bits(), 8U));
-  if (element.isPointer() || (element.isFloat() && bits == element.bits()))
-    return element;
-  if (const Type part = b.partOf(vector.withBits(bits)); part.isVector() && part.bits() >= bits)
-    return part.element();
-  if (const Type mask = b.partOf(vector); mask.isBool() && mask.isVector())
-    if (const Type wide = b.narrowestInteger(mask, bits, [](Type) { return true; }))
-      return wide.element();
-  const Type integer = Type::integer(bits);
-  return bits == element.bits() || b.isLegal(b.carrier(integer)) ? integer
-                                                                 : b.carrier(element.asInt());
+/// What holds the lanes of the register `reg` in a slot. A scalar takes a power of two bytes, and
+/// no more than the `bits` of its value need, if the target can move so few.
+Type cellsFor(Builder &b, Type reg, uint32_t bits) {
+  if (reg.isVector() || reg.isPointer())
+    return reg;
+  const Type least = Type::integer(std::bit_ceil(std::max(bits, 8U)));
+  if (least.bits() < reg.bits() && memory::canMove(b, least, true) &&
+      memory::canMove(b, least, false))
+    return least;
+  return std::has_single_bit(reg.bits()) ? reg : reg.withBits(std::bit_ceil(reg.bits()));
 }
 
-constexpr scalable::Needs InMemory{.memory = true, .keepsFill = false};
+/// Converts between a mask register and the integer of its bits.
+Val recast(Builder &b, Val x, Type type) {
+  const bool isFree = x.isLazy() || (b.isLegal(x.type) && b.isLegal(type));
+  return isFree ? b.bitcast(x, type) : reloadAs(b, type, x, type);
+}
 
 } // namespace
 
-/// A chunk of the kind in which a scalable vector goes to memory and back.
-Val LaneArray::emptyChunk() const {
-  const Val none = b.undef(vector.type);
-  return b.undef(
-      none.type.withLanes(lanes != Builder::Scalars ? lanes : scalable::workingLanes(b, none)));
+uint32_t storedLanes(Builder &b, Val x) {
+  if (x.type.isScalable())
+    return scalable::workingLanes(b, x);
+  const uint32_t held = x.isLazy() ? Builder::Scalars : b.chunkLanes(x);
+  return held != Builder::Scalars ? held : b.densestLanes(x.type);
 }
 
-LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes) : b(b), vector(vector), lanes(lanes) {
-  const Type type = vector.type;
-  if (!type.isVector() || vector.isLazy())
-    return;
-  const auto spill = [&](Type contents, llvm::ArrayRef<Val> values) {
-    LaneSlot &slot = slots.emplace_back(b, contents, Reason);
-    slot.write(values, slot.start());
+LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare)
+    : chain(b.entry()), b(b) {
+  if (lanes != Builder::Scalars && scalable::isBareMask(b, vector.type.withLanes(lanes)))
+    lanes = b.densestLanes(vector.type.withBits(8));
+  chunk = Builder::chunkType(vector.type, lanes);
+  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + spare;
+  const Vals chunks = vector.isUndef() ? Vals{b.undef(chunk)} : b.chunks(vector, lanes);
+  onSlots(chunks, [](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
+    slot.write(registers, slot.start());
     return Vals{};
-  };
-  const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
-    return spill(withLaneCount(b, chunk, registers.size() * chunk.lanes()), registers);
-  };
-  if (type.isScalable())
-    scalable::onRegisters(b, b.chunks(vector, emptyChunk().type.lanes()), rule, InMemory);
-  else
-    spill(type.withElement(cellFor(b, type)), vector);
+  });
 }
 
-Val LaneArray::at(Val index) const {
-  if (!vector.type.isVector())
-    return vector;
-  if (vector.isLazy())
-    return b.splat(Builder::chunkType(vector.type, lanes), b.lane(vector, 0));
-  const LaneSlot *slot = slots.data();
-  const auto rule = [&](llvm::ArrayRef<Val>, Type chunk) {
-    const Val written = slot->chain();
-    return Vals{slot++->get(written, index, Builder::chunkType(chunk, lanes)).value};
-  };
-  return vector.type.isScalable() ? scalable::onRegisters(b, emptyChunk(), rule, InMemory)[0]
-                                  : rule({}, vector.type)[0];
+LaneArray LaneArray::ofLanes(Builder &b, Val vector, uint32_t lanes) {
+  const Type mask = Builder::chunkType(vector.type, lanes);
+  if (!mask.isBool() || mask.isScalable() || lanes < 2 || !b.isLegal(mask) ||
+      b.target.logicalBooleans)
+    return {b, vector, lanes};
+  Vals words = b.chunks(vector, lanes);
+  const Type bytes = b.registerFor(mask.withBits(8));
+  if (!b.carrier(words[0]).isBool() || (b.has(Op::VSelect, bytes) && b.has(Op::SetCC, bytes)))
+    return {b, vector, lanes};
+  // No lane may catch poison from another in its word.
+  for (Val &word : words)
+    word = recast(b, b.freeze(word), Type::integer(lanes));
+  LaneArray array(b, b.fromChunks(withLaneCount(b, words[0].type, words.size()), words),
+                  Builder::Scalars);
+  array.mask = mask;
+  return array;
 }
 
-Val LaneArray::put(Val chain, Val index, Val value) {
-  const Type type = vector.type;
-  size_t plane = 0;
-  const auto rule = [&](llvm::ArrayRef<Val> values, Type chunk) {
-    if (plane == slots.size())
-      slots.emplace_back(b, withLaneCount(b, chunk, llvm::alignTo(type.lanes(), chunk.lanes())),
-                         Reason);
-    chain = slots[plane++].put(chain, index, values.back());
-    return Vals{};
-  };
-  if (type.isScalable())
-    scalable::onRegisters(b, {emptyChunk(), value}, rule, InMemory);
-  else if (type)
-    rule(value, type.withElement(cellFor(b, type)));
-  return chain;
+/// The number of the word that holds a lane of a packed mask, and the bits below it there.
+std::pair<Val, Val> LaneArray::findBit(Val index) {
+  const Val lanes = b.constant(index.type, mask.lanes());
+  const Val word = b.op(Op::UDiv, index, lanes);
+  const Val lane = b.sub(index, times(b, word, mask.lanes()));
+  return {word, b.model.bigEndian ? b.add(b.bitNot(lane), lanes) : lane};
 }
 
-Val LaneArray::whole(Val chain) {
-  const Type type = vector.type;
-  size_t plane = 0;
-  const auto rule = [&](llvm::ArrayRef<Val>, Type chunk) {
-    LaneSlot &slot = slots[plane++];
+/// Applies a rule to each slot and the registers of `values` that belong to it.
+Vals LaneArray::onSlots(llvm::ArrayRef<Val> values, SlotRule rule) {
+  size_t next = 0;
+  const auto onSlot = [&](llvm::ArrayRef<Val> registers, Type reg) {
+    if (next == slots.size())
+      slots.emplace_back(b, withLaneCount(b, cellsFor(b, reg, chunk.bits()), room),
+                         "the lanes are reached by their number");
+    LaneSlot &slot = slots[next++];
     slot.follow(chain);
-    return slot.read(chunk, slot.contents().lanes() / chunk.lanes(), slot.start());
+    Vals results = rule(slot, registers);
+    chain = slot.chain();
+    return results;
   };
-  if (type.isScalable())
-    return b.fromChunks(type, scalable::onRegisters(b, emptyChunk(), rule, InMemory));
-  return type ? rule({}, type)[0] : Val{};
+  return scalable::onRegisters(b, values, onSlot, {.memory = true, .keepsFill = false});
+}
+
+Vals LaneArray::read(Val index, Type shape, size_t count, Type unit) {
+  return onSlots(b.undef(chunk), [&](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
+    return slot.read(shape.withElement(registers[0].type), count, slot.at(index, unit));
+  });
+}
+
+Val LaneArray::get(Val index, Type shape, Type unit) {
+  if (!mask)
+    return read(index, shape, 1, unit)[0];
+  const auto [word, below] = findBit(index);
+  return b.narrow(b.srl(read(word, {}, 1, {})[0], below), 1);
+}
+
+void LaneArray::set(Val index, Val value, Type unit) {
+  if (mask) {
+    const auto [word, below] = findBit(index);
+    const Val old = read(word, {}, 1, {})[0];
+    const Val differs = b.bitXor(b.narrow(b.srl(old, below), 1), b.freeze(value));
+    value = b.bitXor(old, b.shl(b.zext(differs, mask.lanes()), below));
+    index = word;
+  }
+  onSlots({b.undef(chunk), value}, [&](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
+    slot.write(registers[1], slot.at(index, unit));
+    return Vals{};
+  });
+}
+
+Val LaneArray::whole(Type type, Val first) {
+  const size_t count = ceilDiv(type.lanes(), (mask ? mask : chunk).lanes());
+  Vals chunks = read(first ? first : b.laneIndex(0), chunk, count, {});
+  for (Val &word : chunks)
+    word = mask ? recast(b, word, mask) : word;
+  return b.fromChunks(type, chunks);
 }
 
 Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::ArrayRef<Type> made,
                  llvm::ArrayRef<Val> state, LaneBody body, uint32_t lanes) {
-  llvm::SmallVector<LaneArray, 4> inputs;
-  llvm::SmallVector<LaneArray, 2> outputs;
-  for (const Val vector : vectors)
-    inputs.emplace_back(b, vector, lanes);
+  const bool byLanes = lanes == Builder::Scalars;
+  const Type unit = Builder::chunkType(shape, lanes);
+  const auto arrayOf = [&](Val x) {
+    return byLanes ? LaneArray::ofLanes(b, x) : LaneArray(b, x, lanes);
+  };
+  llvm::SmallVector<std::optional<LaneArray>, 4> inputs;
+  llvm::SmallVector<std::optional<LaneArray>, 2> outputs;
+  for (const Val x : vectors)
+    inputs.push_back(x.type.isVector() && !x.isLazy() ? std::optional(arrayOf(x)) : std::nullopt);
   for (const Type type : made)
-    outputs.emplace_back(b, b.undef(type), lanes);
-  const Val count =
-      lanes == Builder::Scalars ? laneCount(b, shape) : b.laneIndex(shape.lanes() / lanes);
+    outputs.push_back(type ? std::optional(arrayOf(b.undef(type))) : std::nullopt);
   Vals initial(state);
   initial.push_back(b.entry());
+  const Val count = byLanes ? laneCount(b, shape) : b.laneIndex(ceilDiv(shape.lanes(), lanes));
   Vals last = b.repeat(count, initial, [&](Val index, llvm::ArrayRef<Val> now) {
-    Vals given;
-    for (const LaneArray &input : inputs)
-      given.push_back(input.at(index));
+    Vals given(vectors);
+    for (auto [x, input] : llvm::zip_equal(given, inputs))
+      x = input               ? input->get(index, unit, unit)
+          : x.type.isVector() ? b.splat(unit, b.lane(x, 0))
+                              : x;
     const Vals results = body(index, given, now.drop_back());
     Vals next(results.begin() + made.size(), results.end());
     next.push_back(now.back());
     Val &chain = *llvm::find_if(next, [](Val x) { return x.type == Type::chain(); });
-    for (size_t i = 0; i < made.size(); ++i)
-      chain = outputs[i].put(chain, index, results[i]);
+    for (auto [output, result] : llvm::zip_first(outputs, results))
+      if (output) {
+        output->chain = chain;
+        output->set(index, result, unit);
+        chain = output->chain;
+      }
     return next;
   });
   const Val chain = last.pop_back_val();
-  for (size_t i = 0; i < made.size(); ++i)
-    last.insert(last.begin() + i, outputs[i].whole(chain));
+  for (auto [i, output] : llvm::enumerate(outputs)) {
+    if (output)
+      output->chain = chain;
+    last.insert(last.begin() + i, output ? output->whole(made[i]) : Val{});
+  }
   return last;
 }
 

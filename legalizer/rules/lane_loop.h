@@ -13,26 +13,43 @@ inline Val laneCount(Builder &b, Type vector) {
   return b.scaled(b.indexType(vector.lanes()), vector, vector.lanes());
 }
 
-/// A vector in stack slots, which a loop reads or writes one lane, or one chunk, at a time. A chunk
-/// has `lanes` lanes, and the vector a whole number of chunks.
+/// The lanes of the chunks in which `x` goes to a slot in the fewest steps.
+uint32_t storedLanes(Builder &b, Val x);
+
+/// A vector in stack slots. Its registers are stored as they are, so that this takes a few nodes
+/// for each of them however the lanes lie in them.
 class LaneArray {
 public:
-  /// For reading; it must be made before the loop. A scalar stands for itself in every lane, and an
-  /// empty value gives empty ones.
-  LaneArray(Builder &b, Val vector, uint32_t lanes = Builder::Scalars);
-  Val at(Val index) const;
+  /// Stores chunks of `lanes` lanes, and leaves room for `spare` more lanes after them.
+  LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare = 0);
+  /// An array that is only used a lane at a time. Mask registers that cannot become integers as a
+  /// whole then stay packed.
+  static LaneArray ofLanes(Builder &b, Val vector, uint32_t lanes);
+  static LaneArray ofLanes(Builder &b, Val vector) {
+    return ofLanes(b, vector, storedLanes(b, vector));
+  }
 
-  /// For writing, this is given an undefined vector. Gives the chain.
-  Val put(Val chain, Val index, Val value);
-  /// The whole vector, once the loop has ended in `chain`.
-  Val whole(Val chain);
+  // An index counts lanes, or else vectors of the shape `unit`.
+
+  /// Reads a lane, or a vector with the lanes of `shape`.
+  Val get(Val index, Type shape = {}, Type unit = {});
+  /// Writes a lane or a vector.
+  void set(Val index, Val value, Type unit = {});
+  /// Reads a vector in chunks like those that were stored.
+  Val whole(Type type, Val first = {});
+
+  Val chain; ///< Follows all writes so far. A loop that writes must carry it in its state.
 
 private:
-  Val emptyChunk() const;
+  using SlotRule = llvm::function_ref<Vals(LaneSlot &slot, llvm::ArrayRef<Val> registers)>;
+  Vals onSlots(llvm::ArrayRef<Val> values, SlotRule rule);
+  std::pair<Val, Val> findBit(Val index);
+  Vals read(Val index, Type shape, size_t count, Type unit);
 
   Builder &b;
-  Val vector;
-  uint32_t lanes;
+  Type chunk;
+  Type mask; ///< If set, each lane of the array has the bits of one such register.
+  uint64_t room;
   std::vector<LaneSlot> slots; ///< One, unless a scalable vector has a register for each limb.
 };
 

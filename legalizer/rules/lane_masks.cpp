@@ -1,6 +1,6 @@
 // Masks whose first lanes are set.
 #include "legalizer/rules/rules.h"
-#include "legalizer/rules/sizes.h"
+#include "legalizer/rules/scalable/registers.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -76,6 +76,25 @@ Val Builder::lanesBelow(Type shape, Val length) {
     if (const Val mask = nativeLaneMask(*this, shape.asBool(), constant(length.type, 0), length))
       return mask;
   return compareLaneNumbers(*this, shape, length);
+}
+
+Val enabledLanes(Builder &b, Type shape, Val mask, Val length, Val index) {
+  if (!length)
+    return mask ? mask : b.constant(shape.asBool(), 1);
+  const uint32_t bits = std::max(length.type.bits(), std::min(index.type.bits(), 32U));
+  const Val below = index ? b.compare(Cond::UGT, b.zext(length, bits), b.zext(index, bits))
+                          : b.lanesBelow(shape, length);
+  // Past the length the mask may be poison, which `and` would let through.
+  return mask ? b.select(below, mask, b.constant(below.type, 0)) : below;
+}
+
+Val countLanes(Builder &b, Val mask, Type type) {
+  const Type shape = mask.type;
+  if (!shape.isScalable() && b.isLegal(shape))
+    return b.zext(b.op(Op::Ctpop, b.bitcast(mask, Type::integer(shape.lanes()))), type.bits());
+  const uint32_t held = mask.isInOneRegister() ? b.carrier(mask).bits() : 0;
+  const Val ones = b.zext(mask, std::max(held, scalable::counters(b, shape).bits()));
+  return b.zext(b.emit(Op::ReduceAdd, ones.type.element(), ones), type.bits());
 }
 
 Val lowerLaneMask(Builder &b, const Inst &inst) {

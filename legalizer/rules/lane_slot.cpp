@@ -57,19 +57,19 @@ Vals LaneSlot::read(Type type, size_t count, Place place) const {
 }
 
 Access LaneSlot::access(Val chain, Place place, Type type) const {
-  const Type inMemory = type.bits() == vector.bits() ? type : type.withElement(vector);
+  const Type inMemory = isAsItIs(type) ? type : type.withElement(vector);
   return {chain, place.address, slotAccess(b, inMemory, place.align)};
 }
 
 Loaded LaneSlot::fetch(Val chain, Place place, Type type) const {
-  if (type.bits() >= vector.bits())
+  if (type.bits() > vector.bits() || isAsItIs(type))
     return load(b, type, access(chain, place, type));
   const auto [cells, done] = fetch(chain, place, type.withElement(vector));
   return {b.bitcast(b.narrow(cells, type.bits()), type), done};
 }
 
 Val LaneSlot::deposit(Val chain, Place place, Val value) const {
-  if (value.type.bits() < vector.bits())
+  if (value.type.bits() < vector.bits() && !isAsItIs(value.type))
     value = b.resize(b.bitcast(value, value.type.asInt()), vector.bits(), Fill::Any);
   return store(b, value, access(chain, place, value.type));
 }

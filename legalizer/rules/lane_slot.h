@@ -48,6 +48,11 @@ public:
   }
 
 private:
+  /// A register of an odd width lies at the start of its lane, and is not extended.
+  bool isAsItIs(Type type) const {
+    return type.bits() == vector.bits() || (type.bits() < vector.bits() && type.bits() % 8 == 0 &&
+                                            !std::has_single_bit(type.bits()) && b.isLegal(type));
+  }
   Place after(Place place, Type value) const;
   Access access(Val chain, Place place, Type type) const;
   Loaded fetch(Val chain, Place place, Type type) const;

@@ -72,21 +72,16 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
 
 /// Does one chunk, or one lane, in each iteration of a loop.
 Out applyInLoop(Builder &b, const Inst &inst, uint32_t lanes) {
-  const Type shape =
-      withLaneCount(b, inst.type, llvm::alignTo(inst.type.lanes(), std::max(lanes, 1U)));
-  const auto lengthened = [&](Type type) { return type ? shape.withElement(type) : type; };
   Vals operands(inst.args);
-  for (size_t i = 0; shape != inst.type && i < operands.size(); ++i)
+  for (size_t i = 0; lanes != Builder::Scalars && i < operands.size(); ++i)
     if (inst[i].type.isVector())
-      operands[i] = b.fromChunks(lengthened(inst[i].type), paddedChunks(b, inst, i, lanes));
+      operands[i] = b.fromChunks(inst[i].type, paddedChunks(b, inst, i, lanes));
   const auto body = [&](Val, llvm::ArrayRef<Val> args, llvm::ArrayRef<Val>) {
     const Out out = emitPiece(b, inst, lanes, args);
     return Vals{out.value, out.second};
   };
-  Vals results = forEachLane(b, shape, operands, {shape, lengthened(inst.second)}, {}, body, lanes);
-  for (Val &result : results)
-    if (result && shape != inst.type)
-      result = b.emit(Op::ExtractSubvector, inst.type.withElement(result.type), result, 0);
+  const Vals results =
+      forEachLane(b, inst.type, operands, {inst.type, inst.second}, {}, body, lanes);
   return {results[0], results[1]};
 }
 
@@ -237,15 +232,17 @@ Out splitLanes(Builder &b, const Inst &inst) {
 
 Out loopOverChunks(Builder &b, const Inst &inst) {
   const uint32_t lanes = lanesFor(b, inst);
-  // Each chunk of a scalable vector must go to memory in registers with its own lanes.
   const auto isStorable = [&](Type type) {
     const Type chunk = type.withLanes(lanes);
-    return !type.isScalable() ||
-           (b.holding(chunk) != Holding::Impossible && !scalable::isBareMask(b, chunk));
+    return !type || (b.holding(chunk) != Holding::Impossible && !scalable::isBareMask(b, chunk));
+  };
+  // Repacking an operand would take a loop over its lanes too.
+  const auto staysPut = [&](Val x) {
+    return !x.type.isVector() || (isStorable(x.type) && (x.isLazy() || storedLanes(b, x) == lanes));
   };
   const bool byChunks = lanes != Builder::Scalars && lanes < inst.type.lanes() &&
                         isStorable(inst.type) && isStorable(inst.second) &&
-                        llvm::all_of(inst.args, [&](Val arg) { return isStorable(arg.type); });
+                        llvm::all_of(inst.args, staysPut);
   return applyInLoop(b, inst, byChunks ? lanes : Builder::Scalars);
 }
 

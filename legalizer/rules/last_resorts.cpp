@@ -37,6 +37,24 @@ Val bitcastInLoop(Builder &b, Val x, Type type) {
   return load(b, type, access(type, store(b, x, access(x.type, b.entry())))).value;
 }
 
+Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes) {
+  const Type type = places ? places.type.withElement(source.type) : source.type;
+  // Any integer vector can hold a table of bytes.
+  Vals tables;
+  for (uint32_t shift = 0; places && shift < llvm::Log2_32_Ceil(source.type.lanes() + 1);
+       shift += 8)
+    tables.push_back(b.narrow(b.srl(places, shift), 8));
+  LaneArray from = LaneArray::ofLanes(b, source);
+  LaneArray to = LaneArray::ofLanes(b, b.undef(type), lanes);
+  const auto body = [&](Val index, llvm::ArrayRef<Val> bytes, llvm::ArrayRef<Val> state) {
+    to.chain = state[0];
+    to.set(index, from.get(places ? b.fromFields(32, bytes) : index));
+    return Vals{to.chain};
+  };
+  to.chain = forEachLane(b, type, tables, {}, to.chain, body)[0];
+  return to.whole(type);
+}
+
 Val fillEachLane(Builder &b, Type type, Val source, Fill fill) {
   return scalable::fromEachLane(b, type, [&](Val index) {
     if (!source.type.isVector())

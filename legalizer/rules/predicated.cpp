@@ -12,14 +12,13 @@ namespace {
 /// The operation with no mask or length, which is right because the lanes that they turn off may
 /// be anything. Only a trap must not come from them.
 Val ignorePredicate(Builder &b, const Inst &inst, Val mask, Val length) {
-  const Val off = b.constant(inst.type.asBool(), 0);
   if (inst.op == Op::VpSelect)
     return b.select(inst[0], inst[1], inst[2]);
   if (inst.op == Op::VpMerge)
-    return b.select(b.select(b.lanesBelow(inst.type, length), inst[0], off), inst[1], inst[2]);
+    return b.select(enabledLanes(b, inst.type, inst[0], length), inst[1], inst[2]);
   if (info(inst.op).newLanes[1] != Pad::One)
     return b.emit(inst).value;
-  const Val active = b.select(b.lanesBelow(inst.type, length), mask, off);
+  const Val active = enabledLanes(b, inst.type, mask, length);
   const Val divisor = b.select(active, inst[1], b.constant(inst.type, 1));
   return b.emit(inst.op, inst.type, {inst[0], divisor}, inst.imm, inst.flags);
 }

@@ -69,20 +69,28 @@ llvm::SmallVector<Vals, 4> zipChunks(Builder &b, llvm::ArrayRef<Val> vectors, ui
 /// For `vector_interleave` and `vector_deinterleave`, fixed or scalable.
 Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args);
 
-/// For elements at a run-time index, and `vector_compress`, on fixed vectors.
+/// For elements at a run-time index, on fixed vectors.
 Val extractAt(Builder &b, Val vector, Val index);
 Val insertAt(Builder &b, Val vector, Val element, Val index);
-Val compress(Builder &b, Val vector, Val mask, Val passThru);
-/// The same as a loop, also for scalable vectors.
-Val compressInLoop(Builder &b, Val vector, Val mask, Val passThru);
-/// Lane `i` is lane `from + i` of `source`, or with `reversed` lane `from - i`; where that is out
-/// of range it is anything. The scalar `from` may be up to a whole `type` outside.
-Val window(Builder &b, Type type, Val source, Val from, bool reversed = false);
 
+// These are for fixed and scalable vectors.
+
+/// Joins vectors of one type. Scalable ones come in chunks of `lanes`, if that is given.
+Val concat(Builder &b, llvm::ArrayRef<Val> vectors, uint32_t lanes = 0);
+/// A lane number that cannot leave a vector, whatever the input was.
+Val clampedLane(Builder &b, Val index, Type vector);
+Val compress(Builder &b, Val vector, Val mask, Val passThru);
+/// `vector_splice_left` or `vector_splice_right` of the two halves of `both`, through a slot.
+Val spliceInMemory(Builder &b, Op op, Val both, Val offset);
 /// Whether the target has `vector_splice_left` or `vector_splice_right` with such an offset.
 bool hasSplice(Builder &b, Op op, Type type, Val offset);
 
-/// For `get_active_lane_mask` and the loop dependence masks, fixed or scalable.
+/// For `get_active_lane_mask` and the loop dependence masks.
 Val lowerLaneMask(Builder &b, const Inst &inst);
+/// A mask and a length as one mask; either may be empty. With `index`, this and `mask` are for that
+/// lane alone.
+Val enabledLanes(Builder &b, Type shape, Val mask, Val length, Val index = {});
+/// How many lanes of a mask are set.
+Val countLanes(Builder &b, Val mask, Type type);
 
 } // namespace lanefit

@@ -1,7 +1,6 @@
 // The structural shape: each opcode says which lanes go where.
-#include "legalizer/rules/access.h"
 #include "legalizer/rules/rules.h"
-#include "legalizer/rules/sizes.h"
+#include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/fold.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -9,36 +8,17 @@
 namespace lanefit {
 namespace {
 
-/// The integer made of pieces, low bits first.
-Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> pieces) {
-  const uint32_t each = pieces[0].type.bits();
-  const Type limb = b.limbType(type);
-  Vals limbs;
-  Val whole = b.constant(type, 0);
-  uint32_t shift = 0;
-  for (Val piece : pieces) {
+/// The integer made of pieces of any type, low bits first.
+Val joinIntegers(Builder &b, Type type, Vals pieces) {
+  for (Val &piece : pieces)
     piece = b.bitcast(piece, piece.type.asInt());
-    if (each % limb.bits() == 0)
-      limbs.append(b.limbs(piece));
-    else if (shift < type.bits())
-      whole = b.bitOr(whole, b.shl(b.resize(piece, type.bits(),
-                                            shift + each < type.bits() ? Fill::Zero : Fill::Any),
-                                   shift));
-    shift += each;
-  }
-  return limbs.empty() ? whole : b.fromLimbs(type, limbs);
+  return b.fromFields(type.bits(), pieces);
 }
 
 Val extractElement(Builder &b, const Inst &inst) {
   const Val whole = b.bitcast(inst[0], inst[0].type.asInt());
   const uint32_t bits = inst.type.bits();
-  const uint32_t limb = b.limbType(whole.type).bits();
-  if (inst.imm == 0 || bits % limb != 0)
-    return b.bitcast(b.narrow(b.srl(whole, static_cast<uint32_t>(inst.imm) * bits), bits),
-                     inst.type);
-  const Vals limbs = b.limbs(whole);
-  const llvm::ArrayRef<Val> upper = llvm::ArrayRef(limbs).drop_front(inst.imm * bits / limb);
-  return b.bitcast(b.fromLimbs(inst.type.asInt(), upper), inst.type);
+  return b.bitcast(b.narrow(b.srl(whole, static_cast<uint32_t>(inst.imm) * bits), bits), inst.type);
 }
 
 Val vscale(Builder &b, const Inst &inst) {
@@ -54,40 +34,36 @@ Val vscale(Builder &b, const Inst &inst) {
   return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
 }
 
-Val concat(Builder &b, llvm::ArrayRef<Val> vectors) {
-  llvm::SmallVector<Run, 8> runs;
-  const uint32_t each = vectors[0].type.lanes();
-  for (const Val &vector : vectors)
-    runs.push_back({vector, 0, each});
-  return joinRuns(b, withLaneCount(b, vectors[0].type, each * runs.size()), runs);
+Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
+  const uint32_t lanes = x.type.lanes();
+  const std::optional<llvm::APInt> known = b.constantOf(offset);
+  if (x.type.isScalable())
+    return b.emit(op, x.type, {x, y, offset});
+  if (!known || known->ugt(lanes))
+    return spliceInMemory(b, op, concat(b, {x, y}), offset);
+  const auto count = static_cast<uint32_t>(known->getZExtValue());
+  const uint32_t skipped = op == Op::VectorSpliceLeft ? count : lanes - count;
+  return joinRuns(b, x.type, {{x, skipped, lanes - skipped}, {y, 0, skipped}});
 }
 
-Val splice(Builder &b, const Inst &inst) {
+/// Restates the older splice and the `vp_` permutations as the splices that take a direction. A
+/// mask only makes lanes poison, so it is left out.
+Val bySplices(Builder &b, const Inst &inst) {
   const Type index = slotOffsetType(b);
-  const Val lanes = b.constant(index, inst.type.lanes());
-  const auto offset = static_cast<int64_t>(inst.imm);
-  const Val from = inst.op == Op::VectorSplice
-                       ? b.constant(index, offset < 0 ? inst.type.lanes() + offset : offset)
-                   : inst.op == Op::VectorSpliceLeft ? b.zext(inst[2], index.bits())
-                                                     : b.sub(lanes, b.zext(inst[2], index.bits()));
-  if (const auto known = b.constantOf(from); known && known->ule(inst.type.lanes())) {
-    const auto skipped = static_cast<uint32_t>(known->getZExtValue());
-    return joinRuns(b, inst.type,
-                    {{inst[0], skipped, inst.type.lanes() - skipped}, {inst[1], 0, skipped}});
-  }
-  return window(b, inst.type, concat(b, inst.args.take_front(2)), from);
-}
-
-/// The first vector counts up to its own length, and the second follows it.
-Val spliceByLengths(Builder &b, const Inst &inst) {
-  const Type index = slotOffsetType(b);
-  const Val firstLength = b.zext(inst[3], index.bits());
-  const Val offset = b.constant(index, static_cast<int32_t>(inst.imm));
-  const Val from = static_cast<int32_t>(inst.imm) < 0 ? b.add(firstLength, offset) : offset;
-  const Val fromFirst = b.sub(firstLength, from);
-  const Val head = window(b, inst.type, inst[0], from);
-  const Val tail = window(b, inst.type, inst[1], b.neg(fromFirst));
-  return b.select(b.lanesBelow(inst.type, fromFirst), head, tail);
+  const int64_t offset =
+      inst.op == Op::VpSplice ? static_cast<int32_t>(inst.imm) : static_cast<int64_t>(inst.imm);
+  const Val distance = b.constant(index, offset < 0 ? 0 - static_cast<uint64_t>(offset) : offset);
+  if (inst.op == Op::VectorSplice)
+    return splice(b, offset < 0 ? Op::VectorSpliceRight : Op::VectorSpliceLeft, inst[0], inst[1],
+                  distance);
+  // The lanes of the first vector that count move to its top.
+  const Val length = b.zext(inst[inst.op == Op::VpSplice ? 3 : 2], index.bits());
+  const Val gap = b.sub(b.scaled(index, inst.type, inst.type.lanes()), length);
+  const Val raised = splice(b, Op::VectorSpliceRight, b.undef(inst.type), inst[0], gap);
+  if (inst.op == Op::VpReverse)
+    return b.op(Op::VectorReverse, raised);
+  return splice(b, Op::VectorSpliceRight, raised, inst[1],
+                offset < 0 ? distance : b.sub(length, distance));
 }
 
 Val extendLowLanes(Builder &b, const Inst &inst) {
@@ -122,18 +98,9 @@ Val lowerFixed(Builder &b, const Inst &inst) {
     return withLanes(b, inst[0], at, inst[1]);
   case Op::VectorReverse:
     return pickLanes(b, inst[0], lanes, [&](int i) { return lanes - 1 - i; });
-  case Op::VpReverse: {
-    const Val length = b.zext(inst[2], slotOffsetType(b).bits());
-    return window(b, inst.type, inst[0], b.sub(length, b.constant(length.type, 1)), true);
-  }
-  case Op::VectorSplice:
   case Op::VectorSpliceLeft:
   case Op::VectorSpliceRight:
-    return splice(b, inst);
-  case Op::VpSplice:
-    return spliceByLengths(b, inst);
-  case Op::VectorCompress:
-    return compress(b, inst[0], inst[1], inst[2]);
+    return splice(b, inst.op, inst[0], inst[1], inst[2]);
   default:
     b.refuse(llvm::Twine(name(inst.op)) + " has more operands or results than a request carries");
   }
@@ -155,6 +122,15 @@ bool isNativeScalable(Builder &b, const Inst &inst) {
 
 } // namespace
 
+Val concat(Builder &b, llvm::ArrayRef<Val> vectors, uint32_t lanes) {
+  llvm::SmallVector<Run, 8> runs;
+  const uint32_t each = vectors[0].type.lanes();
+  for (const Val &vector : vectors)
+    runs.push_back({vector, 0, each});
+  const Type type = withLaneCount(b, vectors[0].type, each * runs.size());
+  return type.isScalable() ? scalable::assemble(b, type, runs, lanes) : joinRuns(b, type, runs);
+}
+
 bool hasSplice(Builder &b, Op op, Type type, Val offset) {
   return b.has(op, type) && (b.constantOf(offset) || b.features(type)[feature::VariableSplice]);
 }
@@ -167,22 +143,26 @@ Val lowerStructure(Builder &b, const Inst &inst) {
   case Op::Bitcast:
     return b.bitcast(inst[0], inst.type);
   case Op::BuildPair:
-    return b.bitcast(joinIntegers(b, inst.type.asInt(), inst.args), inst.type);
+    return b.bitcast(joinIntegers(b, inst.type, Vals(inst.args)), inst.type);
   case Op::ExtractElement:
     return extractElement(b, inst);
   case Op::SplatVector:
   case Op::VpSplat:
     return b.splat(inst.type, inst[0]);
   case Op::SplatVectorParts:
-    return b.splat(inst.type, joinIntegers(b, inst.type.element(), inst.args));
+    return b.splat(inst.type, joinIntegers(b, inst.type, Vals(inst.args)));
   case Op::VScale:
     return vscale(b, inst);
   case Op::VectorCompress:
-    if (!b.choosesLoops())
+    return compress(b, inst[0], inst[1], inst[2]);
+  case Op::VectorSplice:
+  case Op::VpSplice:
+  case Op::VpReverse:
+    if (inst.type.isScalable() && isNativeScalable(b, inst))
       break;
-    return b.unrollOrLoop(
-        {inst.type, inst.type, inst[1].type}, [&] { return lowerStructure(b, inst); },
-        [&] { return compressInLoop(b, inst[0], inst[1], inst[2]); });
+    if (const Val result = scalable::limitedInOneChunk(b, inst))
+      return result;
+    return bySplices(b, inst);
   case Op::AnyExtendVectorInReg:
   case Op::ZeroExtendVectorInReg:
   case Op::SignExtendVectorInReg:

@@ -18,15 +18,15 @@ bool staysInVectors(Builder &b, Val x) {
   return x.type.lanes() >= 4 && hasVectorLayout(b, x.type) && !findLane(b, x, 0).chunk.isLazy();
 }
 
-/// The widest integer that a vector of `element` can be cast to by registers, and that divides
-/// `bits`; with `bits` zero, the narrowest that holds `least`, or else the widest.
-Type unitFor(Builder &b, Val vector, uint32_t bits, uint64_t least = 0) {
+/// Among the integers that a vector can be cast to by registers, the narrowest that holds all of
+/// it, or else the widest. None unless that holds several whole lanes.
+Type unitFor(Builder &b, Val vector) {
   Type unit;
   for (uint32_t width = std::bit_floor(b.widestInteger().bits()); width >= 8; width /= 2)
-    if (bits % width == 0 && (!unit || (least != 0 && width >= least)) &&
+    if ((!unit || width >= vector.type.totalBits()) &&
         commonSize(b, vector, Type::integer(width)) != 0)
       unit = Type::integer(width);
-  return unit;
+  return unit.bits() > vector.type.bits() && unit.bits() % vector.type.bits() == 0 ? unit : Type();
 }
 
 /// Packs runs of narrow lanes into one integer each, by shifting the lanes apart and reducing. A
@@ -108,8 +108,8 @@ Vals scalarPieces(Builder &b, Val x, Type type) {
     if (Vals bits = maskToBits(b, type.lanes() == 1 ? x : b.freeze(x)); !bits.empty())
       return bits;
   const uint64_t total = x.type.totalBits();
-  const Type unit = unitFor(b, x, 0, total);
-  if (!unit || unit.bits() <= x.type.bits() || unit.bits() % x.type.bits() != 0) {
+  const Type unit = unitFor(b, x);
+  if (!unit) {
     const Vals packed = type.lanes() == 1   ? packChunks(b, x)
                         : x.type.bits() < 8 ? packChunks(b, b.freeze(x))
                                             : Vals();
@@ -132,8 +132,8 @@ Vals scalarPieces(Builder &b, Val x, Type type) {
 /// Makes a vector from whole registers of wider integers, if its own lanes are legal.
 Val fillRegisters(Builder &b, BitReader &reader, Type type) {
   const uint64_t total = type.totalBits();
-  const Type unit = unitFor(b, b.undef(type), 0, total);
-  if (!unit || unit.bits() <= type.bits() || unit.bits() % type.bits() != 0)
+  const Type unit = unitFor(b, b.undef(type));
+  if (!unit)
     return {};
   const Type row = rowOf(unit, total);
   const auto spare = static_cast<uint32_t>(row.totalBits() - total);
@@ -198,7 +198,9 @@ Val castElements(Builder &b, Val x, Type type) {
   if (lanes != Builder::Scalars && b.holding(wanted.withLanes(lanes)) == Holding::Impossible)
     lanes = b.chunkLanes(wanted);
   if (lanes != Builder::Scalars && b.holding(type.asInt().withLanes(lanes)) == Holding::Impossible)
-    lanes = type.isScalable() ? b.chunkLanes(type.asInt()) : Builder::Scalars;
+    lanes = Builder::Scalars;
+  if (lanes == Builder::Scalars && type.isScalable())
+    return lowerScalableStructure(b, Inst{Op::Bitcast, type, x});
   Vals chunks = b.chunks(x, lanes);
   for (Val &chunk : chunks)
     chunk = reinterpret(b, chunk, chunk.type.withElement(type));
@@ -228,9 +230,16 @@ Val Builder::bitcast(Val x, Type type) {
   if (x.type.sameShape(type) && (x.type.isInt() || type.isInt()))
     return castElements(*this, x, type);
   if (choosesLoops() && plain && type.totalBits() % 8 == 0 &&
-      (sharesBytes(x.type) || sharesBytes(type)))
+      (sharesBytes(x.type) || sharesBytes(type) || (isLong(*this, x.type) && isLong(*this, type))))
     return unrollOrLoop(
-        {x.type, type}, [&] { return bitcast(x, type); },
+        {x.type, type},
+        [&] {
+          // Lanes that came out as scalars have yet to be packed, which is part of the cost.
+          const Val cast = bitcast(x, type);
+          const bool isLoose =
+              type.isVector() && isLong(*this, type) && chunkLanes(cast) == Scalars;
+          return isLoose ? fromChunks(type, chunks(cast, chunkLanes(type))) : cast;
+        },
         [&] { return bitcastInLoop(*this, x, type); });
   if (!x.type.sameShape(type) && type.isScalable())
     return lowerScalableStructure(*this, Inst{Op::Bitcast, type, x});

@@ -173,6 +173,9 @@ public:
     return chunk.isVector() ? chunk.lanes() : Scalars;
   }
   using TypeTable::chunkLanes;
+  /// The same for a type. Integers that the target would have as scalars get the lanes of a vector
+  /// that can hold them, if there is one.
+  uint32_t densestLanes(Type type);
   /// Repacks a vector, fixed or scalable, into chunks.
   Vals chunks(Val x, uint32_t lanes);
   /// The vector made of these chunks, which have one type and are just enough.
@@ -233,6 +236,8 @@ public:
   /// Runs `count` times, which must be at least once, and gives the body its index.
   Vals repeat(Val count, llvm::ArrayRef<Val> initial,
               llvm::function_ref<Vals(Val index, llvm::ArrayRef<Val> state)> body);
+  /// The same for a constant count and a body that needs no index. It may be unrolled.
+  Vals iterate(uint32_t count, llvm::ArrayRef<Val> initial, Body body);
   /// Gives `inputs` to one of two arms, which must give values of the same types.
   Vals when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwise);
 

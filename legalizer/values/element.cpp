@@ -228,9 +228,20 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
 }
 
 Val Builder::fromFields(uint32_t bits, llvm::ArrayRef<Val> fields) {
-  Val whole = constant(fields[0].type.withBits(bits), 0);
-  for (uint32_t i = 0, each = fields[0].type.bits(); i < fields.size() && i * each < bits; ++i)
-    whole = bitOr(whole, shl(zext(fields[i], bits), i * each));
+  const Type type = fields[0].type.withBits(bits);
+  const uint32_t each = fields[0].type.bits();
+  if (const Type limb = registerFor(type);
+      limb && each % limb.bits() == 0 && limb.bits() < bits && each * fields.size() >= bits) {
+    Vals all;
+    for (const Val field : fields)
+      all.append(limbs(field));
+    return fromLimbs(type, all);
+  }
+  Val whole = constant(type, 0);
+  for (uint32_t i = 0; i < fields.size() && i * each < bits; ++i)
+    whole =
+        bitOr(whole, shl(resize(fields[i], bits, (i + 1) * each < bits ? Fill::Zero : Fill::Any),
+                         i * each));
   return whole;
 }
 

@@ -10,8 +10,26 @@ namespace lanefit {
 /// `at`.
 Val reloadAs(Builder &b, Type slot, llvm::ArrayRef<Val> written, Type type, uint64_t at = 0);
 inline bool sharesBytes(Type type) { return type.lanes() > 1 && type.bits() % 8 != 0; }
-/// A bitcast through a slot, in which lanes that share bytes can be moved in a loop.
+/// Whether a loop could be the shorter way to move the lanes of a value.
+inline bool isLong(Builder &b, Type type) {
+  constexpr uint64_t Few = 64;
+  return (type.lanes() > Few || type.storeBytes() > Few) && b.countParts(type) > 1;
+}
+/// A bitcast through a slot, so that the accesses can become loops.
 Val bitcastInLoop(Builder &b, Val x, Type type);
+/// The fixed vector, in chunks of `lanes`, whose lane `i` is lane `places[i]` of `source`. The
+/// places are constants; without them, each lane keeps its own.
+Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes);
+/// Whether that could gain anything in making registers like `reg`. Logical masks reach memory only
+/// as integers with their lanes.
+inline bool mayLoopOver(Builder &b, Val source, Type reg) {
+  const auto isStorable = [&](uint32_t lanes) {
+    return lanes != Builder::Scalars &&
+           (!source.type.isBool() || !b.target.logicalBooleans ||
+            b.holding(source.type.withBits(8).withLanes(lanes)) != Holding::Impossible);
+  };
+  return isStorable(b.chunkLanes(source)) && isStorable(reg.lanes());
+}
 
 /// For the structural shape when a type is scalable, `bitcast` included, on any types. Splats,
 /// `vscale` and the operations that `lowerStructure` states as lane-wise identities (lane masks,

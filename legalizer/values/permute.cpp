@@ -1,7 +1,10 @@
 #include "legalizer/values/permute.h"
 
 #include "legalizer/values/collect.h"
+#include "legalizer/values/last_resorts.h"
+#include "legalizer/values/regroup.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
@@ -27,10 +30,38 @@ Type buildingRegister(Builder &b, Type type, Val source) {
 
 bool inRegisters(Builder &b, Val x) { return !x.isLazy() && b.chunkLanes(x) != Builder::Scalars; }
 
+/// Does `assemble` in a loop, over a row of the chunks that it takes lanes from.
+Val assembleInLoop(Builder &b, Type type, Type chunk, uint32_t lanes,
+                   llvm::function_ref<LaneRef(uint32_t)> locate) {
+  llvm::DenseMap<std::pair<uint32_t, Form>, uint32_t> starts;
+  Vals row;
+  Vals places;
+  for (uint32_t i = 0; i < type.lanes(); ++i) {
+    auto [source, lane, count] = locate(i);
+    if (!source || source.isUndef())
+      source = b.constant(chunk, 0);
+    else if (source.type != chunk)
+      source = b.splat(chunk, b.lane(source, std::exchange(lane, 0)));
+    const auto [start, isNew] =
+        starts.try_emplace({source.id(), source.form()}, row.size() * chunk.lanes());
+    if (isNew)
+      row.push_back(source);
+    places.push_back(b.constant(Type::integer(32), start->second + lane));
+  }
+  const Val source = b.fromChunks(rowOf(chunk, row.size() * chunk.totalBits()), row);
+  return pickInLoop(b, source, b.fromChunks(type.withBits(32), places), lanes);
+}
+
 /// Builds a vector a chunk at a time, from a function that says where each lane is.
 template <typename Locate>
 Val assemble(Builder &b, Type type, Val example, Locate locate) {
   const Type reg = buildingRegister(b, type, example);
+  if (b.choosesLoops() && reg && isLong(b, type) && mayLoopOver(b, example, reg)) [[unlikely]]
+    return b.unrollOrLoop(
+        {type, example.type}, [&] { return assemble(b, type, example, locate); },
+        [&] {
+          return assembleInLoop(b, type, findLane(b, example, 0).chunk.type, reg.lanes(), locate);
+        });
   Vals chunks;
   if (!reg) {
     for (uint32_t i = 0; i < type.lanes(); ++i) {
@@ -125,10 +156,12 @@ Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
   if (areWholeChunks(b, runs, lanes))
     return joinChunks(b, type, runs, lanes);
 
-  // Lanes are asked for in order.
-  const Run *run = runs.begin();
+  // Lanes are asked for in order, though perhaps more than once.
+  const Run *run = nullptr;
   uint32_t start = 0;
   return assemble(b, type, example, [&](uint32_t lane) {
+    if (lane == 0)
+      std::tie(run, start) = std::pair(runs.begin(), 0);
     if (lane - start == run->count)
       start += run++->count;
     return findLane(b, run->source, run->first + lane - start);

@@ -140,6 +140,17 @@ Vals Builder::repeat(Val count, llvm::ArrayRef<Val> initial,
   return results;
 }
 
+Vals Builder::iterate(uint32_t count, llvm::ArrayRef<Val> initial, Body body) {
+  const auto unrolled = [&] {
+    Vals state(initial);
+    for (uint32_t i = 0; i < count; ++i)
+      state = body(state);
+    return state;
+  };
+  const auto step = [&](Val, llvm::ArrayRef<Val> state) { return body(state); };
+  return unrollOrLoop({}, unrolled, [&] { return repeat(laneIndex(count), initial, step); });
+}
+
 Vals Builder::when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwise) {
   if (const Val known = asLazy(flag); known.isLazy())
     return known.isUndef() || isZero(known) ? otherwise(inputs) : then(inputs);
@@ -209,16 +220,31 @@ bool Builder::fitsIn(uint64_t budget, Action straight) {
   return fits;
 }
 
+uint32_t Builder::densestLanes(Type type) {
+  const uint32_t usual = chunkLanes(type);
+  if (usual != Scalars || !type.isInt() || type.lanes() == 1)
+    return usual;
+  const auto holds = [&](Type reg) {
+    return reg.isInt() && reg.isVector() && !reg.isScalable() &&
+           reg.bits() >= std::max(type.bits(), 8U);
+  };
+  const Type best = cheapest(target.legalTypes, holds, fewestRegisters(type));
+  return best ? best.lanes() : Scalars;
+}
+
 void Builder::chooseForm(llvm::ArrayRef<Type> types, Action straight, Action looped) {
   // A loop spends an address and an access on each part, so below this it cannot gain much.
   constexpr uint64_t NodesPerPart = 4;
   constexpr uint64_t ShortestLoop = 16;
   uint64_t budget = ShortestLoop;
-  // A mask that the target would have as scalars mostly lies in the vectors that were compared.
-  for (const Type type : types)
-    if (type)
-      budget +=
-          NodesPerPart * countParts(type.isBool() && !type.isScalable() ? type.withBits(8) : type);
+  for (Type type : types) {
+    type = type.isBool() && !type.isScalable() ? type.withBits(8) : type;
+    const uint64_t parts = type ? countParts(type) : 0;
+    // A loop would move many scalars in vectors.
+    const uint32_t lanes = parts > ShortestLoop ? densestLanes(type) : Scalars;
+    budget +=
+        NodesPerPart * (lanes > 1 && !type.isScalable() ? ceilDiv(type.lanes(), lanes) : parts);
+  }
   const Value spent = graph().size() - context.operationStart;
   budget = std::max<uint64_t>(budget, options.unrollLimit - std::min(spent, options.unrollLimit));
   if (fitsIn(budget, straight))

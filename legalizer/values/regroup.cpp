@@ -23,12 +23,13 @@ Type registerWith(Builder &b, Type element, uint64_t bits) {
 /// Makes each lane from the few source lanes that it overlaps, with one shuffle and one shift of
 /// whole vectors for each of them.
 Val regroupVectors(Builder &b, Val x, Type type) {
-  constexpr uint32_t MostTerms = 4;
+  // A term takes about as many nodes as four lanes do as scalars.
+  const uint32_t most = std::clamp(x.type.lanes() / 4, 4U, 10U);
   const uint32_t from = x.type.bits();
   const uint32_t to = type.bits();
   const uint32_t terms = from % to == 0 ? 1 : to % from == 0 ? to / from : (to - 1) / from + 2;
   const Type work = type.withBits(std::max(from, to));
-  if (terms > MostTerms || type.lanes() < 4 || !hasVectorLayout(b, work))
+  if (terms > most || type.lanes() < 4 || !hasVectorLayout(b, work))
     return {};
   const auto bySignificance = [&](uint32_t index, uint32_t count) {
     return b.model.bigEndian ? count - 1 - index : index;

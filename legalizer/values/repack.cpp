@@ -1,5 +1,6 @@
 // Repacking a fixed vector. Rows of like registers follow a pattern, which spares looking at lanes.
 #include "legalizer/values/collect.h"
+#include "legalizer/values/last_resorts.h"
 
 namespace lanefit {
 namespace {
@@ -108,6 +109,10 @@ Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
 } // namespace
 
 Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
+  if (b.choosesLoops() && isLong(b, x.type) && mayLoopOver(b, x, reg)) [[unlikely]]
+    return b.unrollOrLoop(
+        x.type, [&] { return repack(b, x, reg, wanted); },
+        [&] { return b.chunks(pickInLoop(b, x, {}, reg.lanes()), reg.lanes()); });
   Vals chunks = repackByHalves(b, x, reg, wanted);
   if (chunks.empty())
     chunks = repackRegular(b, x, reg, wanted);

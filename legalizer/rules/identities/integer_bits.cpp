@@ -74,10 +74,13 @@ Val swapRuns(Builder &b, Val x, uint32_t width) {
 
 Val reverseRunByRun(Builder &b, Val x, uint32_t width) {
   const uint32_t bits = x.type.bits();
-  const Val mask = b.constant(x.type, APInt::getLowBitsSet(bits, width));
   Val result = b.constant(x.type, 0);
-  for (uint32_t low = 0; low < bits; low += width)
-    result = b.bitOr(result, b.shl(b.bitAnd(b.srl(x, low), mask), bits - width - low));
+  for (uint32_t from = 0, to = bits - width; from < bits; from += width, to -= width) {
+    const Val moved = to > from ? b.shl(x, to - from) : b.srl(x, from - to);
+    // The outermost runs are shifted clear of all others.
+    const Val mask = b.constant(x.type, APInt::getBitsSet(bits, to, to + width));
+    result = b.bitOr(result, from == 0 || to == 0 ? moved : b.bitAnd(moved, mask));
+  }
   return result;
 }
 

@@ -30,19 +30,11 @@ Val productBySums(Builder &b, Val x, Val y) {
   const uint32_t zeros = y.type.isVector() ? 0 : std::min(b.leadingZeros(y), y.type.bits() - 1);
   const uint32_t steps = y.type.bits() - zeros;
   const auto twice = [&](Val z) { return z.type.isVector() ? b.add(z, z) : b.shl(z, 1); };
-  const auto step = [&](Val, llvm::ArrayRef<Val> state) {
+  const auto step = [&](llvm::ArrayRef<Val> state) {
     const Val term = b.bitAnd(x, signMask(b, state[1]));
     return Vals{b.add(twice(state[0]), term), twice(state[1])};
   };
-  const Vals start{b.constant(x.type, 0), b.shl(y, zeros)};
-  const auto unrolled = [&] {
-    Vals state = start;
-    for (uint32_t i = 0; i < steps; ++i)
-      state = step({}, state);
-    return state;
-  };
-  return b.unrollOrLoop(x.type, unrolled,
-                        [&] { return b.repeat(b.laneIndex(steps), start, step); })[0];
+  return b.iterate(steps, {b.constant(x.type, 0), b.shl(y, zeros)}, step)[0];
 }
 
 Val applyCoreIdentity(Builder &b, const Inst &inst) {

@@ -88,16 +88,31 @@ Val fixedQuotient(Builder &b, const Inst &inst, bool saturates) {
   const uint32_t bits = inst.type.bits();
   const Fill fill = signedness(inst.op);
   const auto scale = static_cast<uint32_t>(inst.imm);
-  uint32_t wide = bits + scale + (fill == Fill::Sign ? 1 : 0);
   // In a whole register, no step needs its operands extended again.
-  if (const Type reg = b.registerFor(inst.type.withBits(wide)); reg.bits() > wide)
-    wide = reg.bits();
-  // A saturating division may be given poison, which `sdiv` may take for the least number.
-  const Val dividend = saturates && fill == Fill::Sign ? b.freeze(inst[0]) : inst[0];
-  const Val x = b.shl(b.resize(dividend, wide, fill), scale);
-  const Val y = b.resize(inst[1], wide, fill);
-  const Val quotient = fill == Fill::Sign ? flooredQuotient(b, x, y) : b.op(Op::UDiv, x, y);
-  return saturates ? saturate(b, quotient, fill, bits, fill) : b.resize(quotient, bits, Fill::Any);
+  const auto filling = [&](uint32_t least) {
+    return std::max(least, b.registerFor(inst.type.withBits(least)).bits());
+  };
+  const auto fitted = [&](Val x, Fill from) {
+    return saturates ? saturate(b, x, from, bits, fill) : b.narrow(x, bits);
+  };
+  if (fill == Fill::Sign && bits + scale < b.limbType(inst.type).bits()) {
+    const uint32_t wide = filling(bits + scale + 1);
+    // A saturating division may be given poison, which `sdiv` may take for the least number.
+    const Val x = b.shl(b.sext(saturates ? b.freeze(inst[0]) : inst[0], wide), scale);
+    return fitted(flooredQuotient(b, x, b.sext(inst[1], wide)), fill);
+  }
+  // On limbs the magnitudes are divided. For x > 0, -x / y rounded down is ~((x - 1) / y).
+  const uint32_t wide = filling(bits + scale);
+  const auto magnitude = [&](Val x) {
+    return b.zext(fill == Fill::Sign ? b.op(Op::Abs, x) : x, wide);
+  };
+  Val negative = b.constant(inst.type.asBool(), 0);
+  if (fill == Fill::Sign)
+    negative = b.emit(Op::And, negative.type,
+                      {isNegative(b, b.bitXor(inst[0], inst[1])), isNonZero(b, inst[0])});
+  const Val x = applyCarry(b, Op::Sub, b.shl(magnitude(inst[0]), scale), negative);
+  const Val quotient = fitted(b.op(Op::UDiv, x, magnitude(inst[1])), Fill::Zero);
+  return b.bitXor(quotient, b.sext(negative, bits));
 }
 
 } // namespace

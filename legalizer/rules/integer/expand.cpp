@@ -30,17 +30,6 @@ Val reverse(Builder &b, Op op, Val x) {
   return b.fromLimbs(x.type, result);
 }
 
-Val signExtendInPlace(Builder &b, Val x, uint32_t from) {
-  Vals result = b.limbs(x);
-  const Type limb = result[0].type;
-  const uint32_t top = (from - 1) / limb.bits();
-  if (const uint32_t kept = from % limb.bits())
-    result[top] = b.emit(Op::SignExtendInReg, limb, {result[top]}, Type::integer(kept).raw());
-  if (top + 1 < result.size())
-    std::fill(result.begin() + top + 1, result.end(), signMask(b, result[top]));
-  return b.fromLimbs(x.type, result);
-}
-
 Val sumOfCounts(Builder &b, Val x) {
   const uint32_t work = countBits(b, x.type);
   Vals counts = b.limbs(x);
@@ -139,7 +128,7 @@ Out expand(Builder &b, const Inst &inst) {
   case BitReverse:
     return reverse(b, inst.op, x);
   case SignExtendInReg:
-    return signExtendInPlace(b, x, inst.typeOperand().bits());
+    return b.sext(b.narrow(x, inst.typeOperand().bits()), x.type.bits());
   case Ctpop:
     return sumOfCounts(b, x);
   case Parity:

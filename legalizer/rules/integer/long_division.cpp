@@ -48,14 +48,6 @@ Val concatenate(Builder &b, Val high, Val low) {
   return b.bitOr(raised, b.zext(low, bits));
 }
 
-Val concatenateAll(Builder &b, llvm::ArrayRef<Val> fields) {
-  if (fields.size() == 1)
-    return fields[0];
-  const size_t half = std::bit_floor(fields.size() - 1);
-  const Val low = concatenateAll(b, fields.take_front(half));
-  return concatenate(b, concatenateAll(b, fields.drop_front(half)), low);
-}
-
 // Divides a number that is one digit longer than the divisor, and whose quotient is one digit. The
 // top two digits over the divisor's top one give a guess that is at most two too high.
 Out quotientDigit(Builder &b, Val x, Val divisor) {
@@ -148,7 +140,7 @@ Out divideByDigits(Builder &b, Val x, Val y, uint32_t digit) {
     quotient[i] = step.value;
     remainder = step.second;
   }
-  const Val whole = fit(b, concatenateAll(b, quotient), x.type.bits(), Fill::Zero);
+  const Val whole = fit(b, b.fromFields(xBits, quotient), x.type.bits(), Fill::Zero);
   return {whole, fit(b, b.srl(remainder, scale), y.type.bits(), Fill::Zero)};
 }
 

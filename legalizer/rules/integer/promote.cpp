@@ -87,7 +87,7 @@ public:
       return narrow(b.op(CttzZeroUndef, b.bitOr(extend(0, Fill::Any), stop)), Fill::Zero);
     }
     case Bswap:
-      if (wide.bits() % 16 != 0 || (bits == 16 && !isNative()))
+      if (wide.bits() % (b.isLegal(wide) ? 16 : 8) != 0 || (bits == 16 && !isNative()))
         return applyIdentity(b, inst);
       [[fallthrough]];
     case BitReverse:

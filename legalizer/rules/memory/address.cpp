@@ -65,26 +65,6 @@ Val legalNumber(Builder &b, Val x, Fill fill) {
   return b.resize(x, (b.isLegal(wide) ? wide : b.limbType(wide)).bits(), fill);
 }
 
-Val enabledLanes(Builder &b, const Move &move) {
-  const Type type = move.type.asBool();
-  if (!move.length)
-    return move.mask ? move.mask : b.constant(type, 1);
-  const Val below = b.lanesBelow(type, move.length);
-  // Past the length the mask may be poison, which `and` would let through.
-  return move.mask ? b.select(below, move.mask, b.constant(type, 0)) : below;
-}
-
-Val countLanes(Builder &b, Val mask, Type type) {
-  const Type shape = mask.type;
-  if (!shape.isScalable() && b.isLegal(shape)) {
-    const Val bits = b.bitcast(mask, Type::integer(shape.lanes()));
-    return b.zext(b.op(Op::Ctpop, bits), type.bits());
-  }
-  const uint32_t bits = countingBits(b, shape);
-  const Val count = b.emit(Op::ReduceAdd, Type::integer(bits), {b.zext(mask, bits)});
-  return b.zext(count, type.bits());
-}
-
 Val passThrough(Builder &b, const Move &move, Val value) {
   if (!move.data || !move.isPredicated() || move.data == b.undef(move.type))
     return value;

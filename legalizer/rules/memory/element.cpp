@@ -36,6 +36,21 @@ Fill topExtension(Builder &b, const Move &move, Type wide, uint32_t bits) {
   return move.extension();
 }
 
+/// Moves the low limbs of a scalar as the lanes of a vector, in a loop.
+Results moveLimbsInLoop(Builder &b, const Move &move, Type limb, Vals data) {
+  Move row = move;
+  const Type type = withLaneCount(b, limb, data.size());
+  if (b.model.bigEndian)
+    std::ranges::reverse(data);
+  row.retype(type, move.isStore ? b.fromChunks(type, data) : Val{});
+  place(b, row, move, b.model.bigEndian ? move.laneBytes() - type.storeBytes() : 0);
+  const auto [value, chain] = moveInLoop(b, row);
+  Results results{value ? b.chunks(value, Builder::Scalars) : Vals{}, {chain}};
+  if (b.model.bigEndian)
+    std::ranges::reverse(results.values);
+  return results;
+}
+
 Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
   const uint32_t bits = move.mem.type.bits();
   const uint32_t count = (bits + limbBits - 1) / limbBits;
@@ -51,11 +66,18 @@ Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
     data = count == 1 ? Vals{used} : b.limbs(used);
   }
 
-  Results results;
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t first = i * limbBits;
-    results.add(moveField(b, move, first, std::min(limbBits, bits - first), limb, data[i], fill));
-  }
+  const uint32_t last = count - 1;
+  const auto straight = [&] {
+    Results low;
+    for (uint32_t i = 0; i < last; ++i)
+      low.add(moveField(b, move, i * limbBits, limbBits, limb, data[i], fill));
+    return low;
+  };
+  const auto looped = [&] { return moveLimbsInLoop(b, move, limb, Vals(llvm::drop_end(data))); };
+  // An aligned limb takes one access, which no loop can beat.
+  const bool mayLoop = last > 2 && !move.mask && !isAligned(b.model, limb, move.mem.align());
+  Results results = mayLoop ? b.unrollOrLoop(joined, straight, looped) : straight();
+  results.add(moveField(b, move, last * limbBits, bits - last * limbBits, limb, data[last], fill));
   const Val chain = b.join(results.chains);
   if (move.isStore)
     return {{}, chain};
@@ -162,30 +184,20 @@ Loaded moveAsInteger(Builder &b, const Move &move) {
   return {value ? fromInteger(b, value, move.type) : value, chain};
 }
 
-Loaded moveUnextended(Builder &b, const Move &move) {
+Loaded moveUnextended(Builder &b, const Move &move, bool toBytes) {
   const Type narrow = move.mem.type;
-  Move exact = deferred(b, move, narrow);
+  const Type moved =
+      toBytes ? narrow.withBits(static_cast<uint32_t>(move.laneBytes() * 8)) : narrow;
+  Move exact = deferred(b, move, moved);
   if (move.isStore) {
     exact.data = narrow.isFloat() ? b.emit(Op::FpRound, narrow, {move.data})
-                                  : b.narrow(move.data, narrow.bits());
+                                  : b.zext(b.narrow(move.data, narrow.bits()), moved.bits());
     return perform(b, exact);
   }
   const auto [value, chain] = perform(b, exact);
   const Val wide = narrow.isFloat() ? b.emit(Op::FpExtend, move.type, {value})
-                                    : b.resize(value, move.type.bits(), move.mem.extension);
-  return {passThrough(b, move, wide), chain};
-}
-
-Loaded moveWholeBytes(Builder &b, const Move &move) {
-  const uint32_t bits = move.mem.type.bits();
-  const Type bytes = move.type.withBits(static_cast<uint32_t>(move.laneBytes() * 8));
-  Move rounded = deferred(b, move, bytes);
-  if (move.isStore) {
-    rounded.data = b.zext(b.narrow(move.data, bits), bytes.bits());
-    return perform(b, rounded);
-  }
-  const auto [value, chain] = perform(b, rounded);
-  const Val wide = b.resize(b.narrow(value, bits), move.type.bits(), move.extension());
+                                    : b.resize(b.narrow(value, narrow.bits()), move.type.bits(),
+                                               move.extension());
   return {passThrough(b, move, wide), chain};
 }
 
@@ -198,10 +210,8 @@ Loaded moveFields(Builder &b, const Move &move) {
   const uint32_t limbBits = (isWide ? b.limbType(chunk) : carrier).bits();
   if (isWide && limbBits % 8 == 0 && !move.type.isVector())
     return moveLimbs(b, move, limbBits);
-  if (move.mem.type.bits() % 8 != 0)
-    return moveWholeBytes(b, move);
-  if (move.laneBytes() == 1)
-    return moveUnextended(b, move);
+  if (move.mem.type.bits() % 8 != 0 || move.laneBytes() == 1)
+    return moveUnextended(b, move, true);
   return moveShifted(b, move, move.type.withBits(carrier.bits()), std::max(limbBits / 8, 1U));
 }
 

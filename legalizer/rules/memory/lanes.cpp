@@ -12,45 +12,46 @@ bool hasAddresses(Builder &b, const Move &move) {
   return move.index.type.isPointer() && b.isZero(toInteger(b, move.address));
 }
 
-/// The scalar move of the lane with a run-time number, given its data, mask and index. `cursor` is
-/// the address of the next lane of any move but a gather, and is advanced.
-Move laneInLoop(Builder &b, const Move &whole, llvm::ArrayRef<Val> operands, Val index,
-                Val &cursor) {
+/// The scalar move of the first lane, without its operands.
+Move firstLane(const Move &whole) {
   Move lane = whole;
   lane.reshape(Type());
   lane.length = lane.index = lane.stride = {};
-  lane.data = operands[0];
-  lane.mask = operands[1];
-  if (whole.length) {
-    const Val below = b.compare(Cond::ULT, index, b.zext(whole.length, index.type.bits()));
-    lane.mask = lane.mask ? b.select(below, lane.mask, b.constant(below.type, 0)) : below;
-  }
-  if (whole.isContiguous())
+  if (whole.mem.compressed)
     keepAligned(lane.mem, whole.laneBytes());
-  forgetPlace(lane.mem);
-
-  if (whole.index) {
-    Move gather = lane;
-    gather.index = operands[2];
-    lane.address =
-        hasAddresses(b, whole) ? gather.index : b.offset(whole.address, laneOffsets(b, gather));
-    return lane;
-  }
-  lane.address = cursor;
-  const Val after = b.offset(cursor, withStride(b, whole).stride);
-  cursor = whole.mem.compressed ? b.select(lane.mask, after, cursor) : after;
+  if (whole.mem.compressed || !whole.isContiguous())
+    forgetPlace(lane.mem);
   return lane;
+}
+
+/// Gives the move of lane `number` its share of the data, the mask and the index.
+void takeOperands(Builder &b, Move &lane, const Move &whole, Val number, llvm::ArrayRef<Val> own) {
+  lane.data = own[0];
+  lane.mask = whole.length ? lanefit::enabledLanes(b, {}, own[1], whole.length, number) : own[1];
+  if (!whole.index)
+    return;
+  Move gather = whole;
+  gather.index = own[2];
+  lane.address = hasAddresses(b, whole) ? own[2] : b.offset(whole.address, laneOffsets(b, gather));
+}
+
+/// The address of the lane after this one, for any move but a gather.
+Val nextAddress(Builder &b, const Move &lane, const Move &whole) {
+  const Val after = whole.stride ? b.offset(lane.address, whole.stride)
+                                 : b.offset(lane.address, static_cast<int64_t>(whole.laneBytes()));
+  return whole.mem.compressed ? b.select(lane.mask, after, lane.address) : after;
 }
 
 } // namespace
 
 Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule) {
   const auto body = [&](Val index, llvm::ArrayRef<Val> operands, llvm::ArrayRef<Val> state) {
-    Val cursor = state[1];
-    Move lane = laneInLoop(b, move, operands, index, cursor);
+    Move lane = firstLane(withStride(b, move));
     lane.chain = state[0];
+    lane.address = state[1];
+    takeOperands(b, lane, move, index, operands);
     const auto [value, chain] = rule ? rule(lane, index) : perform(b, lane);
-    return Vals{value, chain, cursor};
+    return Vals{value, chain, move.index ? state[1] : nextAddress(b, lane, move)};
   };
   const Vals results =
       forEachLane(b, move.type, {move.data, move.mask, move.index},
@@ -58,80 +59,36 @@ Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule) {
   return {results[0], results[1]};
 }
 
-LaneWalk::LaneWalk(Builder &b, const Move &move)
-    : b(b), whole(move), lane(move), length(move.length), count(mostLanes(b.model, move.type)) {
-  lane.reshape(Type());
-  lane.length = lane.index = lane.stride = {};
-  if (move.mem.compressed)
-    keepAligned(lane.mem, move.laneBytes());
-  if (move.mem.compressed || !move.isContiguous())
-    forgetPlace(lane.mem);
-  if (!length && move.type.isScalable())
-    length = b.scaled(b.model.indexType, move.type, move.type.lanes());
-  if (!move.index)
-    return;
-  if (hasAddresses(b, move)) {
-    places = move.index;
-    return;
-  }
-  places = laneOffsets(b, move);
-  if (!move.address.type.isPointer())
-    places = b.add(places, b.splat(places.type, move.address));
-}
-
-void LaneWalk::findAddress() {
-  if (places) {
-    const Val found = laneOf(places);
-    const bool isOffset = whole.address.type.isPointer() && !found.type.isPointer();
-    lane.address = isOffset ? b.offset(whole.address, found) : found;
-  } else if (position == 0) {
-    return;
-  } else if (whole.stride) {
-    lane.address = b.offset(lane.address, b.sext(whole.stride, whole.address.type.bits()));
-  } else if (whole.mem.compressed) {
-    const Val after = b.offset(lane.address, static_cast<int64_t>(whole.laneBytes()));
-    lane.address = b.select(lane.mask, after, lane.address);
-  } else {
-    place(b, lane, whole, position * whole.laneBytes());
-  }
-}
-
-void LaneWalk::findCondition() {
-  lane.mask = whole.mask ? laneOf(whole.mask) : Val{};
-  if (!length)
-    return;
-  const Val no = b.constant(Type::integer(1), 0);
-  const uint32_t bits = length.type.bits();
-  if (bits < 32 && position >> bits != 0) {
-    lane.mask = no;
-    return;
-  }
-  const Val below = b.compare(Cond::UGT, length, b.constant(length.type, position));
-  lane.mask = lane.mask ? b.select(below, lane.mask, no) : below;
-}
-
-Move &LaneWalk::next() {
-  findAddress();
-  findCondition();
-  if (whole.data)
-    lane.data = laneOf(whole.data);
-  ++position;
-  return lane;
-}
-
-Loaded moveEachLane(Builder &b, const Move &move) {
-  if (mustLoop(b, move))
-    return moveInLoop(b, move);
+Loaded moveEachLane(Builder &b, Move move, LaneRule rule) {
+  const uint64_t count = mostLanes(b.model, move.type);
+  if (move.type.isScalable() && count > MostUnrolledLanes)
+    return moveInLoop(b, move, rule);
   if (b.chunkLanes(move.type) != Builder::Scalars &&
       (move.isPredicated() || !move.isContiguous() || move.type.isScalable()))
     b.remark(Remark::Cost::Unrolled, "the target has no vector access of this kind and type");
-  LaneWalk walk(b, move);
+  if (move.type.isScalable() && !move.length)
+    move.length = laneCount(b, move.type);
+  // As much of the addresses as can be is worked out on whole vectors.
+  if (move.index && !hasAddresses(b, move)) {
+    move.index = laneOffsets(b, move);
+    move.mem.scale = 1;
+    if (const Type type = move.address.type; !type.isPointer())
+      move.index =
+          b.add(move.index, b.splat(move.type, std::exchange(move.address, b.constant(type, 0))));
+  }
+  Move lane = firstLane(move);
   Results results;
-  for (uint64_t i = 0; i < walk.size(); ++i) {
-    Move &lane = walk.next();
+  for (uint32_t i = 0; i < count; ++i) {
+    if (i != 0 && (move.stride || move.mem.compressed))
+      lane.address = nextAddress(b, lane, move);
+    else if (i != 0 && !move.index)
+      place(b, lane, move, i * move.laneBytes());
+    const auto share = [&](Val x) { return x ? b.lane(x, i) : x; };
+    takeOperands(b, lane, move, b.laneIndex(i),
+                 {share(move.data), share(move.mask), share(move.index)});
     if (move.isOrdered() && i != 0)
       lane.chain = results.chains.pop_back_val();
-    results.add(perform(b, lane));
+    results.add(rule ? rule(lane, {}) : perform(b, lane));
   }
   // Disabled lanes leave the chain as it was.
   const auto *kept = std::remove(results.chains.begin() + 1, results.chains.end(), move.chain);

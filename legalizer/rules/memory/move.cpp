@@ -44,15 +44,13 @@ Move simplify(Builder &b, Move move) {
 }
 
 Loaded performPlain(Builder &b, const Move &move) {
-  const auto straight = [&] {
-    return move.type.isVector() ? moveWhole(b, move) : moveScalar(b, move);
-  };
-  // Converting floats apart from the access lets that become a loop.
-  if (b.choosesLoops() && move.changesWidth() && move.type.isFloat() && move.type.isVector())
-    return unrollOrLoop(b, move, straight, [&] { return moveUnextended(b, move); });
-  const uint64_t step = b.choosesLoops() ? realigningStep(b, move) : 0;
-  return step == 0 ? straight()
-                   : unrollOrLoop(b, move, straight, [&] { return realign(b, move, step); });
+  if (!move.type.isVector())
+    return moveScalar(b, move);
+  if (!b.choosesLoops() || !isLong(b, move.type))
+    return moveWhole(b, move);
+  return unrollOrLoop(
+      b, move, [&] { return moveWhole(b, move); },
+      [&] { return move.isPacked() ? movePacked(b, move) : moveInLoop(b, move); });
 }
 
 Loaded performMasked(Builder &b, const Move &move) {
@@ -125,7 +123,7 @@ Fill wantedFill(const Graph &graph, Value user, size_t operand) {
     return isSigned(graph.condition(user)) ? Fill::Sign : Fill::Zero;
   const auto &newBits = info(op).newBits;
   const NewBits own = operand < newBits.size() ? newBits[operand] : NewBits::Any;
-  if (op == Op::SignExtend || op == Op::SIntToFp || own == NewBits::Sign)
+  if (info(op).isSigned || op == Op::SignExtend || own == NewBits::Sign)
     return Fill::Sign;
   const bool takesJunk = !isLanewise(traits(op).shape) || own == NewBits::Any ||
                          op == Op::Truncate || op == Op::AnyExtend || graph.type(user).isFloat();

@@ -110,9 +110,9 @@ Val laneOffsets(Builder &b, const Move &move);
 /// A scalar integer in a legal type.
 Val legalNumber(Builder &b, Val x, Fill fill);
 /// The mask and the length as one mask.
-Val enabledLanes(Builder &b, const Move &move);
-/// How many lanes of a mask are set.
-Val countLanes(Builder &b, Val mask, Type type);
+inline Val enabledLanes(Builder &b, const Move &move) {
+  return lanefit::enabledLanes(b, move.type.asBool(), move.mask, move.length);
+}
 /// Puts what a load passes through into the disabled lanes of `value`.
 Val passThrough(Builder &b, const Move &move, Val value);
 
@@ -139,10 +139,9 @@ Loaded moveScalar(Builder &b, const Move &move);
 Val toInteger(Builder &b, Val x);
 Val fromInteger(Builder &b, Val x, Type type);
 Loaded moveAsInteger(Builder &b, const Move &move);
-/// Extends after the load or truncates before the store, so that memory holds just the value.
-Loaded moveUnextended(Builder &b, const Move &move);
-/// For integers that end within a byte, and do not share it.
-Loaded moveWholeBytes(Builder &b, const Move &move);
+/// Extends after the load or truncates before the store, so that memory holds just the value. With
+/// `toBytes`, an integer that ends within a byte, and does not share it, is moved with all of it.
+Loaded moveUnextended(Builder &b, const Move &move, bool toBytes = false);
 /// Cuts an integer, or each lane of a gather or strided move, into limbs or aligned powers of two.
 Loaded moveFields(Builder &b, const Move &move);
 
@@ -159,13 +158,6 @@ bool canMove(Builder &b, Type integer, bool isStore);
 bool mergesAtomically(Builder &b, const Move &move);
 /// Moves an integer that lies within one aligned word as a field of that word.
 Loaded moveInWord(Builder &b, const Move &move);
-
-// Long values below the least alignment: realign.cpp.
-
-/// The size of the pieces in which a loop could copy a plain move's bytes through an aligned slot;
-/// zero if the move is too short or too well aligned to gain by that.
-uint64_t realigningStep(Builder &b, const Move &move);
-Loaded realign(Builder &b, const Move &move, uint64_t step);
 
 // Vectors.
 
@@ -203,15 +195,11 @@ inline bool hasMisalignedLanes(const Move &move) {
 bool hasMaskedAs(Builder &b, Move move, Type type);
 /// For a scalable vector that `tryMasked` declined.
 Loaded moveScalable(Builder &b, const Move &move);
-/// The last resort, which needs only the core.
-Loaded moveEachLane(Builder &b, const Move &move);
-
-/// Whether a move has too many lanes to be done one at a time without a loop.
-inline bool mustLoop(const Builder &b, const Move &move) {
-  return move.type.isScalable() && mostLanes(b.model, move.type) > MostUnrolledLanes;
-}
 /// Does the scalar move of a lane, in place of `perform`.
 using LaneRule = llvm::function_ref<Loaded(Move lane, Val index)>;
+/// The last resort, which needs only the core. A scalable vector has as many moves as it can have
+/// lanes, each on the condition that it exists.
+Loaded moveEachLane(Builder &b, Move move, LaneRule rule = nullptr);
 /// Moves each lane in a loop, in order.
 Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule = nullptr);
 /// `Builder::unrollOrLoop` for a move.
@@ -219,29 +207,6 @@ template <typename Straight, typename Loop>
 Loaded unrollOrLoop(Builder &b, const Move &move, Straight straight, Loop looped) {
   return b.unrollOrLoop({move.type, move.mask.type, move.index.type}, straight, looped);
 }
-
-/// The scalar moves of the lanes of a vector move, unrolled. A scalable vector gives as many as it
-/// can have, each on the condition that it exists.
-class LaneWalk {
-public:
-  LaneWalk(Builder &b, const Move &move);
-  uint64_t size() const { return count; }
-  /// The move of the next lane, which lasts until the one after.
-  Move &next();
-
-private:
-  Val laneOf(Val vector) { return b.lane(vector, position); }
-  void findAddress();
-  void findCondition();
-
-  Builder &b;
-  const Move &whole;
-  Move lane;
-  Val length;
-  Val places; ///< Of a gather: the lanes' addresses, or else their offsets.
-  uint64_t count;
-  uint32_t position = 0;
-};
 
 // Nodes that are more than one move.
 

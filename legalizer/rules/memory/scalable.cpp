@@ -108,10 +108,8 @@ Loaded unrollChunks(Builder &b, const Move &move) {
 } // namespace
 
 Loaded moveScalable(Builder &b, const Move &move) {
-  if (move.changesWidth())
-    return moveUnextended(b, move);
-  if (move.type.bits() % 8 != 0)
-    return moveWholeBytes(b, move);
+  if (move.changesWidth() || move.type.bits() % 8 != 0)
+    return moveUnextended(b, move, !move.changesWidth());
 
   const bool hasBytes = hasFields(b, move, 1);
   const bool hasAny =

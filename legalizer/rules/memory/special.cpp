@@ -70,19 +70,10 @@ Val countByLanes(Builder &b, const Move &move, Val increment) {
     counter.data = b.add(old.value, increment);
     return perform(b, counter);
   };
-  const auto looped = [&] { return moveInLoop(b, move, count); };
-  const auto unrolled = [&] {
-    b.remark(Remark::Cost::Unrolled, "the target has no histogram of this type");
-    LaneWalk walk(b, move);
-    Loaded done{{}, move.chain};
-    for (uint64_t i = 0; i < walk.size(); ++i) {
-      Move &counter = walk.next();
-      counter.chain = done.chain;
-      done = count(counter, {});
-    }
-    return done;
-  };
-  return (mustLoop(b, move) ? looped() : unrollOrLoop(b, move, unrolled, looped)).chain;
+  return unrollOrLoop(
+             b, move, [&] { return moveEachLane(b, move, count); },
+             [&] { return moveInLoop(b, move, count); })
+      .chain;
 }
 
 /// The legal type in which a variable argument is fetched from its row of pointer-sized slots.
@@ -141,7 +132,10 @@ Vals lowerFirstFault(Builder &b, const Move &move, Type countType) {
     const Loaded done = perform(b, first);
     return {done.value, count, done.chain};
   }
-  const Loaded lane = perform(b, LaneWalk(b, first).next());
+  first.reshape(Type());
+  first.mask = lanefit::enabledLanes(b, {}, b.lane(move.mask, 0), std::exchange(first.length, {}),
+                                     b.laneIndex(0));
+  const Loaded lane = perform(b, first);
   return {b.splat(move.type, lane.value), count, lane.chain};
 }
 

@@ -1,6 +1,5 @@
 // Partial reductions, which may add each product into any lane of the accumulator.
 #include "dag/formats.h"
-#include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/reduction/reduction.h"
 
 namespace lanefit::reduction {
@@ -54,41 +53,42 @@ Val byChunks(Builder &b, const Inst &inst) {
   return b.fromChunks(inst.type, sums);
 }
 
-Val extended(Builder &b, const Inst &inst, size_t operand, Val x) {
-  if (x.type.isInt())
-    return b.resize(x, inst.type.bits(), extensionOf(inst.op, operand));
-  const Type wide = x.type.withElement(inst.type);
-  return wide == x.type ? x : b.emit(Op::FpExtend, wide, {x});
+/// The products of the factors, or of one lane of each.
+Val productOf(Builder &b, const Inst &inst, llvm::ArrayRef<Val> factors) {
+  const Type wide = factors[0].type.withElement(inst.type);
+  const auto extended = [&](size_t operand) {
+    const Val x = factors[operand - 1];
+    return x.type.isFloat() && x.type != wide
+               ? b.emit(Op::FpExtend, wide, x)
+               : b.resize(x, wide.bits(), extensionOf(inst.op, operand));
+  };
+  return b.emit(wide.isInt() ? Op::Mul : Op::FMul, wide, {extended(1), extended(2)}, 0,
+                inst.flags - IntegerPromises);
 }
 
 /// Adds every product into the first lane, so that the wide products are never held as a vector.
 Val sumInLoop(Builder &b, const Inst &inst) {
-  const auto body = [&](Val, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
-    const Val x = extended(b, inst, 1, lanes[0]);
-    return Vals{b.add(state[0], b.mul(x, extended(b, inst, 2, lanes[1])))};
-  };
+  Reducer reducer(b, inst.type.isInt() ? Op::ReduceAdd : Op::ReduceFAdd, inst.type.element(),
+                  inst.flags);
   const Val sum =
-      forEachLane(b, inst[1].type, inst.args.drop_front(), {}, b.lane(inst[0], 0), body)[0];
+      reducer.byLoop(b.lane(inst[0], 0), inst.args.drop_front(),
+                     [&](Val, llvm::ArrayRef<Val> lanes) { return productOf(b, inst, lanes); });
   return b.emit(Op::InsertVectorElt, inst.type, {inst[0], sum, b.laneIndex(0)});
 }
 
 } // namespace
 
 Val reducePartly(Builder &b, const Inst &inst) {
-  if (const Val result = byChunks(b, inst))
-    return result;
-  const bool isInt = inst.type.isInt();
-  if (b.choosesLoops() && isInt && b.layoutOf(inst[1].type.withElement(inst.type)).limbs > 1)
+  if (b.choosesLoops())
     return b.unrollOrLoop(
         {inst.type, inst[1].type, inst[2].type}, [&] { return reducePartly(b, inst); },
         [&] { return sumInLoop(b, inst); });
-  const Flags flags = inst.flags - IntegerPromises;
+  if (const Val result = byChunks(b, inst))
+    return result;
   const auto add = [&](Val x, Val y) {
-    return b.emit(isInt ? Op::Add : Op::FAdd, x.type, {x, y}, 0, flags);
+    return b.op(x.type.isInt() ? Op::Add : Op::FAdd, x, y, inst.flags - IntegerPromises);
   };
-  const Val left = extended(b, inst, 1, inst[1]);
-  const Val right = extended(b, inst, 2, inst[2]);
-  Val products = b.emit(isInt ? Op::Mul : Op::FMul, left.type, {left, right}, 0, flags);
+  Val products = productOf(b, inst, inst.args.drop_front());
 
   // The products are rows as long as the accumulator. An odd one joins it, and the rest fold in
   // two.

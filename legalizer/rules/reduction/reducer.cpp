@@ -153,7 +153,7 @@ Val Reducer::byLimbs(Val chunk) {
   Vals limbs = b.limbs(chunk);
   const Type limb = limbs[0].type.element();
   for (Val &plane : limbs)
-    plane = Reducer(b, op, limb, flags).reduce({}, plane);
+    plane = Reducer(b, op, limb, flags).byChunks({}, plane);
   return b.fromFields(element.bits(), limbs);
 }
 
@@ -209,14 +209,15 @@ Val Reducer::byLanes(Val start, Val chunk, uint32_t live) {
   return start;
 }
 
-Val Reducer::byLoop(Val start, Val x) {
-  const auto body = [&](Val index, llvm::ArrayRef<Val> lane, llvm::ArrayRef<Val> state) {
-    const Val combined = combine(state[0], lane[0]);
+Val Reducer::byLoop(Val start, llvm::ArrayRef<Val> vectors, Term term) {
+  const auto body = [&](Val index, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
+    const Val lane = term(index, lanes);
+    const Val combined = combine(state[0], lane);
     if (start || !normalizesOperands(element))
       return Vals{combined};
-    return Vals{b.select(b.compare(Cond::EQ, index, b.constant(index.type, 0)), lane[0], combined)};
+    return Vals{b.select(b.compare(Cond::EQ, index, b.constant(index.type, 0)), lane, combined)};
   };
-  return forEachLane(b, x.type, x, {}, start ? start : neutral(), body)[0];
+  return forEachLane(b, vectors[0].type, vectors, {}, start ? start : neutral(), body)[0];
 }
 
 Val Reducer::reduceChunk(Val start, Val chunk) {
@@ -254,7 +255,14 @@ Val Reducer::reduceRagged(Val start, Val chunk, uint32_t live) {
   return {};
 }
 
-Val Reducer::reduce(Val start, Val x) {
+Val Reducer::reduce(Val start, llvm::ArrayRef<Val> vectors, Term term) {
+  const auto straight = [&] { return byChunks(start, term({}, vectors)); };
+  if (mostLanes(b.model, vectors[0].type) == 1)
+    return straight();
+  return b.unrollOrLoop(vectors[0].type, straight, [&] { return byLoop(start, vectors, term); });
+}
+
+Val Reducer::byChunks(Val start, Val x) {
   if (start && isOrdered() && !normalizesOperands(element) &&
       b.constantOf(start) == b.constantOf(neutral()))
     start = {};
@@ -264,17 +272,9 @@ Val Reducer::reduce(Val start, Val x) {
   if (isSoft && element.bits() == 16 && picksOneFloat(op) && x.type.lanes() > 1) {
     // The result is one of the lanes, so it narrows exactly.
     const Val wide = b.emit(Op::FpExtend, x.type.withElement(Type::f32()), {x});
-    const Val picked = Reducer(b, op, Type::f32(), flags).reduce({}, wide);
+    const Val picked = Reducer(b, op, Type::f32(), flags).byChunks({}, wide);
     return combine(start, b.emit(Op::FpRound, element, {picked}, /*imm=*/1));
   }
-  if (mostLanes(b.model, x.type) == 1)
-    return byChunks(start, x, lanes);
-  return b.unrollOrLoop(
-      x.type, [&] { return byChunks(start, x, lanes); }, [&] { return byLoop(start, x); });
-}
-
-Val Reducer::byChunks(Val start, Val x, uint32_t lanes) {
-  const Type whole = Builder::chunkType(x.type, lanes);
   Vals chunks = b.chunks(x, lanes);
   if (lanes == Builder::Scalars)
     return combineAll(start, std::move(chunks));
@@ -311,13 +311,13 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
       return start;
     }
   }
-  // Two selects, because the mask may be poison past the length.
-  const Val filler = b.splat(x.type, neutral());
-  const Val inside = b.lanesBelow(x.type, length);
-  const Val enabled = b.isAllOnes(mask) ? inside : b.select(inside, mask, b.constant(mask.type, 0));
-  const Val result = reduce(start, b.select(enabled, x, filler));
+  const Val result = reduce(start, {x, mask}, [&](Val index, llvm::ArrayRef<Val> own) {
+    const Val enabled = enabledLanes(b, x.type, own[1], length, index);
+    return b.select(enabled, own[0], b.splat(own[0].type, neutral()));
+  });
   if (!normalizesOperands(element))
     return result;
+  const Val enabled = enabledLanes(b, x.type, mask, length);
   return b.select(b.emit(Op::ReduceOr, Type::integer(1), {enabled}), result, start);
 }
 
@@ -341,7 +341,8 @@ Val lowerReduction(Builder &b, const Inst &inst) {
   reduction::Reducer reducer(b, inst.op, inst.type, inst.flags);
   if (has(inst.flags, Flags::Vp))
     return reducer.reduce(inst[0], inst[1], inst[2], inst[3]);
-  return reducer.reduce(inst.args.size() == 2 ? inst[0] : Val{}, inst.args.back());
+  return reducer.reduce(inst.args.size() == 2 ? inst[0] : Val{}, inst.args.back(),
+                        [](Val, llvm::ArrayRef<Val> own) { return own[0]; });
 }
 
 } // namespace lanefit

@@ -10,10 +10,14 @@ class Reducer {
 public:
   Reducer(Builder &b, Op op, Type element, Flags flags);
 
-  /// Combines `start`, which may be empty, and all lanes of `x`.
-  Val reduce(Val start, Val x);
-  /// The same for the lanes that are set in `mask` and below `length`.
+  /// Gives what is to be combined from some vectors, or from their lanes number `index`, if that is
+  /// not empty.
+  using Term = llvm::function_ref<Val(Val index, llvm::ArrayRef<Val> operands)>;
+  /// Combines `start`, which may be empty, and the terms of all lanes.
+  Val reduce(Val start, llvm::ArrayRef<Val> vectors, Term term);
+  /// The same for the lanes of `x` that are set in `mask` and below `length`.
   Val reduce(Val start, Val x, Val mask, Val length);
+  Val byLoop(Val start, llvm::ArrayRef<Val> vectors, Term term);
 
 private:
   bool isOrdered() const { return op == Op::ReduceSeqFAdd || op == Op::ReduceSeqFMul; }
@@ -24,14 +28,13 @@ private:
   Type nativeType(Val chunk, Flags modifiers);
   Val native(Val start, Val chunk, Val mask = {}, Val length = {});
 
-  Val byChunks(Val start, Val x, uint32_t lanes);
+  Val byChunks(Val start, Val x);
   Val reduceChunk(Val start, Val chunk);
   Val reduceRagged(Val start, Val chunk, uint32_t live);
   Val byLimbs(Val chunk);
   Val byHalves(Val chunk);
   Val bySlides(Val chunk);
   Val byLanes(Val start, Val chunk, uint32_t live);
-  Val byLoop(Val start, Val x);
   bool combinesWhole(Type chunk);
 
   Builder &b;

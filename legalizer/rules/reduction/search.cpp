@@ -9,6 +9,12 @@ Val isSet(Builder &b, Val x) {
   return x.type.isBool() ? x : b.compare(Cond::NE, x, b.constant(x.type, 0));
 }
 
+/// The lane numbers of a vector, or the one number `index` in their width.
+Val numbersOf(Builder &b, Type vector, Val index) {
+  const Type type = scalable::counters(b, vector);
+  return index ? b.zext(index, type.bits()) : b.laneNumbers(type);
+}
+
 /// Counts in each chunk. One without a set lane gives its length, and the next one's count is
 /// added.
 Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
@@ -41,12 +47,15 @@ Val findFirstSet(Builder &b, const Inst &inst) {
 
   // The least number of a lane that counts, or else the length, which the lanes past it cannot
   // undercut. Poison in a lane that takes no part must not spread.
-  const Val set = isSet(b, inst[0]);
-  const Val counts = b.freeze(b.select(inst[1], set, b.constant(set.type, 0)));
-  const Val numbers = b.laneNumbers(scalable::counters(b, type));
-  const Val length = b.zext(inst[2], numbers.type.bits());
-  const Val candidates = b.select(counts, numbers, b.constant(numbers.type, -1));
-  const Val least = Reducer(b, Op::ReduceUMin, length.type, Flags::None).reduce(length, candidates);
+  const auto candidates = [&](Val index, llvm::ArrayRef<Val> own) {
+    const Val set = isSet(b, own[0]);
+    const Val counts = b.freeze(b.select(own[1], set, b.constant(set.type, 0)));
+    const Val numbers = numbersOf(b, type, index);
+    return b.select(counts, numbers, b.constant(numbers.type, -1));
+  };
+  const Val length = b.zext(inst[2], scalable::counters(b, type).bits());
+  const Val least = Reducer(b, Op::ReduceUMin, length.type, Flags::None)
+                        .reduce(length, inst.args.take_front(2), candidates);
   return b.zext(least, inst.type.bits());
 }
 
@@ -59,11 +68,12 @@ Val findLastSet(Builder &b, const Inst &inst) {
       chunk = b.pad(chunk, type.lanes(), b.constant(type.element(), 0));
     return b.zext(b.node(Op::FindLastActive, b.model.indexType, chunk), inst.type.bits());
   }
-  const Val set = isSet(b, inst[0]);
-  const Val numbers = b.laneNumbers(scalable::counters(b, type));
-  const Val candidates = b.select(set, numbers, b.constant(numbers.type, 0));
-  Reducer greatest(b, Op::ReduceUMax, numbers.type.element(), Flags::None);
-  return b.zext(greatest.reduce({}, candidates), inst.type.bits());
+  const auto candidates = [&](Val index, llvm::ArrayRef<Val> own) {
+    const Val numbers = numbersOf(b, type, index);
+    return b.select(isSet(b, own[0]), numbers, b.constant(numbers.type, 0));
+  };
+  Reducer greatest(b, Op::ReduceUMax, scalable::counters(b, type).element(), Flags::None);
+  return b.zext(greatest.reduce({}, inst[0], candidates), inst.type.bits());
 }
 
 } // namespace lanefit::reduction

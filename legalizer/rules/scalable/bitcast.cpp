@@ -1,8 +1,8 @@
 // Bitcasts between scalable vectors. A vector is a string of bits, from the low bit of lane 0 on a
 // little-endian target and from its high bit on a big-endian one, so any cut of the string that
 // falls between lanes of both types can be reinterpreted alone.
-#include "legalizer/rules/access.h"
 #include "legalizer/rules/scalable/scalable.h"
+#include "legalizer/values/last_resorts.h"
 #include "legalizer/values/registers.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -43,22 +43,6 @@ Type commonRegister(Builder &b, Val x, Type type) {
       });
 }
 
-Val castRegister(Builder &b, Val x, Type type) {
-  if (const std::optional<llvm::APInt> bits = b.constantOf(x); bits && type.bits() == x.type.bits())
-    return b.constant(type, *bits);
-  return bitcastRegister(b, x, type);
-}
-
-/// Changes the element through a register of wider integers, with the size of `chunk`. Lanes come
-/// to share those, so they are frozen.
-Val retypeThrough(Builder &b, Val x, Type type, Type chunk, Type wider) {
-  const auto lanes = static_cast<uint32_t>(llvm::alignTo(type.lanes(), chunk.lanes()));
-  const Type padded = withLaneCount(b, x.type, lanes);
-  x = b.freeze(b.emit(Op::InsertSubvector, padded, {b.undef(padded), x}, 0));
-  x = bitcast(b, x, wider.withLanes(lanes / chunk.lanes() * wider.lanes()));
-  return b.emit(Op::ExtractSubvector, type, {bitcast(b, x, type.withLanes(lanes))}, 0);
-}
-
 /// Changes the element to another of the same width, where no two registers match.
 Val retype(Builder &b, Val x, Type type) {
   const Type floats = x.type.isInt() ? type : x.type;
@@ -69,27 +53,21 @@ Val retype(Builder &b, Val x, Type type) {
     if (commonRegister(b, b.undef(floats), view))
       return bitcast(b, bitcast(b, x, view), type);
   }
-  if (b.isLegal(chunk) && b.holding(chunk.asInt()) == Holding::Impossible) {
-    for (const Type wider : b.target.legalTypes)
-      if (wider.isInt() && wider.isScalable() && wider.totalBits() == chunk.totalBits() &&
-          wider.bits() % chunk.bits() == 0)
-        return retypeThrough(b, x, type, chunk, wider);
-    // No integer register has the lanes or the size of the floats.
-    return forEachLane(b, type, x, type, {}, [&](Val, llvm::ArrayRef<Val> lane, auto) {
-      return Vals{b.bitcast(lane[0], type.element())};
-    })[0];
-  }
-  Vals chunks = b.chunks(x, lanes);
-  for (Val &value : chunks) {
-    if (!b.isLegal(chunk)) {
+  if (!b.isLegal(chunk)) {
+    Vals chunks = b.chunks(x, lanes);
+    for (Val &value : chunks)
       value = b.bitcast(value, type.withLanes(lanes));
-      continue;
-    }
-    LaneSlot slot(b, chunk.asInt(), "no integer register has the size of this one");
-    slot.write(value, slot.start());
-    value = slot.read(type.withLanes(lanes), 1, slot.start())[0];
+    return b.fromChunks(type, chunks);
   }
-  return b.fromChunks(type, chunks);
+  // Each side goes in whole chunks, since part of a float register would be moved as its bits.
+  const uint32_t written = b.chunkLanes(x.type);
+  const uint32_t read = b.chunkLanes(type);
+  LaneSlot slot(
+      b, withLaneCount(b, floats.asInt(), llvm::alignTo(type.lanes(), std::lcm(written, read))),
+      "no integer register has the size of this one");
+  slot.write(b.chunks(x, written), slot.start());
+  return b.fromChunks(type,
+                      slot.read(type.withLanes(read), ceilDiv(type.lanes(), read), slot.start()));
 }
 
 /// The factor by which to change the width in one step toward a change by `ratio`.
@@ -139,30 +117,6 @@ bool meetInMemory(Builder &b, Type mask, Type other) {
   return b.isLegal(mask.withLanes(lanes)) && lanes % 8 == 0 && mask.lanes() % lanes == 0;
 }
 
-Val storeAndLoad(Builder &b, Val x, Type type) {
-  const Type bytes = viewAs(b, type, 8);
-  const LaneSlot::Place slot = LaneSlot(b, bytes, "no register is as small as a mask").start();
-  // A mask goes one register at a time, since a longer access would be made of a bitcast again.
-  const auto pieceOf = [&](Type whole) {
-    return whole.isBool() ? whole.withLanes(b.chunkLanes(whole)) : whole;
-  };
-  const auto access = [&](Val chain, Type piece, size_t index) {
-    const uint64_t at = index * piece.storeBytes();
-    const Val distance = b.scaled(slotOffsetType(b), piece, static_cast<int64_t>(at));
-    return Access{chain, b.offset(slot.address, distance),
-                  slotAccess(b, piece, llvm::MinAlign(slot.align, at))};
-  };
-  Vals chains;
-  for (const Val piece : x.type.isBool() ? b.chunks(x, pieceOf(x.type).lanes()) : Vals{x})
-    chains.push_back(store(b, piece, access(b.entry(), piece.type, chains.size())));
-  const Val stored = b.join(chains);
-  const Type piece = pieceOf(type);
-  Vals pieces;
-  while (pieces.size() * piece.lanes() < type.lanes())
-    pieces.push_back(load(b, piece, access(stored, piece, pieces.size())).value);
-  return b.fromChunks(type, pieces);
-}
-
 } // namespace
 
 Val bitcast(Builder &b, Val x, Type type) {
@@ -174,7 +128,7 @@ Val bitcast(Builder &b, Val x, Type type) {
     const Type to = type.withLanes(from.totalBits() / type.bits());
     Vals chunks = b.chunks(x, from.lanes());
     for (Val &chunk : chunks)
-      chunk = castRegister(b, chunk, to);
+      chunk = bitcastRegister(b, chunk, to);
     return b.fromChunks(type, chunks);
   }
   if (x.type.bits() == type.bits() && (x.type.isInt() || type.isInt()))
@@ -185,7 +139,7 @@ Val bitcast(Builder &b, Val x, Type type) {
     return bitcast(b, bitcast(b, x, type.asInt()), type);
 
   if (meetInMemory(b, x.type, type) || meetInMemory(b, type, x.type))
-    return storeAndLoad(b, x, type);
+    return reloadAs(b, type, x, type);
 
   // Down to the greatest width that divides both, and up from there.
   const uint32_t common = std::gcd(x.type.bits(), type.bits());

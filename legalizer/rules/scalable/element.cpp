@@ -1,5 +1,6 @@
 // Single lanes and fixed subvectors of scalable vectors. Their positions do not grow with vscale,
 // so the chunk that they fall into is known only at run time.
+#include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/registers.h"
 
@@ -25,17 +26,6 @@ size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val index) {
   return known ? reach(b, chunks, known->getLimitedValue()) : chunks.size();
 }
 
-Val extractFromRegister(Builder &b, Val x, Val index) {
-  if (hasScalarLanes(b, x.type))
-    return extractLane(b, x, index);
-  LaneSlot slot(b, x.type, "no legal scalar holds a lane of this vector");
-  slot.write(x, slot.start());
-  // An index out of range gives poison, and must not fault.
-  const Val count = laneCount(b, x.type);
-  const Val last = b.sub(count, b.constant(count.type, 1));
-  return slot.read(x.type.element(), 1, slot.at(b.op(Op::UMin, b.freeze(index), last)))[0];
-}
-
 Val insertInRegister(Builder &b, Val x, Val element, Val index) {
   if (hasScalarLanes(b, x.type) && b.has(Op::InsertVectorElt, x.type))
     return b.node(Op::InsertVectorElt, x.type, {x, laneOperand(b, element), index});
@@ -56,14 +46,20 @@ Type fixedPiece(Builder &b, Type chunk, Type fixed, uint64_t first, bool mayPad)
   return fits ? fixed.withLanes(lanes) : Type();
 }
 
-/// A slot that holds `registers`, and lanes up to `end` even where vscale is too small for them.
-LaneSlot spill(Builder &b, llvm::ArrayRef<Val> registers, uint64_t end) {
-  const Type type = registers[0].type;
-  const uint64_t lanes =
-      std::max<uint64_t>(registers.size() * type.lanes(), llvm::divideCeil(end, b.model.minVScale));
-  LaneSlot slot(b, withLaneCount(b, type, lanes), "the subvector lies in no one known register");
-  slot.write(registers, slot.start());
-  return slot;
+/// An array of these chunks, with lanes up to `end` even where vscale is too small for them.
+LaneArray spill(Builder &b, llvm::ArrayRef<Val> chunks, uint64_t end) {
+  const Val all = withPadding(b, chunks);
+  const uint64_t needed = std::max<uint64_t>(all.type.lanes(), ceilDiv(end, b.model.minVScale));
+  return {b, all, chunks[0].type.lanes(), needed - all.type.lanes()};
+}
+
+/// Tries a rule that may give nothing on the registers of `values`. The integers that stand for a
+/// mask may have the subvector that it lacks.
+Val tryOnRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule) {
+  Vals results = onRegisters(b, values, rule);
+  if (results.empty() && values[0].type.isBool())
+    results = onRegisters(b, values, rule, {.memory = true});
+  return results.empty() ? Val{} : results[0];
 }
 
 bool isNeverInside(const Builder &b, Type whole, Type part, uint64_t first) {
@@ -108,7 +104,10 @@ Val extractElement(Builder &b, Val x, Val index) {
     if (const std::optional<llvm::APInt> bits = b.constantOf(chunk))
       return b.constant(x.type.element(), *bits);
     return onRegisters(b, chunk, [&](llvm::ArrayRef<Val> registers, Type) {
-      return Vals{extractFromRegister(b, registers[0], lane)};
+      const Val reg = registers[0];
+      return Vals{hasScalarLanes(b, reg.type)
+                      ? extractLane(b, reg, lane)
+                      : LaneArray::ofLanes(b, reg).get(clampedLane(b, lane, reg.type))};
     })[0];
   };
   index = asIndex(b, index);
@@ -157,29 +156,17 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
   const uint64_t end = first + type.lanes();
   Vals chunks = b.chunks(x, workingLanes(b, x));
   chunks.truncate(reach(b, chunks, end - 1));
-
-  const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type) {
-    // The integers that stand for a mask may have the subvector that it lacks.
-    if (x.type.isBool() && registers.size() == 1)
-      if (Vals result = extractPieces(b, registers[0], type.lanes(), first); !result.empty())
-        return result;
-    LaneSlot slot = spill(b, registers, end);
-    const Type fixed = type.withElement(registers[0].type);
-    return slot.read(fixed, 1, slot.at(b.laneIndex(first)));
+  const auto pieces = [&](llvm::ArrayRef<Val> registers, Type) {
+    return extractPieces(b, registers[0], type.lanes(), first);
   };
-  const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
-    if (registers.size() > 1)
-      return onRegisters(b, registers, inMemory, {.memory = true});
-    Vals result = extractPieces(b, registers[0], type.lanes(), first);
-    if (!result.empty())
-      return result;
-    if (type.lanes() > FewLanes)
-      return onRegisters(b, registers, inMemory, {.memory = true});
-    for (uint64_t i = first; i < end; ++i)
-      result.push_back(extractFromRegister(b, registers[0], b.laneIndex(i)));
-    return Vals{b.emit(Op::BuildVector, type.withElement(registers[0].type), result)};
-  };
-  return onRegisters(b, chunks, inRegisters)[0];
+  if (const Val result = chunks.size() == 1 ? tryOnRegisters(b, chunks, pieces) : Val{})
+    return result;
+  if (chunks.size() > 1 || type.lanes() > FewLanes)
+    return spill(b, chunks, end).get(b.laneIndex(first), type);
+  Vals lanes;
+  for (uint64_t i = first; i < end; ++i)
+    lanes.push_back(extractElement(b, chunks[0], b.laneIndex(i)));
+  return fromLanes(b, type, lanes);
 }
 
 Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
@@ -189,34 +176,22 @@ Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
     return b.constant(x.type, *bits);
   const uint64_t end = first + part.type.lanes();
   Vals chunks = b.chunks(x, workingLanes(b, x));
-  Vals values(chunks.begin(), chunks.begin() + reach(b, chunks, end - 1));
-  values.push_back(part);
-
-  const auto inMemory = [&](llvm::ArrayRef<Val> registers, Type type) {
-    if (x.type.isBool() && registers.size() == 2)
-      if (Vals result = insertPieces(b, registers[0], registers[1], first); !result.empty())
-        return result;
-    LaneSlot slot = spill(b, registers.drop_back(), end);
-    slot.write(registers.back(), slot.at(b.laneIndex(first)));
-    return slot.read(type, registers.size() - 1, slot.start());
+  const llvm::ArrayRef<Val> reached(chunks.data(), reach(b, chunks, end - 1));
+  const auto pieces = [&](llvm::ArrayRef<Val> registers, Type) {
+    return insertPieces(b, registers[0], registers[1], first);
   };
-  const auto inRegisters = [&](llvm::ArrayRef<Val> registers, Type) {
-    if (registers.size() > 2)
-      return onRegisters(b, registers, inMemory, {.memory = true});
-    Vals result = insertPieces(b, registers[0], registers[1], first);
-    if (!result.empty())
-      return result;
-    if (part.type.lanes() > FewLanes)
-      return onRegisters(b, registers, inMemory, {.memory = true});
-    Val whole = registers[0];
-    for (uint32_t i = 0; i < part.type.lanes(); ++i) {
-      const Val lane = b.lane(registers[1], i);
-      whole = insertInRegister(b, whole, lane, b.laneIndex(first + i));
-    }
-    return Vals{whole};
-  };
-  const Vals changed = onRegisters(b, values, inRegisters);
-  std::copy(changed.begin(), changed.end(), chunks.begin());
+  if (const Val result =
+          reached.size() == 1 ? tryOnRegisters(b, {chunks[0], part}, pieces) : Val{}) {
+    chunks[0] = result;
+  } else if (reached.size() == 1 && part.type.lanes() <= FewLanes) {
+    for (uint32_t i = 0; i < part.type.lanes(); ++i)
+      chunks[0] = insertElement(b, chunks[0], b.lane(part, i), b.laneIndex(first + i));
+  } else {
+    LaneArray array = spill(b, reached, end);
+    array.set(b.laneIndex(first), part);
+    llvm::copy(b.chunks(array.whole(withPadding(b, reached).type), chunks[0].type.lanes()),
+               chunks.begin());
+  }
   return b.fromChunks(x.type, chunks);
 }
 

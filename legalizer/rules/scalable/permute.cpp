@@ -34,31 +34,6 @@ Vals permuteChunks(Builder &b, Op op, llvm::ArrayRef<Val> chunks, Order order) {
   });
 }
 
-/// The vector of all the lanes of these chunks, padding included.
-Val withPadding(Builder &b, llvm::ArrayRef<Val> chunks) {
-  return b.fromChunks(withLaneCount(b, chunks[0].type, chunks[0].type.lanes() * chunks.size()),
-                      chunks);
-}
-
-/// Splices by reading from the chunks of the two operands of type `type`, which lie end to end.
-Vals spliceInMemory(Builder &b, Op op, Type type, llvm::ArrayRef<Val> chunks, Val offset) {
-  const uint32_t lanes = chunks[0].type.lanes();
-  const size_t count = llvm::divideCeil(type.lanes(), lanes);
-  const Val total = laneCount(b, type);
-  // An offset out of range gives poison, and must not fault.
-  const std::optional<llvm::APInt> known = b.constantOf(offset);
-  if (!known || known->ugt(uint64_t{type.lanes()} * b.model.minVScale))
-    offset = b.op(Op::UMin, b.freeze(offset), total);
-  const Val first = op == Op::VectorSpliceLeft ? offset : b.sub(total, offset);
-  const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
-    LaneSlot slot(b, withLaneCount(b, chunk, 2 * count * lanes),
-                  "no splice of registers has this offset");
-    slot.write(registers, slot.start());
-    return slot.read(chunk, count, slot.at(first));
-  };
-  return onRegisters(b, chunks, rule, {.memory = true});
-}
-
 Vals interleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   const auto factor = static_cast<uint32_t>(chunks.size());
   return permuteChunks(b, Op::VectorInterleave, chunks, [&](uint32_t result, Val lane, Val lanes) {
@@ -102,10 +77,8 @@ Vals interleave(Builder &b, llvm::ArrayRef<Val> fields) {
 }
 
 Vals deinterleave(Builder &b, llvm::ArrayRef<Val> parts) {
-  const auto factor = static_cast<uint32_t>(parts.size());
-  const Type whole = parts[0].type.withLanes(parts[0].type.lanes() * factor);
   const uint32_t lanes = workingLanes(b, parts[0]);
-  return unweave(b, concat(b, whole, parts, lanes), factor, lanes);
+  return unweave(b, concat(b, parts, lanes), parts.size(), lanes);
 }
 
 } // namespace
@@ -137,7 +110,7 @@ Val spliceChunks(Builder &b, Op op, Val x, Val y, Val offset) {
   return onRegisters(b, {x, y}, [&](llvm::ArrayRef<Val> registers, Type type) {
     if (hasSplice(b, op, type, offset))
       return Vals{b.node(op, type, {registers[0], registers[1], offset})};
-    return spliceInMemory(b, op, type, registers, offset);
+    return b.chunks(spliceInMemory(b, op, withPadding(b, registers), offset), type.lanes());
   })[0];
 }
 
@@ -151,11 +124,8 @@ Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
   const uint32_t lanes = workingLanes(b, isUndef(b, x) ? y : x);
   const std::optional<llvm::APInt> known = b.constantOf(offset);
   const bool isNear = count <= lanes || (known && known->ult(uint64_t{lanes} * b.model.minVScale));
-  if (!isNear || !hasSplice(b, op, registerType(b, type.withLanes(lanes)), offset)) {
-    const Vals both =
-        b.chunks(concat(b, withLaneCount(b, type, uint64_t{2} * count), {x, y}, lanes), lanes);
-    return b.fromChunks(type, spliceInMemory(b, op, type, both, offset));
-  }
+  if (!isNear || !hasSplice(b, op, registerType(b, type.withLanes(lanes)), offset))
+    return spliceInMemory(b, op, concat(b, {x, y}, lanes), offset);
 
   // Each chunk of the result comes from two neighbours in a row: `x` and a chunk's worth of `y`,
   // or a chunk's worth of `x` and `y`.

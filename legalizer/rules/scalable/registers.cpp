@@ -8,14 +8,10 @@ namespace {
 
 bool isWide(Builder &b, Type chunk) { return !b.isLegal(b.carrier(chunk)); }
 
-bool hasLimbsOf(Builder &b, Type type, uint32_t bits) {
-  return (type.isScalable() || !type.isVector()) && isWide(b, type) &&
-         b.limbType(type).bits() == bits;
-}
-
 /// Cuts each lane into integers of `bits` bits, low first.
 Vals slices(Builder &b, Val x, uint32_t bits) {
-  if (hasLimbsOf(b, x.type, bits))
+  if ((x.type.isScalable() || !x.type.isVector()) && isWide(b, x.type) &&
+      b.limbType(x.type).bits() == bits)
     return b.limbs(x);
   Vals result;
   for (uint32_t first = 0; first < x.type.bits(); first += bits)
@@ -50,9 +46,7 @@ Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule
     Vals limbs;
     for (const Vals &plane : planes)
       limbs.push_back(plane[i]);
-    const Type type = limbs[0].type.withBits(width);
-    results.push_back(hasLimbsOf(b, type, limbs[0].type.bits()) ? b.fromLimbs(type, limbs)
-                                                                : b.fromFields(width, limbs));
+    results.push_back(b.fromFields(width, limbs));
   }
   return results;
 }
@@ -67,8 +61,10 @@ Fill commonFill(Builder &b, llvm::ArrayRef<Val> values) {
 
 /// The register for integer lanes that need addresses.
 Type addressable(Builder &b, Type chunk) {
-  const Type bytes = chunk.withBits(std::max<uint32_t>(8, llvm::PowerOf2Ceil(chunk.bits())));
-  if (b.holding(bytes) == Holding::Impossible || isWide(b, bytes))
+  if (chunk.bits() % 8 == 0)
+    return chunk;
+  const Type bytes = chunk.withBits(8);
+  if (b.holding(bytes) == Holding::Impossible)
     b.refuse("the lanes of " + chunk.str() + " must go through memory, and no legal integer " +
              "vector has as many, so it needs a loop");
   return b.carrier(bytes);
@@ -99,7 +95,7 @@ Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule
 Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs) {
   const Type type = values[0].type;
   const Type other = needs.lanes != 0 ? type.withLanes(needs.lanes) : type;
-  if (b.isLegal(type) && b.isLegal(other) && !(needs.memory && type.isInt()))
+  if (b.isLegal(type) && b.isLegal(other) && !(needs.memory && type.bits() % 8 != 0))
     return rule(values, other);
   if (!type.isInt() && b.holding(type.asInt()) == Holding::Impossible)
     b.refuse("no integer register has the lanes of " + type.str() + ", so it needs a loop");

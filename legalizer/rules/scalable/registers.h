@@ -1,4 +1,4 @@
-// Moving the lanes of scalable chunks, whatever their element, by moving those of legal registers.
+// Moving the lanes of chunks, whatever their element, by moving those of legal registers.
 #pragma once
 
 #include "legalizer/rules/lane_loop.h"
@@ -19,7 +19,7 @@ struct Needs {
 using RegisterRule = llvm::function_ref<Vals(llvm::ArrayRef<Val> registers, Type result)>;
 
 /// Applies a rule that only moves lanes to values of any one element type: once to the registers
-/// that carry them, or once for each limb. The first value is a scalable chunk; the others, and the
+/// that carry them, or once for each limb. The first value is a chunk; the others, and the
 /// results, are chunks, fixed vectors or scalars.
 Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs = {});
 

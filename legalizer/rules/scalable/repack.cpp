@@ -66,7 +66,7 @@ Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, s
     return type.sameShape(from.withLanes(lanes)) && !type.isBool();
   });
   const Type data = found != b.target.legalTypes.end() ? *found : from.withLanes(lanes);
-  const Val whole = b.fromChunks(withLaneCount(b, from, from.lanes() * chunks.size()), chunks);
+  const Val whole = withPadding(b, chunks);
   // As a float this is a NaN, which differs from zero too.
   const Val set = b.constant(data.element(), -1);
   Vals results;

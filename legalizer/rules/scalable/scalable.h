@@ -7,6 +7,12 @@
 
 namespace lanefit::scalable {
 
+/// The vector of all the lanes of these chunks, padding included.
+inline Val withPadding(Builder &b, llvm::ArrayRef<Val> chunks) {
+  return b.fromChunks(withLaneCount(b, chunks[0].type, chunks[0].type.lanes() * chunks.size()),
+                      chunks);
+}
+
 // repack.cpp
 
 /// Run number `index` of `lanes` lanes, a number that divides those of the chunk.
@@ -20,7 +26,6 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks);
 /// held in chunks of `lanes` lanes, or in any that suit if that is zero. Nothing reads the lanes of
 /// a run without a source.
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes = 0);
-Val concat(Builder &b, Type type, llvm::ArrayRef<Val> parts, uint32_t lanes = 0);
 Val insertSubvector(Builder &b, Val whole, Val part, uint32_t first);
 
 // element.cpp
@@ -41,9 +46,11 @@ Val weave(Builder &b, llvm::ArrayRef<Val> fields);
 /// The inverse, done in chunks of `lanes` lanes.
 Vals unweave(Builder &b, Val x, uint32_t factor, uint32_t lanes);
 
-// compress.cpp
+// structure.cpp
 
-Val compress(Builder &b, Val x, Val mask, Val passThru);
+/// A `vp_` permutation of scalable vectors that fit one chunk, as one node for each register; else
+/// nothing.
+Val limitedInOneChunk(Builder &b, const Inst &inst);
 
 // bitcast.cpp
 

@@ -54,61 +54,31 @@ Val stepVector(Builder &b, Type type, int64_t step) {
   return b.fromChunks(type, chunks);
 }
 
-/// A `vp_` permutation of `vectors` vectors that fit one chunk, as one node for each register; else
-/// nothing. Padding lies past the length.
-Val limitedInOneChunk(Builder &b, const Inst &inst, size_t vectors) {
-  const uint32_t lanes = workingLanes(b, inst[0]);
-  if (inst.type.lanes() > lanes ||
-      !hasMasked(b, inst.op, registerType(b, inst.type.withLanes(lanes))))
+} // namespace
+
+Val limitedInOneChunk(Builder &b, const Inst &inst) {
+  if (!inst.type.isScalable() || inst.op == Op::VectorSplice)
     return {};
-  Vals chunks;
+  // Padding lies past the length.
+  const size_t vectors = inst.op == Op::VpSplice ? 2 : 1;
+  const uint32_t lanes = workingLanes(b, inst[0]);
+  const Type chunk = inst.type.withLanes(lanes);
+  if (inst.type.lanes() > lanes || !hasMasked(b, inst.op, registerType(b, chunk)))
+    return {};
+  // An undefined chunk asks for the usual registers, whichever the others lie in.
+  Vals chunks{b.undef(chunk)};
   for (const Val x : inst.args.take_front(vectors))
     chunks.push_back(b.chunks(x, lanes)[0]);
-  const Val mask = b.chunks(inst[vectors], lanes)[0];
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type type) {
-    const bool isHad = hasMasked(b, inst.op, type);
-    Vals args(registers.begin(), registers.end());
-    args.push_back(isHad ? b.condition(mask, type) : mask);
+    Vals args(registers.drop_front());
+    args.push_back(b.condition(b.chunks(inst[vectors], lanes)[0], type));
     for (const Val length : inst.args.drop_front(vectors + 1))
       args.push_back(asIndex(b, length));
-    const Inst node{inst.op, type, args, inst.imm};
-    return Vals{isHad ? b.node(node).value : lowerScalableStructure(b, node)};
+    return Vals{b.node({inst.op, type, args, inst.imm}).value};
   };
   return b.fromChunks(inst.type, onRegisters(b, chunks, rule));
 }
 
-// The mask only makes lanes poison, so the forms that are made of splices leave it out.
-
-/// Moves the first `length` lanes of `x` to its top.
-Val raise(Builder &b, Val x, Val length) {
-  const Val gap = b.sub(laneCount(b, x.type), length);
-  return splice(b, Op::VectorSpliceRight, b.undef(x.type), x, gap);
-}
-
-Val limitedReverse(Builder &b, const Inst &inst) {
-  if (const Val result = limitedInOneChunk(b, inst, 1))
-    return result;
-  return reverse(b, raise(b, inst[0], asIndex(b, inst[2])));
-}
-
-Val limitedSplice(Builder &b, const Inst &inst) {
-  if (const Val result = limitedInOneChunk(b, inst, 2))
-    return result;
-  const Val length = asIndex(b, inst[3]);
-  const auto offset = static_cast<int64_t>(inst.imm);
-  const Val kept = offset < 0 ? b.constant(length.type, -offset)
-                              : b.sub(length, b.constant(length.type, offset));
-  return splice(b, Op::VectorSpliceRight, raise(b, inst[0], length), inst[1], kept);
-}
-
-Val signedSplice(Builder &b, const Inst &inst) {
-  const bool fromEnd = static_cast<int64_t>(inst.imm) < 0;
-  const auto offset = static_cast<int64_t>(fromEnd ? 0 - inst.imm : inst.imm);
-  return splice(b, fromEnd ? Op::VectorSpliceRight : Op::VectorSpliceLeft, inst[0], inst[1],
-                b.laneIndex(offset));
-}
-
-} // namespace
 } // namespace scalable
 
 Val lowerScalableStructure(Builder &b, const Inst &inst) {
@@ -128,7 +98,7 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
   case Op::ExtractVectorElt:
     return extractElement(b, inst[0], inst[1]);
   case Op::ConcatVectors:
-    return concat(b, type, inst.args);
+    return concat(b, inst.args);
   case Op::InsertSubvector:
     return inst[1].type.isScalable() ? insertSubvector(b, inst[0], inst[1], first)
                                      : insertFixed(b, inst[0], inst[1], inst.imm);
@@ -137,17 +107,9 @@ Val lowerScalableStructure(Builder &b, const Inst &inst) {
                              : extractFixed(b, type, inst[0], inst.imm);
   case Op::VectorReverse:
     return reverse(b, inst[0]);
-  case Op::VpReverse:
-    return limitedReverse(b, inst);
-  case Op::VectorSplice:
-    return signedSplice(b, inst);
   case Op::VectorSpliceLeft:
   case Op::VectorSpliceRight:
     return splice(b, inst.op, inst[0], inst[1], inst[2]);
-  case Op::VpSplice:
-    return limitedSplice(b, inst);
-  case Op::VectorCompress:
-    return scalable::compress(b, inst[0], inst[1], inst[2]);
   default:
     b.refuse("it has no meaning on scalable vectors");
   }

@@ -54,7 +54,7 @@ Val alignedChunk(Builder &b, const Share &share, Type chunk, uint32_t index) {
   if (chunk.lanes() % held == 0)
     return tiled(b, chunk, Share{share.source, first, 0, std::min(chunk.lanes(), total - first)},
                  held);
-  return b.chunks(b.fromChunks(withLaneCount(b, chunk, total), share.source), chunk.lanes())[index];
+  return b.chunks(withPadding(b, share.source), chunk.lanes())[index];
 }
 
 /// A chunk that has the lanes of a share in their place, and junk around them.
@@ -167,13 +167,6 @@ Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   while (chunks.size() * lanes < type.lanes())
     finishChunk();
   return b.fromChunks(type, chunks);
-}
-
-Val concat(Builder &b, Type type, llvm::ArrayRef<Val> parts, uint32_t lanes) {
-  llvm::SmallVector<Run, 8> runs;
-  for (const Val part : parts)
-    runs.push_back({part, 0, part.type.lanes()});
-  return assemble(b, type, runs, lanes);
 }
 
 Val insertSubvector(Builder &b, Val whole, Val part, uint32_t first) {

@@ -1,19 +1,12 @@
 #include "legalizer/rules/simd/simd.h"
 
+#include "legalizer/rules/lane_loop.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace simd {
 namespace {
-
-Val halfOf(Builder &b, Val x, bool high) {
-  const uint32_t lanes = x.type.lanes() / 2;
-  return b.emit(Op::ExtractSubvector, x.type.withLanes(lanes), {x}, high ? lanes : 0);
-}
-
-Val everySecond(Builder &b, Val x, int32_t first) {
-  return pickLanes(b, x, x.type.lanes() / 2, [&](int i) { return 2 * i + first; });
-}
 
 /// The cast or the product that an opcode applies to the lanes which `pick` takes.
 Val widen(Builder &b, const Inst &inst, llvm::function_ref<Val(Val)> pick) {
@@ -23,7 +16,7 @@ Val widen(Builder &b, const Inst &inst, llvm::function_ref<Val(Val)> pick) {
     return b.emit(row.combine, inst.type, {x});
   const Val y = pick(inst[1]);
   const Fill fill = row.newBits[0] == NewBits::Sign ? Fill::Sign : Fill::Zero;
-  if (const Val product = wideProduct(b, x, y, fill))
+  if (const Val product = x.type.isVector() ? wideProduct(b, x, y, fill) : Val{})
     return product;
   const Val wide = b.resize(x, inst.type.bits(), fill);
   return b.mul(wide, b.resize(y, inst.type.bits(), fill));
@@ -50,9 +43,33 @@ Val choose(Builder &b, const Inst &inst) {
   return b.select(b.compare(cond, inst[0], inst[1]), inst[0], inst[1]);
 }
 
-Val sumPairs(Builder &b, const Inst &inst) {
-  const Val even = widen(b, inst, [&](Val x) { return everySecond(b, x, 0); });
-  return b.add(even, widen(b, inst, [&](Val x) { return everySecond(b, x, 1); }));
+/// For the opcodes that widen half of the lanes, or add up neighbours that they have widened.
+Val widenSome(Builder &b, const Inst &inst) {
+  const LanePattern pattern = info(inst.op).pattern;
+  const uint32_t lanes = inst.type.lanes();
+  const uint32_t step = pattern == LanePattern::Low || pattern == LanePattern::High ? 1 : 2;
+  const auto sum = [&](const Inst &part, llvm::function_ref<Val(Val x, uint32_t first)> pick) {
+    const Val one =
+        widen(b, part, [&](Val x) { return pick(x, pattern == LanePattern::High ? lanes : 0); });
+    return pattern != LanePattern::Pairs
+               ? one
+               : b.add(one, widen(b, part, [&](Val x) { return pick(x, 1); }));
+  };
+  const auto whole = [&](Val x, uint32_t first) {
+    return step == 1 ? b.emit(Op::ExtractSubvector, x.type.withLanes(lanes), x, first)
+                     : pickLanes(b, x, lanes, [&](int i) { return 2 * i + first; });
+  };
+  return b.unrollOrLoop(
+      {inst.type, inst[0].type}, [&] { return sum(inst, whole); },
+      [&] {
+        std::array arrays{LaneArray::ofLanes(b, inst[0]), LaneArray::ofLanes(b, inst.args.back())};
+        return forEachLane(b, inst.type, {}, inst.type, {}, [&](Val index, auto, auto) {
+          const Val start = times(b, b.zext(index, slotOffsetType(b).bits()), step);
+          return Vals{sum({inst.op, inst.type.element(), inst.args}, [&](Val x, uint32_t first) {
+            return arrays[x == inst[0] ? 0 : 1].get(b.offset(start, first));
+          })};
+        })[0];
+      });
 }
 
 Val summarize(Builder &b, const Inst &inst) {
@@ -80,12 +97,11 @@ Val restate(Builder &b, const Inst &inst) {
   case LanePattern::Pairs:
     if (const Val result = byRegisters(b, inst))
       return result;
-    return row.pattern == LanePattern::Choice ? choose(b, inst) : sumPairs(b, inst);
+    return row.pattern == LanePattern::Choice ? choose(b, inst) : widenSome(b, inst);
   case LanePattern::Low:
   case LanePattern::High:
-    return widen(b, inst, [&](Val x) { return halfOf(b, x, row.pattern == LanePattern::High); });
   case LanePattern::Even:
-    return widen(b, inst, [&](Val x) { return everySecond(b, x, 0); });
+    return widenSome(b, inst);
   case LanePattern::Zeroed:
     return b.emit(Op::ConcatVectors, inst.type,
                   {b.emit(row.combine, half, {inst[0]}), b.constant(half, 0)});

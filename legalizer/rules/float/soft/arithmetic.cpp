@@ -57,26 +57,29 @@ Number product(Builder &b, const Number &x, const Number &y) {
   return n;
 }
 
-/// One step of long division or of a square root: takes `trial` from `rest` where it fits, sets
-/// bit `position` of `digits` there, and moves `rest` up a place.
-void takeDigit(Builder &b, Val &rest, Val trial, Val &digits, uint32_t position) {
-  const Val difference = b.sub(rest, trial);
-  const Val tooMuch = compareWith(b, Cond::LT, difference, 0);
-  rest = b.shl(b.select(tooMuch, rest, difference), 1);
-  const Val bit = b.constant(rest.type, APInt::getOneBitSet(rest.type.bits(), position));
-  digits = b.bitOr(digits, b.select(tooMuch, b.constant(rest.type, 0), bit));
+/// Long division or a square root, from bit `top` of the digits down. Each step takes a trial value
+/// from the rest where it fits, sets its bit there, and moves the rest up a place. Gives the digits
+/// and the rest.
+Vals takeDigits(Builder &b, Val rest, uint32_t top, uint32_t count,
+                llvm::function_ref<Val(Val digits, Val bit)> trial) {
+  const Val zero = b.constant(rest.type, 0);
+  const Val first = b.constant(rest.type, APInt::getOneBitSet(rest.type.bits(), top));
+  return b.iterate(count, {zero, rest, first}, [&](llvm::ArrayRef<Val> state) {
+    const Val difference = b.sub(state[1], trial(state[0], state[2]));
+    const Val tooMuch = compareWith(b, Cond::LT, difference, 0);
+    const Val next = b.shl(b.select(tooMuch, state[1], difference), 1);
+    return Vals{b.bitOr(state[0], b.select(tooMuch, zero, state[2])), next, b.srl(state[2], 1)};
+  });
 }
 
 Number quotient(Builder &b, const Number &x, const Number &y, uint32_t precision) {
   const Val divisor = b.srl(y.significand, 2);
-  const Val zero = b.constant(divisor.type, 0);
-  Val rest = b.select(y.infinite, zero, b.srl(x.significand, 2));
-  Val digits = zero;
-  for (uint32_t step = 1; step <= precision + 2; ++step)
-    takeDigit(b, rest, divisor, digits, x.width() - step);
+  const Val rest = b.select(y.infinite, b.constant(divisor.type, 0), b.srl(x.significand, 2));
+  const Vals end =
+      takeDigits(b, rest, x.width() - 1, precision + 2, [&](Val, Val) { return divisor; });
 
   Number n;
-  n.significand = stick(b, digits, rest);
+  n.significand = stick(b, end[0], end[1]);
   n.exponent = b.sub(x.exponent, y.exponent);
   n.negative = b.bitXor(x.negative, y.negative);
   const Val byZero = isZero(b, y);
@@ -90,18 +93,13 @@ Number quotient(Builder &b, const Number &x, const Number &y, uint32_t precision
 
 Number squareRoot(Builder &b, const Number &x, uint32_t precision) {
   // Setting a bit in the root r adds bit * (2r + bit) to its square.
-  const uint32_t one = x.width() - 5;
   Val rest = b.srl(x.significand, 4);
   rest = b.select(b.narrow(x.exponent, 1), b.shl(rest, 1), rest);
-  Val root = b.constant(rest.type, 0);
-  for (uint32_t position = one; position + precision >= one; --position) {
-    const Val trial =
-        applyWith(b, Op::Or, b.shl(root, 1), APInt::getOneBitSet(x.width(), position));
-    takeDigit(b, rest, trial, root, position);
-  }
+  const Vals end = takeDigits(b, rest, x.width() - 5, precision + 1,
+                              [&](Val root, Val bit) { return b.bitOr(b.shl(root, 1), bit); });
 
   Number n = x;
-  n.significand = stick(b, b.shl(root, 4), rest);
+  n.significand = stick(b, b.shl(end[0], 4), end[1]);
   n.exponent = b.sra(x.exponent, 1);
   settleNaN(b, n, x, x, allOf(b, {x.negative, b.bitNot(isZero(b, x)), b.bitNot(x.nan)}));
   return n;
