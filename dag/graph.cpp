@@ -84,6 +84,8 @@ void GraphWriter::sweep(llvm::SmallVectorImpl<Value> &renumbered) {
   for (Value value = 0; value < graph.size(); ++value)
     for (const Value operand : graph.operands(value))
       ++renumbered[operand];
+  for (const Value root : graph.roots())
+    ++renumbered[root];
   const Value firstDead = sweepCounted(renumbered);
   std::iota(renumbered.begin(), renumbered.begin() + firstDead, 0);
 }
@@ -97,8 +99,6 @@ Value GraphWriter::sweepCounted(llvm::MutableArrayRef<uint32_t> uses) {
 
 /// Takes back the uses by dead nodes, so that only live ones have any. Gives the first dead one.
 Value GraphWriter::releaseDead(llvm::MutableArrayRef<uint32_t> uses) const {
-  for (const Value root : graph.roots())
-    ++uses[root];
   Value firstDead = graph.size();
   for (Value value = graph.size(); value-- > 0;) {
     if (uses[value] != 0 || graph[value].op == Op::Result)

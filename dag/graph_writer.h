@@ -4,7 +4,6 @@
 #include "lanefit/graph.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/ErrorHandling.h"
 
 #include <cassert>
 #include <type_traits>
@@ -89,34 +88,39 @@ public:
   Value append(const NodeSpec &spec, Value origin = NoValue) {
     reserve(graph.size() + spec.types.size(),
             wordCount() + spec.operands.size() + spec.payload.size());
-    return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None);
+    return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None, [](Value) {});
   }
 
-  /// The same where memory is reserved for it, with `more` flags than its own.
-  Value appendInRoom(const NodeSpec &spec, Value origin, Flags more) {
+  /// The same where memory is reserved for it, with `more` flags than its own. It shows each
+  /// operand to `note`.
+  template <typename Note>
+  [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more,
+                                            Note note) {
     assert(!spec.types.empty() && spec.types.size() <= MaxResults);
     assert(llvm::all_of(spec.operands, [&](Value operand) { return operand < graph.size(); }));
+    const auto [op, types, operands, payload, flags] = spec;
     const Value id = graph.size();
     const auto start = static_cast<uint32_t>(wordCount());
-    Node *const records = extend(graph.nodes, spec.types.size());
-    uint32_t *word = extend(graph.words, spec.operands.size() + spec.payload.size());
-    records->type = spec.types[0];
-    records->op = spec.op;
-    records->results = static_cast<uint16_t>(spec.types.size());
-    records->flags = spec.flags | more;
+    Node *const records = graph.nodes.extend(types.size());
+    uint32_t *word = graph.words.extend(operands.size() + payload.size());
+    records->type = types[0];
+    records->op = op;
+    records->results = static_cast<uint16_t>(types.size());
+    records->flags = flags | more;
     records->origin = origin;
     records->start = start;
-    records->operandCount = static_cast<uint32_t>(spec.operands.size());
-    records->payloadWords = static_cast<uint32_t>(spec.payload.size());
-    for (size_t i = 1; i < spec.types.size(); ++i) {
-      records[i].type = spec.types[i];
+    records->operandCount = static_cast<uint32_t>(operands.size());
+    records->payloadWords = static_cast<uint32_t>(payload.size());
+    for (size_t i = 1; i < types.size(); ++i) {
+      records[i] = {};
+      records[i].type = types[i];
       records[i].results = static_cast<uint16_t>(i);
       records[i].origin = origin;
     }
-    for (const Value operand : spec.operands)
-      *word++ = operand;
-    if (!spec.payload.empty())
-      std::memcpy(word, spec.payload.data(), spec.payload.size() * sizeof(uint32_t));
+    for (const Value operand : operands)
+      note(*word++ = operand);
+    if (!payload.empty())
+      std::memcpy(word, payload.data(), payload.size() * sizeof(uint32_t));
     return id;
   }
 
@@ -127,19 +131,28 @@ public:
     graph.words.append(from.words.begin(), from.words.end());
     return start;
   }
-  /// The operands of a node whose words are this graph's.
-  Value *wordsOf(const Node &node) { return graph.words.data() + node.start; }
-  /// Adds a node of that other graph, where memory is reserved for it.
-  Value appendAdopted(const Node *records, uint32_t adopted) {
+  /// The operands of a node of that other graph, among this one's words.
+  llvm::MutableArrayRef<Value> operandsOf(const Node &node, uint32_t adopted) {
+    return {graph.words.data() + (adopted + node.start), node.operandCount};
+  }
+  /// Adds such a node, where memory is reserved for it.
+  [[gnu::always_inline]] Value appendAdopted(const Node *records, uint32_t adopted) {
     const Value id = graph.size();
-    Node *const first = extend(graph.nodes, 1);
+    const uint32_t results = records->results;
+    Node *const first = graph.nodes.extend(results);
     *first = *records;
     first->start += adopted;
-    for (uint32_t i = 1; i < records->results; ++i)
-      *extend(graph.nodes, 1) = records[i];
+    for (uint32_t i = 1; i < results; ++i)
+      first[i] = records[i];
     return id;
   }
 
+  /// Drops the last node, and its words unless others follow them.
+  void dropLast(Value node) {
+    if (words(graph, node).end() == graph.words.end())
+      graph.words.truncate(graph[node].start);
+    graph.nodes.truncate(node);
+  }
   /// Drops the nodes from `size` on, which must all have been appended with their own words.
   void truncate(Value size) {
     if (size != graph.size())
@@ -164,41 +177,41 @@ public:
     graph.rootValues.clear();
   }
 
-  /// Exchanges nodes and words, and their memory, with another graph.
-  void swapNodes(Graph &other) {
-    // SmallVector's own `swap` copies the elements when one side has no memory yet.
-    exchange(graph.nodes, other.nodes);
-    exchange(graph.words, other.words);
+  /// Takes the nodes and words of another graph, and their memory, in place of its own.
+  void takeNodes(Graph &other) {
+    graph.nodes = std::move(other.nodes);
+    graph.words = std::move(other.words);
   }
   /// How many values there is room for.
   size_t capacity() const { return graph.nodes.capacity(); }
-  size_t wordCount() const { return graph.words.size(); }
-  bool hasRoomFor(size_t words) const { return wordCount() + words <= graph.words.capacity(); }
+  size_t wordCapacity() const { return graph.words.capacity(); }
+  size_t wordCount() const { return wordCount(graph); }
+  static size_t wordCount(const Graph &graph) { return graph.words.size(); }
 
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
   /// number of each old value, or `NoValue`.
   void sweep(llvm::SmallVectorImpl<Value> &renumbered);
-  /// As `sweep`, given how many operands name each value. The counts are overwritten. Gives the
-  /// first value that is dropped, from which on they are the new numbers.
+  /// As `sweep`, given how many operands and roots name each value. The counts are overwritten.
+  /// Gives the first value that is dropped, from which on they are the new numbers.
   Value sweepCounted(llvm::MutableArrayRef<uint32_t> uses);
 
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
+  /// The operands of a node, and then its payload.
+  static llvm::ArrayRef<uint32_t> words(const Graph &graph, Value node) {
+    const Node &record = graph[node];
+    return {graph.words.data() + record.start, size_t{record.operandCount} + record.payloadWords};
+  }
+  /// Whether two nodes could be one, if their words and the types of their other results agree too.
+  static bool areAlike(const Node &x, const Node &y) {
+    return x.op == y.op && x.type == y.type && x.operandCount == y.operandCount &&
+           x.payloadWords == y.payloadWords && x.results == y.results &&
+           x.flags - Flags::Divergent == y.flags - Flags::Divergent;
+  }
   static const std::shared_ptr<const Annotations> &annotations(const Graph &graph) {
     return graph.annotations;
   }
 
 private:
-  static void exchange(auto &x, auto &y) { x = std::exchange(y, std::move(x)); }
-  /// Lengthens a vector within its capacity, and gives the first new element.
-  template <typename T>
-  static T *extend(llvm::SmallVectorImpl<T> &vector, size_t count) {
-    const size_t size = vector.size();
-    if (size + count > vector.capacity() || size + count < size)
-      llvm_unreachable("the memory is reserved");
-    vector.resize_for_overwrite(size + count);
-    return vector.data() + size;
-  }
-
   Value releaseDead(llvm::MutableArrayRef<uint32_t> uses) const;
   void closeGaps(Value firstDead, llvm::MutableArrayRef<uint32_t> uses);
 

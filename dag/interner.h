@@ -4,8 +4,6 @@
 #include "dag/graph_writer.h"
 #include "dag/op_traits.h"
 
-#include "llvm/ADT/DenseSet.h"
-
 #include <cstddef>
 
 namespace lanefit {
@@ -20,16 +18,18 @@ inline bool staysDistinct(Op op, Flags flags, Payload payload) {
   return row.shape == Shape::Plumbing && has(flags, Flags::Strict);
 }
 
-/// Equal nodes have the same operands, so a node need only be compared with the other users of one
-/// of them. Each value keeps a short list of such siblings, and a node goes on that of a recent
-/// operand, which is nearly always empty and in the cache. Leaves are dealt over lists of their
-/// own. Only a node whose list is full goes into a hash table.
+/// A node is written first, and taken back if it turns out to equal an earlier one. Equal nodes
+/// have the same newest operand, so a node that is the first to have some value as its newest
+/// operand is new. Most nodes are. The others, and the leaves, go through a hash table.
+///
+/// There is always room for one more small node, so that writing it needs no check.
 class Interner {
 public:
-  /// Thrown instead of adding a node to a graph that has reached its ceiling.
+  /// Thrown when a node takes the graph past its ceiling.
   struct Full {};
 
-  Interner() { leaves.fill(NoValue); }
+  /// Reserves memory for so many values, without touching it.
+  explicit Interner(size_t values = 0);
 
   const Graph &graph() const { return built; }
   GraphWriter writer() { return GraphWriter(built); }
@@ -41,7 +41,7 @@ public:
   Value ceiling() const { return most; }
   void setCeiling(Value values) {
     most = values;
-    room = std::min<size_t>(most, links.size());
+    room = std::min<size_t>(most, links.size() - SpareValues);
   }
 
   /// The origin of the nodes that are added from now on.
@@ -51,81 +51,126 @@ public:
 
   /// Gives the node that equals `spec`, and adds it if there is none or it `staysDistinct`.
   Value intern(const NodeSpec &spec);
-
-  // The same for the commonest nodes. Each is compiled for its own numbers of operands and results,
-  // which takes half the instructions.
-  Value internUnary(Op op, Type type, Value x, Flags flags);
-  Value internBinary(Op op, Type type, Value x, Value y, Flags flags);
+  /// The same for a node of a few words and one result that does not stay distinct. It is compiled
+  /// for its own size, which takes half the instructions.
+  template <size_t Operands, size_t Words = 0>
+  [[gnu::noinline]] Value internSmall(Op op, Type type, Flags flags,
+                                      std::array<Value, Operands> operands,
+                                      std::array<uint32_t, Words> payload = {}) {
+    static_assert(Operands > 0 && Operands + Words <= 4);
+    assert(!staysDistinct(op, flags, payload));
+    return addInRoom<Operands + Words>({op, type, operands, payload, flags}, false);
+  }
   /// For a leaf whose payload is a number.
   Value internLeaf(Op op, Type type, uint64_t number);
-  Value internLoad(Type type, Value chain, Value address, const MemAccess &access);
-  Value internStore(Value chain, Value data, Value address, const MemAccess &access);
-
-  // Nodes of another graph are copied without moving their payloads. The caller adopts that graph's
-  // words once, and then writes the new operands of each node in place before it is interned.
-  /// Gives the position of the adopted words.
-  uint32_t adopt(const Graph &from) { return writer().appendWordsOf(from); }
-  /// Where the operands go. The pointer is valid until a node is added.
-  Value *operandsOfCopy(const Node &node, uint32_t adopted) {
-    return writer().wordsOf(node) + adopted;
+  [[gnu::always_inline]] Value internLoad(Type type, Value chain, Value address,
+                                          const MemAccess &access) {
+    return addInRoom({Op::Load, {type, Type::chain()}, {chain, address}, wordsOf(access)},
+                     access.isVolatile);
   }
-  /// The copy keeps its origin and flags. Each node can be copied once.
-  Value internCopy(const Graph &from, Value node, uint32_t adopted);
+  [[gnu::always_inline]] Value internStore(Value chain, Value data, Value address,
+                                           const MemAccess &access) {
+    return addInRoom({Op::Store, Type::chain(), {chain, data, address}, wordsOf(access)},
+                     access.isVolatile);
+  }
+
+  /// Appends all words of another graph, so that its nodes can be copied without moving any. Gives
+  /// their position.
+  uint32_t adopt(const Graph &from);
+  /// Copies a node of that graph, with its origin and flags, onto what `map` makes of its operands.
+  /// Each node can be copied once.
+  template <typename Map>
+  [[gnu::always_inline]] Value internCopy(const Node &record, uint32_t adopted, bool distinct,
+                                          Map map) {
+    if (record.results > SpareValues) [[unlikely]]
+      grow(record.results, 0);
+    Links *const all = links.data();
+    Value newest = 0;
+    for (Value &operand : writer().operandsOf(record, adopted)) {
+      const Value mapped = operand = map(operand);
+      ++all[mapped].uses;
+      newest = std::max(newest, mapped);
+    }
+    const Value node = writer().appendAdopted(&record, adopted);
+    return distinct ? keep(node) : settle(node, all[newest]);
+  }
+
+  /// The same for a leaf. A graph has each leaf once, so its leaves need no merging.
+  [[gnu::always_inline]] Value copyLeaf(const Node &record, uint32_t adopted) {
+    assert(record.results <= SpareValues);
+    return keep(writer().appendAdopted(&record, adopted));
+  }
 
   /// Takes back the nodes from `size` on, as if they had never been added.
   void truncate(Value size);
 
   /// Drops the nodes that the roots do not reach. No node can be added after that.
-  void sweep() { writer().sweepCounted(uses); }
+  void sweep();
+  /// Gives the nodes, and their memory, to another graph.
+  void moveTo(Graph &out) { GraphWriter(out).takeNodes(built); }
 
 private:
-  struct Links {
-    Value firstUser;
-    Value nextSibling; ///< Or one of the two constants below.
-    uint32_t digest;   ///< Equal nodes have equal ones. For a node in the table, it is the hash.
-  };
-  static constexpr Value InTable = NoValue - 1;
-  static constexpr Value OnNoList = NoValue - 2;
+  static constexpr size_t SpareValues = 3;
+  static constexpr size_t SpareWords = 32;
+  static constexpr uint32_t NoEntry = ~0U;
 
+  struct Links {
+    Value firstUser; ///< The first node whose newest operand this is, or zero.
+    uint32_t uses;   ///< How many operands name this value.
+  };
   /// A node in the hash table.
-  struct Hashed {
+  struct Entry {
     uint32_t hash;
+    uint32_t next; ///< The entry that was first in the bucket before this one.
     Value node;
   };
-  /// A node that is looked for there.
-  struct Sought {
-    uint32_t hash;
-    const NodeSpec &spec;
-    const Interner &among;
-  };
-  struct Hashing {
-    static Hashed getEmptyKey() { return {0, NoValue}; }
-    static Hashed getTombstoneKey() { return {0, NoValue - 1}; }
-    static unsigned getHashValue(const auto &key) { return key.hash; }
-    static bool isEqual(Hashed x, Hashed y) { return x.node == y.node; }
-    static bool isEqual(const Sought &x, Hashed y) {
-      return x.hash == y.hash && y.node < NoValue - 1 && x.among.equals(y.node, x.spec);
-    }
-  };
-  static constexpr unsigned LeafListBits = 6;
 
+  /// Only for being copied as bytes.
+  static Payload wordsOf(const MemAccess &access) {
+    return {reinterpret_cast<const uint32_t *>(&access), sizeof(access) / sizeof(uint32_t)};
+  }
+  // Where `Count` is not zero, it is the number of the node's words.
+  template <size_t Count = 0>
+  [[gnu::always_inline]] Value addInRoom(const NodeSpec &spec, bool distinct) {
+    Links *const all = links.data();
+    Value newest = 0;
+    const Value node = writer().appendInRoom(spec, origin, inherited, [&](Value operand) {
+      ++all[operand].uses;
+      newest = std::max(newest, operand);
+    });
+    return distinct ? keep(node) : settle<Count>(node, all[newest]);
+  }
+  // These take the last node, and give it or an earlier one that equals it.
+  template <size_t Count = 0>
+  [[gnu::always_inline]] Value settle(Value node, Links &newest) {
+    if (newest.firstUser != 0)
+      return lookUp<Count>(node, newest.firstUser);
+    newest.firstUser = node;
+    return keep(node);
+  }
+  template <size_t Count>
+  Value lookUp(Value node, Value sibling);
+  Value enter(Value node, uint32_t hash);
+  [[gnu::always_inline]] Value keep(Value node) {
+    return built.size() <= room && writer().wordCount() <= wordRoom ? node : makeRoom(node);
+  }
+  [[gnu::noinline]] Value enterInLarger(Value node, uint32_t hash);
+  [[gnu::noinline]] Value makeRoom(Value node);
   void grow(size_t values, size_t words);
-  Value &listFor(llvm::ArrayRef<Value> operands, uint32_t digest);
-  void link(Value next, uint32_t digest, llvm::ArrayRef<Value> operands, size_t results);
-  bool linkIfPlainlyNew(const NodeSpec &spec, size_t results, size_t words, bool distinct);
-  Value append(const NodeSpec &spec);
-  Value internWithCare(const NodeSpec &spec);
-  Value internCopyWithCare(const Graph &from, Value node, uint32_t adopted);
-  bool equals(Value node, const NodeSpec &spec) const;
+  uint32_t &bucketFor(uint32_t hash) { return buckets[hash >> bucketShift]; }
 
   Graph built;
   Value most = NoValue;
-  size_t room = 0; ///< How many values fit below the ceiling without growing.
-  // These two are longer than the graph. An entry is set when its value is added.
-  llvm::SmallVector<Links, 0> links;
-  llvm::SmallVector<uint32_t, 0> uses; ///< How many operands name each value.
-  std::array<Value, size_t{1} << LeafListBits> leaves{};
-  llvm::DenseSet<Hashed, Hashing> table;
+  // The sizes up to which the graph is below its ceiling and has its spare room.
+  Value room = 0;
+  uint32_t wordRoom = 0;
+  uint32_t bucketShift = 0;
+  uint32_t entryCount = 0;
+  llvm::SmallVector<Links, 0> links; ///< Longer than the graph, with zeros past its end.
+  llvm::SmallVector<uint32_t, 0> buckets;
+  llvm::SmallVector<Entry, 0>
+      entries; ///< As many as buckets. Those in use follow their nodes' order.
+  llvm::SmallVector<uint32_t, 0> counts; ///< For `sweep`.
 };
 
 } // namespace lanefit

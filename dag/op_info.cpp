@@ -40,7 +40,7 @@ constexpr bool staysDistinct(const OpInfo &row) {
   return row.shape == Shape::Plumbing || row.shape == Shape::Opaque || row.shape == Shape::Atomic;
 }
 
-constexpr OpTraits traitsOf(const OpInfo &row) {
+constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
   OpTraits derived{.shape = row.shape, .hasImmediate = row.hasDetail};
   for (size_t i = 0; i < row.operands.size(); ++i) {
     const char letter = row.operands[i];
@@ -67,6 +67,10 @@ constexpr OpTraits traitsOf(const OpInfo &row) {
                      row.results.size() == 1 && !derived.hasImmediate;
   derived.isNormal = !holdsAny(row.operands, "bqme") && !holdsAny(row.results, "bqe");
   derived.staysDistinct = staysDistinct(row);
+  derived.isOperation = row.shape >= Shape::Lanewise && row.shape <= Shape::Structure &&
+                        op != Op::VectorInterleave && op != Op::VectorDeinterleave;
+  derived.isPlain = derived.isOperation && row.results.size() == 1 && op != Op::VectorShuffle &&
+                    op != Op::BuildVector && op != Op::VpSelect && op != Op::VpMerge;
   return derived;
 }
 
@@ -74,7 +78,7 @@ constexpr std::array<OpTraits, OpCount> allTraits() noexcept {
   const std::array<OpInfo, OpCount> table = rows();
   std::array<OpTraits, OpCount> derived;
   for (size_t i = 0; i < OpCount; ++i)
-    derived[i] = traitsOf(table[i]);
+    derived[i] = traitsOf(static_cast<Op>(i), table[i]);
   return derived;
 }
 

@@ -39,6 +39,10 @@ struct alignas(8) OpTraits {
   bool addressesLanes : 1 = false;
   /// Two such nodes stay two even if they are equal; for memory, that depends on the access.
   bool staysDistinct : 1 = false;
+  /// It computes, and has few enough operands and results for the rules' `Inst`.
+  bool isOperation : 1 = false;
+  /// It is such an operation with one result, which an `Inst` says all about as it stands.
+  bool isPlain : 1 = false;
 
   bool adapts(size_t operand) const { return operand < 8 && (adapted >> operand & 1) != 0; }
 };

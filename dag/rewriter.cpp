@@ -20,9 +20,8 @@ void Rewriter::startChanging() {
 
 void Rewriter::copy(Value node) {
   GraphWriter writer(to);
-  Value *operand = writer.wordsOf(from[node]);
-  for (const Value old : from.operands(node))
-    *operand++ = numbers[old];
+  for (Value &operand : writer.operandsOf(from[node], 0))
+    operand = numbers[operand];
   writer.reserve(to.size() + from[node].results, 0);
   std::iota(&numbers[node], &numbers[node] + from[node].results,
             writer.appendAdopted(&from[node], 0));

@@ -9,21 +9,17 @@
 namespace lanefit {
 namespace {
 
+bool exceeds(Type type, const Limits &limits) {
+  return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
+}
+
 /// The readers have limits of their own, but what is built meets none until here.
 llvm::Error checkLimits(const Function &function, const DataModel &model, const Limits &limits) {
-  const auto exceeds = [&](Type type) {
-    return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
-  };
-  for (const Block &block : function.blocks) {
-    // With the bits of all types merged, each count is at least the greatest of its kind.
-    uint64_t merged = 0;
+  for (const Block &block : function.blocks)
     for (Value value = 0; value < block.graph.size(); ++value)
-      merged |= block.graph.type(value).raw();
-    for (Value value = 0; exceeds(Type::fromRaw(merged)) && value < block.graph.size(); ++value)
-      if (exceeds(block.graph.type(value)))
+      if (exceeds(block.graph.type(value), limits))
         if (llvm::Error error = verifyType(block.graph.type(value), model, limits))
           return error;
-  }
   return llvm::Error::success();
 }
 
@@ -48,20 +44,25 @@ struct Legalizer::Workspace {
 llvm::Error Legalizer::Workspace::run(const Function &input, const Module *module, Trace *trace,
                                       Function &legal, bool isLent) {
   Draft draft(input, trace);
-  if (llvm::Error error = fixVScale(draft, options.vscale))
-    return error;
-  if (llvm::Error error = checkLimits(draft.function(), target.model(), options.limits))
-    return error;
+  if (options.vscale != 0)
+    if (llvm::Error error = fixVScale(draft, options.vscale))
+      return error;
+  const Cues cues = rewrites.survey(draft.function());
+  if (exceeds(cues.types, options.limits))
+    if (llvm::Error error = checkLimits(draft.function(), target.model(), options.limits))
+      return error;
   // A dump has no control flow, and gets none.
   if (!input.isDump)
     expandSwitches(draft, target.spec());
   if (!input.isDump && options.narrowShufflePhis)
     narrowShufflePhis(draft, target.spec());
-  rewrites.apply(draft);
+  if (cues.rows != 0)
+    rewrites.apply(draft, cues.rows);
   const bool callsPrivates = module == &privates.module && !input.isDump;
   if (callsPrivates)
     privates.call(draft, pass.types());
-  keepPackedBits(draft, target.spec());
+  if (cues.types.bits() % 8 != 0)
+    keepPackedBits(draft, pass.types());
   if (llvm::Error error = pass.run(draft, module, legal, isLent); error || input.isDump)
     return error;
   if (llvm::Error error = pass.hasRegions() ? outlineRegions(draft) : llvm::Error::success())

@@ -26,10 +26,11 @@ Type leastType(llvm::ArrayRef<Type> types, Fits fits, Key key) {
 }
 
 /// The same shape with the narrowest legal wider integer.
-Type promoted(llvm::ArrayRef<Type> legal, Type type) {
-  return leastType(
-      legal, [&](Type t) { return t.isInt() && t.sameShape(type) && t.bits() > type.bits(); },
-      [](Type t) { return t.bits(); });
+Type promoted(const TargetSpec &target, Type type) {
+  for (const uint32_t width : target.integerWidths)
+    if (width > type.bits() && target.isLegal(type.withBits(width)))
+      return type.withBits(width);
+  return {};
 }
 
 /// The same element with the fewest legal lanes that are more.
@@ -97,7 +98,7 @@ Step TargetSpec::scalarStep(Type type) const {
   if (type.isFloat())
     return type.bits() <= 16 ? Step{Action::SoftPromoteHalf, Type::f32()}
                              : Step{Action::SoftenFloat, type.asInt()};
-  if (const Type wider = promoted(legalTypes, type))
+  if (const Type wider = promoted(*this, type))
     return {Action::PromoteInteger, wider};
   const auto isInteger = [](Type legal) { return legal.isInt() && !legal.isVector(); };
   const uint32_t limb = leastType(legalTypes, isInteger, [](Type t) { return ~t.bits(); }).bits();
@@ -129,7 +130,7 @@ Step TargetSpec::vectorStep(Type type) const {
   if (const Preference *preference = preferenceFor(*source, type))
     first = preference->action;
   if (first == Action::PromoteInteger && type.isInt())
-    if (const Type wider = promoted(legalTypes, type))
+    if (const Type wider = promoted(*this, type))
       return {Action::PromoteInteger, wider};
   if (first == Action::PromoteInteger || first == Action::Widen)
     if (const Type longer = widened(legalTypes, type))

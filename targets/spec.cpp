@@ -61,7 +61,10 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
   for (const LegalType &legal : description().legal) {
     enter(legal.type, NoDataRow + 1 + legalTypes.size());
     legalTypes.push_back(legal.type);
+    if (legal.type.isInt() && !llvm::is_contained(integerWidths, legal.type.bits()))
+      integerWidths.push_back(legal.type.bits());
   }
+  llvm::sort(integerWidths);
   for (const RoutineRule &rule : description().routines)
     if (const std::string &usual = rule.pattern.text();
         rule.symbol != usual && routine(usual) == rule.symbol)
@@ -161,10 +164,10 @@ bool TargetSpec::hasAccess(size_t kind, Type value, Type inMemory) const {
   if (row == IllegalRow || rows[row][kind])
     return row != IllegalRow;
   const bool core = isCoreAccess(value, inMemory);
-  const bool usual = core && dispensableFeatures()[kind];
+  const auto isUsual = [&] { return core && dispensableFeatures()[kind]; };
   for (const OperationRule &rule : llvm::reverse(source->operations))
     if (rule.features[kind] && rule.appliesTo(value) &&
-        (!usual || rule.has || rule.dispensed()[kind]) &&
+        (rule.has || !isUsual() || rule.dispensed()[kind]) &&
         (rule.memory.empty() || matchesAny(rule.memory, inMemory) ||
          matchesAny(rule.memory, inMemory.element())))
       return rule.has;

@@ -97,6 +97,8 @@ public:
   DataModel model;
   /// Pointers are among them only on a target where pointers stay pointers.
   std::vector<Type> legalTypes;
+  /// The widths of their integers and integer lanes, rising.
+  llvm::SmallVector<uint32_t, 8> integerWidths;
   /// Wider atomic accesses go to the library.
   uint32_t maxAtomicBits = 64;
   /// A narrower atomic update works on the aligned word of this width around it.

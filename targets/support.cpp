@@ -125,6 +125,9 @@ bool hasAtomic(const TargetSpec &target, Op op, Type value, const MemAccess &mem
 }
 
 bool supports(const TargetSpec &target, Op op, Type value, const MemAccess &mem) {
+  if ((op == Op::Load || op == Op::Store) && mem.type == value && mem.ordering == Ordering::None &&
+      mem.indexing == Indexing::None && !mem.compressed) [[likely]]
+    return target.has(op, value) && isAligned(target.model, value, mem.align());
   const OpTraits row = traits(op);
   if (row.shape == Shape::Atomic)
     return hasAtomic(target, op, value, mem);

@@ -21,13 +21,16 @@ struct Operation {
 bool supports(const TargetSpec &target, const Operation &operation);
 /// For the memory and atomic shapes. `value` is the type that is loaded or stored.
 bool supports(const TargetSpec &target, Op op, Type value, const MemAccess &mem);
-/// The part of the next that looks at types and payload.
+/// The part of the last one below that looks at types and payload.
 bool supportsHere(const TargetSpec &target, const Graph &graph, Value node);
-/// One of those two, for a node of a graph.
+/// Whether the target has every node with this opcode and these modifiers.
+inline bool supportsAll(const TargetSpec &target, Op op, Flags modifiers = Flags::None) {
+  return traits(op).shape < Shape::Memory && op != Op::VectorShuffle &&
+         target.hasEverywhere(op, modifiers);
+}
+/// One of the first two, for a node of a graph.
 inline bool supports(const TargetSpec &target, const Graph &graph, Value node) {
-  const Node &record = graph[node];
-  return (traits(record.op).shape < Shape::Memory && record.op != Op::VectorShuffle &&
-          target.hasEverywhere(record.op, record.flags)) ||
+  return supportsAll(target, graph[node].op, graph[node].flags) ||
          supportsHere(target, graph, node);
 }
 

@@ -128,8 +128,6 @@ private:
 } // namespace
 
 llvm::Error fixVScale(Draft &draft, uint32_t vscale) {
-  if (vscale == 0)
-    return llvm::Error::success();
   Scaler scaler(vscale);
   Function &function = draft.edit();
   scaler.scale(function.params);

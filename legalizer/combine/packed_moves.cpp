@@ -16,18 +16,18 @@ constexpr uint64_t MostBits = 4096;
 Type bitsType(Type vector) { return Type::integer(static_cast<uint32_t>(vector.totalBits())); }
 
 /// Whether a vector's lanes share bytes. Mask registers are loaded, stored and cut as they are.
-bool isCandidate(Type type, const TargetSpec &target) {
+bool isCandidate(Type type, TypeTable &types) {
   if (!type.isVector() || type.bits() % 8 == 0 || type.isScalable() ||
-      type.totalBits() > MostBits || target.isLegal(type))
+      type.totalBits() > MostBits || types.isLegal(type))
     return false;
-  const Type part = target.layout(type).part;
+  const Type part = types.findLayout(type).part;
   return !part.isVector() || !part.isBool();
 }
 
 class PackedMoves : public Rewriter {
 public:
-  PackedMoves(const Graph &from, const TargetSpec &target)
-      : Rewriter(from), target(target), plans(from.size()) {
+  PackedMoves(const Graph &from, TypeTable &types)
+      : Rewriter(from), types(types), plans(from.size()) {
     if (plan())
       run([&](Value node) { visit({from, node}); });
   }
@@ -77,7 +77,7 @@ private:
   /// Gives whether anything is to be done.
   bool plan() {
     for (Value node = 0; node < from.size(); node = from.next(node))
-      plans[node].canBeBits = isCandidate(from.type(node), target) && canBeBits({from, node});
+      plans[node].canBeBits = isCandidate(from.type(node), types) && canBeBits({from, node});
     bool hasSink = false;
     for (Value value = from.size(); value-- > 0;) {
       const Match node(from, value);
@@ -97,7 +97,7 @@ private:
   /// The bits below some lanes in the integer. The first lane is the highest on a big-endian
   /// target.
   uint32_t position(Type whole, uint64_t first, uint32_t lanes) const {
-    const uint64_t below = target.model.bigEndian ? whole.lanes() - first - lanes : first;
+    const uint64_t below = types.model.bigEndian ? whole.lanes() - first - lanes : first;
     return static_cast<uint32_t>(below) * whole.bits();
   }
 
@@ -194,17 +194,17 @@ private:
     }
   }
 
-  const TargetSpec &target;
+  TypeTable &types;
   std::vector<Plan> plans;
 };
 
 /// Whether some vector could be the first to stay an integer.
-bool hasPackedSource(const Graph &graph, const TargetSpec &target) {
+bool hasPackedSource(const Graph &graph, TypeTable &types) {
   for (Value value = 0; value < graph.size(); ++value)
     if (const Node &node = graph[value];
         node.type.bits() % 8 != 0 &&
         (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
-        isCandidate(node.type, target))
+        isCandidate(node.type, types))
       return true;
   return false;
 }
@@ -212,10 +212,10 @@ bool hasPackedSource(const Graph &graph, const TargetSpec &target) {
 } // namespace
 } // namespace combine
 
-void keepPackedBits(Draft &draft, const TargetSpec &target) {
+void keepPackedBits(Draft &draft, TypeTable &types) {
   for (uint32_t block = 0; block < draft.blockCount(); ++block)
-    if (combine::hasPackedSource(draft.graph(block), target)) {
-      combine::PackedMoves out(draft.graph(block), target);
+    if (combine::hasPackedSource(draft.graph(block), types)) {
+      combine::PackedMoves out(draft.graph(block), types);
       draft.commit(block, out);
     }
 }

@@ -6,7 +6,7 @@
 
 namespace lanefit {
 
-/// Makes scalable types the fixed ones that they are at `vscale`, unless that is zero. It fails if
+/// Makes scalable types the fixed ones that they are at `vscale`. It fails if
 /// a vector would have more lanes than any can.
 llvm::Error fixVScale(Draft &draft, uint32_t vscale);
 
@@ -17,19 +17,29 @@ void expandSwitches(Draft &draft, const TargetSpec &target);
 /// Moves the shuffles that lengthen a vector from before a phi to after it.
 void narrowShufflePhis(Draft &draft, const TargetSpec &target);
 
+/// What one look at each node tells of the passes that a function needs.
+struct Cues {
+  /// The bits of all its types, merged. So each count is at least the greatest of its kind.
+  Type types;
+  uint32_t rows; ///< A bit for each rewrite that could apply.
+};
+
 /// The rewrites of single nodes that apply on a target; rewrites.cpp has their table.
 class Rewrites {
 public:
   Rewrites(TypeTable &types, const Options &options);
-  void apply(Draft &draft) const;
+  Cues survey(const Function &function) const;
+  void apply(Draft &draft, uint32_t rows) const;
 
 private:
   TypeTable &types;
-  std::array<uint32_t, OpCount> rowsFor{}; ///< For each opcode, a bit for each row to try.
+  /// For each opcode, a bit for each row that ends at it, and 32 bits higher for each that starts.
+  std::array<uint64_t, OpCount> rowsFor{};
+  uint32_t startAnywhere = 0;
 };
 
 /// Keeps as integers the vectors whose lanes share bytes and only move between memory and scalars.
-void keepPackedBits(Draft &draft, const TargetSpec &target);
+void keepPackedBits(Draft &draft, TypeTable &types);
 
 /// Stops sharing each value that nothing needs, and drops the nodes that were kept only for it.
 /// Such values are left where a reader folded its use away, or needed only some of the parts.

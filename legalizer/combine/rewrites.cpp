@@ -56,6 +56,8 @@ struct Row {
   /// The opcodes at which the pattern ends; none stands for every cast.
   std::array<Op, 7> ops{};
   Rewrite *rewrite;
+  /// If any are given, the pattern starts at one of these opcodes.
+  std::array<Op, 2> from{};
   /// If any are given, the target must have one of these on some type.
   std::array<Op, 4> needs{};
   /// If one is given, the target must lack it on some type or in some form. Otherwise the pattern
@@ -70,7 +72,7 @@ using enum Op;
 // The rows for an opcode are tried in this order.
 // clang-format off
 constexpr auto Rows = std::to_array<Row>({
-    {.rewrite = castOfConstants, .option = &Options::foldSplatCasts},
+    {.rewrite = castOfConstants, .from = {BuildVector, SplatVector}, .option = &Options::foldSplatCasts},
     {.ops = {FpRound}, .rewrite = narrowArithmetic, .option = &Options::narrowFloats},
     {.ops = {Truncate}, .rewrite = undoExtension, .lacks = Truncate},
     {.ops = {Truncate}, .rewrite = clampThenTruncate, .needs = {TruncateSSatS, TruncateSSatU, PackSSatS, PackSSatU}},
@@ -108,6 +110,21 @@ bool hasWorkOnVectors(const Graph &graph, const TargetSpec &target) {
   return false;
 }
 
+[[gnu::noinline]] void tryRows(Site &out, Value node, uint32_t rows) {
+  const Node &record = out.from[node];
+  const auto takesIdioms = [&] {
+    if (record.type.isScalable() || has(record.flags, Modifiers))
+      return false;
+    if (!out.hasWork)
+      out.hasWork = hasWorkOnVectors(out.from, out.types.target);
+    return *out.hasWork;
+  };
+  for (; rows != 0; rows &= rows - 1)
+    if (const Row &row = Rows[std::countr_zero(rows)]; row.option || takesIdioms())
+      if (const Match other = row.rewrite(out, out[node]))
+        return out.replace(node, other);
+}
+
 } // namespace
 } // namespace combine
 
@@ -123,28 +140,30 @@ Rewrites::Rewrites(TypeTable &types, const Options &options) : types(types) {
     for (size_t op = 0; row.ops[0] == Op::Result && op < OpCount; ++op)
       if (TraitTable[op].shape == Shape::Cast || static_cast<Op>(op) == Op::Bitcast)
         rowsFor[op] |= 1U << index;
+    for (const Op op : row.from)
+      rowsFor[static_cast<size_t>(op)] |= op == Op::Result ? 0 : uint64_t{1} << (32 + index);
+    startAnywhere |= row.from[0] == Op::Result ? 1U << index : 0;
   }
 }
 
-void Rewrites::apply(Draft &draft) const {
+Cues Rewrites::survey(const Function &function) const {
+  uint64_t merged = 0;
+  uint64_t rows = 0;
+  for (const Block &block : function.blocks)
+    for (Value value = 0; value < block.graph.size(); ++value) {
+      merged |= block.graph.type(value).raw();
+      rows |= rowsFor[static_cast<size_t>(block.graph[value].op)];
+    }
+  return {Type::fromRaw(merged), static_cast<uint32_t>(rows & (rows >> 32 | startAnywhere))};
+}
+
+void Rewrites::apply(Draft &draft, uint32_t possible) const {
   combine::UniformValues uniform;
   for (uint32_t block = 0; block < draft.blockCount(); ++block) {
     combine::Site out(draft, block, types, uniform);
-    std::optional<bool> hasWork;
-    const auto takesIdioms = [&](const Node &node) {
-      if (node.type.isScalable() || has(node.flags, Modifiers))
-        return false;
-      return hasWork ? *hasWork
-                     : hasWork.emplace(combine::hasWorkOnVectors(out.from, types.target));
-    };
     out.run([&](Value node) {
-      const Node &record = out.from[node];
-      for (uint32_t rows = rowsFor[static_cast<size_t>(record.op)]; rows != 0; rows &= rows - 1) {
-        const combine::Row &row = combine::Rows[std::countr_zero(rows)];
-        if (row.option || takesIdioms(record))
-          if (const Match other = row.rewrite(out, out[node]))
-            return out.replace(node, other);
-      }
+      if (const uint32_t rows = rowsFor[static_cast<size_t>(out.from[node].op)] & possible)
+        combine::tryRows(out, node, rows);
     });
     draft.commit(block, out);
   }

@@ -41,6 +41,7 @@ struct Site : Rewriter {
   UniformValues &uniform;
   std::optional<llvm::DenseMap<Value, LaneLoad>> laneLoads;
   std::vector<Value> onlyUsers;
+  std::optional<bool> hasWork;
 };
 
 /// Gives what replaces the first result of a node, or nothing if the node ends no such pattern.

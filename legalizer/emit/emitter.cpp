@@ -4,15 +4,12 @@
 
 namespace lanefit {
 
-Value Emitter::blockEntry(llvm::ArrayRef<Type> types) {
-  if (progress.entry == NoValue)
-    progress.entry = nodes.intern({Op::EntryToken, types});
-  return progress.entry;
-}
-
 Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
   if (chains.empty())
     return entryChain();
+  if (chains.size() == 2 && chains[0] != chains[1])
+    return nodes.internSmall<2>(Op::TokenFactor, Type::chain(), Flags::None,
+                                {chains[0], chains[1]});
   return llvm::all_equal(chains) ? chains[0] : addNode({Op::TokenFactor, Type::chain(), chains});
 }
 
@@ -55,7 +52,7 @@ void Emitter::startFunction(const Function &source, Trace *traced, bool isLent) 
 
 void Emitter::startGraph(uint32_t position, Graph &spare) {
   if (GraphWriter(spare).capacity() > nodes.writer().capacity())
-    nodes.writer().swapNodes(spare);
+    nodes.writer().takeNodes(spare);
   const Block &source = function->blocks[position];
   block = source.origin != NoBlock ? source.origin : position;
   input = &source.graph;
@@ -90,7 +87,7 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
     out = graph();
   } else {
     GraphWriter(out).setRoots(graph().roots());
-    nodes.writer().swapNodes(out);
+    nodes.moveTo(out);
   }
   GraphWriter(out).setAnnotations(annotations());
 }

@@ -19,9 +19,8 @@ constexpr size_t ReservedValues = 1 << 14;
 /// Whatever would take the graph past the node limit throws `Interner::Full`.
 class Emitter : public TypeTable {
 public:
-  Emitter(const TargetSpec &target, const Options &options) : TypeTable(target), options(options) {
-    nodes.reset(ReservedValues);
-  }
+  Emitter(const TargetSpec &target, const Options &options)
+      : TypeTable(target), options(options), nodes(ReservedValues) {}
 
   const Options options;
   /// Rules add nodes through `Builder`. The pass copies them here, as do the quickest paths.
@@ -33,14 +32,33 @@ public:
     assert(llvm::all_of(spec.types, [&](Type type) { return target.isLegal(type); }));
     return nodes.intern(spec);
   }
+  /// The same for a node that is often small, and never stays distinct.
+  [[gnu::always_inline]] Value addOperation(const NodeSpec &spec) {
+    const auto [op, types, x, payload, flags] = spec;
+    assert(llvm::all_of(types, [&](Type type) { return target.isLegal(type); }));
+    if (types.size() == 1 && payload.empty() && x.size() == 1)
+      return nodes.internSmall<1>(op, types[0], flags, {x[0]});
+    if (types.size() == 1 && payload.empty() && x.size() == 2)
+      return nodes.internSmall<2>(op, types[0], flags, {x[0], x[1]});
+    if (types.size() == 1 && payload.empty() && x.size() == 3)
+      return nodes.internSmall<3>(op, types[0], flags, {x[0], x[1], x[2]});
+    if (types.size() == 1 && payload.size() == 2 && x.size() == 2)
+      return nodes.internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
+    return nodes.intern(spec);
+  }
   /// Gives up at once if the graph cannot take this many more nodes.
   void expect(uint64_t count) const {
     if (graph().size() + count > nodes.ceiling())
       throw Interner::Full{};
   }
 
-  /// The chain that the block starts with. The first call says which results its node has.
-  Value blockEntry(llvm::ArrayRef<Type> types = {Type::chain(), Type::glue()});
+  /// The chain that the block starts with.
+  Value blockEntry() {
+    return hasEntry() ? progress.entry
+                      : startWith(addNode({Op::EntryToken, {Type::chain(), Type::glue()}}));
+  }
+  bool hasEntry() const { return progress.entry != NoValue; }
+  Value startWith(Value entry) { return progress.entry = entry; }
   /// The same, or inside a region the chain that its iteration or arm starts with.
   Value entryChain() { return context.regionEntry != NoValue ? context.regionEntry : blockEntry(); }
   /// A chain that follows all of these.
@@ -83,9 +101,10 @@ public:
   }
 
   /// Whether `type` is legal and the target has `op` on it, in the form that would now be made.
-  bool has(Op op, Type type) {
-    return features(type)[feature::of(op, strictness(op, type))] &&
-           ((op != Op::VSelect && !traits(op).yieldsBoolean) || hasBooleans(type));
+  [[gnu::always_inline]] bool has(Op op, Type type) {
+    const TypeFacts &known = facts(type);
+    return (*known.features)[feature::of(op, strictness(op, type))] &&
+           (known.hasBooleans || (op != Op::VSelect && !traits(op).yieldsBoolean));
   }
 
   /// Records a costly choice for `--explain`. The reason must be a literal.

@@ -11,8 +11,6 @@ TypeTable::TypeTable(const TargetSpec &target) : target(target), model(target.mo
       widestScalar = type;
     if (type.isInt() && type.isScalable())
       widestScalableLane = std::max(widestScalableLane, type.bits());
-    if (type.isInt() && !llvm::is_contained(integerWidths, type.bits()))
-      integerWidths.push_back(type.bits());
     if (!type.isVector())
       continue;
     auto *group = llvm::find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
@@ -20,7 +18,6 @@ TypeTable::TypeTable(const TargetSpec &target) : target(target), model(target.mo
       group = &vectors.emplace_back(type.withLanes(1), llvm::SmallVector<Type, 8>());
     group->second.push_back(type);
   }
-  llvm::sort(integerWidths);
   fill(cache[0], Type());
 }
 
@@ -33,7 +30,7 @@ llvm::ArrayRef<Type> TypeTable::vectorsLike(Type type) const {
 
 Type TypeTable::narrowestInteger(Type shape, uint32_t bits,
                                  llvm::function_ref<bool(Type)> fits) const {
-  for (const uint32_t width : integerWidths)
+  for (const uint32_t width : target.integerWidths)
     if (const Type type = shape.withBits(width);
         width >= bits && target.isLegal(type) && fits(type))
       return type;

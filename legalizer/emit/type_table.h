@@ -67,6 +67,9 @@ public:
       llvm::any_of(target.legalTypes,
                    [&](Type type) { return !target.features(type)[feature::TwoSourceShuffle]; });
 
+  /// The type of the addresses into space 0 that need no fitting; none if there are no such.
+  const Type usualAddress = model.pointer().bits() <= 64 ? model.pointer().asInt() : Type();
+
   /// Stands for the lanes of a chunk that is one scalar, rather than a vector of one lane.
   static constexpr uint32_t Scalars = 0;
 
@@ -75,7 +78,7 @@ public:
     return lanes == Scalars || !type ? type.element() : type.withLanes(lanes);
   }
 
-  bool isLegal(Type type) { return holding(type) == Holding::Legal; }
+  [[gnu::always_inline]] bool isLegal(Type type) { return facts(type).holding == Holding::Legal; }
   Holding holding(Type type) { return facts(type).holding; }
   /// The legal type of the one register that holds a type, or of each limb; none if impossible.
   Type registerFor(Type type) { return facts(type).reg; }
@@ -142,7 +145,7 @@ public:
     return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;
   }
 
-private:
+protected:
   struct TypeFacts {
     Type type;
     Type reg;
@@ -154,13 +157,15 @@ private:
   static constexpr unsigned CacheBits = 8;
 
   /// The reference holds until the next call.
-  TypeFacts &facts(Type type) {
+  [[gnu::always_inline]] TypeFacts &facts(Type type) {
     TypeFacts &entry = cache[type.raw() * 0x9E3779B97F4A7C15 >> (64 - CacheBits)];
     if (entry.type != type) [[unlikely]]
       fill(entry, type);
     return entry;
   }
-  void fill(TypeFacts &entry, Type type) const;
+
+private:
+  [[gnu::cold]] void fill(TypeFacts &entry, Type type) const;
   [[noreturn]] static void refuseToHold(Type type);
   static Type wideCarrier(Type type, Type limb);
   TypeFacts workOut(Type type) const;
@@ -168,7 +173,6 @@ private:
 
   Type widestScalar;
   uint32_t widestScalableLane = 0;
-  llvm::SmallVector<uint32_t, 8> integerWidths; ///< Of the lanes of legal types, rising.
   /// The legal vectors, grouped by their type with one lane.
   llvm::SmallVector<std::pair<Type, llvm::SmallVector<Type, 8>>, 0> vectors;
   std::array<TypeFacts, size_t{1} << CacheBits> cache{};

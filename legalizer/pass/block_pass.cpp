@@ -6,6 +6,15 @@
 
 namespace lanefit {
 
+namespace {
+
+void copyOver(auto &to, const auto &from) {
+  if (!to.empty() || !from.empty())
+    to = from;
+}
+
+} // namespace
+
 BlockPass::BlockPass(const Target &target, const Options &options)
     : target(target), b(target.spec(), options), driver(b) {
   b.hasSimdRule = findSimdRules(b);
@@ -19,7 +28,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
     legal.phase = phase;
   legal.isVariadic = function.isVariadic;
   legal.tag = function.tag;
-  legal.attributes = function.attributes;
+  copyOver(legal.attributes.list, function.attributes.list);
   // A part of a parameter takes about as much memory as eight nodes.
   partsLeft = std::max(b.options.limits.nodes / 8, b.options.limits.lanes);
   if (llvm::Error error = splitParams(function.params, legal.params))
@@ -35,11 +44,10 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
   for (uint32_t i = 0; i < function.blocks.size(); ++i) {
     const Block &input = function.blocks[i];
     Block &block = legal.blocks[i];
-    if (block.name != input.name)
-      block.name = input.name;
+    copyOver(block.name, input.name);
     block.tag = input.tag;
     block.origin = input.origin;
-    block.attributes = input.attributes;
+    copyOver(block.attributes.list, input.attributes.list);
     if (llvm::Error error = splitParams(input.params, block.params))
       return error;
     TracedParts *const traced = trace && i < trace->parts.size() ? &trace->parts[i] : nullptr;
@@ -50,8 +58,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
   return llvm::Error::success();
 }
 
-llvm::Error BlockPass::splitParams(const std::vector<Param> &params, std::vector<Param> &legal) {
-  legal.clear();
+llvm::Error BlockPass::splitEach(const std::vector<Param> &params, std::vector<Param> &legal) {
   for (const Param &param : params) {
     const Layout layout = b.target.layout(param.type);
     const uint64_t count = b.isLegal(param.type) ? 0 : uint64_t{layout.groups} * layout.limbs;
@@ -111,7 +118,8 @@ BlockPass::Roots BlockPass::visitDump() {
   for (const Value root : graph.roots()) {
     driver.current = InputValue{graph.nodeOf(root)};
     // Neighbouring parts are often the same constant, which need be a root only once.
-    for (const Val &part : b.parts(driver[InputValue{root}]))
+    const Val value = driver[InputValue{root}];
+    for (const Val &part : value.isWhole() ? Vals(1, value) : b.parts(value))
       if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id()))
         roots.push_back(part.id());
   }

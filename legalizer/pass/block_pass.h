@@ -25,7 +25,11 @@ private:
   /// The parts of each value of an input block, as `Trace::parts` lists them.
   using TracedParts = std::vector<std::vector<PartValue>>;
 
-  llvm::Error splitParams(const std::vector<Param> &params, std::vector<Param> &legal);
+  llvm::Error splitParams(const std::vector<Param> &params, std::vector<Param> &legal) {
+    legal.clear();
+    return params.empty() ? llvm::Error::success() : splitEach(params, legal);
+  }
+  llvm::Error splitEach(const std::vector<Param> &params, std::vector<Param> &legal);
   llvm::Error legalizeBlock(uint32_t block, Graph &out, TracedParts *traced);
   void visitUpTo(InputValue end);
   Roots visitDump();

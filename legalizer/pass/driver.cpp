@@ -27,6 +27,11 @@ bool foldsWithOperands(const Node &node) {
   }
 }
 
+/// These involve types that are not those of their operands and results.
+bool hasHiddenTypes(Op op) {
+  return op == Op::Invoke || op == Op::TailCall || op == Op::Switch || isBulk(op);
+}
+
 /// Whether a node goes to its rule even though it looks legal.
 bool needsRule(const DataModel &model, InputGraph in, InputValue node) {
   const Node &record = in[node];
@@ -38,13 +43,7 @@ bool needsRule(const DataModel &model, InputGraph in, InputValue node) {
     return !has(record.flags, Modifiers);
   if (model.wordBytes > 1 && traits(record.op).shape == Shape::Memory) [[unlikely]]
     return writesPartOfWord(model, record.op, in.whole().access(positionOf(node)));
-  // These involve types that are not those of their operands and results.
-  return record.op == Op::Invoke || record.op == Op::TailCall || record.op == Op::Switch ||
-         isBulk(record.op);
-}
-
-inline bool isKept(const TargetSpec &target, InputGraph in, InputValue node) {
-  return !needsRule(target.model, in, node) && supports(target, in.whole(), positionOf(node));
+  return hasHiddenTypes(record.op);
 }
 
 } // namespace
@@ -56,64 +55,92 @@ void Driver::startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters) {
   firstPart.clear();
   current = InputValue{0};
   if (became.size() < graph.size())
-    became.resize(graph.size());
+    became.resize_for_overwrite(graph.size());
 }
 
-[[gnu::always_inline]] inline bool Driver::copy(InputValue node) {
-  const Node &record = in[node];
-  const bool isLeaf = traits(record.op).shape == Shape::Leaf;
-  if ((isLeaf && record.op != Op::Register && record.op != Op::TargetConstant &&
-       record.op != Op::Symbol) ||
-      !b.isLegal(record.type))
+Driver::Plan Driver::planFor(Op op) const {
+  const OpTraits row = traits(op);
+  if (op == Op::Constant || op == Op::ConstantFP)
+    return Plan::Constant;
+  if (row.shape == Shape::Leaf)
+    return op == Op::Register || op == Op::TargetConstant || op == Op::Symbol ? Plan::Name
+                                                                              : Plan::Leaf;
+  if (row.hasFactor || op == Op::FpRound || hasHiddenTypes(op) || !supportsAll(b.target, op))
+    return Plan::Asked;
+  return row.staysDistinct ? Plan::KeptApart : Plan::Kept;
+}
+
+[[gnu::always_inline]] inline bool Driver::copy(InputValue node, const Node *records, Plan plan) {
+  unsigned states = Plain;
+  for (const InputValue operand : in.operands(node))
+    states |= became[positionOf(operand)].state;
+  if ((states & Illegal) != 0)
     return false;
-  if (!isLeaf) {
-    unsigned states = Plain;
-    Value *mapped = b.nodes.operandsOfCopy(record, adopted);
-    for (const InputValue operand : in.operands(node)) {
-      *mapped++ = became[positionOf(operand)].value.id();
-      states |= became[positionOf(operand)].state;
-    }
-    if ((states & Illegal) != 0 || ((states & Rewritten) != 0 && foldsWithOperands(record)))
-      return false;
-    for (uint32_t i = 1; i < record.results; ++i)
-      if (!b.isLegal(in.type(node + i)))
+  const uint32_t results = records->results;
+  if (results > 2 || (results == 2 && records[1].type.isData()))
+    for (uint32_t i = 1; i < results; ++i)
+      if (!b.isLegal(records[i].type))
         return false;
-    if (!isKept(b.target, in, node) || (states != Plain && !makeOperands(node, states)))
-      return false;
-  }
-  const Value made = b.nodes.internCopy(in.whole(), positionOf(node), adopted);
-  set(node, {record.type, made}, Plain);
-  for (uint32_t i = 1; i < record.results; ++i)
-    set(node + i, {in.type(node + i), made + i}, Plain);
+  if (has(records->flags, Modifiers)) [[unlikely]]
+    plan = Plan::Asked;
+  if ((states != Plain || plan == Plan::Asked) && !prepareCopy(node, plan, states))
+    return false;
+  const bool distinct = plan == Plan::Asked
+                            ? staysDistinct(records->op, records->flags, in.payload(node))
+                            : plan == Plan::KeptApart;
+  Became *const all = became.data();
+  const Value made =
+      b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
+  all[positionOf(node)] = {{records->type, made}, made, Plain};
+  for (uint32_t i = 1; i < results; ++i)
+    all[positionOf(node) + i] = {{records[i].type, made + i}, made + i, Plain};
   return true;
 }
 
 void Driver::visit(InputValue first, InputValue end) {
-  for (InputValue node = first; node != end; node = in.next(node)) {
-    if (copy(node))
-      continue;
-    enter(node);
-    traits(in[node].op).shape == Shape::Leaf ? lowerLeaf(node) : lower(node);
+  const Node *record = first == end ? nullptr : &in[first];
+  for (InputValue node = first; node != end;
+       node = node + record->results, record += record->results) {
+    Plan &plan = plans[static_cast<size_t>(record->op)];
+    if (plan == Plan::Unknown) [[unlikely]]
+      plan = planFor(record->op);
+    const Type type = record->type;
+    const bool isLegal = b.isLegal(type);
+    if (plan >= Plan::Kept) {
+      if (!isLegal || !copy(node, record, plan))
+        lower(node, isLegal);
+    } else if (plan == Plan::Name && isLegal) {
+      set(node, {type, b.nodes.copyLeaf(*record, adopted)}, Plain);
+    } else if (plan == Plan::Constant && type.bits() <= 64 && !type.isPointer()) {
+      set(node, b.constant(type, in.immediate(node)), isLegal ? Unmade : Illegal);
+    } else {
+      lowerLeaf(node);
+    }
   }
 }
 
-/// Gives nodes to the operands of a copy that have none, unless a rule would do better.
-[[gnu::noinline]] bool Driver::makeOperands(InputValue node, unsigned states) {
+/// Gives nodes to the operands that have none, unless the target lacks the node or a rule would do
+/// better.
+[[gnu::noinline]] bool Driver::prepareCopy(InputValue node, Plan plan, unsigned states) {
+  const Node &record = in[node];
+  if (((states & Rewritten) != 0 && foldsWithOperands(record)) ||
+      (plan == Plan::Asked &&
+       (needsRule(b.model, in, node) || !supports(b.target, in.whole(), positionOf(node)))))
+    return false;
+  if (states == Plain)
+    return true;
   // A store can truncate a value that lies in a wider register.
-  if (in[node].op == Op::Store)
+  if (record.op == Op::Store)
     if (const Val data = (*this)[in.operand(node, 1)]; data.isInOneRegister() && !data.isWhole())
       return false;
   enter(node);
   if ((states & Name) != 0)
     checkNames(node);
-  for (size_t i = 0; i < in.operandCount(node); ++i) {
-    auto &[value, state] = became[positionOf(in.operand(node, i))];
-    if (value.isWhole()) {
-      b.nodes.operandsOfCopy(in[node], adopted)[i] = value.id();
+  for (const InputValue operand : in.operands(node)) {
+    auto &[value, made, state] = became[positionOf(operand)];
+    if (value.isWhole())
       continue;
-    }
-    const Value made = b.value(value);
-    b.nodes.operandsOfCopy(in[node], adopted)[i] = made;
+    made = b.value(value);
     // Later users get that node, unless the value's own register may suit them better.
     if (!value.isInOneRegister()) {
       value = {value.type, made};

@@ -11,7 +11,7 @@ namespace lanefit {
 /// Takes the nodes of one input graph in order, and remembers what each value became.
 class Driver {
 public:
-  explicit Driver(Builder &b) : b(b), became(256), typeSpace(8), argSpace(16) {}
+  explicit Driver(Builder &b) : b(b), typeSpace(8), argSpace(16) { became.reserve(256); }
 
   /// `surroundings` must last as long as the driver works on their function.
   void startFunction(const Surroundings &surroundings) {
@@ -30,7 +30,8 @@ public:
   Val operator[](InputValue value) const { return became[positionOf(value)].value; }
   /// Says what a value became, for a node that is not visited.
   void define(InputValue value, Val result) {
-    set(value, result, stateOf(value, result, Rewritten));
+    set(value, result,
+        result.type == in.type(value) && b.isLegal(result.type) ? Rewritten : Illegal);
   }
   /// The parts of a value that the block shares. Later blocks get what is known of them.
   Vals share(SharedRef place, InputValue value);
@@ -50,15 +51,22 @@ private:
   };
   struct Became {
     Val value;
+    Value node; ///< What copies use. Unless the value is `Plain`, `prepareCopy` sets it.
     State state;
+  };
+  /// What becomes of the nodes with an opcode, as long as all their types are legal.
+  enum class Plan : uint8_t {
+    Unknown,
+    Constant,  ///< It stays a number until a user needs its node.
+    Name,      ///< It is a leaf that is copied.
+    Leaf,      ///< It goes to `lowerLeaf`.
+    Kept,      ///< It is copied.
+    KeptApart, ///< It is copied, and never merged with an equal one.
+    Asked,     ///< It is copied if the target has it with these types and this payload.
   };
 
   void set(InputValue value, Val result, State state) {
-    became[positionOf(value)] = {result, state};
-  }
-
-  State stateOf(InputValue value, Val result, State ifLegal) {
-    return result.type == in.type(value) && b.isLegal(result.type) ? ifLegal : Illegal;
+    became[positionOf(value)] = {result, result.id(), state};
   }
   template <typename T>
   static llvm::MutableArrayRef<T> room(std::vector<T> &space, size_t count) {
@@ -74,24 +82,29 @@ private:
 
   // driver.cpp
 
+  Plan planFor(Op op) const;
   /// Copies a node whose types are legal and which the target has. Says whether it did.
-  bool copy(InputValue node);
-  bool makeOperands(InputValue node, unsigned states);
+  bool copy(InputValue node, const Node *records, Plan plan);
+  bool prepareCopy(InputValue node, Plan plan, unsigned states);
   /// Refuses a node that computes with an operand which only names something.
   void checkNames(InputValue node);
 
   // lower.cpp
 
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
-  void lower(InputValue node);
+  /// `isLegal` speaks of the first result's type.
+  void lower(InputValue node, bool isLegal);
+  void lowerAny(InputValue node);
   void lowerLeaf(InputValue node);
   Val lowerParam(uint32_t position, Type type);
   Val lowerShared(SharedRef source, Type type);
+  llvm::MutableArrayRef<Val> operandsOf(InputValue node, size_t first, size_t count);
   /// Takes a result out of the normal form, and notes it.
-  void record(InputValue node, uint32_t result, Val value);
+  void record(InputValue node, uint32_t result, Val value, bool isLegal);
 
   Builder &b;
   const Surroundings *around = nullptr;
+  std::array<Plan, OpCount> plans{};
   InputGraph in;
   uint32_t adopted = 0; ///< Where the words of the input lie among those of the output.
   llvm::SmallVector<Became, 0> became;

@@ -53,11 +53,11 @@ void numberParts(Builder &b, const Types &types, llvm::SmallVectorImpl<uint32_t>
 }
 
 /// For the shapes that compute, where there are at most two results.
-Out lowerOperation(Builder &b, const InputNode &input) {
+Vals lowerOperation(Builder &b, const InputNode &input) {
   const Node &record = input.graph[input.node];
   const llvm::ArrayRef<Val> args = input.args;
   if (record.op == Op::VectorShuffle)
-    return b.shuffle(args[0], args[1], input.graph.whole().shuffleMask(positionOf(input.node)));
+    return {b.shuffle(args[0], args[1], input.graph.whole().shuffleMask(positionOf(input.node)))};
   Inst inst{record.op,
             input.types[0],
             args,
@@ -70,15 +70,10 @@ Out lowerOperation(Builder &b, const InputNode &input) {
   if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) [[unlikely]] {
     inst.flags = inst.flags - Flags::Vp;
     inst.args = args.drop_back(masked ? 2 : 1);
-    return lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back());
+    return {lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back())};
   }
-  return b.emit(inst);
-}
-
-bool isOperation(Op op) {
-  const Shape shape = traits(op).shape;
-  return isLanewise(shape) || shape == Shape::Reduction ||
-         (shape == Shape::Structure && op != Op::VectorInterleave && op != Op::VectorDeinterleave);
+  const Out out = b.emit(inst);
+  return {out.value, out.second};
 }
 
 /// For all other nodes.
@@ -100,79 +95,114 @@ Vals lowerByShape(Builder &b, const InputNode &input, const Surroundings &around
 
 } // namespace
 
-void Driver::lower(InputValue node) {
+inline llvm::MutableArrayRef<Val> Driver::operandsOf(InputValue node, size_t first, size_t count) {
+  const llvm::MutableArrayRef<Val> args = room(argSpace, count);
+  const Value *operand = in.whole().operands(positionOf(node)).data() + first;
+  const Became *const all = became.data();
+  unsigned states = Plain;
+  for (Val &arg : args) {
+    arg = all[*operand].value;
+    states |= all[*operand++].state;
+  }
+  if ((states & Name) != 0) [[unlikely]]
+    checkNames(node);
+  return args;
+}
+
+[[gnu::always_inline]] inline void Driver::record(InputValue node, uint32_t result, Val value,
+                                                  bool isLegal) {
+  const Type type = in.type(node + result);
+  const Op op = in[node].op;
+  if (value.type != type && type.isInt()) [[unlikely]]
+    value =
+        b.resize(value, type.bits(), traits(op).yieldsElement ? Fill::Any : b.model.booleans(type));
+  assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");
+  if (!isLegal || value.type != type)
+    return set(node + result, value, Illegal);
+  const bool isPlain =
+      value.isWhole() &&
+      (!type.isData() || (b.graph()[value.id()].op == op && isLanewise(traits(op).shape)));
+  set(node + result, value, isPlain ? Plain : Rewritten);
+}
+
+// Most nodes are plain operations with one result, or plain loads and stores. These need little of
+// what `lowerAny` does.
+[[gnu::noinline]] void Driver::lower(InputValue node, bool isLegal) {
+  const Node &input = in[node];
+  const OpTraits row = traits(input.op);
+  enter(node);
+  constexpr uint64_t ManyBits = 1 << 20;
+  if (!isLegal && input.type.totalBits() > ManyBits && !row.mayBeUniform) [[unlikely]]
+    b.expectParts(input.type);
+  if (has(input.flags, Modifiers))
+    return lowerAny(node);
+  const Type type = b.lowered(input.type);
+  if (row.isPlain) {
+    const llvm::MutableArrayRef<Val> args = operandsOf(node, 0, in.operandCount(node));
+    const Flags flags = input.flags - Flags::Divergent;
+    if (row.isBinary && row.isNormal && args[0].type == type)
+      return record(node, 0, b.op(input.op, args[0], args[1], flags), isLegal);
+    Inst inst{input.op, type, args, in.immediate(node), flags};
+    if (!row.isNormal)
+      normalize(b, input, laneBits(in, node), args, inst.type);
+    return record(node, 0, b.emit(inst).value, isLegal);
+  }
+  const bool isStore = input.op == Op::Store;
+  if ((input.op != Op::Load && !isStore) || in.operandCount(node) != (isStore ? 3U : 2U) ||
+      in.access(node).ordering != Ordering::None)
+    return lowerAny(node);
+  const Loaded done = lowerPlainAccess(b, {in, node, type, operandsOf(node, 0, isStore ? 3 : 2)});
+  if (!isStore)
+    record(node, 0, done.value, isLegal);
+  set(node + (isStore ? 0 : 1), done.chain, Plain);
+}
+
+[[gnu::noinline]] void Driver::lowerAny(InputValue node) {
   const Node &input = in[node];
   const OpTraits row = traits(input.op);
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
   const uint32_t chains = has(input.flags, Flags::Strict) && row.shape != Shape::Plumbing ? 1 : 0;
-  if (chains != 0) [[unlikely]]
+  if (chains != 0)
     b.startStrict((*this)[in.operand(node, 0)].id());
   const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(node));
   const llvm::MutableArrayRef<Val> args =
-      room(argSpace, isSplat ? 1 : in.operandCount(node) - chains);
-  unsigned states = Plain;
-  for (size_t i = 0; i < args.size(); ++i) {
-    const Became &operand = became[positionOf(in.operand(node, i + chains))];
-    args[i] = operand.value;
-    states |= operand.state;
-  }
-  if ((states & Name) != 0) [[unlikely]]
-    checkNames(node);
+      operandsOf(node, chains, isSplat ? 1 : in.operandCount(node) - chains);
   const llvm::MutableArrayRef<Type> types = room(typeSpace, input.results - chains);
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));
-  constexpr uint64_t ManyBits = 1 << 20;
-  if (input.type.totalBits() > ManyBits && !row.mayBeUniform) [[unlikely]]
-    b.expectParts(input.type);
   if (!row.isNormal || has(input.flags, Flags::Vp))
     normalize(b, input, laneBits(in, node), args, types);
 
-  if (isOperation(input.op)) {
-    const Out out = lowerOperation(b, {in, node, types, args});
-    record(node, 0, out.value);
-    if (types.size() == 2) [[unlikely]]
-      record(node, 1, out.second);
-  } else {
-    const Vals results = lowerByShape(b, {in, node, types, args}, *around);
-    for (uint32_t i = 0; i < types.size(); ++i)
-      record(node, i, results[i]);
+  const InputNode normal{in, node, types, args};
+  Vals results = row.isOperation ? lowerOperation(b, normal) : lowerByShape(b, normal, *around);
+  if (chains != 0) {
+    results.truncate(types.size());
+    results.push_back(b.held(b.finishStrict()));
   }
-  if (chains != 0) [[unlikely]]
-    record(node, input.results - 1, b.held(b.finishStrict()));
+  for (uint32_t i = 0; i < input.results; ++i)
+    record(node, i, results[i], b.isLegal(in.type(node + i)));
 }
 
-inline void Driver::record(InputValue node, uint32_t result, Val value) {
-  const Type type = in.type(node + result);
-  const Op op = in[node].op;
-  if (type.isInt() && value.type != type) [[unlikely]]
-    value =
-        b.resize(value, type.bits(), traits(op).yieldsElement ? Fill::Any : b.model.booleans(type));
-  assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");
-  const bool isPlain =
-      value.isWhole() && value.type == type &&
-      (!type.isData() || (b.graph()[value.id()].op == op && isLanewise(traits(op).shape)));
-  set(node + result, value, isPlain ? Plain : stateOf(node + result, value, Rewritten));
-}
-
-void Driver::lowerLeaf(InputValue node) {
+[[gnu::noinline]] void Driver::lowerLeaf(InputValue node) {
+  enter(node);
   const Node &input = in[node];
   const Type type = b.lowered(input.type);
   const auto define = [&](Val value) {
-    set(node, value,
-        value.isWhole() && value.type == input.type ? Plain : stateOf(node, value, Unmade));
+    const bool isLegal = value.type == input.type && (value.isWhole() || b.isLegal(value.type));
+    set(node, value, !isLegal ? Illegal : value.isWhole() ? Plain : Unmade);
   };
   switch (input.op) {
   case Op::Constant:
   case Op::ConstantFP:
-    return define(type.bits() <= 64 ? b.constant(type, in.immediate(node))
-                                    : b.constant(type, in.whole().constant(positionOf(node))));
+    return define(b.constant(type, in.whole().constant(positionOf(node))));
   case Op::Register: // These two keep even an illegal type.
   case Op::TargetConstant:
-    return set(node, b.held(b.nodes.internCopy(in.whole(), positionOf(node), adopted)), Name);
+    return set(node, b.held(b.nodes.copyLeaf(input, adopted)), Name);
   case Op::EntryToken: {
     const std::array both{Type::chain(), Type::glue()};
-    const Value entry = b.blockEntry(llvm::ArrayRef(both).take_front(input.results));
+    const Value entry =
+        b.hasEntry() ? b.blockEntry() : b.startWith(b.nodes.copyLeaf(input, adopted));
     for (uint32_t i = 0; i < input.results; ++i)
       set(node + i, {both[i], entry + i}, Plain);
     return;

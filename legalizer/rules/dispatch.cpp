@@ -46,7 +46,7 @@ bool isOneNode(Builder &b, const Inst &inst) {
 }
 
 /// For an operation on one chunk that is not one node.
-Out lowerElements(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Out lowerElements(Builder &b, const Inst &inst) {
   const Scope scope(b);
   switch (inst.op) {
   case Op::Select:
@@ -93,7 +93,7 @@ Val resizeInteger(Builder &b, const Inst &inst) {
   }
 }
 
-Out emitLanewise(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Out emitLanewise(Builder &b, const Inst &inst) {
   if (inst.op == Op::SelectCC)
     return lowerSelectCC(b, inst);
   // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
@@ -108,10 +108,7 @@ Out emitLanewise(Builder &b, const Inst &inst) {
   return isOneNode(b, inst) ? b.node(inst) : lowerElements(b, inst);
 }
 
-Out emitByShape(Builder &b, const Inst &inst) {
-  if (b.hasSimdRule[static_cast<size_t>(inst.op)]) [[unlikely]]
-    if (const Val result = applySimdRules(b, inst))
-      return result;
+inline Out emitByShape(Builder &b, const Inst &inst) {
   const Shape shape = traits(inst.op).shape;
   if (isLanewise(shape))
     return emitLanewise(b, inst);
@@ -120,16 +117,58 @@ Out emitByShape(Builder &b, const Inst &inst) {
   return shape == Shape::Reduction ? lowerReduction(b, inst) : lowerStructure(b, inst);
 }
 
-/// Lets an operation on the lanes of vectors become a loop.
-Out emitOrLoop(Builder &b, const Inst &inst) {
+/// Tries the rules for SIMD instructions first, and lets an operation on the lanes of vectors
+/// become a loop.
+[[gnu::noinline]] Out emitWithChoices(Builder &b, const Inst &inst) {
+  const auto straight = [&] {
+    const Val result =
+        b.hasSimdRule[static_cast<size_t>(inst.op)] ? applySimdRules(b, inst) : Val{};
+    return result ? result : emitByShape(b, inst);
+  };
   if (!b.choosesLoops() || (inst.type.lanes() == 1 && !inst.type.isScalable()) ||
       (!isLanewise(traits(inst.op).shape) && info(inst.op).pattern != LanePattern::Choice))
-    return emitByShape(b, inst);
+    return straight();
   llvm::SmallVector<Type, 6> types{inst.type, inst.second};
   for (const Val &arg : inst.args)
     types.push_back(arg.type);
-  return b.unrollOrLoop(
-      types, [&] { return emitByShape(b, inst); }, [&] { return loopOverChunks(b, inst); });
+  return b.unrollOrLoop(types, straight, [&] { return loopOverChunks(b, inst); });
+}
+
+inline Out emitAny(Builder &b, const Inst &inst) {
+  return (b.choosesLoops() && inst.type.isVector()) || b.hasSimdRule[static_cast<size_t>(inst.op)]
+             ? emitWithChoices(b, inst)
+             : emitByShape(b, inst);
+}
+
+/// Whether a binary operation on this legal type is one node, whatever its operands are.
+[[gnu::always_inline]] inline bool isOneBinaryNode(Builder &b, Op op, Type type) {
+  return traits(op).isBinary && !type.isBool() && !b.isStrict() &&
+         (b.target.hasEverywhere(op) || (b.target.has(op, type) && !operandFormOf(op)));
+}
+
+/// For a binary operation on anything but two registers.
+[[gnu::noinline]] Val emitBinary(Builder &b, const Inst &inst) {
+  const Op op = inst.op;
+  const Val x = inst[0];
+  const Val y = inst[1];
+  if (y.isConstant() && b.isComputed(x) && isOneBinaryNode(b, op, x.type)) {
+    const bool takesAmount = traits(op).adapted != 0 && !x.type.isVector();
+    if ((takesAmount || x.type == y.type) && (op != Op::PtrAdd || b.fitsOffset(x.type, y))) {
+      assert(isOneNode(b, inst));
+      if (const Val folded = foldWithConstant(b, op, x, y))
+        return folded;
+      const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
+      return {x.type, b.nodes.internSmall<2>(op, x.type, inst.flags, {x.id(), second})};
+    }
+  } else if (x.isChunked() && x.type == y.type && x != y && !y.isLazy()) {
+    // Where the vector lies in the target's own parts, each takes one node and so no loop is
+    // shorter.
+    const Val first = b.chunkAt(x, 0);
+    if (b.isComputed(first) && first.type.isVector() && first.type == b.partOf(x.type) &&
+        isOneBinaryNode(b, op, first.type) && b.chunkLanes(y) == first.type.lanes())
+      return applyToChunks(b, inst, first.type.lanes()).value;
+  }
+  return emitAny(b, inst).value;
 }
 
 } // namespace
@@ -137,31 +176,18 @@ Out emitOrLoop(Builder &b, const Inst &inst) {
 Out Builder::emit(const Inst &inst) {
   if (traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type)
     return op(inst.op, inst[0], inst[1], inst.flags);
-  return emitOrLoop(*this, inst);
+  return emitAny(*this, inst);
 }
 
 // Most of what rules emit is a binary operation that the target has, on a register and a constant
 // or another register. This skips the questions whose answers are then known, and assertions check
 // it against the general path.
 Val Builder::op(Op op, Val x, Val y, Flags flags) {
-  const OpTraits row = traits(op);
-  const bool takesAmount = row.adapted != 0 && !x.type.isVector();
-  if (row.isBinary && isComputed(x) && (x.type == y.type || takesAmount) && !x.type.isBool() &&
-      (op != Op::PtrAdd || fitsOffset(x.type, y)) && !isStrict() &&
-      (target.hasEverywhere(op) || (has(op, x.type) && !operandFormOf(op)))) {
-    assert(isOneNode(*this, {op, x.type, {x, y}}));
-    if (y.isConstant()) {
-      if (const Val folded = foldWithConstant(*this, op, x, y))
-        return folded;
-      const Value second = value(takesAmount ? shiftAmount(op, x.type, y) : y);
-      return {x.type, nodes.internBinary(op, x.type, x.id(), second, flags)};
-    }
-    if (!takesAmount && isComputed(y) && x.id() != y.id()) {
-      assert(!fold(*this, {op, x.type, {x, y}}));
-      return {x.type, nodes.internBinary(op, x.type, x.id(), y.id(), flags)};
-    }
-  }
-  return emitOrLoop(*this, {op, x.type, {x, y}, 0, flags}).value;
+  if (x.type != y.type || !isComputed(y) || !isComputed(x) || x.id() == y.id() ||
+      !isOneBinaryNode(*this, op, x.type) || (traits(op).adapted != 0 && !x.type.isVector()))
+    return emitBinary(*this, {op, x.type, {x, y}, 0, flags});
+  assert(isOneNode(*this, {op, x.type, {x, y}}) && !fold(*this, {op, x.type, {x, y}}));
+  return {x.type, nodes.internSmall<2>(op, x.type, flags, {x.id(), y.id()})};
 }
 
 } // namespace lanefit

@@ -11,11 +11,11 @@
 namespace lanefit {
 namespace {
 
-/// Does an operation on one chunk of each operand.
-Out emitPiece(Builder &b, const Inst &inst, uint32_t lanes, llvm::ArrayRef<Val> args) {
+/// An operation on one chunk of each operand.
+Inst pieceOf(const Inst &inst, uint32_t lanes, llvm::ArrayRef<Val> args) {
   const Op op = inst.op == Op::VSelect && lanes == Builder::Scalars ? Op::Select : inst.op;
-  return b.emit({op, Builder::chunkType(inst.type, lanes), args, inst.imm, inst.flags,
-                 Builder::chunkType(inst.second, lanes)});
+  return {op,         Builder::chunkType(inst.type, lanes),  args, inst.imm,
+          inst.flags, Builder::chunkType(inst.second, lanes)};
 }
 
 bool needsPadding(Builder &b, Op op) {
@@ -34,41 +34,55 @@ Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t
   return harmless ? chunk : padLanes(b, chunk, live, pad);
 }
 
+bool isPadded(Builder &b, const Inst &inst, uint32_t lanes) {
+  return lanes > 1 && inst.type.lanes() % lanes != 0 && needsPadding(b, inst.op);
+}
+
 /// The chunks of a vector operand, with padding that is safe to work on.
-Vals paddedChunks(Builder &b, const Inst &inst, size_t operand, uint32_t lanes) {
+[[gnu::noinline]] Vals paddedChunks(Builder &b, const Inst &inst, size_t operand, uint32_t lanes) {
   Vals chunks = b.chunks(inst[operand], lanes);
-  if (lanes > 1 && inst.type.lanes() % lanes != 0 && needsPadding(b, inst.op))
+  if (isPadded(b, inst, lanes))
     chunks.back() = padOperand(b, inst, operand, chunks.back(), inst.type.lanes() % lanes);
   return chunks;
 }
 
+} // namespace
+
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
+  const bool pads = isPadded(b, inst, lanes);
+  const auto cut = [&](size_t i) {
+    return pads && inst[i].type.isVector() ? b.asCut(inst[i].type, paddedChunks(b, inst, i, lanes))
+                                           : b.cut(inst[i], lanes);
+  };
+  const uint32_t count = ceilDiv(inst.type.lanes(), std::max(lanes, 1U));
+  Vals firsts;
   if (traits(inst.op).isBinary && inst[0].type == inst.type && inst[1].type.isVector()) {
-    Vals chunks = paddedChunks(b, inst, 0, lanes);
-    const Vals others = paddedChunks(b, inst, 1, lanes);
-    for (size_t i = 0; i < chunks.size(); ++i)
-      chunks[i] = b.op(inst.op, chunks[i], others[i], inst.flags);
-    return b.fromChunks(inst.type, chunks);
+    const Val x = cut(0);
+    const Val y = cut(1);
+    for (uint32_t n = 0; n < count; ++n)
+      firsts.push_back(b.op(inst.op, b.chunkAt(x, n), b.chunkAt(y, n), inst.flags));
+    return b.fromChunks(inst.type, firsts);
   }
 
-  llvm::SmallVector<Vals, 4> operands;
+  llvm::SmallVector<Val, 4> operands;
   for (size_t i = 0; i < inst.args.size(); ++i)
-    operands.push_back(inst[i].type.isVector() ? paddedChunks(b, inst, i, lanes) : Vals());
-  // A scalar operand goes to every chunk.
-  Vals args(inst.args);
-  Vals firsts;
+    operands.push_back(cut(i));
+  llvm::SmallVector<Val, 4> args(operands);
+  const Inst piece = pieceOf(inst, lanes, args);
   Vals seconds;
-  for (uint32_t n = 0; n < ceilDiv(inst.type.lanes(), std::max(lanes, 1U)); ++n) {
+  for (uint32_t n = 0; n < count; ++n) {
     for (size_t i = 0; i < args.size(); ++i)
-      if (!operands[i].empty())
-        args[i] = operands[i][n];
-    const Out out = emitPiece(b, inst, lanes, args);
+      args[i] = b.chunkAt(operands[i], n);
+    const Out out = b.emit(piece);
     firsts.push_back(out.value);
-    seconds.push_back(out.second);
+    if (inst.second)
+      seconds.push_back(out.second);
   }
   const Val first = b.fromChunks(inst.type, firsts);
   return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
 }
+
+namespace {
 
 /// Does one chunk, or one lane, in each iteration of a loop.
 Out applyInLoop(Builder &b, const Inst &inst, uint32_t lanes) {
@@ -77,7 +91,7 @@ Out applyInLoop(Builder &b, const Inst &inst, uint32_t lanes) {
     if (inst[i].type.isVector())
       operands[i] = b.fromChunks(inst[i].type, paddedChunks(b, inst, i, lanes));
   const auto body = [&](Val, llvm::ArrayRef<Val> args, llvm::ArrayRef<Val>) {
-    const Out out = emitPiece(b, inst, lanes, args);
+    const Out out = b.emit(pieceOf(inst, lanes, args));
     return Vals{out.value, out.second};
   };
   const Vals results =
@@ -105,7 +119,7 @@ Out applyToEachLane(Builder &b, const Inst &inst) {
     for (size_t i = 0; i < args.size(); ++i)
       if (inst[i].type.isVector())
         args[i] = scalable::extractElement(b, inst[i], index);
-    const Out out = emitPiece(b, inst, Builder::Scalars, args);
+    const Out out = b.emit(pieceOf(inst, Builder::Scalars, args));
     firsts.push_back(out.value);
     seconds.push_back(out.second);
   }

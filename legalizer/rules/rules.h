@@ -1,6 +1,7 @@
 // The rules that `emit` and the pass hand work to.
 #pragma once
 
+#include "legalizer/rules/access.h"
 #include "legalizer/rules/input.h"
 #include "legalizer/values/last_resorts.h"
 #include "legalizer/values/permute.h"
@@ -9,6 +10,8 @@ namespace lanefit {
 
 /// Cuts a lane-wise operation into chunks, and fills their padding where it could show.
 Out splitLanes(Builder &b, const Inst &inst);
+/// The same for chunks with these lanes.
+Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes);
 /// Does a lane-wise operation on vectors in a loop: over its chunks if it has several, and else
 /// over its lanes.
 Out loopOverChunks(Builder &b, const Inst &inst);
@@ -41,6 +44,8 @@ Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args);
 
 /// For the memory and atomic shapes, and `vaarg`. Gives one value for each result.
 Vals lowerMemory(Builder &b, const InputNode &input);
+/// The same for a `load` or `store` that is neither indexed nor atomic.
+Loaded lowerPlainAccess(Builder &b, const InputNode &input);
 
 /// For `sint_to_fp`, `uint_to_fp`, `fp_to_sint` and `fp_to_uint`: calls a `_BitInt` routine, or
 /// loops over the limbs. Gives nothing if the integer is too narrow for either to pay.

@@ -51,9 +51,13 @@ public:
   Val splat(Type shape, Val scalar);
 
   /// `x` as a constant or undef if the node that holds it is one; else `x`.
-  Val asLazy(Val x) { return LLVM_LIKELY(isComputed(x) || !x.isWhole()) ? x : lookBehind(x); }
+  [[gnu::always_inline]] Val asLazy(Val x) {
+    return LLVM_LIKELY(!x.isWhole() || isComputed(x)) ? x : lookBehind(x);
+  }
   /// Whether `x` is an output value that is plainly no constant or undef.
-  bool isComputed(Val x) const { return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform; }
+  [[gnu::always_inline]] bool isComputed(Val x) const {
+    return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform;
+  }
   /// The bits of a scalar constant, or of each lane of a constant splat.
   std::optional<llvm::APInt> constantOf(Val x);
   /// Whether each lane of a vector is known, though they may differ.
@@ -143,7 +147,10 @@ public:
   Val sext(Val x, uint32_t bits) { return resize(x, bits, Fill::Sign); }
   /// Truncates, and remembers that the bits it drops are known to be `dropped`.
   Val narrow(Val x, uint32_t bits, Fill dropped = Fill::Any) {
-    return bits == x.type.bits() ? x : truncate(x, bits, dropped);
+    if (bits == x.type.bits())
+      return x;
+    return isComputed(x) ? Val(x.type.withBits(bits), x.id(), Form::Carried).withFill(dropped)
+                         : truncate(x, bits, dropped);
   }
   /// Whether extending with this fill would cost no mask or shift.
   bool isFilled(Val x, Fill fill);
@@ -178,6 +185,15 @@ public:
   uint32_t densestLanes(Type type);
   /// Repacks a vector, fixed or scalable, into chunks.
   Vals chunks(Val x, uint32_t lanes);
+  /// The same without a list of them: `chunkAt` gives each. A scalar stands for every chunk.
+  Val cut(Val x, uint32_t lanes) {
+    const Type held = x.isChunked() ? pool.member(x, 0).type : x.type;
+    return held == chunkType(x.type, lanes) || !x.type.isVector() ? x : cutAnew(x, lanes);
+  }
+  Val asCut(Type type, llvm::ArrayRef<Val> chunks) {
+    return {type, pool.keep(chunks), Form::Chunks};
+  }
+  Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
   /// The vector made of these chunks, which have one type and are just enough.
   Val fromChunks(Type type, llvm::ArrayRef<Val> chunks);
   /// Lane `index` of a vector, which for a scalable one is not multiplied by vscale.
@@ -198,6 +214,20 @@ public:
   /// As `addNode`, on values. Gives the node's first result.
   Val node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload = {},
            Flags flags = Flags::None);
+  /// The same for an operation on one or two values.
+  Val node(Op op, Type type, Val x, Flags flags = Flags::None) {
+    assert(isLegal(type));
+    return {type, nodes.internSmall<1>(op, type, flags, {value(x)})};
+  }
+  Val node(Op op, Type type, std::same_as<Val> auto x, std::array<uint32_t, 2> immediate) {
+    assert(isLegal(type));
+    return {type, nodes.internSmall<1, 2>(op, type, Flags::None, {value(x)}, immediate)};
+  }
+  Val node(Op op, Type type, std::pair<Val, Val> args) {
+    assert(isLegal(type));
+    const Value x = value(args.first);
+    return {type, nodes.internSmall<2>(op, type, Flags::None, {x, value(args.second)})};
+  }
   /// Adds the node for an `Inst` that the target has, putting its booleans and shift amounts into
   /// the target's form, and making it strict if it should be.
   Out node(const Inst &inst);
@@ -279,6 +309,9 @@ private:
 
   Val largeConstant(Type type, int64_t value);
   Val lookBehind(Val x);
+  Val cutAnew(Val x, uint32_t lanes);
+  Val fromPieces(Type type, llvm::ArrayRef<Val> chunks);
+  Vals rechunk(Val x, uint32_t lanes);
   Val extend(Val x, uint32_t bits, Fill fill);
   Val truncate(Val x, uint32_t bits, Fill dropped);
   Value materialize(Val x);

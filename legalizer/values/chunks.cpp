@@ -29,27 +29,34 @@ Type nearestRegister(Builder &b, Type type, Val source) {
 
 Vals Builder::chunks(Val x, uint32_t lanes) {
   const Type type = chunkType(x.type, lanes);
-  if (x.type == type && !x.isChunked())
-    return {x};
-  const uint32_t count = ceilDiv(x.type.lanes(), type.lanes());
+  if (x.isChunked())
+    return pool.member(x, 0).type == type ? pool.members(x) : rechunk(x, lanes);
+  if (x.type == type)
+    return Vals(1, x);
+  return asLazy(x).isLazy() ? Vals(ceilDiv(x.type.lanes(), type.lanes()), cutAnew(x, lanes))
+                            : rechunk(x, lanes);
+}
+
+Val Builder::cutAnew(Val x, uint32_t lanes) {
   x = asLazy(x);
-  if (x.isLazy()) {
-    const bool toScalar = x.form() == Form::Splat && lanes == Scalars;
-    return Vals(count, toScalar ? pool.member(x, 0) : Val{type, x.id(), x.form()});
-  }
-  const Val first = x.isChunked() ? pool.member(x, 0) : x;
-  if (first.type == type)
-    return pool.members(x);
+  if (!x.isLazy())
+    return asCut(x.type, rechunk(x, lanes));
+  const bool toScalar = x.form() == Form::Splat && lanes == Scalars;
+  return toScalar ? pool.member(x, 0) : Val{chunkType(x.type, lanes), x.id(), x.form()};
+}
+
+/// For a vector that has nodes, and lies in other chunks.
+[[gnu::noinline]] Vals Builder::rechunk(Val x, uint32_t lanes) {
   if (x.type.isScalable()) {
     if (lanes == Scalars)
       refuse("a scalable vector cannot be taken apart lane by lane");
     return repackScalable(*this, x.type, x.isChunked() ? pool.members(x) : Vals{x}, lanes);
   }
   if (lanes != Scalars)
-    return repack(*this, x, nearestRegister(*this, type, first));
+    return repack(*this, x, nearestRegister(*this, x.type.withLanes(lanes), chunkAt(x, 0)));
   Vals scalars;
-  scalars.reserve(count);
-  for (uint32_t i = 0; i < count; ++i)
+  scalars.reserve(x.type.lanes());
+  for (uint32_t i = 0; i < x.type.lanes(); ++i)
     scalars.push_back(lane(x, i));
   return scalars;
 }
@@ -58,18 +65,17 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
   const Val first = chunks[0];
   if (first.type == type)
     return first;
-  bool uniform = first.isLazy();
-  bool nested = false;
-  for (const Val &chunk : chunks) {
-    uniform = uniform && chunk == first;
-    nested = nested || chunk.isChunked();
-  }
-  if (uniform)
+  if (first.isLazy() && llvm::all_equal(chunks))
     return {type, first.id(), first.form()};
-  if (!nested) [[likely]]
-    return {type, pool.keep(chunks), Form::Chunks};
+  for (const Val &chunk : chunks)
+    if (chunk.isChunked()) [[unlikely]]
+      return fromPieces(type, chunks);
+  return asCut(type, chunks);
+}
 
-  // Some chunks came back in pieces. Where all did alike, those pieces are the chunks.
+/// For chunks of which some came back in pieces. Where all did alike, those pieces are the chunks.
+[[gnu::noinline]] Val Builder::fromPieces(Type type, llvm::ArrayRef<Val> chunks) {
+  const Val first = chunks[0];
   uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.isChunked(); }));
   const bool divides = lanes == Scalars || first.type.lanes() % lanes == 0;
   if (!divides && chunks.size() > 1)
@@ -79,13 +85,6 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
     pieces.append(this->chunks(chunk, lanes));
   pieces.truncate(ceilDiv(type.lanes(), pieces[0].type.lanes()));
   return fromChunks(type, pieces);
-}
-
-LaneRef findLane(Builder &b, Val x, uint32_t index) {
-  if (!x.isChunked())
-    return {x, index};
-  const uint32_t lanes = poolOf(b).member(x, 0).type.lanes();
-  return {poolOf(b).member(x, index / lanes), index % lanes};
 }
 
 Val Builder::lane(Val x, uint32_t index) {

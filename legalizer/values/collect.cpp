@@ -26,12 +26,12 @@ class Collector {
 public:
   Collector(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes)
       : b(b), element(element), reg(reg) {
-    picks.reserve(reg.lanes());
+    picks.resize(reg.lanes());
     for (const LaneRef &ref : lanes)
       if (ref.count != 0)
         sort(ref);
-    if (scalarCount > 0)
-      scalars.resize(picks.size(), b.undef(element));
+    picks.truncate(taken);
+    scalars.truncate(std::min<size_t>(taken, scalars.size()));
     if (scalarCount > 1 && b.has(Op::VectorShuffle, reg))
       findExtracted();
   }
@@ -53,38 +53,50 @@ public:
 
 private:
   void sort(const LaneRef &ref) {
-    Val chunk = ref.chunk ? ref.chunk : b.undef(element);
-    if (!chunk.type.isVector() || chunk.isLazy())
-      return takeScalar(chunk, 0, ref.count);
-    if (!element.isInt())
-      chunk = b.held(b.value(chunk));
-    if (const Op op = b.graph()[chunk.id()].op;
-        op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
-      for (uint32_t i = 0; i < ref.count; ++i)
-        takeScalar(chunk, ref.lane + i, 1);
-      return;
+    assert(taken + ref.count <= picks.size());
+    Val chunk = ref.chunk;
+    if (!chunk.type.isVector() || chunk.isLazy()) {
+      chunk = chunk ? chunk : b.undef(element);
+      return takeScalar(chunk.type.isVector() ? b.lane(chunk, 0) : chunk, chunk.isPoison(),
+                        ref.count);
     }
-    if (chunks.empty() || chunk != chunks.back())
-      chunks.push_back(chunk);
-    picks.resize_for_overwrite(picks.size() + ref.count);
-    Pick *const run = picks.end() - ref.count;
+    if (chunks.empty() || chunk != chunks.back()) {
+      if (!element.isInt())
+        chunk = b.held(b.value(chunk));
+      if (const Op op = b.graph()[chunk.id()].op;
+          op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
+        for (uint32_t i = 0; i < ref.count; ++i)
+          takeScalar(b.lane(chunk, ref.lane + i), false, 1);
+        return;
+      }
+      if (chunks.empty() || chunk != chunks.back())
+        chunks.push_back(chunk);
+    }
+    Pick *const run = &picks[taken];
     for (uint32_t i = 0; i < ref.count; ++i)
       run[i] = {chunk.id(), ref.lane + i};
+    taken += ref.count;
     pickCount += ref.count;
   }
 
-  void takeScalar(Val chunk, uint32_t lane, uint32_t copies) {
-    const Val scalar = b.asLazy(chunk.type.isVector() ? b.lane(chunk, lane) : chunk);
-    const bool isUndef = scalar.isUndef();
-    scalars.resize(picks.size(), b.undef(element));
-    scalars.append(copies, scalar);
-    picks.append(copies, isUndef && !chunk.isPoison() ? Undefined : Pick{});
-    scalarCount += isUndef ? 0 : copies;
-    hasUndef = hasUndef || isUndef;
+  [[gnu::always_inline]] void takeScalar(Val scalar, bool isPoison, uint32_t copies) {
+    scalar = b.asLazy(scalar);
+    const uint32_t first = std::exchange(taken, taken + copies);
+    if (scalar.isUndef()) {
+      hasUndef = true;
+      std::fill_n(&picks[first], copies, isPoison ? Pick{} : Undefined);
+    }
+    if (scalars.empty())
+      scalars.assign(picks.size(), b.undef(element));
+    std::fill_n(&scalars[first], copies, scalar);
+    scalarCount += scalar.isUndef() ? 0 : copies;
   }
 
   /// Takes scalars back to the registers that they were extracted from, if those are few.
   void findExtracted() {
+    const auto isExtracted = [&](Val x) { return extractedFrom(b.graph(), x).reg != NoValue; };
+    if (llvm::none_of(scalars, isExtracted))
+      return;
     Picks found = picks;
     uint32_t count = 0;
     for (size_t i = 0; i < scalars.size(); ++i)
@@ -131,16 +143,13 @@ private:
 
   Val addScalars(Val base, Fill fill) {
     const bool keepsUndef = fill == Fill::Any || pickCount > 0;
-    size_t last = 0;
-    for (size_t i = 0; i < scalars.size(); ++i) {
-      const bool isUndef = scalars[i].isUndef();
-      last = isUndef ? last : i;
-      if (element.isInt())
-        scalars[i] = b.resize(scalars[i], reg.bits(), isUndef && keepsUndef ? Fill::Any : fill);
-    }
+    if (element.isInt() && element.bits() != reg.bits())
+      for (Val &scalar : scalars)
+        scalar = b.resize(scalar, reg.bits(), scalar.isUndef() && keepsUndef ? Fill::Any : fill);
     if (pickCount == 0)
       return buildRegister(b, reg, scalars);
     if (scalarCount == 1 && hasScalarLanes(b, reg) && b.has(Op::InsertVectorElt, reg)) {
+      const size_t last = llvm::find_if_not(scalars, std::mem_fn(&Val::isUndef)) - scalars.begin();
       const Val index = b.laneIndex(last);
       return b.node(Op::InsertVectorElt, reg, {base, laneOperand(b, scalars[last]), index});
     }
@@ -160,6 +169,7 @@ private:
   Picks picks;
   llvm::SmallVector<Val, 32> scalars; // One for each pick, if `scalarCount` is not zero.
   Vals chunks;                        // Those that are picked from.
+  uint32_t taken = 0;
   uint32_t pickCount = 0;
   uint32_t scalarCount = 0;
   bool hasUndef = false;

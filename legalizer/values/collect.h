@@ -14,7 +14,12 @@ struct LaneRef {
 };
 
 /// Where lane `index` of a fixed vector is.
-LaneRef findLane(Builder &b, Val x, uint32_t index);
+[[gnu::always_inline]] inline LaneRef findLane(Builder &b, Val x, uint32_t index) {
+  if (!x.isChunked())
+    return {x, index};
+  const uint32_t lanes = poolOf(b).member(x, 0).type.lanes();
+  return {poolOf(b).member(x, index / lanes), index % lanes};
+}
 
 /// Makes a chunk of `element`s in one register of the legal type `reg`, whose first lanes are these
 /// and whose others are padding. Where it is free to, it puts `wanted` above each lane's bits.

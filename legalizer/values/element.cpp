@@ -266,7 +266,7 @@ Value makeNodeFor(Builder &b, Val lazy) {
   return b.addNode({op, lazy.type, {}, packConstant(poolOf(b).constantBits(lazy))});
 }
 
-Value makeWhole(Builder &b, Val x) {
+[[gnu::noinline]] Value makeWhole(Builder &b, Val x) {
   if (!b.isLegal(x.type))
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
@@ -284,7 +284,7 @@ Value makeWhole(Builder &b, Val x) {
 } // namespace
 
 Value Builder::materialize(Val x) {
-  if (ValuePool::isSmall(x) && !x.type.isVector() && x.type.bits() <= 64 && isLegal(x.type))
+  if (ValuePool::isSmall(x) && !x.type.isVector() && x.type.bits() <= 64 && target.isLegal(x.type))
     return nodes.internLeaf(x.type.isFloat() ? Op::ConstantFP : Op::Constant, x.type,
                             int64_t{ValuePool::smallValue(x)} & llvm::maxUIntN(x.type.bits()));
   const Value known = x.isLazy() ? pool.nodeFor(x) : NoValue;

@@ -63,7 +63,9 @@ bool Builder::hasConstantLanes(Val x) {
 Val Builder::join(llvm::ArrayRef<Val> chains) {
   if (chains.size() == 1)
     return chains[0];
-  const llvm::SmallVector<Value, 16> ids(llvm::map_range(chains, std::mem_fn(&Val::id)));
+  llvm::SmallVector<Value, 16> ids;
+  ids.resize_for_overwrite(chains.size());
+  llvm::transform(chains, ids.data(), [](const Val &chain) { return chain.id(); });
   return {Type::chain(), joinChains(ids)};
 }
 

@@ -7,18 +7,11 @@ namespace lanefit {
 
 Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload,
                   Flags flags) {
-  const OpTraits row = traits(op);
-  if (types.size() == 1 && payload.empty() && args.size() - 1 < 2 && row.shape > Shape::Opaque) {
-    assert(isLegal(types[0]));
-    const Value x = value(args[0]);
-    return {types[0], args.size() == 1
-                          ? nodes.internUnary(op, types[0], x, flags)
-                          : nodes.internBinary(op, types[0], x, value(args[1]), flags)};
-  }
   llvm::SmallVector<Value, 16> operands;
   operands.resize_for_overwrite(args.size());
-  for (size_t i = 0; i < args.size(); ++i)
-    operands[i] = value(args[i]);
+  Value *operand = operands.data();
+  for (const Val &arg : args)
+    *operand++ = value(arg);
   return {types[0], addNode({op, types, operands, payload, flags})};
 }
 
@@ -33,49 +26,44 @@ Out Builder::node(const Inst &inst) {
   const OpTraits row = traits(inst.op);
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
   const Flags form = strictness(inst.op, data);
-  const bool strict = form == Flags::Strict;
-  const bool mayFold =
-      row.shape == Shape::Cast && (!inst[0].isWhole() || lanefit::has(inst.flags, Flags::Vp));
-  if (!strict && !mayFold && !inst.second && row.adapted == 0 && !row.yieldsBoolean &&
-      !row.hasImmediate)
+  const size_t chains = form == Flags::Strict ? 1 : 0;
+  constexpr size_t MostOperands = 8;
+  if (inst.args.size() >= MostOperands)
     return node(inst.op, inst.type, inst.args, {}, inst.flags);
 
-  llvm::SmallVector<Value, 8> operands;
-  if (strict)
-    operands.push_back(strictChain());
-  for (size_t i = 0; i < inst.args.size(); ++i) {
-    Val arg = inst[i];
-    if (row.adapts(i))
-      arg = info(inst.op).operands[i] == role::Amount ? shiftAmount(inst.op, inst.type, arg)
-                                                      : condition(arg, data);
-    operands.push_back(value(arg));
+  std::array<Value, MostOperands> operands;
+  operands[0] = strictChain();
+  size_t count = chains;
+  for (uint32_t adapted = row.adapted; Val arg : inst.args) {
+    if ((adapted & 1) != 0)
+      arg = info(inst.op).operands[count - chains] == role::Amount
+                ? shiftAmount(inst.op, inst.type, arg)
+                : condition(arg, data);
+    adapted >>= 1;
+    operands[count++] = value(arg);
   }
 
   // An operand that was in pieces, or one that has a mask, has not been seen whole until now.
-  if (mayFold)
-    if (const Val folded =
-            fold(*this, {inst.op, inst.type, held(operands[strict ? 1 : 0]), inst.imm}))
+  if (row.shape == Shape::Cast && (!inst[0].isWhole() || lanefit::has(inst.flags, Flags::Vp)))
+    if (const Val folded = fold(*this, {inst.op, inst.type, held(operands[chains]), inst.imm}))
       return held(value(folded));
 
-  std::array<Type, 3> types{inst.type, inst.second};
-  const uint32_t results = inst.second ? 2 : 1;
   const bool flagged = row.yieldsBoolean && isLanewise(row.shape);
-  if (flagged)
-    types[results - 1] = target.compareResult(data);
-  types[results] = Type::chain();
-
+  const Type last = flagged ? target.compareResult(data) : inst.second ? inst.second : inst.type;
+  const uint32_t results = inst.second ? 2 : 1;
+  const std::array types{inst.type, last, Type::chain()};
   const auto immediate = pack(inst.imm);
-  const Op op = inst.op == Op::SetCCSignaling && !strict ? Op::SetCC : inst.op;
-  const Value first =
-      addNode({op, llvm::ArrayRef(types.data(), results + (strict ? 1 : 0)), operands,
-               row.hasImmediate ? Payload(immediate) : Payload(), inst.flags | form});
-  if (strict)
+  const Op op = inst.op == Op::SetCCSignaling && chains == 0 ? Op::SetCC : inst.op;
+  const Value first = addOperation({op,
+                                    {&types[2 - results], results + chains},
+                                    {operands.data(), count},
+                                    {immediate.data(), row.hasImmediate ? immediate.size() : 0},
+                                    inst.flags | form});
+  if (chains != 0)
     noteStrictResult(first + results);
-
-  const Val last{types[results - 1], first + results - 1};
-  if (!inst.second)
-    return flagged ? boolean(last) : last;
-  return {{inst.type, first}, flagged ? boolean(last) : last};
+  const Val made{last, first + results - 1};
+  const Val result = flagged ? boolean(made) : made;
+  return inst.second ? Out{{inst.type, first}, result} : result;
 }
 
 Val Builder::shiftAmount(Op op, Type type, Val amount) {
@@ -97,6 +85,8 @@ Val Builder::condition(Val flag, Type data) {
   // A scalar condition may stay in whichever register has it.
   if (!perLane && flag.form() == Form::Carried && !type.isBool())
     type = graph().type(flag.id());
+  if (flag.type == type)
+    return held(value(flag));
   const Fill fill = model.booleans(type);
   if (flag.form() == Form::Carried && type == graph().type(flag.id()) && flag.hasFill(fill))
     return {type, flag.id()};
@@ -122,17 +112,18 @@ Val Builder::offset(Val address, int64_t bytes) {
     return bytes == 0 ? address : offset(address, constant(type.asInt(), bytes));
   auto distance = static_cast<uint64_t>(bytes);
   // Offsets from one base meet more often than offsets of offsets do.
-  if (const llvm::ArrayRef<Value> terms = graph().operands(address.id());
-      graph()[address.id()].op == Op::Add && graph()[terms[1]].op == Op::Constant) {
-    distance += graph().immediate(terms[1]);
-    address = {type, terms[0]};
-  }
-  distance &= llvm::maxUIntN(type.bits());
+  if (graph()[address.id()].op == Op::Add)
+    if (const llvm::ArrayRef<Value> terms = graph().operands(address.id());
+        graph()[terms[1]].op == Op::Constant) {
+      distance += graph().immediate(terms[1]);
+      address = {type, terms[0]};
+    }
+  distance &= ~uint64_t{0} >> (64 - type.bits());
   if (!isComputed(address) || distance == 0)
     return add(address, constant(type, distance));
   // Every target can add in its scalar registers, and such a sum has nothing to fold with.
   const Value term = nodes.internLeaf(Op::Constant, type, distance);
-  return {type, nodes.internBinary(Op::Add, type, address.id(), term, Flags::None)};
+  return {type, nodes.internSmall<2>(Op::Add, type, Flags::None, {address.id(), term})};
 }
 
 } // namespace lanefit

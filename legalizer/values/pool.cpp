@@ -15,13 +15,6 @@ void ValuePool::truncate(uint32_t count) {
     made.fill({});
 }
 
-uint32_t ValuePool::keep(llvm::ArrayRef<Val> members) {
-  expect(members.size());
-  const auto id = static_cast<uint32_t>(kept.size());
-  kept.append(members.begin(), members.end());
-  return id;
-}
-
 Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
   if ((whole.id() & IsFork) == 0) [[likely]]

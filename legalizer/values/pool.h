@@ -28,7 +28,12 @@ public:
       throw Interner::Full{};
   }
   /// Keeps members, and gives the id of the value that has them.
-  uint32_t keep(llvm::ArrayRef<Val> members);
+  uint32_t keep(llvm::ArrayRef<Val> members) {
+    expect(members.size());
+    const auto id = static_cast<uint32_t>(kept.size());
+    kept.append(members.begin(), members.end());
+    return id;
+  }
   Val member(Val whole, size_t index) const {
     uint32_t id = whole.id();
     while ((id & IsFork) != 0) [[unlikely]] {

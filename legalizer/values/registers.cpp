@@ -146,6 +146,8 @@ Val laneOperand(Builder &b, Val scalar) {
 Val bitcastRegister(Builder &b, Val reg, Type type) {
   if (reg.type == type)
     return reg;
+  if (b.isComputed(reg) && b.graph()[reg.id()].op != Op::Bitcast)
+    return b.node(Op::Bitcast, type, reg);
   if (b.asLazy(reg).isUndef())
     return b.undef(type);
   reg = b.held(b.value(reg));
@@ -169,10 +171,12 @@ Val extractLane(Builder &b, Val reg, Val index) {
 Val extractLane(Builder &b, Val reg, uint32_t index) {
   const Type element = reg.type.element();
   reg = b.held(b.value(reg));
-  if (const Val scalar = traceLane(b, reg, index))
-    return b.narrow(scalar, element.bits());
-  if (hasScalarLanes(b, reg.type))
-    return extractLane(b, reg, b.laneIndex(index));
+  if (traits(b.graph()[reg.id()].op).shape == Shape::Structure || !b.isComputed(reg))
+    if (const Val scalar = traceLane(b, reg, index))
+      return b.narrow(scalar, element.bits());
+  if (const Type scalar = b.singleRegister(element))
+    return b.narrow(b.node(Op::ExtractVectorElt, scalar, {reg, b.laneIndex(index)}),
+                    element.bits());
   if (const Type view = finerView(b, reg.type))
     return joinLanes(b, bitcastRegister(b, reg, view), index * (element.bits() / view.bits()),
                      element);
@@ -188,12 +192,22 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
     const bool onlyFirst = llvm::all_of(scalars.drop_front(), std::mem_fn(&Val::isPoison));
     if (onlyFirst && reg.lanes() > 1 && !scalars[0].isLazy() && b.has(Op::ScalarToVector, reg))
       return b.node(Op::ScalarToVector, reg, laneOperand(b, scalars[0]));
-    llvm::SmallVector<Value, 32> lanes;
-    for (size_t i = 0; i < scalars.size(); ++i)
-      lanes.push_back(i > 0 && scalars[i] == scalars[i - 1] ? lanes.back()
-                                                            : b.value(laneOperand(b, scalars[i])));
-    if (lanes.size() < reg.lanes())
-      lanes.resize(reg.lanes(), b.value(b.undef(operandType)));
+    llvm::SmallVector<Value, 64> lanes;
+    lanes.resize_for_overwrite(reg.lanes());
+    Value *lane = lanes.data();
+    Val last;
+    Value made = NoValue;
+    for (const Val &scalar : scalars) {
+      // An integer may have junk above its lane's bits.
+      if (scalar.isInOneRegister() && b.graph().type(scalar.id()) == operandType)
+        made = scalar.id();
+      else if (scalar != last)
+        made = b.value(b.resize(scalar, operandType.bits(), Fill::Any));
+      last = scalar;
+      *lane++ = made;
+    }
+    if (lane != lanes.end())
+      std::fill(lane, lanes.end(), b.value(b.undef(operandType)));
     return {reg, b.addNode({Op::BuildVector, reg, lanes})};
   }
   if (const Type view = finerView(b, reg)) {

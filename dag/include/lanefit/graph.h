@@ -9,6 +9,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>
+#include <cassert>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -280,8 +281,19 @@ private:
     return record;
   }
 
-  llvm::SmallVector<Node, 0> nodes;
-  llvm::SmallVector<uint32_t, 0> words;
+  template <typename T>
+  struct Array : llvm::SmallVector<T, 0> {
+    /// Lengthens the array within its capacity, and gives the first new element, which is not set.
+    T *extend(size_t count) {
+      assert(this->size() + count <= this->capacity());
+      T *const first = this->end();
+      this->Size += static_cast<uint32_t>(count);
+      return first;
+    }
+  };
+
+  Array<Node> nodes;
+  Array<uint32_t> words;
   llvm::SmallVector<Value, 2> rootValues;
   std::shared_ptr<const Annotations> annotations;
 };

@@ -61,6 +61,8 @@ Val laneOffsets(Builder &b, const Move &move) {
 }
 
 Val legalNumber(Builder &b, Val x, Fill fill) {
+  if (b.isLegal(x.type))
+    return x;
   const Type wide = b.carrier(x.type);
   return b.resize(x, (b.isLegal(wide) ? wide : b.limbType(wide)).bits(), fill);
 }

@@ -149,14 +149,17 @@ void suitFirstUser(const Graph &graph, Value load, Move &move) {
 /// Whether the registers that a value is loaded into have more bits than it.
 bool hasSpareBits(Builder &b, Type type) {
   const Type part = b.partOf(type);
-  return part.isInt() && type.bits() % part.bits() != 0;
+  return part.isInt() && type.bits() != part.bits() && type.bits() % part.bits() != 0;
 }
 
 /// Metadata without what it says about the value, which is false of a part or of other bits.
-TextId withoutValueFacts(Builder &b, llvm::StringRef metadata, TextId id) {
+TextId withoutValueFacts(Builder &b, const InputNode &input, TextId id) {
   static constexpr std::array<llvm::StringRef, 8> ValueFacts{
       "!range",   "!nonnull",         "!align",       "!nofpclass",
       "!noundef", "!dereferenceable", "!tbaa.struct", "!dereferenceable_or_null"};
+  const llvm::StringRef metadata = input.graph.whole().text(id);
+  if (id == 0 || (metadata.starts_with("!tbaa ") && !metadata.contains(',')))
+    return id;
   llvm::SmallString<128> kept;
   bool isDropped = false;
   // An item starts with `!` and a letter; it may have commas of its own, as in `!{i8 0, i8 2}`.
@@ -174,6 +177,18 @@ TextId withoutValueFacts(Builder &b, llvm::StringRef metadata, TextId id) {
 bool staysWhole(Builder &b, const Move &move) {
   return !move.type.isVector() && isAligned(b.model, move.mem.type, move.mem.align()) &&
          findCarrier(b, move, Type());
+}
+
+/// Completes the move of an input node.
+[[gnu::always_inline]] inline void suitInput(Builder &b, const InputNode &input, Move &move) {
+  if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
+    move.mem.type = move.mem.type.asInt();
+  if (move.mem.metadata != 0)
+    if (const TextId rest = withoutValueFacts(b, input, move.mem.metadata);
+        rest != move.mem.metadata && !staysWhole(b, move))
+      move.mem.metadata = rest;
+  if (input.graph[input.node].op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
+    suitFirstUser(input.graph.whole(), positionOf(input.node), move);
 }
 
 Vals resultsOf(const Loaded &done) {
@@ -247,10 +262,22 @@ MemAccess slotAccess(const Builder &b, Type type, uint64_t align) {
   return mem;
 }
 
+Loaded lowerPlainAccess(Builder &b, const InputNode &input) {
+  using namespace memory;
+  const bool isStore = input.args.size() == 3;
+  const Val data = isStore ? input.args[1] : Val{};
+  Move move{isStore,           isStore ? data.type : input.types[0], input.args[0],
+            input.args.back(), input.graph.access(input.node),       data};
+  if (move.mem.addressSpace != 0 || move.address.type != b.usualAddress || !move.address.isWhole())
+    move.address = fitAddress(b, move.address, move.mem);
+  suitInput(b, input, move);
+  return perform(b, move);
+}
+
 Vals lowerMemory(Builder &b, const InputNode &input) {
   using namespace memory;
   const Op op = input.graph[input.node].op;
-  if (op == Op::VAArg) [[unlikely]]
+  if (op == Op::VAArg)
     return lowerVAArg(b, input);
 
   Move move;
@@ -259,40 +286,33 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   const bool isPlain = op == Op::Load || op == Op::Store;
   const bool addressesLanes = !isPlain && op != Op::VpLoadFF && info(op).shape == Shape::Memory;
   if (const Val address = fitAddress(b, input.args[at], move.mem, addressesLanes);
-      address != input.args[at] && move.mem.indexing == Indexing::None) [[unlikely]] {
+      address != input.args[at] && move.mem.indexing == Indexing::None) {
     Vals args(input.args.begin(), input.args.end());
     args[at] = address;
     return lowerMemory(b, {input.graph, input.node, input.types, args});
   }
-  const TextId metadata = move.mem.metadata;
-  if (metadata != 0)
-    move.mem.metadata = withoutValueFacts(b, input.graph.whole().text(metadata), metadata);
-  if (info(op).shape == Shape::Atomic) [[unlikely]]
+  const bool isOrdered = isPlain && move.mem.ordering != Ordering::None;
+  if (info(op).shape == Shape::Atomic || isOrdered || op == Op::Histogram)
+    move.mem.metadata = withoutValueFacts(b, input, move.mem.metadata);
+  if (info(op).shape == Shape::Atomic)
     return lowerAtomic(b, input, op, move.mem);
-  if (move.mem.ordering != Ordering::None && isPlain) [[unlikely]]
+  if (isOrdered)
     return lowerAtomic(b, input, op == Op::Load ? Op::AtomicLoad : Op::AtomicStore, move.mem);
 
   Rest rest;
   decode(input, op, move, rest);
   move.isStore = traits(op).yieldsChain;
-  if (op == Op::Histogram) [[unlikely]] {
+  if (op == Op::Histogram) {
     move.mem.type = move.type = move.index.type.withElement(move.mem.type);
     return {lowerHistogram(b, move, rest.number, rest.free)};
   }
   move.type = move.isStore ? move.data.type : input.types[0];
-  if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
-    move.mem.type = move.mem.type.asInt();
-
-  if (move.mem.metadata != metadata && staysWhole(b, move))
-    move.mem.metadata = metadata;
-  if (op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
-    suitFirstUser(input.graph.whole(), positionOf(input.node), move);
-
-  if (op == Op::VpLoadFF) [[unlikely]]
+  suitInput(b, input, move);
+  if (op == Op::VpLoadFF)
     return lowerFirstFault(b, move, input.types[1]);
-  if (op == Op::TransferRead || op == Op::TransferWrite) [[unlikely]]
+  if (op == Op::TransferRead || op == Op::TransferWrite)
     return resultsOf(lowerTransfer(b, move, rest.repeated));
-  if (move.mem.indexing != Indexing::None) [[unlikely]]
+  if (move.mem.indexing != Indexing::None)
     return lowerIndexed(b, move, input.args.back());
   return resultsOf(perform(b, move));
 }

@@ -17,14 +17,14 @@ Carrier loadCarrier(const TargetSpec &target, Type wide, Type inMemory, const Mo
 }
 
 /// The attributes that mean something on a node of this kind, so that equal nodes merge.
-MemAccess attributes(Op op, const Move &move, Carrier carrier) {
+[[gnu::always_inline]] inline MemAccess attributes(bool isPlain, const Move &move,
+                                                   Carrier carrier) {
   MemAccess mem = move.mem;
-  const bool isPlain = op == Op::Load || op == Op::Store;
   mem.extension = carrier.extension;
   mem.unknownSize = !isPlain && move.type.isVector();
   mem.dereferenceable = mem.dereferenceable && isPlain;
   mem.compressed = mem.compressed && mem.unknownSize;
-  if (!move.index) [[likely]] {
+  if (isPlain || !move.index) {
     mem.scale = 1;
     mem.signedIndex = true;
     mem.guessedIndex = mem.scaledIndex = false;
@@ -32,52 +32,50 @@ MemAccess attributes(Op op, const Move &move, Carrier carrier) {
   return mem;
 }
 
-Val dataOperand(Builder &b, const Move &move, Type wide) {
+inline Val dataOperand(Builder &b, const Move &move, Type wide) {
+  if (move.data.type == wide)
+    return move.data;
   return move.data ? b.resize(move.data, wide.bits(), Fill::Any) : b.undef(wide);
 }
 
-Val operand(Builder &b, char letter, const Move &move, Type wide) {
-  switch (letter) {
-  case role::Chain:
-    return move.chain;
-  case role::Address:
-    return move.address;
-  case role::Same:
-    return dataOperand(b, move, wide);
-  case role::Mask:
-  case role::Condition:
-    return b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
-  case role::Length:
-    return legalNumber(b, move.length, Fill::Zero);
-  case role::Stride:
-    return legalNumber(b, move.stride, Fill::Sign);
-  default:
-    return move.index;
-  }
-}
-
-[[gnu::noinline]] Value addOtherAccess(Builder &b, Op op, const Move &move, Type wide,
-                                       Payload payload) {
-  Vals args;
+[[gnu::noinline]] Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
+  const Type wide = carrier.type;
+  llvm::SmallVector<Val, 8> args;
   for (const char letter : info(op).operands)
-    if (!isImmediate(letter))
-      args.push_back(operand(b, letter, move, wide));
+    if (letter == role::Chain)
+      args.push_back(move.chain);
+    else if (letter == role::Address)
+      args.push_back(move.address);
+    else if (letter == role::Same)
+      args.push_back(dataOperand(b, move, wide));
+    else if (letter == role::Mask || letter == role::Condition)
+      args.push_back(b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide));
+    else if (letter == role::Length)
+      args.push_back(legalNumber(b, move.length, Fill::Zero));
+    else if (letter == role::Stride)
+      args.push_back(legalNumber(b, move.stride, Fill::Sign));
+    else if (!isImmediate(letter))
+      args.push_back(move.index);
   const std::array<Type, 2> types{wide, Type::chain()};
-  return b.node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args, payload).id();
+  return b
+      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args,
+            pack(attributes(false, move, carrier)))
+      .id();
 }
 
-Value addAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
-  const MemAccess mem = attributes(op, move, carrier);
-  if (op == Op::Load)
-    return b.nodes.internLoad(carrier.type, move.chain.id(), b.value(move.address), mem);
-  if (op != Op::Store)
-    return addOtherAccess(b, op, move, carrier.type, pack(mem));
-  const Value data = b.value(dataOperand(b, move, carrier.type));
-  return b.nodes.internStore(move.chain.id(), data, b.value(move.address), mem);
+[[gnu::always_inline]] inline Value addAccess(Builder &b, Op op, const Move &move,
+                                              Carrier carrier) {
+  if (op != Op::Load && op != Op::Store)
+    return addOtherAccess(b, op, move, carrier);
+  const Value data = op == Op::Store ? b.value(dataOperand(b, move, carrier.type)) : NoValue;
+  const Value address = b.value(move.address);
+  const MemAccess mem = attributes(true, move, carrier);
+  return op == Op::Load ? b.nodes.internLoad(carrier.type, move.chain.id(), address, mem)
+                        : b.nodes.internStore(move.chain.id(), data, address, mem);
 }
 
 /// Makes a store after the last merge into a word, and has the next merge wait for it.
-Val storeBetweenMerges(Builder &b, Op op, Move move, Carrier carrier) {
+[[gnu::noinline]] Val storeBetweenMerges(Builder &b, Op op, Move move, Carrier carrier) {
   move.chain = alsoAfter(b, move.chain, b.wordWrites().merged);
   const Val stored = b.held(addAccess(b, op, move, carrier));
   b.wordWrites().partial = alsoAfter(b, stored, b.wordWrites().partial).id();

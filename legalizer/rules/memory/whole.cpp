@@ -46,7 +46,8 @@ bool prefersBytes(Builder &b, const Move &move) {
 }
 
 /// For at most one chunk, which is short, misaligned or without a carrier.
-Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
+[[gnu::noinline]] Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes,
+                                     Carrier carrier) {
   if (const auto done = tryWidened(b, move, lanes, carrier))
     return *done;
   if (move.isPacked())
@@ -85,31 +86,36 @@ Loaded moveAwkward(Builder &b, const Move &move, uint32_t lanes, Carrier carrier
   return container ? movePieces(b, move, container) : moveEachLane(b, move);
 }
 
-Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> data,
-                  Carrier carrier) {
-  const Type chunk = move.type.withLanes(lanes);
-  ChunkWalk walk(b, move);
+/// `data` is cut into the chunks.
+Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrier carrier) {
   const uint32_t total = move.type.lanes();
-  Results results;
+  const auto shorten = [&](Move &part, uint32_t live) {
+    part.reshape(move.type.withLanes(live));
+    part.data = move.isStore ? b.fromChunks(part.type, {part.data}) : Val{};
+  };
   Move part = move;
-  part.reshape(chunk);
+  if (total < lanes) {
+    part.data = b.chunkAt(data, 0);
+    shorten(part, total);
+    return moveAwkward(b, part, lanes, carrier);
+  }
+  part.reshape(move.type.withLanes(lanes));
+  const uint64_t leastAlign = carrier ? b.model.leastAlign(part.mem.type) : UINT64_MAX;
+  ChunkWalk walk(b, move);
+  Results results;
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
     if (i != 0)
       walk.placeNext(part);
-    part.data = move.isStore ? data[i] : Val{};
-    const uint32_t live = std::min(lanes, total - first);
-    if (live == lanes && carrier && isAligned(b.model, part.mem.type, part.mem.align()))
-        [[likely]] {
+    part.data = b.chunkAt(data, i);
+    if (total - first >= lanes && part.mem.align() >= leastAlign) [[likely]] {
       results.add(emitNode(b, plainOp(move), part, carrier));
       continue;
     }
-    part.reshape(chunk.withLanes(live));
-    if (move.isStore)
-      part.data = b.fromChunks(part.type, {part.data});
+    shorten(part, std::min(lanes, total - first));
     const Loaded done = moveAwkward(b, part, lanes, carrier);
-    if (total <= lanes)
+    if (total == lanes)
       return done;
-    results.add({done.value ? b.chunks(done.value, lanes)[0] : Val{}, done.chain});
+    results.add({done.value ? b.chunkAt(b.cut(done.value, lanes), 0) : Val{}, done.chain});
   }
   return results.asChunks(b, move);
 }
@@ -132,12 +138,13 @@ std::optional<Loaded> tryStoreAsHeld(Builder &b, const Move &move, uint32_t usua
   }
   if (!cutsAtBytes(b.model, move, held))
     return std::nullopt;
-  const Vals data = b.chunks(move.data, held);
-  const Carrier carrier = findCarrier(b, move, data[0].type, data[0]);
+  const Val data = b.cut(move.data, held);
+  const Val first = b.chunkAt(data, 0);
+  const Carrier carrier = findCarrier(b, move, first.type, first);
   if (!carrier)
     return std::nullopt;
   // One concatenation stands for a store and an address for each chunk that it joins.
-  if (held < usual && held < total && carrier.type == data[0].type &&
+  if (held < usual && held < total && carrier.type == first.type &&
       b.has(Op::ConcatVectors, move.type.withLanes(usual)) && total % usual == 0)
     return std::nullopt;
   return moveChunks(b, move, held, data, carrier);
@@ -173,7 +180,7 @@ Loaded moveWhole(Builder &b, const Move &move) {
     if (prefersBytes(b, move))
       return moveAsBytes(b, move);
   }
-  return moveChunks(b, move, lanes, move.isStore ? b.chunks(move.data, lanes) : Vals{}, carrier);
+  return moveChunks(b, move, lanes, move.isStore ? b.cut(move.data, lanes) : Val{}, carrier);
 }
 
 } // namespace lanefit::memory

@@ -23,7 +23,7 @@ TEST(Type, ReadsBothSpellingsAndPrintsThatOfDumps) {
     EXPECT_FALSE(Type::parse(text)) << text;
 }
 
-TEST(Interner, FindsEqualNodesInListsAndBeyondThem) {
+TEST(Interner, FindsEqualNodesAmongManyUsersOfOneValue) {
   Interner nodes;
   nodes.reset();
   std::vector<Value> constants;
@@ -48,11 +48,11 @@ TEST(Interner, FindsEqualNodesInListsAndBeyondThem) {
 TEST(Interner, TakesNodesBackAsIfTheyWereNeverAdded) {
   Interner nodes;
   const Value base = constant(nodes, 1000);
-  // There are enough to fill every list, and so to reach the table.
+  // There are enough to make the table grow.
   const auto addAll = [&] {
     std::vector<Value> sums(1000);
     for (uint64_t i = 0; i < sums.size(); ++i)
-      sums[i] = nodes.internBinary(Op::Add, I32, base, constant(nodes, i), Flags::None);
+      sums[i] = nodes.internSmall<2>(Op::Add, I32, Flags::None, {base, constant(nodes, i)});
     return sums;
   };
   const std::vector<Value> first = addAll();
