@@ -85,7 +85,7 @@ public:
   explicit GraphWriter(Graph &graph) : graph(graph) {}
 
   /// Adds a node. Without an origin, it is its own.
-  Value append(const NodeSpec &spec, Value origin = NoValue) {
+  [[gnu::always_inline]] Value append(const NodeSpec &spec, Value origin = NoValue) {
     reserve(graph.size() + spec.types.size(),
             wordCount() + spec.operands.size() + spec.payload.size());
     return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None, [](Value) {});

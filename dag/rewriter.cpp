@@ -9,7 +9,7 @@ void Rewriter::startChanging() {
   if (hasChanged())
     return;
   GraphWriter writer(to);
-  writer.reserve(2 * size_t{from.size()}, 0);
+  writer.reserve(2 * size_t{from.size()} + expected, 2 * GraphWriter::wordCount(from) + 4 * expected);
   writer.appendWordsOf(from);
   writer.setAnnotations(GraphWriter::annotations(from));
   for (Value node = 0; node <= visited; node = from.next(node))
@@ -39,14 +39,10 @@ void Rewriter::replace(Match other) {
 
 Match Rewriter::add(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Match> operands,
                     Payload payload, Flags flags) {
-  startChanging();
   llvm::SmallVector<Value, 16> values;
   for (const Match &operand : operands)
     values.push_back(operand.id());
-  const Node &model = replaced ? *replaced : from[visited];
-  if (!operands.empty())
-    flags |= model.flags & Flags::Divergent;
-  return {to, GraphWriter(to).append({op, types, values, payload, flags}, model.origin)};
+  return add({op, types, values, payload, flags});
 }
 
 Match Rewriter::constant(Type type, const ConstantLanes &constants) {
@@ -77,7 +73,7 @@ llvm::SmallVector<Value, 2> Rewriter::roots() const {
 Graph Rewriter::finish(llvm::ArrayRef<Value> roots) {
   startChanging();
   GraphWriter(to).setRoots(roots);
-  llvm::SmallVector<Value, 0> kept;
+  llvm::SmallVector<Value, 256> kept;
   GraphWriter(to).sweep(kept);
   for (Value &value : numbers)
     value = kept[value];

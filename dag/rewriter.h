@@ -45,6 +45,17 @@ public:
   // New nodes have the origin of the node that is being visited, and are divergent if it is.
   Match add(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Match> operands = {},
             Payload payload = {}, Flags flags = Flags::None);
+  /// The same with operands that are positions in the new graph.
+  [[gnu::always_inline]] Match add(NodeSpec spec) {
+    if (!hasChanged())
+      startChanging();
+    const Node &model = replaced ? *replaced : from[visited];
+    if (!spec.operands.empty())
+      spec.flags |= model.flags & Flags::Divergent;
+    return {to, GraphWriter(to).append(spec, model.origin)};
+  }
+  /// Says that about this many nodes will be added.
+  void expect(size_t nodes) { expected = nodes; }
   /// The node that is being visited once more, with other types and another payload.
   Match remake(llvm::ArrayRef<Type> types, Payload payload) {
     return add(from[visited].op, types, (*this)[visited].operands(), payload, from[visited].flags);
@@ -70,7 +81,8 @@ private:
   Graph to;
   const Node *replaced;
   Value visited = 0;
-  llvm::SmallVector<Value, 0> numbers; ///< Empty until the first change.
+  size_t expected = 0;
+  llvm::SmallVector<Value, 64> numbers; ///< Empty until the first change.
 };
 
 } // namespace lanefit

@@ -4,7 +4,6 @@
 #include "dag/flow.h"
 #include "dag/rewriter.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cassert>
@@ -20,7 +19,6 @@ public:
       : function(function), flow(function), passed(function.blocks.size()) {
     for (uint32_t block = 0; block < function.blocks.size(); ++block) {
       firstNumber.push_back(static_cast<uint32_t>(values.size()));
-      oldParams.push_back(function.paramsOf(block).size());
       for (const Value value : function.blocks[block].graph.shared())
         values.push_back({block, value, paramFor(block, value), {}});
     }
@@ -49,7 +47,8 @@ public:
         assert(block != 0 && "a shared value is read only where its block dominates");
         passed[block].push_back(number);
         arguments += edgesInto[block];
-        llvm::append_range(pending, flow.predecessors(block));
+        for (const uint32_t before : flow.predecessors(block))
+          pending.push_back(before);
       }
     }
     return arguments <= most;
@@ -58,9 +57,13 @@ public:
   void apply(Renumbering moved) {
     for (uint32_t position = 0; position < function.blocks.size(); ++position) {
       Block &block = function.blocks[position];
-      for (const uint32_t number : passed[position])
+      block.params.reserve(block.params.size() + passed[position].size());
+      for (const uint32_t number : passed[position]) {
+        values[number].position = static_cast<uint32_t>(block.params.size());
         block.params.push_back(values[number].param);
+      }
       Rewriter out(block.graph);
+      out.expect(passed[position].size());
       const Value end = rewrite(out, position);
       block.graph = out.finish(end);
       if (moved)
@@ -74,6 +77,9 @@ private:
     Value value;
     Param param; ///< What other blocks take it as.
     llvm::SmallVector<uint32_t, 2> readers;
+    uint32_t position = 0;        ///< Among the parameters of the block that is being rewritten.
+    uint32_t lastBlock = NoBlock; ///< The last one that got a leaf for it, and that leaf.
+    Value leaf = NoValue;
   };
 
   uint32_t numberOf(SharedRef ref) const { return firstNumber[ref.block] + ref.position; }
@@ -86,29 +92,25 @@ private:
     return {name.empty() ? "shared" : std::move(name), graph.type(value)};
   }
 
-  /// Adds the leaf by which a block that does not make a value has it.
-  Match addLeaf(Rewriter &out, uint32_t block, uint32_t number) const {
-    const Type type = values[number].param.type;
-    if (!flow.isReachable(block))
-      return out.add(Op::Poison, type);
-    const auto found = llvm::lower_bound(passed[block], number);
-    assert(found != passed[block].end() && *found == number);
-    const uint64_t position = oldParams[block] + (found - passed[block].begin());
-    return out.add(Op::Param, type, {}, pack(position));
+  /// The leaf by which a block that does not make a value has it.
+  Value sharedLeaf(Rewriter &out, uint32_t block, uint32_t number) {
+    SharedValue &shared = values[number];
+    if (std::exchange(shared.lastBlock, block) != block)
+      shared.leaf = flow.isReachable(block)
+                        ? out.add({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})}).id()
+                        : out.add(Op::Poison, shared.param.type).id();
+    return shared.leaf;
   }
 
   /// Gives the new terminator.
   Value rewrite(Rewriter &out, uint32_t block) {
     const Graph &from = out.from;
     const Value end = from.roots().front();
-    leaves.clear();
     out.run([&](Value node) {
-      if (from[node].op == Op::Shared) {
-        const uint32_t number = numberOf(from.sharedRef(node));
-        out.replace(leaves[number] = addLeaf(out, block, number));
-      } else if (node == end && hasEdges(from[end].op)) {
+      if (from[node].op == Op::Shared)
+        out.replace({out.graph(), sharedLeaf(out, block, numberOf(from.sharedRef(node)))});
+      else if (node == end && hasEdges(from[end].op))
         out.replace(addTerminator(out, block));
-      }
     });
     return out[end].id();
   }
@@ -116,36 +118,30 @@ private:
   Match addTerminator(Rewriter &out, uint32_t block) {
     const Graph &from = out.from;
     const Value end = from.roots().front();
-    llvm::SmallVector<Match, 16> operands;
+    llvm::SmallVector<Value, 128> operands;
     for (const Value operand : ownOperands(from, end))
-      operands.push_back(out[operand]);
+      operands.push_back(out[operand].id());
     llvm::SmallVector<EdgeRecord, 2> edges;
     for (const Edge &edge : from.edges(end)) {
       for (const Value argument : edge.args)
-        operands.push_back(out[argument]);
-      for (const uint32_t number : passed[edge.block]) {
-        Match &leaf = leaves[number];
-        if (!leaf)
-          leaf = values[number].block == block ? out[values[number].value]
-                                               : addLeaf(out, block, number);
-        operands.push_back(leaf);
-      }
+        operands.push_back(out[argument].id());
+      for (const uint32_t number : passed[edge.block])
+        operands.push_back(values[number].block == block ? out[values[number].value].id()
+                                                         : sharedLeaf(out, block, number));
       edges.push_back({edge.block,
                        static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
                        edge.tag, edge.weight});
     }
     const Node &record = from[end];
     const Payload own = ownPayload(record.op, GraphWriter::payload(from, end));
-    return out.add(record.op, record.type, operands, packEdges(edges, own), record.flags);
+    return out.add({record.op, record.type, operands, packEdges(edges, own), record.flags});
   }
 
   Function &function;
   const Flow flow;
-  std::vector<SharedValue> values;
+  llvm::SmallVector<SharedValue, 0> values;
   std::vector<uint32_t> firstNumber;         // Of the values that each block shares.
-  std::vector<size_t> oldParams;             // How many parameters each block had.
-  std::vector<std::vector<uint32_t>> passed; // The values that each block takes, in order.
-  llvm::DenseMap<uint32_t, Match> leaves;    // What stands for a value in the current block.
+  std::vector<llvm::SmallVector<uint32_t, 14>> passed; // The values that each block takes, in order.
 };
 
 } // namespace

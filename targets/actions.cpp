@@ -114,7 +114,7 @@ Type TargetSpec::addressType(uint32_t space) const {
     return pointer;
   if (isLegal(pointer.asInt()) || model.hasWidePointers(space))
     return pointer.asInt();
-  if (const Type wider = promoted(legalTypes, pointer.asInt()))
+  if (const Type wider = promoted(*this, pointer.asInt()))
     return wider;
   const auto found = llvm::find_if(legalTypes, [&](Type type) {
     return type.isPointer() && !type.isVector() && type.bits() == pointer.bits();

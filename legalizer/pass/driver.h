@@ -16,8 +16,7 @@ public:
   /// `surroundings` must last as long as the driver works on their function.
   void startFunction(const Surroundings &surroundings) {
     around = &surroundings;
-    firstSharedPart.clear();
-    sharedFacts.clear();
+    shared.clear();
   }
   /// `parameters` are what the graph's `Param` leaves stand for.
   void startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters);
@@ -65,6 +64,13 @@ private:
     Asked,     ///< It is copied if the target has it with these types and this payload.
   };
 
+  /// The values that a block shares. What is known of them is filled in when it is legalized.
+  struct SharedValues {
+    llvm::SmallVector<uint32_t, 6> firstPart; ///< Where the parts of each start, and then the end.
+    llvm::SmallVector<Fill, 8> fills;
+    llvm::DenseMap<uint32_t, llvm::APInt> constants; ///< By the position of the part.
+  };
+
   void set(InputValue value, Val result, State state) {
     became[positionOf(value)] = {result, result.id(), state};
   }
@@ -97,6 +103,7 @@ private:
   void lowerAny(InputValue node);
   void lowerLeaf(InputValue node);
   Val lowerParam(uint32_t position, Type type);
+  SharedValues &sharedBy(uint32_t block);
   Val lowerShared(SharedRef source, Type type);
   llvm::MutableArrayRef<Val> operandsOf(InputValue node, size_t first, size_t count);
   /// Takes a result out of the normal form, and notes it.
@@ -114,16 +121,7 @@ private:
   std::vector<Val> argSpace;
   /// The position of the first part of each parameter, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;
-  /// The same for the values that each block of the function shares.
-  llvm::DenseMap<uint32_t, llvm::SmallVector<uint32_t, 0>> firstSharedPart;
-
-  /// What the block that shares a value knew of its parts.
-  struct SharedFacts {
-    Fill fill = Fill::Any;
-    llvm::SmallVector<std::optional<llvm::APInt>, 2> constants;
-  };
-  /// By block and position, for the blocks that are done.
-  llvm::DenseMap<std::pair<uint32_t, uint32_t>, SharedFacts> sharedFacts;
+  std::vector<SharedValues> shared; ///< By block.
 };
 
 } // namespace lanefit

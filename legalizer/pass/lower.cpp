@@ -233,41 +233,46 @@ inline llvm::MutableArrayRef<Val> Driver::operandsOf(InputValue node, size_t fir
 Val Driver::lowerParam(uint32_t position, Type type) {
   if (firstPart.empty())
     numberParts(b, llvm::map_range(params, std::mem_fn(&Param::type)), firstPart);
-  const Type part = b.layoutOf(type).part;
+  const Type part = b.partOf(type);
   Vals parts;
   for (uint64_t index = firstPart[position]; index < firstPart[position + 1]; ++index)
-    parts.push_back(b.node(Op::Param, part, {}, pack(index)));
+    parts.push_back({part, b.nodes.internLeaf(Op::Param, part, index)});
   return b.fromParts(type, parts, params[position].extension);
 }
 
+Driver::SharedValues &Driver::sharedBy(uint32_t block) {
+  if (shared.empty())
+    shared.resize(around->function.blocks.size());
+  if (const Graph &home = around->function.blocks[block].graph; shared[block].firstPart.empty()) {
+    numberParts(b, llvm::map_range(home.shared(), [&](Value x) { return home.type(x); }), shared[block].firstPart);
+    shared[block].fills.resize(home.shared().size());
+  }
+  return shared[block];
+}
+
 Val Driver::lowerShared(SharedRef source, Type type) {
-  llvm::SmallVector<uint32_t, 0> &first = firstSharedPart[source.block];
-  if (first.empty()) {
-    const Graph &home = around->function.blocks[source.block].graph;
-    numberParts(b, llvm::map_range(home.shared(), [&](Value x) { return home.type(x); }), first);
-  }
-  const Type part = type.isData() ? b.layoutOf(type).part : type;
-  SharedFacts facts = sharedFacts.lookup({source.block, source.position});
-  facts.constants.resize(first[source.position + 1] - first[source.position]);
-  uint32_t index = first[source.position];
+  const SharedValues &known = sharedBy(source.block);
+  const Type part = type.isData() ? b.partOf(type) : type;
   Vals parts;
-  for (const std::optional<llvm::APInt> &bits : facts.constants) {
-    const SharedRef place{source.block, index++};
-    parts.push_back(bits ? b.constant(part, *bits) : b.node(Op::Shared, part, {}, pack(place)));
+  for (SharedRef place{source.block, known.firstPart[source.position]};
+       place.position < known.firstPart[source.position + 1]; ++place.position) {
+    const auto constant = known.constants.find(place.position);
+    parts.push_back(constant != known.constants.end() ? b.constant(part, constant->second)
+                        : Val{part, b.nodes.internLeaf(Op::Shared, part, std::bit_cast<uint64_t>(place))});
   }
-  return b.fromParts(type, parts, facts.fill);
+  return b.fromParts(type, parts, known.fills[source.position]);
 }
 
 Vals Driver::share(SharedRef place, InputValue value) {
   const Val whole = (*this)[value];
-  SharedFacts facts;
+  SharedValues &known = sharedBy(place.block);
+  Fill &above = known.fills[place.position];
   if (whole.type.isInt() && !whole.type.isVector() && !b.isLegal(whole.type))
-    for (const Fill fill : {Fill::Sign, Fill::Zero})
-      facts.fill = b.isFilled(whole, fill) ? fill : facts.fill;
-  const Vals parts = b.parts(whole, facts.fill);
-  for (const Val &part : parts)
-    facts.constants.push_back(part.type.isData() ? b.constantOf(part) : std::nullopt);
-  sharedFacts[{place.block, place.position}] = std::move(facts);
+    above = b.isFilled(whole, Fill::Zero) ? Fill::Zero : b.isFilled(whole, Fill::Sign) ? Fill::Sign : Fill::Any;
+  const Vals parts = b.parts(whole, above);
+  for (uint32_t i = 0; i < parts.size(); ++i)
+    if (const auto bits = parts[i].type.isData() ? b.constantOf(parts[i]) : std::nullopt)
+      known.constants[known.firstPart[place.position] + i] = *bits;
   return parts;
 }
 

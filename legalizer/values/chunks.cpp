@@ -174,6 +174,8 @@ Vals Builder::parts(Val x, Fill fill) {
 Val Builder::fromParts(Type type, llvm::ArrayRef<Val> parts, Fill fill) {
   if (parts[0].type == type)
     return parts[0];
+  if (type.isInt() && !type.isVector())
+    return fromLimbs(type, parts, fill);
   const Type chunk = parts[0].type.withElement(type);
   const uint32_t limbs = ceilDiv(type.bits(), parts[0].type.bits());
   Vals groups;
