@@ -1,5 +1,6 @@
-// Each action, on each family of target.
+// Each action, on each family of target, and in functions of many blocks.
 #include "bench/workloads.h"
+#include "lanefit/text.h"
 
 namespace lanefit::bench {
 namespace {
@@ -38,6 +39,35 @@ BENCHMARK_CAPTURE(action, soften / riscv32, "riscv32-im", "f64");
 BENCHMARK_CAPTURE(action, soften / rvv, "riscv64-v", "f128");
 BENCHMARK_CAPTURE(action, soft_promote / x86, "x86-avx2", "bf16");
 BENCHMARK_CAPTURE(action, soft_promote / riscv32, "riscv32-im", "f16");
+BENCHMARK_CAPTURE(action, exact / sse2, "x86-sse2-exact", "v64i8");
+BENCHMARK_CAPTURE(action, exact / avx2, "x86-avx2-exact", "v17f32");
+BENCHMARK_CAPTURE(action, exact / neon, "aarch64-neon-exact", "v12i16");
+BENCHMARK_CAPTURE(action, exact / riscv32, "riscv32-im-exact", "i128");
+
+/// The widening products of an image kernel, which a SIMD machine has idioms for.
+void idiom(benchmark::State &state, const char *target) {
+  measure(state, target,
+          unary("v64i8", "  w: v64i32 = zero_extend x\n  square: v64i32 = mul w, w\n"
+                         "  high: v64i32 = srl square, 8\n  r: v64i8 = truncate high"));
+}
+BENCHMARK_CAPTURE(idiom, sse2, "x86-sse2-exact");
+BENCHMARK_CAPTURE(idiom, neon, "aarch64-neon-exact");
+BENCHMARK_CAPTURE(idiom, wasm, "wasm32-simd128");
+
+/// A function of many blocks, whose values cross them as parameters or stay shared.
+void function(benchmark::State &state, const char *name, const char *type, bool shareValues) {
+  const llvm::ExitOnError orExit("lanefit-bench: ");
+  const Target target = loadTarget(name);
+  const Module input = orExit(readModule(diamonds(type, Steps), target.model(), {}, true));
+  Legalizer legalizer(target, {.shareValues = shareValues});
+  Function output;
+  for ([[maybe_unused]] auto iteration : state)
+    orExit(legalizer.runInto(output, input.functions.front()));
+}
+BENCHMARK_CAPTURE(function, legal / shared, "x86-sse2-exact", "i32", true);
+BENCHMARK_CAPTURE(function, legal / parameters, "x86-sse2-exact", "i32", false);
+BENCHMARK_CAPTURE(function, expand / shared, "riscv32-im-exact", "i64", true);
+BENCHMARK_CAPTURE(function, expand / parameters, "riscv32-im-exact", "i64", false);
 
 } // namespace
 } // namespace lanefit::bench

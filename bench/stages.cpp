@@ -1,4 +1,5 @@
-// What happens around legalizing: loading a target, building, reading, writing and checking.
+// What happens around legalizing: loading a target, making a legalizer, building,
+// reading, writing and checking.
 #include "bench/workloads.h"
 #include "lanefit/builder.h"
 #include "lanefit/check.h"
@@ -14,6 +15,15 @@ void load(benchmark::State &state, const char *name) {
 BENCHMARK_CAPTURE(load, riscv32, "riscv32-im");
 BENCHMARK_CAPTURE(load, avx512, "x86-avx512");
 BENCHMARK_CAPTURE(load, rvv, "riscv64-v");
+
+void makeLegalizer(benchmark::State &state, const char *name) {
+  const Target target = loadTarget(name);
+  for ([[maybe_unused]] auto iteration : state)
+    benchmark::DoNotOptimize(Legalizer(target));
+}
+BENCHMARK_CAPTURE(makeLegalizer, riscv32, "riscv32-im");
+BENCHMARK_CAPTURE(makeLegalizer, avx512, "x86-avx512");
+BENCHMARK_CAPTURE(makeLegalizer, rvv, "riscv64-v");
 
 void build(benchmark::State &state) {
   constexpr int Steps = 1000;

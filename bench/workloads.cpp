@@ -53,6 +53,19 @@ std::string longLived(unsigned values, unsigned blocks) {
   return text + "  return sum" + std::to_string(values) + "\n}\n";
 }
 
+std::string diamonds(const std::string &type, unsigned count) {
+  std::string text = llvm::formatv("function @f(p: p0, a: {0}, b: {0}) -> {0} {{\nentry:\n"
+                                   "  jump b0(a)\n",
+                                   type);
+  for (unsigned i = 0; i < count; ++i)
+    text += llvm::formatv("b{1}(x{1}: {0}):\n  less{1}: i1 = setcc x{1}, b, setlt\n"
+                          "  branch less{1}, then{1}, b{2}(x{1})\n"
+                          "then{1}:\n  y{1}: {0} = load p\n  z{1}: {0} = add y{1}, a\n"
+                          "  store x{1}, p\n  jump b{2}(z{1})\n",
+                          type, i, i + 1);
+  return text + llvm::formatv("b{1}(x: {0}):\n  return x\n}\n", type, count).str();
+}
+
 std::string dump(unsigned blocks, unsigned count) {
   const std::string body = llvm::formatv(
       "  t0: ch,glue = EntryToken\n"

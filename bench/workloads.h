@@ -15,6 +15,9 @@ std::string arithmetic(const std::string &type, unsigned count);
 std::string unary(const std::string &type, const std::string &body);
 /// A function that loads `values` values in its first block and adds them up `blocks` blocks later.
 std::string longLived(unsigned values, unsigned blocks);
+/// A function of `count` conditional updates of a value, all of which read two from the first
+/// block.
+std::string diamonds(const std::string &type, unsigned count);
 /// An LLVM dump of `blocks` blocks, each with `count` operations on `v17f32`.
 std::string dump(unsigned blocks, unsigned count);
 

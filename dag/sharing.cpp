@@ -96,9 +96,10 @@ private:
   Value sharedLeaf(Rewriter &out, uint32_t block, uint32_t number) {
     SharedValue &shared = values[number];
     if (std::exchange(shared.lastBlock, block) != block)
-      shared.leaf = flow.isReachable(block)
-                        ? out.add({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})}).id()
-                        : out.add(Op::Poison, shared.param.type).id();
+      shared.leaf =
+          flow.isReachable(block)
+              ? out.add({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})}).id()
+              : out.add(Op::Poison, shared.param.type).id();
     return shared.leaf;
   }
 
@@ -140,8 +141,9 @@ private:
   Function &function;
   const Flow flow;
   llvm::SmallVector<SharedValue, 0> values;
-  std::vector<uint32_t> firstNumber;         // Of the values that each block shares.
-  std::vector<llvm::SmallVector<uint32_t, 14>> passed; // The values that each block takes, in order.
+  std::vector<uint32_t> firstNumber; // Of the values that each block shares.
+  std::vector<llvm::SmallVector<uint32_t, 14>>
+      passed; // The values that each block takes, in order.
 };
 
 } // namespace

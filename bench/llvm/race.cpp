@@ -1,5 +1,6 @@
 // Both legalizers get each block in turn, in the midst of LLVM's other passes, so that both start
-// equally cold. A block's time is its best over the rounds.
+// equally cold. lanefit then gets the same blocks again, one after another. A block's time is its
+// best over the rounds.
 #include "bench/llvm/race.h"
 
 #include "legalizer/bridge/tool/print.h"
@@ -7,6 +8,7 @@
 #include "lanefit/legalize.h"
 #include "lanefit/text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -39,39 +41,75 @@ constexpr std::array<Entrant, 9> Entrants = {{
     {"amdgpu-gfx900", "amdgcn-amd-amdhsa", "gfx900", ""},
 }};
 
+struct Source {
+  const char *file;
+  std::vector<const char *> sizes; ///< Each is filled into one copy of the file.
+};
+
 struct Workload {
   const char *name;
-  const char *file;
-  std::vector<const char *> sizes; ///< Each stands for `@N` in one copy of the file.
+  std::vector<Source> sources;
   bool scalable = false;
 };
 
 std::vector<Workload> workloads() {
-  return {{"short", "vectors.ll.in", {"2", "3", "4", "7", "8"}},
-          {"long", "vectors.ll.in", {"17", "32", "100", "256"}},
-          {"scalable", "vectors.ll.in", {"vscale x 2", "vscale x 16", "vscale x 64"}, true},
-          {"integers", "integers.ll.in", {"24", "128", "200", "512"}}};
+  return {{"short", {{"vectors.ll.in", {"2", "3", "4", "7", "8"}}}},
+          {"long", {{"vectors.ll.in", {"17", "32", "100", "256"}}}},
+          {"wide", {{"vectors.ll.in", {"1024"}}}},
+          {"scalable", {{"vectors.ll.in", {"vscale x 2", "vscale x 16", "vscale x 64"}}}, true},
+          {"integers", {{"integers.ll.in", {"24", "128", "200", "512"}}}},
+          {"operations",
+           {{"integer_operations.txt",
+             {"3 x i8", "17 x i16", "5 x i24", "32 x i32", "7 x i64", "2 x i128"}},
+            {"float_operations.txt", {"5 x half", "3 x float", "9 x double"}}}}};
 }
 
-/// The file for one size: `@N` becomes the size, and `@S` its spelling in an intrinsic's name.
+/// A function for each line of a list of operations.
+std::string functionsFor(llvm::StringRef operations) {
+  std::string text;
+  for (const llvm::StringRef line : llvm::split(operations, '\n'))
+    if (line.starts_with("%"))
+      text += "define void @f" + std::to_string(text.size()) +
+              "(ptr %r, ptr %a, ptr %b) {\n%x = load @T, ptr %a, align 4\n"
+              "%y = load @T, ptr %b, align 4\n" +
+              line.str() + "\nstore @T %v, ptr %r, align 4\nret void\n}\n";
+  return text;
+}
+
+/// The text for one size, which is a number, `vscale x` a number, or a number `x` a type.
 std::string instantiate(llvm::StringRef text, llvm::StringRef size) {
-  llvm::StringRef count = size;
-  const bool scalable = count.consume_front("vscale x ");
-  const std::string suffix = (scalable ? "nxv" : "v") + std::string(count);
+  llvm::StringRef rest = size;
+  const std::string vscale = rest.consume_front("vscale x ") ? "vscale x " : "";
+  const auto [count, element] = rest.split(" x ");
+  const std::string spelled = element == "half"     ? "f16"
+                              : element == "float"  ? "f32"
+                              : element == "double" ? "f64"
+                                                    : element.str();
+  const std::map<llvm::StringRef, std::string> words{
+      {"@N", vscale + count.str()},
+      {"@E", element.str()},
+      {"@T", "<" + size.str() + ">"},
+      {"@S", (vscale.empty() ? "v" : "nxv") + count.str() + spelled}};
   std::string result;
-  for (; !text.empty(); text = text.drop_front()) {
-    if (text.consume_front("@N"))
-      result += size;
-    else if (text.consume_front("@S"))
-      result += suffix;
-    result += text.front();
+  while (!text.empty()) {
+    const auto word = words.find(text.take_front(2));
+    result += word == words.end() ? text.take_front().str() : word->second;
+    text = text.drop_front(word == words.end() ? 1 : 2);
   }
   return result;
 }
 
 struct Times {
   Clock::duration llvm = Clock::duration::max();
-  Clock::duration lanefit = Clock::duration::max();
+  Clock::duration cold = Clock::duration::max();
+  Clock::duration inARow = Clock::duration::max();
+  Function input{};
+};
+
+/// How many times faster lanefit is.
+struct Ratios {
+  double cold = 0;
+  double inARow = 0;
 };
 
 template <typename Work>
@@ -105,7 +143,7 @@ public:
       return;
     if (!error) {
       std::optional<llvm::Error> outcome;
-      timeBest(once.lanefit, [&] { outcome = legalizer.runInto(output, input->functions[0]); });
+      timeBest(once.cold, [&] { outcome = legalizer.runInto(output, input->functions[0]); });
       error = std::move(*outcome);
     }
     if (error) {
@@ -113,23 +151,32 @@ public:
       return;
     }
     Times &best = times[name];
-    best = {std::min(best.llvm, once.llvm), std::min(best.lanefit, once.lanefit)};
+    best.llvm = std::min(best.llvm, once.llvm);
+    best.cold = std::min(best.cold, once.cold);
+    best.input = std::move(input->functions[0]);
   }
 
-  /// Prints a row, and gives the ratio.
-  double report(llvm::raw_ostream &out, const char *workload) const {
-    std::chrono::duration<double, std::micro> theirs{};
-    std::chrono::duration<double, std::micro> ours{};
-    for (const auto &[name, best] : times) {
-      theirs += best.llvm;
-      ours += best.lanefit;
-    }
-    out << llvm::format("%-14s %-9s %3zu blocks  LLVM %8.0f us  lanefit %7.0f us  %5.1f x\n",
-                        target.name().c_str(), workload, times.size(), theirs.count(), ours.count(),
-                        theirs / ours);
+  void runInARow() {
+    for (Times &best : llvm::make_second_range(times))
+      timeBest(best.inARow, [&] { llvm::cantFail(legalizer.runInto(output, best.input)); });
+  }
+
+  /// Prints a row.
+  Ratios report(llvm::raw_ostream &out, const char *workload) const {
+    const auto total = [&](Clock::duration Times::*time) {
+      std::chrono::duration<double, std::micro> sum{};
+      for (const Times &best : llvm::make_second_range(times))
+        sum += best.*time;
+      return sum.count();
+    };
+    const double theirs = total(&Times::llvm);
+    const Ratios ratios{theirs / total(&Times::cold), theirs / total(&Times::inARow)};
+    out << llvm::format("%-14s %-10s %3zu blocks  LLVM %8.0f us  cold %5.1f x  in a row %5.1f x\n",
+                        target.name().c_str(), workload, times.size(), theirs, ratios.cold,
+                        ratios.inARow);
     for (const auto &[name, reason] : left)
       out << "  left out: " << name << ": " << reason << '\n';
-    return theirs / ours;
+    return ratios;
   }
 
 private:
@@ -140,47 +187,73 @@ private:
   std::map<std::string, std::string> left;
 };
 
-llvm::Expected<double> runHeat(llvm::raw_ostream &out, const Entrant &entrant,
-                               const Workload &workload, unsigned rounds) {
-  const std::string path = std::string(LANEFIT_WORKLOADS "/") + workload.file;
+llvm::Error runSource(Heat &heat, const Entrant &entrant, const Source &source) {
+  const std::string path = std::string(LANEFIT_WORKLOADS "/") + source.file;
   const auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return llvm::createFileError(path, file.getError());
+  const llvm::StringRef text = (*file)->getBuffer();
+  const std::string functions = path.ends_with(".txt") ? functionsFor(text) : text.str();
+  for (const char *size : source.sizes)
+    if (llvm::Error error = compile(llvm::MemoryBufferRef(instantiate(functions, size), path),
+                                    {entrant.triple, entrant.cpu, entrant.features},
+                                    [&](llvm::SelectionDAG &dag, const std::string &block,
+                                        Phase phase, llvm::function_ref<void()> run) {
+                                      if (phase != Phase::TypeLegalized)
+                                        return run();
+                                      heat.run(dag, block + " " + size, run);
+                                    }))
+      return error;
+  return llvm::Error::success();
+}
+
+llvm::Expected<Ratios> runHeat(llvm::raw_ostream &out, const Entrant &entrant,
+                               const Workload &workload, unsigned rounds) {
   llvm::Expected<Target> target = Target::load(entrant.target);
   if (!target)
     return target.takeError();
   Heat heat(*target);
-  for (unsigned round = 0; round < rounds; ++round)
-    for (const char *size : workload.sizes)
-      if (llvm::Error error =
-              compile(llvm::MemoryBufferRef(instantiate((*file)->getBuffer(), size), path),
-                      {entrant.triple, entrant.cpu, entrant.features},
-                      [&](llvm::SelectionDAG &dag, const std::string &block, Phase phase,
-                          llvm::function_ref<void()> run) {
-                        if (phase != Phase::TypeLegalized)
-                          return run();
-                        heat.run(dag, block + " " + size, run);
-                      }))
+  for (unsigned round = 0; round < rounds; ++round) {
+    for (const Source &source : workload.sources)
+      if (llvm::Error error = runSource(heat, entrant, source))
         return error;
+    heat.runInARow();
+  }
   return heat.report(out, workload.name);
+}
+
+void summarize(llvm::raw_ostream &out, const char *name, llvm::ArrayRef<Ratios> rows) {
+  out << llvm::format("%-10s", name);
+  for (const auto &[label, ratio] :
+       {std::pair("cold", &Ratios::cold), {"in a row", &Ratios::inARow}}) {
+    double logarithms = 0;
+    for (const Ratios &row : rows)
+      logarithms += std::log(row.*ratio);
+    const auto [least, most] = std::ranges::minmax(rows, {}, ratio);
+    out << llvm::format("  %s %5.1f x (%4.1f to %5.1f)", label,
+                        std::exp(logarithms / static_cast<double>(rows.size())), least.*ratio,
+                        most.*ratio);
+  }
+  out << '\n';
 }
 
 } // namespace
 
 llvm::Error race(llvm::raw_ostream &out, unsigned rounds) {
-  double logarithms = 0;
-  unsigned rows = 0;
-  for (const Workload &workload : workloads())
-    for (const Entrant &entrant : Entrants) {
-      if (workload.scalable && !entrant.scalable)
-        continue;
-      llvm::Expected<double> ratio = runHeat(out, entrant, workload, rounds);
-      if (!ratio)
-        return ratio.takeError();
-      logarithms += std::log(*ratio);
-      ++rows;
-    }
-  out << llvm::format("%.1f x LLVM's speed (geometric mean)\n", std::exp(logarithms / rows));
+  std::string summary;
+  llvm::raw_string_ostream means(summary);
+  std::vector<Ratios> rows;
+  for (const Workload &workload : workloads()) {
+    const size_t first = rows.size();
+    for (const Entrant &entrant : Entrants)
+      if (entrant.scalable || !workload.scalable)
+        if (llvm::Error error =
+                runHeat(out, entrant, workload, rounds).moveInto(rows.emplace_back()))
+          return error;
+    summarize(means, workload.name, llvm::ArrayRef(rows).drop_front(first));
+  }
+  summarize(means, "all", rows);
+  out << "\nTimes LLVM's speed, as geometric means over the targets:\n" << summary;
   return llvm::Error::success();
 }
 

@@ -244,7 +244,8 @@ Driver::SharedValues &Driver::sharedBy(uint32_t block) {
   if (shared.empty())
     shared.resize(around->function.blocks.size());
   if (const Graph &home = around->function.blocks[block].graph; shared[block].firstPart.empty()) {
-    numberParts(b, llvm::map_range(home.shared(), [&](Value x) { return home.type(x); }), shared[block].firstPart);
+    numberParts(b, llvm::map_range(home.shared(), [&](Value x) { return home.type(x); }),
+                shared[block].firstPart);
     shared[block].fills.resize(home.shared().size());
   }
   return shared[block];
@@ -257,8 +258,10 @@ Val Driver::lowerShared(SharedRef source, Type type) {
   for (SharedRef place{source.block, known.firstPart[source.position]};
        place.position < known.firstPart[source.position + 1]; ++place.position) {
     const auto constant = known.constants.find(place.position);
-    parts.push_back(constant != known.constants.end() ? b.constant(part, constant->second)
-                        : Val{part, b.nodes.internLeaf(Op::Shared, part, std::bit_cast<uint64_t>(place))});
+    parts.push_back(
+        constant != known.constants.end()
+            ? b.constant(part, constant->second)
+            : Val{part, b.nodes.internLeaf(Op::Shared, part, std::bit_cast<uint64_t>(place))});
   }
   return b.fromParts(type, parts, known.fills[source.position]);
 }
@@ -268,7 +271,9 @@ Vals Driver::share(SharedRef place, InputValue value) {
   SharedValues &known = sharedBy(place.block);
   Fill &above = known.fills[place.position];
   if (whole.type.isInt() && !whole.type.isVector() && !b.isLegal(whole.type))
-    above = b.isFilled(whole, Fill::Zero) ? Fill::Zero : b.isFilled(whole, Fill::Sign) ? Fill::Sign : Fill::Any;
+    above = b.isFilled(whole, Fill::Zero)   ? Fill::Zero
+            : b.isFilled(whole, Fill::Sign) ? Fill::Sign
+                                            : Fill::Any;
   const Vals parts = b.parts(whole, above);
   for (uint32_t i = 0; i < parts.size(); ++i)
     if (const auto bits = parts[i].type.isData() ? b.constantOf(parts[i]) : std::nullopt)

@@ -28,6 +28,9 @@ Out Builder::node(const Inst &inst) {
   const Flags form = strictness(inst.op, data);
   const size_t chains = form == Flags::Strict ? 1 : 0;
   constexpr size_t MostOperands = 8;
+  if (inst.args.size() == 1 && inst[0].isWhole() && chains == 0 && !inst.second &&
+      !row.hasImmediate && !lanefit::has(inst.flags, Flags::Vp))
+    return node(inst.op, inst.type, inst[0], inst.flags);
   if (inst.args.size() >= MostOperands)
     return node(inst.op, inst.type, inst.args, {}, inst.flags);
 
