@@ -61,6 +61,19 @@ public:
     assert(!staysDistinct(op, flags, payload));
     return addInRoom<Operands + Words>({op, type, operands, payload, flags}, false);
   }
+  /// One of those two, for a node that does not stay distinct.
+  [[gnu::always_inline]] Value internBySize(const NodeSpec &spec) {
+    const auto [op, types, x, payload, flags] = spec;
+    if (types.size() == 1 && payload.empty() && x.size() == 1)
+      return internSmall<1>(op, types[0], flags, {x[0]});
+    if (types.size() == 1 && payload.empty() && x.size() == 2)
+      return internSmall<2>(op, types[0], flags, {x[0], x[1]});
+    if (types.size() == 1 && payload.empty() && x.size() == 3)
+      return internSmall<3>(op, types[0], flags, {x[0], x[1], x[2]});
+    if (types.size() == 1 && payload.size() == 2 && x.size() == 2)
+      return internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
+    return intern(spec);
+  }
   /// For a leaf whose payload is a number.
   Value internLeaf(Op op, Type type, uint64_t number);
   [[gnu::always_inline]] Value internLoad(Type type, Value chain, Value address,
@@ -86,13 +99,16 @@ public:
       grow(record.results, 0);
     Links *const all = links.data();
     Value newest = 0;
-    for (Value &operand : writer().operandsOf(record, adopted)) {
+    const llvm::MutableArrayRef<Value> operands = writer().operandsOf(record, adopted);
+    for (Value &operand : operands) {
       const Value mapped = operand = map(operand);
       ++all[mapped].uses;
       newest = std::max(newest, mapped);
     }
     const Value node = writer().appendAdopted(&record, adopted);
-    return distinct ? keep(node) : settle(node, all[newest]);
+    if (distinct)
+      return keep(node);
+    return operands.empty() ? lookUp<0>(node, NoValue) : settle(node, all[newest]);
   }
 
   /// The same for a leaf. A graph has each leaf once, so its leaves need no merging.

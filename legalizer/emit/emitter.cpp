@@ -7,10 +7,8 @@ namespace lanefit {
 Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
   if (chains.empty())
     return entryChain();
-  if (chains.size() == 2 && chains[0] != chains[1])
-    return nodes.internSmall<2>(Op::TokenFactor, Type::chain(), Flags::None,
-                                {chains[0], chains[1]});
-  return llvm::all_equal(chains) ? chains[0] : addNode({Op::TokenFactor, Type::chain(), chains});
+  return llvm::all_equal(chains) ? chains[0]
+                                 : nodes.internBySize({Op::TokenFactor, Type::chain(), chains});
 }
 
 TextId Emitter::addText(std::string_view text) {

@@ -32,20 +32,6 @@ public:
     assert(llvm::all_of(spec.types, [&](Type type) { return target.isLegal(type); }));
     return nodes.intern(spec);
   }
-  /// The same for a node that is often small, and never stays distinct.
-  [[gnu::always_inline]] Value addOperation(const NodeSpec &spec) {
-    const auto [op, types, x, payload, flags] = spec;
-    assert(llvm::all_of(types, [&](Type type) { return target.isLegal(type); }));
-    if (types.size() == 1 && payload.empty() && x.size() == 1)
-      return nodes.internSmall<1>(op, types[0], flags, {x[0]});
-    if (types.size() == 1 && payload.empty() && x.size() == 2)
-      return nodes.internSmall<2>(op, types[0], flags, {x[0], x[1]});
-    if (types.size() == 1 && payload.empty() && x.size() == 3)
-      return nodes.internSmall<3>(op, types[0], flags, {x[0], x[1], x[2]});
-    if (types.size() == 1 && payload.size() == 2 && x.size() == 2)
-      return nodes.internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
-    return nodes.intern(spec);
-  }
   /// Gives up at once if the graph cannot take this many more nodes.
   void expect(uint64_t count) const {
     if (graph().size() + count > nodes.ceiling())

@@ -6,21 +6,16 @@
 
 namespace lanefit {
 
-namespace {
-
-void copyOver(auto &to, const auto &from) {
-  if (!to.empty() || !from.empty())
-    to = from;
-}
-
-} // namespace
-
 BlockPass::BlockPass(const Target &target, const Options &options)
     : target(target), b(target.spec(), options), driver(b) {
   b.hasSimdRule = findSimdRules(b);
 }
 
 llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, bool isLent) {
+  const auto copyOver = [](auto &to, const auto &from) {
+    if (!to.empty() || !from.empty())
+      to = from;
+  };
   const Function &function = draft.function();
   legal.name = function.name;
   legal.isDump = function.isDump;

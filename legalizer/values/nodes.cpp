@@ -57,11 +57,12 @@ Out Builder::node(const Inst &inst) {
   const std::array types{inst.type, last, Type::chain()};
   const auto immediate = pack(inst.imm);
   const Op op = inst.op == Op::SetCCSignaling && chains == 0 ? Op::SetCC : inst.op;
-  const Value first = addOperation({op,
-                                    {&types[2 - results], results + chains},
-                                    {operands.data(), count},
-                                    {immediate.data(), row.hasImmediate ? immediate.size() : 0},
-                                    inst.flags | form});
+  const Value first =
+      nodes.internBySize({op,
+                          {&types[2 - results], results + chains},
+                          {operands.data(), count},
+                          {immediate.data(), row.hasImmediate ? immediate.size() : 0},
+                          inst.flags | form});
   if (chains != 0)
     noteStrictResult(first + results);
   const Val made{last, first + results - 1};

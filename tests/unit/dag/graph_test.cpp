@@ -72,6 +72,18 @@ TEST(Interner, TakesNodesBackAsIfTheyWereNeverAdded) {
   EXPECT_EQ(nodes.graph().size(), 1U);
 }
 
+TEST(Interner, MergesACopyWithoutOperandsWithANewNode) {
+  const auto factor = pack(uint64_t{4});
+  const NodeSpec vscale{Op::VScale, I32, {}, factor};
+  Interner input;
+  input.intern(vscale);
+  Interner nodes;
+  const uint32_t adopted = nodes.adopt(input.graph());
+  const Value copy = nodes.internCopy(input.graph()[0], adopted, false, std::identity());
+  EXPECT_EQ(nodes.intern(vscale), copy);
+  EXPECT_EQ(nodes.graph().size(), 1U);
+}
+
 TEST(Rewriter, CopiesNothingUntilAChangeAndMatchesEitherOrder) {
   Interner nodes;
   const Value x = nodes.intern({Op::Param, I32, {}, pack(uint64_t{0})});
