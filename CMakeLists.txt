@@ -86,7 +86,7 @@ endfunction()
 
 lanefit_layer(dag SOURCES dag/*.cpp LINKS LLVMSupport Threads::Threads)
 lanefit_layer(targets SOURCES targets/*.cpp LINKS lanefit_dag nlohmann_json::nlohmann_json)
-set(stages emit values rules pass combine outline)
+set(stages emit values rules pass combine)
 list(TRANSFORM stages REPLACE .+ legalizer/\\0/*.cpp)
 lanefit_layer(legalizer SOURCES legalizer/pipeline.cpp ${stages} LINKS lanefit_targets)
 

@@ -2,8 +2,6 @@
 #include "dag/sharing.h"
 #include "dag/verify.h"
 #include "legalizer/combine/passes.h"
-#include "legalizer/combine/private_functions.h"
-#include "legalizer/outline/outline.h"
 #include "legalizer/pass/block_pass.h"
 
 namespace lanefit {

@@ -66,32 +66,24 @@ private:
     piece.lanes *= vscale;
   }
 
-  /// The vector that an `insert_subvector` or `extract_subvector` moves, and the one that holds it.
-  static std::pair<Type, Type> partAndWhole(const Graph &graph, Value node) {
-    const llvm::ArrayRef<Value> operands = graph.operands(node);
-    const Value part = graph[node].op == Op::InsertSubvector ? operands[1] : node;
-    return {graph.type(part), graph.type(operands[0])};
+  /// The vector that an `insert_subvector` or `extract_subvector` moves; none for other nodes.
+  static Type movedPart(Match node) {
+    return (node.is(Op::InsertSubvector) ? node[1] : node.as(Op::ExtractSubvector)).type();
   }
 
   /// Whether a node names lanes that only a greater vscale has.
   bool isOutOfRange(const Graph &graph, Value node) {
-    const Op op = graph[node].op;
-    if (op == Op::InsertSubvector || op == Op::ExtractSubvector) {
-      const auto [part, whole] = partAndWhole(graph, node);
-      return !part.isScalable() && graph.immediate(node) + part.lanes() > fixed(whole).lanes();
-    }
-    return (op == Op::VectorSplice || op == Op::VpSplice) &&
-           std::abs(static_cast<int64_t>(graph.immediate(node))) >
-               int64_t{fixed(graph.type(node)).lanes()};
+    const uint64_t position = graph.immediate(node);
+    if (const Type part = movedPart({graph, node}); part && !part.isScalable())
+      return position + part.lanes() > fixed(graph.type(graph.operands(node)[0])).lanes();
+    return (graph[node].op == Op::VectorSplice || graph[node].op == Op::VpSplice) &&
+           std::abs(static_cast<int64_t>(position)) > int64_t{fixed(graph.type(node)).lanes()};
   }
 
   /// Whether a node's immediate counts lanes per unit of vscale.
-  static bool hasScalablePosition(const Graph &graph, Value node) {
-    const Op op = graph[node].op;
-    if (op == Op::InsertSubvector || op == Op::ExtractSubvector)
-      return partAndWhole(graph, node).first.isScalable();
-    return (op == Op::LoopDependenceWar || op == Op::LoopDependenceRaw) &&
-           graph.type(node).isScalable();
+  static bool hasScalablePosition(Match node) {
+    return movedPart(node).isScalable() ||
+           node.as(Op::LoopDependenceWar, Op::LoopDependenceRaw).type().isScalable();
   }
 
   Words payloadOf(const Graph &graph, Value node) {
@@ -116,7 +108,7 @@ private:
       scale(site.params);
       scale(site.results);
       llvm::copy(packCall(site), words.begin());
-    } else if (hasScalablePosition(graph, node)) {
+    } else if (hasScalablePosition({graph, node})) {
       overwrite(graph.immediate(node) * vscale);
     }
     return words;

@@ -4,6 +4,8 @@
 #include "legalizer/emit/draft.h"
 #include "legalizer/emit/type_table.h"
 
+#include <map>
+
 namespace lanefit {
 
 /// Makes scalable types the fixed ones that they are at `vscale`. It fails if
@@ -44,5 +46,30 @@ void keepPackedBits(Draft &draft, TypeTable &types);
 /// Stops sharing each value that nothing needs, and drops the nodes that were kept only for it.
 /// Such values are left where a reader folded its use away, or needed only some of the parts.
 void dropUnreadValues(Draft &draft);
+/// Visits a graph, and makes each `Shared` leaf read what `moved` gives for it.
+void redirectShared(Rewriter &out, llvm::function_ref<SharedRef(SharedRef)> moved);
+
+/// Cuts each block of a legalized function at its marks (see emit/marks.h). A block keeps its
+/// position for its first piece, and the other pieces are appended. They get values from each other
+/// through `Shared` leaves.
+llvm::Error outlineRegions(Draft &draft);
+
+/// A long operation that a module has more than once becomes a private function.
+struct PrivateFunctions {
+  /// Finds the operations of `input` that are worth a function, by legalizing one for each that is
+  /// repeated. Those that a hook may replace stay where they are.
+  void plan(const Module &input, Legalizer &legalizer, TypeTable &types,
+            llvm::function_ref<bool(const Node &)> isHooked);
+  /// Replaces these operations with calls. Nothing waits for the calls, so unused ones are dropped.
+  void call(Draft &draft, TypeTable &types) const;
+
+  /// Declarations of the input's functions, and then the private ones; empty if there are none.
+  Module module;
+  /// For each operation, as the words that tell it from all others, its function in `module`.
+  std::map<llvm::SmallVector<uint64_t, 12>, uint32_t> positions;
+};
+
+/// Makes each terminator wait for the calls whose chain nothing else takes.
+void awaitCalls(Draft &draft);
 
 } // namespace lanefit

@@ -1,5 +1,4 @@
-#include "legalizer/combine/private_functions.h"
-
+// Private functions for long operations that are repeated.
 #include "dag/control.h"
 #include "dag/verify_node.h"
 #include "legalizer/combine/rewrites.h"

@@ -1,7 +1,7 @@
 #include "legalizer/combine/rewrites.h"
 
 #include "dag/control.h"
-#include "legalizer/emit/narrow_float.h"
+#include "legalizer/emit/cast_folds.h"
 #include "targets/support.h"
 
 #include <bit>
@@ -12,26 +12,23 @@ namespace {
 
 // cast (constant vector)  =>  constant vector
 Match castOfConstants(Site &out, Match cast) {
-  const Op source = out.graph()[cast[0].id()].op;
-  if (source != Op::BuildVector && source != Op::SplatVector)
+  if (!cast[0].is(Op::BuildVector, Op::SplatVector))
     return {};
-  const std::optional<ConstantLanes> folded = castConstants(out.graph(), cast.id());
+  const auto folded = castConstants(out.graph()[cast.id()].op, cast[0].type(), cast.type(),
+                                    out.graph().immediate(cast.id()), cast[0].constants());
   return folded ? out.constant(cast.type(), *folded) : Match();
 }
 
 // fp_round (fadd (fp_extend x), (fp_extend y))  =>  fadd x, y
 Match narrowArithmetic(Site &out, Match round) {
   const Type type = round.type();
-  const auto narrow = round.is(Op::FpRound) ? matchNarrowArithmetic(out.graph(), round[0].id(),
-                                                                    type, out.types.target)
-                                            : std::nullopt;
-  if (!narrow)
-    return {};
-  llvm::SmallVector<Match, 2> operands;
-  for (const auto &[value, constants] : narrow->operands)
-    operands.push_back(value != NoValue ? Match(out.graph(), value)
-                                        : out.constant(type, constants));
-  return out.add(narrow->op, type, operands, {}, narrow->flags);
+  const Match wide = round.as(Op::FpRound)[0];
+  const auto narrowed = [&](Match x) {
+    return x.is(Op::FpExtend) ? x[0] : out.constant(type, *exactConstants(x, type));
+  };
+  const std::optional<Flags> flags = narrowArithmeticFlags(wide, type, out.types.target);
+  return flags ? out.add(wide.op(), type, {narrowed(wide[0]), narrowed(wide[1])}, {}, *flags)
+               : Match();
 }
 
 // gather 0, (ptradd (splat_vector base), offsets)  =>  gather base, offsets

@@ -9,66 +9,61 @@
 #include <utility>
 
 namespace lanefit {
-namespace combine {
 namespace {
 
 using Mask = llvm::SmallVector<int32_t, 8>;
+/// A block, and the position in it of a value or of a parameter.
+using InBlock = std::pair<uint32_t, uint32_t>;
 
-/// An edge, seen from the block that it leads to.
-struct Incoming {
-  uint32_t block;
-  llvm::ArrayRef<Value> args;
+/// A shuffle of one vector into a longer one, which an edge passes to a phi.
+struct Arm {
+  InBlock shuffle;
+  uint32_t operand = NoValue; ///< The one that it reads.
+  InBlock source{};           ///< Where that vector is made.
+  Mask mask{};                ///< Counted within that vector.
 };
 
-/// A node that narrowing a phi replaces: a shuffle before the phi, or the parameter that it is.
-struct PhiEdit {
-  Type narrow;
-  /// For a shuffle, the operand that it reads; for a parameter, its position.
-  uint32_t source;
-  /// What to shuffle the narrow value by; empty to leave it as it is.
-  Mask mask;
-};
-/// The edits of a block, by node.
-using PhiEdits = llvm::DenseMap<Value, PhiEdit>;
-
-/// A shuffle of one vector into a longer one.
-struct WideningShuffle {
-  Value node;
-  uint32_t operand; ///< The one that it reads.
-  Mask mask;        ///< Counted within that operand.
-};
-
-bool isWideningShuffle(const Graph &graph, Value value) {
-  return graph[value].op == Op::VectorShuffle &&
-         graph.type(value).lanes() > graph.type(graph.operands(value)[0]).lanes();
-}
-
-bool passesWideningShuffle(const Block &block) {
-  return llvm::any_of(edgesOf(block), [&](const Edge &edge) {
-    return llvm::any_of(edge.args, [&](Value arg) { return isWideningShuffle(block.graph, arg); });
-  });
-}
-
-std::optional<WideningShuffle> asWidening(const Graph &graph, Value value) {
-  if (!isWideningShuffle(graph, value))
-    return std::nullopt;
-  const llvm::ArrayRef<Value> operands = graph.operands(value);
-  const auto lanes = static_cast<int32_t>(graph.type(operands[0]).lanes());
-  std::optional<uint32_t> read;
-  Mask mask;
-  for (const int32_t lane : graph.shuffleMask(value)) {
+/// Nothing if the shuffle reads two vectors, or none.
+std::optional<Arm> asArm(const Draft &draft, uint32_t block, Match shuffle) {
+  const auto lanes = static_cast<int32_t>(shuffle[0].type().lanes());
+  Arm arm{{block, shuffle.id()}};
+  for (const int32_t lane : shuffle.shuffleMask()) {
     const uint32_t operand = lane >= lanes ? 1 : 0;
-    const Op source = graph[operands[operand]].op;
-    if (lane < 0 || source == Op::Undef || source == Op::Poison) {
-      mask.push_back(-1);
-      continue;
-    }
-    if (read && operands[*read] != operands[operand])
+    const bool isDefined = lane >= 0 && !shuffle[operand].is(Op::Undef, Op::Poison);
+    if (isDefined && arm.operand != NoValue && shuffle[arm.operand] != shuffle[operand])
       return std::nullopt;
-    read = operand;
-    mask.push_back(lane % lanes);
+    arm.operand = isDefined ? operand : arm.operand;
+    arm.mask.push_back(isDefined ? lane % lanes : -1);
   }
-  return read ? std::optional(WideningShuffle{value, *read, std::move(mask)}) : std::nullopt;
+  const Match source = shuffle[arm.operand];
+  arm.source = {block, source.id()};
+  if (source.is(Op::Shared)) {
+    const auto [home, position] = draft.graph(block).sharedRef(source.id());
+    arm.source = {home, draft.graph(home).shared()[position]};
+  }
+  return source ? std::optional(arm) : std::nullopt;
+}
+
+/// For each parameter, the arms that are passed to it and have no other use.
+std::map<InBlock, std::vector<Arm>> findArms(const Draft &draft) {
+  std::map<InBlock, std::vector<Arm>> arms;
+  const std::vector<Block> &blocks = draft.function().blocks;
+  for (uint32_t block = 0; block < blocks.size(); ++block) {
+    std::vector<Value> onlyUsers;
+    for (const Edge &edge : edgesOf(blocks[block]))
+      for (size_t i = 0; i < edge.args.size(); ++i) {
+        const Match arg(draft.graph(block), edge.args[i]);
+        if (!arg.is(Op::VectorShuffle) || arg.type().lanes() <= arg[0].type().lanes())
+          continue;
+        if (onlyUsers.empty())
+          onlyUsers = findOnlyUsers(draft.graph(block));
+        // The edges of an `invoke` fill only the last parameters.
+        const InBlock phi(edge.block, blocks[edge.block].params.size() - edge.args.size() + i);
+        if (const auto arm = asArm(draft, block, arg); arm && onlyUsers[arg.id()] != NoValue)
+          arms[phi].push_back(*arm);
+      }
+  }
+  return arms;
 }
 
 /// The rotation of `lanes` lanes after which `second` picks what `first` does; empty for none.
@@ -90,8 +85,6 @@ std::optional<Mask> rotationBetween(const Mask &first, const Mask &second, int32
       rotation.push_back((i + by) % lanes);
   return rotation;
 }
-
-uint64_t partCost(const Layout &layout) { return uint64_t{layout.groups} * layout.limbs; }
 
 /// The shuffles of legal parts that a shuffle comes to. Scalar parts and whole ones move for free.
 uint64_t shuffleCost(const Layout &from, const Layout &to, llvm::ArrayRef<int32_t> mask) {
@@ -118,128 +111,60 @@ uint64_t shuffleCost(const Layout &from, const Layout &to, llvm::ArrayRef<int32_
   return cost * to.limbs;
 }
 
-class PhiPlanner {
-public:
-  PhiPlanner(const Function &function, const TargetSpec &target)
-      : function(function), target(target), incoming(function.blocks.size()),
-        onlyUsers(function.blocks.size()), plan(function.blocks.size()) {
-    for (uint32_t block = 0; block < function.blocks.size(); ++block)
-      for (const Edge &edge : edgesOf(function.blocks[block]))
-        incoming[edge.block].push_back({block, edge.args});
-  }
+/// The second shuffle only moves, so the first and the long phi are set against the rest.
+bool costsNoMore(const Layout &narrow, const Layout &wide, const Mask &first,
+                 const Mask &rotation) {
+  return narrow.part && wide.part &&
+         shuffleCost(narrow, narrow, rotation) + uint64_t{narrow.groups} * narrow.limbs <=
+             shuffleCost(narrow, wide, first) + uint64_t{wide.groups} * wide.limbs;
+}
 
-  std::vector<PhiEdits> run() && {
-    for (uint32_t block = 1; block < function.blocks.size(); ++block)
-      if (incoming[block].size() == 2)
-        planBlock(block);
-    return std::move(plan);
-  }
-
-private:
-  const Graph &graphOf(uint32_t block) const { return function.blocks[block].graph; }
-
-  /// Whether every edge into a block passes a parameter. A call fills those that one does not.
-  bool isPhi(uint32_t block, uint32_t position) const {
-    return llvm::all_of(incoming[block], [&](const Incoming &edge) {
-      return position + edge.args.size() >= function.blocks[block].params.size();
-    });
-  }
-  Value argument(const Incoming &edge, uint32_t block, uint32_t position) const {
-    return edge.args[position + edge.args.size() - function.blocks[block].params.size()];
-  }
-
-  /// The block that makes a value, and its position there.
-  std::pair<uint32_t, Value> definitionOf(uint32_t block, Value value) const {
-    if (graphOf(block)[value].op != Op::Shared)
-      return {block, value};
-    const SharedRef ref = graphOf(block).sharedRef(value);
-    return {ref.block, graphOf(ref.block).shared()[ref.position]};
-  }
-
-  bool hasOneUse(uint32_t block, Value value) {
-    if (onlyUsers[block].empty())
-      onlyUsers[block] = findOnlyUsers(graphOf(block));
-    return onlyUsers[block][value] != NoValue;
-  }
-
-  /// The second shuffle only moves, so the first and the long phi are set against the rest.
-  bool costsNoMore(Type narrow, Type wide, const Mask &first, const Mask &rotation) const {
-    const Layout from = target.layout(narrow);
-    const Layout to = target.layout(wide);
-    return from.part && to.part &&
-           shuffleCost(from, from, rotation) + partCost(from) <=
-               shuffleCost(from, to, first) + partCost(to);
-  }
-
-  /// Plans the edits before a phi, and gives the one for the leaves that read it.
-  std::optional<PhiEdit> planPhi(uint32_t block, uint32_t position) {
-    const Incoming &left = incoming[block][0];
-    const Incoming &right = incoming[block][1];
-    const std::optional<WideningShuffle> first =
-        asWidening(graphOf(left.block), argument(left, block, position));
-    const std::optional<WideningShuffle> second =
-        asWidening(graphOf(right.block), argument(right, block, position));
-    if (!first || !second || !hasOneUse(left.block, first->node) ||
-        !hasOneUse(right.block, second->node))
-      return std::nullopt;
-    const Value source = graphOf(left.block).operands(first->node)[first->operand];
-    const Value other = graphOf(right.block).operands(second->node)[second->operand];
-    if (definitionOf(left.block, source) != definitionOf(right.block, other))
-      return std::nullopt;
-
-    const Type narrow = graphOf(left.block).type(source);
-    const std::optional<Mask> rotation =
-        rotationBetween(first->mask, second->mask, static_cast<int32_t>(narrow.lanes()));
-    const Type wide = function.blocks[block].params[position].type;
-    if (!rotation || !costsNoMore(narrow, wide, first->mask, *rotation))
-      return std::nullopt;
-    plan[left.block][first->node] = {narrow, first->operand, *rotation};
-    plan[right.block][second->node] = {narrow, second->operand, {}};
-    return PhiEdit{narrow, position, second->mask};
-  }
-
-  void planBlock(uint32_t block) {
-    const Graph &graph = graphOf(block);
-    for (Value node = 0; node < graph.size(); ++node)
-      if (const auto position = static_cast<uint32_t>(graph.immediate(node));
-          graph[node].op == Op::Param && isPhi(block, position))
-        if (const std::optional<PhiEdit> edit = planPhi(block, position))
-          plan[block][node] = *edit;
-  }
-
-  const Function &function;
-  const TargetSpec &target;
-  std::vector<llvm::SmallVector<Incoming, 2>> incoming;
-  std::vector<std::vector<Value>> onlyUsers; ///< Found for a block when first asked for.
-  std::vector<PhiEdits> plan;
-};
-
-Match applyEdit(Rewriter &out, Match node, const PhiEdit &edit) {
-  const Match narrow = node.is(Op::Param)
-                           ? out.add(Op::Param, edit.narrow, {}, pack(uint64_t{edit.source}))
-                           : node[edit.source];
-  if (edit.mask.empty())
-    return narrow;
-  return out.add(Op::VectorShuffle, edit.narrow.withLanes(edit.mask.size()),
-                 {narrow, out.add(Op::Undef, edit.narrow)}, packMask(edit.mask));
+/// An empty mask leaves the vector as it is.
+Match shuffled(Rewriter &out, Match x, const Mask &mask) {
+  return mask.empty() ? x
+                      : out.add(Op::VectorShuffle, x.type().withLanes(mask.size()),
+                                {x, out.add(Op::Undef, x.type())}, packMask(mask));
 }
 
 } // namespace
-} // namespace combine
 
 void narrowShufflePhis(Draft &draft, const TargetSpec &target) {
-  if (llvm::none_of(draft.function().blocks, combine::passesWideningShuffle))
+  const std::map<InBlock, std::vector<Arm>> phis = findArms(draft);
+  if (phis.empty())
     return;
-  const std::vector<combine::PhiEdits> plan = combine::PhiPlanner(draft.function(), target).run();
-  for (uint32_t block = 0; block < plan.size(); ++block) {
+  std::vector<uint32_t> edgesInto(draft.blockCount());
+  for (const Block &block : draft.function().blocks)
+    for (const Edge &edge : edgesOf(block))
+      ++edgesInto[edge.block];
+
+  // For each arm, the operand and the mask that replace it; and the mask that follows each phi.
+  llvm::DenseMap<InBlock, std::pair<uint32_t, Mask>> beforePhi;
+  llvm::DenseMap<InBlock, Mask> afterPhi;
+  for (const auto &[phi, arms] : phis) {
+    if (edgesInto[phi.first] != 2 || arms.size() != 2 || arms[0].source != arms[1].source)
+      continue;
+    const Type narrow = draft.graph(arms[0].source.first).type(arms[0].source.second);
+    const Layout wide = target.layout(narrow.withLanes(arms[0].mask.size()));
+    const std::optional<Mask> rotation =
+        rotationBetween(arms[0].mask, arms[1].mask, narrow.lanes());
+    if (!rotation || !costsNoMore(target.layout(narrow), wide, arms[0].mask, *rotation))
+      continue;
+    draft.edit().blocks[phi.first].params[phi.second].type = narrow;
+    beforePhi[arms[0].shuffle] = {arms[0].operand, *rotation};
+    beforePhi[arms[1].shuffle] = {arms[1].operand, {}};
+    afterPhi[phi] = arms[1].mask;
+  }
+
+  for (uint32_t block = 0; block < draft.blockCount(); ++block) {
     Rewriter out(draft.graph(block));
     out.run([&](Value node) {
-      const auto edit = plan[block].find(node);
-      if (edit == plan[block].end())
-        return;
-      if (out.from[node].op == Op::Param)
-        draft.edit().blocks[block].params[edit->second.source].type = edit->second.narrow;
-      out.replace(combine::applyEdit(out, out[node], edit->second));
+      if (const auto arm = beforePhi.find({block, node}); arm != beforePhi.end())
+        out.replace(shuffled(out, out[node][arm->second.first], arm->second.second));
+      const uint64_t position = out.from.immediate(node);
+      if (out.from[node].op == Op::Param && afterPhi.count({block, position}) != 0) {
+        const Type narrow = draft.function().blocks[block].params[position].type;
+        out.replace(shuffled(out, out.remake(narrow, pack(position)), afterPhi[{block, position}]));
+      }
     });
     // No value of the output has the lanes of a shuffle that was shortened.
     draft.follow(block, [&](PartValue &part) {

@@ -8,8 +8,6 @@
 namespace lanefit {
 namespace {
 
-using Numbers = llvm::SmallVector<uint32_t, 0>;
-
 /// For each block, which of its shared values some terminator depends on.
 std::vector<llvm::BitVector> findRead(const Function &function) {
   std::vector<llvm::BitVector> read;
@@ -38,16 +36,16 @@ std::vector<llvm::BitVector> findRead(const Function &function) {
   return read;
 }
 
-/// The position that each shared value has once the unread ones are gone; `NoValue` for those.
-Numbers closeRanks(const llvm::BitVector &read) {
-  Numbers positions(read.size(), NoValue);
-  uint32_t next = 0;
-  for (const unsigned position : read.set_bits())
-    positions[position] = next++;
-  return positions;
-}
-
 } // namespace
+
+void redirectShared(Rewriter &out, llvm::function_ref<SharedRef(SharedRef)> moved) {
+  out.run([&](Value node) {
+    if (out.from[node].op != Op::Shared)
+      return;
+    if (const SharedRef old = out.from.sharedRef(node); pack(moved(old)) != pack(old))
+      out.replace(out.remake(out.from.type(node), pack(moved(old))));
+  });
+}
 
 void dropUnreadValues(Draft &draft) {
   if (!hasSharedValues(draft.function()))
@@ -55,17 +53,17 @@ void dropUnreadValues(Draft &draft) {
   const std::vector<llvm::BitVector> read = findRead(draft.function());
   if (llvm::all_of(read, [](const llvm::BitVector &values) { return values.all(); }))
     return;
-  std::vector<Numbers> positions;
-  llvm::transform(read, std::back_inserter(positions), closeRanks);
+  // The position that each shared value has once the unread ones are gone.
+  std::vector<std::vector<uint32_t>> positions;
+  for (const llvm::BitVector &values : read) {
+    positions.emplace_back(values.size(), NoValue);
+    for (uint32_t next = 0; const unsigned position : values.set_bits())
+      positions.back()[position] = next++;
+  }
   for (uint32_t block = 0; block < draft.blockCount(); ++block) {
     Rewriter out(draft.graph(block));
-    out.run([&](Value node) {
-      if (out.from[node].op != Op::Shared)
-        return;
-      if (const auto [home, position] = out.from.sharedRef(node);
-          positions[home][position] != position)
-        out.replace(
-            out.remake(out.from.type(node), pack(SharedRef{home, positions[home][position]})));
+    redirectShared(out, [&](SharedRef old) {
+      return SharedRef{old.block, positions[old.block][old.position]};
     });
     llvm::SmallVector<Value> roots{out[out.from.roots().front()].id()};
     for (const unsigned position : read[block].set_bits())

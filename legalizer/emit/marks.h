@@ -3,7 +3,7 @@
 // A region is a stretch of the graph between marks. It holds the nodes there that depend on its
 // opening mark; the others run before it. So a body can use any outer value as it is, what does not
 // change from one iteration to the next is done once, and a region that nothing needs is swept like
-// any node. outline/ then cuts the block at the marks, and none is left in the output.
+// any node. `outlineRegions` then cuts the block at the marks, and none is left in the output.
 #pragma once
 
 #include "lanefit/graph.h"

@@ -1,7 +1,7 @@
 // The stack slots of a function: new ones, and those that no other thread can reach.
 #include "legalizer/emit/emitter.h"
 
-#include "dag/op_traits.h"
+#include "dag/match.h"
 #include "dag/signature.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -72,21 +72,17 @@ Value Emitter::addSlot(uint64_t bytes, uint64_t align, bool scalable) {
 
 bool Emitter::isPrivate(Value address) {
   // Following only so many offsets keeps the time linear.
-  for (int step = 0; step < 64; ++step) {
-    const Op op = graph()[address].op;
-    if (op == Op::FrameIndex) {
-      if (!escapingSlots) {
-        escapingSlots.emplace();
-        for (const Block &each : function->blocks)
-          addEscapingSlots(each.graph, function->isDump, *escapingSlots);
-      }
-      return !escapingSlots->contains(graph().slot(address).index);
-    }
-    if (op != Op::Add && op != Op::PtrAdd)
-      return false;
-    address = graph().operands(address)[0];
+  Match base(graph(), address);
+  for (int step = 1; step < 64 && base.is(Op::Add, Op::PtrAdd); ++step)
+    base = base[0];
+  if (!base.is(Op::FrameIndex))
+    return false;
+  if (!escapingSlots) {
+    escapingSlots.emplace();
+    for (const Block &each : function->blocks)
+      addEscapingSlots(each.graph, function->isDump, *escapingSlots);
   }
-  return false;
+  return !escapingSlots->contains(graph().slot(base.id()).index);
 }
 
 } // namespace lanefit

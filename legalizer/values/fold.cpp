@@ -1,6 +1,6 @@
 #include "legalizer/values/fold.h"
 
-#include "legalizer/emit/narrow_float.h"
+#include "legalizer/emit/cast_folds.h"
 
 #include <utility>
 
@@ -138,30 +138,22 @@ Val valueOf(Builder &b, Type type, const ConstantLanes &constants) {
 std::optional<ConstantLanes> constantsIn(Builder &b, Val x) {
   if (const std::optional<APInt> bits = b.constantOf(x))
     return ConstantLanes{{bits}};
-  if (x.isWhole() && b.graph()[x.id()].op == Op::BuildVector)
-    return constantsOf(b.graph(), x.id());
-  if (x.isWhole() && b.graph()[x.id()].op == Op::Bitcast)
-    return castConstants(b.graph(), x.id());
-  return std::nullopt;
-}
-
-Val foldVectorCast(Builder &b, const Inst &inst) {
-  std::optional<ConstantLanes> constants = constantsIn(b, inst[0]);
-  if (constants)
-    constants = castConstants({inst.op, inst[0].type, inst.type, inst.imm}, std::move(*constants));
-  return constants ? valueOf(b, inst.type, *constants) : Val{};
+  const Match node = x.isWhole() ? Match(b.graph(), x.id()) : Match();
+  if (node.is(Op::Bitcast))
+    return castConstants(Op::Bitcast, node[0].type(), x.type, 0, node[0].constants());
+  return node.as(Op::BuildVector).constants();
 }
 
 Val foldRounding(Builder &b, Val x, Type type) {
-  if (!x.isWhole() || !b.isLegal(type))
-    return {};
-  const auto narrow = matchNarrowArithmetic(b.graph(), x.id(), type, b.target);
-  if (!narrow)
+  const Match wide = x.isWhole() && b.isLegal(type) ? Match(b.graph(), x.id()) : Match();
+  const std::optional<Flags> flags = narrowArithmeticFlags(wide, type, b.target);
+  if (!flags)
     return {};
   Vals operands;
-  for (const auto &[value, constants] : narrow->operands)
-    operands.push_back(value != NoValue ? b.held(value) : valueOf(b, type, constants));
-  return b.emit(narrow->op, type, operands, 0, narrow->flags - Flags::Divergent);
+  for (const Match side : wide.operands())
+    operands.push_back(side.is(Op::FpExtend) ? b.held(side[0].id())
+                                             : valueOf(b, type, *exactConstants(side, type)));
+  return b.emit(wide.op(), type, operands, 0, *flags - Flags::Divergent);
 }
 
 Val foldCast(Builder &b, const Inst &inst) {
@@ -169,8 +161,9 @@ Val foldCast(Builder &b, const Inst &inst) {
   if (b.isStrict())
     return {};
   if (inst.type.isVector() && options.foldSplatCasts)
-    if (const Val constants = foldVectorCast(b, inst))
-      return constants;
+    if (const auto constants =
+            castConstants(inst.op, inst[0].type, inst.type, inst.imm, constantsIn(b, inst[0])))
+      return valueOf(b, inst.type, *constants);
   return inst.op == Op::FpRound && options.narrowFloats ? foldRounding(b, inst[0], inst.type)
                                                         : Val{};
 }

@@ -1,6 +1,6 @@
 #include "legalizer/values/registers.h"
 
-#include "legalizer/emit/constant_lanes.h"
+#include "dag/match.h"
 #include "legalizer/values/last_resorts.h"
 
 #include "llvm/ADT/STLExtras.h"

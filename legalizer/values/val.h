@@ -107,6 +107,7 @@ struct Inst {
   Type second{}; ///< Of the second result, if there is one.
 
   const Val &operator[](size_t i) const { return args[i]; }
+  bool is(auto... ops) const { return ((op == ops) || ...); }
   Cond cond() const { return static_cast<Cond>(imm); }
   Type typeOperand() const { return Type::fromRaw(imm); }
 };

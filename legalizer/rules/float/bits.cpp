@@ -4,8 +4,6 @@
 namespace lanefit::floats {
 namespace {
 
-using llvm::APInt;
-
 Val changeSign(Builder &b, const Inst &inst) {
   const APInt signBit = APInt::getSignMask(inst.type.bits());
   if (const bool negates = inst.op == Op::FNeg; inst.op != Op::FCopySign)

@@ -1,11 +1,8 @@
 // The floats of eight bits or fewer. No library knows them, so every conversion is inline.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
 namespace {
-
-using llvm::APInt;
 
 /// The magnitude in the format `to`, in which all these numbers are normal, of a finite one that is
 /// not zero. Each doubling of a subnormal halves the step between neighbours' bits, so the result
@@ -53,13 +50,11 @@ Val extendByte(Builder &b, Val x, Type type) {
   if (b.isStrict() && Format(x.type).hasInfinity()) {
     const Val signaling = isSignaling(b, x);
     raiseWhen(b, Exception::Invalid, signaling);
-    const Val quiet = b.constant(x.type, Format(x.type).quietNaN());
-    x = b.select(signaling, quiet, x);
+    x = b.select(signaling, b.constant(x.type, Format(x.type).quietNaN()), x);
   }
-  if (type.element() != Type::f32())
-    return widenBits(b, x, type);
-  const Val half = widenBits(b, x, type.withElement(Type::bf16()));
-  return b.bitcast(resizeAtBottom(b, bitsOf(b, half), 32), type);
+  if (type.element() == Type::f32())
+    x = widenBits(b, x, type.withElement(Type::bf16()));
+  return widenBits(b, x, type);
 }
 
 /// Rounds to nearest. A normal result is cut from the operand's bits. Adding a float whose last
@@ -102,20 +97,13 @@ Out lowerBytes(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   // The casts below need the wider format to reach down to the exponents of the narrower.
   const bool extends = inst.op == Op::FpExtend;
-  if (extends || inst.op == Op::FpRound || inst.op == Op::FpTruncRound)
+  if (inst.is(Op::FpExtend, Op::FpRound, Op::FpTruncRound))
     if (const Format wide(extends ? inst.type : x.type), narrow(extends ? x.type : inst.type);
         wide.bits == 8 || wide.bias() < narrow.bias())
       return b.emit(extends ? Op::FpRound : inst.op, inst.type, widenHalf(b, x), inst.imm);
   switch (inst.op) {
-  case Op::FNeg:
-  case Op::FAbs:
-  case Op::FCopySign:
-  case Op::FGetSign:
-  case Op::FMAD:
-  case Op::FMulAdd:
-  case Op::IsFPClass:
   case Op::FpTruncRound:
-    return {};
+    return lowerRound(b, inst);
   case Op::FpExtend:
     return extendByte(b, x, inst.type);
   case Op::FpRound:

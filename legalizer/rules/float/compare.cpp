@@ -1,60 +1,90 @@
 // Comparisons, and minimum and maximum in terms of them.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
 namespace {
 
-/// A comparison that the target has, and how to get another from it.
-struct Recipe {
-  Cond cond;
-  bool swap;
-  bool invert;
-};
+/// A signed integer that orders as `x` does, with both zeros equal.
+Val orderKey(Builder &b, Val x) {
+  const uint32_t bits = workingBits(b, x.type.asInt());
+  const Val magnitude = b.zext(magnitudeOf(b, x), bits);
+  const Val sign = b.sra(b.sext(bitsOf(b, x), bits), bits - 1);
+  return b.sub(b.bitXor(magnitude, sign), sign);
+}
 
-std::optional<Recipe> recipeFor(const Builder &b, Cond cond, Type type) {
-  for (const bool invert : {false, true})
-    for (const bool swap : {false, true}) {
-      const Cond turned = swap ? swapped(cond) : cond;
-      const Cond wanted = invert ? inverted(turned, true) : turned;
-      if (b.target.hasCondition(wanted, type))
-        return Recipe{wanted, swap, invert};
-    }
+/// Against a constant other than zero the bits need no key. All numbers of the other sign lie on
+/// one side of it, as they do when the bits are read as signed, or for a negative one as unsigned.
+Val compareWithConstant(Builder &b, Cond cond, Val x, Val y) {
+  const std::optional<APInt> known = b.constantOf(y);
+  if (!known || known->shl(1).isZero() || floatFormat(x.type).storesIntegerBit)
+    return {};
+  if (!known->isNegative() || isEquality(cond))
+    return b.compare(cond, bitsOf(b, x), bitsOf(b, y));
+  const auto asUnsigned = static_cast<Cond>((outcomes(cond) & Ordered) | Unordered);
+  return b.compare(asUnsigned, bitsOf(b, y), bitsOf(b, x));
+}
+
+/// The answer where neither operand is a NaN. Raises nothing.
+Val compareOrdered(Builder &b, Cond cond, Val x, Val y) {
+  const unsigned order = outcomes(cond) & Ordered;
+  if (order == 0 || order == Ordered)
+    return b.constant(x.type.asBool(), order == 0 ? 0 : -1);
+  if (const Val holds = compareWithConstant(b, ignoringNaN(cond), x, y))
+    return holds;
+  const Val left = orderKey(b, x);
+  return b.compare(ignoringNaN(cond), left, orderKey(b, y));
+}
+
+/// Corrects that answer in the lanes that are `unordered`.
+Val withUnordered(Builder &b, Cond cond, Val holds, Val unordered) {
+  if (ignoresNaN(cond))
+    return holds;
+  return (outcomes(cond) & Unordered) != 0 ? b.bitOr(holds, unordered)
+                                           : b.bitAnd(holds, b.bitNot(unordered));
+}
+
+Val softCompare(Builder &b, Cond cond, Val x, Val y, bool signaling = false) {
+  const Val unordered = anyOf(b, {isNaN(b, x), isNaN(b, y)});
+  if (b.isStrict())
+    raiseWhen(b, Exception::Invalid,
+              signaling ? unordered : anyOf(b, {isSignaling(b, x), isSignaling(b, y)}));
+  return withUnordered(b, cond, compareOrdered(b, cond, x, y), unordered);
+}
+
+/// A condition that the target has, and that is `cond` once it is swapped, inverted or both.
+std::optional<Cond> standIn(const Builder &b, Cond cond, Type type) {
+  for (const Cond had : {cond, swapped(cond), inverted(cond, true), inverted(swapped(cond), true)})
+    if (b.target.hasCondition(had, type))
+      return had;
   return std::nullopt;
 }
 
-Val follow(Builder &b, const Inst &inst, const Recipe &recipe, Val x, Val y) {
-  if (recipe.swap)
-    std::swap(x, y);
-  const Val holds =
-      b.emit(inst.op, inst.type, {x, y}, static_cast<uint64_t>(recipe.cond), inst.flags);
-  return recipe.invert ? b.bitNot(holds) : holds;
+Val byStandIn(Builder &b, const Inst &inst, Cond cond) {
+  const Cond had = *standIn(b, cond, inst[0].type);
+  const bool inverts = had != cond && had != swapped(cond);
+  const bool swaps = had != (inverts ? inverted(cond, true) : cond);
+  const Val holds = b.emit(inst.op, inst.type, {inst[swaps ? 1 : 0], inst[swaps ? 0 : 1]},
+                           static_cast<uint64_t>(had), inst.flags);
+  return inverts ? b.bitNot(holds) : holds;
 }
 
 /// Makes a set of outcomes the union of two that the target can test.
 Val byUnion(Builder &b, const Inst &inst, unsigned wanted) {
-  const Type type = inst[0].type;
+  const auto isHad = [&](unsigned part) { return standIn(b, Cond(part), inst[0].type); };
   for (unsigned first = 1; first < wanted; ++first)
-    for (unsigned second = first + 1; second < wanted; ++second) {
-      if ((first | second) != wanted)
-        continue;
-      const std::optional<Recipe> one = recipeFor(b, static_cast<Cond>(first), type);
-      const std::optional<Recipe> other = recipeFor(b, static_cast<Cond>(second), type);
-      if (one && other)
-        return anyOf(b, {follow(b, inst, *one, inst[0], inst[1]),
-                         follow(b, inst, *other, inst[0], inst[1])});
-    }
+    for (unsigned second = first + 1; second < wanted; ++second)
+      if ((first | second) == wanted && isHad(first) && isHad(second))
+        return anyOf(b, {byStandIn(b, inst, Cond(first)), byStandIn(b, inst, Cond(second))});
   return {};
 }
 
 /// A condition that the target lacks, from those that it has. All raise the same exceptions.
 Val byOtherConditions(Builder &b, const Inst &inst) {
-  const Type type = inst[0].type;
   const unsigned wanted = outcomes(inst.cond());
   const unsigned alsoRight = ignoresNaN(inst.cond()) ? wanted | Unordered : wanted;
   for (const Cond cond : {inst.cond(), static_cast<Cond>(wanted), static_cast<Cond>(alsoRight)})
-    if (const std::optional<Recipe> recipe = recipeFor(b, cond, type))
-      return follow(b, inst, *recipe, inst[0], inst[1]);
+    if (standIn(b, cond, inst[0].type))
+      return byStandIn(b, inst, cond);
   if (const Val holds = byUnion(b, inst, wanted))
     return holds;
   const Val fails = byUnion(b, inst, wanted ^ (Ordered | Unordered));
@@ -83,21 +113,6 @@ Val compareByRoutine(Builder &b, const Inst &inst) {
   return unordered && holds ? withUnordered(b, cond, holds, unordered) : Val();
 }
 
-/// What a minimum or maximum gives when one operand is a NaN.
-enum class OnNaN : uint8_t { Other, NaN };
-
-struct Extremum {
-  Op min;
-  Op max;
-  OnNaN onNaN;
-};
-
-constexpr std::array<Extremum, 3> Extrema{{
-    {Op::FMinNum, Op::FMaxNum, OnNaN::Other},
-    {Op::FMinimumNum, Op::FMaximumNum, OnNaN::Other},
-    {Op::FMinimum, Op::FMaximum, OnNaN::NaN},
-}};
-
 } // namespace
 
 Val lowerCompare(Builder &b, const Inst &inst) {
@@ -114,22 +129,16 @@ Val lowerCompare(Builder &b, const Inst &inst) {
   if (type.kind() == Kind::F16 && !b.isStrict() && !b.isLegal(Type::f32()))
     return softCompare(b, inst.cond(), inst[0], inst[1]);
   if (isHalf(type))
-    return b.emit(inst.op, inst.type, {widenHalf(b, inst[0]), widenHalf(b, inst[1])}, inst.imm,
-                  inst.flags);
+    return inWiderFormat(b, inst).value;
   if (isFixedVector(type))
     return unrollFloat(b, inst).value;
-  if (!type.isVector())
-    if (const Val holds = compareByRoutine(b, inst))
-      return holds;
+  if (const Val holds = compareByRoutine(b, inst))
+    return holds;
   return softCompare(b, inst.cond(), inst[0], inst[1], inst.op == Op::SetCCSignaling);
 }
 
 Val minMaxByCompare(Builder &b, const Inst &inst) {
-  const auto *kind = llvm::find_if(
-      Extrema, [&](const Extremum &row) { return row.min == inst.op || row.max == inst.op; });
-  if (kind == Extrema.end())
-    return {};
-  const bool isMin = kind->min == inst.op;
+  const bool isMin = inst.is(Op::FMinNum, Op::FMinNumIEEE, Op::FMinimumNum, Op::FMinimum);
   const Val x = wellFormed(b, inst[0]);
   const Val y = wellFormed(b, inst[1]);
   const auto test = [&](Cond cond, Val left, Val right) {
@@ -148,20 +157,17 @@ Val minMaxByCompare(Builder &b, const Inst &inst) {
   }
   if (has(inst.flags, Flags::NoNaNs))
     return result;
-  const Val nan = floatConstant(b, x.type, llvm::APFloat::getQNaN(semantics(x.type)));
-  if (kind->onNaN == OnNaN::NaN)
-    return b.select(test(Cond::UO, x, y), nan, result);
+  if (inst.is(Op::FMinimum, Op::FMaximum))
+    return b.select(test(Cond::UO, x, y), quietNaN(b, x.type), result);
   return withSignalingNaN(b, inst, b.select(test(Cond::UO, y, y), x, result));
 }
 
 Val withSignalingNaN(Builder &b, const Inst &inst, Val result) {
-  const bool applies = inst.op == Op::FMinNum || inst.op == Op::FMaxNum ||
-                       inst.op == Op::FMinNumIEEE || inst.op == Op::FMaxNumIEEE;
-  if (!applies || !result || has(inst.flags, Flags::NoNaNs) || !Format(inst.type).hasInfinity())
+  if (!inst.is(Op::FMinNum, Op::FMaxNum, Op::FMinNumIEEE, Op::FMaxNumIEEE) || !result ||
+      has(inst.flags, Flags::NoNaNs) || !Format(inst.type).hasInfinity())
     return result;
   const Val signals = anyOf(b, {isSignaling(b, inst[0]), isSignaling(b, inst[1])});
-  return b.select(
-      signals, floatConstant(b, inst.type, llvm::APFloat::getQNaN(semantics(inst.type))), result);
+  return b.select(signals, quietNaN(b, inst.type), result);
 }
 
 } // namespace lanefit::floats

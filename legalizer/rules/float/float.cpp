@@ -1,6 +1,5 @@
 #include "legalizer/rules/float/float.h"
 
-#include "legalizer/rules/float/soft/soft.h"
 #include "targets/support.h"
 
 namespace lanefit {
@@ -21,53 +20,26 @@ static Val reconvert(Builder &b, Val x, Type element) {
 }
 
 Out lowerFloat(Builder &b, const Inst &inst) {
-  const Type half = inst.op == Op::Fp16ToFp || inst.op == Op::FpToFp16 ? Type::f16() : Type::bf16();
-  if (inst.op == Op::Fp16ToFp || inst.op == Op::BF16ToFp)
+  const Type half = inst.is(Op::Fp16ToFp, Op::FpToFp16) ? Type::f16() : Type::bf16();
+  if (inst.is(Op::Fp16ToFp, Op::BF16ToFp))
     return reconvert(b, b.bitcast(b.zext(inst[0], 16), inst.type.withElement(half)), inst.type);
-  if ((inst.op == Op::FpToFp16 || inst.op == Op::FpToBF16) && !isByte(inst[0].type))
+  if (inst.is(Op::FpToFp16, Op::FpToBF16) && !isByte(inst[0].type))
     return b.zext(bitsOf(b, reconvert(b, inst[0], half)), inst.type.bits());
   if (isPair(inst.type) || isPair(inst[0].type) || isPair(inst.args.back().type))
     return lowerPairs(b, inst);
-  if (isByte(inst.type) || isByte(inst[0].type))
-    if (const Out out = lowerBytes(b, inst); out.value)
-      return out;
-  switch (inst.op) {
-  case Op::FNeg:
-  case Op::FAbs:
-  case Op::FCopySign:
-  case Op::FGetSign:
+  if (inst.is(Op::FNeg, Op::FAbs, Op::FCopySign, Op::FGetSign))
     return lowerSign(b, inst);
-  case Op::IsFPClass:
+  if (inst.is(Op::IsFPClass))
     return lowerClass(b, inst);
-  case Op::SetCC:
-  case Op::SetCCSignaling:
-    return lowerCompare(b, inst);
-  case Op::FpExtend:
-    return lowerExtend(b, inst);
-  case Op::FpRound:
-    return lowerRound(b, inst);
-  case Op::FpTruncRound:
-    if (const auto mode = static_cast<RoundingMode>(inst.imm);
-        mode != RoundingMode::NearestTiesToEven)
-      return softResize(b, inst[0], inst.type, mode);
-    return convert(b, inst[0], inst.type);
-  case Op::SIntToFp:
-  case Op::UIntToFp:
+  if ((isByte(inst.type) || isByte(inst[0].type)) && !inst.is(Op::FMAD, Op::FMulAdd))
+    return lowerBytes(b, inst);
+  if (const Shape shape = traits(inst.op).shape; shape != Shape::Cast)
+    return shape == Shape::Compare ? lowerCompare(b, inst) : lowerMath(b, inst);
+  if (inst[0].type.isInt())
     return lowerFromInteger(b, inst);
-  case Op::FpToSInt:
-  case Op::FpToUInt:
+  if (inst.type.isInt())
     return lowerToInteger(b, inst);
-  case Op::FpToSIntSat:
-  case Op::FpToUIntSat:
-    return lowerToIntegerSaturating(b, inst);
-  case Op::LRound:
-  case Op::LLRound:
-  case Op::LRint:
-  case Op::LLRint:
-    return lowerRoundToInteger(b, inst);
-  default:
-    return lowerMath(b, inst);
-  }
+  return inst.is(Op::FpExtend) ? lowerExtend(b, inst) : lowerRound(b, inst);
 }
 
 } // namespace lanefit

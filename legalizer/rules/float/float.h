@@ -2,7 +2,7 @@
 // identity, one lane at a time, a library routine, and integer arithmetic (soft/).
 #pragma once
 
-#include "legalizer/rules/float/format.h"
+#include "legalizer/rules/float/soft/soft.h"
 #include "legalizer/rules/rules.h"
 
 namespace lanefit::floats {
@@ -11,7 +11,7 @@ namespace lanefit::floats {
 Val lowerSign(Builder &b, const Inst &inst);
 Val lowerClass(Builder &b, const Inst &inst);
 Val lowerCompare(Builder &b, const Inst &inst);
-/// Every kind of minimum and maximum, by comparing. Gives no value for any other operation.
+/// Every kind of minimum and maximum, by comparing.
 Val minMaxByCompare(Builder &b, const Inst &inst);
 /// `fminnum` and `fmaxnum` give a quiet NaN if an operand is a signaling one. This corrects a
 /// `result` that was found without regard to that. It leaves those of other operations alone.
@@ -20,12 +20,12 @@ Val withSignalingNaN(Builder &b, const Inst &inst, Val result);
 Out lowerMath(Builder &b, const Inst &inst);
 /// Whether that comes down to a call for each lane of a chunk, which padding had better be spared.
 bool callsForEachLane(Builder &b, const Inst &inst, uint32_t lanes);
-/// Arithmetic and the math functions on `f16` and `bf16`.
-Out lowerHalfMath(Builder &b, const Inst &inst);
+/// `fma` on `f16` and `bf16`.
+Val fusedInDouble(Builder &b, const Inst &inst);
 
 /// The operation on floats of the wider `element`, with its results rounded back.
-Out inWiderFormat(Builder &b, const Inst &inst, Type element);
-/// For an operation with a float of eight bits. Gives no value where the general rule serves.
+Out inWiderFormat(Builder &b, const Inst &inst, Type element = Type::f32());
+/// For an operation with a float of eight bits or fewer.
 Out lowerBytes(Builder &b, const Inst &inst);
 /// For an operation with a `ppcf128`.
 Out lowerPairs(Builder &b, const Inst &inst);
@@ -41,10 +41,8 @@ Out lowerBrainVectors(Builder &b, const Inst &inst);
 Val lowerExtend(Builder &b, const Inst &inst);
 Val lowerRound(Builder &b, const Inst &inst);
 Val lowerFromInteger(Builder &b, const Inst &inst);
+/// Also the saturating conversions, `lround`, `lrint` and their `ll` forms.
 Val lowerToInteger(Builder &b, const Inst &inst);
-Val lowerToIntegerSaturating(Builder &b, const Inst &inst);
-/// `lround`, `lrint` and their `ll` forms.
-Val lowerRoundToInteger(Builder &b, const Inst &inst);
 
 /// Extends or rounds to the float `element`, or does nothing.
 Val convert(Builder &b, Val x, Type element);
@@ -73,8 +71,8 @@ constexpr Cond ignoringNaN(Cond cond) {
   return static_cast<Cond>(static_cast<unsigned>(Cond::False2) | (outcomes(cond) & Ordered));
 }
 
-// Library routines: routines.cpp. All take scalars, and give no value if the target has no such
-// routine. For a strict node, one that ignores the floating-point environment counts as absent.
+// Library routines: routines.cpp. All give no value if the target has no such routine, and none has
+// one for vectors. For a strict node, one that ignores the environment counts as absent.
 
 /// The note of a refusal that routines which honour the environment would have avoided.
 constexpr const char *StrictRoutinesNote =

@@ -8,6 +8,9 @@
 
 namespace lanefit::floats {
 
+using llvm::APFloat;
+using llvm::APInt;
+
 /// A float format. A *magnitude* is an exponent field above a fraction, in an integer as wide as
 /// the float and of at least a byte, so magnitudes order as absolute values do. It never has the
 /// leading one of `f80`.
@@ -19,21 +22,21 @@ struct Format : FloatFormat {
 
   uint32_t fractionBits() const { return precision - 1; }
   /// The magnitude of two to a power in the normal range, or one above it.
-  llvm::APInt powerOfTwo(int32_t exponent) const {
-    return llvm::APInt(bits, static_cast<uint64_t>(exponent) + bias()) << fractionBits();
+  APInt powerOfTwo(int32_t exponent) const {
+    return APInt(bits, static_cast<uint64_t>(exponent) + bias()) << fractionBits();
   }
   /// One more than the greatest magnitude.
-  llvm::APInt end() const { return llvm::APInt::getOneBitSet(bits, exponentBits + fractionBits()); }
+  APInt end() const { return APInt::getOneBitSet(bits, exponentBits + fractionBits()); }
   /// The magnitude after the greatest finite one. Without infinities, it has the bits of the NaN.
-  llvm::APInt infinity() const {
+  APInt infinity() const {
     return hasInfinity() ? powerOfTwo(bias() + 1) : end() - (specials == Specials::TopNaN ? 1 : 0);
   }
   /// What a magnitude that is too great for the format becomes.
-  llvm::APInt overflow() const { return infinity() - (hasNaN() ? 0 : 1); }
-  llvm::APInt firstNaN() const { return infinity() + (hasInfinity() ? 1 : 0); }
-  llvm::APInt leastNormal() const { return powerOfTwo(leastExponent()); }
-  llvm::APInt quietBit() const { return leastNormal().lshr(1); }
-  llvm::APInt quietNaN() const { return hasInfinity() ? infinity() | quietBit() : infinity(); }
+  APInt overflow() const { return infinity() - (hasNaN() ? 0 : 1); }
+  APInt firstNaN() const { return infinity() + (hasInfinity() ? 1 : 0); }
+  APInt leastNormal() const { return powerOfTwo(leastExponent()); }
+  APInt quietBit() const { return leastNormal().lshr(1); }
+  APInt quietNaN() const { return hasInfinity() ? infinity() | quietBit() : infinity(); }
 };
 
 /// Whether this is `f16` or `bf16`, or a vector of them.
@@ -43,7 +46,11 @@ inline bool isByte(Type type) { return type.isFloat() && type.bits() <= 8; }
 
 /// A `double` or an `APFloat`, rounded to a type.
 Val floatConstant(Builder &b, Type type, const auto &value) {
-  return b.constant(type, floatBits(llvm::APFloat(value), type));
+  return b.constant(type, floatBits(APFloat(value), type));
+}
+
+inline Val quietNaN(Builder &b, Type type) {
+  return floatConstant(b, type, APFloat::getQNaN(semantics(type)));
 }
 
 inline Val bitsOf(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
@@ -61,14 +68,12 @@ Val isSignaling(Builder &b, Val x);
 Val isInfinite(Builder &b, Val x);
 
 /// Compares integers with a constant.
-template <typename Bits>
-Val compareWith(Builder &b, Cond cond, Val x, const Bits &bits) {
+Val compareWith(Builder &b, Cond cond, Val x, const auto &bits) {
   return b.compare(cond, x, b.constant(x.type, bits));
 }
 
 /// Applies an integer operation to `x` and a constant.
-template <typename Bits>
-Val applyWith(Builder &b, Op op, Val x, const Bits &bits) {
+Val applyWith(Builder &b, Op op, Val x, const auto &bits) {
   return b.op(op, x, b.constant(x.type, bits));
 }
 

@@ -1,13 +1,10 @@
 // Conversions from integers of any width.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 #include <cmath>
 
 namespace lanefit::floats {
 namespace {
-
-using llvm::APInt;
 
 /// An integer to convert.
 struct Integer {
@@ -16,17 +13,8 @@ struct Integer {
   uint32_t bits; ///< How many it is known to need.
 
   Op op() const { return isSigned ? Op::SIntToFp : Op::UIntToFp; }
-  Val resized(Builder &b, uint32_t width) const {
-    return b.resize(value, width, isSigned ? Fill::Sign : Fill::Zero);
-  }
+  Val resized(Builder &b, uint32_t width) const { return b.resize(value, width, signedness(op())); }
 };
-
-Integer describe(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
-  const bool isSigned = inst.op == Op::SIntToFp;
-  const uint32_t spare = isSigned ? b.signBits(x) - 1 : b.leadingZeros(x);
-  return {x, isSigned, std::max(x.type.bits() - spare, 1U)};
-}
 
 /// Uses a conversion that the target has from a legal integer that holds every value.
 Val byLegalInteger(Builder &b, const Integer &x, Type type) {
@@ -38,9 +26,7 @@ Val byLegalInteger(Builder &b, const Integer &x, Type type) {
   for (const uint32_t bits : {x.value.type.bits(), x.bits}) {
     if (const Type legal = castPartner(b, x.op(), type, bits))
       return b.emit(x.op(), type, {x.resized(b, legal.bits())});
-    if (x.isSigned)
-      continue;
-    if (const Type legal = castPartner(b, Op::SIntToFp, type, bits + 1))
+    if (const Type legal = x.isSigned ? Type() : castPartner(b, Op::SIntToFp, type, bits + 1))
       return b.emit(Op::SIntToFp, type, {x.resized(b, legal.bits())});
   }
   return {};
@@ -104,8 +90,7 @@ Val toHalf(Builder &b, const Integer &x, Type type) {
   const uint32_t single = Format(Type::f32()).precision;
   if (type.kind() == Kind::F16 || x.bits <= single)
     return through(Type::f32(), x.value);
-  const bool viaDouble = x.bits > 32 || !type.isVector();
-  if (!viaDouble)
+  if (x.bits <= 32 && type.isVector())
     return through(Type::f32(), dropExcessBits(b, x, 32, single));
   const uint32_t precision = Format(Type::f64()).precision;
   if (x.bits <= precision)
@@ -118,10 +103,12 @@ Val toHalf(Builder &b, const Integer &x, Type type) {
 
 Val lowerFromInteger(Builder &b, const Inst &inst) {
   const Type type = inst.type;
+  const bool isSigned = inst.op == Op::SIntToFp;
   if (inst[0].type.isBool() && !(type.isVector() && b.has(inst.op, type)))
-    return b.select(inst[0], floatConstant(b, type, inst.op == Op::SIntToFp ? -1.0 : 1.0),
+    return b.select(inst[0], floatConstant(b, type, isSigned ? -1.0 : 1.0),
                     floatConstant(b, type, 0.0));
-  const Integer x = describe(b, inst);
+  const uint32_t spare = isSigned ? b.signBits(inst[0]) - 1 : b.leadingZeros(inst[0]);
+  const Integer x{inst[0], isSigned, std::max(inst[0].type.bits() - spare, 1U)};
   if (const Val converted = x.bits > 128 ? convertWideInteger(b, inst) : Val{})
     return converted;
   if (const Val converted = byLegalInteger(b, x, type))
@@ -134,7 +121,7 @@ Val lowerFromInteger(Builder &b, const Inst &inst) {
     return converted;
   if (isFixedVector(type))
     return unrollFloat(b, inst).value;
-  if (const Type passed = type.isVector() ? Type() : routineInteger(b, type, x.bits))
+  if (const Type passed = routineInteger(b, type, x.bits))
     if (const Val converted = callConversion(b, inst.op, x.resized(b, passed.bits()), type))
       return converted;
   return softFromInteger(b, x.resized(b, x.bits), type, x.isSigned);

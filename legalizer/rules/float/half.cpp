@@ -3,11 +3,10 @@
 #include "legalizer/rules/float/float.h"
 
 namespace lanefit::floats {
-namespace {
 
 /// A term far below the other only breaks ties, but the sum in f64 would lose it. Raised to 30
 /// places below, it does the same, and the sum of two terms of 16 bits is exact.
-Val keepInReach(Builder &b, Val term, Val other) {
+static Val keepInReach(Builder &b, Val term, Val other) {
   const Format format(term.type);
   const Val reach =
       applyWith(b, Op::Sub, magnitudeOf(b, other), format.leastNormal() * uint64_t{30});
@@ -17,7 +16,7 @@ Val keepInReach(Builder &b, Val term, Val other) {
   return b.select(isLost, b.op(Op::FCopySign, b.bitcast(reach, term.type), term), term);
 }
 
-/// In f64 the product is exact, and for f16 so is every sum that could be near a tie.
+// In f64 the product is exact, and for f16 so is every sum that could be near a tie.
 Val fusedInDouble(Builder &b, const Inst &inst) {
   const Val x = widenHalf(b, inst[0], Type::f64());
   const Val y = widenHalf(b, inst[1], Type::f64());
@@ -34,8 +33,6 @@ Val fusedInDouble(Builder &b, const Inst &inst) {
     product = keepInReach(b, product, addend);
   return convert(b, b.op(Op::FAdd, product, addend), inst.type);
 }
-
-} // namespace
 
 Val castThroughSingle(Builder &b, const Inst &inst) {
   const Val x = inst[0];
@@ -57,12 +54,6 @@ Val castThroughSingle(Builder &b, const Inst &inst) {
     return {};
   return fromHalf ? b.emit(inst.op, inst.type, {widenHalf(b, x)}, inst.imm, inst.flags)
                   : convert(b, b.emit(inst.op, single, {x}), inst.type);
-}
-
-Out lowerHalfMath(Builder &b, const Inst &inst) {
-  if (inst.op == Op::FMA)
-    return fusedInDouble(b, inst);
-  return inWiderFormat(b, inst, Type::f32());
 }
 
 Out inWiderFormat(Builder &b, const Inst &inst, Type element) {

@@ -1,6 +1,5 @@
 // Arithmetic and the math functions.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
 namespace {
@@ -38,11 +37,6 @@ Out withLegalExponent(Builder &b, const Inst &inst) {
   return b.emit(inst.op, inst.type, {inst[0], b.sext(power, legal.bits())}, 0, inst.flags);
 }
 
-Val multiplyThenAdd(Builder &b, const Inst &inst) {
-  const Val product = b.emit(Op::FMul, inst.type, {inst[0], inst[1]}, 0, inst.flags);
-  return b.emit(Op::FAdd, inst.type, {product, inst[2]}, 0, inst.flags);
-}
-
 /// A product with one would do on a machine, but optimizers fold it away.
 Val canonicalize(Builder &b, Val x) {
   const Val bits = bitsOf(b, wellFormed(b, x));
@@ -65,21 +59,18 @@ Out byIdentity(Builder &b, const Inst &inst) {
   const Type type = inst.type;
   switch (inst.op) {
   case Op::FSub:
-    if (!b.has(Op::FAdd, type))
-      return {};
-    return b.emit(Op::FAdd, type, {inst[0], b.op(Op::FNeg, inst[1])}, 0, inst.flags);
+    return b.has(Op::FAdd, type) ? b.op(Op::FAdd, inst[0], b.op(Op::FNeg, inst[1]), inst.flags)
+                                 : Val();
   case Op::FMulAdd:
-    if (b.has(Op::FMA, type))
-      return b.emit(Op::FMA, type, inst.args, 0, inst.flags);
-    return multiplyThenAdd(b, inst);
   case Op::FMAD:
-    return multiplyThenAdd(b, inst);
+    if (inst.op == Op::FMulAdd && b.has(Op::FMA, type))
+      return b.emit(Op::FMA, type, inst.args, 0, inst.flags);
+    return b.op(Op::FAdd, b.op(Op::FMul, inst[0], inst[1], inst.flags), inst[2], inst.flags);
   case Op::FCanonicalize:
     return canonicalize(b, inst[0]);
   case Op::FMinNumIEEE: // These two are the older names of `fminnum` and `fmaxnum`.
   case Op::FMaxNumIEEE:
-    return b.emit(inst.op == Op::FMinNumIEEE ? Op::FMinNum : Op::FMaxNum, type, inst.args, 0,
-                  inst.flags);
+    return b.op(inst.is(Op::FMinNumIEEE) ? Op::FMinNum : Op::FMaxNum, inst[0], inst[1], inst.flags);
   case Op::FModf:
     return b.has(Op::FTrunc, type) ? splitAtPoint(b, inst[0]) : Out();
   case Op::FSinCos:
@@ -89,7 +80,7 @@ Out byIdentity(Builder &b, const Inst &inst) {
   case Op::FFrexp:
     return withLegalExponent(b, inst);
   default:
-    return b.has(Op::SetCC, type) ? minMaxByCompare(b, inst) : Val();
+    return isFloatExtremum(inst.op) && b.has(Op::SetCC, type) ? minMaxByCompare(b, inst) : Val();
   }
 }
 
@@ -109,12 +100,12 @@ Val extremumByRoutine(Builder &b, const Inst &inst) {
   const Val areTiny = compareWith(b, Cond::EQ, b.shl(either, 1), 0);
   const Val sign = inst.op == Op::FMinNum ? either : b.bitAnd(x, y);
   const Val top = b.shl(b.zext(b.select(areTiny, sign, topOf(result)), bits), below);
-  const Val low = applyWith(b, Op::And, bitsOf(b, result), llvm::APInt::getLowBitsSet(bits, below));
+  const Val low = applyWith(b, Op::And, bitsOf(b, result), APInt::getLowBitsSet(bits, below));
   return b.bitcast(b.bitOr(low, top), inst.type);
 }
 
 Out byRoutine(Builder &b, const Inst &inst) {
-  if (inst.op == Op::FMinNum || inst.op == Op::FMaxNum)
+  if (inst.is(Op::FMinNum, Op::FMaxNum))
     return withSignalingNaN(b, inst, extremumByRoutine(b, inst));
   if (inst.op == Op::FPowI && !fitsSigned(b, inst[1], b.model.intBits))
     return {};
@@ -123,8 +114,7 @@ Out byRoutine(Builder &b, const Inst &inst) {
   // A 16-bit `int` does not span the exponents of the widest formats.
   if (!fitsSigned(b, inst[1], b.model.intBits) && b.model.intBits < 32 && inst.type.bits() > 64)
     return {};
-  const std::array<Val, 2> args{inst[0], saturateToInt(b, inst[1])};
-  return callMath(b, Inst{inst.op, inst.type, args});
+  return callMath(b, Inst{inst.op, inst.type, {inst[0], saturateToInt(b, inst[1])}});
 }
 
 /// The product of the squares that the bits of `count` pick. Each iteration has one product, which
@@ -147,7 +137,7 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
   const Type shape = base.type;
   const Val one = floatConstant(b, shape, 1.0);
   const Val count = b.op(Op::Abs, power);
-  const std::optional<llvm::APInt> known = b.constantOf(count);
+  const std::optional<APInt> known = b.constantOf(count);
   const uint32_t steps = known ? known->getActiveBits() : count.type.bits();
   const auto unrolled = [&] {
     Val product = one;
@@ -174,20 +164,13 @@ Val powerBySquaring(Builder &b, Val base, Val power) {
 }
 
 Out withoutRoutine(Builder &b, const Inst &inst) {
-  switch (inst.op) {
-  case Op::FPowI:
+  if (inst.is(Op::FPowI))
     return powerBySquaring(b, inst[0], inst[1]);
-  case Op::FModf:
-    return splitAtPoint(b, inst[0]);
-  case Op::FSinCos:
-    return sineThenCosine(b, inst[0]);
-  default:
-    if (const Val extremum = minMaxByCompare(b, inst))
-      return extremum;
-    if (const Val whole = softRoundToWhole(b, inst.op, inst[0]))
-      return whole;
-    return softArithmetic(b, inst);
-  }
+  if (inst.is(Op::FModf, Op::FSinCos))
+    return inst.is(Op::FModf) ? splitAtPoint(b, inst[0]) : sineThenCosine(b, inst[0]);
+  if (const std::optional<RoundingMode> mode = modeToWhole(b, inst.op))
+    return softRoundToWhole(b, inst[0], *mode, inst.is(Op::FNearbyInt));
+  return isFloatExtremum(inst.op) ? minMaxByCompare(b, inst) : softArithmetic(b, inst);
 }
 
 } // namespace
@@ -207,7 +190,7 @@ Out lowerMath(Builder &b, const Inst &inst) {
   if (const Out out = byIdentity(b, inst); out.value)
     return out;
   if (isHalf(type))
-    return lowerHalfMath(b, inst);
+    return inst.is(Op::FMA) ? fusedInDouble(b, inst) : inWiderFormat(b, inst);
   // Where each lane would be squared by itself, they can all be squared at once.
   const bool squares = inst.op == Op::FPowI && b.has(Op::FMul, type) &&
                        !b.has(inst.op, type.element()) && !hasRoutine(b, inst.op, type.element());

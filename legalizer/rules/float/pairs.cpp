@@ -6,12 +6,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <cmath>
-
 namespace lanefit::floats {
 namespace {
-
-using llvm::APInt;
 
 struct Pair {
   Val head;
@@ -21,8 +17,7 @@ struct Pair {
 Pair split(Builder &b, Val x) {
   const Val bits = bitsOf(b, x);
   const auto half = [&](Val wide) { return b.bitcast(b.narrow(wide, 64), Type::f64()); };
-  const Val head = half(bits);
-  return {head, half(b.srl(bits, 64))};
+  return {half(bits), half(b.srl(bits, 64))};
 }
 
 Val fromHead(Builder &b, Val head, Type type) {
@@ -98,8 +93,8 @@ Val toQuad(Builder &b, const Pair &x) {
 Val fromQuad(Builder &b, Val quad, Type type) {
   const Val head = convert(b, quad, Type::f64());
   const Val rest = b.op(Op::FSub, quad, convert(b, head, Type::f128()));
-  const Val tail = b.emit(Op::FpTruncRound, Type::f64(), rest,
-                          static_cast<uint64_t>(llvm::RoundingMode::TowardZero));
+  const Val tail =
+      b.emit(Op::FpTruncRound, Type::f64(), rest, static_cast<uint64_t>(RoundingMode::TowardZero));
   const Val hasTail =
       allOf(b, {isFinite(b, head), compareWith(b, Cond::NE, magnitudeOf(b, head), 0)});
   return b.emit(Op::BuildPair, type, {head, b.select(hasTail, tail, zero(b))});
@@ -112,8 +107,7 @@ Out throughQuads(Builder &b, const Inst &inst) {
   for (const Val arg : inst.args)
     args.push_back(isPair(arg.type) ? toQuad(b, split(b, arg)) : arg);
   const Type type = widened(inst.type);
-  if (inst.op == Op::FpExtend || inst.op == Op::FpRound ||
-      (inst.op == Op::FpTruncRound && args[0].type == type))
+  if (inst.is(Op::FpExtend, Op::FpRound) || (inst.is(Op::FpTruncRound) && args[0].type == type))
     return narrowed(convert(b, args[0], type), inst.type);
   const Out wide = b.emit(Inst{inst.op, type, args, inst.imm, inst.flags, widened(inst.second)});
   return {narrowed(wide.value, inst.type), narrowed(wide.second, inst.second)};
@@ -192,73 +186,49 @@ Val fromInteger(Builder &b, const Inst &inst) {
     return fromWideInteger(b, inst);
   const Val whole = b.resize(x, 64, signedness(inst.op));
   const Val upper = exactly(inst.op, b.narrow(b.srl(whole, 32), 32));
-  const Val high = b.op(Op::FMul, upper, floatConstant(b, Type::f64(), std::ldexp(1.0, 32)));
+  const Val high = b.op(Op::FMul, upper, floatConstant(b, Type::f64(), 0x1p32));
   const Val low = fromHead(b, exactly(Op::UIntToFp, b.narrow(whole, 32)), inst.type);
   return b.op(Op::FAdd, fromHead(b, high, inst.type), low);
 }
 
-bool roundsToWhole(Op op) {
-  return llvm::is_contained(std::array{Op::FCeil, Op::FFloor, Op::FTrunc, Op::FRound,
-                                       Op::FRoundEven, Op::FRint, Op::FNearbyInt},
-                            op);
-}
-
 /// Whether `byHalves` rounds nothing, and so raises just what a strict node must.
 bool isExactByHalves(const Inst &inst) {
-  if (inst.op == Op::SIntToFp || inst.op == Op::UIntToFp)
+  if (inst.is(Op::SIntToFp, Op::UIntToFp))
     return inst[0].type.bits() <= floatFormat(Type::f64()).precision;
-  return inst.op == Op::SetCC || inst.op == Op::SetCCSignaling || inst.op == Op::FpExtend ||
-         isFloatExtremum(inst.op);
+  return inst.is(Op::SetCC, Op::SetCCSignaling, Op::FpExtend) || isFloatExtremum(inst.op);
 }
 
 /// What needs no routine.
 Val byHalves(Builder &b, const Inst &inst) {
   const Val x = inst[0];
-  switch (inst.op) {
-  case Op::FNeg:
-    return negateWhen(b, x, b.constant(Type::integer(1), -1));
-  case Op::FAbs:
-    return negateWhen(b, x, signOf(b, x));
-  case Op::FCopySign: {
-    if (!isPair(x.type))
-      return b.op(Op::FCopySign, x, split(b, inst[1]).head);
-    const Val sign = signOf(b, x);
-    return negateWhen(b, x, b.bitXor(sign, signOf(b, inst[1])));
-  }
-  case Op::FGetSign:
-  case Op::IsFPClass:
+  if (inst.is(Op::FCopySign) && !isPair(x.type))
+    return b.op(Op::FCopySign, x, split(b, inst[1]).head);
+  if (inst.is(Op::FCopySign))
+    return negateWhen(b, x, b.emit(Op::Xor, x.type.asBool(), {signOf(b, x), signOf(b, inst[1])}));
+  if (inst.is(Op::FNeg, Op::FAbs))
+    return negateWhen(b, x, inst.is(Op::FNeg) ? b.constant(x.type.asBool(), -1) : signOf(b, x));
+  if (inst.is(Op::FGetSign, Op::IsFPClass))
     return b.emit(inst.op, inst.type, {split(b, x).head}, inst.imm);
-  case Op::SetCC:
-  case Op::SetCCSignaling:
+  if (inst.is(Op::SetCC, Op::SetCCSignaling))
     return comparePairs(b, inst);
-  case Op::FpExtend:
-    if (b.isStrict() && x.type == Type::f64()) // The product only signals a NaN.
-      return fromHead(b, b.op(Op::FMul, x, floatConstant(b, x.type, 1.0)), inst.type);
-    return x.type.bits() > 64 ? Val{} : fromHead(b, convert(b, x, Type::f64()), inst.type);
-  case Op::FpRound:
-    if (inst.type.bits() >= 64)
-      return inst.type == Type::f64() ? b.op(Op::FCanonicalize, split(b, x).head) : Val{};
-    return convert(b, roundedToOdd(b, split(b, x)), inst.type);
-  case Op::FpToSInt:
-  case Op::FpToUInt:
+  if (inst.is(Op::FpExtend) && b.isStrict() && x.type == Type::f64()) // It only signals a NaN.
+    return fromHead(b, b.op(Op::FMul, x, floatConstant(b, x.type, 1.0)), inst.type);
+  if (inst.is(Op::FpExtend) && x.type.bits() <= 64)
+    return fromHead(b, convert(b, x, Type::f64()), inst.type);
+  if (inst.is(Op::FpRound) && inst.type.bits() <= 64)
+    return inst.type == Type::f64() ? b.op(Op::FCanonicalize, split(b, x).head)
+                                    : convert(b, roundedToOdd(b, split(b, x)), inst.type);
+  if (inst.is(Op::FpToSInt, Op::FpToUInt))
     return b.narrow(toWideInteger(b, split(b, x), inst.type.bits()), inst.type.bits());
-  case Op::FpToSIntSat:
-  case Op::FpToUIntSat:
+  if (inst.is(Op::FpToSIntSat, Op::FpToUIntSat))
     return toSaturatedInteger(b, inst);
-  case Op::SIntToFp:
-  case Op::UIntToFp:
+  if (inst.is(Op::SIntToFp, Op::UIntToFp))
     return fromInteger(b, inst);
-  case Op::LRound:
-  case Op::LLRound:
-  case Op::LRint:
-  case Op::LLRint:
-    return lowerRoundToInteger(b, inst);
-  case Op::FMulAdd:
-  case Op::FMAD:
+  if (inst.is(Op::LRound, Op::LLRound, Op::LRint, Op::LLRint))
+    return lowerToInteger(b, inst);
+  if (inst.is(Op::FMulAdd, Op::FMAD))
     return b.op(Op::FAdd, b.op(Op::FMul, x, inst[1]), inst[2]);
-  default:
-    return isFloatExtremum(inst.op) ? extremum(b, inst) : Val{};
-  }
+  return isFloatExtremum(inst.op) ? extremum(b, inst) : Val{};
 }
 
 } // namespace
@@ -274,7 +244,7 @@ Out lowerPairs(Builder &b, const Inst &inst) {
     if (const Out out = callMath(b, inst); out.value)
       return out;
   if (!b.isStrict())
-    return roundsToWhole(inst.op) ? roundToWhole(b, inst) : throughQuads(b, inst);
+    return modeToWhole(b, inst.op) ? roundToWhole(b, inst) : throughQuads(b, inst);
   b.refuse(llvm::Twine("ppcf128 has no inline form of a strict ") + name(inst.op) +
                " on these types, and no library routine for it",
            R"(the C library's functions are called where "longDouble" is "ppcf128")");

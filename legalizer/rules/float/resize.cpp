@@ -1,6 +1,5 @@
 // Conversions from one float format to another.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 namespace lanefit::floats {
 namespace {
@@ -10,18 +9,6 @@ bool isBrain(Type type) { return type.kind() == Kind::BF16; }
 /// The integer through which the target converts a scalar half to or from `wide`, or none.
 Type halfBitsType(Builder &b, Op op, Type wide) {
   return wide.isVector() ? Type() : castPartner(b, op, wide, 16);
-}
-
-Val extendByNode(Builder &b, Val x, Type type) {
-  const Op op = isBrain(x.type) ? Op::BF16ToFp : Op::Fp16ToFp;
-  const Type bits = halfBitsType(b, op, type);
-  return bits ? b.emit(op, type, {b.resize(bitsOf(b, x), bits.bits(), Fill::Any)}) : Val();
-}
-
-Val roundByNode(Builder &b, Val x, Type type) {
-  const Op op = isBrain(type) ? Op::FpToBF16 : Op::FpToFp16;
-  const Type bits = halfBitsType(b, op, x.type);
-  return bits ? b.bitcast(b.narrow(b.emit(op, bits, {x}), 16), type) : Val();
 }
 
 /// A bf16 is the top half of an f32.
@@ -52,15 +39,6 @@ Val roundToOdd(Builder &b, Val x) {
   return b.bitcast(b.bitOr(inward, b.zext(b.compare(Cond::UNE, back, x), 32)), nearest.type);
 }
 
-/// Extending a constant is exact, so it needs no node unless it is a NaN.
-Val extendConstant(Builder &b, Val x, Type type) {
-  const std::optional<llvm::APInt> bits = b.constantOf(x);
-  if (!bits || isPair(type))
-    return {};
-  const llvm::APFloat value = asFloat(*bits, x.type);
-  return value.isNaN() ? Val() : floatConstant(b, type, value);
-}
-
 bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
 
 } // namespace
@@ -73,8 +51,10 @@ Val convert(Builder &b, Val x, Type element) {
     x = widenHalf(b, x);
   if (type.bits() < x.type.bits())
     return b.emit(Op::FpRound, type, {x});
-  const Val known = extendConstant(b, x, type);
-  return known ? known : b.emit(Op::FpExtend, type, {x});
+  // Extending a constant is exact, so it needs no node unless it is a NaN.
+  if (const auto bits = b.constantOf(x); bits && !isPair(type) && !asFloat(*bits, x.type).isNaN())
+    return floatConstant(b, type, asFloat(*bits, x.type));
+  return b.emit(Op::FpExtend, type, {x});
 }
 
 Out lowerBrainVectors(Builder &b, const Inst &inst) {
@@ -87,23 +67,16 @@ Out lowerBrainVectors(Builder &b, const Inst &inst) {
   const Type part = b.layoutOf(single).part;
   if (!part.isVector() || !part.isFloat())
     return {};
-  switch (inst.op) {
-  case Op::FNeg:
-  case Op::FAbs:
-  case Op::FCopySign:
+  if (inst.is(Op::FNeg, Op::FAbs, Op::FCopySign))
     return inst.args.back().type == brains ? lowerSign(b, inst) : Val();
-  case Op::FpExtend:
-    return inst.type == single ? shiftUp(b, inst[0]) : Val();
-  case Op::FpRound:
-    return inst[0].type == single ? shiftDown(b, inst[0], brains) : Val();
-  case Op::SetCC:
-  case Op::FpToSInt:
-  case Op::FpToUInt:
-    return inWiderFormat(b, inst, Type::f32());
-  default:
-    const bool isMath = info(inst.op).shape == Shape::Lanewise && !info(inst.op).routine.empty();
-    return isMath && inst.op != Op::FMA && b.has(inst.op, part) ? lowerHalfMath(b, inst) : Out();
-  }
+  if (inst.is(Op::FpExtend) && inst.type == single)
+    return shiftUp(b, inst[0]);
+  if (inst.is(Op::FpRound) && inst[0].type == single)
+    return shiftDown(b, inst[0], brains);
+  const bool isMath = info(inst.op).shape == Shape::Lanewise && !info(inst.op).routine.empty();
+  const bool singleServes = inst.is(Op::SetCC, Op::FpToSInt, Op::FpToUInt) ||
+                            (isMath && inst.op != Op::FMA && b.has(inst.op, part));
+  return singleServes ? inWiderFormat(b, inst) : Out();
 }
 
 Val widenHalf(Builder &b, Val x, Type element) {
@@ -117,8 +90,9 @@ Val lowerExtend(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const Type type = inst.type;
   if (isHalf(x.type)) {
-    if (const Val wide = extendByNode(b, x, type))
-      return wide;
+    const Op op = isBrain(x.type) ? Op::BF16ToFp : Op::Fp16ToFp;
+    if (const Type bits = halfBitsType(b, op, type))
+      return b.emit(op, type, {b.resize(bitsOf(b, x), bits.bits(), Fill::Any)});
     if (type.kind() != Kind::F32)
       return convert(b, widenHalf(b, x), type);
   }
@@ -129,9 +103,8 @@ Val lowerExtend(Builder &b, const Inst &inst) {
   }
   if (isFixedVector(type))
     return unrollFloat(b, inst).value;
-  if (!type.isVector())
-    if (const Val wide = callResize(b, x, type))
-      return wide;
+  if (const Val wide = callResize(b, x, type))
+    return wide;
   // Nothing is dropped, so the cheapest mode will do.
   return softResize(b, x, type, RoundingMode::TowardZero);
 }
@@ -139,12 +112,14 @@ Val lowerExtend(Builder &b, const Inst &inst) {
 Val lowerRound(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const Type type = inst.type;
-  if (isHalf(type))
-    if (const Val half = roundByNode(b, x, type))
-      return half;
-  if (!type.isVector())
-    if (const Val narrow = callResize(b, x, type))
-      return narrow;
+  if (const auto mode = static_cast<RoundingMode>(inst.imm); inst.is(Op::FpTruncRound))
+    return mode == RoundingMode::NearestTiesToEven ? convert(b, x, type)
+                                                   : softResize(b, x, type, mode);
+  const Op op = isBrain(type) ? Op::FpToBF16 : Op::FpToFp16;
+  if (const Type bits = isHalf(type) ? halfBitsType(b, op, x.type) : Type())
+    return b.bitcast(b.narrow(b.emit(op, bits, {x}), 16), type);
+  if (const Val narrow = callResize(b, x, type))
+    return narrow;
   if (isHalf(type) && !b.isStrict()) {
     const Type single = type.withElement(Type::f32());
     if (x.type == single && isBrain(type))

@@ -11,13 +11,6 @@ namespace {
 /// The name of a routine; empty if there is none.
 using Name = llvm::SmallString<24>;
 
-Name joined(std::initializer_list<std::string_view> pieces) {
-  Name name;
-  for (const std::string_view piece : pieces)
-    name.append(piece.begin(), piece.end());
-  return name;
-}
-
 /// Whether C has this type on the target, without which no library is built for it.
 bool isCType(const Builder &b, Type type) {
   if (type == b.model.longDouble)
@@ -25,7 +18,8 @@ bool isCType(const Builder &b, Type type) {
   // Where the library's `tf` routines take pairs, those for `f128` have other names.
   if (isPair(type) || (type == Type::f128() && isPair(b.model.longDouble)))
     return false;
-  return type != Type::f80() && (type != Type::f128() || hasRoutineWidth(b, 128));
+  return !type.isVector() && type != Type::f80() &&
+         (type != Type::f128() || hasRoutineWidth(b, 128));
 }
 
 /// The letters for a type in the names of compiler-rt and libgcc.
@@ -44,22 +38,20 @@ Name libmName(const Builder &b, std::string_view stem, Type type) {
   if (stem.empty() || isHalf(type) || !isCType(b, type))
     return {};
   if (type.bits() <= 64)
-    return joined({stem, type == Type::f32() ? "f" : ""});
-  return joined({stem, type == b.model.longDouble ? "l" : "f128"});
+    return {stem, type == Type::f32() ? "f" : ""};
+  return {stem, type == b.model.longDouble ? "l" : "f128"};
 }
 
 Name mathName(const Builder &b, Op op, Type type) {
   const std::string_view stem = info(op).routine;
   if (isPair(type) && stem.starts_with("__"))
-    return op == Op::FPowI ? Name() : joined({"__gcc_q", stem.substr(2)});
+    return op == Op::FPowI ? Name() : Name{"__gcc_q", stem.substr(2)};
   if (op == Op::FPowI)
-    return !isHalf(type) && isCType(b, type) ? joined({stem, mode(type), "2"}) : Name();
+    return !isHalf(type) && isCType(b, type) ? Name{stem, mode(type), "2"} : Name();
   if (stem.starts_with("__"))
-    return hasSoftArithmetic(b, type) ? joined({stem, mode(type), "3"}) : Name();
+    return hasSoftArithmetic(b, type) ? Name{stem, mode(type), "3"} : Name();
   return libmName(b, op == Op::FModf ? "modf" : op == Op::FSinCos ? "sincos" : stem, type);
 }
-
-std::string_view view(const Name &name) { return {name.data(), name.size()}; }
 
 /// Whether a routine that gives or takes `type` follows the rounding mode and raises exceptions.
 bool honoursEnvironment(const Builder &b, llvm::StringRef name, Type type) {
@@ -73,15 +65,14 @@ bool honoursEnvironment(const Builder &b, llvm::StringRef name, Type type) {
 
 /// Whether the routine exists, and can stand for a strict node if one is being legalized.
 bool isUsable(const Builder &b, const Name &name, Type type) {
-  return !name.empty() && b.target.routine(view(name)) &&
+  return !name.empty() && b.target.routine(name.str()) &&
          (!b.isStrict() || honoursEnvironment(b, name, type));
 }
 
 Val call(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
   if (!isUsable(b, name, args[0].value.type))
     return {};
-  const std::optional<Called> called = callRoutine(b, view(name), result, args);
-  return called ? called->value : Val{};
+  return callRoutine(b, name.str(), result, args)->value;
 }
 
 Type cInt(const Builder &b) { return Type::integer(b.model.intBits); }
@@ -98,7 +89,7 @@ Out callWithOutputs(Builder &b, const Name &name, Val x, Type returned,
   for (const Type type : written)
     args.push_back({.value = b.stackSlot(llvm::PowerOf2Ceil(type.storeBytes()), alignment(type)),
                     .space = b.model.stackSpace});
-  const Called called = callRoutine(b, view(name), {returned}, args, b.entry()).value_or(Called{});
+  const Called called = *callRoutine(b, name.str(), {returned}, args, b.entry());
 
   Vals results;
   if (returned)
@@ -120,7 +111,7 @@ Val callPredicate(Builder &b, Cond cond, Val x, Val y) {
   const bool byInverse =
       cond == Cond::O || cond == Cond::NE || (cond >= Cond::UGT && cond <= Cond::UNE);
   const unsigned order = (outcomes(cond) & Ordered) ^ (byInverse ? Ordered : 0);
-  const Name name = joined({"__aeabi_", x.type == Type::f32() ? "f" : "d", "cmp", Tests[order]});
+  const Name name{"__aeabi_", x.type == Type::f32() ? "f" : "d", "cmp", Tests[order]};
   const Val answer = call(b, name, {cInt(b), Fill::Sign}, {{x}, {y}});
   return answer ? compareWith(b, byInverse ? Cond::EQ : Cond::NE, answer, 0) : answer;
 }
@@ -134,27 +125,24 @@ bool hasRoutine(const Builder &b, Op op, Type type) {
 Out callMath(Builder &b, const Inst &inst) {
   const Type type = inst.type;
   const Name name = mathName(b, inst.op, type);
-  switch (inst.op) {
-  case Op::FSinCos:
+  if (inst.is(Op::FSinCos))
     return callWithOutputs(b, name, inst[0], {}, {type, type});
-  case Op::FSinCosPi: {
+  if (inst.is(Op::FModf))
+    return callWithOutputs(b, name, inst[0], type, {type});
+  if (inst.is(Op::FFrexp)) {
+    const Out out = callWithOutputs(b, name, inst[0], type, {cInt(b)});
+    return out.value ? Out(out.value, b.sext(out.second, inst.second.bits())) : out;
+  }
+  if (inst.is(Op::FSinCosPi)) {
     const Val sine = call(b, libmName(b, "sinpi", type), {type}, {{inst[0]}});
     const Val cosine = call(b, libmName(b, "cospi", type), {type}, {{inst[0]}});
     return sine && cosine ? Out(sine, cosine) : Out();
   }
-  case Op::FModf:
-    return callWithOutputs(b, name, inst[0], type, {type});
-  case Op::FFrexp: {
-    const Out out = callWithOutputs(b, name, inst[0], type, {cInt(b)});
-    return out.value ? Out(out.value, b.sext(out.second, inst.second.bits())) : out;
-  }
-  default:
-    llvm::SmallVector<Argument, 3> args;
-    for (const Val arg : inst.args)
-      args.push_back(arg.type.isInt() ? Argument{b.sext(arg, b.model.intBits), Fill::Sign}
-                                      : Argument{arg});
-    return call(b, name, {type}, args);
-  }
+  llvm::SmallVector<Argument, 3> args;
+  for (const Val arg : inst.args)
+    args.push_back(arg.type.isInt() ? Argument{b.sext(arg, b.model.intBits), Fill::Sign}
+                                    : Argument{arg});
+  return call(b, name, {type}, args);
 }
 
 Val callResize(Builder &b, Val x, Type type) {
@@ -166,7 +154,7 @@ Val callResize(Builder &b, Val x, Type type) {
                                                 : isHalf(narrow) || wide != Type::f80();
   if (!exists || !isCType(b, narrow) || !isCType(b, wide))
     return {};
-  return call(b, joined({extends ? "__extend" : "__trunc", mode(x.type), mode(type), "2"}), {type},
+  return call(b, Name{extends ? "__extend" : "__trunc", mode(x.type), mode(type), "2"}, {type},
               {{x}});
 }
 
@@ -181,7 +169,7 @@ Type routineInteger(const Builder &b, Type real, uint32_t bits) {
 
 Val callConversion(Builder &b, Op op, Val x, Type type) {
   const Fill fill = signedness(op);
-  return call(b, joined({info(op).routine, mode(x.type), mode(type)}),
+  return call(b, Name{info(op).routine, mode(x.type), mode(type)},
               {type, type.isInt() ? fill : Fill::Any}, {{x, type.isInt() ? Fill::Any : fill}});
 }
 
@@ -189,8 +177,8 @@ Val callRoundToInteger(Builder &b, bool toNearestAway, Val x, uint32_t bits) {
   if (bits > 64)
     return {};
   const bool isLong = bits <= b.model.longBits;
-  const Name stem = joined({isLong ? "l" : "ll", toNearestAway ? "round" : "rint"});
-  return call(b, libmName(b, view(stem), x.type),
+  const Name stem{isLong ? "l" : "ll", toNearestAway ? "round" : "rint"};
+  return call(b, libmName(b, stem.str(), x.type),
               {Type::integer(isLong ? b.model.longBits : 64), Fill::Sign}, {{x}});
 }
 
@@ -205,9 +193,8 @@ Val callCompare(Builder &b, Cond cond, Val x, Val y) {
                                                   "__lt",    "__le", "__ne", "__unord"};
   const unsigned order = outcomes(cond) & Ordered;
   const bool byInverse = cond >= Cond::UGT && cond <= Cond::ULE;
-  const Val answer =
-      call(b, joined({Stems[byInverse ? order ^ Ordered : order], mode(x.type), "2"}),
-           {b.model.softCompareType(), Fill::Sign}, {{x}, {y}});
+  const Val answer = call(b, Name{Stems[byInverse ? order ^ Ordered : order], mode(x.type), "2"},
+                          {b.model.softCompareType(), Fill::Sign}, {{x}, {y}});
   if (!answer)
     return {};
   const Cond test = cond == Cond::UO ? Cond::NE : cond == Cond::O ? Cond::EQ : ignoringNaN(cond);

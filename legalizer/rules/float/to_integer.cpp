@@ -1,21 +1,13 @@
 // Conversions to integers of any width.
 #include "legalizer/rules/float/float.h"
-#include "legalizer/rules/float/soft/soft.h"
 
 #include <cmath>
 
 namespace lanefit::floats {
 namespace {
 
-using llvm::APFloat;
-using llvm::APInt;
-
-/// Puts a NaN where `fits` is not set. Converting that raises invalid and nothing else.
-Val orNaN(Builder &b, Val fits, Val x) {
-  return b.select(fits, x, floatConstant(b, x.type, APFloat::getQNaN(semantics(x.type))));
-}
-
-/// The operand for the wider conversion `op`, which must raise invalid for the narrow range.
+/// The operand for the wider conversion `op`, which must raise invalid for the narrow range. A NaN
+/// takes the place of what does not fit, since converting that raises invalid and nothing else.
 Val guardedOperand(Builder &b, const Inst &inst, Op op) {
   const Val x = inst[0];
   const Format format(x.type);
@@ -24,15 +16,14 @@ Val guardedOperand(Builder &b, const Inst &inst, Op op) {
   if (!b.isStrict() || (op == inst.op && bits > format.bias() + (isSigned ? 1 : 0)))
     return x;
   if (op == Op::FpToSInt)
-    return orNaN(b, fitsInteger(b, x, bits, isSigned), x);
+    return b.select(fitsInteger(b, x, bits, isSigned), x, quietNaN(b, x.type));
   // An unsigned conversion minds the lower bound itself.
   const Relaxed relaxed(b);
   const Val end = fromMagnitude(b, x.type, never(b, x.type),
                                 b.constant(x.type.asInt(), format.powerOfTwo(bits)));
-  return orNaN(b,
-               b.has(Op::SetCC, x.type) ? b.compare(Cond::OLT, x, end)
-                                        : b.compare(Cond::LT, bitsOf(b, x), bitsOf(b, end)),
-               x);
+  const Val fits = b.has(Op::SetCC, x.type) ? b.compare(Cond::OLT, x, end)
+                                            : b.compare(Cond::LT, bitsOf(b, x), bitsOf(b, end));
+  return b.select(fits, x, quietNaN(b, x.type));
 }
 
 /// Narrows the result of a wider conversion. What does not fit is poison, so the fill holds.
@@ -91,11 +82,6 @@ Val byPlainConversion(Builder &b, const Inst &inst) {
   return narrowResult(b, inst, whole);
 }
 
-/// The same operation on the operand as an f32.
-Val fromWidenedHalf(Builder &b, const Inst &inst) {
-  return b.emit(inst.op, inst.type, {widenHalf(b, inst[0])}, inst.imm, inst.flags);
-}
-
 /// Converts without saturating, and replaces what was out of range.
 Val saturateAfterwards(Builder &b, Val x, Type type, uint32_t bits, bool isSigned) {
   const APInt least =
@@ -118,52 +104,16 @@ Val saturateAfterwards(Builder &b, Val x, Type type, uint32_t bits, bool isSigne
   return isSigned ? b.select(b.compare(Cond::UO, x, x), zero, result) : result;
 }
 
-/// Rounds in the float format, and converts the whole number. Out of range, the result is
-/// unspecified but not poison.
-Val roundThenConvert(Builder &b, const Inst &inst, bool toNearestAway) {
-  Val x = inst[0];
-  if (b.isStrict() && !toNearestAway)
-    x = orNaN(b, fitsInteger(b, b.op(Op::FNearbyInt, x), inst.type.bits(), true), x);
-  const Val whole = b.op(toNearestAway ? Op::FRound : Op::FRint, x);
-  return b.freeze(b.emit(Op::FpToSInt, inst.type, {whole}));
-}
-
-} // namespace
-
-Val lowerToInteger(Builder &b, const Inst &inst) {
-  const Type from = inst[0].type;
-  const uint32_t bits = inst.type.bits();
-  const bool isSigned = inst.op == Op::FpToSInt;
-  if (const Val converted = byLegalInteger(b, inst))
-    return converted;
-  // Every finite f16 fits 32 bits.
-  if (from.kind() == Kind::F16 && bits > 32)
-    return b.resize(b.emit(inst.op, from.withBits(32), {inst[0]}), bits, signedness(inst.op));
-  if (isHalf(from))
-    return fromWidenedHalf(b, inst);
-  if (const Val converted = convertWideInteger(b, inst))
-    return converted;
-  if (!isSigned && castPartner(b, Op::FpToSInt, from, bits) == inst.type)
-    return unsignedBySigned(b, inst);
-  if (const Val converted = from.isVector() ? Val{} : toIntegerByRoutine(b, inst))
-    return converted;
-  if (const Val converted = b.isStrict() ? byPlainConversion(b, inst) : Val{})
-    return converted;
-  if (isFixedVector(from))
-    return unrollFloat(b, inst).value;
-  return softToInteger(b, inst[0], inst.type, isSigned);
-}
-
-Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
+Val toIntegerSaturating(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const bool isSigned = inst.op == Op::FpToSIntSat;
   const uint32_t bits = inst.typeOperand().bits();
   // The steps below read `x` several times, and must agree on what it is.
   if (b.asLazy(x).isUndef())
     return b.constant(inst.type, 0);
+  const Fill fill = signedness(inst.op);
   const auto resized = [&](Val result) {
-    return b.resize(b.narrow(result, bits, signedness(inst.op)), inst.type.bits(),
-                    signedness(inst.op));
+    return b.resize(b.narrow(result, bits, fill), inst.type.bits(), fill);
   };
   if (const Type legal = castPartner(b, inst.op, x.type, bits)) {
     if (b.features(legal)[feature::NarrowSaturation] || legal.bits() == bits)
@@ -173,28 +123,61 @@ Val lowerToIntegerSaturating(Builder &b, const Inst &inst) {
         b.emit(isSigned ? Op::TruncateSSatS : Op::TruncateUSatU, legal.withBits(bits), {wide}));
   }
   if (isHalf(x.type) && !b.has(Op::SetCC, x.type))
-    return fromWidenedHalf(b, inst);
+    return inWiderFormat(b, inst).value;
   const Type working = x.type.withBits(workingBits(b, x.type.withBits(bits)));
   return resized(saturateAfterwards(b, x, working, bits, isSigned));
 }
 
-Val lowerRoundToInteger(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
+/// `lround` and `lrint`. Out of range, the result is unspecified but not poison.
+Val roundToInteger(Builder &b, const Inst &inst) {
+  Val x = inst[0];
   const uint32_t bits = inst.type.bits();
-  const bool toNearestAway = inst.op == Op::LRound || inst.op == Op::LLRound;
+  const bool toNearestAway = inst.is(Op::LRound, Op::LLRound);
   // A wider result would not raise invalid for all that a strict node must.
   if (const Type legal = castPartner(b, inst.op, x.type, bits); legal && !b.isStrict())
     return b.narrow(b.emit(inst.op, legal, {x}), bits);
   if (isHalf(x.type))
-    return fromWidenedHalf(b, inst);
+    return inWiderFormat(b, inst).value;
   const bool rounds = b.has(toNearestAway ? Op::FRound : Op::FRint, x.type);
   if (!rounds && isFixedVector(x.type))
     return unrollFloat(b, inst).value;
   const bool sameRange = bits == b.model.longBits || bits == 64;
-  if (!rounds && !x.type.isVector() && (sameRange || !b.isStrict()))
+  if (!rounds && (sameRange || !b.isStrict()))
     if (const Val converted = callRoundToInteger(b, toNearestAway, x, bits))
       return b.narrow(converted, bits);
-  return roundThenConvert(b, inst, toNearestAway);
+  if (b.isStrict() && !toNearestAway)
+    x = b.select(fitsInteger(b, b.op(Op::FNearbyInt, x), bits, true), x, quietNaN(b, x.type));
+  return b.freeze(b.emit(Op::FpToSInt, inst.type, b.op(toNearestAway ? Op::FRound : Op::FRint, x)));
+}
+
+} // namespace
+
+Val lowerToInteger(Builder &b, const Inst &inst) {
+  if (inst.is(Op::FpToSIntSat, Op::FpToUIntSat))
+    return toIntegerSaturating(b, inst);
+  if (!inst.is(Op::FpToSInt, Op::FpToUInt))
+    return roundToInteger(b, inst);
+  const Type from = inst[0].type;
+  const uint32_t bits = inst.type.bits();
+  const bool isSigned = inst.op == Op::FpToSInt;
+  if (const Val converted = byLegalInteger(b, inst))
+    return converted;
+  // Every finite f16 fits 32 bits.
+  if (from.kind() == Kind::F16 && bits > 32)
+    return b.resize(b.emit(inst.op, from.withBits(32), {inst[0]}), bits, signedness(inst.op));
+  if (isHalf(from))
+    return inWiderFormat(b, inst).value;
+  if (const Val converted = convertWideInteger(b, inst))
+    return converted;
+  if (!isSigned && castPartner(b, Op::FpToSInt, from, bits) == inst.type)
+    return unsignedBySigned(b, inst);
+  if (const Val converted = toIntegerByRoutine(b, inst))
+    return converted;
+  if (const Val converted = b.isStrict() ? byPlainConversion(b, inst) : Val{})
+    return converted;
+  if (isFixedVector(from))
+    return unrollFloat(b, inst).value;
+  return softToInteger(b, inst[0], inst.type, isSigned);
 }
 
 } // namespace lanefit::floats

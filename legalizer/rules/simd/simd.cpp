@@ -1,3 +1,4 @@
+// The opcodes that have a lane pattern.
 #include "legalizer/rules/simd/simd.h"
 
 #include "legalizer/rules/lane_loop.h"
@@ -5,8 +6,9 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
-namespace simd {
 namespace {
+
+using namespace simd;
 
 /// The cast or the product that an opcode applies to the lanes which `pick` takes.
 Val widen(Builder &b, const Inst &inst, llvm::function_ref<Val(Val)> pick) {
@@ -30,17 +32,10 @@ Val byRegisters(Builder &b, const Inst &inst) {
   });
   if (!reg)
     return {};
-  Vals results = b.chunks(inst[0], reg.lanes());
-  const Vals others = inst.args.size() > 1 ? b.chunks(inst[1], reg.lanes()) : Vals();
-  for (size_t i = 0; i < results.size(); ++i)
-    results[i] = others.empty() ? b.node(inst.op, resultOf(reg), {results[i]})
-                                : b.node(inst.op, resultOf(reg), {results[i], others[i]});
+  Vals results;
+  for (const Vals &args : zipChunks(b, inst.args, reg.lanes()))
+    results.push_back(b.node(inst.op, resultOf(reg), args));
   return b.fromChunks(inst.type, results);
-}
-
-Val choose(Builder &b, const Inst &inst) {
-  const Cond cond = inst.op == Op::FMinSelect ? Cond::OLT : Cond::OGT;
-  return b.select(b.compare(cond, inst[0], inst[1]), inst[0], inst[1]);
 }
 
 /// For the opcodes that widen half of the lanes, or add up neighbours that they have widened.
@@ -86,118 +81,32 @@ Val summarize(Builder &b, const Inst &inst) {
   return b.zext(b.bitcast(signs, Type::integer(x.type.lanes())), inst.type.bits());
 }
 
-/// Restates an opcode in ordinary ones, whose rules find the target's instructions again.
-Val restate(Builder &b, const Inst &inst) {
-  const OpInfo &row = info(inst.op);
-  const Type half = inst[0].type.withElement(inst.type);
-  switch (row.pattern) {
-  case LanePattern::ByScalar:
-    return b.op(row.combine, inst[0], b.splat(inst.type, b.zext(inst[1], inst.type.bits())));
-  case LanePattern::Choice:
-  case LanePattern::Pairs:
-    if (const Val result = byRegisters(b, inst))
-      return result;
-    return row.pattern == LanePattern::Choice ? choose(b, inst) : widenSome(b, inst);
-  case LanePattern::Low:
-  case LanePattern::High:
-  case LanePattern::Even:
-    return widenSome(b, inst);
-  case LanePattern::Zeroed:
-    return b.emit(Op::ConcatVectors, inst.type,
-                  {b.emit(row.combine, half, {inst[0]}), b.constant(half, 0)});
-  case LanePattern::Joined:
-    return b.emit(Op::ConcatVectors, inst.type,
-                  {b.emit(row.combine, half, {inst[0]}), b.emit(row.combine, half, {inst[1]})});
-  default:
-    return summarize(b, inst);
-  }
-}
-
-bool isNative(Builder &b, const Inst &inst) {
-  const bool isSummary = info(inst.op).pattern == LanePattern::Summary;
-  return b.isLegal(inst.type) &&
-         llvm::all_of(inst.args, [&](Val arg) { return b.isLegal(arg.type); }) &&
-         b.has(inst.op, isSummary ? inst[0].type : inst.type);
-}
-
-/// Whether any lane, or every lane, of a mask is set.
-Val testMask(Builder &b, const Inst &inst) {
-  const Val mask = inst[0];
-  const bool all = inst.op == Op::ReduceAnd;
-  const uint32_t lanes = b.chunkLanes(mask);
-  if (!mask.type.isBool() || lanes == Builder::Scalars)
-    return {};
-  Vals chunks = b.chunks(mask, lanes);
-  const Type reg = b.carrier(chunks[0]);
-  const Op test = all ? Op::AllTrue : Op::AnyTrue;
-  const Type word = b.carrier(Type::integer(std::max(lanes, b.model.intBits)));
-  if (!b.isLegal(word) || (!b.has(test, reg) && !b.has(Op::SignBits, reg)))
-    return {};
-  const Val neutral = b.constant(mask.type.element(), all ? -1 : 0);
-  Val merged = b.pad(chunks.pop_back_val(), ((mask.type.lanes() - 1) % lanes) + 1, neutral);
-  for (const Val chunk : chunks)
-    merged = b.op(all ? Op::And : Op::Or, chunk, merged);
-  merged = b.sext(merged, reg.bits());
-  if (b.has(test, reg))
-    return b.narrow(b.node(test, word, {merged}), 1, Fill::Zero);
-  const Val bound = b.constant(word, llvm::APInt::getLowBitsSet(word.bits(), all ? lanes : 0));
-  return b.compare(all ? Cond::EQ : Cond::NE, b.node(Op::SignBits, word, {merged}), bound);
-}
-
-struct Rule {
-  Op op;
-  std::array<Op, 2> needs; ///< The target must have one of these on some type.
-  Val (*apply)(Builder &, const Inst &);
-  bool needsLack = false; ///< The target must also lack `op` itself on some type or in some form.
-};
-
-/// They are tried in order, before the general rule.
-constexpr auto Rules = std::to_array<Rule>({
-    {Op::ReduceOr, {Op::AnyTrue, Op::SignBits}, testMask},
-    {Op::ReduceAnd, {Op::AllTrue, Op::SignBits}, testMask},
-    {Op::TruncateSSatS, {Op::PackSSatS}, packSaturating},
-    {Op::TruncateSSatU, {Op::PackSSatS, Op::PackSSatU}, packSaturating},
-    {Op::UIntToFp, {Op::SIntToFp}, convertAsSigned, true},
-    {Op::SIntToFp, {Op::SExtLow}, convertAsSigned},
-    {Op::FpToUInt, {Op::FpToSInt}, convertAsSigned, true},
-    {Op::SIntToFp, {Op::SIntToFpLow}, convertByHalves},
-    {Op::UIntToFp, {Op::SIntToFpLow, Op::UIntToFpLow}, convertByHalves},
-    {Op::UIntToFp, {Op::SrlScalar}, convertByFractions},
-    {Op::FpToSInt, {Op::FpToSIntZero}, convertByHalves},
-    {Op::FpToUInt, {Op::FpToSIntZero, Op::FpToUIntZero}, convertByHalves},
-    {Op::SDiv, {Op::FDiv}, divideAsFloats, true},
-    {Op::UDiv, {Op::FDiv}, divideAsFloats, true},
-    {Op::SRem, {Op::FDiv}, divideAsFloats, true},
-    {Op::URem, {Op::FDiv}, divideAsFloats, true},
-    {Op::FpExtend, {Op::FpExtendLow}, convertByHalves},
-    {Op::FpRound, {Op::FpRoundZero}, convertByHalves},
-});
-
 } // namespace
 
-} // namespace simd
-
+// An opcode that the target lacks is restated in ordinary ones, whose rules find the target's
+// instructions again.
 Val lowerSimd(Builder &b, const Inst &inst) {
-  return simd::isNative(b, inst) ? b.node(inst.op, inst.type, inst.args) : simd::restate(b, inst);
-}
-
-std::bitset<OpCount> findSimdRules(const TypeTable &types) {
-  std::bitset<OpCount> found;
-  for (const simd::Rule &rule : simd::Rules)
-    if (types.hasAnywhere(rule.needs) && !(rule.needsLack && types.target.hasEverywhere(rule.op)))
-      found.set(static_cast<size_t>(rule.op));
-  return found;
-}
-
-Val applySimdRules(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
-  if (x.type.isScalable() || x.type.lanes() == 1 || has(inst.flags, Flags::Vp) ||
-      (b.asLazy(x).isLazy() && b.asLazy(inst.args.back()).isLazy()))
-    return {};
-  for (const simd::Rule &rule : simd::Rules)
-    if (const Val result = rule.op == inst.op ? rule.apply(b, inst) : Val{})
-      return result;
-  return {};
+  using enum LanePattern;
+  const OpInfo &row = info(inst.op);
+  const LanePattern pattern = row.pattern;
+  if (b.isLegal(inst.type) && b.has(inst.op, pattern == Summary ? inst[0].type : inst.type) &&
+      llvm::all_of(inst.args, [&](Val arg) { return b.isLegal(arg.type); }))
+    return b.node(inst.op, inst.type, inst.args);
+  if (const Val result = pattern == Choice || pattern == Pairs ? byRegisters(b, inst) : Val{})
+    return result;
+  if (pattern == ByScalar)
+    return b.op(row.combine, inst[0], b.splat(inst.type, b.zext(inst[1], inst.type.bits())));
+  if (pattern == Choice) {
+    const Cond cond = inst.op == Op::FMinSelect ? Cond::OLT : Cond::OGT;
+    return b.select(b.compare(cond, inst[0], inst[1]), inst[0], inst[1]);
+  }
+  if (pattern == Zeroed || pattern == Joined) {
+    const Val low = b.emit(row.combine, inst[0].type.withElement(inst.type), inst[0]);
+    const Val high =
+        pattern == Zeroed ? b.constant(low.type, 0) : b.emit(row.combine, low.type, inst[1]);
+    return b.emit(Op::ConcatVectors, inst.type, {low, high});
+  }
+  return pattern == Summary ? summarize(b, inst) : widenSome(b, inst);
 }
 
 } // namespace lanefit

@@ -13,7 +13,7 @@ namespace lanefit {
 
 /// For the opcodes that have a lane pattern, on any types and any target.
 Val lowerSimd(Builder &b, const Inst &inst);
-/// Does an ordinary cast or reduction by means of those. Each rule is a row of a table in simd.cpp.
+/// Does an ordinary cast or reduction by means of those. Each rule is a row of a table.
 Val applySimdRules(Builder &b, const Inst &inst);
 /// The opcodes for which the target has what some row needs.
 std::bitset<OpCount> findSimdRules(const TypeTable &types);
@@ -41,18 +41,6 @@ Val highProduct(Builder &b, Val x, Val y, Fill fill);
 Val countByBytes(Builder &b, Val x);
 /// `ctlz` on a legal type of 32-bit lanes, from the exponents that they convert to.
 Val countByExponent(Builder &b, Val x);
-
-/// A conversion between floats and lanes that are at most half as wide.
-Val convertByHalves(Builder &b, const Inst &inst);
-/// A conversion of integers narrower than the floats, by the signed one of their width, which is
-/// quicker than the unsigned.
-Val convertAsSigned(Builder &b, const Inst &inst);
-/// `uint_to_fp` from 64-bit lanes to `f64`, with no conversion at all.
-Val convertByFractions(Builder &b, const Inst &inst);
-/// A quotient or remainder of lanes so narrow that `f32` divides them exactly.
-Val divideAsFloats(Builder &b, const Inst &inst);
-/// `truncate_ssat_s` and `truncate_ssat_u`.
-Val packSaturating(Builder &b, const Inst &inst);
 
 } // namespace simd
 } // namespace lanefit

@@ -4,8 +4,6 @@
 namespace lanefit::floats {
 namespace {
 
-using llvm::APInt;
-
 Number operand(Builder &b, Val x) { return normalize(b, unpack(b, x)); }
 
 Val isZero(Builder &b, const Number &n) { return compareWith(b, Cond::EQ, n.significand, 0); }
@@ -105,14 +103,6 @@ Number squareRoot(Builder &b, const Number &x, uint32_t precision) {
   return n;
 }
 
-Number fused(Builder &b, const Inst &inst) {
-  const Number x = operand(b, inst[0]);
-  const Number exact = product(b, x, operand(b, inst[1]));
-  Number addend = operand(b, inst[2]);
-  addend.significand = resizeAtBottom(b, addend.significand, exact.width());
-  return sum(b, exact, addend);
-}
-
 Number scaledUp(Builder &b, Number n, Val power) {
   // This is more than enough to take any number across any format's whole range.
   constexpr int64_t Limit = 1 << 17;
@@ -135,32 +125,24 @@ Out fractionAndExponent(Builder &b, const Inst &inst) {
   return {value, b.sext(exponent, inst.second.bits())};
 }
 
-std::optional<Number> unrounded(Builder &b, const Inst &inst) {
+Number unrounded(Builder &b, const Inst &inst) {
   const uint32_t precision = Format(inst.type).precision;
-  switch (inst.op) {
-  case Op::FAdd:
-  case Op::FSub: {
+  if (inst.is(Op::FAdd, Op::FSub)) {
     const Number x = unpack(b, inst[0]);
     Number y = unpack(b, inst[1]);
-    if (inst.op == Op::FSub)
-      y.negative = b.bitNot(y.negative);
+    y.negative = inst.is(Op::FSub) ? b.bitNot(y.negative) : y.negative;
     return sum(b, x, y);
   }
-  case Op::FMul:
-  case Op::FDiv: {
-    const Number x = operand(b, inst[0]);
-    const Number y = operand(b, inst[1]);
-    return inst.op == Op::FMul ? product(b, x, y) : quotient(b, x, y, precision);
-  }
-  case Op::FMA:
-    return fused(b, inst);
-  case Op::FSqrt:
-    return squareRoot(b, operand(b, inst[0]), precision);
-  case Op::FLdexp:
-    return scaledUp(b, operand(b, inst[0]), inst[1]);
-  default:
-    return std::nullopt;
-  }
+  const Number x = operand(b, inst[0]);
+  if (inst.is(Op::FSqrt, Op::FLdexp))
+    return inst.is(Op::FSqrt) ? squareRoot(b, x, precision) : scaledUp(b, x, inst[1]);
+  const Number y = operand(b, inst[1]);
+  if (inst.is(Op::FMul, Op::FDiv))
+    return inst.is(Op::FMul) ? product(b, x, y) : quotient(b, x, y, precision);
+  const Number exact = product(b, x, y);
+  Number addend = operand(b, inst[2]);
+  addend.significand = resizeAtBottom(b, addend.significand, exact.width());
+  return sum(b, exact, addend);
 }
 
 } // namespace
@@ -168,8 +150,9 @@ std::optional<Number> unrounded(Builder &b, const Inst &inst) {
 Out softArithmetic(Builder &b, const Inst &inst) {
   if (inst.op == Op::FFrexp)
     return fractionAndExponent(b, inst);
-  const std::optional<Number> n = unrounded(b, inst);
-  return n ? pack(b, inst.type, *n, currentMode(b)) : Val{};
+  if (!inst.is(Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FMA, Op::FSqrt, Op::FLdexp))
+    return {};
+  return pack(b, inst.type, unrounded(b, inst), currentMode(b));
 }
 
 } // namespace lanefit::floats

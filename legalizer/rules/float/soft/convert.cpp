@@ -3,9 +3,6 @@
 namespace lanefit::floats {
 namespace {
 
-using llvm::APFloat;
-using llvm::APInt;
-
 /// The float nearest to zero, on one side of it, that is too far out for an integer type.
 APFloat firstOutside(Type type, uint32_t bits, bool isSigned, bool below) {
   const uint32_t width = bits + 2;
@@ -22,26 +19,6 @@ Val hasFraction(Builder &b, const Number &n) {
   const Val lastWhole = applyWith(b, Op::UMin, n.exponent, n.width() - 1);
   const Val fraction = b.shl(b.shl(n.significand, lastWhole), 1);
   return compareWith(b, Cond::NE, b.select(isSmall, n.significand, fraction), 0);
-}
-
-std::optional<RoundingMode> modeOf(Builder &b, Op op) {
-  switch (op) {
-  case Op::FTrunc:
-    return RoundingMode::TowardZero;
-  case Op::FCeil:
-    return RoundingMode::TowardPositive;
-  case Op::FFloor:
-    return RoundingMode::TowardNegative;
-  case Op::FRound:
-    return RoundingMode::NearestTiesToAway;
-  case Op::FRoundEven:
-    return RoundingMode::NearestTiesToEven;
-  case Op::FRint:
-  case Op::FNearbyInt:
-    return currentMode(b);
-  default:
-    return std::nullopt;
-  }
 }
 
 } // namespace
@@ -86,10 +63,19 @@ Val softToInteger(Builder &b, Val x, Type type, bool isSigned) {
   return b.narrow(whole, type.bits());
 }
 
-Val softRoundToWhole(Builder &b, Op op, Val x) {
-  const std::optional<RoundingMode> mode = modeOf(b, op);
-  if (!mode)
-    return {};
+std::optional<RoundingMode> modeToWhole(const Builder &b, Op op) {
+  using enum RoundingMode;
+  for (const auto &[each, mode] : {std::pair(Op::FTrunc, TowardZero),
+                                   {Op::FCeil, TowardPositive},
+                                   {Op::FFloor, TowardNegative},
+                                   {Op::FRound, NearestTiesToAway},
+                                   {Op::FRoundEven, NearestTiesToEven}})
+    if (each == op)
+      return mode;
+  return op == Op::FRint || op == Op::FNearbyInt ? std::optional(currentMode(b)) : std::nullopt;
+}
+
+Val softRoundToWhole(Builder &b, Val x, RoundingMode mode, bool quiet) {
   const Format format(x.type);
   const Type ints = x.type.asInt();
   const Val magnitude = magnitudeOf(b, x);
@@ -102,14 +88,14 @@ Val softRoundToWhole(Builder &b, Op op, Val x) {
   const Val unit = b.shl(b.constant(ints, 1), clamp(b, places, 0, format.fractionBits()));
   const Val whole = b.select(isSmall, b.constant(ints, 0), b.bitAnd(magnitude, b.neg(unit)));
   Val rounded = whole;
-  if (*mode != RoundingMode::TowardZero) {
+  if (mode != RoundingMode::TowardZero) {
     const Cut cut{.negative = isNegative(b, x),
                   .odd = compareWith(b, Cond::NE, b.bitAnd(whole, unit), 0),
                   .rest = b.bitXor(magnitude, whole),
                   .half = b.select(isSmall, b.constant(ints, format.powerOfTwo(-1)),
                                    b.srl(applyWith(b, Op::Add, unit, 1), 1))};
     const Val step = b.select(isSmall, b.constant(ints, format.powerOfTwo(0)), unit);
-    const Val up = roundsUp(b, *mode, cut, op == Op::FNearbyInt);
+    const Val up = roundsUp(b, mode, cut, quiet);
     rounded = b.add(whole, b.select(up, step, b.constant(ints, 0)));
   }
   if (b.isStrict()) {

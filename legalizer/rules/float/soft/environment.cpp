@@ -1,6 +1,4 @@
 // Rounding modes and exceptions for arithmetic that is done on integers.
-#include "legalizer/rules/float/soft/soft.h"
-
 #include "legalizer/rules/float/float.h"
 
 #include <cmath>
@@ -45,18 +43,15 @@ Trigger trigger(Exception exception, const Format &format) {
   constexpr double Infinity = std::numeric_limits<double>::infinity();
   const double huge = std::ldexp(1.0, format.bias());
   const double tiny = std::ldexp(1.0, 1 - format.bias());
-  switch (exception) {
-  case Exception::Invalid:
-    return {.op = Op::FMul, .raising = Infinity, .harmless = 0, .other = 0};
-  case Exception::DivideByZero:
-    return {.op = Op::FDiv, .raising = 1, .harmless = Infinity, .other = 0};
-  case Exception::Overflow:
-    return {.op = Op::FMul, .raising = huge, .harmless = 0, .other = huge};
-  case Exception::Underflow:
-    return {.op = Op::FMul, .raising = tiny, .harmless = 0, .other = tiny};
-  default:
-    return {.op = Op::FAdd, .raising = tiny, .harmless = 0, .other = 1};
-  }
+  // In the order of `Exception`.
+  const std::array<Trigger, 5> triggers{{
+      {.op = Op::FMul, .raising = Infinity, .harmless = 0, .other = 0},
+      {.op = Op::FDiv, .raising = 1, .harmless = Infinity, .other = 0},
+      {.op = Op::FMul, .raising = huge, .harmless = 0, .other = huge},
+      {.op = Op::FMul, .raising = tiny, .harmless = 0, .other = tiny},
+      {.op = Op::FAdd, .raising = tiny, .harmless = 0, .other = 1},
+  }};
+  return triggers[static_cast<size_t>(exception)];
 }
 
 /// Rounds a witness with the same sign, last bit and side of the tie to a whole number. Floats
@@ -77,11 +72,13 @@ Val witnessRoundsUp(Builder &b, Type type, const Cut &cut, bool quiet) {
   return b.compare(Cond::NE, bitsOf(b, rounded), before);
 }
 
-/// Finds the mode from how a scalar witness rounds quarters, and applies it to every lane. If all
-/// lanes are exact, so are the witnesses.
-Val probedRoundsUp(Builder &b, Type type, const Cut &cut, bool quiet) {
-  const Val inexact = compareWith(b, Cond::NE, cut.rest, 0);
-  const Val anyInexact = anyLane(b, inexact);
+/// Without a witness for each lane, this finds the mode from how a scalar one rounds quarters, and
+/// applies it to every lane. If all lanes are exact, so are the witnesses.
+Val dynamicRoundsUp(Builder &b, const Cut &cut, bool quiet) {
+  const Type type = witnessType(b, cut.odd.type, {Op::FAdd, quiet ? Op::FNearbyInt : Op::FAdd});
+  if (type.sameShape(cut.odd.type))
+    return witnessRoundsUp(b, type, cut, quiet);
+  const Val anyInexact = anyLane(b, compareWith(b, Cond::NE, cut.rest, 0));
   const auto probe = [&](bool negative, int64_t quarters) {
     const Type small = Type::integer(8);
     const Cut scalar{.negative = b.constant(anyInexact.type, negative ? -1 : 0),
@@ -103,12 +100,6 @@ Val probedRoundsUp(Builder &b, Type type, const Cut &cut, bool quiet) {
                                 holds(false, 2, RoundingMode::NearestTiesToAway)});
   return anyOf(b, {where(toNearest, nearest), holds(false, 1, RoundingMode::TowardPositive),
                    holds(true, 1, RoundingMode::TowardNegative)});
-}
-
-Val dynamicRoundsUp(Builder &b, const Cut &cut, bool quiet) {
-  const Type type = witnessType(b, cut.odd.type, {Op::FAdd, quiet ? Op::FNearbyInt : Op::FAdd});
-  return type.sameShape(cut.odd.type) ? witnessRoundsUp(b, type, cut, quiet)
-                                      : probedRoundsUp(b, type, cut, quiet);
 }
 
 } // namespace

@@ -4,8 +4,6 @@
 namespace lanefit::floats {
 namespace {
 
-using llvm::APInt;
-
 /// Far below any format's range, yet sums and differences of exponents do not wrap.
 constexpr int64_t ZeroExponent = -(int64_t{1} << 28);
 

@@ -75,14 +75,10 @@ Val shiftRightSticky(Builder &b, Val x, Val amount);
 /// 32 bits. Gives no value for any other operation.
 Out softArithmetic(Builder &b, const Inst &inst);
 
-/// `floor` and its kin. Gives no value for any other operation.
-Val softRoundToWhole(Builder &b, Op op, Val x);
-
-Val softCompare(Builder &b, Cond cond, Val x, Val y, bool signaling = false);
-/// The answer where neither operand is a NaN. Raises nothing.
-Val compareOrdered(Builder &b, Cond cond, Val x, Val y);
-/// Corrects that answer in the lanes that are `unordered`.
-Val withUnordered(Builder &b, Cond cond, Val holds, Val unordered);
+/// The mode in which `floor` or one of its kin rounds; nothing for any other operation.
+std::optional<RoundingMode> modeToWhole(const Builder &b, Op op);
+/// Rounds to a whole number. `quiet` is as for `roundsUp`.
+Val softRoundToWhole(Builder &b, Val x, RoundingMode mode, bool quiet);
 
 Val softResize(Builder &b, Val x, Type type, RoundingMode mode);
 Val softFromInteger(Builder &b, Val x, Type type, bool isSigned);

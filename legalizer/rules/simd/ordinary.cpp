@@ -1,20 +1,15 @@
-// Casts between registers of one size, which so have unlike numbers of lanes.
+// Ordinary casts, divisions and reductions, by means of SIMD instructions.
 #include "legalizer/rules/identities/integer.h"
 #include "legalizer/rules/simd/simd.h"
 
 #include "llvm/ADT/STLExtras.h"
 
-namespace lanefit::simd {
+namespace lanefit {
 namespace {
 
-/// The opcode that does a conversion between half of a register and a whole one.
-Op onHalves(Op cast) {
-  for (const Op op : {Op::SIntToFpLow, Op::UIntToFpLow, Op::FpExtendLow, Op::FpToSIntZero,
-                      Op::FpToUIntZero, Op::FpRoundZero})
-    if (info(op).combine == cast)
-      return op;
-  return Op::Result;
-}
+using namespace simd;
+
+bool hasCast(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
 
 /// Converts each half of each register of `x` to a register of type `wide`.
 Val widenHalves(Builder &b, Op op, Val x, Type wide) {
@@ -44,19 +39,18 @@ Val narrowHalves(Builder &b, Op op, Val x, Type narrow) {
   return b.fromChunks(x.type.withElement(narrow), results);
 }
 
-} // namespace
-
+/// A conversion between floats and lanes that are at most half as wide.
 Val convertByHalves(Builder &b, const Inst &inst) {
-  Op op = onHalves(inst.op);
-  if (op == Op::Result || b.isStrict())
-    return {};
+  constexpr std::array OnHalves{Op::SIntToFpLow,  Op::UIntToFpLow,  Op::FpExtendLow,
+                                Op::FpToSIntZero, Op::FpToUIntZero, Op::FpRoundZero};
+  Op op = *llvm::find_if(OnHalves, [&](Op each) { return info(each).combine == inst.op; });
   const Val x = inst[0];
   const bool widens = info(op).pattern == LanePattern::Low;
   const Type wide = widens ? inst.type : x.type;
   const Type narrow = widens ? x.type : inst.type;
   const uint32_t half = wide.bits() / 2;
   const uint32_t lanes = b.chunkLanes(wide);
-  if (lanes == Builder::Scalars || narrow.bits() > half)
+  if (b.isStrict() || lanes == Builder::Scalars || narrow.bits() > half)
     return {};
   const Type wideReg = wide.withLanes(lanes);
   const Type narrowReg = (narrow.isInt() ? narrow.withBits(half) : narrow).withLanes(2 * lanes);
@@ -65,9 +59,8 @@ Val convertByHalves(Builder &b, const Inst &inst) {
     op = widens ? Op::SIntToFpLow : Op::FpToSIntZero;
   const Type result = widens ? wideReg : narrowReg;
   const Type operand = widens ? narrowReg : wideReg;
-  const bool hasPlain = b.has(inst.op, wideReg) && b.has(inst.op, narrowReg.withLanes(lanes));
-  if (hasPlain || !b.has(op, result) || !b.isLegal(operand) ||
-      !patternProblem(op, result, operand).empty())
+  if (hasCast(b, inst.op, wideReg, narrowReg.withLanes(lanes)) || !b.has(op, result) ||
+      !b.isLegal(operand) || !patternProblem(op, result, operand).empty())
     return {};
 
   const Fill fill = signedness(inst.op);
@@ -77,12 +70,14 @@ Val convertByHalves(Builder &b, const Inst &inst) {
   return narrow.isInt() ? b.narrow(converted, narrow.bits(), fill) : converted;
 }
 
+/// A conversion of integers narrower than the floats, by the signed one of their width, which is
+/// quicker than the unsigned.
 Val convertAsSigned(Builder &b, const Inst &inst) {
   const bool toFloat = inst.type.isFloat();
   const Op op = toFloat ? Op::SIntToFp : Op::FpToSInt;
   const Type real = toFloat ? inst.type : inst[0].type;
   const uint32_t bits = (toFloat ? inst[0].type : inst.type).bits();
-  const auto converts = [&](Type reg) { return b.has(op, reg) && b.has(op, reg.asInt()); };
+  const auto converts = [&](Type reg) { return hasCast(b, op, reg, reg.asInt()); };
   if (b.isStrict() || bits >= real.bits() || !registerFor(b, real, converts))
     return {};
   if (toFloat)
@@ -90,14 +85,14 @@ Val convertAsSigned(Builder &b, const Inst &inst) {
   return b.narrow(b.emit(op, real.asInt(), {inst[0]}), bits, Fill::Zero);
 }
 
-// Each half of a lane becomes the fraction of a float whose exponent gives it its weight. Taking
-// away those two powers is exact, so only the last sum rounds.
+/// `uint_to_fp` from 64-bit lanes to `f64`. Each half of a lane becomes the fraction of a float
+/// whose exponent gives it its weight. Taking away those two powers is exact, so only the last sum
+/// rounds.
 Val convertByFractions(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const auto lacks = [&](Type reg) {
     return b.has(Op::FAdd, reg) && b.has(Op::FSub, reg) &&
-           shiftsUniformly(b, Op::Srl, reg.asInt()) &&
-           !(b.has(inst.op, reg) && b.has(inst.op, reg.asInt()));
+           shiftsUniformly(b, Op::Srl, reg.asInt()) && !hasCast(b, inst.op, reg, reg.asInt());
   };
   if (b.isStrict() || inst.type.element() != Type::f64() || x.type.bits() != 64 ||
       !registerFor(b, inst.type, lacks))
@@ -112,8 +107,8 @@ Val convertByFractions(Builder &b, const Inst &inst) {
               b.bitcast(low, inst.type));
 }
 
-// Both operands are below 2^23, so they convert exactly. A quotient x / y that is not whole lies at
-// least 1 / y from the next whole number, and rounding moves it by less than x / y / 2^23.
+/// Both operands are below 2^23, so they convert exactly. A quotient x / y that is not whole lies
+/// at least 1 / y from the next whole number, and rounding moves it by less than x / y / 2^23.
 Val divideAsFloats(Builder &b, const Inst &inst) {
   const Fill fill = signedness(inst.op);
   const Type real = inst.type.withElement(Type::f32());
@@ -124,9 +119,8 @@ Val divideAsFloats(Builder &b, const Inst &inst) {
     return reg.isVector() && reg.isInt() && reg.bits() >= inst.type.bits() && b.has(inst.op, reg);
   };
   const auto dividesFloats = [&](Type reg) {
-    return b.has(Op::FDiv, reg) && llvm::all_of(std::array{Op::SIntToFp, Op::FpToSInt}, [&](Op op) {
-             return b.has(op, reg) && b.has(op, reg.asInt());
-           });
+    return b.has(Op::FDiv, reg) && hasCast(b, Op::SIntToFp, reg.asInt(), reg) &&
+           hasCast(b, Op::FpToSInt, reg, reg.asInt());
   };
   if (b.isStrict() || inst.type.isBool() || inst.type.lanes() <= 2 || b.constantOf(inst[1]) ||
       llvm::any_of(b.target.legalTypes, dividesIntegers) || !registerFor(b, real, dividesFloats) ||
@@ -136,15 +130,13 @@ Val divideAsFloats(Builder &b, const Inst &inst) {
   const Val y = b.emit(Op::SIntToFp, real, {b.resize(inst[1], 32, fill)});
   const Val whole = b.emit(Op::FpToSInt, real.asInt(), {b.op(Op::FDiv, x, y)});
   const Val quotient = integer::fit(b, whole, inst.type.bits(), fill);
-  return inst.op == Op::SDiv || inst.op == Op::UDiv ? quotient
-                                                    : b.sub(inst[0], b.mul(quotient, inst[1]));
+  return inst.is(Op::SDiv, Op::UDiv) ? quotient : b.sub(inst[0], b.mul(quotient, inst[1]));
 }
 
 Val packSaturating(Builder &b, const Inst &inst) {
   const Val x = inst[0];
   const uint32_t half = x.type.bits() / 2;
-  const bool hasPlain = b.has(inst.op, inst.type) && b.has(inst.op, x.type);
-  if (hasPlain || half < inst.type.bits())
+  if (hasCast(b, inst.op, x.type, inst.type) || half < inst.type.bits())
     return {};
   // Every step but the last keeps the sign, and the range of each holds that of the next.
   const bool isLast = half == inst.type.bits();
@@ -162,4 +154,78 @@ Val packSaturating(Builder &b, const Inst &inst) {
   return isLast ? halved : b.emit(inst.op, inst.type, {halved});
 }
 
-} // namespace lanefit::simd
+/// Whether any lane, or every lane, of a mask is set.
+Val testMask(Builder &b, const Inst &inst) {
+  const Val mask = inst[0];
+  const bool all = inst.op == Op::ReduceAnd;
+  const uint32_t lanes = b.chunkLanes(mask);
+  if (!mask.type.isBool() || lanes == Builder::Scalars)
+    return {};
+  Vals chunks = b.chunks(mask, lanes);
+  const Type reg = b.carrier(chunks[0]);
+  const Op test = all ? Op::AllTrue : Op::AnyTrue;
+  const Type word = b.carrier(Type::integer(std::max(lanes, b.model.intBits)));
+  if (!b.isLegal(word) || (!b.has(test, reg) && !b.has(Op::SignBits, reg)))
+    return {};
+  const Val neutral = b.constant(mask.type.element(), all ? -1 : 0);
+  Val merged = b.pad(chunks.pop_back_val(), ((mask.type.lanes() - 1) % lanes) + 1, neutral);
+  for (const Val chunk : chunks)
+    merged = b.op(all ? Op::And : Op::Or, chunk, merged);
+  merged = b.sext(merged, reg.bits());
+  if (b.has(test, reg))
+    return b.narrow(b.node(test, word, {merged}), 1, Fill::Zero);
+  const Val bound = b.constant(word, llvm::APInt::getLowBitsSet(word.bits(), all ? lanes : 0));
+  return b.compare(all ? Cond::EQ : Cond::NE, b.node(Op::SignBits, word, {merged}), bound);
+}
+
+struct Rule {
+  Op op;
+  std::array<Op, 2> needs; ///< The target must have one of these on some type.
+  Val (*apply)(Builder &, const Inst &);
+  bool needsLack = false; ///< The target must also lack `op` itself on some type or in some form.
+};
+
+/// They are tried in order, before the general rule.
+constexpr auto Rules = std::to_array<Rule>({
+    {Op::ReduceOr, {Op::AnyTrue, Op::SignBits}, testMask},
+    {Op::ReduceAnd, {Op::AllTrue, Op::SignBits}, testMask},
+    {Op::TruncateSSatS, {Op::PackSSatS}, packSaturating},
+    {Op::TruncateSSatU, {Op::PackSSatS, Op::PackSSatU}, packSaturating},
+    {Op::UIntToFp, {Op::SIntToFp}, convertAsSigned, true},
+    {Op::SIntToFp, {Op::SExtLow}, convertAsSigned},
+    {Op::FpToUInt, {Op::FpToSInt}, convertAsSigned, true},
+    {Op::SIntToFp, {Op::SIntToFpLow}, convertByHalves},
+    {Op::UIntToFp, {Op::SIntToFpLow, Op::UIntToFpLow}, convertByHalves},
+    {Op::UIntToFp, {Op::SrlScalar}, convertByFractions},
+    {Op::FpToSInt, {Op::FpToSIntZero}, convertByHalves},
+    {Op::FpToUInt, {Op::FpToSIntZero, Op::FpToUIntZero}, convertByHalves},
+    {Op::SDiv, {Op::FDiv}, divideAsFloats, true},
+    {Op::UDiv, {Op::FDiv}, divideAsFloats, true},
+    {Op::SRem, {Op::FDiv}, divideAsFloats, true},
+    {Op::URem, {Op::FDiv}, divideAsFloats, true},
+    {Op::FpExtend, {Op::FpExtendLow}, convertByHalves},
+    {Op::FpRound, {Op::FpRoundZero}, convertByHalves},
+});
+
+} // namespace
+
+std::bitset<OpCount> findSimdRules(const TypeTable &types) {
+  std::bitset<OpCount> found;
+  for (const Rule &rule : Rules)
+    if (types.hasAnywhere(rule.needs) && !(rule.needsLack && types.target.hasEverywhere(rule.op)))
+      found.set(static_cast<size_t>(rule.op));
+  return found;
+}
+
+Val applySimdRules(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  if (x.type.isScalable() || x.type.lanes() == 1 || has(inst.flags, Flags::Vp) ||
+      (b.asLazy(x).isLazy() && b.asLazy(inst.args.back()).isLazy()))
+    return {};
+  for (const Rule &rule : Rules)
+    if (const Val result = rule.op == inst.op ? rule.apply(b, inst) : Val{})
+      return result;
+  return {};
+}
+
+} // namespace lanefit
