@@ -31,7 +31,7 @@ class Rewrites {
 public:
   Rewrites(TypeTable &types, const Options &options);
   Cues survey(const Function &function) const;
-  void apply(Draft &draft, uint32_t rows) const;
+  void apply(Draft &draft, uint32_t possible) const;
 
 private:
   TypeTable &types;

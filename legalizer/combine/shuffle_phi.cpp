@@ -161,9 +161,10 @@ void narrowShufflePhis(Draft &draft, const TargetSpec &target) {
       if (const auto arm = beforePhi.find({block, node}); arm != beforePhi.end())
         out.replace(shuffled(out, out[node][arm->second.first], arm->second.second));
       const uint64_t position = out.from.immediate(node);
-      if (out.from[node].op == Op::Param && afterPhi.count({block, position}) != 0) {
+      if (const auto phi = afterPhi.find({block, position});
+          phi != afterPhi.end() && out.from[node].op == Op::Param) {
         const Type narrow = draft.function().blocks[block].params[position].type;
-        out.replace(shuffled(out, out.remake(narrow, pack(position)), afterPhi[{block, position}]));
+        out.replace(shuffled(out, out.remake(narrow, pack(position)), phi->second));
       }
     });
     // No value of the output has the lanes of a shuffle that was shortened.

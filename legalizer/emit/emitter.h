@@ -5,6 +5,7 @@
 #include "lanefit/legalize.h"
 #include "legalizer/emit/type_table.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"

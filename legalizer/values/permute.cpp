@@ -33,7 +33,7 @@ bool inRegisters(Builder &b, Val x) { return !x.isLazy() && b.chunkLanes(x) != B
 /// Does `assemble` in a loop, over a row of the chunks that it takes lanes from.
 Val assembleInLoop(Builder &b, Type type, Type chunk, uint32_t lanes,
                    llvm::function_ref<LaneRef(uint32_t)> locate) {
-  llvm::DenseMap<std::pair<uint32_t, Form>, uint32_t> starts;
+  llvm::DenseMap<std::pair<uint32_t, uint8_t>, uint32_t> starts;
   Vals row;
   Vals places;
   for (uint32_t i = 0; i < type.lanes(); ++i) {
@@ -43,7 +43,7 @@ Val assembleInLoop(Builder &b, Type type, Type chunk, uint32_t lanes,
     else if (source.type != chunk)
       source = b.splat(chunk, b.lane(source, std::exchange(lane, 0)));
     const auto [start, isNew] =
-        starts.try_emplace({source.id(), source.form()}, row.size() * chunk.lanes());
+        starts.try_emplace({source.id(), uint8_t(source.form())}, row.size() * chunk.lanes());
     if (isNew)
       row.push_back(source);
     places.push_back(b.constant(Type::integer(32), start->second + lane));

@@ -37,9 +37,10 @@ bool hasSoftArithmetic(const Builder &b, Type type) {
 Name libmName(const Builder &b, std::string_view stem, Type type) {
   if (stem.empty() || isHalf(type) || !isCType(b, type))
     return {};
+  Name name(stem);
   if (type.bits() <= 64)
-    return {stem, type == Type::f32() ? "f" : ""};
-  return {stem, type == b.model.longDouble ? "l" : "f128"};
+    return name += type == Type::f32() ? "f" : "";
+  return name += type == b.model.longDouble ? "l" : "f128";
 }
 
 Name mathName(const Builder &b, Op op, Type type) {
@@ -99,7 +100,7 @@ Out callWithOutputs(Builder &b, const Name &name, Val x, Type returned,
                         slotAccess(b, written[i], alignment(written[i]))};
     results.push_back(load(b, written[i], access).value);
   }
-  return {results[0], results[1]};
+  return {results.front(), results.back()};
 }
 
 /// The comparisons of ARM's run-time ABI answer one ordered condition each, or `cmpun`, with 0

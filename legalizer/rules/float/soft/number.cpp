@@ -63,7 +63,7 @@ Val pack(Builder &b, Type type, const Number &n, RoundingMode mode) {
   // Too great a number rounds as the one just below the first power of two out of range does.
   const Val finite = b.bitNot(b.bitOr(n.infinite, n.nan));
   const int64_t most = format.greatestExponent();
-  const bool mayOverflow = n.wholeBits == 0 || n.wholeBits >= most;
+  const bool mayOverflow = n.wholeBits == 0 || std::cmp_greater_equal(n.wholeBits, most);
   Val tooGreat = mayOverflow ? compareWith(b, Cond::GT, n.exponent, most) : never(b, type);
   const Val exponent =
       mayOverflow ? clamp(b, n.exponent, least, most) : applyWith(b, Op::SMax, n.exponent, least);
