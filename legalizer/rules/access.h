@@ -30,6 +30,8 @@ Val store(Builder &b, Val value, const Access &access);
 MemAccess plainAccess(Type type, uint64_t align);
 /// The same for an access to a stack slot, which names the stack's address space.
 MemAccess slotAccess(const Builder &b, Type type, uint64_t align);
+/// An access to all of a fresh stack slot of this type. `reason` is a literal.
+Access freshSlot(Builder &b, Type type, std::string_view reason);
 /// An address in the type in which nodes take those of its space, unless its own is legal.
 Val legalAddress(Builder &b, Val address, uint32_t space);
 /// An unsigned number of bytes in one register that can hold any size in an address space.

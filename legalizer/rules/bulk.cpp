@@ -1,7 +1,7 @@
 // `memcpy`, `memmove` and `memset`: loads and stores where a few will do, and otherwise the
 // target's own node, the C library's routine or, where there is neither, a loop.
-#include "legalizer/rules/access.h"
 #include "legalizer/rules/libcall.h"
+#include "legalizer/rules/memory/move.h"
 #include "legalizer/rules/plumbing.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -93,54 +93,36 @@ Access accessAt(Builder &b, const Bulk &bulk, bool isSource, Val chain, Type typ
   return {chain, b.offset(isSource ? bulk.source : bulk.destination, offset), mem};
 }
 
-Access accessTo(Builder &b, const Bulk &bulk, Stretch stretch, bool isSource, Val chain) {
-  const Val offset = b.constant(Type::integer(64), stretch.offset);
-  return accessAt(b, bulk, isSource, chain, stretch.type, offset, stretch.offset);
+/// What goes to the destination at such an offset. Narrower integers take the low bits of a byte
+/// repeated in the `widest`, so that one multiplication serves them all.
+Loaded fetch(Builder &b, const Bulk &bulk, Val chain, Type type, Val offset, uint64_t unit,
+             uint32_t widest) {
+  if (!bulk.fills())
+    return load(b, type, accessAt(b, bulk, true, chain, type, offset, unit));
+  const uint32_t bits = type.bits() == 8 ? 8 : widest;
+  const Val ones = b.constant(Type::integer(bits), llvm::APInt::getSplat(bits, llvm::APInt(8, 1)));
+  return {b.splat(type, b.narrow(b.mul(b.zext(bulk.source, bits), ones), type.bits())), chain};
 }
 
-/// A byte in every byte of a type. Narrower integers take the low bits of the widest one, so that
-/// one multiplication serves them all.
-Val repeated(Builder &b, Val byte, Type type, uint32_t widest) {
-  if (type.bits() == 8)
-    return b.splat(type, byte);
-  const llvm::APInt ones = llvm::APInt::getSplat(widest, llvm::APInt(8, 1));
-  const Val pattern = b.mul(b.zext(byte, widest), b.constant(Type::integer(widest), ones));
-  return b.splat(type, b.narrow(pattern, type.bits()));
-}
-
-Val fillInline(Builder &b, const Bulk &bulk, llvm::ArrayRef<Stretch> stretches) {
-  uint32_t widest = 8;
-  for (const Stretch &stretch : stretches)
-    widest = std::max(widest, stretch.type.bits());
-  Val chain = bulk.chain;
-  for (const Stretch &stretch : stretches)
-    chain = store(b, repeated(b, bulk.source, stretch.type, widest),
-                  accessTo(b, bulk, stretch, false, chain));
-  return chain;
-}
-
-/// All is loaded before anything is stored, since the two ranges may overlap.
-Val copyInline(Builder &b, const Bulk &bulk, llvm::ArrayRef<Stretch> stretches) {
-  Vals values;
-  Vals chains;
-  for (const Stretch &stretch : stretches) {
-    const Loaded loaded = load(b, stretch.type, accessTo(b, bulk, stretch, true, bulk.chain));
-    values.push_back(loaded.value);
-    chains.push_back(loaded.chain);
-  }
-  Val chain = chains.empty() ? bulk.chain : b.join(chains);
-  for (size_t i = 0; i < stretches.size(); ++i)
-    chain = store(b, values[i], accessTo(b, bulk, stretches[i], false, chain));
-  return chain;
-}
-
-/// Empty unless the size is a constant that takes at most `most` stores.
+/// Empty unless the size is a constant that takes at most `most` stores. All is loaded before
+/// anything is stored, since the two ranges may overlap.
 Val doInline(Builder &b, const Bulk &bulk, size_t most) {
   const std::optional<llvm::APInt> size = b.constantOf(bulk.bytes);
   const auto stretches = size ? cover(b, bulk, size->getLimitedValue(), most) : std::nullopt;
   if (!stretches)
     return {};
-  return bulk.fills() ? fillInline(b, bulk, *stretches) : copyInline(b, bulk, *stretches);
+  const auto at = [&](uint64_t offset) { return b.constant(Type::integer(64), offset); };
+  uint32_t widest = 8;
+  for (const Stretch &stretch : *stretches)
+    widest = std::max(widest, stretch.type.bits());
+  memory::Results fetched;
+  for (const auto &[offset, type] : *stretches)
+    fetched.add(fetch(b, bulk, bulk.chain, type, at(offset), offset, widest));
+  Val chain = bulk.fills() || stretches->empty() ? bulk.chain : b.join(fetched.chains);
+  for (const auto [value, stretch] : llvm::zip(fetched.values, *stretches))
+    chain = store(b, value,
+                  accessAt(b, bulk, false, chain, value.type, at(stretch.offset), stretch.offset));
+  return chain;
 }
 
 /// Accesses of one type, side by side.
@@ -154,17 +136,13 @@ struct Sweep {
 Val loopOver(Builder &b, const Bulk &bulk, Val chain, const Sweep &sweep, Val backward) {
   const Type counter = sweep.count.type;
   const auto size = static_cast<uint32_t>(sweep.type.storeBytes());
-  const Val filling =
-      bulk.fills() ? repeated(b, bulk.source, sweep.type, sweep.type.bits()) : Val{};
   const Val last = b.sub(sweep.count, b.constant(counter, 1));
   const auto body = [&](Val index, llvm::ArrayRef<Val> state) -> Vals {
     const Val position = b.select(backward, b.sub(last, index), index);
     const Val offset = b.add(sweep.start, b.shl(position, llvm::Log2_32(size)));
-    Loaded loaded{filling, state[0]};
-    if (!bulk.fills())
-      loaded = load(b, sweep.type, accessAt(b, bulk, true, state[0], sweep.type, offset, size));
-    return {
-        store(b, loaded.value, accessAt(b, bulk, false, loaded.chain, sweep.type, offset, size))};
+    const auto [value, fetched] =
+        fetch(b, bulk, state[0], sweep.type, offset, size, sweep.type.bits());
+    return {store(b, value, accessAt(b, bulk, false, fetched, sweep.type, offset, size))};
   };
   return b.when(
       b.compare(Cond::NE, sweep.count, b.constant(counter, 0)), chain,

@@ -82,8 +82,9 @@ Val enabledLanes(Builder &b, Type shape, Val mask, Val length, Val index) {
   if (!length)
     return mask ? mask : b.constant(shape.asBool(), 1);
   const uint32_t bits = std::max(length.type.bits(), std::min(index.type.bits(), 32U));
-  const Val below = index ? b.compare(Cond::UGT, b.zext(length, bits), b.zext(index, bits))
-                          : b.lanesBelow(shape, length);
+  length = b.zext(length, bits);
+  const Val below =
+      index ? b.compare(Cond::UGT, length, b.zext(index, bits)) : b.lanesBelow(shape, length);
   // Past the length the mask may be poison, which `and` would let through.
   return mask ? b.select(below, mask, b.constant(below.type, 0)) : below;
 }

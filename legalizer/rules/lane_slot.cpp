@@ -6,13 +6,18 @@
 
 namespace lanefit {
 
-LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason)
-    : b(b), vector(contents), written(b.entry()) {
-  assert(contents.bits() % 8 == 0 && "each lane needs an address");
-  const uint64_t bytes = contents.storeBytes();
-  const uint64_t align = std::min<uint64_t>(llvm::PowerOf2Ceil(bytes), b.model.stackAlign);
-  base = {b.stackSlot(bytes, align, contents.isScalable()), align};
+Access freshSlot(Builder &b, Type type, std::string_view reason) {
   b.remark(Remark::Cost::ThroughStack, reason);
+  const uint64_t bytes = type.storeBytes();
+  const uint64_t align = std::min<uint64_t>(llvm::PowerOf2Ceil(bytes), b.model.stackAlign);
+  return {b.entry(), b.stackSlot(bytes, align, type.isScalable()), slotAccess(b, type, align)};
+}
+
+LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason) : b(b), vector(contents) {
+  assert(contents.bits() % 8 == 0 && "each lane needs an address");
+  const Access slot = freshSlot(b, contents, reason);
+  written = slot.chain;
+  base = {slot.address, slot.mem.align()};
 }
 
 LaneSlot::Place LaneSlot::at(Val index, Type unit) const {

@@ -1,7 +1,5 @@
 #include "legalizer/values/last_resorts.h"
 
-#include "legalizer/rules/access.h"
-#include "legalizer/rules/scalable/registers.h"
 #include "legalizer/rules/scalable/scalable.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -9,32 +7,25 @@
 namespace lanefit {
 
 Val reloadAs(Builder &b, Type slot, llvm::ArrayRef<Val> written, Type type, uint64_t at) {
-  b.remark(Remark::Cost::ThroughStack, "no instruction moves bits between these registers");
-  const auto align = std::min<uint64_t>(llvm::PowerOf2Ceil(slot.storeBytes()), b.model.stackAlign);
-  const Val address = b.stackSlot(slot.storeBytes(), align, slot.isScalable());
-  const auto place = [&](Type accessed, uint64_t offset) {
-    const Val chain = b.entry();
-    const MemAccess mem = slotAccess(b, accessed, llvm::MinAlign(align, offset));
-    return Access{chain, b.offset(address, static_cast<int64_t>(offset)), mem};
+  const Access all = freshSlot(b, slot, "no instruction moves bits between these registers");
+  const auto place = [&](Val chain, Type accessed, uint64_t offset) {
+    return Access{chain, b.offset(all.address, static_cast<int64_t>(offset)),
+                  slotAccess(b, accessed, llvm::MinAlign(all.mem.align(), offset))};
   };
   Vals stores;
-  for (const Val &value : written)
-    stores.push_back(store(b, value, place(value.type, stores.size() * value.type.storeBytes())));
-  Access access = place(type, at);
-  access.chain = b.join(stores);
-  return load(b, type, access).value;
+  for (const Val x : written)
+    stores.push_back(store(b, x, place(all.chain, x.type, stores.size() * x.type.storeBytes())));
+  return load(b, type, place(b.join(stores), type, at)).value;
 }
 
 Val bitcastInLoop(Builder &b, Val x, Type type) {
-  const LaneSlot::Place slot = LaneSlot(b, withLaneCount(b, type.withBits(8), type.storeBytes()),
-                                        "a loop reaches the bits by their number")
-                                   .start();
+  const Access slot = freshSlot(b, type, "a loop reaches the bits by their number");
   // Only an access under a mask takes such lanes one at a time.
   const auto access = [&](Type moved, Val chain) {
     const Val mask = sharesBytes(moved) ? b.constant(moved.asBool(), 1) : Val{};
-    return Access{chain, slot.address, slotAccess(b, moved, slot.align), mask};
+    return Access{chain, slot.address, slotAccess(b, moved, slot.mem.align()), mask};
   };
-  return load(b, type, access(type, store(b, x, access(x.type, b.entry())))).value;
+  return load(b, type, access(type, store(b, x, access(x.type, slot.chain)))).value;
 }
 
 Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes) {

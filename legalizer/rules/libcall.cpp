@@ -1,5 +1,7 @@
 #include "legalizer/rules/libcall.h"
 
+#include "legalizer/rules/access.h"
+
 namespace lanefit {
 
 std::optional<Called> callRoutine(Builder &b, std::string_view usualName, CalleeValue result,
@@ -9,12 +11,21 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
     return std::nullopt;
   b.remark(Remark::Cost::LibraryCall, "the target has no instruction for it");
 
-  const Val before = chain || !b.isStrict() ? chain : b.held(b.strictChain());
   Callee callee{.name = std::string(*symbol)};
   Vals operands;
-  if (before)
-    operands.push_back(before);
+  llvm::SmallVector<Access, 2> outputs;
   for (Argument arg : args) {
+    if (const Type type = arg.value.type; arg.slot != InSlot::No) {
+      // C pads a float to a power of two, and may write the padding too.
+      Access slot = freshSlot(b, type.isFloat() ? type.withBits(std::bit_ceil(type.bits())) : type,
+                              "the routine takes a value by its address");
+      slot.mem.type = type;
+      slot.chain = chain ? chain : slot.chain;
+      chain = arg.value.isPoison() ? slot.chain : store(b, arg.value, slot);
+      if (arg.slot == InSlot::Written)
+        outputs.push_back(slot);
+      arg = {.value = slot.address, .space = b.model.stackSpace};
+    }
     if (const uint64_t space = arg.space.value_or(0); space != 0)
       arg.value = b.emit(Op::AddrSpaceCast, b.target.addressType(0), {arg.value}, space << 32);
     const Fill extension = b.model.routineExtension(arg.value.type, arg.extension);
@@ -34,8 +45,11 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
     types.append(given.parts, layout.part);
     callee.results.push_back(given);
   }
-  if (before)
+  const Val before = chain || !b.isStrict() ? chain : b.held(b.strictChain());
+  if (before) {
+    operands.insert(operands.begin(), before);
     types.push_back(Type::chain());
+  }
   Vals results = b.results(b.node(Op::Libcall, types, operands, packCallee(callee),
                                   before ? Flags::Strict : Flags::None));
   Called called;
@@ -48,6 +62,11 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
     (called.value ? called.second : called.value) =
         b.fromParts(b.lowered(given.type), parts.take_front(given.parts), given.extension);
     parts = parts.drop_front(given.parts);
+  }
+  for (const Val returned = called.chain; const Access &slot : outputs) {
+    const Loaded left = load(b, slot.mem.type, {returned, slot.address, slot.mem});
+    (called.value ? called.second : called.value) = left.value;
+    called.chain = left.chain;
   }
   return called;
 }

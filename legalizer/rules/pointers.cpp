@@ -66,23 +66,16 @@ Val lowerPtrAdd(Builder &b, const Inst &inst) {
 } // namespace
 
 Val lowerPointers(Builder &b, const Inst &inst) {
-  switch (inst.op) {
-  case Op::PtrAdd:
+  if (inst.is(Op::PtrAdd))
     return lowerPtrAdd(b, inst);
-  case Op::PtrToInt:
-  case Op::IntToPtr:
+  if (inst.is(Op::PtrToInt, Op::IntToPtr))
     return lowerPointerCast(b, inst);
-  case Op::AddrSpaceCast:
+  if (inst.is(Op::AddrSpaceCast))
     return lowerAddrSpaceCast(b, inst);
-  case Op::SetCC:
-    if (const Type bits = inst[0].type.asInt(); inst[0].type.isPointer()) {
-      const Val x = b.bitcast(inst[0], bits);
-      return b.compare(inst.cond(), x, b.bitcast(inst[1], bits));
-    }
-    [[fallthrough]];
-  default:
+  if (!inst.is(Op::SetCC) || !inst[0].type.isPointer())
     return {};
-  }
+  const Val x = b.bitcast(inst[0], inst[0].type.asInt());
+  return b.compare(inst.cond(), x, b.bitcast(inst[1], x.type));
 }
 
 Val legalAddress(Builder &b, Val address, uint32_t space) {

@@ -30,6 +30,8 @@ Out lowerInteger(Builder &b, const Inst &inst);
 /// For operations with a float operand or result.
 Out lowerFloat(Builder &b, const Inst &inst);
 
+/// The fill that all these values of one type have at no cost.
+Fill commonFill(Builder &b, llvm::ArrayRef<Val> values);
 /// For `select_cc` on any types.
 Val lowerSelectCC(Builder &b, const Inst &inst);
 

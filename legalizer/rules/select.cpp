@@ -4,15 +4,6 @@
 namespace lanefit {
 namespace {
 
-/// The fill that both values have at no cost, and that one of them really has.
-Fill commonFill(Builder &b, Val x, Val y) {
-  const Fill first = x.type.isBool() ? b.model.booleans(x.type) : Fill::Zero;
-  for (const Fill fill : {first, Fill::Zero, Fill::Sign})
-    if (fill != Fill::Any && b.isFilled(x, fill) && b.isFilled(y, fill))
-      return fill;
-  return Fill::Any;
-}
-
 /// Does the same to each register of two values of one type, which keeps a fill that they share.
 template <typename Step>
 Val mapRegisters(Builder &b, Val x, Val y, bool keepsFill, Step step) {
@@ -21,7 +12,7 @@ Val mapRegisters(Builder &b, Val x, Val y, bool keepsFill, Step step) {
     x = b.bitcast(x, type.asInt());
     y = b.bitcast(y, type.asInt());
   }
-  const Fill fill = keepsFill ? commonFill(b, x, y) : Fill::Any;
+  const Fill fill = keepsFill ? commonFill(b, {x, y}) : Fill::Any;
   const uint32_t width = b.carrier(x.isLazy() ? y : x).bits();
   if (b.isLegal(type.withBits(width))) {
     x = b.resize(x, width, fill);
@@ -45,6 +36,14 @@ Val blend(Builder &b, Val condition, Val x, Val y) {
 }
 
 } // namespace
+
+Fill commonFill(Builder &b, llvm::ArrayRef<Val> values) {
+  const Fill first = values[0].type.isBool() ? b.model.booleans(values[0].type) : Fill::Zero;
+  for (const Fill fill : {first, Fill::Zero, Fill::Sign})
+    if (fill != Fill::Any && llvm::all_of(values, [&](Val x) { return b.isFilled(x, fill); }))
+      return fill;
+  return Fill::Any;
+}
 
 Val lowerSelect(Builder &b, const Inst &inst) {
   const auto select = [&](Val x, Val y) { return b.select(inst[0], x, y); };

@@ -155,20 +155,6 @@ Val lowerStructure(Builder &b, const Inst &inst) {
     return vscale(b, inst);
   case Op::VectorCompress:
     return compress(b, inst[0], inst[1], inst[2]);
-  case Op::VectorSplice:
-  case Op::VpSplice:
-  case Op::VpReverse:
-    if (inst.type.isScalable() && isNativeScalable(b, inst))
-      break;
-    if (const Val result = scalable::limitedInOneChunk(b, inst))
-      return result;
-    return bySplices(b, inst);
-  case Op::AnyExtendVectorInReg:
-  case Op::ZeroExtendVectorInReg:
-  case Op::SignExtendVectorInReg:
-    if (inst.type.isScalable() && isNativeScalable(b, inst))
-      break;
-    return extendLowLanes(b, inst);
   case Op::ActiveLaneMask:
   case Op::LoopDependenceWar:
   case Op::LoopDependenceRaw:
@@ -176,9 +162,17 @@ Val lowerStructure(Builder &b, const Inst &inst) {
   default:
     break;
   }
-  if (!inst.type.isScalable() && (inst.args.empty() || !inst[0].type.isScalable()))
-    return lowerFixed(b, inst);
-  return isNativeScalable(b, inst) ? b.node(inst).value : lowerScalableStructure(b, inst);
+  const bool isScalable =
+      inst.type.isScalable() || (!inst.args.empty() && inst[0].type.isScalable());
+  if (isScalable && isNativeScalable(b, inst))
+    return b.node(inst).value;
+  if (inst.is(Op::AnyExtendVectorInReg, Op::ZeroExtendVectorInReg, Op::SignExtendVectorInReg))
+    return extendLowLanes(b, inst);
+  if (inst.is(Op::VectorSplice, Op::VpSplice, Op::VpReverse)) {
+    const Val limited = scalable::limitedInOneChunk(b, inst);
+    return limited ? limited : bySplices(b, inst);
+  }
+  return isScalable ? lowerScalableStructure(b, inst) : lowerFixed(b, inst);
 }
 
 Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args) {

@@ -1,5 +1,4 @@
 // The float routines of compiler-rt, libgcc and the C library.
-#include "legalizer/rules/access.h"
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/libcall.h"
 
@@ -79,28 +78,11 @@ Val call(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argume
 Type cInt(const Builder &b) { return Type::integer(b.model.intBits); }
 
 /// Calls a routine that writes its last results through pointers. Gives all its results.
-Out callWithOutputs(Builder &b, const Name &name, Val x, Type returned,
-                    llvm::ArrayRef<Type> written) {
-  if (!isUsable(b, name, x.type))
+Out callWithOutputs(Builder &b, const Name &name, Type returned, llvm::ArrayRef<Argument> args) {
+  if (!isUsable(b, name, args[0].value.type))
     return {};
-  const auto alignment = [&](Type type) {
-    return std::min<uint64_t>(llvm::PowerOf2Ceil(type.storeBytes()), b.model.stackAlign);
-  };
-  llvm::SmallVector<Argument, 3> args{{x}};
-  for (const Type type : written)
-    args.push_back({.value = b.stackSlot(llvm::PowerOf2Ceil(type.storeBytes()), alignment(type)),
-                    .space = b.model.stackSpace});
-  const Called called = *callRoutine(b, name.str(), {returned}, args, b.entry());
-
-  Vals results;
-  if (returned)
-    results.push_back(called.value);
-  for (size_t i = 0; i < written.size(); ++i) {
-    const Access access{called.chain, args[i + 1].value,
-                        slotAccess(b, written[i], alignment(written[i]))};
-    results.push_back(load(b, written[i], access).value);
-  }
-  return {results.front(), results.back()};
+  const Called called = callRoutine(b, name.str(), {returned}, args).value_or(Called{});
+  return {called.value, called.second};
 }
 
 /// The comparisons of ARM's run-time ABI answer one ordered condition each, or `cmpun`, with 0
@@ -127,11 +109,11 @@ Out callMath(Builder &b, const Inst &inst) {
   const Type type = inst.type;
   const Name name = mathName(b, inst.op, type);
   if (inst.is(Op::FSinCos))
-    return callWithOutputs(b, name, inst[0], {}, {type, type});
+    return callWithOutputs(b, name, {}, {{inst[0]}, output(type), output(type)});
   if (inst.is(Op::FModf))
-    return callWithOutputs(b, name, inst[0], type, {type});
+    return callWithOutputs(b, name, type, {{inst[0]}, output(type)});
   if (inst.is(Op::FFrexp)) {
-    const Out out = callWithOutputs(b, name, inst[0], type, {cInt(b)});
+    const Out out = callWithOutputs(b, name, type, {{inst[0]}, output(cInt(b))});
     return out.value ? Out(out.value, b.sext(out.second, inst.second.bits())) : out;
   }
   if (inst.is(Op::FSinCosPi)) {

@@ -22,6 +22,11 @@ Val applyCoreIdentity(Builder &b, const Inst &inst);
 /// Compares legal values by conditions that the target has, in place of one that it lacks.
 Val compareOtherwise(Builder &b, Cond cond, Val x, Val y);
 
+/// The `add`, `sub` or `mul` whose overflow an operation flags or saturates; else `Op::Result`.
+Op uncheckedOp(Op op);
+/// Does one of those, and flags its overflow. A sum or difference takes a carry if that is given.
+Out withOverflow(Builder &b, Op op, Fill fill, Val x, Val y, Val carry = {});
+
 /// Shifts right, bringing in `fill`.
 inline Val shiftRight(Builder &b, Val x, uint32_t amount, Fill fill) {
   return fill == Fill::Sign ? b.sra(x, amount) : b.srl(x, amount);
@@ -36,8 +41,6 @@ inline Val fit(Builder &b, Val x, uint32_t bits, Fill fill) {
   return bits < x.type.bits() ? b.narrow(x, bits, fill) : b.resize(x, bits, fill);
 }
 
-/// Both halves of a product, from one in twice the width.
-Out wideProduct(Builder &b, Val x, Val y, Fill fill);
 /// A product as a sum of shifted copies of `x`.
 Val productBySums(Builder &b, Val x, Val y);
 /// Adds or subtracts an `i1`, as `op` says.

@@ -1,11 +1,24 @@
 // Identities for sums, products, extremes and their overflows.
-#include "legalizer/rules/identities/integer.h"
+#include "legalizer/rules/integer/integer.h"
 #include "legalizer/rules/simd/simd.h"
 
 #include <algorithm>
 
 namespace lanefit::integer {
 namespace {
+
+/// The forms of one operation, each unsigned and then signed.
+struct Checked {
+  Op plain;
+  std::array<Op, 2> flagged;
+  std::array<Op, 2> carrying{Op::Result, Op::Result};
+  std::array<Op, 2> saturating{Op::Result, Op::Result};
+};
+constexpr std::array<Checked, 3> CheckedOps{{
+    {Op::Add, {Op::UAddO, Op::SAddO}, {Op::UAddOCarry, Op::SAddOCarry}, {Op::UAddSat, Op::SAddSat}},
+    {Op::Sub, {Op::USubO, Op::SSubO}, {Op::USubOCarry, Op::SSubOCarry}, {Op::USubSat, Op::SSubSat}},
+    {Op::Mul, {Op::UMulO, Op::SMulO}},
+}};
 
 Cond lessThan(Op op) { return signedness(op) == Fill::Sign ? Cond::LT : Cond::ULT; }
 
@@ -67,10 +80,22 @@ Val highProductByHalves(Builder &b, Val x, Val y) {
   return b.add(high, b.srl(second, half));
 }
 
-// Whether a product in twice the width is made without asking for this high half again.
-bool multipliesWider(Builder &b, Type type) {
-  return b.holding(type) == Holding::Expanded || type.bits() % 2 != 0 ||
-         b.has(Op::Mul, type.withBits(2 * type.bits()));
+// Whether a product in twice the width is made without asking for this high half again. Without a
+// multiplier it is, by shifts or by a routine.
+bool multipliesWider(Builder &b, Val x, Val y) {
+  const uint32_t bits = x.type.bits();
+  return b.holding(x.type) == Holding::Expanded || bits % 2 != 0 ||
+         b.has(Op::Mul, x.type.withBits(2 * bits)) ||
+         (!hasMultiplier(b, x.type) &&
+          (b.constantOf(x) || b.constantOf(y) || hasProductRoutine(b, 2 * bits)));
+}
+
+Out wideProduct(Builder &b, Val x, Val y, Fill fill) {
+  const uint32_t bits = x.type.bits();
+  const Val wideX = b.resize(x, 2 * bits, fill);
+  const Val product = b.mul(wideX, b.resize(y, 2 * bits, fill));
+  const Val low = b.narrow(product, bits);
+  return {low, b.narrow(b.srl(product, bits), bits, Fill::Zero)};
 }
 
 Val highProduct(Builder &b, Val x, Val y, Fill fill) {
@@ -80,7 +105,7 @@ Val highProduct(Builder &b, Val x, Val y, Fill fill) {
   if (x.type.isVector() && !x.type.isScalable() && b.isLegal(x.type))
     if (const Val high = simd::highProduct(b, x, y, fill))
       return high;
-  if (multipliesWider(b, x.type))
+  if (multipliesWider(b, x, y))
     return wideProduct(b, x, y, fill).second;
   if (fill == Fill::Zero)
     return highProductByHalves(b, x, y);
@@ -92,7 +117,7 @@ Val highProduct(Builder &b, Val x, Val y, Fill fill) {
 
 Out wholeProduct(Builder &b, Val x, Val y, Fill fill) {
   const Op high = fill == Fill::Sign ? Op::MulHS : Op::MulHU;
-  if (!b.has(high, x.type) && multipliesWider(b, x.type))
+  if (!b.has(high, x.type) && multipliesWider(b, x, y))
     return wideProduct(b, x, y, fill);
   const Val low = b.mul(x, y);
   return {low, b.op(high, x, y)};
@@ -107,27 +132,19 @@ Out checkedProduct(Builder &b, Val x, Val y, Fill fill) {
   return {low, b.compare(Cond::NE, high, signMask(b, low))};
 }
 
-// A sum wrapped exactly when it is below one of its terms.
-Out unsignedOverflow(Builder &b, Op op, Val x, Val y) {
-  if (b.isZero(y))
+Out checkedSum(Builder &b, Op op, Fill fill, Val x, Val y, Val carry) {
+  if (fill == Fill::Zero && carry) {
+    const Out first = withOverflow(b, op, fill, x, y);
+    const Out second = withOverflow(b, op, fill, first.value, b.zext(carry, x.type.bits()));
+    return {second.value, b.bitOr(first.second, second.second)};
+  }
+  if (!carry && b.isZero(y))
     return {x, b.constant(x.type.asBool(), 0)};
-  const Val result = b.op(op, x, y);
-  return {result, op == Op::Add ? b.compare(Cond::ULT, result, x) : b.compare(Cond::ULT, x, y)};
-}
-
-Out unsignedCarry(Builder &b, Op op, const Inst &inst) {
-  const Out first = b.withFlag(op, {inst[0], inst[1]});
-  const Out second = b.withFlag(op, {first.value, b.zext(inst[2], inst.type.bits())});
-  return {second.value, b.bitOr(first.second, second.second)};
-}
-
-// The sign changed, although `y` was pushing away from zero.
-Out signedOverflow(Builder &b, Op op, const Inst &inst) {
-  const Val x = inst[0];
-  const Val y = inst[1];
-  Val result = b.op(op, x, y);
-  if (inst.args.size() > 2)
-    result = applyCarry(b, op, result, inst[2]);
+  const Val result = carry ? applyCarry(b, op, b.op(op, x, y), carry) : b.op(op, x, y);
+  // An unsigned sum wrapped exactly when it is below one of its terms.
+  if (fill == Fill::Zero)
+    return {result, op == Op::Add ? b.compare(Cond::ULT, result, x) : b.compare(Cond::ULT, x, y)};
+  // The sign changed, although `y` was pushing away from zero.
   const Val changed = b.bitXor(result, x);
   const Val pushed = b.bitXor(op == Op::Add ? result : x, y);
   return {result, isNegative(b, b.bitAnd(changed, pushed))};
@@ -162,12 +179,19 @@ Val compareWithBorrow(Builder &b, Cond cond, Val x, Val y, Val borrow) {
 
 } // namespace
 
-Out wideProduct(Builder &b, Val x, Val y, Fill fill) {
-  const uint32_t bits = x.type.bits();
-  const Val wideX = b.resize(x, 2 * bits, fill);
-  const Val product = b.mul(wideX, b.resize(y, 2 * bits, fill));
-  const Val low = b.narrow(product, bits);
-  return {low, b.narrow(b.srl(product, bits), bits, Fill::Zero)};
+Op uncheckedOp(Op op) {
+  const size_t sign = info(op).isSigned ? 1 : 0;
+  for (const Checked &row : CheckedOps)
+    if (op == row.flagged[sign] || op == row.carrying[sign] || op == row.saturating[sign])
+      return row.plain;
+  return Op::Result;
+}
+
+Out withOverflow(Builder &b, Op op, Fill fill, Val x, Val y, Val carry) {
+  const Checked &row = *std::ranges::find(CheckedOps, op, &Checked::plain);
+  const size_t sign = fill == Fill::Sign ? 1 : 0;
+  return carry ? b.withFlag(row.carrying[sign], {x, y, carry})
+               : b.withFlag(row.flagged[sign], {x, y});
 }
 
 Val applyCarry(Builder &b, Op op, Val x, Val carry) {
@@ -181,53 +205,26 @@ Out applyIdentity(Builder &b, const Inst &inst) {
   using enum Op;
   const Val x = inst[0];
   const Val y = inst.args.size() > 1 ? inst[1] : Val{};
-  switch (inst.op) {
-  case Abs:
+  if (inst.is(Abs))
     return absolute(b, x);
-  case AbdS:
-  case AbdU:
+  if (inst.is(AbdS, AbdU))
     return distance(b, inst.op, x, y);
-  case AvgFloorS:
-  case AvgFloorU:
-  case AvgCeilS:
-  case AvgCeilU:
+  if (inst.is(AvgFloorS, AvgFloorU, AvgCeilS, AvgCeilU))
     return average(b, inst.op, x, y);
-  case SMin:
-  case UMin:
-  case SMax:
-  case UMax:
+  if (inst.is(SMin, UMin, SMax, UMax))
     return extreme(b, inst.op, x, y);
-  case MulHS:
-  case MulHU:
+  if (inst.is(MulHS, MulHU))
     return highProduct(b, x, y, signedness(inst.op));
-  case SMulLoHi:
-  case UMulLoHi:
+  if (inst.is(SMulLoHi, UMulLoHi))
     return wholeProduct(b, x, y, signedness(inst.op));
-  case SMulO:
-  case UMulO:
+  if (inst.is(SMulO, UMulO))
     return checkedProduct(b, x, y, signedness(inst.op));
-  case UAddO:
-    return unsignedOverflow(b, Add, x, y);
-  case USubO:
-    return unsignedOverflow(b, Sub, x, y);
-  case UAddOCarry:
-    return unsignedCarry(b, UAddO, inst);
-  case USubOCarry:
-    return unsignedCarry(b, USubO, inst);
-  case SAddO:
-  case SAddOCarry:
-    return signedOverflow(b, Add, inst);
-  case SSubO:
-  case SSubOCarry:
-    return signedOverflow(b, Sub, inst);
-  case SCmp:
-  case UCmp:
+  if (inst.is(SCmp, UCmp))
     return threeWay(b, inst);
-  case SetCCCarry:
+  if (inst.is(SetCCCarry))
     return compareWithBorrow(b, inst.cond(), x, y, inst[2]);
-  default:
-    break;
-  }
+  if (const Op op = uncheckedOp(inst.op); op != Result && inst.second)
+    return checkedSum(b, op, signedness(inst.op), x, y, inst.args.size() > 2 ? inst[2] : Val{});
   if (const Out result = applyBitIdentity(b, inst); result.value)
     return result;
   if (const Out result = applySaturatingIdentity(b, inst); result.value)

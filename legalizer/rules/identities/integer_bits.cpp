@@ -247,51 +247,30 @@ Val reduceAmount(Builder &b, Val amount, Type type) {
 Out applyBitIdentity(Builder &b, const Inst &inst) {
   using enum Op;
   const Val x = inst[0];
-  switch (inst.op) {
-  case Rotl:
-  case Rotr:
+  if (inst.is(Rotl, Rotr))
     return rotate(b, inst.op, x, inst[1]);
-  case Fshl:
-  case Fshr:
+  if (inst.is(Fshl, Fshr))
     return funnel(b, inst.op, x, inst[1], inst[2]);
-  case ShlParts:
-    return shiftParts(b, Shl, inst);
-  case SrlParts:
-    return shiftParts(b, Srl, inst);
-  case SraParts:
-    return shiftParts(b, Sra, inst);
-  case SignExtendInReg: {
+  if (inst.is(ShlParts, SrlParts, SraParts))
+    return shiftParts(b, inst.is(ShlParts) ? Shl : inst.is(SrlParts) ? Srl : Sra, inst);
+  if (inst.is(SignExtendInReg)) {
     const uint32_t gap = x.type.bits() - inst.typeOperand().bits();
-    if (gap + 1 == x.type.bits() && b.leadingZeros(x) >= gap)
-      return b.neg(x);
-    return b.sra(b.shl(x, gap), gap);
+    const bool isOneBit = gap + 1 == x.type.bits() && b.leadingZeros(x) >= gap;
+    return isOneBit ? b.neg(x) : b.sra(b.shl(x, gap), gap);
   }
-  case Bswap:
-    return swapBytes(b, x);
-  case BitReverse:
-    return reverseRuns(b, x, 1);
-  case Ctpop:
-    return populationCount(b, x);
-  case Parity:
-    return parity(b, x);
-  case Ctlz:
-    return leadingZeroCount(b, x);
-  case Cttz:
-    return trailingZeroCount(b, x);
-  case CtlzZeroUndef:
-    return b.op(Ctlz, x);
-  case CttzZeroUndef:
-    return b.op(Cttz, x);
-  case Ctls:
+  if (inst.is(Bswap, BitReverse))
+    return inst.is(Bswap) ? swapBytes(b, x) : reverseRuns(b, x, 1);
+  if (inst.is(Ctpop, Parity))
+    return inst.is(Ctpop) ? populationCount(b, x) : parity(b, x);
+  if (inst.is(Ctlz, Cttz))
+    return inst.is(Ctlz) ? leadingZeroCount(b, x) : trailingZeroCount(b, x);
+  if (inst.is(CtlzZeroUndef, CttzZeroUndef))
+    return b.op(inst.is(CtlzZeroUndef) ? Ctlz : Cttz, x);
+  if (inst.is(Ctls))
     return redundantSignCount(b, x);
-  case Clmul:
+  if (inst.is(Clmul))
     return carrylessProduct(b, x, inst[1]);
-  case ClmulR:
-  case ClmulH:
-    return upperCarrylessProduct(b, inst.op, x, inst[1]);
-  default:
-    return {};
-  }
+  return inst.is(ClmulR, ClmulH) ? upperCarrylessProduct(b, inst.op, x, inst[1]) : Val{};
 }
 
 } // namespace lanefit::integer

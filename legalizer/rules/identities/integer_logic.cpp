@@ -56,27 +56,17 @@ Val applyBooleanIdentity(Builder &b, const Inst &inst) {
   using enum Op;
   if (const Op logic = onOneBit(inst.op); logic != inst.op)
     return b.op(logic, inst[0], inst[1]);
-  switch (inst.op) {
-    // clang-format off
-  case USubSat: case SSubSat:
+  if (inst.is(USubSat, SSubSat))
     return b.bitAnd(inst[0], b.bitNot(inst[1]));
   // The only divisor is a set bit, and the only amount is zero.
-  case SDiv: case UDiv: case Shl: case Srl: case Sra: case SShlSat: case UShlSat: case Rotl:
-  case Rotr: case Fshl: case Abs: case BitReverse: case Ctpop: case Parity: case SignExtendInReg:
-    return inst[0];
-  case Fshr:
-    return inst[1];
-  case SRem: case URem: case MulHS: case MulHU: case ClmulH: case Ctls: case CtlzZeroUndef:
-  case CttzZeroUndef:
+  if (inst.is(SDiv, UDiv, Shl, Srl, Sra, SShlSat, UShlSat, Rotl, Rotr, Fshl, Fshr, Abs, BitReverse,
+              Ctpop, Parity, SignExtendInReg))
+    return inst[inst.is(Fshr) ? 1 : 0];
+  if (inst.is(SRem, URem, MulHS, MulHU, ClmulH, Ctls, CtlzZeroUndef, CttzZeroUndef))
     return b.constant(inst.type, 0);
-  case Ctlz: case Cttz:
+  if (inst.is(Ctlz, Cttz))
     return b.bitNot(inst[0]);
-  // clang-format on
-  case SetCC:
-    return compareBooleans(b, inst.cond(), inst[0], inst[1]);
-  default:
-    return {};
-  }
+  return inst.is(SetCC) ? compareBooleans(b, inst.cond(), inst[0], inst[1]) : Val{};
 }
 
 Val compareOtherwise(Builder &b, Cond cond, Val x, Val y) {

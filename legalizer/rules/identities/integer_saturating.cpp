@@ -6,10 +6,6 @@ namespace {
 
 using llvm::APInt;
 
-Val leastSigned(Builder &b, Type type) {
-  return b.constant(type, APInt::getSignedMinValue(type.bits()));
-}
-
 Val greatestSigned(Builder &b, Type type) {
   return b.constant(type, APInt::getSignedMaxValue(type.bits()));
 }
@@ -17,24 +13,16 @@ Val greatestSigned(Builder &b, Type type) {
 // The least signed value where `x` is negative, and the greatest elsewhere.
 Val limitToward(Builder &b, Val x) { return b.bitXor(signMask(b, x), greatestSigned(b, x.type)); }
 
-Val unsignedSum(Builder &b, Val x, Val y) {
-  if (b.has(Op::UMin, x.type))
-    return b.add(b.op(Op::UMin, x, b.bitNot(y)), y);
-  const auto [sum, wrapped] = b.withFlag(Op::UAddO, {x, y});
-  return b.select(wrapped, b.constant(x.type, -1), sum);
-}
-
-Val unsignedDifference(Builder &b, Val x, Val y) {
-  if (b.has(Op::UMax, x.type))
-    return b.sub(b.op(Op::UMax, x, y), y);
-  const auto [difference, wrapped] = b.withFlag(Op::USubO, {x, y});
-  return b.select(wrapped, b.constant(x.type, 0), difference);
-}
-
 // A signed sum or difference can only overflow on the side of its first operand.
-Val signedSum(Builder &b, Op checked, Val x, Val y) {
-  const auto [result, overflowed] = b.withFlag(checked, {x, y});
-  return b.select(overflowed, limitToward(b, x), result);
+Val saturating(Builder &b, Op op, Fill fill, Val x, Val y) {
+  if (fill == Fill::Zero && op == Op::Add && b.has(Op::UMin, x.type))
+    return b.add(b.op(Op::UMin, x, b.bitNot(y)), y);
+  if (fill == Fill::Zero && op == Op::Sub && b.has(Op::UMax, x.type))
+    return b.sub(b.op(Op::UMax, x, y), y);
+  const auto [result, overflowed] = withOverflow(b, op, fill, x, y);
+  const Val limit = fill == Fill::Sign ? limitToward(b, op == Op::Mul ? b.bitXor(x, y) : x)
+                                       : b.constant(x.type, op == Op::Sub ? 0 : -1);
+  return b.select(overflowed, limit, result);
 }
 
 // A shift lost bits when shifting back does not undo it.
@@ -45,12 +33,6 @@ Val saturatingShift(Builder &b, Val x, Val amount, Fill fill) {
   return b.select(lost, fill == Fill::Sign ? limitToward(b, x) : b.constant(x.type, -1), shifted);
 }
 
-Val saturatingProduct(Builder &b, Val x, Val y, Fill fill) {
-  const auto [product, overflowed] = b.withFlag(fill == Fill::Sign ? Op::SMulO : Op::UMulO, {x, y});
-  const Val limit = fill == Fill::Sign ? limitToward(b, b.bitXor(x, y)) : b.constant(x.type, -1);
-  return b.select(overflowed, limit, product);
-}
-
 // The result is the window of the whole product that starts at bit `scale`. It fits when the high
 // half is within the range of `scale` bits.
 Val fixedProduct(Builder &b, const Inst &inst, bool saturates) {
@@ -58,7 +40,7 @@ Val fixedProduct(Builder &b, const Inst &inst, bool saturates) {
   const Fill fill = signedness(inst.op);
   const auto scale = static_cast<uint32_t>(inst.imm);
   if (scale == 0)
-    return saturates ? saturatingProduct(b, inst[0], inst[1], fill) : b.mul(inst[0], inst[1]);
+    return saturates ? saturating(b, Op::Mul, fill, inst[0], inst[1]) : b.mul(inst[0], inst[1]);
   const Op both = fill == Fill::Sign ? Op::SMulLoHi : Op::UMulLoHi;
   const auto [low, high] = b.twoResults(both, inst.args);
   if (scale >= type.bits())
@@ -72,7 +54,8 @@ Val fixedProduct(Builder &b, const Inst &inst, bool saturates) {
                     window);
   const Val above = b.compare(Cond::GT, high, b.constant(type, most));
   const Val capped = b.select(above, greatestSigned(b, type), window);
-  return b.select(b.compare(Cond::LT, high, b.constant(type, ~most)), leastSigned(b, type), capped);
+  return b.select(b.compare(Cond::LT, high, b.constant(type, ~most)),
+                  b.bitNot(greatestSigned(b, type)), capped);
 }
 
 // Division truncates, so an inexact negative quotient is one too high.
@@ -138,38 +121,18 @@ Val saturate(Builder &b, Val x, Fill from, uint32_t bits, Fill to) {
 
 Out applySaturatingIdentity(Builder &b, const Inst &inst) {
   using enum Op;
-  switch (inst.op) {
-  case UAddSat:
-    return unsignedSum(b, inst[0], inst[1]);
-  case USubSat:
-    return unsignedDifference(b, inst[0], inst[1]);
-  case SAddSat:
-    return signedSum(b, SAddO, inst[0], inst[1]);
-  case SSubSat:
-    return signedSum(b, SSubO, inst[0], inst[1]);
-  case SShlSat:
-  case UShlSat:
-    return saturatingShift(b, inst[0], inst[1], signedness(inst.op));
-  case SMulFix:
-  case UMulFix:
-    return fixedProduct(b, inst, false);
-  case SMulFixSat:
-  case UMulFixSat:
-    return fixedProduct(b, inst, true);
-  case SDivFix:
-  case UDivFix:
-    return fixedQuotient(b, inst, false);
-  case SDivFixSat:
-  case UDivFixSat:
-    return fixedQuotient(b, inst, true);
-  case TruncateSSatS:
-    return saturate(b, inst[0], Fill::Sign, inst.type.bits(), Fill::Sign);
-  case TruncateSSatU:
-  case TruncateUSatU:
-    return saturate(b, inst[0], signedness(inst.op), inst.type.bits(), Fill::Zero);
-  default:
-    return {};
-  }
+  const Fill fill = signedness(inst.op);
+  if (const Op op = uncheckedOp(inst.op); op != Result)
+    return saturating(b, op, fill, inst[0], inst[1]);
+  if (inst.is(SShlSat, UShlSat))
+    return saturatingShift(b, inst[0], inst[1], fill);
+  if (inst.is(SMulFix, UMulFix, SMulFixSat, UMulFixSat))
+    return fixedProduct(b, inst, inst.is(SMulFixSat, UMulFixSat));
+  if (inst.is(SDivFix, UDivFix, SDivFixSat, UDivFixSat))
+    return fixedQuotient(b, inst, inst.is(SDivFixSat, UDivFixSat));
+  if (inst.is(TruncateSSatS, TruncateSSatU, TruncateUSatU))
+    return saturate(b, inst[0], fill, inst.type.bits(), inst.is(TruncateSSatS) ? fill : Fill::Zero);
+  return {};
 }
 
 } // namespace lanefit::integer

@@ -6,34 +6,29 @@
 namespace lanefit::integer {
 namespace {
 
-Op withCarryOut(Op op) { return op == Op::Add ? Op::UAddO : Op::USubO; }
-Op withCarries(Op op) { return op == Op::Add ? Op::UAddOCarry : Op::USubOCarry; }
-
 // One limb of a sum or difference. An empty carry is known to be clear.
 Out step(Builder &b, Op op, Val x, Val y, Val carry) {
   if (op == Op::Add && b.isZero(x))
     std::swap(x, y);
-  if (!carry)
-    return b.isZero(y) ? Out(x) : b.withFlag(withCarryOut(op), {x, y});
+  if (!carry && b.isZero(y))
+    return x;
   if (op == Op::Add && b.isZero(x))
     return b.zext(carry, x.type.bits());
-  return b.withFlag(withCarries(op), {x, y, carry});
+  return withOverflow(b, op, Fill::Zero, x, y, carry);
 }
 
 Val equality(Builder &b, Cond cond, Vals x, const Vals &y) {
   if (std::all_of(y.begin(), y.end(), [&](Val limb) { return b.isAllOnes(limb); }))
     return b.compare(cond, combineAll(b, Op::And, std::move(x)), y[0]);
-  llvm::SmallVector<size_t, 8> open;
-  for (size_t i = 0; i < x.size(); ++i)
-    if (x[i] != y[i])
-      open.push_back(i);
-  if (open.size() <= 1) {
-    const size_t only = open.empty() ? 0 : open[0];
-    return b.compare(cond, x[only], y[only]);
-  }
   Vals differences;
-  for (const size_t i : open)
-    differences.push_back(b.bitXor(x[i], y[i]));
+  size_t last = 0;
+  for (size_t i = 0; i < x.size(); ++i)
+    if (x[i] != y[i]) {
+      differences.push_back(b.bitXor(x[i], y[i]));
+      last = i;
+    }
+  if (differences.size() <= 1)
+    return b.compare(cond, x[last], y[last]);
   const Val any = combineAll(b, Op::Or, std::move(differences));
   return b.compare(cond, any, b.constant(any.type, 0));
 }
@@ -98,7 +93,7 @@ void accumulate(Builder &b, Op op, llvm::MutableArrayRef<Val> x, llvm::ArrayRef<
   const Val other = y.size() >= x.size() ? y[x.size() - 1] : b.constant(top.type, 0);
   if (!carry)
     top = b.op(op, top, other);
-  else if (b.has(withCarries(op), top.type))
+  else if (b.has(op == Op::Add ? Op::UAddOCarry : Op::USubOCarry, top.type))
     top = step(b, op, top, other, carry).value;
   else
     top = applyCarry(b, op, b.op(op, top, other), carry);
@@ -109,13 +104,9 @@ Out expandCheckedSum(Builder &b, Op op, const Inst &inst) {
   const Vals y = b.limbs(inst[1]);
   const Val carryIn = inst.args.size() > 2 ? inst[2] : Val{};
   const Val carry = carryThrough(b, op, llvm::MutableArrayRef<Val>(x).drop_back(), y, carryIn);
-  Out top;
-  if (signedness(inst.op) == Fill::Zero)
-    top = step(b, op, x.back(), y.back(), carry);
-  else if (carry)
-    top = b.withFlag(op == Op::Add ? Op::SAddOCarry : Op::SSubOCarry, {x.back(), y.back(), carry});
-  else
-    top = b.withFlag(op == Op::Add ? Op::SAddO : Op::SSubO, {x.back(), y.back()});
+  const Out top = signedness(inst.op) == Fill::Zero
+                      ? step(b, op, x.back(), y.back(), carry)
+                      : withOverflow(b, op, Fill::Sign, x.back(), y.back(), carry);
   x.back() = top.value;
   return {b.fromLimbs(inst.type, x), top.second ? top.second : b.constant(inst.second, 0)};
 }

@@ -7,17 +7,15 @@
 namespace lanefit::integer {
 namespace {
 
-Val limbwise(Builder &b, Op op, Val x, Val y) {
+// Logic, sums and differences.
+Val combineLimbs(Builder &b, Op op, Val x, Val y) {
   Vals result = b.limbs(x);
   const Vals others = b.limbs(y);
-  for (size_t i = 0; i < result.size(); ++i)
-    result[i] = b.op(op, result[i], others[i]);
-  return b.fromLimbs(x.type, result);
-}
-
-Val sum(Builder &b, Op op, Val x, Val y) {
-  Vals result = b.limbs(x);
-  accumulate(b, op, result, b.limbs(y));
+  if (op == Op::Add || op == Op::Sub)
+    accumulate(b, op, result, others);
+  else
+    for (size_t i = 0; i < result.size(); ++i)
+      result[i] = b.op(op, result[i], others[i]);
   return b.fromLimbs(x.type, result);
 }
 
@@ -83,71 +81,44 @@ Val inFewerLimbs(Builder &b, const Inst &inst) {
 
 } // namespace
 
-Val combineAll(Builder &b, Op op, Vals values) {
+Val combineAll(Builder &b, Op op, Vals values, Flags flags) {
   for (size_t distance = 1; distance < values.size(); distance *= 2)
     for (size_t i = 0; i + distance < values.size(); i += 2 * distance)
-      values[i] = b.op(op, values[i], values[i + distance]);
+      values[i] = b.op(op, values[i], values[i + distance], flags);
   return values[0];
 }
 
 Out expand(Builder &b, const Inst &inst) {
   using enum Op;
   const Val x = inst[0];
-  switch (inst.op) {
-  case And:
-  case Or:
-  case Xor:
-    return limbwise(b, inst.op, x, inst[1]);
-  case Add:
-  case Sub:
-    return sum(b, inst.op, x, inst[1]);
-  case SAddO:
-  case UAddO:
-  case SAddOCarry:
-  case UAddOCarry:
-    return expandCheckedSum(b, Add, inst);
-  case SSubO:
-  case USubO:
-  case SSubOCarry:
-  case USubOCarry:
-    return expandCheckedSum(b, Sub, inst);
-  case SetCC:
+  if (inst.is(And, Or, Xor, Add, Sub))
+    return combineLimbs(b, inst.op, x, inst[1]);
+  if (inst.is(SetCC))
     return expandCompare(b, inst.cond(), x, inst[1]);
-  case Mul:
+  if (inst.is(Mul))
     return expandProduct(b, x, inst[1]);
-  case Clmul:
+  if (inst.is(Clmul))
     return expandCarrylessProduct(b, x, inst[1]);
-  case Shl:
-  case Srl:
-  case Sra:
+  if (inst.is(Shl, Srl, Sra))
     return expandShift(b, inst.op, x, inst[1]);
-  case Fshl:
-  case Fshr:
+  if (inst.is(Fshl, Fshr))
     return expandFunnel(b, inst.op, x, inst[1], inst[2]);
-  case Bswap:
-  case BitReverse:
+  if (inst.is(Bswap, BitReverse))
     return reverse(b, inst.op, x);
-  case SignExtendInReg:
+  if (inst.is(SignExtendInReg))
     return b.sext(b.narrow(x, inst.typeOperand().bits()), x.type.bits());
-  case Ctpop:
+  if (inst.is(Ctpop))
     return sumOfCounts(b, x);
-  case Parity:
+  if (inst.is(Parity))
     return b.zext(b.op(Parity, combineAll(b, Xor, b.limbs(x))), x.type.bits());
-  case Ctlz:
-  case CtlzZeroUndef:
-  case Cttz:
-  case CttzZeroUndef:
+  if (inst.is(Ctlz, CtlzZeroUndef, Cttz, CttzZeroUndef))
     return zeroCount(b, inst.op, x);
-    // clang-format off
-  case SMin: case SMax: case UMin: case UMax: case Abs: case AbdS: case AbdU: case AvgFloorS:
-  case AvgFloorU: case AvgCeilS: case AvgCeilU:
-    // clang-format on
+  if (const Op op = uncheckedOp(inst.op); (op == Add || op == Sub) && inst.second)
+    return expandCheckedSum(b, op, inst);
+  if (inst.is(SMin, SMax, UMin, UMax, Abs, AbdS, AbdU, AvgFloorS, AvgFloorU, AvgCeilS, AvgCeilU))
     if (const Val result = inFewerLimbs(b, inst))
       return result;
-    return applyIdentity(b, inst);
-  default:
-    return applyIdentity(b, inst);
-  }
+  return applyIdentity(b, inst);
 }
 
 } // namespace lanefit::integer

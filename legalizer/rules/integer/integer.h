@@ -5,10 +5,8 @@
 
 namespace lanefit::integer {
 
-/// Does an operation in the wider type that carries its operands.
-Out promote(Builder &b, const Inst &inst);
-/// The same in a given wider type with the same lanes.
-Out promoteTo(Builder &b, const Inst &inst, Type wide);
+/// Does an operation in a wider type with the same lanes: by default, that which carries it.
+Out promote(Builder &b, const Inst &inst, Type wide = {});
 /// Does an operation on the limbs of its operands, all at once and not by halves.
 Out expand(Builder &b, const Inst &inst);
 /// For quotients and remainders of any type that the target cannot divide as it is.
@@ -37,8 +35,6 @@ Val signedQuotient(Builder &b, Val x, const llvm::APInt &divisor);
 bool hasMultiplier(Builder &b, Type limb);
 /// For a legal type that lacks `mul`. Gives nothing for a vector, unless a few shifts will do.
 Val multiplyWithout(Builder &b, Val x, Val y);
-/// For the high half, or both halves, of a product of such scalars.
-Out highProductWithout(Builder &b, const Inst &inst);
 
 // Loops over the limbs of scalars: limb_loops.cpp.
 
@@ -47,8 +43,8 @@ Vals multiplyInLoops(Builder &b, Op op, llvm::ArrayRef<Val> x, llvm::ArrayRef<Va
 /// As `divideByBits`. A result that is not wanted may be undefined.
 Out divideInLoops(Builder &b, Val x, Val y, bool wantsQuotient, bool wantsRemainder);
 /// The `count` limbs at the top of a row after a shift to the left, or at its bottom after one to
-/// the right. Zeros lie below the row, and copies of `above` over it.
-Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val above, Val amount);
+/// the right. Zeros lie below the row, and copies of its last limb over it.
+Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val amount);
 
 struct LeadingLimbs {
   Val window;  ///< Limbs from the highest that is not zero down, or else the lowest ones.
@@ -66,7 +62,7 @@ Val carryThrough(Builder &b, Op op, llvm::MutableArrayRef<Val> x, llvm::ArrayRef
 /// The same without a carry in or out.
 void accumulate(Builder &b, Op op, llvm::MutableArrayRef<Val> x, llvm::ArrayRef<Val> y);
 /// Combines values by an associative operation, in a balanced tree.
-Val combineAll(Builder &b, Op op, Vals values);
+Val combineAll(Builder &b, Op op, Vals values, Flags flags = Flags::None);
 
 // The families of `expand`.
 

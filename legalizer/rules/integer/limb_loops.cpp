@@ -55,6 +55,20 @@ Val pairOf(Builder &b, Val high, Val low) {
   return b.fromLimbs(low.type.withBits(2 * low.type.bits()), {low, high});
 }
 
+/// Among the first `count` limbs, the number of the highest that is not zero, or else `least`; and
+/// that limb.
+Out findTop(Builder &b, const LaneSlot &slot, size_t count, size_t least) {
+  const Val zero = b.constant(slot.contents().element(), 0);
+  const Vals found = b.loop({number(b, count), zero}, [&](State state) {
+    const Val index = b.sub(state[0], number(b, 1));
+    const Val top = b.freeze(slot.read(index));
+    const Val isZero = b.compare(Cond::EQ, top, zero);
+    return Builder::Iteration{{index, top},
+                              b.bitAnd(isZero, b.compare(Cond::NE, index, number(b, least)))};
+  });
+  return {found[0], found[1]};
+}
+
 /// Long division with a limb for a digit. It takes as many iterations as the divisor's length at
 /// run time calls for, and leaves the remainder and then the quotient in one row of limbs.
 class LongDivision {
@@ -76,17 +90,6 @@ public:
   }
 
 private:
-  void findLength(const LaneSlot &given, size_t count) {
-    const Vals found = b.loop({number(b, count), zero}, [&](State state) {
-      const Val index = b.sub(state[0], number(b, 1));
-      const Val top = b.freeze(given.read(index));
-      const Val isZero = b.compare(Cond::EQ, top, zero);
-      return Builder::Iteration{{index, top}, b.bitAnd(isZero, isNonZero(b, index))};
-    });
-    last = found[0];
-    scale = b.op(Op::CtlzZeroUndef, found[1]);
-  }
-
   // The limbs decide branches, and a dividend may be poison, so they are frozen here.
   void normalize(LaneSlot &to, const LaneSlot &from, Val count) {
     fill(b, to, count, zero, [&](Val index, Val &below) {
@@ -158,7 +161,9 @@ LongDivision::LongDivision(Builder &b, Vals x, const Vals &y)
     : b(b), limb(x[0].type), zero(b.constant(limb, 0)), size(std::max(x.size(), y.size()) + 1),
       row(emptySlot(b, limb, size)), divisor(emptySlot(b, limb, y.size())) {
   const LaneSlot given = spill(b, y);
-  findLength(given, y.size());
+  const Out top = findTop(b, given, y.size(), 0);
+  last = top.value;
+  scale = b.op(Op::CtlzZeroUndef, top.second);
   normalize(divisor, given, next(b, last));
   x.resize(size, zero);
   normalize(row, spill(b, x), number(b, size));
@@ -235,7 +240,8 @@ Out divideInLoops(Builder &b, Val x, Val y, bool wantsQuotient, bool wantsRemain
   return parts;
 }
 
-Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val above, Val amount) {
+Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val amount) {
+  const Val above = row.back();
   const Type limb = above.type;
   // The window of a shift to the left starts at the top of the row.
   const size_t start = left ? row.size() - count : 0;
@@ -264,12 +270,7 @@ LeadingLimbs leadingLimbsInLoop(Builder &b, llvm::ArrayRef<Val> limbs, size_t co
   const Type limb = limbs[0].type;
   const Val zero = b.constant(limb, 0);
   const LaneSlot slot = spill(b, limbs);
-  const Val last = b.loop(number(b, limbs.size()), [&](State state) {
-    const Val index = b.sub(state[0], number(b, 1));
-    const Val isZero = b.compare(Cond::EQ, b.freeze(slot.read(index)), zero);
-    return Builder::Iteration{{index},
-                              b.bitAnd(isZero, b.compare(Cond::UGE, index, number(b, count)))};
-  })[0];
+  const Val last = findTop(b, slot, limbs.size(), count - 1).value;
   const Val skipped = b.sub(last, number(b, count - 1));
   const auto gather = [&](Val index, State state) {
     return Vals{b.bitOr(state[0], readOr(b, slot, index, skipped, zero))};

@@ -4,41 +4,9 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace lanefit::integer {
 namespace {
-
-// The limbs of a value; one that fits in a register has just one.
-Vals limbsOf(Builder &b, Val x) {
-  const Type carrier = b.carrier(x.type);
-  if (b.isLegal(carrier))
-    return {b.zext(x, carrier.bits())};
-  return b.limbs(x, Fill::Zero);
-}
-
-Val joinLimbs(Builder &b, Type type, const Vals &limbs) {
-  return limbs.size() == 1 ? fit(b, limbs[0], type.bits(), Fill::Zero)
-                           : b.fromLimbs(type, limbs, Fill::Zero);
-}
-
-// For each limb, whether any above it is not zero.
-Vals anyAbove(Builder &b, const Vals &limbs) {
-  Vals result(limbs.size());
-  Val seen = b.constant(limbs[0].type, 0);
-  for (size_t i = limbs.size(); i-- > 0;) {
-    result[i] = isNonZero(b, seen);
-    seen = b.bitOr(seen, limbs[i]);
-  }
-  return result;
-}
-
-// Shifts left by one, bringing in the top bit of `below`.
-void shiftIn(Builder &b, llvm::MutableArrayRef<Val> limbs, Val below) {
-  const Val one = b.constant(below.type, 1);
-  for (Val &limb : limbs)
-    below = std::exchange(limb, b.op(Op::Fshl, limb, below, one));
-}
 
 Val field(Builder &b, Val x, uint32_t low, uint32_t bits) { return b.narrow(b.srl(x, low), bits); }
 
@@ -78,31 +46,25 @@ Out quotientDigit(Builder &b, Val x, Val divisor) {
 // the remainder has at most k bits, so the early steps leave its upper limbs alone.
 Out divideByBits(Builder &b, Val x, Val y) {
   const uint32_t steps = x.type.bits();
-  const Type common = x.type.withBits(std::max(steps, y.type.bits()));
-  const Vals dividend = limbsOf(b, b.zext(x, common.bits()));
-  const Vals divisor = limbsOf(b, b.zext(y, common.bits()));
-  const Type limb = dividend[0].type;
-  const Vals tooLong = anyAbove(b, divisor);
-  Vals quotient(dividend.size(), b.constant(limb, 0));
-  Vals remainder = quotient;
-  for (uint32_t step = 0; step < steps; ++step) {
-    const uint32_t position = steps - 1 - step;
-    const uint32_t top = std::min(step, y.type.bits()) / limb.bits();
-    const auto live = llvm::MutableArrayRef<Val>(remainder).take_front(top + 1);
-    const uint32_t bit = position % limb.bits();
-    shiftIn(b, live, b.shl(dividend[position / limb.bits()], limb.bits() - 1 - bit));
-
-    Vals reduced(live.begin(), live.end());
-    const Val borrow = carryThrough(b, Op::Sub, reduced, divisor);
-    const Val stays = borrow ? b.bitOr(borrow, tooLong[top]) : tooLong[top];
-    for (size_t i = 0; i < live.size(); ++i)
-      live[i] = b.select(stays, live[i], reduced[i]);
-    Val &digit = quotient[position / limb.bits()];
-    const Val weight = b.constant(limb, llvm::APInt::getOneBitSet(limb.bits(), bit));
-    digit = b.select(stays, digit, b.bitOr(digit, weight));
+  const Type work = b.carrier(x.type.withBits(std::max(steps, y.type.bits())));
+  const uint32_t limb = b.registerFor(work).bits();
+  const Val dividend = b.zext(x, work.bits());
+  const Val divisor = b.zext(y, work.bits());
+  Val quotient = b.constant(work, 0);
+  Val remainder = quotient;
+  for (uint32_t position = steps; position-- > 0;) {
+    const uint32_t live = (std::min(steps - 1 - position, y.type.bits()) / limb + 1) * limb;
+    const Val source = b.zext(field(b, dividend, position / limb * limb, limb), live);
+    const Val next = b.shl(source, live - 1 - position % limb);
+    const Val longer = b.op(Op::Fshl, b.zext(remainder, live), next, b.constant(next.type, 1));
+    auto [reduced, stays] = b.withFlag(Op::USubO, {longer, b.zext(divisor, live)});
+    if (live < y.type.bits())
+      stays = b.bitOr(stays, isNonZero(b, b.srl(divisor, live)));
+    remainder = b.select(stays, longer, reduced);
+    const Val weight = b.constant(work, llvm::APInt::getOneBitSet(work.bits(), position));
+    quotient = b.select(stays, quotient, b.bitOr(quotient, weight));
   }
-  const Val whole = fit(b, joinLimbs(b, common, quotient), steps, Fill::Zero);
-  return {whole, fit(b, joinLimbs(b, common, remainder), y.type.bits(), Fill::Zero)};
+  return {fit(b, quotient, steps, Fill::Zero), fit(b, remainder, y.type.bits(), Fill::Zero)};
 }
 
 // The bits of the quotient enter a register from below as those of the dividend leave it at the

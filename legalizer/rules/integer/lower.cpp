@@ -6,15 +6,6 @@ namespace lanefit {
 namespace integer {
 namespace {
 
-bool isDivision(Op op) {
-  using enum Op;
-  return op == SDiv || op == UDiv || op == SRem || op == URem || op == SDivRem || op == UDivRem;
-}
-
-bool isHighProduct(Op op) {
-  return op == Op::MulHS || op == Op::MulHU || op == Op::SMulLoHi || op == Op::UMulLoHi;
-}
-
 /// Whether two lanes take one instruction each, where the vector would take a dozen.
 bool isQuickerInScalars(Builder &b, const Inst &inst) {
   const Op op = inst.op == Op::CtlzZeroUndef   ? Op::Ctlz
@@ -42,7 +33,7 @@ Out lowerCore(Builder &b, const Inst &inst) {
   const auto converts = [&](Op op) { return b.has(op, type) && b.has(op, wide); };
   if (b.has(inst.op, wide) && converts(Op::ZeroExtend) && converts(Op::SignExtend) &&
       converts(Op::Truncate))
-    return promoteTo(b, inst, wide);
+    return promote(b, inst, wide);
   return unroll(b, inst, "the target lacks the operation on these vectors");
 }
 
@@ -50,14 +41,11 @@ Out lowerLegal(Builder &b, const Inst &inst) {
   const bool isHad = b.has(inst.op, inst[0].type);
   if (isHad && inst.op == Op::SetCC)
     return compareOtherwise(b, inst.cond(), inst[0], inst[1]);
-  if (isHad && (inst.op == Op::SCmp || inst.op == Op::UCmp))
+  if (isHad && inst.is(Op::SCmp, Op::UCmp))
     return orderLegal(b, inst);
   if (inst.op == Op::Mul)
     if (const Val product = multiplyWithout(b, inst[0], inst[1]))
       return product;
-  if (isHighProduct(inst.op) && !hasMultiplier(b, inst.type) &&
-      !b.has(Op::Mul, inst.type.withBits(2 * inst.type.bits())))
-    return highProductWithout(b, inst);
   if (isQuickerInScalars(b, inst))
     return unroll(b, inst, "two scalar instructions are quicker than its expansion on vectors");
   if (info(inst.op).core)
@@ -71,13 +59,13 @@ Out lowerLegal(Builder &b, const Inst &inst) {
 Out lowerInteger(Builder &b, const Inst &inst) {
   const Type type = inst[0].type;
   if (const Cond cond = inst.cond();
-      (inst.op == Op::SetCC || inst.op == Op::SetCCCarry) &&
+      inst.is(Op::SetCC, Op::SetCCCarry) &&
       llvm::is_contained(std::array{Cond::False, Cond::False2, Cond::True, Cond::True2}, cond))
     return b.constant(inst.type, cond == Cond::True || cond == Cond::True2 ? 1 : 0);
   if (type.isBool())
     if (const Val result = integer::applyBooleanIdentity(b, inst))
       return result;
-  if (integer::isDivision(inst.op))
+  if (inst.is(Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::SDivRem, Op::UDivRem))
     return integer::divide(b, inst);
   switch (b.holding(type)) {
   case Holding::Promoted:

@@ -25,19 +25,11 @@ Val multiplyWithout(Builder &b, Val x, Val y) {
     return b.twoResults(Op::UMulLoHi, {x, y}).value;
   if (const Type wide =
           b.narrowestInteger(type, type.bits() + 1, [&](Type t) { return b.has(Op::Mul, t); }))
-    return promoteTo(b, Inst{Op::Mul, type, {x, y}}, wide).value;
+    return promote(b, Inst{Op::Mul, type, {x, y}}, wide).value;
   if (!factor || b.target.prefersCall(Op::Mul, type))
     if (const Val product = callBinary(b, Op::Mul, x, y))
       return product;
   return factor ? multiplyByShifts(b, x, *factor) : productBySums(b, x, y);
-}
-
-Out highProductWithout(Builder &b, const Inst &inst) {
-  const uint32_t bits = inst.type.bits();
-  if (!b.constantOf(inst[0]) && !b.constantOf(inst[1]) && !hasProductRoutine(b, 2 * bits))
-    return applyIdentity(b, inst);
-  const Out halves = wideProduct(b, inst[0], inst[1], signedness(inst.op));
-  return inst.second ? halves : Out(halves.second);
 }
 
 } // namespace lanefit::integer

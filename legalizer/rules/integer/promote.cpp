@@ -20,84 +20,43 @@ public:
 
   Out run() {
     using enum Op;
-    switch (inst.op) {
-    case And:
-    case Or:
-    case Xor:
+    if (inst.is(And, Or, Xor))
       return logic();
-    case Add:
-    case Sub:
-    case Mul:
-    case Shl:
+    if (inst.is(Add, Sub, Mul, Shl))
       return wrapping();
-    case SetCC:
+    if (inst.is(SetCC))
       return compare();
-    case AvgFloorS:
-    case AvgFloorU:
-    case AvgCeilS:
-    case AvgCeilU:
-      return isNative() ? byTable() : average();
-    case SAddO:
-    case UAddO:
-    case SAddOCarry:
-    case UAddOCarry:
-      return checked(Add);
-    case SSubO:
-    case USubO:
-    case SSubOCarry:
-    case USubOCarry:
-      return checked(Sub);
-    case SMulO:
-    case UMulO:
-      return holdsProduct() ? checked(Mul) : topAlignedProduct();
-    case SAddSat:
-    case UAddSat:
-      return saturatingSum(Add);
-    case SSubSat:
-    case USubSat:
-      return saturatingSum(Sub);
-    case SShlSat:
-    case UShlSat:
-    case SMulFixSat:
-    case UMulFixSat:
+    if (inst.is(AvgFloorS, AvgFloorU, AvgCeilS, AvgCeilU) && !isNative())
+      return average();
+    if (inst.is(SMulO, UMulO))
+      return holdsProduct() ? checked(Mul) : topAligned();
+    if (inst.is(SShlSat, UShlSat, SMulFixSat, UMulFixSat))
+      return isNative() ? topAligned() : applyIdentity(b, inst);
+    if (inst.is(SDivFix, UDivFix, SDivFixSat, UDivFixSat) && (!isNative() || holdsScaledDividend()))
+      return applyIdentity(b, inst);
+    if (inst.is(SDivFixSat, UDivFixSat))
       return topAligned();
-    case SDivFixSat:
-    case UDivFixSat:
-      return holdsScaledDividend() ? applyIdentity(b, inst) : topAligned();
-    case SDivFix:
-    case UDivFix:
-      return isNative() && !holdsScaledDividend() ? byTable() : applyIdentity(b, inst);
-    case MulHS:
-    case MulHU:
-      return highHalf(Mul, bits);
-    case ClmulH:
-      return highHalf(Clmul, bits);
-    case ClmulR:
-      return highHalf(Clmul, bits - 1);
-    case SMulLoHi:
-    case UMulLoHi:
+    if (inst.is(MulHS, MulHU, ClmulH, ClmulR))
+      return highHalf(inst.is(MulHS, MulHU) ? Mul : Clmul, inst.is(ClmulR) ? bits - 1 : bits);
+    if (inst.is(SMulLoHi, UMulLoHi))
       return wholeProduct();
-    case Ctlz:
-    case CtlzZeroUndef:
-    case Ctls:
+    if (inst.is(Ctlz, CtlzZeroUndef, Ctls))
       return leadingCount();
-    case Cttz: {
+    if (inst.is(Cttz)) {
       // A one just above the value stops the count there.
       const Val stop = b.constant(wide, APInt::getOneBitSet(wide.bits(), bits));
       return narrow(b.op(CttzZeroUndef, b.bitOr(extend(0, Fill::Any), stop)), Fill::Zero);
     }
-    case Bswap:
-      if (wide.bits() % (b.isLegal(wide) ? 16 : 8) != 0 || (bits == 16 && !isNative()))
-        return applyIdentity(b, inst);
-      [[fallthrough]];
-    case BitReverse:
+    if (inst.is(Bswap) &&
+        (wide.bits() % (b.isLegal(wide) ? 16 : 8) != 0 || (bits == 16 && !isNative())))
+      return applyIdentity(b, inst);
+    if (inst.is(Bswap, BitReverse))
       return lower(b.op(inst.op, extend(0, Fill::Any)), Fill::Zero);
-    case Fshl:
-    case Fshr:
+    if (inst.is(Fshl, Fshr))
       return funnel();
-    default:
-      return byTable();
-    }
+    if (const Op op = uncheckedOp(inst.op); op != Result)
+      return inst.second ? checked(op) : saturatingSum(op);
+    return byTable();
   }
 
 private:
@@ -194,7 +153,7 @@ private:
   Val average() {
     const Fill fill = signedness(inst.op);
     Val sum = binary(Op::Add, fill);
-    if (inst.op == Op::AvgCeilS || inst.op == Op::AvgCeilU)
+    if (inst.is(Op::AvgCeilS, Op::AvgCeilU))
       sum = b.add(sum, b.constant(wide, 1));
     return narrow(shiftRight(b, sum, 1, fill), fill);
   }
@@ -214,13 +173,6 @@ private:
     return {narrow(exact), overflowed};
   }
 
-  // With one factor in the top bits, the carrier overflows exactly when the narrow type does.
-  Out topAlignedProduct() {
-    const Fill fill = signedness(inst.op);
-    const auto [product, overflowed] = redo({raise(0), extend(1, fill)});
-    return {lower(product, fill), overflowed};
-  }
-
   Val saturatingSum(Op op) {
     const Fill fill = signedness(inst.op);
     if (!b.isLegal(wide))
@@ -236,13 +188,12 @@ private:
     return saturate(b, binary(op, fill), fill, bits, fill);
   }
 
-  // With the first operand in the top bits, the carrier saturates where the narrow type does.
-  Val topAligned() {
-    if (!isNative())
-      return applyIdentity(b, inst).value;
+  // With the first operand in the top bits, the carrier overflows where the narrow type does.
+  Out topAligned() {
     const Fill fill = signedness(inst.op);
     const bool shifts = info(inst.op).operands.back() == role::Amount;
-    return lower(redo({raise(0), shifts ? inst[1] : extend(1, fill)}).value, fill);
+    const auto [value, overflowed] = redo({raise(0), shifts ? inst[1] : extend(1, fill)});
+    return {lower(value, fill), overflowed};
   }
 
   // The bits of the whole product from `first` up. Raising a factor moves them to the high half.
@@ -288,8 +239,8 @@ private:
 
 } // namespace
 
-Out promote(Builder &b, const Inst &inst) { return promoteTo(b, inst, carrierOf(b, inst)); }
-
-Out promoteTo(Builder &b, const Inst &inst, Type wide) { return Promotion(b, inst, wide).run(); }
+Out promote(Builder &b, const Inst &inst, Type wide) {
+  return Promotion(b, inst, wide ? wide : carrierOf(b, inst)).run();
+}
 
 } // namespace lanefit::integer

@@ -1,6 +1,5 @@
 // The integer routines of libgcc, compiler-rt and ARM's run-time ABI.
 #include "legalizer/rules/integer/integer.h"
-#include "legalizer/rules/lane_slot.h"
 #include "legalizer/rules/libcall.h"
 #include "legalizer/rules/sizes.h"
 
@@ -28,99 +27,45 @@ uint32_t routineWidth(const Builder &b, std::string_view stem, uint32_t least) {
   return 0;
 }
 
-/// The routines that divide numbers of one width and signedness. Those that are absent are empty.
-struct Dividers {
-  Dividers(const Builder &b, Fill fill, uint32_t bits) {
-    const std::string sign = fill == Fill::Sign ? "" : "u";
-    const auto ifPresent = [&](std::string name) {
-      return b.target.routine(name) ? std::move(name) : std::string();
-    };
-    quotient = ifPresent(routineName(sign + "div", bits));
-    remainder = ifPresent(routineName(sign + "mod", bits));
-    throughPointer = ifPresent(routineName(sign + "divmod", bits, '4'));
-    if (bits <= 64)
-      inRegisters = ifPresent("__aeabi_" + sign + (bits == 32 ? "idivmod" : "ldivmod"));
-  }
-
-  bool give(Wanted wanted) const {
-    return !quotient.empty() || !inRegisters.empty() || !throughPointer.empty() ||
-           (!wanted.quotient && !remainder.empty());
-  }
-
-  std::string quotient;
-  std::string remainder;
-  std::string inRegisters;    ///< Returns both.
-  std::string throughPointer; ///< Returns the quotient, and stores the remainder.
+/// A routine that divides numbers of one width and signedness.
+struct Divider {
+  enum class Gives : uint8_t { Quotient, Remainder, Both, RemainderInSlot };
+  std::string name; ///< Empty if there is no such routine.
+  Gives gives{};
 };
 
-Argument addressOf(const Builder &b, const LaneSlot &slot) {
-  return {slot.start().address, Fill::Any, b.model.stackSpace};
+/// The best one for what is wanted. A remainder can be had from a quotient.
+Divider findDivider(const Builder &b, Fill fill, Wanted wanted, uint32_t bits) {
+  using enum Divider::Gives;
+  const std::string sign = fill == Fill::Sign ? "" : "u";
+  const std::array<Divider, 5> ranked{{
+      {wanted.remainder ? "" : routineName(sign + "div", bits), Quotient},
+      {wanted.quotient ? "" : routineName(sign + "mod", bits), Remainder},
+      {bits > 64 ? "" : "__aeabi_" + sign + (bits == 32 ? "idivmod" : "ldivmod"), Both},
+      {routineName(sign + "divmod", bits, '4'), RemainderInSlot},
+      {routineName(sign + "div", bits), Quotient},
+  }};
+  for (const Divider &divider : ranked)
+    if (!divider.name.empty() && b.target.routine(divider.name))
+      return divider;
+  return {};
 }
 
-Out callThroughPointer(Builder &b, const std::string &name, Fill fill, Val x, Val y) {
-  LaneSlot slot(b, Type::vector(x.type, 1), "the routine stores the remainder");
-  const std::array args{Argument{x, fill}, Argument{y, fill}, addressOf(b, slot)};
-  const std::optional<Called> called = callRoutine(b, name, {x.type, fill}, args, slot.chain());
-  if (!called)
-    return {};
-  slot.follow(called->chain);
-  return {called->value, slot.read(x.type, 1, slot.start())[0]};
+/// A `_BitInt` routine takes each integer as the address of its limbs, which are as wide as a
+/// pointer, and a precision, which is negative for a signed one.
+void addWide(Builder &b, Arguments &args, Val x, Fill fill, InSlot use = InSlot::Read) {
+  const int64_t bits = x.type.bits();
+  const Type limbs = integerOf(b, llvm::alignTo(bits, b.model.pointer().bits()));
+  args.push_back(use == InSlot::Written ? output(limbs)
+                                        : Argument{b.resize(x, limbs.bits(), fill), fill, {}, use});
+  args.push_back({b.constant(Type::integer(32), fill == Fill::Sign ? -bits : bits), Fill::Sign});
 }
 
-/// A call of a `_BitInt` routine. It takes each integer as the address of its limbs and a
-/// precision, which is negative for a signed one. Its limbs are as wide as a pointer.
-class WideCall {
-public:
-  WideCall(Builder &b, std::string name) : b(b), name(std::move(name)) {}
-
-  bool exists() const { return b.target.routine(name).has_value(); }
-
-  void addValue(Val x) { args.push_back({x}); }
-  void addOperand(Val x, Fill fill) {
-    LaneSlot slot = addSlot(x.type.bits(), fill);
-    slot.write(b.resize(x, slot.contents().bits(), fill), slot.start());
-    chains.push_back(slot.chain());
-  }
-  void addResult(uint32_t bits, Fill fill = Fill::Zero) { results.push_back(addSlot(bits, fill)); }
-  void addNoResult() {
-    const Type pointer = b.target.addressType(0);
-    const Val zero = b.constant(pointer.asInt(), 0);
-    args.push_back({.value = b.emit(Op::IntToPtr, pointer, {zero}), .space = 0});
-    addPrecision(0);
-  }
-
-  /// Gives what the routine returns.
-  Val call(Type returned = {}) {
-    const std::optional<Called> called = callRoutine(b, name, {returned}, args, b.join(chains));
-    if (!called)
-      return {};
-    for (LaneSlot &slot : results)
-      slot.follow(called->chain);
-    return called->value;
-  }
-  Val result(size_t index, uint32_t bits) const {
-    const LaneSlot &slot = results[index];
-    return b.narrow(slot.read(slot.contents().element(), 1, slot.start())[0], bits);
-  }
-
-private:
-  void addPrecision(int64_t precision) {
-    args.push_back({b.constant(Type::integer(32), precision), Fill::Sign});
-  }
-  LaneSlot addSlot(uint32_t bits, Fill fill) {
-    const Type limbs = integerOf(b, llvm::alignTo(bits, b.model.pointer().bits()));
-    const LaneSlot slot(b, Type::vector(limbs, 1), "the routine takes wide integers in memory");
-    args.push_back(addressOf(b, slot));
-    addPrecision(fill == Fill::Sign ? -int64_t{bits} : int64_t{bits});
-    return slot;
-  }
-
-  Builder &b;
-  std::string name;
-  llvm::SmallVector<Argument, 8> args;
-  std::vector<LaneSlot> results;
-  Vals chains;
-};
+Out callForResults(Builder &b, std::string_view name, const Arguments &args, CalleeValue first = {},
+                   CalleeValue second = {}) {
+  const Called called = callRoutine(b, name, first, args, {}, second).value_or(Called{});
+  return {called.value, called.second};
+}
 
 } // namespace
 
@@ -139,81 +84,77 @@ Val callBinary(Builder &b, Op op, Val x, Val y) {
   const uint32_t width = x.type.bits();
   x = b.resize(x, bits, op == Op::Mul ? Fill::Any : signedness(op));
   y = op == Op::Mul ? b.resize(y, bits, Fill::Any) : b.zext(y, b.model.intBits);
-  const auto called = callRoutine(b, routineName(stem, bits), {x.type, Fill::Sign},
-                                  {{x, Fill::Sign}, {y, Fill::Sign}});
-  return called ? b.narrow(called->value, width) : Val{};
+  const Arguments args{{x, Fill::Sign}, {y, Fill::Sign}};
+  return b.narrow(callForResults(b, routineName(stem, bits), args, {x.type, Fill::Sign}).value,
+                  width);
 }
 
 uint32_t divisionRoutineWidth(const Builder &b, Fill fill, Wanted wanted, uint32_t least) {
   for (const uint32_t bits : Widths)
-    if (bits >= least && hasRoutineWidth(b, bits) && Dividers(b, fill, bits).give(wanted))
+    if (bits >= least && hasRoutineWidth(b, bits) &&
+        !findDivider(b, fill, wanted, bits).name.empty())
       return bits;
   return 0;
 }
 
 Out callDivision(Builder &b, Fill fill, Wanted wanted, Val x, Val y) {
-  const Dividers routines(b, fill, x.type.bits());
+  using enum Divider::Gives;
+  const auto [name, gives] = findDivider(b, fill, wanted, x.type.bits());
+  Arguments args{{x, fill}, {y, fill}};
+  if (gives == RemainderInSlot)
+    args.push_back(output(x.type));
   const CalleeValue result{x.type, fill};
-  const auto call = [&](const std::string &name, CalleeValue second = {}) {
-    const std::array args{Argument{x, fill}, Argument{y, fill}};
-    const Called called = callRoutine(b, name, result, args, {}, second).value_or(Called{});
-    return Out(called.value, called.second);
-  };
-  if (!wanted.remainder && !routines.quotient.empty())
-    return call(routines.quotient);
-  if (!wanted.quotient && !routines.remainder.empty())
-    return {{}, call(routines.remainder).value};
-  if (!routines.inRegisters.empty())
-    return call(routines.inRegisters, result);
-  if (!routines.throughPointer.empty())
-    return callThroughPointer(b, routines.throughPointer, fill, x, y);
-  return call(routines.quotient);
+  const Out out = callForResults(b, name, args, result, gives == Both ? result : CalleeValue{});
+  return gives == Remainder ? Out({}, out.value) : out;
 }
 
 Val callWideProduct(Builder &b, Val x, Fill xFill, Val y, Fill yFill, uint32_t bits) {
-  WideCall call(b, "__mulbitint3");
-  if (x.type.isVector() || !call.exists())
+  constexpr std::string_view Name = "__mulbitint3";
+  if (x.type.isVector() || !b.target.routine(Name))
     return {};
-  call.addResult(bits);
-  call.addOperand(x, xFill);
-  call.addOperand(y, yFill);
-  call.call();
-  return call.result(0, bits);
+  Arguments args;
+  addWide(b, args, b.undef(Type::integer(bits)), Fill::Zero, InSlot::Written);
+  addWide(b, args, x, xFill);
+  addWide(b, args, y, yFill);
+  return b.narrow(callForResults(b, Name, args).value, bits);
 }
 
 Out callWideDivision(Builder &b, Fill fill, Wanted wanted, Val x, Val y) {
-  WideCall call(b, "__divmodbitint4");
-  if (x.type.isVector() || !call.exists())
+  constexpr std::string_view Name = "__divmodbitint4";
+  if (x.type.isVector() || !b.target.routine(Name))
     return {};
-  const uint32_t bits = x.type.bits();
+  const Val null = b.constant(b.target.addressType(0), 0);
+  Arguments args;
   for (const bool isWanted : {wanted.quotient, wanted.remainder})
-    isWanted ? call.addResult(bits) : call.addNoResult();
-  call.addOperand(x, fill);
-  call.addOperand(y, fill);
-  call.call();
-  const Val quotient = wanted.quotient ? call.result(0, bits) : Val{};
-  return {quotient, wanted.remainder ? call.result(wanted.quotient ? 1 : 0, bits) : Val{}};
+    if (isWanted)
+      addWide(b, args, x, Fill::Zero, InSlot::Written);
+    else
+      args.append({{.value = null, .space = 0}, {b.constant(Type::integer(32), 0), Fill::Sign}});
+  addWide(b, args, x, fill);
+  addWide(b, args, y, fill);
+  const auto [first, second] = callForResults(b, Name, args);
+  const auto fitted = [&](Val limbs) { return limbs ? b.narrow(limbs, x.type.bits()) : limbs; };
+  return wanted.quotient ? Out{fitted(first), fitted(second)} : Out({}, fitted(first));
 }
 
 Val callWideConversion(Builder &b, const Inst &inst) {
   const bool toFloat = inst.type.isFloat();
   const Type format = toFloat ? inst.type : inst[0].type;
   const std::string mode(floatFormat(format).mode);
-  WideCall call(b, toFloat ? "__floatbitint" + mode : "__fix" + mode + "bitint");
+  const std::string name = toFloat ? "__floatbitint" + mode : "__fix" + mode + "bitint";
   const bool hasRoutines =
       llvm::is_contained(std::array{Type::f32(), Type::f64(), Type::f80(), Type::f128()}, format);
   // A call that has a chain for its memory cannot take the strict one too.
-  if (!hasRoutines || b.isStrict() || !call.exists())
+  if (!hasRoutines || b.isStrict() || !b.target.routine(name))
     return {};
-  const Fill fill = signedness(inst.op);
+  Arguments args;
   if (toFloat) {
-    call.addOperand(inst[0], fill);
-    return call.call(inst.type);
+    addWide(b, args, inst[0], signedness(inst.op));
+    return callForResults(b, name, args, {inst.type}).value;
   }
-  call.addResult(inst.type.bits(), fill);
-  call.addValue(inst[0]);
-  call.call();
-  return call.result(0, inst.type.bits());
+  addWide(b, args, b.undef(inst.type), signedness(inst.op), InSlot::Written);
+  args.push_back({inst[0]});
+  return b.narrow(callForResults(b, name, args).value, inst.type.bits());
 }
 
 } // namespace lanefit::integer

@@ -12,7 +12,7 @@ namespace {
 /// for a shift to the left, and the low one first for a shift to the right.
 class Row {
 public:
-  Row(Builder &b, bool left, Vals inside, Vals outside, bool arithmetic = false)
+  Row(Builder &b, bool left, Vals inside, Vals outside, bool arithmetic)
       : b(b), left(left), arithmetic(arithmetic), count(inside.size()), limb(inside[0].type),
         limbs(std::move(inside)) {
     if (left) {
@@ -93,17 +93,21 @@ private:
   Vals limbs;
 };
 
-Op onParts(Op shift) {
-  if (shift == Op::Shl)
-    return Op::ShlParts;
-  return shift == Op::Srl ? Op::SrlParts : Op::SraParts;
-}
-
-/// Whether a loop over the limbs is worth trying. Up to four limbs, a barrel shifter takes no more
-/// nodes than storing them would.
-bool mayLoop(Builder &b, Type type, Val amount) {
-  return b.choosesLoops() && !type.isVector() && type.bits() > 4 * b.limbType(type).bits() &&
-         !b.constantOf(amount);
+/// Shifts the limbs `inside`, and brings in those `outside`.
+Val slide(Builder &b, Op op, Type type, const Vals &inside, const Vals &outside, Val amount) {
+  const bool left = op == Op::Shl || op == Op::Fshl;
+  const auto straight = [&] {
+    return Row(b, left, inside, outside, op == Op::Sra).shift(type, amount);
+  };
+  // Up to four limbs, a barrel shifter takes no more nodes than storing them would.
+  if (type.isVector() || inside.size() <= 4 || b.constantOf(amount))
+    return straight();
+  return b.unrollOrLoop(type, straight, [&] {
+    Vals row = op == Op::Fshl ? outside : inside;
+    if (op != Op::Shl)
+      row.append(op == Op::Fshl ? inside : outside);
+    return b.fromLimbs(type, slideInLoop(b, left, row, inside.size(), amount));
+  });
 }
 
 } // namespace
@@ -116,39 +120,20 @@ Val expandShift(Builder &b, Op op, Val x, Val amount) {
       if (const Val called = callBinary(b, op, x, amount))
         return called;
     amount = fit(b, amount, countBits(b, x.type), Fill::Zero);
-    if (limbs.size() == 2 && b.has(onParts(op), limb)) {
-      const Out parts = b.twoResults(onParts(op), {limbs[0], limbs[1], amount});
+    const Op onParts = op == Op::Shl ? Op::ShlParts : op == Op::Srl ? Op::SrlParts : Op::SraParts;
+    if (limbs.size() == 2 && b.has(onParts, limb)) {
+      const Out parts = b.twoResults(onParts, {limbs[0], limbs[1], amount});
       return b.fromLimbs(x.type, {parts.value, parts.second});
     }
   }
   const Val entering = op == Op::Sra ? signMask(b, limbs.back()) : b.constant(limb, 0);
-  const auto straight = [&] {
-    return Row(b, op == Op::Shl, limbs, Vals(limbs.size(), entering), op == Op::Sra)
-        .shift(x.type, amount);
-  };
-  const auto looped = [&] {
-    // A shift to the left never reads above the row, so equal limbs at its top need no room.
-    const Val above = op == Op::Shl ? limbs.back() : entering;
-    return b.fromLimbs(x.type, slideInLoop(b, op == Op::Shl, limbs, limbs.size(), above, amount));
-  };
-  return mayLoop(b, x.type, amount) ? b.unrollOrLoop(x.type, straight, looped) : straight();
+  return slide(b, op, x.type, limbs, Vals(limbs.size(), entering), amount);
 }
 
 Val expandFunnel(Builder &b, Op op, Val high, Val low, Val amount) {
-  const bool left = op == Op::Fshl;
-  const auto straight = [&] {
-    Vals inside = b.limbs(left ? high : low);
-    Row row(b, left, std::move(inside), b.limbs(left ? low : high));
-    return row.shift(high.type, reduceAmount(b, amount, high.type));
-  };
-  const auto looped = [&] {
-    Vals row = b.limbs(low);
-    const size_t count = row.size();
-    row.append(b.limbs(high));
-    const Val reduced = reduceAmount(b, amount, high.type);
-    return b.fromLimbs(high.type, slideInLoop(b, left, row, count, row.back(), reduced));
-  };
-  return mayLoop(b, high.type, amount) ? b.unrollOrLoop(high.type, straight, looped) : straight();
+  const Vals inside = b.limbs(op == Op::Fshl ? high : low);
+  const Vals outside = b.limbs(op == Op::Fshl ? low : high);
+  return slide(b, op, high.type, inside, outside, reduceAmount(b, amount, high.type));
 }
 
 } // namespace lanefit::integer

@@ -88,28 +88,17 @@ std::optional<Outcome> tryNode(Builder &b, const Atomic &atomic) {
   return tryPair(b, atomic);
 }
 
-/// The same update by its sibling: `x - y` is `x + -y`, and clearing `y` is `x & ~y`.
-std::optional<Atomic> sibling(Builder &b, Atomic atomic) {
-  constexpr std::array<std::pair<Op, Op>, 4> Pairs = {{{Op::AtomicLoadSub, Op::AtomicLoadAdd},
-                                                       {Op::AtomicLoadAdd, Op::AtomicLoadSub},
-                                                       {Op::AtomicLoadClr, Op::AtomicLoadAnd},
-                                                       {Op::AtomicLoadAnd, Op::AtomicLoadClr}}};
-  for (const auto &[from, to] : Pairs) {
-    if (from != atomic.op)
-      continue;
-    const bool isSum = from == Op::AtomicLoadSub || from == Op::AtomicLoadAdd;
-    atomic.op = to;
-    atomic.value = isSum ? b.neg(atomic.value) : b.bitNot(atomic.value);
-    return atomic;
-  }
-  return std::nullopt;
-}
-
-std::optional<Outcome> tryWithSibling(Builder &b, const Atomic &atomic, decltype(tryNode) attempt) {
-  if (auto outcome = attempt(b, atomic))
+/// Tries an operation, and then its sibling: `x - y` is `x + -y`, and clearing `y` is `x & ~y`.
+std::optional<Outcome> tryWithSibling(Builder &b, Atomic atomic, decltype(tryNode) attempt) {
+  using enum Op;
+  const bool isSum = atomic.op == AtomicLoadSub || atomic.op == AtomicLoadAdd;
+  const bool clears = atomic.op == AtomicLoadClr || atomic.op == AtomicLoadAnd;
+  if (auto outcome = attempt(b, atomic); outcome || !(isSum || clears))
     return outcome;
-  const std::optional<Atomic> other = sibling(b, atomic);
-  return other ? attempt(b, *other) : std::nullopt;
+  atomic.op = isSum ? (atomic.op == AtomicLoadSub ? AtomicLoadAdd : AtomicLoadSub)
+                    : (atomic.op == AtomicLoadClr ? AtomicLoadAnd : AtomicLoadClr);
+  atomic.value = isSum ? b.neg(atomic.value) : b.bitNot(atomic.value);
+  return attempt(b, atomic);
 }
 
 /// Whether the operation does the same to a value as to the integer of its bytes.
@@ -215,7 +204,7 @@ Val toStoredBits(Builder &b, Val x) {
 
 Val fromStoredBits(Builder &b, Val bits, Type type) {
   const Val low = b.narrow(bits, static_cast<uint32_t>(type.totalBits()));
-  return fromInteger(b, b.bitcast(low, type.asInt()), type);
+  return b.bitcast(b.bitcast(low, type.asInt()), type);
 }
 
 bool hasSwapNode(Builder &b, const MemAccess &mem) {

@@ -162,26 +162,13 @@ Loaded moveInBranch(Builder &b, const Move &move) {
 
 } // namespace
 
-Val toInteger(Builder &b, Val x) {
-  if (x.type.isInt())
-    return x;
-  return x.type.isPointer() ? b.emit(Op::PtrToInt, x.type.asInt(), {x})
-                            : b.bitcast(x, x.type.asInt());
-}
-
-Val fromInteger(Builder &b, Val x, Type type) {
-  if (type.isInt())
-    return x;
-  return type.isPointer() ? b.emit(Op::IntToPtr, type, {x}) : b.bitcast(x, type);
-}
-
 Loaded moveAsInteger(Builder &b, const Move &move) {
   if (move.changesWidth())
     return moveUnextended(b, move);
   Move bits = move;
   bits.retype(move.type.asInt(), move.data ? toInteger(b, move.data) : Val{});
   const auto [value, chain] = perform(b, bits);
-  return {value ? fromInteger(b, value, move.type) : value, chain};
+  return {value ? b.bitcast(value, move.type) : value, chain};
 }
 
 Loaded moveUnextended(Builder &b, const Move &move, bool toBytes) {

@@ -135,9 +135,8 @@ Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
 // Changes to the element, for any shape: element.cpp.
 
 Loaded moveScalar(Builder &b, const Move &move);
-/// Floats and pointers as the integers of their bits, and back.
-Val toInteger(Builder &b, Val x);
-Val fromInteger(Builder &b, Val x, Type type);
+/// Floats and pointers as the integers of their bits.
+inline Val toInteger(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
 Loaded moveAsInteger(Builder &b, const Move &move);
 /// Extends after the load or truncates before the store, so that memory holds just the value. With
 /// `toBytes`, an integer that ends within a byte, and does not share it, is moved with all of it.

@@ -1,6 +1,6 @@
 // Vectors whose lanes are not whole bytes. Memory holds them as one integer, padded with zeros to
 // a whole byte at its top.
-#include "legalizer/rules/memory/move.h"
+#include "legalizer/rules/memory/atomic.h"
 
 #include "legalizer/values/permute.h"
 
@@ -42,7 +42,7 @@ public:
     if (type.totalBits() == bytes.totalBits())
       return b.bitcast(x, bytes);
     if (!type.isScalable())
-      return b.bitcast(b.zext(b.bitcast(x, bitsOf(type)), bitsOf(bytes).bits()), bytes);
+      return b.bitcast(toStoredBits(b, x), bytes);
     const Val longer = b.emit(Op::InsertSubvector, padded, {b.constant(padded, 0), x}, 0);
     const Val stream = b.bitcast(longer, bytes);
     if (!b.model.bigEndian)
@@ -55,7 +55,7 @@ public:
     if (type.totalBits() == bytes.totalBits())
       return b.bitcast(stream, type);
     if (!type.isScalable())
-      return b.bitcast(b.narrow(b.bitcast(stream, bitsOf(bytes)), bitsOf(type).bits()), type);
+      return fromStoredBits(b, toStoredBits(b, stream), type);
     if (b.model.bigEndian) {
       const Val after = neighbours(Op::VectorSpliceLeft, stream, b.constant(bytes, 0));
       stream = b.op(Op::Fshl, stream, after, leadingPad());
@@ -64,7 +64,6 @@ public:
   }
 
 private:
-  Type bitsOf(Type vector) { return integerOf(b, vector.totalBits()); }
   Val totalBits() {
     return b.scaled(b.model.indexType, type, static_cast<int64_t>(type.totalBits()));
   }
@@ -136,7 +135,6 @@ Loaded moveEnabledBytes(Builder &b, const Move &move) {
 
 /// Expands or compresses in a stack slot with whole bytes for each lane.
 Loaded moveCompressed(Builder &b, const Move &move) {
-  b.remark(Remark::Cost::ThroughStack, "lanes that share bytes cannot be compressed in place");
   const Type wide = move.type.withBits(static_cast<uint32_t>(move.laneBytes() * 8));
   const Val enabled = enabledLanes(b, move);
   Move dense = move;
@@ -144,8 +142,7 @@ Loaded moveCompressed(Builder &b, const Move &move) {
   dense.length = countLanes(b, enabled, b.indexType(move.type.lanes()));
   dense.mem.compressed = false;
 
-  const Val slot = b.stackSlot(wide.storeBytes(), 1, wide.isScalable());
-  Access whole{b.entry(), slot, slotAccess(b, wide, 1)};
+  Access whole = freshSlot(b, wide, "lanes that share bytes cannot be compressed in place");
   Access sparse = whole;
   sparse.mask = enabled;
   sparse.mem.compressed = true;

@@ -45,35 +45,6 @@ bool mayStraddle(Builder &b, const Move &move) {
   return !known || (!known->isZero() && known->abs().ult(size));
 }
 
-/// Each lane `count` times over, side by side.
-Val repeatLanes(Builder &b, Val x, uint32_t count) {
-  const Vals parts = interleaveScalable(b, Op::VectorInterleave, Vals(count, x));
-  return b.emit(Op::ConcatVectors, withLaneCount(b, x.type, uint64_t{x.type.lanes()} * count),
-                parts);
-}
-
-/// Scatters the bytes of the lanes, so that the later of two that straddle wins every byte.
-Loaded scatterBytes(Builder &b, const Move &move) {
-  const auto size = static_cast<uint32_t>(move.laneBytes());
-  const Type bytes = withLaneCount(b, move.type.withBits(8), uint64_t{move.type.lanes()} * size);
-  const Val starts = laneOffsets(b, move);
-  const Type offsets = bytes.withElement(starts.type);
-  // Byte `j` of lane `i` is lane `i * size + j`, so taking `i * size` from its start leaves `j`.
-  const Val rebased = b.sub(starts, b.emit(Op::StepVector, starts.type, {}, size));
-  const Val repeated = repeatLanes(b, rebased, size);
-
-  Move fine = move;
-  fine.retype(bytes, b.bitcast(move.data, bytes));
-  fine.index = b.add(repeated, b.laneNumbers(offsets));
-  fine.mask = move.isPredicated() ? repeatLanes(b, enabledLanes(b, move), size) : Val{};
-  fine.length = fine.stride = {};
-  fine.mem.scale = 1;
-  fine.mem.scaledIndex = false;
-  fine.mem.alignLog2 = 0;
-  forgetPlace(fine.mem);
-  return perform(b, fine);
-}
-
 /// Whether strided or gathering nodes can move the lanes in fields of this many bytes.
 bool hasFields(Builder &b, Move move, uint64_t bytes) {
   move.mem.compressed = false;
@@ -111,9 +82,8 @@ Loaded moveScalable(Builder &b, const Move &move) {
   if (move.changesWidth() || move.type.bits() % 8 != 0)
     return moveUnextended(b, move, !move.changesWidth());
 
-  const bool hasBytes = hasFields(b, move, 1);
-  const bool hasAny =
-      hasBytes || hasFields(b, move, 2) || hasFields(b, move, 4) || hasFields(b, move, 8);
+  const bool hasAny = hasFields(b, move, 1) || hasFields(b, move, 2) || hasFields(b, move, 4) ||
+                      hasFields(b, move, 8);
   if (!move.type.isInt() && (hasAny || hasMaskedAs(b, move, move.type.asInt())))
     return moveAsInteger(b, move);
   if (!hasAny)
@@ -121,9 +91,8 @@ Loaded moveScalable(Builder &b, const Move &move) {
   if (move.mem.compressed)
     return moveByRank(b, move);
   const Move spaced = withStride(b, move);
-  if (!move.isStore || !mayStraddle(b, spaced))
-    return moveFields(b, spaced);
-  return hasBytes ? scatterBytes(b, spaced) : unrollChunks(b, move);
+  // Of two lanes that straddle, the later must win every byte, which field by field it would not.
+  return move.isStore && mayStraddle(b, spaced) ? unrollChunks(b, move) : moveFields(b, spaced);
 }
 
 } // namespace lanefit::memory

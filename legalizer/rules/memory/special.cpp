@@ -43,22 +43,16 @@ Type histogramIndices(Builder &b, const Move &move) {
 
 /// Each chunk counts on top of those before it.
 Val countByChunks(Builder &b, const Move &move, Type wide, Val increment, Val kind) {
-  const uint32_t lanes = wide.lanes();
-  const Vals masks = b.chunks(move.mask, lanes);
-  const Vals indices = b.chunks(move.index, lanes);
   const Val step = legalNumber(b, increment, Fill::Any);
-  MemAccess mem = move.mem;
-  mem.type = mem.type.element();
-  Val chain = move.chain;
-  for (uint32_t i = 0; i < masks.size(); ++i) {
-    const uint32_t live = std::min(lanes, move.type.lanes() - i * lanes);
-    const Val no = b.constant(Type::integer(1), 0);
-    const Val mask = b.condition(live < lanes ? b.pad(masks[i], live, no) : masks[i], wide);
-    const Val index = b.resize(indices[i], wide.bits(), mem.signedIndex ? Fill::Sign : Fill::Zero);
-    chain = b.node(Op::Histogram, {Type::chain()}, {chain, step, mask, move.address, index, kind},
-                   pack(mem));
-  }
-  return chain;
+  const auto count = [&](Move chunk, uint32_t live) {
+    chunk.reshape(Type());
+    const Val mask = b.condition(b.pad(chunk.mask, live, b.constant(Type::integer(1), 0)), wide);
+    const Fill fill = move.mem.signedIndex ? Fill::Sign : Fill::Zero;
+    const Vals args{chunk.chain, step, mask, move.address, b.resize(chunk.index, wide.bits(), fill),
+                    kind};
+    return Loaded{{}, b.node(Op::Histogram, {Type::chain()}, args, pack(chunk.mem))};
+  };
+  return moveInChunks(b, move, wide.lanes(), b.chunks(move.index, wide.lanes()), count).chain;
 }
 
 Val countByLanes(Builder &b, const Move &move, Val increment) {
@@ -133,8 +127,8 @@ Vals lowerFirstFault(Builder &b, const Move &move, Type countType) {
     return {done.value, count, done.chain};
   }
   first.reshape(Type());
-  first.mask = lanefit::enabledLanes(b, {}, b.lane(move.mask, 0), std::exchange(first.length, {}),
-                                     b.laneIndex(0));
+  const Val length = std::exchange(first.length, {});
+  first.mask = lanefit::enabledLanes(b, {}, b.lane(move.mask, 0), length, b.laneIndex(0));
   const Loaded lane = perform(b, first);
   return {b.splat(move.type, lane.value), count, lane.chain};
 }

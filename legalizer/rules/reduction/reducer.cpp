@@ -8,7 +8,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include "dag/formats.h"
-#include "legalizer/rules/identities/integer.h"
+#include "legalizer/rules/integer/integer.h"
 #include "legalizer/values/permute.h"
 
 namespace lanefit {
@@ -34,19 +34,11 @@ bool normalizesOperands(Type element) {
 }
 
 llvm::APInt neutralInteger(Op step, uint32_t bits) {
-  switch (step) {
-  case Op::Mul:
-    return {bits, 1};
-  case Op::And:
-  case Op::UMin:
+  if (step == Op::And || step == Op::UMin)
     return llvm::APInt::getAllOnes(bits);
-  case Op::SMin:
-    return llvm::APInt::getSignedMaxValue(bits);
-  case Op::SMax:
-    return llvm::APInt::getSignedMinValue(bits);
-  default:
-    return llvm::APInt::getZero(bits);
-  }
+  if (step == Op::SMin || step == Op::SMax)
+    return step == Op::SMin ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getSignMask(bits);
+  return {bits, step == Op::Mul ? 1U : 0U};
 }
 
 /// The neutral element is one that the flags do not turn into poison.
@@ -79,18 +71,11 @@ Val Reducer::combine(Val x, Val y) {
 }
 
 Val Reducer::combineAll(Val start, Vals values) {
-  if (isOrdered()) {
-    for (const Val value : values)
-      start = combine(start, value);
-    return start;
-  }
-  while (values.size() > 1) {
-    const size_t half = (values.size() + 1) / 2;
-    for (size_t i = half; i < values.size(); ++i)
-      values[i - half] = combine(values[i - half], values[i]);
-    values.truncate(half);
-  }
-  return combine(start, values[0]);
+  if (!isOrdered())
+    return combine(start, integer::combineAll(b, info(op).combine, std::move(values), flags));
+  for (const Val value : values)
+    start = combine(start, value);
+  return start;
 }
 
 /// The legal type on which the target reduces this chunk in one node; none if there is none.
@@ -296,7 +281,7 @@ Val Reducer::byChunks(Val start, Val x) {
   }
   if (chunks.empty())
     return start;
-  return reduceChunk(start, chunks.size() == 1 ? chunks[0] : combineAll({}, std::move(chunks)));
+  return reduceChunk(start, combineAll({}, std::move(chunks)));
 }
 
 Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
@@ -324,20 +309,12 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
 } // namespace reduction
 
 Val lowerReduction(Builder &b, const Inst &inst) {
-  switch (inst.op) {
-  case Op::PartialReduceSMLA:
-  case Op::PartialReduceUMLA:
-  case Op::PartialReduceSUMLA:
-  case Op::PartialReduceFMLA:
+  if (inst.type.isVector())
     return reduction::reducePartly(b, inst);
-  case Op::VpCttzElts:
-  case Op::VpCttzEltsZeroUndef:
+  if (inst.is(Op::VpCttzElts, Op::VpCttzEltsZeroUndef))
     return reduction::findFirstSet(b, inst);
-  case Op::FindLastActive:
+  if (inst.is(Op::FindLastActive))
     return reduction::findLastSet(b, inst);
-  default:
-    break;
-  }
   reduction::Reducer reducer(b, inst.op, inst.type, inst.flags);
   if (has(inst.flags, Flags::Vp))
     return reducer.reduce(inst[0], inst[1], inst[2], inst[3]);

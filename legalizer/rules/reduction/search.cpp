@@ -27,12 +27,8 @@ Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
     const Val length = b.chunkLength(total, inst[0].type, lanes, i);
     const Val mask = b.condition(masks[i], chunks[i].type);
     const Val count = b.node(Op::VpCttzElts, index, {chunks[i], mask, length});
-    if (!result) {
-      result = count;
-      continue;
-    }
-    const Val later = b.add(length, result);
-    result = b.select(b.compare(Cond::EQ, count, length), later, count);
+    const Val later = result ? b.add(length, result) : Val{};
+    result = later ? b.select(b.compare(Cond::EQ, count, length), later, count) : count;
   }
   return result;
 }

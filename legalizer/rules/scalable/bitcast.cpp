@@ -7,7 +7,6 @@
 
 #include "llvm/Support/MathExtras.h"
 
-#include <cstdlib>
 #include <numeric>
 
 namespace lanefit::scalable {

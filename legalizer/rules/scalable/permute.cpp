@@ -39,8 +39,7 @@ Vals interleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   return permuteChunks(b, Op::VectorInterleave, chunks, [&](uint32_t result, Val lane, Val lanes) {
     const Val place = b.add(lane, b.mul(lanes, b.constant(lane.type, result)));
     const Val divisor = b.constant(lane.type, factor);
-    const Val row = llvm::isPowerOf2_32(factor) ? b.srl(place, llvm::Log2_32(factor))
-                                                : b.op(Op::UDiv, place, divisor);
+    const Val row = b.op(Op::UDiv, place, divisor);
     const Val field = b.sub(place, b.mul(row, divisor));
     return b.add(b.mul(field, lanes), row);
   });
@@ -54,40 +53,16 @@ Vals deinterleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   });
 }
 
-/// The chunks of the fields interleaved, which leaves all their padding at the end.
-Vals weaveChunks(Builder &b, llvm::ArrayRef<Val> fields, uint32_t lanes) {
-  Vals woven;
-  for (const Vals &group : zipChunks(b, fields, lanes))
-    woven.append(interleaveChunks(b, group));
-  return woven;
-}
-
-Vals interleave(Builder &b, llvm::ArrayRef<Val> fields) {
-  const Type type = fields[0].type;
-  const uint32_t lanes = workingLanes(b, fields[0]);
-  const Vals woven = weaveChunks(b, fields, lanes);
-  Vals results;
-  for (uint32_t i = 0; i < fields.size(); ++i) {
-    const uint32_t first = i * type.lanes();
-    const size_t count = llvm::divideCeil(first % lanes + type.lanes(), lanes);
-    const Val source = withPadding(b, llvm::ArrayRef<Val>(woven).slice(first / lanes, count));
-    results.push_back(assemble(b, type, Run{source, first % lanes, type.lanes()}, lanes));
-  }
-  return results;
-}
-
-Vals deinterleave(Builder &b, llvm::ArrayRef<Val> parts) {
-  const uint32_t lanes = workingLanes(b, parts[0]);
-  return unweave(b, concat(b, parts, lanes), parts.size(), lanes);
-}
-
 } // namespace
 
 Val weave(Builder &b, llvm::ArrayRef<Val> fields) {
   const Type whole = withLaneCount(b, fields[0].type, fields[0].type.lanes() * fields.size());
   const uint32_t lanes = workingLanes(b, fields[0]);
-  Vals woven = weaveChunks(b, fields, lanes);
-  woven.truncate(llvm::divideCeil(whole.lanes(), lanes));
+  Vals woven;
+  for (const Vals &group : zipChunks(b, fields, lanes))
+    woven.append(interleaveChunks(b, group));
+  // All the padding of the fields is now at the end.
+  woven.truncate(ceilDiv(whole.lanes(), lanes));
   return b.fromChunks(whole, woven);
 }
 
@@ -164,8 +139,15 @@ Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args) {
   if (uint64_t{args[0].type.lanes()} * args.size() > Type::MaxCount / 2)
     b.refuse("the operands have more lanes together than the limit of " +
              llvm::Twine(Type::MaxCount / 2));
-  return op == Op::VectorInterleave ? scalable::interleave(b, args)
-                                    : scalable::deinterleave(b, args);
+  const Type type = args[0].type;
+  const uint32_t lanes = scalable::workingLanes(b, args[0]);
+  if (op == Op::VectorDeinterleave)
+    return scalable::unweave(b, concat(b, args, lanes), args.size(), lanes);
+  const Val woven = scalable::weave(b, args);
+  Vals results;
+  for (uint32_t first = 0; first < woven.type.lanes(); first += type.lanes())
+    results.push_back(scalable::assemble(b, type, Run{woven, first, type.lanes()}, lanes));
+  return results;
 }
 
 } // namespace lanefit

@@ -1,7 +1,8 @@
 #include "legalizer/rules/scalable/registers.h"
 
+#include "legalizer/rules/rules.h"
+
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 namespace lanefit::scalable {
 namespace {
@@ -32,7 +33,7 @@ Vals onBits(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs nee
 Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule rule,
              Needs needs) {
   const uint32_t width = values[0].type.bits();
-  llvm::SmallVector<Vals, 2> planes(llvm::divideCeil(width, bits));
+  llvm::SmallVector<Vals, 2> planes(ceilDiv(width, bits));
   for (const Val value : values) {
     const Vals limbs = slices(b, value, bits);
     for (size_t i = 0; i < planes.size(); ++i)
@@ -49,14 +50,6 @@ Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule
     results.push_back(b.fromFields(width, limbs));
   }
   return results;
-}
-
-/// The fill that all of `values` have for free, which moving their lanes keeps.
-Fill commonFill(Builder &b, llvm::ArrayRef<Val> values) {
-  for (const Fill fill : {Fill::Zero, Fill::Sign})
-    if (llvm::all_of(values, [&](Val x) { return !isUndef(b, x) && b.isFilled(x, fill); }))
-      return fill;
-  return Fill::Any;
 }
 
 /// The register for integer lanes that need addresses.
@@ -79,7 +72,10 @@ Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule
     from = addressable(b, from);
     to = addressable(b, to);
   }
-  const Fill fill = b.isLegal(type) || !needs.keepsFill ? Fill::Any : commonFill(b, values);
+  // Moving lanes keeps a fill that all the values have.
+  const bool keepsFill = needs.keepsFill && !b.isLegal(type) &&
+                         llvm::none_of(values, [&](Val x) { return isUndef(b, x); });
+  const Fill fill = keepsFill ? commonFill(b, values) : Fill::Any;
   Vals registers;
   for (const Val value : values)
     registers.push_back(b.resize(value, from.bits(), fill));

@@ -4,7 +4,6 @@
 #include "legalizer/values/registers.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
 namespace scalable {
@@ -91,37 +90,24 @@ Vals repackInMemory(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size
   return onRegisters(b, chunks, rule, {.memory = true, .lanes = lanes});
 }
 
-/// The chunk with other lanes that stands for chunks whose lanes are all alike; else nothing.
-Val uniform(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes) {
-  const Val first = chunks[0];
-  if (!llvm::all_of(chunks, [&](Val x) { return x == first || isUndef(b, x); }))
-    return {};
-  if (isUndef(b, first))
-    return b.undef(first.type.withLanes(lanes));
-  const std::optional<llvm::APInt> bits = b.constantOf(first);
-  return bits ? b.constant(first.type.withLanes(lanes), *bits) : Val{};
+/// The chunk with other lanes that stands for a constant or undefined one; else nothing.
+Val uniform(Builder &b, Val chunk, uint32_t lanes) {
+  Val same = b.asLazy(chunk);
+  same.type = same.type.withLanes(lanes);
+  return same.isLazy() ? same : Val{};
 }
 
-/// Runs `first` up of a chunk, `count` of them.
-Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t first, uint32_t count) {
+/// The first `count` runs of a chunk.
+Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t count) {
   if (const Val same = uniform(b, chunk, lanes))
     return Vals(count, same);
-  const auto inMemory = [&](llvm::ArrayRef<Val> whole) {
-    Vals runs = repackInMemory(b, whole, lanes, first + count);
-    runs.erase(runs.begin(), runs.begin() + first);
-    return runs;
-  };
   if (isStuck(b, Op::ExtractSubvector, chunk.type, lanes))
-    return inMemory(chunk);
+    return repackInMemory(b, chunk, lanes, count);
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     Vals runs;
-    for (uint32_t i = first; i < first + count; ++i) {
-      const Val run = unpack(b, registers[0], to, i);
-      if (!run)
-        return inMemory(registers);
-      runs.push_back(run);
-    }
-    return runs;
+    for (uint32_t i = 0; i < count; ++i)
+      runs.push_back(unpack(b, registers[0], to, i));
+    return runs[0] ? runs : repackInMemory(b, registers, lanes, count);
   };
   return onRegisters(b, chunk, rule, {.lanes = lanes});
 }
@@ -129,14 +115,15 @@ Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t first, uint32_t count) 
 } // namespace
 
 Val subchunk(Builder &b, Val chunk, uint32_t lanes, uint32_t index) {
-  return chunk.type.lanes() == lanes ? chunk : cut(b, chunk, lanes, index, 1)[0];
+  return chunk.type.lanes() == lanes ? chunk : cut(b, chunk, lanes, index + 1).back();
 }
 
 Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   if (chunks.size() == 1)
     return chunks[0];
   const auto lanes = static_cast<uint32_t>(chunks.size() * chunks[0].type.lanes());
-  if (const Val same = uniform(b, chunks, lanes))
+  if (const Val same = uniform(b, chunks[0], lanes);
+      same && llvm::all_of(chunks, [&](Val x) { return x == chunks[0] || isUndef(b, x); }))
     return same;
   if (isStuck(b, Op::ConcatVectors, chunks[0].type, lanes))
     return repackInMemory(b, chunks, lanes, 1)[0];
@@ -152,14 +139,14 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
 
 Vals repackScalable(Builder &b, Type type, llvm::ArrayRef<Val> chunks, uint32_t lanes) {
   const uint32_t held = chunks[0].type.lanes();
-  const auto count = static_cast<uint32_t>(llvm::divideCeil(type.lanes(), lanes));
+  const uint32_t count = ceilDiv(type.lanes(), lanes);
   if (held == lanes)
     return Vals(chunks.begin(), chunks.end());
   Vals results;
   if (held % lanes == 0) {
     for (const Val chunk : chunks) {
       const uint32_t wanted = std::min<uint32_t>(held / lanes, count - results.size());
-      results.append(scalable::cut(b, chunk, lanes, 0, wanted));
+      results.append(scalable::cut(b, chunk, lanes, wanted));
     }
     return results;
   }
@@ -167,8 +154,7 @@ Vals repackScalable(Builder &b, Type type, llvm::ArrayRef<Val> chunks, uint32_t 
     return scalable::repackInMemory(b, chunks, lanes, count);
   const size_t factor = lanes / held;
   for (size_t first = 0; first < chunks.size(); first += factor) {
-    const llvm::ArrayRef<Val> live = chunks.drop_front(first).take_front(factor);
-    Vals group(live.begin(), live.end());
+    Vals group(chunks.drop_front(first).take_front(factor));
     group.resize(factor, b.undef(chunks[0].type));
     results.push_back(scalable::joinChunks(b, group));
   }

@@ -6,21 +6,6 @@
 namespace lanefit::scalable {
 namespace {
 
-/// A scalar as a lane of another element type: an integer is resized, and all else reinterpreted.
-Val asLaneOf(Builder &b, Val scalar, Type vector) {
-  if (scalar.type.bits() != vector.bits())
-    return b.resize(scalar, vector.bits(), Fill::Any);
-  return b.bitcast(scalar, vector.element());
-}
-
-/// The `count` registers whose lanes are these scalars.
-Vals collect(Builder &b, Type type, size_t count, llvm::ArrayRef<Val> scalars) {
-  const Type contents = withLaneCount(b, type.element(), count * mostLanes(b.model, type));
-  LaneSlot slot(b, contents, "the lanes are collected in memory");
-  slot.write(scalars, slot.start());
-  return slot.read(type, count, slot.start());
-}
-
 /// Collects the bits in a byte, and stores that after each. On a big-endian target the first lane
 /// is the highest bit, and the padding comes before it.
 Val maskFromEachLane(Builder &b, Type type, LaneFunction scalar) {
@@ -67,7 +52,8 @@ Val readLanes(Builder &b, const LaneSlot &slot, Type type, LaneFunction source) 
   const Val count = laneCount(b, contents);
   const Val last = b.sub(count, b.constant(count.type, 1));
   return fromEachLane(b, type, [&](Val lane) {
-    return asLaneOf(b, slot.read(b.op(Op::UMin, source(lane), last)), type);
+    const Val cell = slot.read(b.op(Op::UMin, source(lane), last));
+    return b.bitcast(b.resize(cell, type.bits(), Fill::Any), type.element());
   });
 }
 
@@ -77,7 +63,10 @@ Val fromScalars(Builder &b, Type type, llvm::ArrayRef<Val> scalars) {
   Vals values{b.undef(type.withLanes(lanes))};
   values.append(scalars.begin(), scalars.end());
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type chunk) {
-    return collect(b, chunk, count, registers.drop_front());
+    const Type contents = withLaneCount(b, chunk.element(), count * mostLanes(b.model, chunk));
+    LaneSlot slot(b, contents, "the lanes are collected in memory");
+    slot.write(registers.drop_front(), slot.start());
+    return slot.read(chunk, count, slot.start());
   };
   return b.fromChunks(type, onRegisters(b, values, rule, {.memory = true}));
 }
@@ -95,7 +84,7 @@ Val fromEachLane(Builder &b, Type type, LaneFunction scalar) {
     Vals lanes;
     for (uint32_t i = 0; i < most; ++i)
       lanes.push_back(scalar(b.laneIndex(i)));
-    return collect(b, type, 1, lanes)[0];
+    return fromScalars(b, type, lanes);
   };
   return most > Type::MaxCount ? looped() : b.unrollOrLoop(type, unrolled, looped);
 }

@@ -81,64 +81,28 @@ Val merged(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
   return result;
 }
 
-// Rough counts of the nodes that each method takes.
-
-uint32_t tilingCost(Type chunk, llvm::ArrayRef<Share> shares, uint32_t lanes) {
-  uint32_t cost = lanes == chunk.lanes() ? 0 : 1;
-  for (const Share &share : shares)
-    if (share.held() != lanes)
-      cost += (share.count + lanes - 1) / lanes;
-  return cost;
-}
-
-uint32_t mergingCost(Type chunk, llvm::ArrayRef<Share> shares) {
-  auto cost = static_cast<uint32_t>(3 * (shares.size() - 1));
-  for (const Share &share : shares)
-    cost += (share.held() != chunk.lanes() ? 1 : 0) +
-            (share.first % chunk.lanes() != share.position ? 2 : 0);
-  return cost;
-}
-
 Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
   llvm::SmallVector<Share, 4> defined;
   llvm::copy_if(shares, std::back_inserter(defined), [](const Share &x) { return !x.isUndefined; });
   if (defined.empty())
     return b.undef(chunk);
-  const bool hasUndef = defined.size() != shares.size();
   const uint32_t lanes = tileLanes(chunk, shares);
-  if (b.holding(chunk.withLanes(lanes)) != Holding::Impossible &&
-      tilingCost(chunk, defined, lanes) <= mergingCost(chunk, defined) + (hasUndef ? 1 : 0))
+  // A tile takes a node to cut out, and a share about four to slide into place and select.
+  size_t cuts = 0;
+  for (const Share &share : defined)
+    cuts += share.held() != lanes ? ceilDiv(share.count, lanes) : 0;
+  if (b.holding(chunk.withLanes(lanes)) != Holding::Impossible && cuts + 2 <= 4 * defined.size())
     return tiled(b, chunk, defined, lanes);
   const Val result = merged(b, chunk, defined);
   // Junk stands in for the undefined lanes, and it may be poison.
-  return hasUndef ? b.freeze(result) : result;
-}
-
-/// The lanes of the result's chunks: those of the sources, where then no lane has to move.
-uint32_t resultLanes(Builder &b, Type type, llvm::ArrayRef<Run> runs) {
-  const uint32_t usual = workingLanes(b, b.undef(type));
-  uint32_t held = 0;
-  uint32_t position = 0;
-  for (const Run &run : runs) {
-    if (run.count == 0)
-      continue;
-    if (run.source && !isUndef(b, run.source)) {
-      const uint32_t lanes = b.chunkLanes(run.source);
-      if ((held != 0 && lanes != held) || lanes > usual || run.first % lanes != 0 ||
-          position % lanes != 0)
-        return usual;
-      held = lanes;
-    }
-    position += run.count;
-  }
-  return held != 0 && !b.isLegal(type) ? held : usual;
+  return defined.size() != shares.size() ? b.freeze(result) : result;
 }
 
 } // namespace
 
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   if (lanes == 0)
-    lanes = resultLanes(b, type, runs);
+    lanes = workingLanes(b, b.undef(type));
   const Type chunk = type.withLanes(lanes);
   llvm::SmallVector<Vals, 3> sources(runs.size());
   llvm::SmallVector<Share, 4> shares;
