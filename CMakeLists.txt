@@ -90,6 +90,10 @@ set(stages emit values rules pass combine)
 list(TRANSFORM stages REPLACE .+ legalizer/\\0/*.cpp)
 lanefit_layer(legalizer SOURCES legalizer/pipeline.cpp ${stages} LINKS lanefit_targets)
 
+# GCC would read as one vector the fields that were just written one by one, which stalls the
+# processor. docs/performance.md has the gain.
+target_compile_options(lanefit_legalizer PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
+
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})
