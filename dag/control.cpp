@@ -145,15 +145,14 @@ llvm::ArrayRef<Value> ownOperands(const Graph &graph, Value node) {
 }
 
 llvm::SmallVector<Edge, 2> Graph::edges(Value node) const {
-  if (!hasEdges((*this)[node].op))
-    return {};
-  const llvm::SmallVector<EdgeRecord, 2> records = unpackEdges(payload(node));
-  llvm::SmallVector<Edge, 2> found(records.size());
+  llvm::SmallVector<Edge, 2> found(hasEdges((*this)[node].op) ? payload(node).back() : 0);
+  Payload records = payload(node).drop_back(found.empty() ? 0 : 1);
   llvm::ArrayRef<Value> rest = operands(node);
-  for (size_t i = records.size(); i-- > 0;) {
-    found[i] = {records[i].block, rest.take_back(records[i].argumentCount), records[i].tag,
-                records[i].weight};
-    rest = rest.drop_back(records[i].argumentCount);
+  for (Edge &edge : llvm::reverse(found)) {
+    const auto record = unpack<EdgeRecord>(records.take_back(EdgeWords));
+    edge = {record.block, rest.take_back(record.argumentCount), record.tag, record.weight};
+    records = records.drop_back(EdgeWords);
+    rest = rest.drop_back(record.argumentCount);
   }
   return found;
 }

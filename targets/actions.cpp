@@ -34,9 +34,9 @@ Type promoted(const TargetSpec &target, Type type) {
 }
 
 /// The same element with the fewest legal lanes that are more.
-Type widened(llvm::ArrayRef<Type> legal, Type type) {
+Type widened(const TargetSpec &target, Type type) {
   return leastType(
-      legal, [&](Type t) { return t.lanes() > type.lanes() && t == type.withLanes(t.lanes()); },
+      target.vectorsLike(type), [&](Type t) { return t.lanes() > type.lanes(); },
       [](Type t) { return t.lanes(); });
 }
 
@@ -100,8 +100,7 @@ Step TargetSpec::scalarStep(Type type) const {
                              : Step{Action::SoftenFloat, type.asInt()};
   if (const Type wider = promoted(*this, type))
     return {Action::PromoteInteger, wider};
-  const auto isInteger = [](Type legal) { return legal.isInt() && !legal.isVector(); };
-  const uint32_t limb = leastType(legalTypes, isInteger, [](Type t) { return ~t.bits(); }).bits();
+  const uint32_t limb = widestInteger.bits();
   const uint32_t whole = limb * std::bit_ceil((type.bits() + limb - 1) / limb);
   if (whole != type.bits() && whole <= Type::MaxCount)
     return {Action::PromoteInteger, Type::integer(whole)};
@@ -133,7 +132,7 @@ Step TargetSpec::vectorStep(Type type) const {
     if (const Type wider = promoted(*this, type))
       return {Action::PromoteInteger, wider};
   if (first == Action::PromoteInteger || first == Action::Widen)
-    if (const Type longer = widened(legalTypes, type))
+    if (const Type longer = widened(*this, type))
       return {Action::Widen, longer};
   if (lanes > 1)
     return {Action::Split, type.withLanes(halved(lanes))};

@@ -61,10 +61,8 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
   for (const LegalType &legal : description().legal) {
     enter(legal.type, NoDataRow + 1 + legalTypes.size());
     legalTypes.push_back(legal.type);
-    if (legal.type.isInt() && !llvm::is_contained(integerWidths, legal.type.bits()))
-      integerWidths.push_back(legal.type.bits());
   }
-  llvm::sort(integerWidths);
+  tabulateTypes();
   for (const RoutineRule &rule : description().routines)
     if (const std::string &usual = rule.pattern.text();
         rule.symbol != usual && routine(usual) == rule.symbol)
@@ -84,6 +82,33 @@ TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
   const uint32_t merged = std::max(model.wordBytes, model.atomicBytes);
   if (model.wordBytes > 1 && !description().hasOneThread && updatesAtomically(8 * merged))
     model.mergeBytes = merged;
+}
+
+void TargetSpec::tabulateTypes() {
+  for (const Type type : legalTypes) {
+    if (type.isInt() && !llvm::is_contained(integerWidths, type.bits()))
+      integerWidths.push_back(type.bits());
+    if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
+      widestInteger = type;
+    if (type.isInt() && type.isScalable())
+      widestScalableLane = std::max(widestScalableLane, type.bits());
+    if (!type.isVector())
+      continue;
+    const auto group =
+        llvm::find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
+    if (group == vectors.end())
+      vectors.push_back({type.withLanes(1), {type}});
+    else
+      group->second.push_back(type);
+  }
+  llvm::sort(integerWidths);
+}
+
+llvm::ArrayRef<Type> TargetSpec::vectorsLike(Type type) const {
+  for (const auto &[key, group] : vectors)
+    if (key == type.withLanes(1))
+      return group;
+  return {};
 }
 
 /// Whether some nodes can change part of an integer of this width atomically.

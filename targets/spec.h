@@ -99,6 +99,9 @@ public:
   std::vector<Type> legalTypes;
   /// The widths of their integers and integer lanes, rising.
   llvm::SmallVector<uint32_t, 8> integerWidths;
+  /// The widest scalar integer among them, and the width of the widest scalable integer lane.
+  Type widestInteger;
+  uint32_t widestScalableLane = 0;
   /// Wider atomic accesses go to the library.
   uint32_t maxAtomicBits = 64;
   /// A narrower atomic update works on the aligned word of this width around it.
@@ -118,6 +121,8 @@ public:
     const Type first = slotTypes[firstSlot(type)];
     return LLVM_LIKELY(first == type) || !type.isData() || (first && rowOf(type) != IllegalRow);
   }
+  /// The legal vectors that have the element of `type`, and are scalable if it is.
+  llvm::ArrayRef<Type> vectorsLike(Type type) const;
   Step step(Type type) const;
   /// The entry of the target file, or the general rule, that chooses `step(type)`.
   std::string reason(Type type) const;
@@ -155,6 +160,8 @@ public:
   bool hasEverywhere(Op op, Flags modifiers = Flags::None) const {
     return everywhere[feature::of(op, modifiers)];
   }
+  /// Whether the shuffles that the target has may take any lanes of two vectors.
+  bool hasAnyShuffle() const { return everywhere[feature::TwoSourceShuffle]; }
   bool widensLoads() const { return everywhere[feature::WidenedLoad]; }
   /// Whether values of a legal type can be compared with this condition.
   bool hasCondition(Cond cond, Type type) const { return rows[rowOf(type)][feature::of(cond)]; }
@@ -211,6 +218,7 @@ private:
     return slotRows[slot];
   }
 
+  void tabulateTypes();
   void tabulateOperations();
   void tabulateParts();
   uint32_t narrowestAccess() const;
@@ -227,6 +235,8 @@ private:
   std::array<Type, size_t{1} << SlotBits> slotTypes{};
   std::array<uint16_t, size_t{1} << SlotBits> slotRows{};
   std::vector<Features> rows;
+  /// The legal vectors, grouped by their type with one lane.
+  std::vector<std::pair<Type, std::vector<Type>>> vectors;
   Features everywhere;
   std::vector<Type> usualParts; // `Layout::part` for the everyday elements and lane counts.
 };

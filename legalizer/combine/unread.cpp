@@ -10,27 +10,30 @@ namespace {
 
 /// For each block, which of its shared values some terminator depends on.
 std::vector<llvm::BitVector> findRead(const Function &function) {
-  std::vector<llvm::BitVector> read;
-  std::vector<llvm::BitVector> live;
-  llvm::SmallVector<std::pair<uint32_t, Value>> pending;
-  for (const Block &block : function.blocks) {
-    pending.emplace_back(read.size(), block.graph.roots().front());
-    read.emplace_back(block.graph.shared().size());
-    live.emplace_back(block.graph.size());
+  std::vector<llvm::BitVector> read(function.blocks.size());
+  std::vector<llvm::BitVector> live(function.blocks.size());
+  llvm::SmallVector<std::pair<uint32_t, Value>, 64> pending;
+  const auto reach = [&](uint32_t block, Value value) {
+    if (const Value node = function.blocks[block].graph.nodeOf(value); !live[block][node]) {
+      live[block].set(node);
+      pending.push_back({block, node});
+    }
+  };
+  for (uint32_t block = 0; block < read.size(); ++block) {
+    const Graph &graph = function.blocks[block].graph;
+    read[block].resize(graph.shared().size());
+    live[block].resize(graph.size());
+    reach(block, graph.roots().front());
   }
   while (!pending.empty()) {
-    const auto [block, value] = pending.pop_back_val();
+    const auto [block, node] = pending.pop_back_val();
     const Graph &graph = function.blocks[block].graph;
-    const Value node = graph.nodeOf(value);
-    if (live[block][node])
-      continue;
-    live[block].set(node);
     for (const Value operand : graph.operands(node))
-      pending.emplace_back(block, operand);
+      reach(block, operand);
     if (graph[node].op == Op::Shared) {
       const auto [home, position] = graph.sharedRef(node);
       read[home].set(position);
-      pending.emplace_back(home, function.blocks[home].graph.shared()[position]);
+      reach(home, function.blocks[home].graph.shared()[position]);
     }
   }
   return read;

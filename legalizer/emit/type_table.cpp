@@ -5,29 +5,6 @@
 
 namespace lanefit {
 
-TypeTable::TypeTable(const TargetSpec &target) : target(target), model(target.model) {
-  for (const Type type : target.legalTypes) {
-    if (type.isInt() && !type.isVector() && type.bits() > widestScalar.bits())
-      widestScalar = type;
-    if (type.isInt() && type.isScalable())
-      widestScalableLane = std::max(widestScalableLane, type.bits());
-    if (!type.isVector())
-      continue;
-    auto *group = llvm::find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
-    if (group == vectors.end())
-      group = &vectors.emplace_back(type.withLanes(1), llvm::SmallVector<Type, 8>());
-    group->second.push_back(type);
-  }
-  fill(cache[0], Type());
-}
-
-llvm::ArrayRef<Type> TypeTable::vectorsLike(Type type) const {
-  for (const auto &[key, group] : vectors)
-    if (key == type.withLanes(1))
-      return group;
-  return {};
-}
-
 Type TypeTable::narrowestInteger(Type shape, uint32_t bits,
                                  llvm::function_ref<bool(Type)> fits) const {
   for (const uint32_t width : target.integerWidths)
@@ -55,21 +32,20 @@ void TypeTable::refuseToHold(Type type) {
 
 void TypeTable::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
-  entry.layout = Layout{entry.holding == Holding::Legal ? type : Type()};
   entry.features = &target.features(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
 }
 
 TypeTable::TypeFacts TypeTable::workOut(Type type) const {
   if (!type)
-    return {};
+    return {type, {}, Holding::Impossible};
   if (target.isLegal(type))
     return {type, type, Holding::Legal};
   if (type.isInt())
     return workOutInteger(type);
   // Floats are softened only where no other lane count would make them legal.
   if (type.isVector() && (!type.isScalable() || !vectorsLike(type).empty()))
-    return {type};
+    return {type, {}, Holding::Impossible};
   const Type reg = workOutInteger(type.asInt()).reg;
   return {type, reg, reg ? Holding::Softened : Holding::Impossible};
 }
@@ -79,11 +55,11 @@ TypeTable::TypeFacts TypeTable::workOutInteger(Type type) const {
     return {type, reg, reg == type ? Holding::Legal : Holding::Promoted};
   // Wide lanes of a fixed vector become scalars. Those of a scalable one cannot, so each limb of
   // them gets a vector of its own.
-  const uint32_t limb = type.isVector() ? widestScalableLane : widestScalar.bits();
+  const uint32_t limb = type.isVector() ? target.widestScalableLane : target.widestInteger.bits();
   const bool hasLimbVectors =
       type.isScalable() && limb > 1 && type.bits() > limb && target.isLegal(type.withBits(limb));
   if (type.isVector() && !hasLimbVectors)
-    return {type};
+    return {type, {}, Holding::Impossible};
   return {type, type.withBits(limb),
           type.bits() % limb == 0 ? Holding::Expanded : Holding::Promoted};
 }

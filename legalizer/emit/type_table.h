@@ -55,7 +55,9 @@ inline auto nearestTo(uint64_t lanes) {
 /// so that any question takes one look-up.
 class TypeTable {
 public:
-  explicit TypeTable(const TargetSpec &target);
+  explicit TypeTable(const TargetSpec &target) : target(target), model(target.model) {
+    fill(cache[0], Type());
+  }
 
   const TargetSpec &target;
   const DataModel &model;
@@ -64,8 +66,7 @@ public:
   /// shuffles.
   const bool movesByHalves =
       hasAnywhere({Op::ZExtLow, Op::SExtLow, Op::PackSSatS, Op::PackSSatU}) ||
-      llvm::any_of(target.legalTypes,
-                   [&](Type type) { return !target.features(type)[feature::TwoSourceShuffle]; });
+      !target.hasAnyShuffle();
 
   /// The type of the addresses into space 0 that need no fitting; none if there are no such.
   const Type usualAddress = model.pointer().bits() <= 64 ? model.pointer().asInt() : Type();
@@ -98,7 +99,7 @@ public:
   }
 
   /// The legal vectors that have the element of `type`, and are scalable if it is.
-  llvm::ArrayRef<Type> vectorsLike(Type type) const;
+  llvm::ArrayRef<Type> vectorsLike(Type type) const { return target.vectorsLike(type); }
   /// The narrowest legal integer type with the lanes of `shape` and at least `bits` bits that
   /// `fits` accepts; none if there is none.
   Type narrowestInteger(Type shape, uint32_t bits, llvm::function_ref<bool(Type)> fits) const;
@@ -111,10 +112,10 @@ public:
   }
   /// The legal type of the limbs of wide integers with these lanes.
   Type limbType(Type type) const {
-    return type.withBits(type.isScalable() ? widestScalableLane : widestScalar.bits());
+    return type.withBits(type.isScalable() ? target.widestScalableLane : widestInteger().bits());
   }
   /// The widest legal scalar integer.
-  Type widestInteger() const { return widestScalar; }
+  Type widestInteger() const { return target.widestInteger; }
   /// The legal parts of a type. Their type is none if the target cannot hold it.
   Layout findLayout(Type type) {
     TypeFacts &entry = facts(type);
@@ -149,10 +150,10 @@ protected:
   struct TypeFacts {
     Type type;
     Type reg;
-    Holding holding = Holding::Impossible;
+    Holding holding{};
     bool hasBooleans = false;
     const Features *features = nullptr;
-    Layout layout{}; ///< Of an illegal type, its part is none until it is asked for.
+    Layout layout{{}, 0, 0}; ///< Its part is none until it is asked for.
   };
   static constexpr unsigned CacheBits = 8;
 
@@ -171,10 +172,6 @@ private:
   TypeFacts workOut(Type type) const;
   TypeFacts workOutInteger(Type type) const;
 
-  Type widestScalar;
-  uint32_t widestScalableLane = 0;
-  /// The legal vectors, grouped by their type with one lane.
-  llvm::SmallVector<std::pair<Type, llvm::SmallVector<Type, 8>>, 0> vectors;
   std::array<TypeFacts, size_t{1} << CacheBits> cache{};
 };
 

@@ -138,6 +138,10 @@ Val overlay(Builder &b, Val vector, uint32_t start, uint32_t first, Val lanes) {
 } // namespace
 
 Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
+  if (const Run &only = given[0]; given.size() == 1 && only.source.isChunked())
+    if (const LaneRef at = findLane(b, only.source, only.first);
+        at.chunk.type == type && at.lane == 0)
+      return at.chunk;
   llvm::SmallVector<Run, 4> runs;
   Val example;
   for (Run run : given) {
