@@ -134,7 +134,9 @@ Rewrites::Rewrites(TypeTable &types, const Options &options) : types(types) {
       continue;
     for (const Op op : row.ops)
       rowsFor[static_cast<size_t>(op)] |= op == Op::Result ? 0 : 1U << index;
-    for (size_t op = 0; row.ops[0] == Op::Result && op < OpCount; ++op)
+    // The casts lie together in the opcode table, and `bitcast` follows them.
+    for (auto op = size_t(Op::AnyExtend); row.ops[0] == Op::Result && op <= size_t(Op::Bitcast);
+         ++op)
       if (TraitTable[op].shape == Shape::Cast || static_cast<Op>(op) == Op::Bitcast)
         rowsFor[op] |= 1U << index;
     for (const Op op : row.from)

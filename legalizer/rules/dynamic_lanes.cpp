@@ -80,7 +80,11 @@ Val extractAt(Builder &b, Val vector, Val index) {
     }
     return chosen;
   }
-  return LaneArray::ofLanes(b, vector).get(clampedLane(b, index, vector.type));
+  std::shared_ptr<LaneArray> array = b.copyInMemory(vector);
+  if (!array)
+    array = std::make_shared<LaneArray>(LaneArray::ofLanes(b, vector));
+  b.copyInMemory(vector) = array;
+  return array->get(clampedLane(b, index, vector.type));
 }
 
 Val insertAt(Builder &b, Val vector, Val element, Val index) {

@@ -6,10 +6,13 @@
 #include "legalizer/emit/marks.h"
 #include "legalizer/values/pool.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
+
+class LaneArray;
 
 class Builder : public Emitter {
 public:
@@ -19,9 +22,17 @@ public:
   /// The opcodes for which a SIMD rule applies on this target; see rules/simd/simd.h.
   std::bitset<OpCount> hasSimdRule;
 
+  /// The copy of a vector in memory that is only read, once a rule has made one in this block or
+  /// region. The reference holds until the next node is made.
+  std::shared_ptr<LaneArray> &copyInMemory(Val vector) {
+    return copies[{vector.type.raw(), vector.id(), static_cast<uint32_t>(vector.form()),
+                   context.regionEntry}];
+  }
+
   /// Starts a block of the function. No value of the last block may be used again.
   void startBlock(uint32_t position, Graph &spare) {
     pool.clear();
+    copies.clear();
     startGraph(position, spare);
   }
   /// Gives up at once on a type whose parts the block could never hold.
@@ -323,6 +334,8 @@ private:
   Value inRegion(Value opening, llvm::function_ref<llvm::SmallVector<Value, 8>()> body);
 
   ValuePool pool;
+  llvm::DenseMap<std::tuple<uint64_t, uint32_t, uint32_t, Value>, std::shared_ptr<LaneArray>>
+      copies;
 };
 
 } // namespace lanefit

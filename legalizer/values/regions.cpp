@@ -189,6 +189,7 @@ Vals Builder::when(Val flag, llvm::ArrayRef<Val> inputs, Body then, Body otherwi
 void Builder::rollBack(const Checkpoint &point) {
   nodes.truncate(point.nodes);
   pool.truncate(point.members);
+  copies.clear();
   strictResults.truncate(point.strictResults);
   if (trace)
     trace->remarks.resize(point.remarks);

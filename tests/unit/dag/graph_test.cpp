@@ -105,6 +105,13 @@ TEST(Rewriter, CopiesNothingUntilAChangeAndMatchesEitherOrder) {
   EXPECT_EQ(result.size(), 4U);
 }
 
+TEST(Opcodes, KeepTheCastsTogether) {
+  for (size_t op = 0; op < OpCount; ++op)
+    EXPECT_TRUE(OpTable[op].shape != Shape::Cast ||
+                (static_cast<Op>(op) >= Op::AnyExtend && static_cast<Op>(op) < Op::Bitcast))
+        << OpTable[op].name;
+}
+
 // Of two integer opcodes whose names differ in one `s` or `u`, only the first may be signed.
 TEST(Opcodes, StateTheirSignedness) {
   for (const OpInfo &row : OpTable)
