@@ -122,18 +122,23 @@ private:
     return {std::max<int64_t>(offset, 0), std::min(entry.span.bytes, offset + access.span.bytes)};
   }
 
-  /// What the access must leave in one of its bytes if it stands for an entry; null for anything.
-  const Lane *mustStore(const OrderedAccess &entry, int64_t offset, size_t byte) const {
+  /// What the access must leave in one of its bytes if it stands for an entry; none for anything.
+  std::optional<Lane> mustStore(const OrderedAccess &entry, int64_t offset, size_t byte) const {
     const auto [first, end] = shared(entry, offset);
     if (entry.writes && byte + offset >= first && byte + offset < end)
-      return &entry.stored[byte + offset];
-    return access.reads ? &access.old[byte] : nullptr;
+      return entry.stored[byte + offset];
+    if (!access.reads)
+      return std::nullopt;
+    // This byte comes from the second run, where vague bits are poison.
+    Lane kept = access.old[byte];
+    kept.poison = kept.vague.isOnes();
+    return kept;
   }
 
   bool storesAlike(size_t i, int64_t offset) const {
     Flag differs = false;
     for (size_t byte = 0; access.writes && byte < access.span.bytes; ++byte)
-      if (const Lane *lane = mustStore(wanted[i], offset, byte))
+      if (const std::optional<Lane> lane = mustStore(wanted[i], offset, byte))
         differs = differs || match(*lane, access.stored[byte]).differs;
     return !machine.decide(differs);
   }
@@ -142,7 +147,7 @@ private:
     const OrderedAccess &entry = wanted[i];
     const auto [first, end] = shared(entry, offset);
     for (size_t byte = 0; access.writes && byte < access.span.bytes; ++byte)
-      if (const Lane *lane = mustStore(entry, offset, byte))
+      if (const std::optional<Lane> lane = mustStore(entry, offset, byte))
         requireBytes(machine, access.span.byte(byte), *lane, access.stored[byte]);
     Record::Progress &progress = record.progress[i];
     progress.covered.resize(entry.span.bytes);

@@ -276,6 +276,12 @@ TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
                 {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
 }
 
+TEST(Atomics, PoisonBesideANarrowUpdateStaysPoison) {
+  expectRight("(p: p0, v: v16i8, x: i16) -> i16",
+              "store<align 1> v, p; r: i16 = AtomicLoadClr<align 2> p, x; return r",
+              {llvm::cantFail(Target::load("riscv64-g-exact"))});
+}
+
 TEST(Atomics, ANarrowLoadTakesOneSwapOfItsWord) {
   expectRight("(p: p0) -> i16", "r: i16 = AtomicLoad<acquire, align 2> p; return r",
               onlyTarget(R"("legal": ["i32", "i64"], "minAtomicBits": 32,
