@@ -24,7 +24,7 @@ public:
     }
     for (uint32_t block = 0; block < function.blocks.size(); ++block) {
       const Graph &graph = function.blocks[block].graph;
-      for (Value node = 0; node < graph.size() && flow.isReachable(block); ++node)
+      for (Value node = 0; node < graph.size(); ++node)
         if (graph[node].op == Op::Shared)
           values[numberOf(graph.sharedRef(node))].readers.push_back(block);
     }
@@ -41,14 +41,16 @@ public:
       llvm::SmallVector<uint32_t, 2> &pending = values[number].readers;
       while (!pending.empty()) {
         const uint32_t block = pending.pop_back_val();
-        if (block == values[number].block || !flow.isReachable(block) ||
+        if (block == values[number].block ||
             (!passed[block].empty() && passed[block].back() == number))
           continue;
         assert(block != 0 && "a shared value is read only where its block dominates");
         passed[block].push_back(number);
         arguments += edgesInto[block];
+        // A block that cannot be reached passes poison, unless it leads to a reader like itself.
         for (const uint32_t before : flow.predecessors(block))
-          pending.push_back(before);
+          if (flow.isReachable(before) == flow.isReachable(block))
+            pending.push_back(before);
       }
     }
     return arguments <= most;
@@ -59,6 +61,7 @@ public:
       Block &block = function.blocks[position];
       block.params.reserve(block.params.size() + passed[position].size());
       for (const uint32_t number : passed[position]) {
+        values[number].taker = position;
         values[number].position = static_cast<uint32_t>(block.params.size());
         block.params.push_back(values[number].param);
       }
@@ -77,7 +80,8 @@ private:
     Value value;
     Param param; ///< What other blocks take it as.
     llvm::SmallVector<uint32_t, 2> readers;
-    uint32_t position = 0;        ///< Among the parameters of the block that is being rewritten.
+    uint32_t taker = NoBlock; ///< The last block that took it as a parameter, and which one it is.
+    uint32_t position = 0;
     uint32_t lastBlock = NoBlock; ///< The last one that got a leaf for it, and that leaf.
     Value leaf = NoValue;
   };
@@ -97,7 +101,7 @@ private:
     SharedValue &shared = values[number];
     if (std::exchange(shared.lastBlock, block) != block)
       shared.leaf =
-          flow.isReachable(block)
+          shared.taker == block
               ? out.add({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})}).id()
               : out.add(Op::Poison, shared.param.type).id();
     return shared.leaf;

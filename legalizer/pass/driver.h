@@ -68,7 +68,9 @@ private:
   struct SharedValues {
     llvm::SmallVector<uint32_t, 6> firstPart; ///< Where the parts of each start, and then the end.
     llvm::SmallVector<Fill, 8> fills;
-    llvm::DenseMap<uint32_t, llvm::APInt> constants; ///< By the position of the part.
+    // These are by the position of the part.
+    llvm::DenseMap<uint32_t, std::optional<llvm::APInt>> constants; ///< None stands for undef.
+    llvm::DenseMap<uint32_t, uint32_t> repeats; ///< The earlier part that is the same value.
   };
 
   void set(InputValue value, Val result, State state) {
@@ -122,6 +124,8 @@ private:
   /// The position of the first part of each parameter, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;
   std::vector<SharedValues> shared; ///< By block.
+  llvm::SmallDenseMap<Value, uint32_t, 16>
+      sharedAt; ///< The position of each part that this block shares.
 };
 
 } // namespace lanefit

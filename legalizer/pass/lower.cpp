@@ -255,13 +255,14 @@ Val Driver::lowerShared(SharedRef source, Type type) {
   const SharedValues &known = sharedBy(source.block);
   const Type part = type.isData() ? b.partOf(type) : type;
   Vals parts;
-  for (SharedRef place{source.block, known.firstPart[source.position]};
-       place.position < known.firstPart[source.position + 1]; ++place.position) {
-    const auto constant = known.constants.find(place.position);
-    parts.push_back(
-        constant != known.constants.end()
-            ? b.constant(part, constant->second)
-            : Val{part, b.nodes.internLeaf(Op::Shared, part, std::bit_cast<uint64_t>(place))});
+  for (uint32_t i = known.firstPart[source.position]; i < known.firstPart[source.position + 1];
+       ++i) {
+    const auto repeat = known.repeats.find(i);
+    const SharedRef place{source.block, repeat == known.repeats.end() ? i : repeat->second};
+    if (const auto constant = known.constants.find(i); constant != known.constants.end())
+      parts.push_back(constant->second ? b.constant(part, *constant->second) : b.undef(part));
+    else
+      parts.push_back({part, b.nodes.internLeaf(Op::Shared, part, std::bit_cast<uint64_t>(place))});
   }
   return b.fromParts(type, parts, known.fills[source.position]);
 }
@@ -275,9 +276,15 @@ Vals Driver::share(SharedRef place, InputValue value) {
             : b.isFilled(whole, Fill::Sign) ? Fill::Sign
                                             : Fill::Any;
   const Vals parts = b.parts(whole, above);
-  for (uint32_t i = 0; i < parts.size(); ++i)
-    if (const auto bits = parts[i].type.isData() ? b.constantOf(parts[i]) : std::nullopt)
-      known.constants[known.firstPart[place.position] + i] = *bits;
+  if (place.position == 0)
+    sharedAt.clear();
+  for (uint32_t position = known.firstPart[place.position]; const Val &part : parts) {
+    if (part.type.isData() && (b.asLazy(part).isUndef() || b.constantOf(part)))
+      known.constants[position] = b.constantOf(part);
+    else if (const auto [first, isNew] = sharedAt.try_emplace(part.id(), position); !isNew)
+      known.repeats[position] = first->second;
+    ++position;
+  }
   return parts;
 }
 
