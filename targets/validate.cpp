@@ -94,7 +94,7 @@ llvm::Error checkPointers(const Description &description) {
     if (!model.hasWidePointers(space) && !anyLegal(description, holds))
       return description.where("/legal").error(
           "no legal type holds an address of " + std::to_string(bits) +
-          " bits; give the width of addresses as in \"pointerBits\": {\"0\": 32}");
+          R"( bits; give the width of addresses as in "pointerBits": {"0": 32})");
   }
   return llvm::Error::success();
 }

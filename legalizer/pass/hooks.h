@@ -18,6 +18,7 @@ public:
   }
   bool empty() const { return byOpcode.empty(); }
   bool mayTake(const Node &node) const {
+    // NOLINTNEXTLINE(readability-container-contains): LLVM 16 has no `contains` here.
     return byOpcode.count(spelling(node.op, node.flags)) != 0;
   }
 

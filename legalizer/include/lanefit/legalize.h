@@ -105,6 +105,8 @@ public:
   /// for each long operation that is repeated; or `module` itself if there is none. A function that
   /// is run with the result as its module calls those. The result lasts until the next such call.
   const Module &addPrivateFunctions(const Module &module);
+  /// The result may be the module itself, so that cannot be a temporary.
+  const Module &addPrivateFunctions(const Module &&module) = delete;
   /// Legalizes every function of a module, and then those private ones.
   llvm::Expected<Module> run(const Module &module);
 
