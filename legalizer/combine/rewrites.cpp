@@ -36,7 +36,8 @@ Match commonBase(Site &out, Match access) {
   const size_t at = traits(access.op()).address;
   const Match sum = access[at + 1].as(Op::PtrAdd);
   const Match base = sum[0].as(Op::SplatVector)[0];
-  if (!base || access.access().scale != 1 || access[at].constant() != 0)
+  if (!base || out.types.isLegal(sum.type()) || access.access().scale != 1 ||
+      access[at].constant() != 0)
     return {};
   MemAccess mem = access.access();
   mem.signedIndex = true;
@@ -60,8 +61,10 @@ struct Row {
   /// If one is given, the target must lack it on some type or in some form. Otherwise the pattern
   /// is as good as its replacement.
   Op lacks = Op::Result;
-  /// A row with an option is no idiom: it applies to every block, and to vectors of every kind.
+  /// If one is given, the row applies only with this option.
   bool Options::*option = nullptr;
+  /// A row that is no idiom applies to every block, and to vectors of every kind.
+  bool isIdiom = option == nullptr;
 };
 
 using enum Op;
@@ -87,7 +90,7 @@ constexpr auto Rows = std::to_array<Row>({
     {.ops = {PartialReduceUMLA, PartialReduceSMLA, PartialReduceSUMLA}, .rewrite = partialSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {Load}, .rewrite = loadInWindow, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Load}, .rewrite = extendingLoad, .lacks = ZeroExtend},
-    {.ops = {MaskedGather, MaskedScatter, VpGather, VpScatter, Histogram}, .rewrite = commonBase},
+    {.ops = {MaskedGather, MaskedScatter, VpGather, VpScatter, Histogram}, .rewrite = commonBase, .isIdiom = false},
     {.ops = {BuildVector, InsertVectorElt}, .rewrite = shuffleExtracted, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Shl, Srl, Sra, Rotl, Rotr, Fshl, Fshr}, .rewrite = uniformAmount, .needs = {ShlScalar, SrlScalar, SraScalar}},
 });
@@ -117,7 +120,7 @@ bool hasWorkOnVectors(const Graph &graph, const TargetSpec &target) {
     return *out.hasWork;
   };
   for (; rows != 0; rows &= rows - 1)
-    if (const Row &row = Rows[std::countr_zero(rows)]; row.option || takesIdioms())
+    if (const Row &row = Rows[std::countr_zero(rows)]; !row.isIdiom || takesIdioms())
       if (const Match other = row.rewrite(out, out[node]))
         return out.replace(node, other);
 }

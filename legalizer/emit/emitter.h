@@ -129,7 +129,7 @@ protected:
   struct Context {
     Value regionEntry = NoValue;
     Value strictStart = NoValue;
-    Value operationStart = 0; ///< Where the input node's expansion, or a loop's body, begins.
+    Value operationStart = 0; ///< Where the input node's expansion begins, or its first loop.
     uint16_t depth = 0;
     bool choosesLoops = false;
   } context;
@@ -137,6 +137,7 @@ protected:
   /// What the nodes so far have left behind, besides the two lists below.
   struct Progress {
     Value entry = NoValue;
+    Value firstLoop = 0; ///< Where the first loop of the last input node that had one begins.
     WordWrites words;
     int32_t slots = 0;
     bool hasRegions = false;

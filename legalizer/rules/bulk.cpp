@@ -40,20 +40,16 @@ struct Stretch {
   Type type;
 };
 
-/// The type that moves this many bytes at once, a power of two; none if no register is as wide.
-Type typeOfSize(Builder &b, uint64_t bytes) {
-  if (bytes == 1 || bytes * 8 <= b.widestInteger().bits())
-    return Type::integer(static_cast<uint32_t>(bytes * 8));
+/// The type that moves this many bytes at once, a power of two; none if no register is as wide, or
+/// an access at this offset is not aligned enough for it.
+Type typeAt(Builder &b, const Bulk &bulk, uint64_t offset, uint64_t bytes) {
   const auto fits = [&](Type type) {
     return type.isInt() && type.isVector() && !type.isScalable() && type.bits() % 8 == 0 &&
            type.storeBytes() == bytes;
   };
-  return cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::bits));
-}
-
-/// The same, if an access at this offset is aligned enough for it.
-Type typeAt(Builder &b, const Bulk &bulk, uint64_t offset, uint64_t bytes) {
-  const Type type = typeOfSize(b, bytes);
+  const Type type = bytes == 1 || bytes * 8 <= b.widestInteger().bits()
+                        ? Type::integer(static_cast<uint32_t>(bytes * 8))
+                        : cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::bits));
   return type && b.model.leastAlign(type) <= llvm::MinAlign(bulk.align(), offset) ? type : Type();
 }
 
@@ -77,7 +73,7 @@ std::optional<llvm::SmallVector<Stretch>> cover(Builder &b, const Bulk &bulk, ui
     uint64_t bytes = std::bit_floor(left);
     while (!typeAt(b, bulk, offset, bytes))
       bytes /= 2;
-    stretches.push_back({offset, typeOfSize(b, bytes)});
+    stretches.push_back({offset, typeAt(b, bulk, offset, bytes)});
   }
   return stretches;
 }
@@ -175,7 +171,7 @@ Val doInLoops(Builder &b, const Bulk &bulk) {
   const Val bytes = b.zext(bulk.bytes, b.model.pointer(bulk.access.addressSpace).bits());
   const Val none = b.constant(bytes.type, 0);
   const Val left = b.bitAnd(bytes, b.constant(bytes.type, size - 1));
-  const Sweep body{typeOfSize(b, size), none, b.srl(bytes, llvm::Log2_64(size))};
+  const Sweep body{typeAt(b, bulk, size, size), none, b.srl(bytes, llvm::Log2_64(size))};
   const Val backward = goesBackward(b, bulk);
   const auto tail = [&](Val count) { return Sweep{Type::integer(8), b.sub(bytes, left), count}; };
   Val chain = loopOver(b, bulk, bulk.chain, tail(b.select(backward, left, none)), backward);

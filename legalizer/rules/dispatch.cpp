@@ -130,7 +130,8 @@ inline Out emitByShape(Builder &b, const Inst &inst) {
     return straight();
   llvm::SmallVector<Type, 6> types{inst.type, inst.second};
   for (const Val &arg : inst.args)
-    types.push_back(arg.type);
+    if (arg.type == inst.type || takesRegisters(b, arg))
+      types.push_back(arg.type);
   return b.unrollOrLoop(types, straight, [&] { return loopOverChunks(b, inst); });
 }
 

@@ -11,6 +11,11 @@ namespace {
 /// Up to this many candidates, choosing among them is cheaper than a trip through memory.
 constexpr uint32_t MostSelects = 4;
 
+/// Whether that is the only way, or the better one.
+bool takesSelects(const Builder &b, Type vector) {
+  return vector.lanes() <= MostSelects || (vector.isPointer() && b.target.logicalPointers);
+}
+
 /// The register of a vector that is held in just one, if the target can index it.
 Val indexableRegister(Builder &b, Val vector, Op op) {
   const uint32_t lanes = b.chunkLanes(vector.type);
@@ -71,7 +76,7 @@ Val extractAt(Builder &b, Val vector, Val index) {
     return b.lane(b.asLazy(vector), 0);
   if (const Val reg = indexableRegister(b, vector, Op::ExtractVectorElt))
     return b.narrow(extractLane(b, reg, index), element.bits());
-  if (lanes <= MostSelects || element.isPointer()) {
+  if (takesSelects(b, vector.type)) {
     index = b.zext(index, b.indexType(lanes).bits());
     Val chosen = b.lane(vector, 0);
     for (uint32_t i = 1; i < lanes; ++i) {
@@ -80,10 +85,10 @@ Val extractAt(Builder &b, Val vector, Val index) {
     }
     return chosen;
   }
-  std::shared_ptr<LaneArray> array = b.copyInMemory(vector);
+  std::shared_ptr<LaneArray> array = b.copyInMemory(vector).array;
   if (!array)
     array = std::make_shared<LaneArray>(LaneArray::ofLanes(b, vector));
-  b.copyInMemory(vector) = array;
+  b.copyInMemory(vector).array = array;
   return array->get(clampedLane(b, index, vector.type));
 }
 
@@ -105,7 +110,7 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
   const uint32_t each = b.chunkLanes(type);
   const bool comparesWhole = each != Builder::Scalars && type.bits() >= 8 &&
                              b.has(Op::SetCC, b.registerFor(type.withLanes(each)));
-  if (lanes <= MostSelects || type.isPointer() || (comparesWhole && lanes <= each * MostSelects)) {
+  if (takesSelects(b, type) || (comparesWhole && lanes <= each * MostSelects)) {
     const uint32_t bits = comparesWhole && llvm::isUIntN(std::min(type.bits(), 32U), lanes)
                               ? type.bits()
                               : index.type.bits();

@@ -28,6 +28,12 @@ Val recast(Builder &b, Val x, Type type) {
   return isFree ? b.bitcast(x, type) : reloadAs(b, type, x, type);
 }
 
+/// Whether these are constants that take a store each, though vectors could hold their bytes.
+bool isBetterAsBytes(Builder &b, Val x) {
+  return x.isChunked() && x.type.isInt() && x.type.bits() > 8 && b.hasConstantLanes(x) &&
+         storedLanes(b, x) == Builder::Scalars && b.densestLanes(x.type.withBits(8)) > 1;
+}
+
 } // namespace
 
 uint32_t storedLanes(Builder &b, Val x) {
@@ -57,7 +63,8 @@ LaneArray LaneArray::ofLanes(Builder &b, Val vector, uint32_t lanes) {
     return {b, vector, lanes};
   Vals words = b.chunks(vector, lanes);
   const Type bytes = b.registerFor(mask.withBits(8));
-  if (!b.carrier(words[0]).isBool() || (b.has(Op::VSelect, bytes) && b.has(Op::SetCC, bytes)))
+  if (!b.carrier(words[0]).isBool() ||
+      (bytes && b.has(Op::VSelect, bytes) && b.has(Op::SetCC, bytes)))
     return {b, vector, lanes};
   // No lane may catch poison from another in its word.
   for (Val &word : words)
@@ -80,9 +87,11 @@ std::pair<Val, Val> LaneArray::findBit(Val index) {
 Vals LaneArray::onSlots(llvm::ArrayRef<Val> values, SlotRule rule) {
   size_t next = 0;
   const auto onSlot = [&](llvm::ArrayRef<Val> registers, Type reg) {
-    if (next == slots.size())
-      slots.emplace_back(b, withLaneCount(b, cellsFor(b, reg, chunk.bits()), room),
-                         "the lanes are reached by their number");
+    if (next == slots.size()) {
+      const Type cells = withLaneCount(b, cellsFor(b, reg, chunk.bits()), room);
+      slots.emplace_back(b, cells, "the lanes are reached by their number",
+                         cells.bits() > reg.bits() ? reg : Type());
+    }
     LaneSlot &slot = slots[next++];
     slot.follow(chain);
     Vals results = rule(slot, registers);
@@ -134,10 +143,15 @@ Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::Arra
   const auto arrayOf = [&](Val x) {
     return byLanes ? LaneArray::ofLanes(b, x) : LaneArray(b, x, lanes);
   };
-  llvm::SmallVector<std::optional<LaneArray>, 4> inputs;
+  // The arrays of each vector hold fields of its lanes, and there is mostly just one.
+  std::vector<std::vector<LaneArray>> inputs(vectors.size());
   llvm::SmallVector<std::optional<LaneArray>, 2> outputs;
-  for (const Val x : vectors)
-    inputs.push_back(x.type.isVector() && !x.isLazy() ? std::optional(arrayOf(x)) : std::nullopt);
+  for (auto [x, arrays] : llvm::zip_equal(vectors, inputs)) {
+    const uint32_t bits = x.type.isVector() && !x.isLazy() ? x.type.bits() : 0;
+    const bool inBytes = byLanes && isBetterAsBytes(b, x);
+    for (uint32_t low = 0; low < bits; low += inBytes ? 8 : bits)
+      arrays.push_back(arrayOf(inBytes ? b.narrow(b.srl(x, low), 8) : x));
+  }
   for (const Type type : made)
     outputs.push_back(type ? std::optional(arrayOf(b.undef(type))) : std::nullopt);
   Vals initial(state);
@@ -145,10 +159,15 @@ Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::Arra
   const Val count = byLanes ? laneCount(b, shape) : b.laneIndex(ceilDiv(shape.lanes(), lanes));
   Vals last = b.repeat(count, initial, [&](Val index, llvm::ArrayRef<Val> now) {
     Vals given(vectors);
-    for (auto [x, input] : llvm::zip_equal(given, inputs))
-      x = input               ? input->get(index, unit, unit)
-          : x.type.isVector() ? b.splat(unit, b.lane(x, 0))
-                              : x;
+    for (auto [x, arrays] : llvm::zip_equal(given, inputs)) {
+      Vals fields;
+      for (LaneArray &array : arrays)
+        fields.push_back(array.get(index, unit, unit));
+      if (!fields.empty())
+        x = fields.size() == 1 ? fields[0] : b.fromFields(x.type.bits(), fields);
+      else if (x.type.isVector())
+        x = b.splat(unit, b.lane(x, 0));
+    }
     const Vals results = body(index, given, now.drop_back());
     Vals next(results.begin() + made.size(), results.end());
     next.push_back(now.back());

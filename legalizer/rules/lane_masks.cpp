@@ -1,4 +1,5 @@
 // Masks whose first lanes are set.
+#include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
 #include "legalizer/values/fold.h"
@@ -41,7 +42,7 @@ uint32_t counterBits(Builder &b, Type shape) {
 Val compareLaneNumbers(Builder &b, Type shape, Val length) {
   uint32_t bits = counterBits(b, shape);
   const bool asScalars = b.chunkLanes(shape.withBits(bits)) == Builder::Scalars;
-  if (asScalars || (b.constantOf(length) && !shape.isScalable()))
+  if ((asScalars && b.singleRegister(length.type)) || (b.constantOf(length) && !shape.isScalable()))
     bits = std::max(bits, b.carrier(length.type).bits());
   if (length.type.bits() - b.leadingZeros(length) > bits)
     length = b.op(Op::UMin, length, b.scaled(length.type, shape, shape.lanes()));
@@ -94,8 +95,10 @@ Val countLanes(Builder &b, Val mask, Type type) {
   if (!shape.isScalable() && b.isLegal(shape))
     return b.zext(b.op(Op::Ctpop, b.bitcast(mask, Type::integer(shape.lanes()))), type.bits());
   const uint32_t held = mask.isInOneRegister() ? b.carrier(mask).bits() : 0;
-  const Val ones = b.zext(mask, std::max(held, scalable::counters(b, shape).bits()));
-  return b.zext(b.emit(Op::ReduceAdd, ones.type.element(), ones), type.bits());
+  const Type count = Type::integer(std::max(held, scalable::counters(b, shape).bits()));
+  const auto ones = [&](Val, llvm::ArrayRef<Val> flags) { return b.zext(flags[0], count.bits()); };
+  const Val sum = reduction::Reducer(b, Op::ReduceAdd, count, Flags::None).reduce({}, mask, ones);
+  return b.zext(sum, type.bits());
 }
 
 Val lowerLaneMask(Builder &b, const Inst &inst) {

@@ -1,5 +1,7 @@
 #include "legalizer/rules/lane_slot.h"
 
+#include "legalizer/rules/sizes.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <cassert>
@@ -13,7 +15,8 @@ Access freshSlot(Builder &b, Type type, std::string_view reason) {
   return {b.entry(), b.stackSlot(bytes, align, type.isScalable()), slotAccess(b, type, align)};
 }
 
-LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason) : b(b), vector(contents) {
+LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason, Type padded)
+    : b(b), vector(contents), padded(padded) {
   assert(contents.bits() % 8 == 0 && "each lane needs an address");
   const Access slot = freshSlot(b, contents, reason);
   written = slot.chain;
@@ -22,7 +25,11 @@ LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason) : b(b), v
 
 LaneSlot::Place LaneSlot::at(Val index, Type unit) const {
   const uint64_t size = unit.withElement(vector).storeBytes();
-  index = b.zext(index, base.address.type.bits());
+  // Where pointers are wider than integers, a short offset spares their trip through memory.
+  const Type address = base.address.type;
+  const uint32_t few = address.isPointer() ? b.target.offsetBits(address) : address.bits();
+  const bool isShort = llvm::isUIntN(few - 1, mostLanes(b.model, vector) * (vector.bits() / 8));
+  index = b.zext(index, isShort ? std::min(few, address.bits()) : address.bits());
   const Val bytes = unit.isScalable()
                         ? b.mul(index, b.scaled(index.type, unit, static_cast<int64_t>(size)))
                         : times(b, index, size);

@@ -16,8 +16,8 @@ public:
   };
 
   /// A slot with room for a vector of this type, whose lanes are whole bytes. `reason` is a
-  /// literal.
-  LaneSlot(Builder &b, Type contents, std::string_view reason);
+  /// literal. A scalar of the type `padded` lies at the start of its lane, and is not extended.
+  LaneSlot(Builder &b, Type contents, std::string_view reason, Type padded = {});
 
   Type contents() const { return vector; }
   Place start() const { return base; }
@@ -40,19 +40,12 @@ public:
 
   Val chain() const { return written; }
   void follow(Val last) { written = last; }
-  Loaded get(Val chain, Val index, Type type) const { return fetch(chain, at(index, type), type); }
-  Loaded get(Val chain, Val lane) const { return get(chain, lane, vector.element()); }
+  Loaded get(Val chain, Val lane) const { return fetch(chain, at(lane), vector.element()); }
   /// Gives the chain.
-  Val put(Val chain, Val index, Val value) const {
-    return deposit(chain, at(index, value.type), value);
-  }
+  Val put(Val chain, Val lane, Val value) const { return deposit(chain, at(lane), value); }
 
 private:
-  /// A register of an odd width lies at the start of its lane, and is not extended.
-  bool isAsItIs(Type type) const {
-    return type.bits() == vector.bits() || (type.bits() < vector.bits() && type.bits() % 8 == 0 &&
-                                            !std::has_single_bit(type.bits()) && b.isLegal(type));
-  }
+  bool isAsItIs(Type type) const { return type.bits() == vector.bits() || type == padded; }
   Place after(Place place, Type value) const;
   Access access(Val chain, Place place, Type type) const;
   Loaded fetch(Val chain, Place place, Type type) const;
@@ -60,6 +53,7 @@ private:
 
   Builder &b;
   Type vector;
+  Type padded;
   Place base;
   Val written;
 };

@@ -30,19 +30,16 @@ Val bitcastInLoop(Builder &b, Val x, Type type) {
 
 Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes) {
   const Type type = places ? places.type.withElement(source.type) : source.type;
-  // Any integer vector can hold a table of bytes.
-  Vals tables;
-  for (uint32_t shift = 0; places && shift < llvm::Log2_32_Ceil(source.type.lanes() + 1);
-       shift += 8)
-    tables.push_back(b.narrow(b.srl(places, shift), 8));
+  if (places)
+    places = b.narrow(places, countingBits(b, source.type));
   LaneArray from = LaneArray::ofLanes(b, source);
   LaneArray to = LaneArray::ofLanes(b, b.undef(type), lanes);
-  const auto body = [&](Val index, llvm::ArrayRef<Val> bytes, llvm::ArrayRef<Val> state) {
+  const auto body = [&](Val index, llvm::ArrayRef<Val> own, llvm::ArrayRef<Val> state) {
     to.chain = state[0];
-    to.set(index, from.get(places ? b.fromFields(32, bytes) : index));
+    to.set(index, from.get(places ? own[0] : index));
     return Vals{to.chain};
   };
-  to.chain = forEachLane(b, type, tables, {}, to.chain, body)[0];
+  to.chain = forEachLane(b, type, places, {}, to.chain, body)[0];
   return to.whole(type);
 }
 

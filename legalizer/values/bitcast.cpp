@@ -186,6 +186,13 @@ bool hasUnmatchedRegisters(Builder &b, Type floats) {
   return !all.empty() && llvm::none_of(all, [&](Type reg) { return b.isLegal(reg.asInt()); });
 }
 
+/// Whether a long vector lies in float registers that no integer one matches, so that memory may be
+/// the shorter way to its bits.
+bool movesEachLane(Builder &b, Type floats) {
+  return b.mayLoop() && floats.isFloat() && floats.bits() >= 8 && !floats.isScalable() &&
+         isLong(b, floats) && hasVectorLayout(b, floats) && !b.isLegal(b.partOf(floats).asInt());
+}
+
 /// A cast that keeps the lanes.
 Val castElements(Builder &b, Val x, Type type) {
   if (type.isScalable() && !x.isLazy() && hasUnmatchedRegisters(b, type.isInt() ? x.type : type))
@@ -227,8 +234,12 @@ Val Builder::bitcast(Val x, Type type) {
   const bool hasBits = !target.logicalBooleans || (!x.type.isBool() && !type.isBool());
   if (x.isWhole() && plain && hasBits && isLegal(type) && !asLazy(x).isLazy())
     return bitcastRegister(*this, x, type);
-  if (x.type.sameShape(type) && (x.type.isInt() || type.isInt()))
-    return castElements(*this, x, type);
+  if (x.type.sameShape(type) && (x.type.isInt() || type.isInt())) {
+    if (!x.isChunked() || !movesEachLane(*this, x.type.isInt() ? type : x.type))
+      return castElements(*this, x, type);
+    const auto straight = [&] { return fromParts(type, parts(castElements(*this, x, type))); };
+    return unrollOrLoop({x.type, type}, straight, [&] { return bitcastInLoop(*this, x, type); });
+  }
   if (choosesLoops() && plain && type.totalBits() % 8 == 0 &&
       (sharesBytes(x.type) || sharesBytes(type) || (isLong(*this, x.type) && isLong(*this, type))))
     return unrollOrLoop(

@@ -22,11 +22,14 @@ public:
   /// The opcodes for which a SIMD rule applies on this target; see rules/simd/simd.h.
   std::bitset<OpCount> hasSimdRule;
 
-  /// The copy of a vector in memory that is only read, once a rule has made one in this block or
-  /// region. The reference holds until the next node is made.
-  std::shared_ptr<LaneArray> &copyInMemory(Val vector) {
-    return copies[{vector.type.raw(), vector.id(), static_cast<uint32_t>(vector.form()),
-                   context.regionEntry}];
+  /// What rules have made of a value by way of memory, in this block or region.
+  struct Copy {
+    std::shared_ptr<LaneArray> array; ///< Of a vector's lanes, and only read.
+    Val bits;                         ///< Of a float that no instruction moves to integers.
+  };
+  /// The reference holds until the next node is made.
+  Copy &copyInMemory(Val x) {
+    return copies[{x.type.raw(), x.id(), static_cast<uint32_t>(x.form()), context.regionEntry}];
   }
 
   /// Starts a block of the function. No value of the last block may be used again.
@@ -334,8 +337,7 @@ private:
   Value inRegion(Value opening, llvm::function_ref<llvm::SmallVector<Value, 8>()> body);
 
   ValuePool pool;
-  llvm::DenseMap<std::tuple<uint64_t, uint32_t, uint32_t, Value>, std::shared_ptr<LaneArray>>
-      copies;
+  llvm::DenseMap<std::tuple<uint64_t, uint32_t, uint32_t, Value>, Copy> copies;
 };
 
 } // namespace lanefit

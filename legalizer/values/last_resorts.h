@@ -15,6 +15,8 @@ inline bool isLong(Builder &b, Type type) {
   constexpr uint64_t Few = 64;
   return (type.lanes() > Few || type.storeBytes() > Few) && b.countParts(type) > 1;
 }
+/// Whether a loop would have to store each part of `x`. Constants and splats take less.
+inline bool takesRegisters(Builder &b, Val x) { return !x.isLazy() && !b.hasConstantLanes(x); }
 /// A bitcast through a slot, so that the accesses can become loops.
 Val bitcastInLoop(Builder &b, Val x, Type type);
 /// The fixed vector, in chunks of `lanes`, whose lane `i` is lane `places[i]` of `source`. The
@@ -25,7 +27,7 @@ Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes);
 inline bool mayLoopOver(Builder &b, Val source, Type reg) {
   const auto isStorable = [&](uint32_t lanes) {
     return lanes != Builder::Scalars &&
-           (!source.type.isBool() || !b.target.logicalBooleans ||
+           (!source.type.isBool() || (!b.target.logicalBooleans && lanes > 1) ||
             b.holding(source.type.withBits(8).withLanes(lanes)) != Holding::Impossible);
   };
   return isStorable(b.chunkLanes(source)) && isStorable(reg.lanes());

@@ -107,7 +107,10 @@ Vals Builder::loop(llvm::ArrayRef<Val> initial,
   Values operands;
   bool isNegated = false;
   const Value last = inRegion(start, [&] {
-    context.operationStart = start;
+    // The bodies of an operation's loops have one unroll limit between them.
+    if (progress.firstLoop == 0 || progress.firstLoop < context.operationStart)
+      progress.firstLoop = start;
+    context.operationStart = progress.firstLoop;
     const Iteration iteration = body(unflatten(*this, initial, state, start));
     assert(haveSameTypes(iteration.next, initial));
     const Flattened next(*this, iteration.next);

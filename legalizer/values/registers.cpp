@@ -119,7 +119,9 @@ Val toBits(Builder &b, Val reg) {
     return joinLanes(b, bitcastRegister(b, reg, view), 0, bits);
   if (const auto [floats, view] = vectorBridge(b, reg.type); floats)
     return joinLanes(b, bitcastRegister(b, buildRegister(b, floats, reg), view), 0, bits);
-  return reloadAs(b, reg.type, reg, bits);
+  const Val known = b.copyInMemory(reg).bits;
+  const Val reloaded = known ? known : reloadAs(b, reg.type, reg, bits);
+  return b.copyInMemory(reg).bits = reloaded;
 }
 
 /// A vector of constants with the same lanes in another element; else nothing. Floats that no

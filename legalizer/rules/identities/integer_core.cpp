@@ -41,37 +41,33 @@ Val applyCoreIdentity(Builder &b, const Inst &inst) {
   using enum Op;
   const Val x = inst[0];
   const Val y = inst[1];
-  const auto has = [&](std::initializer_list<Op> ops) {
-    return std::all_of(ops.begin(), ops.end(), [&](Op op) { return b.has(op, x.type); });
-  };
+  const auto has = [&](auto... ops) { return (b.has(ops, x.type) && ...); };
   if (x.type.isVector() && !x.type.isScalable()) {
-    const bool isShift = inst.op == Shl || inst.op == Srl || inst.op == Sra;
-    if (const Val result = isShift ? simd::shiftOtherwise(b, inst.op, x, y) : Val{})
+    if (const Val result = inst.is(Shl, Srl, Sra) ? simd::shiftOtherwise(b, inst.op, x, y) : Val{})
       return result;
     if (const Val result = inst.op == Mul ? simd::multiplyOtherwise(b, x, y) : Val{})
       return result;
   }
-  if (inst.op == Add && has({Sub}))
+  if (inst.op == Add && has(Sub))
     return b.sub(x, b.neg(y));
-  if (inst.op == Sub && has({Add, Xor}))
+  if (inst.op == Sub && has(Add, Xor))
     return b.bitNot(b.add(b.bitNot(x), y));
   // x | y is the bits that differ and the bits that agree, and no bit is both.
-  if (const Op other = inst.op == And ? Or : And;
-      (inst.op == And || inst.op == Or) && has({other, Xor})) {
+  if (const Op other = inst.op == And ? Or : And; inst.is(And, Or) && has(other, Xor)) {
     const Val differing = b.bitXor(x, y);
     return b.bitXor(differing, b.op(other, x, y));
   }
-  if (inst.op == Xor && has({Or, And, Sub})) {
+  if (inst.op == Xor && has(Or, And, Sub)) {
     const Val either = b.bitOr(x, y);
     return b.sub(either, b.bitAnd(x, y));
   }
-  if (inst.op == Sra && has({Srl, Xor, Sub}))
+  if (inst.op == Sra && has(Srl, Xor, Sub))
     return arithmeticShift(b, x, y);
-  if (inst.op == Srl && has({Sra, Add, Xor, And}))
+  if (inst.op == Srl && has(Sra, Add, Xor, And))
     return logicalShift(b, x, y);
   // This is long, so it is only for vectors that have no other method.
   if (inst.op == Mul && x.type.isScalable() && !b.has(Mul, x.type.withBits(2 * x.type.bits())) &&
-      has({Add, And, Sra}))
+      has(Add, And, Sra))
     return productBySums(b, x, y);
   return {};
 }

@@ -11,36 +11,30 @@ namespace {
 using llvm::APInt;
 
 /// A constant as the powers of two that are added and those that are subtracted. No two of them
-/// are neighbours, which makes them as few as can be.
-struct SignedDigits {
-  // Where the bits of 3c and c differ, above the lowest, they give the digits of 3c - c = 2c.
-  explicit SignedDigits(const APInt &factor) {
-    const uint32_t bits = factor.getBitWidth();
-    const APInt once = factor.zext(bits + 1);
-    const APInt thrice = once + once.shl(1);
-    added = (thrice & ~once).lshr(1).trunc(bits);
-    subtracted = (once & ~thrice).lshr(1).trunc(bits);
-  }
-
-  APInt added;
-  APInt subtracted;
-};
+/// are neighbours, which makes them as few as can be. Where the bits of 3c and c differ, above the
+/// lowest, they give the digits of 3c - c = 2c.
+std::pair<APInt, APInt> signedDigits(const APInt &factor) {
+  const uint32_t bits = factor.getBitWidth();
+  const APInt once = factor.zext(bits + 1);
+  const APInt thrice = once + once.shl(1);
+  return {(thrice & ~once).lshr(1).trunc(bits), (once & ~thrice).lshr(1).trunc(bits)};
+}
 
 } // namespace
 
 uint32_t shiftsFor(const APInt &factor) {
-  const SignedDigits digits(factor);
-  const APInt all = digits.added | digits.subtracted;
+  const auto [added, subtracted] = signedDigits(factor);
+  const APInt all = added | subtracted;
   return std::transform_reduce(all.getRawData(), all.getRawData() + all.getNumWords(), 0,
                                std::plus(), std::popcount<uint64_t>);
 }
 
 Val multiplyByShifts(Builder &b, Val x, const APInt &factor) {
-  const SignedDigits digits(factor);
+  const auto [added, subtracted] = signedDigits(factor);
   Val product = b.constant(x.type, 0);
   for (const Op op : {Op::Add, Op::Sub})
     for (uint32_t i = 0; i < x.type.bits(); ++i)
-      if ((op == Op::Add ? digits.added : digits.subtracted)[i])
+      if ((op == Op::Add ? added : subtracted)[i])
         product = b.op(op, product, b.shl(x, i));
   return product;
 }

@@ -177,8 +177,8 @@ private:
     const uint32_t bits = std::max(top.type.bits(), bottom.type.bits());
     if (bits <= 2 * digit)
       return b.twoResults(Op::UDivRem, {b.zext(top, 2 * digit), b.zext(bottom, 2 * digit)});
-    // The loops over limbs divide pairs of limbs themselves.
-    if (b.choosesLoops() && (limbsFor(bits) > 2 ? !type.isVector() : digit == 0))
+    // The loops over limbs divide pairs of limbs themselves, which is long without wide digits.
+    if (b.choosesLoops() && (limbsFor(bits) > 2 ? !type.isVector() : 4 * digit < limbBits()))
       return b.unrollOrLoop(
           {top.type, bottom.type}, [&] { return divideMagnitudes(top, bottom, digit); },
           [&] {

@@ -11,9 +11,19 @@ namespace {
 
 using State = llvm::ArrayRef<Val>;
 
-Val number(Builder &b, size_t value) { return b.constant(slotOffsetType(b), value); }
+/// Makes the numbers of limbs, in a type that holds twice the greatest with either sign.
+struct Counter {
+  Counter(Builder &b, size_t most) : b(b), type(slotOffsetType(b)) {
+    if (!b.singleRegister(type))
+      type = b.carrier(Type::integer(std::bit_width(most) + 2));
+  }
+  Val operator()(size_t value) const { return b.constant(type, value); }
 
-Val next(Builder &b, Val index) { return b.add(index, number(b, 1)); }
+  Builder &b;
+  Type type;
+};
+
+Val next(Builder &b, Val index) { return b.add(index, b.constant(index.type, 1)); }
 
 LaneSlot emptySlot(Builder &b, Type limb, size_t count) {
   return {b, withLaneCount(b, limb, count), "a loop reaches the limbs by their number"};
@@ -28,7 +38,8 @@ LaneSlot spill(Builder &b, llvm::ArrayRef<Val> limbs) {
 /// Limb `index` if that is below `end`, and otherwise `outside`.
 Val readOr(Builder &b, const LaneSlot &slot, Val index, Val end, Val outside) {
   const Val isInside = b.compare(Cond::ULT, index, end);
-  return b.select(isInside, slot.read(b.select(isInside, index, number(b, 0))), outside);
+  return b.select(isInside, slot.read(b.select(isInside, index, b.constant(index.type, 0))),
+                  outside);
 }
 
 /// Makes a limb from its number, and updates what is carried to the next one.
@@ -45,9 +56,10 @@ void fill(Builder &b, LaneSlot &slot, Val count, Val carried, LimbStep step) {
 }
 
 /// The same for limbs that are wanted as values.
-Vals makeLimbs(Builder &b, Type limb, size_t count, Val carried, LimbStep step) {
+Vals makeLimbs(const Counter &number, Type limb, size_t count, Val carried, LimbStep step) {
+  Builder &b = number.b;
   LaneSlot slot = emptySlot(b, limb, count);
-  fill(b, slot, number(b, count), carried, step);
+  fill(b, slot, number(count), carried, step);
   return slot.read(limb, count, slot.start());
 }
 
@@ -57,14 +69,15 @@ Val pairOf(Builder &b, Val high, Val low) {
 
 /// Among the first `count` limbs, the number of the highest that is not zero, or else `least`; and
 /// that limb.
-Out findTop(Builder &b, const LaneSlot &slot, size_t count, size_t least) {
+Out findTop(const Counter &number, const LaneSlot &slot, size_t count, size_t least) {
+  Builder &b = number.b;
   const Val zero = b.constant(slot.contents().element(), 0);
-  const Vals found = b.loop({number(b, count), zero}, [&](State state) {
-    const Val index = b.sub(state[0], number(b, 1));
+  const Vals found = b.loop({number(count), zero}, [&](State state) {
+    const Val index = b.sub(state[0], number(1));
     const Val top = b.freeze(slot.read(index));
     const Val isZero = b.compare(Cond::EQ, top, zero);
     return Builder::Iteration{{index, top},
-                              b.bitAnd(isZero, b.compare(Cond::NE, index, number(b, least)))};
+                              b.bitAnd(isZero, b.compare(Cond::NE, index, number(least)))};
   });
   return {found[0], found[1]};
 }
@@ -76,14 +89,14 @@ public:
   LongDivision(Builder &b, Vals x, const Vals &y);
 
   Vals quotient(size_t count) {
-    return makeLimbs(b, limb, count, last, [&](Val, Val &place) {
+    return makeLimbs(number, limb, count, last, [&](Val, Val &place) {
       place = next(b, place);
-      return readOr(b, row, place, number(b, size), zero);
+      return readOr(b, row, place, number(size), zero);
     });
   }
 
   Vals remainder(size_t count) {
-    return makeLimbs(b, limb, count, row.read(number(b, 0)), [&](Val index, Val &here) {
+    return makeLimbs(number, limb, count, row.read(number(0)), [&](Val index, Val &here) {
       const Val above = readOr(b, row, next(b, index), next(b, last), zero);
       return b.op(Op::Fshr, above, std::exchange(here, above), scale);
     });
@@ -116,7 +129,7 @@ private:
     };
     const auto keep = [](State state) { return Vals(state); };
     const Vals settled = b.repeat(
-        number(b, 2), {reduced[0], b.sub(high.value, reduced[1]), guess},
+        number(2), {reduced[0], b.sub(high.value, reduced[1]), guess},
         [&](Val, State state) { return b.when(isNonZero(b, state[1]), state, correct, keep); });
     return row.put(settled[0], next(b, lower), settled[2]);
   }
@@ -137,20 +150,20 @@ private:
 
   // Gives the chain and the carry.
   Vals addBack(Val chain, Val position) {
-    return b.repeat(next(b, last), {chain, b.constant(limb.asBool(), 0)},
-                    [&](Val index, State state) {
-                      const Val place = b.add(position, index);
-                      const Loaded old = row.get(state[0], place);
-                      const auto [sum, carry] =
-                          b.withFlag(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
-                      return Vals{row.put(old.chain, place, sum), carry};
-                    });
+    const Val clear = b.constant(limb.asBool(), 0);
+    return b.repeat(next(b, last), {chain, clear}, [&](Val index, State state) {
+      const Val place = b.add(position, index);
+      const Loaded old = row.get(state[0], place);
+      const Out sum = b.withFlag(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
+      return Vals{row.put(old.chain, place, sum.value), sum.second};
+    });
   }
 
   Builder &b;
   const Type limb;
   const Val zero;
   const size_t size; ///< Of `row`, which has a limb more than either operand.
+  const Counter number;
   LaneSlot row;
   LaneSlot divisor;
   Val last;  ///< The number of the divisor's highest limb that is not zero.
@@ -159,16 +172,16 @@ private:
 
 LongDivision::LongDivision(Builder &b, Vals x, const Vals &y)
     : b(b), limb(x[0].type), zero(b.constant(limb, 0)), size(std::max(x.size(), y.size()) + 1),
-      row(emptySlot(b, limb, size)), divisor(emptySlot(b, limb, y.size())) {
+      number(b, size), row(emptySlot(b, limb, size)), divisor(emptySlot(b, limb, y.size())) {
   const LaneSlot given = spill(b, y);
-  const Out top = findTop(b, given, y.size(), 0);
+  const Out top = findTop(number, given, y.size(), 0);
   last = top.value;
   scale = b.op(Op::CtlzZeroUndef, top.second);
   normalize(divisor, given, next(b, last));
   x.resize(size, zero);
-  normalize(row, spill(b, x), number(b, size));
+  normalize(row, spill(b, x), number(size));
 
-  const Val digits = b.sub(number(b, size - 1), last);
+  const Val digits = b.sub(number(size - 1), last);
   const auto body = [&](Val done, State state) {
     return Vals{step(state[0], b.sub(digits, next(b, done)))};
   };
@@ -179,17 +192,18 @@ LongDivision::LongDivision(Builder &b, Vals x, const Vals &y)
 Out shortDivision(Builder &b, Val x, Val y) {
   const Vals limbs = b.limbs(x, Fill::Zero);
   const Type limb = limbs[0].type;
+  const Counter number(b, limbs.size());
   const LaneSlot dividend = spill(b, limbs);
   LaneSlot quotient = emptySlot(b, limb, limbs.size());
   const auto body = [&](Val done, State state) {
-    const Val index = b.sub(number(b, limbs.size() - 1), done);
+    const Val index = b.sub(number(limbs.size() - 1), done);
     const Val low = dividend.read(index);
     const Val pair = pairOf(b, state[1], low);
     const Val digit = b.narrow(b.op(Op::UDiv, pair, b.zext(y, pair.type.bits())), limb.bits());
     const Val rest = b.sub(low, b.mul(digit, b.zext(y, limb.bits())));
     return Vals{quotient.put(state[0], index, digit), rest};
   };
-  const Vals end = b.repeat(number(b, limbs.size()), {quotient.chain(), b.constant(limb, 0)}, body);
+  const Vals end = b.repeat(number(limbs.size()), {quotient.chain(), b.constant(limb, 0)}, body);
   quotient.follow(end[0]);
   return {b.fromLimbs(x.type, quotient.read(limb, limbs.size(), quotient.start()), Fill::Zero),
           b.narrow(end[1], y.type.bits(), Fill::Zero)};
@@ -207,12 +221,13 @@ Vals multiplyInLoops(Builder &b, Op op, llvm::ArrayRef<Val> x, llvm::ArrayRef<Va
   // With zeros above one factor, every column has a term.
   Vals longer(x);
   longer.resize(std::max(x.size() + y.size(), count + 1) - y.size(), b.constant(limb, 0));
+  const Counter number(b, longer.size() + y.size());
   const LaneSlot left = spill(b, longer);
   const LaneSlot right = x == y ? left : spill(b, y);
 
-  return makeLimbs(b, limb, count, b.constant(total, 0), [&](Val column, Val &carried) {
-    const Val first = b.op(Op::USubSat, column, number(b, y.size() - 1));
-    const Val end = b.op(Op::UMin, next(b, column), number(b, longer.size()));
+  return makeLimbs(number, limb, count, b.constant(total, 0), [&](Val column, Val &carried) {
+    const Val first = b.op(Op::USubSat, column, number(y.size() - 1));
+    const Val end = b.op(Op::UMin, next(b, column), number(longer.size()));
     const auto addTerm = [&](Val done, State state) {
       const Val index = b.add(first, done);
       const Val u = b.zext(left.read(index), 2 * limb.bits());
@@ -245,10 +260,11 @@ Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val amount) {
   const Type limb = above.type;
   // The window of a shift to the left starts at the top of the row.
   const size_t start = left ? row.size() - count : 0;
+  const Counter number(b, row.size());
   while (row.size() > 1 && row.back() == above)
     row.pop_back();
   const LaneSlot slot = spill(b, row);
-  const Val end = number(b, row.size());
+  const Val end = number(row.size());
   const auto limbAt = [&](Val index) {
     const Val outside = left ? b.select(isNegative(b, index), b.constant(limb, 0), above) : above;
     return readOr(b, slot, index, end, outside);
@@ -258,9 +274,9 @@ Vals slideInLoop(Builder &b, bool left, Vals row, size_t count, Val amount) {
   amount = b.freeze(amount);
   const llvm::APInt each(amount.type.bits(), limb.bits());
   const Val whole = b.zext(unsignedQuotient(b, amount, each), end.type.bits());
-  const Val first = left ? b.sub(number(b, start), next(b, whole)) : whole;
+  const Val first = left ? b.sub(number(start), next(b, whole)) : whole;
   const Val bits = b.resize(amount, limb.bits(), Fill::Any);
-  return makeLimbs(b, limb, count, limbAt(first), [&](Val index, Val &low) {
+  return makeLimbs(number, limb, count, limbAt(first), [&](Val index, Val &low) {
     const Val high = limbAt(b.add(next(b, first), index));
     return b.op(left ? Op::Fshl : Op::Fshr, high, std::exchange(low, high), bits);
   });
@@ -270,8 +286,9 @@ LeadingLimbs leadingLimbsInLoop(Builder &b, llvm::ArrayRef<Val> limbs, size_t co
   const Type limb = limbs[0].type;
   const Val zero = b.constant(limb, 0);
   const LaneSlot slot = spill(b, limbs);
-  const Val last = findTop(b, slot, limbs.size(), count - 1).value;
-  const Val skipped = b.sub(last, number(b, count - 1));
+  const Counter number(b, limbs.size());
+  const Val last = findTop(number, slot, limbs.size(), count - 1).value;
+  const Val skipped = b.sub(last, number(count - 1));
   const auto gather = [&](Val index, State state) {
     return Vals{b.bitOr(state[0], readOr(b, slot, index, skipped, zero))};
   };

@@ -8,10 +8,9 @@ namespace {
 
 /// Whether two lanes take one instruction each, where the vector would take a dozen.
 bool isQuickerInScalars(Builder &b, const Inst &inst) {
-  const Op op = inst.op == Op::CtlzZeroUndef   ? Op::Ctlz
-                : inst.op == Op::CttzZeroUndef ? Op::Cttz
-                                               : inst.op;
-  return (op == Op::Ctlz || op == Op::Cttz || op == Op::Ctpop) &&
+  using enum Op;
+  const Op op = inst.is(CtlzZeroUndef) ? Ctlz : inst.is(CttzZeroUndef) ? Cttz : inst.op;
+  return (op == Ctlz || op == Cttz || op == Ctpop) &&
          inst.type == Type::vector(Type::integer(64), 2) && b.has(op, inst.type.element());
 }
 

@@ -20,9 +20,8 @@ struct Factor {
   }
 
   size_t limbsFor(uint32_t width) const {
-    return (std::max(width, 1U) - 1) / limbs[0].type.bits() + 1;
+    return ceilDiv(std::max(width, 1U), limbs[0].type.bits());
   }
-
   Fill fill() const { return isSigned ? Fill::Sign : Fill::Zero; }
 
   Vals limbs;

@@ -22,8 +22,7 @@ Outcome emitAtomic(Builder &b, const Atomic &atomic, Op op, Type wide) {
   if (atomic.value)
     args.push_back(b.resize(atomic.value, wide.bits(), fillFor(info(op).newBits[0])));
 
-  MemAccess mem = atomic.mem;
-  mem.extension = Fill::Any;
+  const MemAccess &mem = atomic.mem;
   if (op == Op::AtomicStore) {
     std::swap(args[1], args[2]);
     return {.chain = b.node(op, {Type::chain()}, args, pack(mem))};
@@ -59,8 +58,7 @@ std::optional<Outcome> tryPair(Builder &b, const Atomic &atomic) {
     for (uint64_t i = 0; operand && i < 2; ++i)
       args.push_back(b.emit(Op::ExtractElement, half, {operand}, i));
   args.insert(isStore ? args.end() : args.begin() + 1, atomic.address);
-  MemAccess mem = atomic.mem;
-  mem.extension = Fill::Any;
+  const MemAccess &mem = atomic.mem;
   if (isStore)
     return Outcome{.chain = b.node(op, {Type::chain()}, args, pack(mem))};
   const Val low = b.node(op, {half, half, Type::chain()}, args, pack(mem));
@@ -73,12 +71,9 @@ std::pair<Op, Type> findNode(Builder &b, Op wanted, const MemAccess &mem) {
   const Type wide = type.isInt() && !type.isVector() ? b.carrier(type) : type;
   if (!b.isLegal(wide) || (wide.isVector() && isCompareSwap(wanted)))
     return {};
-  if (hasAtomic(b.target, wanted, wide, mem))
-    return {wanted, wide};
-  if (isCompareSwap(wanted))
-    for (const Op op : {Op::AtomicCmpSwap, Op::AtomicCmpSwapWithSuccess})
-      if (hasAtomic(b.target, op, wide, mem))
-        return {op, wide};
+  for (const Op op : {wanted, Op::AtomicCmpSwap, Op::AtomicCmpSwapWithSuccess})
+    if ((op == wanted || isCompareSwap(wanted)) && hasAtomic(b.target, op, wide, mem))
+      return {op, wide};
   return {};
 }
 
@@ -222,7 +217,8 @@ std::optional<Outcome> tryAtomicNode(Builder &b, const Atomic &atomic) {
   return tryWithSibling(b, atomic, tryNode);
 }
 
-Outcome performAtomic(Builder &b, const Atomic &atomic) {
+Outcome performAtomic(Builder &b, Atomic atomic) {
+  atomic.mem.extension = Fill::Any;
   const Type type = atomic.mem.type;
   if (const std::optional<Outcome> outcome = tryAtomicNode(b, atomic))
     return *outcome;
@@ -233,9 +229,9 @@ Outcome performAtomic(Builder &b, const Atomic &atomic) {
   const Type bytes = integerOf(b, type.storeBytes() * 8);
   if (type == bytes)
     return performOnInteger(b, atomic);
-  Atomic plainer = atomic;
-  plainer.op = type.isBool() && type.isVector() ? asLogic(atomic.op) : atomic.op;
-  return ignoresLanes(plainer.op) ? performAsInteger(b, plainer, bytes) : updateInLoop(b, atomic);
+  if (type.isBool() && type.isVector())
+    atomic.op = asLogic(atomic.op);
+  return ignoresLanes(atomic.op) ? performAsInteger(b, atomic, bytes) : updateInLoop(b, atomic);
 }
 
 Vals lowerAtomic(Builder &b, const InputNode &input, Op op, const MemAccess &mem) {

@@ -34,7 +34,7 @@ inline bool isNatural(const MemAccess &mem) {
 // atomic.cpp
 
 /// Legalizes any atomic operation.
-Outcome performAtomic(Builder &b, const Atomic &atomic);
+Outcome performAtomic(Builder &b, Atomic atomic);
 /// Does the operation, or its sibling, in one node; gives nothing if the target has none.
 std::optional<Outcome> tryAtomicNode(Builder &b, const Atomic &atomic);
 /// Whether one node can compare and swap the integer that `mem` describes.

@@ -22,11 +22,9 @@ Val updated(Builder &b, Op op, Val old, Val value) {
     const Val wraps = b.compare(Cond::UGE, old, value);
     return b.select(wraps, b.constant(type, 0), b.add(old, b.constant(type, 1)));
   }
-  case Op::AtomicLoadUDecWrap: {
+  case Op::AtomicLoadUDecWrap:
     // One less than zero is above any limit but the greatest, which it equals.
-    const Val less = b.sub(old, b.constant(type, 1));
-    return b.op(Op::UMin, less, value);
-  }
+    return b.op(Op::UMin, b.sub(old, b.constant(type, 1)), value);
   case Op::AtomicLoadUSubCond: {
     const Val fits = b.compare(Cond::UGE, old, value);
     return b.select(fits, b.sub(old, value), old);
@@ -35,6 +33,17 @@ Val updated(Builder &b, Op op, Val old, Val value) {
     assert(info(op).combine != Op::Result && "the table names the step of any other update");
     return b.emit(info(op).combine, type, {old, value});
   }
+}
+
+/// The same for the bits of a mask, under an update that is no `and`, `or` or `xor` of them.
+Val updatedBits(Builder &b, Op op, Val old, Val mask) {
+  const Val bits = toStoredBits(b, mask);
+  if (op == Op::AtomicLoadNand) {
+    const Val both = b.bitAnd(old, bits);
+    return b.bitXor(both, toStoredBits(b, b.constant(mask.type, 1)));
+  }
+  const bool wraps = op == Op::AtomicLoadUIncWrap || op == Op::AtomicLoadUDecWrap;
+  return wraps ? b.bitAnd(b.bitNot(old), bits) : b.bitAnd(old, b.bitNot(bits));
 }
 
 /// What the first iteration expects. It need not be right, since a swap that fails tells what is
@@ -131,6 +140,8 @@ Outcome updateInLoop(Builder &b, const Atomic &atomic) {
   // A swap of the whole would spread the poison of one lane.
   const Val value = type.lanes() > 1 ? b.freeze(atomic.value) : atomic.value;
   const auto change = [&](Val bits) {
+    if (type.isBool() && type.isVector())
+      return updatedBits(b, atomic.op, bits, value);
     return toStoredBits(b, updated(b, atomic.op, fromStoredBits(b, bits, type), value));
   };
   Atomic access = atomic;

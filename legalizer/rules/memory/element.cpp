@@ -3,6 +3,8 @@
 #include "legalizer/rules/identities/integer.h"
 #include "legalizer/rules/memory/move.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <bit>
 
 namespace lanefit::memory {
@@ -75,7 +77,8 @@ Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
   };
   const auto looped = [&] { return moveLimbsInLoop(b, move, limb, Vals(llvm::drop_end(data))); };
   // An aligned limb takes one access, which no loop can beat.
-  const bool mayLoop = last > 2 && !move.mask && !isAligned(b.model, limb, move.mem.align());
+  const uint64_t align = llvm::MinAlign(move.mem.align(), b.model.bigEndian ? move.laneBytes() : 0);
+  const bool mayLoop = last > 2 && !move.mask && !isAligned(b.model, limb, align);
   Results results = mayLoop ? b.unrollOrLoop(joined, straight, looped) : straight();
   results.add(moveField(b, move, last * limbBits, bits - last * limbBits, limb, data[last], fill));
   const Val chain = b.join(results.chains);
@@ -162,11 +165,12 @@ Loaded moveInBranch(Builder &b, const Move &move) {
 
 } // namespace
 
-Loaded moveAsInteger(Builder &b, const Move &move) {
+Loaded moveAsInteger(Builder &b, const Move &move, Type whole) {
   if (move.changesWidth())
     return moveUnextended(b, move);
   Move bits = move;
-  bits.retype(move.type.asInt(), move.data ? toInteger(b, move.data) : Val{});
+  const Type type = whole ? whole : move.type.asInt();
+  bits.retype(type, move.data ? b.bitcast(move.data, type) : Val{});
   const auto [value, chain] = perform(b, bits);
   return {value ? b.bitcast(value, move.type) : value, chain};
 }
@@ -227,7 +231,10 @@ Loaded moveScalar(Builder &b, const Move &move) {
       b.isLegal(b.carrier(rounded)) && !canMove(b, Type::integer(8), move.isStore))
     // No atomic access takes a condition.
     return move.mask && mergesAtomically(b, move) ? moveInBranch(b, move) : moveInWord(b, move);
-  return moveFields(b, move);
+  // One branch around all the fields may be shorter than a condition on each.
+  const auto fields = [&] { return moveFields(b, move); };
+  return move.mask ? unrollOrLoop(b, move, fields, [&] { return moveInBranch(b, move); })
+                   : fields();
 }
 
 } // namespace lanefit::memory

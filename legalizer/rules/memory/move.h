@@ -137,7 +137,8 @@ Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
 Loaded moveScalar(Builder &b, const Move &move);
 /// Floats and pointers as the integers of their bits.
 inline Val toInteger(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
-Loaded moveAsInteger(Builder &b, const Move &move);
+/// Moves those, or the bits of the whole value as the integer `whole`.
+Loaded moveAsInteger(Builder &b, const Move &move, Type whole = {});
 /// Extends after the load or truncates before the store, so that memory holds just the value. With
 /// `toBytes`, an integer that ends within a byte, and does not share it, is moved with all of it.
 Loaded moveUnextended(Builder &b, const Move &move, bool toBytes = false);
@@ -204,7 +205,8 @@ Loaded moveInLoop(Builder &b, const Move &move, LaneRule rule = nullptr);
 /// `Builder::unrollOrLoop` for a move.
 template <typename Straight, typename Loop>
 Loaded unrollOrLoop(Builder &b, const Move &move, Straight straight, Loop looped) {
-  return b.unrollOrLoop({move.type, move.mask.type, move.index.type}, straight, looped);
+  const Type index = move.index && takesRegisters(b, move.index) ? move.index.type : Type();
+  return b.unrollOrLoop({move.type, move.mask.type, index}, straight, looped);
 }
 
 // Nodes that are more than one move.

@@ -77,14 +77,6 @@ private:
   Type bytes;
 };
 
-Loaded moveAsOneInteger(Builder &b, const Move &move) {
-  const Type integer = integerOf(b, move.type.totalBits());
-  Move scalar = move;
-  scalar.retype(integer, move.isStore ? b.bitcast(move.data, integer) : Val{});
-  const auto [value, chain] = moveScalar(b, scalar);
-  return {value ? b.bitcast(value, move.type) : value, chain};
-}
-
 /// On a little-endian target, lanes that are added at the end leave the others where they are. With
 /// enough of them to end on a byte, the vector and its bytes can be regrouped in registers.
 Loaded moveLengthened(Builder &b, const Move &move) {
@@ -263,7 +255,8 @@ Loaded movePacked(Builder &b, const Move &move) {
     return moveEnabledBytes(b, move);
   if (move.type.isScalable())
     return moveAsBytes(b, move);
-  return regroupsInVectors(b, move) ? moveLengthened(b, move) : moveAsOneInteger(b, move);
+  return regroupsInVectors(b, move) ? moveLengthened(b, move)
+                                    : moveAsInteger(b, move, integerOf(b, move.type.totalBits()));
 }
 
 Loaded movePackedInLoop(Builder &b, const Move &move) {

@@ -55,21 +55,6 @@ Val countByChunks(Builder &b, const Move &move, Type wide, Val increment, Val ki
   return moveInChunks(b, move, wide.lanes(), b.chunks(move.index, wide.lanes()), count).chain;
 }
 
-Val countByLanes(Builder &b, const Move &move, Val increment) {
-  const auto count = [&](Move counter, Val) {
-    counter.isStore = false;
-    const Loaded old = perform(b, counter);
-    counter.isStore = true;
-    counter.chain = old.chain;
-    counter.data = b.add(old.value, increment);
-    return perform(b, counter);
-  };
-  return unrollOrLoop(
-             b, move, [&] { return moveEachLane(b, move, count); },
-             [&] { return moveInLoop(b, move, count); })
-      .chain;
-}
-
 /// The legal type in which a variable argument is fetched from its row of pointer-sized slots.
 Type argumentUnit(Builder &b, Type type, Type slot) {
   if (!type.isVector()) {
@@ -137,7 +122,16 @@ Val lowerHistogram(Builder &b, const Move &move, Val increment, Val kind) {
   const Val step = b.zext(increment, move.type.bits());
   if (const Type wide = histogramIndices(b, move))
     return countByChunks(b, move, wide, step, kind);
-  return countByLanes(b, move, step);
+  const auto count = [&](Move counter, Val) {
+    counter.isStore = false;
+    const Loaded old = perform(b, counter);
+    counter.isStore = true;
+    counter.chain = old.chain;
+    counter.data = b.add(old.value, step);
+    return perform(b, counter);
+  };
+  const auto eachLane = [&] { return moveEachLane(b, move, count); };
+  return unrollOrLoop(b, move, eachLane, [&] { return moveInLoop(b, move, count); }).chain;
 }
 
 Vals lowerVAArg(Builder &b, const InputNode &input) {

@@ -23,10 +23,7 @@ Op asBitwise(Op op) {
 
 bool isBitwise(Op op) { return op == Op::ReduceAnd || op == Op::ReduceOr || op == Op::ReduceXor; }
 
-bool picksOneFloat(Op op) {
-  return op == Op::ReduceFMin || op == Op::ReduceFMax || op == Op::ReduceFMinimum ||
-         op == Op::ReduceFMaximum;
-}
+bool picksOneFloat(Op op) { return isFloatExtremum(info(op).combine); }
 
 /// Whether even a step with the neutral element changes some values: those that are ill-formed.
 bool normalizesOperands(Type element) {

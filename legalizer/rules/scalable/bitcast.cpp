@@ -132,10 +132,8 @@ Val bitcast(Builder &b, Val x, Type type) {
   }
   if (x.type.bits() == type.bits() && (x.type.isInt() || type.isInt()))
     return retype(b, x, type);
-  if (!x.type.isInt())
-    return bitcast(b, bitcast(b, x, x.type.asInt()), type);
-  if (!type.isInt())
-    return bitcast(b, bitcast(b, x, type.asInt()), type);
+  if (!x.type.isInt() || !type.isInt())
+    return bitcast(b, bitcast(b, x, (x.type.isInt() ? type : x.type).asInt()), type);
 
   if (meetInMemory(b, x.type, type) || meetInMemory(b, type, x.type))
     return reloadAs(b, type, x, type);

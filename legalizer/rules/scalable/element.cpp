@@ -17,13 +17,11 @@ uint64_t leastLanes(const Builder &b, Type chunk) {
 }
 
 /// How many chunks, from the first, can hold the lane with this number.
-size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, uint64_t lane) {
-  return std::min<uint64_t>(chunks.size() - 1, lane / leastLanes(b, chunks[0].type)) + 1;
-}
-
-size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val index) {
-  const std::optional<llvm::APInt> known = b.constantOf(index);
-  return known ? reach(b, chunks, known->getLimitedValue()) : chunks.size();
+size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val lane) {
+  const std::optional<llvm::APInt> known = b.constantOf(lane);
+  const uint64_t last =
+      known ? known->getLimitedValue() / leastLanes(b, chunks[0].type) : UINT64_MAX;
+  return std::min<uint64_t>(chunks.size() - 1, last) + 1;
 }
 
 Val insertInRegister(Builder &b, Val x, Val element, Val index) {
@@ -112,11 +110,8 @@ Val extractElement(Builder &b, Val x, Val index) {
   };
   index = asIndex(b, index);
   const size_t count = reach(b, chunks, index);
-  if (count == 1)
-    return extract(chunks[0], index);
-
   // A chunk that lacks the lane gives poison, which is never chosen.
-  const Val lanes = laneCount(b, chunks[0].type);
+  const Val lanes = count > 1 ? laneCount(b, chunks[0].type) : Val{};
   Vals indices{index};
   while (indices.size() < count)
     indices.push_back(b.sub(indices.back(), lanes));
@@ -139,13 +134,9 @@ Val insertElement(Builder &b, Val x, Val element, Val index) {
     const Val changed = onRegisters(b, {chunks[i], element}, [&](llvm::ArrayRef<Val> values, Type) {
       return Vals{insertInRegister(b, values[0], values[1], index)};
     })[0];
-    if (count == 1) {
-      chunks[i] = changed;
-      break;
-    }
     // A select may drop an undefined arm, and the other one is poison in the wrong chunk.
     const Val kept = isUndef(b, chunks[i]) ? b.constant(changed.type, 0) : chunks[i];
-    chunks[i] = b.select(b.compare(Cond::ULT, index, lanes), changed, kept);
+    chunks[i] = count == 1 ? changed : b.select(b.compare(Cond::ULT, index, lanes), changed, kept);
   }
   return b.fromChunks(x.type, chunks);
 }
@@ -155,7 +146,7 @@ Val extractFixed(Builder &b, Type type, Val x, uint64_t first) {
     return b.undef(type);
   const uint64_t end = first + type.lanes();
   Vals chunks = b.chunks(x, workingLanes(b, x));
-  chunks.truncate(reach(b, chunks, end - 1));
+  chunks.truncate(reach(b, chunks, b.laneIndex(end - 1)));
   const auto pieces = [&](llvm::ArrayRef<Val> registers, Type) {
     return extractPieces(b, registers[0], type.lanes(), first);
   };
@@ -176,7 +167,7 @@ Val insertFixed(Builder &b, Val x, Val part, uint64_t first) {
     return b.constant(x.type, *bits);
   const uint64_t end = first + part.type.lanes();
   Vals chunks = b.chunks(x, workingLanes(b, x));
-  const llvm::ArrayRef<Val> reached(chunks.data(), reach(b, chunks, end - 1));
+  const llvm::ArrayRef<Val> reached(chunks.data(), reach(b, chunks, b.laneIndex(end - 1)));
   const auto pieces = [&](llvm::ArrayRef<Val> registers, Type) {
     return insertPieces(b, registers[0], registers[1], first);
   };

@@ -45,14 +45,6 @@ Vals interleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   });
 }
 
-Vals deinterleaveChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
-  const auto factor = static_cast<uint32_t>(chunks.size());
-  return permuteChunks(b, Op::VectorDeinterleave, chunks, [&](uint32_t result, Val lane, Val) {
-    const Val row = b.mul(lane, b.constant(lane.type, factor));
-    return b.add(row, b.constant(lane.type, result));
-  });
-}
-
 } // namespace
 
 Val weave(Builder &b, llvm::ArrayRef<Val> fields) {
@@ -69,9 +61,12 @@ Val weave(Builder &b, llvm::ArrayRef<Val> fields) {
 Vals unweave(Builder &b, Val x, uint32_t factor, uint32_t lanes) {
   Vals woven = b.chunks(x, lanes);
   woven.resize(llvm::alignTo(woven.size(), factor), b.undef(woven[0].type));
+  const auto order = [&](uint32_t field, Val lane, Val) {
+    return b.add(times(b, lane, factor), b.constant(lane.type, field));
+  };
   llvm::SmallVector<Vals, 4> fields(factor);
   for (size_t first = 0; first < woven.size(); first += factor) {
-    const Vals group = deinterleaveChunks(b, llvm::ArrayRef<Val>(woven).slice(first, factor));
+    const Vals group = permuteChunks(b, Op::VectorDeinterleave, {&woven[first], factor}, order);
     for (size_t i = 0; i < factor; ++i)
       fields[i].push_back(group[i]);
   }

@@ -20,16 +20,6 @@ Vals slices(Builder &b, Val x, uint32_t bits) {
   return result;
 }
 
-Vals onBits(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Needs needs) {
-  Vals integers;
-  for (const Val value : values)
-    integers.push_back(b.bitcast(value, value.type.asInt()));
-  Vals results = onRegisters(b, integers, rule, needs);
-  for (Val &result : results)
-    result = b.bitcast(result, result.type.withElement(values[0].type));
-  return results;
-}
-
 Vals onLimbs(Builder &b, llvm::ArrayRef<Val> values, uint32_t bits, RegisterRule rule,
              Needs needs) {
   const uint32_t width = values[0].type.bits();
@@ -95,8 +85,14 @@ Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Need
     return rule(values, other);
   if (!type.isInt() && b.holding(type.asInt()) == Holding::Impossible)
     b.refuse("no integer register has the lanes of " + type.str() + ", so it needs a loop");
-  if (!type.isInt())
-    return onBits(b, values, rule, needs);
+  if (!type.isInt()) {
+    const auto retyped = [&](Vals all, Type element) {
+      for (Val &x : all)
+        x = b.bitcast(x, x.type.withElement(element));
+      return all;
+    };
+    return retyped(onRegisters(b, retyped(Vals(values), type.asInt()), rule, needs), type);
+  }
 
   uint32_t limbBits = type.bits();
   for (const Type chunk : {type, other})

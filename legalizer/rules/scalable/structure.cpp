@@ -40,14 +40,9 @@ Val stepVector(Builder &b, Type type, int64_t step) {
   Vals chunks{firstSteps(b, chunk, step)};
   if (type.lanes() > lanes) {
     int64_t product = 0;
-    Val distance;
-    if (llvm::MulOverflow(step, int64_t{lanes}, product) == 0) {
-      distance = b.scaled(type.element(), type, product);
-    } else {
-      distance = b.scaled(type.element(), type, lanes);
-      distance = b.mul(distance, b.constant(type.element(), step));
-    }
-    distance = b.splat(chunk, distance);
+    const bool fits = llvm::MulOverflow(step, int64_t{lanes}, product) == 0;
+    const Val scaled = b.scaled(type.element(), type, fits ? product : lanes);
+    const Val distance = b.splat(chunk, b.mul(scaled, b.constant(scaled.type, fits ? 1 : step)));
     while (chunks.size() * lanes < type.lanes())
       chunks.push_back(b.add(chunks.back(), distance));
   }

@@ -3,7 +3,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <iterator>
 #include <numeric>
 
 namespace lanefit::scalable {
@@ -82,8 +81,8 @@ Val merged(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
 }
 
 Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
-  llvm::SmallVector<Share, 4> defined;
-  llvm::copy_if(shares, std::back_inserter(defined), [](const Share &x) { return !x.isUndefined; });
+  llvm::SmallVector<Share, 4> defined(shares);
+  llvm::erase_if(defined, [](const Share &x) { return x.isUndefined; });
   if (defined.empty())
     return b.undef(chunk);
   const uint32_t lanes = tileLanes(chunk, shares);
@@ -98,12 +97,34 @@ Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
   return defined.size() != shares.size() ? b.freeze(result) : result;
 }
 
+/// Writes each run into a slot, over the junk after the one before it.
+Val assembleInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
+  const auto place = [&](uint32_t lane) { return b.scaled(b.model.indexType, type, lane); };
+  LaneArray all(b, b.undef(type), lanes, lanes);
+  bool hasUndef = false;
+  for (uint32_t position = 0; const auto &[source, first, count] : runs) {
+    hasUndef = hasUndef || (source && isUndef(b, source));
+    if (source && count != 0 && !isUndef(b, source)) {
+      const Val run = LaneArray(b, source, lanes, lanes).whole(type.withLanes(count), place(first));
+      for (uint32_t done = 0; const Val chunk : b.chunks(run, lanes))
+        all.set(place(position + std::exchange(done, done + lanes)), chunk);
+    }
+    position += count;
+  }
+  return hasUndef ? b.freeze(all.whole(type)) : all.whole(type);
+}
+
 } // namespace
 
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   if (lanes == 0)
     lanes = workingLanes(b, b.undef(type));
   const Type chunk = type.withLanes(lanes);
+  // Cutting or sliding a chunk may take a loop for each.
+  if (b.choosesLoops() && type.lanes() > lanes && !isBareMask(b, chunk))
+    return b.unrollOrLoop(
+        type, [&] { return assemble(b, type, runs, lanes); },
+        [&] { return assembleInMemory(b, type, runs, lanes); });
   llvm::SmallVector<Vals, 3> sources(runs.size());
   llvm::SmallVector<Share, 4> shares;
   Vals chunks;

@@ -71,6 +71,38 @@ TEST(LaneLoops, MakeMasksThatNoOperationDoes) {
   }
 }
 
+TEST(LaneLoops, RepackMasksThatNoIntegerVectorMatches) {
+  const Target target = llvm::cantFail(Target::parse(R"({"version": 1, "name": "test",
+      "legal": ["i8", "i32", "i64", "f16", "f64",
+                "v16i32", "v16i1", "v32f16", "v32i1", "v8f64", "v8i1"],
+      "compareResult": {"fixed": "i1"},
+      "prefer": [{"action": "split", "types": ["v*i1"]},
+                 {"action": "scalarize", "types": ["v*{i8,i16}"]}]})"));
+  Legalized(target, R"(function @f(x: v512i1, y: v512i1, m: v512i1, n: i32) -> v512i1 {
+    d: v512i1 = or y, -1
+    k: i32 = and n, 511
+    r: v512i1 = vp_udiv x, d, m, k
+    return r
+  })",
+            limitOf(1000))
+      .checked({.trials = 4, .strict = true});
+}
+
+// The lanes go to the slot from `v8i64`, and their usual register is `v8i24`.
+TEST(LaneArrays, AreReadAsTheyWereWritten) {
+  const Target target = llvm::cantFail(Target::parse(R"({"version": 1, "name": "test",
+      "endian": "big", "legal": ["i8", "i24", "i64", "v8i64", "v8i24"],
+      "operations": [{"types": ["v*"], "lacks": ["setcc", "insert_vector_elt", "*extload"]}]})"));
+  Legalized(target, R"(function @f(p: p0, x: i5, i: i32) -> (v7i5, i5) {
+    v: v7i5 = load<align 16> p
+    k: i32 = and i, 3
+    r: v7i5 = insert_vector_elt v, x, k
+    e: i5 = extract_vector_elt v, k
+    return r, e
+  })")
+      .checked();
+}
+
 TEST(KnownVScale, LetsScalableCodeRunOnAnyTarget) {
   const std::string source = R"(function @f(p: p0, x: nxv2i32, y: v4i32) -> (nxv4i32, i32, v4i32) {
     a: nxv4i32 = load<align 4> p
