@@ -175,6 +175,9 @@ private:
 
   Out divideMagnitudes(Val top, Val bottom, uint32_t digit) {
     const uint32_t bits = std::max(top.type.bits(), bottom.type.bits());
+    // The only divisor of one bit is 1, and long division has no room to shift there.
+    if (bits == 1)
+      return {top, b.constant(bottom.type, 0)};
     if (bits <= 2 * digit)
       return b.twoResults(Op::UDivRem, {b.zext(top, 2 * digit), b.zext(bottom, 2 * digit)});
     // The loops over limbs divide pairs of limbs themselves, which is long without wide digits.

@@ -17,6 +17,7 @@ Move firstLane(const Move &whole) {
   Move lane = whole;
   lane.reshape(Type());
   lane.length = lane.index = lane.stride = {};
+  lane.mem.compressed = false;
   if (whole.mem.compressed)
     keepAligned(lane.mem, whole.laneBytes());
   if (whole.mem.compressed || !whole.isContiguous())

@@ -89,10 +89,14 @@ Val lowerSimd(Builder &b, const Inst &inst) {
   using enum LanePattern;
   const OpInfo &row = info(inst.op);
   const LanePattern pattern = row.pattern;
-  if (b.isLegal(inst.type) && b.has(inst.op, pattern == Summary ? inst[0].type : inst.type) &&
+  // A loop over the lanes of a choice asks for it on scalars, which no node takes.
+  const bool isLane = pattern == Choice && !inst.type.isVector();
+  if (!isLane && b.isLegal(inst.type) &&
+      b.has(inst.op, pattern == Summary ? inst[0].type : inst.type) &&
       llvm::all_of(inst.args, [&](Val arg) { return b.isLegal(arg.type); }))
     return b.node(inst.op, inst.type, inst.args);
-  if (const Val result = pattern == Choice || pattern == Pairs ? byRegisters(b, inst) : Val{})
+  if (const Val result =
+          (pattern == Choice && !isLane) || pattern == Pairs ? byRegisters(b, inst) : Val{})
     return result;
   if (pattern == ByScalar)
     return b.op(row.combine, inst[0], b.splat(inst.type, b.zext(inst[1], inst.type.bits())));

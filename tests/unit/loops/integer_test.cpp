@@ -167,5 +167,15 @@ TEST(FixedPoint, DividesInTheNextWiderType) {
     EXPECT_FALSE(Legalized(variantOf("x86-sse2"), binary(op, "i33", "y, 3")).checked().has("fix"));
 }
 
+TEST(LongDivision, TakesOperandsOfOneBit) {
+  const Target target = variantOf("aarch64-sve", R"("operations": [
+      {"types": ["nxv*"], "lacks": ["{s,u}{div,rem,divrem}"]}])");
+  Legalized(target, R"(function @f(x: nxv2i1, y: nxv2i1) -> (nxv2i1, nxv2i1) {
+    r: nxv2i1,nxv2i1 = udivrem x, y
+    return r, r:1
+  })")
+      .checked();
+}
+
 } // namespace
 } // namespace lanefit::test

@@ -48,6 +48,15 @@ TEST(LaneLoops, AccessMemory) {
                                          type));
 }
 
+TEST(LaneLoops, ExpandLanesWhoseLimbsTakeALoop) {
+  const Legalized legal(variantOf("dsp64"), R"(function @f(p: p0, m: v3i1, d: v3i200) -> v3i200 {
+    x: v3i200 = masked_load<align 1, expanding> p, m, d
+    return x
+  })",
+                        limitOf(10));
+  EXPECT_TRUE(legal.checked({.trials = 8, .strict = true}).loops());
+}
+
 TEST(LaneLoops, Permute) {
   expectShortLoop(plainSve(), R"(function @f(x: nxv16i8, m: nxv16i1) -> nxv16i8 {
     y: nxv16i8 = vector_reverse x
