@@ -269,6 +269,13 @@ TEST(Floats, RareOperandsOfConversions) {
               "v: v2f32 = BUILD_VECTOR undef, x; r: v2i32 = fp_to_uint_sat v, i5; return r", some);
 }
 
+TEST(Floats, APairNeedsNoMoreBitsThanItsRange) {
+  for (const std::string cast : {"fp_to_sint x", "fp_to_uint_sat x, ValueType:ch:i1500",
+                                 "fp_to_sint_sat x, ValueType:ch:i1027"})
+    expectRight("(x: ppcf128) -> i2048", "r: i2048 = " + cast + "; return r",
+                {llvm::cantFail(Target::load("aarch64-neon"))});
+}
+
 TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
   expectRight("(p: p0, v: v4i8, x: i16) -> i16",
               "store<align 1> v, p; r: i16 = AtomicLoadUDecWrap<align 2> p, x; return r",

@@ -140,10 +140,13 @@ Val roundToWhole(Builder &b, const Inst &inst) {
   return b.select(isOrdinary, whole, fromHead(b, b.op(inst.op, x.head), inst.type));
 }
 
+/// A signed integer of this width holds the whole part of every finite pair.
+constexpr uint32_t WholePairBits = 1026;
+
 /// The tail counts only if the head is whole. The head alone may be just out of the range of
-/// `bits`, so the result is three bits wider.
+/// `bits`, so the result is three bits wider than that, or than any pair needs.
 Val toWideInteger(Builder &b, const Pair &x, uint32_t bits) {
-  const Type wide = Type::integer(bits + 3);
+  const Type wide = Type::integer(std::min(bits, WholePairBits) + 3);
   const Val isWhole = b.compare(Cond::OEQ, b.op(Op::FTrunc, x.head), x.head);
   const Val rest = b.select(isWhole, roundTail(b, Op::FTrunc, x), zero(b));
   const Val most = b.emit(Op::FpToSInt, wide, {x.head});
@@ -153,7 +156,7 @@ Val toWideInteger(Builder &b, const Pair &x, uint32_t bits) {
 /// The head alone decides for a pair that is far out of range, or a NaN.
 Val toSaturatedInteger(Builder &b, const Inst &inst) {
   const Pair x = split(b, inst[0]);
-  const uint32_t bits = inst.typeOperand().bits();
+  const uint32_t bits = std::min(inst.typeOperand().bits(), WholePairBits);
   const Val limited = b.emit(info(inst.op).isSigned ? Op::TruncateSSatS : Op::TruncateSSatU,
                              Type::integer(bits), {toWideInteger(b, x, bits)});
   const Val near = b.resize(limited, inst.type.bits(), signedness(inst.op));
@@ -219,7 +222,7 @@ Val byHalves(Builder &b, const Inst &inst) {
     return inst.type == Type::f64() ? b.op(Op::FCanonicalize, split(b, x).head)
                                     : convert(b, roundedToOdd(b, split(b, x)), inst.type);
   if (inst.is(Op::FpToSInt, Op::FpToUInt))
-    return b.narrow(toWideInteger(b, split(b, x), inst.type.bits()), inst.type.bits());
+    return b.sext(toWideInteger(b, split(b, x), inst.type.bits()), inst.type.bits());
   if (inst.is(Op::FpToSIntSat, Op::FpToUIntSat))
     return toSaturatedInteger(b, inst);
   if (inst.is(Op::SIntToFp, Op::UIntToFp))
