@@ -1,4 +1,5 @@
 // The structural shape: each opcode says which lanes go where.
+#include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/fold.h"
@@ -106,6 +107,36 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   }
 }
 
+/// The operands lie in one array, each padded to whole chunks, and the loop works out where in that
+/// each lane of each result is.
+Vals interleaveInLoop(Builder &b, Op op, llvm::ArrayRef<Val> args) {
+  const Type type = args[0].type;
+  const uint32_t each = storedLanes(b, args[0]);
+  const uint64_t stride = llvm::alignTo(type.lanes(), std::max(each, 1U));
+  const Type whole = withLaneCount(b, type, stride * args.size());
+  Vals chunks;
+  for (const Val &arg : args)
+    chunks.append(b.chunks(arg, each));
+  LaneArray row = LaneArray::ofLanes(b, b.fromChunks(whole, chunks));
+  const auto number = [&](uint64_t n) { return b.constant(b.indexType(whole.lanes()), n); };
+  const auto body = [&](Val index, llvm::ArrayRef<Val>, llvm::ArrayRef<Val>) {
+    const bool interleaves = op == Op::VectorInterleave;
+    const uint64_t divisor = interleaves ? args.size() : type.lanes();
+    index = b.zext(index, number(0).type.bits());
+    Vals lanes;
+    for (uint64_t result = 0; result < args.size(); ++result) {
+      const Val at = interleaves ? b.add(index, number(result * type.lanes()))
+                                 : b.add(times(b, index, args.size()), number(result));
+      const Val quotient = b.op(Op::UDiv, at, number(divisor));
+      const Val rest = b.sub(at, times(b, quotient, divisor));
+      const Val start = times(b, interleaves ? rest : quotient, stride);
+      lanes.push_back(row.get(b.add(start, interleaves ? quotient : rest)));
+    }
+    return lanes;
+  };
+  return forEachLane(b, type, {}, llvm::SmallVector<Type, 8>(args.size(), type), {}, body);
+}
+
 /// Whether a node on scalable vectors can be made as it is.
 bool isNativeScalable(Builder &b, const Inst &inst) {
   const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && !arg.isChunked(); };
@@ -180,6 +211,11 @@ Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args) {
     return interleaveScalable(b, op, args);
   const auto factor = static_cast<uint32_t>(args.size());
   const uint32_t lanes = args[0].type.lanes();
+  if (b.choosesLoops() && isLong(b, args[0].type) &&
+      mayLoopOver(b, args[0], b.partOf(args[0].type)))
+    return b.unrollOrLoop(
+        llvm::SmallVector<Type, 16>(2 * args.size(), args[0].type),
+        [&] { return interleave(b, op, args); }, [&] { return interleaveInLoop(b, op, args); });
   Vals results;
   for (uint32_t result = 0; result < factor; ++result)
     results.push_back(pickLanes(b, args, lanes, [&](int i) {

@@ -269,6 +269,13 @@ TEST(Floats, RareOperandsOfConversions) {
               "v: v2f32 = BUILD_VECTOR undef, x; r: v2i32 = fp_to_uint_sat v, i5; return r", some);
 }
 
+TEST(Loops, WorkOutWhereInterleavedLanesLie) {
+  for (const std::string op : {"vector_interleave", "vector_deinterleave"})
+    expectRight("(a: v70i8, b: v70i8, c: v70i8) -> (v70i8, v70i8, v70i8)",
+                "r: v70i8,v70i8,v70i8 = " + op + " a, b, c; return r, r:1, r:2", builtins(),
+                {.unrollLimit = 10});
+}
+
 TEST(Floats, APairNeedsNoMoreBitsThanItsRange) {
   for (const std::string cast : {"fp_to_sint x", "fp_to_uint_sat x, ValueType:ch:i1500",
                                  "fp_to_sint_sat x, ValueType:ch:i1027"})
