@@ -21,6 +21,22 @@ llvm::Error checkLimits(const Function &function, const DataModel &model, const 
   return llvm::Error::success();
 }
 
+/// The rules for scalable vectors count lanes, and the bits of lanes that share bytes, in the index
+/// type. They may join up to eight vectors first.
+llvm::Error checkCounts(const Function &function, const DataModel &model) {
+  for (const Block &block : function.blocks)
+    for (Value value = 0; value < block.graph.size(); ++value)
+      if (const Type type = block.graph.type(value);
+          type.isScalable() &&
+          !llvm::isUIntN(model.indexType.bits(),
+                         uint64_t{8} * model.maxVScale *
+                             (type.bits() % 8 == 0 ? type.lanes() : type.totalBits())))
+        return llvm::make_error<Diagnostic>("the index type " + model.indexType.str() +
+                                                " is too narrow for " + type.str(),
+                                            0, 0, "give the target a wider \"index\"");
+  return llvm::Error::success();
+}
+
 } // namespace
 
 struct Legalizer::Workspace {
@@ -48,6 +64,9 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
   const Cues cues = rewrites.survey(draft.function());
   if (exceeds(cues.types, options.limits))
     if (llvm::Error error = checkLimits(draft.function(), target.model(), options.limits))
+      return error;
+  if (cues.types.isScalable() && target.model().indexType.bits() < 32)
+    if (llvm::Error error = checkCounts(draft.function(), target.model()))
       return error;
   // A dump has no control flow, and gets none.
   if (!input.isDump)

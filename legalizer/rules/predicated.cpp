@@ -50,7 +50,6 @@ Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
   if (castsConstant || !hasPredicated(b, inst, lanes, modifier))
     return ignorePredicate(b, inst, mask, length);
 
-  length = b.zext(length, b.isLegal(length.type) ? length.type.bits() : b.model.indexType.bits());
   const Type data =
       (info(inst.op).shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
   Vals operands(inst.args);

@@ -218,7 +218,8 @@ public:
   Val shuffle(Val x, Val y, llvm::ArrayRef<int32_t> mask);
   /// The mask with the lanes of `shape` in which those below `length` are set. It is a rule.
   Val lanesBelow(Type shape, Val length);
-  /// The share of a `vp_` length that falls to chunk `index` of `whole`, cut into `lanes`.
+  /// The share of a `vp_` length that falls to chunk `index` of `whole`, cut into `lanes`. It has
+  /// a legal type.
   Val chunkLength(Val length, Type whole, uint32_t lanes, uint32_t index);
 
   // Nodes of the output, for rules that have reached legal types.

@@ -140,12 +140,16 @@ Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
 Val Builder::chunkLength(Val length, Type whole, uint32_t lanes, uint32_t index) {
   const uint32_t each = std::max(lanes, 1U);
   const uint64_t first = uint64_t{each} * index;
+  // The share is worked out in a type that can count all the lanes.
+  const uint32_t legalBits = (isLegal(length.type) ? length.type : model.indexType).bits();
+  const uint64_t most = uint64_t{whole.lanes()} * (whole.isScalable() ? model.maxVScale : 1);
+  length = zext(length, llvm::isUIntN(legalBits, most) ? legalBits : 32);
   if (first != 0)
     length = op(Op::USubSat, length, scaled(length.type, whole, static_cast<int64_t>(first)));
   // The length is at most the whole's, so what is left for the last chunk fits it.
-  if (first + each >= whole.lanes())
-    return length;
-  return op(Op::UMin, length, scaled(length.type, whole, each));
+  if (first + each < whole.lanes())
+    length = op(Op::UMin, length, scaled(length.type, whole, each));
+  return zext(length, legalBits);
 }
 
 Vals Builder::parts(Val x, Fill fill) {

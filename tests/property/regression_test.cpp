@@ -339,6 +339,28 @@ TEST(Words, ShiftsReachAsFarAsOddRegistersDo) {
                 {"lacks": "shl", "types": "v*"}])"));
 }
 
+TEST(Words, AByteCannotCountTheLanesOfALongVector) {
+  const auto target = onlyTarget(R"("legal": ["i8", "i64", "v64i8", "v64i1"], "index": "i8",
+    "compareResult": {"fixed": "i1"}, "operations": [{"has": "*"}])");
+  const std::string operands = "(p: p0, x: v320i8, m: v320i1, n: i32)";
+  const std::string length = "low: i32 = and n, 63; l: i32 = add low, 257; ";
+  expectRight(operands + " -> v320i8", length + "r: v320i8 = vp_add x, x, m, l; return r", target);
+  expectRight(operands + " -> i8",
+              length + "r: i8 = vp_reduce_add Constant:i8<0>, x, m, l; return r", target);
+  expectRight(operands + " -> i32", length + "r: i32 = vp_cttz_elts x, m, l; return r", target);
+  expectRight("(x: v320i8, m: v320i1, l: i8) -> v320i8", "r: v320i8 = vp_add x, x, m, l; return r",
+              target);
+
+  const Target scalable = onlyTarget(R"("legal": ["i8", "i64", "nxv8i8"], "index": "i8",
+    "vscale": {"min": 1, "max": 16})")[0];
+  const Module input = llvm::cantFail(readModule("function @f(x: nxv32i8) -> nxv32i8 {\n"
+                                                 "r: nxv32i8 = vector_reverse x\nreturn r\n}\n",
+                                                 scalable.model()));
+  EXPECT_NE(
+      llvm::toString(Legalizer(scalable).run(input).takeError()).find("too narrow for nxv32i8"),
+      std::string::npos);
+}
+
 TEST(Words, APackedLaneMayBeAFloat) {
   expectRight("(p: p0) -> f4E2M1FN",
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");

@@ -33,7 +33,6 @@ Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef
   const uint32_t total = move.type.lanes();
   const Vals data = chunksOf(b, move.data, lanes);
   const Vals masks = chunksOf(b, move.mask, lanes);
-  const Val length = move.length ? legalNumber(b, move.length, Fill::Zero) : Val{};
 
   Results results;
   ChunkWalk walk(b, move);
@@ -45,7 +44,7 @@ Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef
     part.data = move.data ? data[i] : Val{};
     part.mask = move.mask ? masks[i] : Val{};
     part.index = move.index ? indices[i] : Val{};
-    part.length = length ? b.chunkLength(length, move.type, lanes, i) : Val{};
+    part.length = move.length ? b.chunkLength(move.length, move.type, lanes, i) : Val{};
     if (move.isOrdered() && i != 0)
       part.chain = results.chains.pop_back_val();
     results.add(rule(part, std::min(lanes, total - first)));

@@ -21,7 +21,7 @@ std::optional<Vals> tryFirstChunk(Builder &b, const Move &move, Type countType) 
   MemAccess mem = move.mem;
   mem.type = chunk;
   const Val mask = b.condition(b.chunks(move.mask, lanes)[0], chunk);
-  const Val length = b.chunkLength(legalNumber(b, move.length, Fill::Zero), move.type, lanes, 0);
+  const Val length = b.chunkLength(move.length, move.type, lanes, 0);
   const Val first = b.node(Op::VpLoadFF, {chunk, length.type, Type::chain()},
                            {move.chain, move.address, mask, length}, pack(mem));
   Vals chunks((move.type.lanes() + lanes - 1) / lanes, b.undef(chunk));

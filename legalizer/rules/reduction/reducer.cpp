@@ -287,7 +287,7 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
     const Vals chunks = b.chunks(x, lanes);
     if (llvm::all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
       const Vals masks = b.chunks(mask, lanes);
-      length = scalable::asIndex(b, length);
+      length = b.zext(length, b.indexType(x.type.lanes()).bits());
       for (uint32_t i = 0; i < chunks.size(); ++i)
         start = native(start, chunks[i], masks[i], b.chunkLength(length, x.type, lanes, i));
       return start;

@@ -20,15 +20,15 @@ Val numbersOf(Builder &b, Type vector, Val index) {
 Val countByChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const Vals chunks = b.chunks(inst[0], lanes);
   const Vals masks = b.chunks(inst[1], lanes);
-  const Type index = b.model.indexType;
-  const Val total = scalable::asIndex(b, inst[2]);
+  const Val total = b.zext(inst[2], b.indexType(inst[0].type.lanes()).bits());
   Val result;
   for (auto i = static_cast<uint32_t>(chunks.size()); i-- > 0;) {
     const Val length = b.chunkLength(total, inst[0].type, lanes, i);
     const Val mask = b.condition(masks[i], chunks[i].type);
-    const Val count = b.node(Op::VpCttzElts, index, {chunks[i], mask, length});
-    const Val later = result ? b.add(length, result) : Val{};
-    result = later ? b.select(b.compare(Cond::EQ, count, length), later, count) : count;
+    const Val count = b.node(Op::VpCttzElts, length.type, {chunks[i], mask, length});
+    const Val own = b.zext(count, total.type.bits());
+    const Val later = result ? b.add(b.zext(length, total.type.bits()), result) : Val{};
+    result = later ? b.select(b.compare(Cond::EQ, count, length), later, own) : own;
   }
   return result;
 }
