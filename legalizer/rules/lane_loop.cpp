@@ -129,6 +129,15 @@ void LaneArray::set(Val index, Val value, Type unit) {
 }
 
 Val LaneArray::whole(Type type, Val first) {
+  // Chunks that start at any lane may be too misaligned to be loaded whole.
+  const auto byLanes = [&] {
+    const auto body = [&](Val index, llvm::ArrayRef<Val>, llvm::ArrayRef<Val>) {
+      return Vals{get(b.add(first, b.zext(index, first.type.bits())))};
+    };
+    return forEachLane(b, type, {}, type, {}, body)[0];
+  };
+  if (first && b.choosesLoops() && isLong(b, type) && !b.isZero(first))
+    return b.unrollOrLoop({type, type}, [&] { return whole(type, first); }, byLanes);
   const size_t count = ceilDiv(type.lanes(), (mask ? mask : chunk).lanes());
   Vals chunks = read(first ? first : b.laneIndex(0), chunk, count, {});
   for (Val &word : chunks)

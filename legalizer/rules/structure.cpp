@@ -107,34 +107,32 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   }
 }
 
-/// The operands lie in one array, each padded to whole chunks, and the loop works out where in that
-/// each lane of each result is.
+/// One loop writes the operands' lanes to an array, woven or end to end, and another reads them
+/// back in the other way.
 Vals interleaveInLoop(Builder &b, Op op, llvm::ArrayRef<Val> args) {
   const Type type = args[0].type;
-  const uint32_t each = storedLanes(b, args[0]);
-  const uint64_t stride = llvm::alignTo(type.lanes(), std::max(each, 1U));
-  const Type whole = withLaneCount(b, type, stride * args.size());
-  Vals chunks;
-  for (const Val &arg : args)
-    chunks.append(b.chunks(arg, each));
-  LaneArray row = LaneArray::ofLanes(b, b.fromChunks(whole, chunks));
-  const auto number = [&](uint64_t n) { return b.constant(b.indexType(whole.lanes()), n); };
-  const auto body = [&](Val index, llvm::ArrayRef<Val>, llvm::ArrayRef<Val>) {
-    const bool interleaves = op == Op::VectorInterleave;
-    const uint64_t divisor = interleaves ? args.size() : type.lanes();
-    index = b.zext(index, number(0).type.bits());
+  const Type whole = withLaneCount(b, type, type.lanes() * args.size());
+  LaneArray row = LaneArray::ofLanes(b, b.undef(whole));
+  const auto place = [&](bool isWoven, size_t vector, Val lane) {
+    lane = b.zext(lane, b.indexType(whole.lanes()).bits());
+    if (isWoven)
+      return b.add(times(b, lane, args.size()), b.constant(lane.type, vector));
+    return b.add(lane, b.scaled(lane.type, type, static_cast<int64_t>(vector * type.lanes())));
+  };
+  const auto write = [&](Val index, llvm::ArrayRef<Val> lanes, llvm::ArrayRef<Val> state) {
+    row.chain = state[0];
+    for (size_t i = 0; i < lanes.size(); ++i)
+      row.set(place(op == Op::VectorInterleave, i, index), lanes[i]);
+    return Vals{row.chain};
+  };
+  row.chain = forEachLane(b, type, args, {}, Val(row.chain), write)[0];
+  const auto read = [&](Val index, llvm::ArrayRef<Val>, llvm::ArrayRef<Val>) {
     Vals lanes;
-    for (uint64_t result = 0; result < args.size(); ++result) {
-      const Val at = interleaves ? b.add(index, number(result * type.lanes()))
-                                 : b.add(times(b, index, args.size()), number(result));
-      const Val quotient = b.op(Op::UDiv, at, number(divisor));
-      const Val rest = b.sub(at, times(b, quotient, divisor));
-      const Val start = times(b, interleaves ? rest : quotient, stride);
-      lanes.push_back(row.get(b.add(start, interleaves ? quotient : rest)));
-    }
+    while (lanes.size() < args.size())
+      lanes.push_back(row.get(place(op != Op::VectorInterleave, lanes.size(), index)));
     return lanes;
   };
-  return forEachLane(b, type, {}, llvm::SmallVector<Type, 8>(args.size(), type), {}, body);
+  return forEachLane(b, type, {}, llvm::SmallVector<Type, 8>(args.size(), type), {}, read);
 }
 
 /// Whether a node on scalable vectors can be made as it is.
@@ -207,15 +205,15 @@ Val lowerStructure(Builder &b, const Inst &inst) {
 }
 
 Vals interleave(Builder &b, Op op, llvm::ArrayRef<Val> args) {
-  if (args[0].type.isScalable())
-    return interleaveScalable(b, op, args);
   const auto factor = static_cast<uint32_t>(args.size());
   const uint32_t lanes = args[0].type.lanes();
-  if (b.choosesLoops() && isLong(b, args[0].type) &&
+  if (b.choosesLoops() && args.size() > 1 && isLong(b, args[0].type) &&
       mayLoopOver(b, args[0], b.partOf(args[0].type)))
     return b.unrollOrLoop(
         llvm::SmallVector<Type, 16>(2 * args.size(), args[0].type),
         [&] { return interleave(b, op, args); }, [&] { return interleaveInLoop(b, op, args); });
+  if (args[0].type.isScalable())
+    return interleaveScalable(b, op, args);
   Vals results;
   for (uint32_t result = 0; result < factor; ++result)
     results.push_back(pickLanes(b, args, lanes, [&](int i) {

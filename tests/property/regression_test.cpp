@@ -276,6 +276,18 @@ TEST(Loops, WorkOutWhereInterleavedLanesLie) {
                 {.unrollLimit = 10});
 }
 
+TEST(Loops, MoveScalableLanesOneByOneWhereChunksAreMisaligned) {
+  const auto target = onlyTarget(R"("legal": ["i32", "i64", "nxv2i16", "nxv2i1"],
+    "vscale": {"min": 1, "max": 4}, "align": {"vector": 16})");
+  const std::string two = "(a: nxv35i16, b: nxv35i16) -> ";
+  const Options options{.unrollLimit = 10};
+  expectRight(two + "nxv35i16", "r: nxv35i16 = vector_reverse a; return r", target, options);
+  expectRight(two + "nxv70i16", "r: nxv70i16 = concat_vectors a, b; return r", target, options);
+  for (const std::string op : {"vector_interleave", "vector_deinterleave"})
+    expectRight(two + "(nxv35i16, nxv35i16)",
+                "r: nxv35i16,nxv35i16 = " + op + " a, b; return r, r:1", target, options);
+}
+
 TEST(Floats, APairNeedsNoMoreBitsThanItsRange) {
   for (const std::string cast : {"fp_to_sint x", "fp_to_uint_sat x, ValueType:ch:i1500",
                                  "fp_to_sint_sat x, ValueType:ch:i1027"})

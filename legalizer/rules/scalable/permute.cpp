@@ -113,6 +113,15 @@ Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
 }
 
 Val reverse(Builder &b, Val x) {
+  const auto looped = [&] {
+    LaneArray from = LaneArray::ofLanes(b, x);
+    const auto body = [&](Val index, llvm::ArrayRef<Val>, llvm::ArrayRef<Val>) {
+      return Vals{from.get(b.add(laneCount(b, x.type), b.bitNot(index)))};
+    };
+    return forEachLane(b, x.type, {}, x.type, {}, body)[0];
+  };
+  if (b.choosesLoops() && isLong(b, x.type))
+    return b.unrollOrLoop({x.type, x.type}, [&] { return reverse(b, x); }, looped);
   const uint32_t lanes = workingLanes(b, x);
   Vals chunks = b.chunks(x, lanes);
   std::reverse(chunks.begin(), chunks.end());
