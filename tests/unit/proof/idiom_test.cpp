@@ -49,7 +49,8 @@ std::vector<Idiom> idioms() {
       {"fmin_select", "v8f32", "v8f32", "m: v8i1 = setcc x, y, setolt; r: v8f32 = vselect m, x, y"},
       {"shl_scalar", "v8i32", "v8i32",
        "s: v8i32 = vector_shuffle<0,0,0,0,0,0,0,0> y, y; r: v8i32 = shl x, s"},
-      {"zext_low", "p0", "v4i32", "l: v4i16 = load x; r: v4i32 = zero_extend l"},
+      {"zext from v4i16", "p0", "v4i32", "l: v4i16 = load x; r: v4i32 = zero_extend l"},
+      {"zext_low", "p0", "v4i32", "l: v4i8 = load x; r: v4i32 = zero_extend l"},
   };
 }
 
