@@ -43,6 +43,40 @@ Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes) {
   return to.whole(type);
 }
 
+Val joinInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
+  const Type index = type.isScalable() ? b.model.indexType : slotOffsetType(b);
+  const auto place = [&](uint32_t lane) { return b.scaled(index, type, lane); };
+  LaneArray all(b, b.undef(type), lanes, lanes);
+  bool hasUndef = false;
+  for (uint32_t position = 0; const Run &each : runs) {
+    const Val source = each.source;
+    const uint32_t first = each.first;
+    const uint32_t count = each.count;
+    hasUndef = hasUndef || (source && scalable::isUndef(b, source));
+    if (source && count != 0 && !scalable::isUndef(b, source)) {
+      LaneArray from(b, source, lanes, lanes);
+      const auto byChunks = [&] {
+        LaneArray to = all;
+        const Val run = from.whole(type.withLanes(count), place(first));
+        for (uint32_t done = 0; const Val chunk : b.chunks(run, lanes))
+          to.set(place(position + std::exchange(done, done + lanes)), chunk);
+        return to.chain;
+      };
+      // The chunks may be too misaligned to be stored whole.
+      const auto copyLane = [&](Val lane, llvm::ArrayRef<Val> state) {
+        LaneArray to = all;
+        to.chain = state[0];
+        to.set(b.add(place(position), lane), from.get(b.add(place(first), lane)));
+        return Vals{to.chain};
+      };
+      all.chain = b.unrollOrLoop({source.type, source.type}, byChunks,
+                                 [&] { return b.repeat(place(count), all.chain, copyLane)[0]; });
+    }
+    position += count;
+  }
+  return hasUndef ? b.freeze(all.whole(type)) : all.whole(type);
+}
+
 Val fillEachLane(Builder &b, Type type, Val source, Fill fill) {
   return scalable::fromEachLane(b, type, [&](Val index) {
     if (!source.type.isVector())

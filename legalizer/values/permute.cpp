@@ -159,6 +159,12 @@ Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
   const uint32_t lanes = example ? b.chunkLanes(example) : Builder::Scalars;
   if (areWholeChunks(b, runs, lanes))
     return joinChunks(b, type, runs, lanes);
+  // Long runs need no table of where each lane comes from.
+  if (b.choosesLoops() && example && !type.isBool() && isLong(b, type) &&
+      runs.size() * lanes < type.lanes())
+    return b.unrollOrLoop(
+        {type, example.type}, [&] { return joinRuns(b, type, runs); },
+        [&] { return joinInMemory(b, type, runs, lanes); });
 
   // Lanes are asked for in order, though perhaps more than once.
   const Run *run = nullptr;

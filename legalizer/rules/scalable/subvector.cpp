@@ -97,40 +97,6 @@ Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
   return defined.size() != shares.size() ? b.freeze(result) : result;
 }
 
-/// Writes each run into a slot, over the junk after the one before it.
-Val assembleInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
-  const auto place = [&](uint32_t lane) { return b.scaled(b.model.indexType, type, lane); };
-  LaneArray all(b, b.undef(type), lanes, lanes);
-  bool hasUndef = false;
-  for (uint32_t position = 0; const Run &each : runs) {
-    const Val source = each.source;
-    const uint32_t first = each.first;
-    const uint32_t count = each.count;
-    hasUndef = hasUndef || (source && isUndef(b, source));
-    if (source && count != 0 && !isUndef(b, source)) {
-      LaneArray from(b, source, lanes, lanes);
-      const auto byChunks = [&] {
-        LaneArray to = all;
-        const Val run = from.whole(type.withLanes(count), place(first));
-        for (uint32_t done = 0; const Val chunk : b.chunks(run, lanes))
-          to.set(place(position + std::exchange(done, done + lanes)), chunk);
-        return to.chain;
-      };
-      // The chunks may be too misaligned to be stored whole.
-      const auto copyLane = [&](Val index, llvm::ArrayRef<Val> state) {
-        LaneArray to = all;
-        to.chain = state[0];
-        to.set(b.add(place(position), index), from.get(b.add(place(first), index)));
-        return Vals{to.chain};
-      };
-      all.chain = b.unrollOrLoop({source.type, source.type}, byChunks,
-                                 [&] { return b.repeat(place(count), all.chain, copyLane)[0]; });
-    }
-    position += count;
-  }
-  return hasUndef ? b.freeze(all.whole(type)) : all.whole(type);
-}
-
 } // namespace
 
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
@@ -141,7 +107,7 @@ Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   if (b.choosesLoops() && type.lanes() > lanes && !isBareMask(b, chunk))
     return b.unrollOrLoop(
         type, [&] { return assemble(b, type, runs, lanes); },
-        [&] { return assembleInMemory(b, type, runs, lanes); });
+        [&] { return joinInMemory(b, type, runs, lanes); });
   llvm::SmallVector<Vals, 3> sources(runs.size());
   llvm::SmallVector<Share, 4> shares;
   Vals chunks;

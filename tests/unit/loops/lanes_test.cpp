@@ -112,6 +112,16 @@ TEST(LaneArrays, AreReadAsTheyWereWritten) {
       .checked();
 }
 
+TEST(LaneLoops, LongRunsAreJoinedWithoutATable) {
+  const Target target =
+      variantOf("x86-avx512", R"("operations": [{"lacks": "{one,two}_source_shuffle"}])");
+  const Legalized legal(target, R"(function @f(a: v1000i8, b: v1000i8, c: v1000i8) -> v3000i8 {
+    r: v3000i8 = concat_vectors a, b, c
+    return r
+  })");
+  EXPECT_FALSE(legal.checked().has("BUILD_VECTOR"));
+}
+
 TEST(KnownVScale, LetsScalableCodeRunOnAnyTarget) {
   const std::string source = R"(function @f(p: p0, x: nxv2i32, y: v4i32) -> (nxv4i32, i32, v4i32) {
     a: nxv4i32 = load<align 4> p
