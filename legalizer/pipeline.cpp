@@ -21,19 +21,22 @@ llvm::Error checkLimits(const Function &function, const DataModel &model, const 
   return llvm::Error::success();
 }
 
-/// The rules for scalable vectors count lanes, and the bits of lanes that share bytes, in the index
-/// type. They may join up to eight vectors first.
+/// The rules for scalable vectors count in the index type: the lanes of up to eight joined vectors,
+/// and where lanes share bytes, the bits of one that is lengthened to end on a byte.
 llvm::Error checkCounts(const Function &function, const DataModel &model) {
   for (const Block &block : function.blocks)
-    for (Value value = 0; value < block.graph.size(); ++value)
-      if (const Type type = block.graph.type(value);
-          type.isScalable() &&
-          !llvm::isUIntN(model.indexType.bits(),
-                         uint64_t{8} * model.maxVScale *
-                             (type.bits() % 8 == 0 ? type.lanes() : type.totalBits())))
+    for (Value value = 0; value < block.graph.size(); ++value) {
+      const Type type = block.graph.type(value);
+      if (!type.isScalable())
+        continue;
+      const uint64_t bits =
+          type.bits() % 8 == 0 ? 0 : llvm::alignTo(type.lanes(), 8) * uint64_t{type.bits()};
+      const uint64_t most = std::max(bits, uint64_t{8} * type.lanes());
+      if (!llvm::isUIntN(model.indexType.bits(), most * model.maxVScale))
         return llvm::make_error<Diagnostic>("the index type " + model.indexType.str() +
                                                 " is too narrow for " + type.str(),
                                             0, 0, "give the target a wider \"index\"");
+    }
   return llvm::Error::success();
 }
 

@@ -371,6 +371,14 @@ TEST(Words, AByteCannotCountTheLanesOfALongVector) {
   EXPECT_NE(
       llvm::toString(Legalizer(scalable).run(input).takeError()).find("too narrow for nxv32i8"),
       std::string::npos);
+
+  const auto small = onlyTarget(R"("legal": ["i8", "i64", "nxv8i8", "nxv4i16"], "index": "i8",
+    "vscale": {"min": 1, "max": 2})");
+  expectRight("(p: p0) -> nxv4i15", "r: nxv4i15 = load p; return r", small, {.unrollLimit = 0});
+  const Module padded = llvm::cantFail(readModule(
+      "function @f(p: p0) -> nxv4i29 {\nr: nxv4i29 = load p\nreturn r\n}\n", small[0].model()));
+  EXPECT_NE(llvm::toString(Legalizer(small[0]).run(padded).takeError()).find("too narrow"),
+            std::string::npos);
 }
 
 TEST(Words, APackedLaneMayBeAFloat) {
