@@ -1,6 +1,8 @@
 // Putting a scalable vector together from runs of others.
 #include "legalizer/rules/scalable/scalable.h"
 
+#include "legalizer/values/last_resorts.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>
