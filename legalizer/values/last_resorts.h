@@ -22,10 +22,11 @@ Val bitcastInLoop(Builder &b, Val x, Type type);
 /// The fixed vector, in chunks of `lanes`, whose lane `i` is lane `places[i]` of `source`. The
 /// places are constants; without them, each lane keeps its own.
 Val pickInLoop(Builder &b, Val source, Val places, uint32_t lanes);
-/// Writes each run into a slot in chunks of `lanes`, over the junk after the run before it.
+/// The runs end to end, through a slot. They are stored in order, in chunks of `lanes`, so each
+/// overwrites the padding of the one before it.
 Val joinInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes);
-/// Whether either could gain anything in making registers like `reg`. Logical masks reach memory
-/// only as integers with their lanes.
+/// Whether `pickInLoop` could gain anything in making registers like `reg`. Logical masks reach
+/// memory only as integers with their lanes.
 inline bool mayLoopOver(Builder &b, Val source, Type reg) {
   const auto isStorable = [&](uint32_t lanes) {
     return lanes != Builder::Scalars &&
