@@ -196,6 +196,10 @@ public:
   Value sweepCounted(llvm::MutableArrayRef<uint32_t> uses);
 
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
+  static const Value *operands(const Graph &graph, const Node &record) {
+    return graph.words.data() + record.start;
+  }
+  static uint32_t operandCount(const Node &record) { return record.operandCount; }
   /// The operands of a node, and then its payload.
   static llvm::ArrayRef<uint32_t> words(const Graph &graph, Value node) {
     const Node &record = graph[node];

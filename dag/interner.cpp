@@ -7,8 +7,6 @@
 namespace lanefit {
 namespace {
 
-constexpr unsigned FirstBucketBits = 7;
-
 [[gnu::always_inline]] inline uint32_t hashOf(Op op, Type type, llvm::ArrayRef<uint32_t> words) {
   constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
   uint64_t hash = (type.raw() + static_cast<uint64_t>(op)) * Multiplier;
@@ -17,7 +15,7 @@ constexpr unsigned FirstBucketBits = 7;
     hash = (std::rotr(hash, 29) ^ unpack<uint64_t>(words.slice(i, 2))) * Multiplier;
   if (i < words.size())
     hash = (std::rotr(hash, 29) ^ words[i]) * Multiplier;
-  return static_cast<uint32_t>(hash >> 32);
+  return static_cast<uint32_t>(hash >> 32) | 1U << 31;
 }
 
 template <size_t Count>
@@ -31,8 +29,10 @@ template <size_t Count>
   if (!GraphWriter::areAlike(graph[x], graph[y]))
     return false;
   const llvm::ArrayRef<uint32_t> words = wordsIn<Count>(graph, x);
-  if (std::memcmp(words.data(), graph.operands(y).data(), words.size() * sizeof(uint32_t)) != 0)
-    return false;
+  const Value *const others = graph.operands(y).data();
+  for (size_t i = 0; i < words.size(); ++i)
+    if (words[i] != others[i])
+      return false;
   for (uint32_t i = 1; Count == 0 && i < graph[x].results; ++i)
     if (graph.type(x + i) != graph.type(y + i))
       return false;
@@ -44,45 +44,56 @@ template <size_t Count>
 Interner::Interner(size_t values) {
   writer().reserve(values, 4 * values);
   links.reserve(values);
-  entries.reserve(values / 4);
-  buckets.reserve(values / 4);
+  slots.reserve(values / 2);
   reset();
 }
 
 void Interner::reset(size_t values) {
   writer().clear();
   links.clear();
-  entryCount = 0;
-  bucketShift = 32 - FirstBucketBits;
-  buckets.resize_for_overwrite(size_t{1} << FirstBucketBits);
-  entries.resize_for_overwrite(buckets.size());
-  std::fill_n(buckets.data(), size_t{1} << FirstBucketBits, NoEntry);
+  clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 64, 256)));
   grow(values, 0);
 }
 
+void Interner::clearSlots(size_t count) {
+  slots.resize_for_overwrite(count);
+  std::memset(slots.data(), 0, count * sizeof(Slot));
+  slotMask = static_cast<uint32_t>(count - 1);
+  slotsLeft = static_cast<uint32_t>(count / 2);
+}
+
+/// Makes room for so much besides the spare room. The next node will have it measured.
 void Interner::grow(size_t values, size_t words) {
-  constexpr size_t FewestLinks = 64;
-  const size_t needed = built.size() + values + SpareValues;
-  writer().reserve(needed, writer().wordCount() + words + SpareWords);
+  constexpr size_t Ahead = 32;
+  const size_t needed = built.size() + values + Ahead;
+  writer().reserve(needed, writer().wordCount() + words + (Ahead * SpareWords));
   if (const size_t cleared = links.size(); needed > cleared) {
-    links.resize_for_overwrite(std::min(writer().capacity(), FewestLinks + (2 * needed)));
+    links.resize_for_overwrite(needed + Ahead + (needed / 4));
     std::memset(&links[cleared], 0, (links.size() - cleared) * sizeof(Links));
   }
-  wordRoom = static_cast<uint32_t>(writer().wordCapacity() - SpareWords);
-  setCeiling(most);
+  room = 0;
+}
+
+void Interner::measureRoom() {
+  const size_t byWords =
+      built.size() + ((writer().wordCapacity() - writer().wordCount()) / SpareWords);
+  const size_t limit = std::min({size_t{most}, links.size(), writer().capacity(), byWords});
+  room = static_cast<Value>(limit - std::min(limit, 2 * SpareValues));
 }
 
 Value Interner::makeRoom(Value node) {
   if (built.size() > most)
     throw Full{};
   grow(0, 0);
+  measureRoom();
   return node;
 }
 
 uint32_t Interner::adopt(const Graph &from) {
-  if (const size_t words = GraphWriter::wordCount(from); writer().wordCount() + words > wordRoom)
-    grow(0, words);
-  return writer().appendWordsOf(from);
+  const uint32_t adopted = writer().appendWordsOf(from);
+  writer().reserve(0, writer().wordCount() + SpareWords);
+  measureRoom();
+  return adopted;
 }
 
 Value Interner::intern(const NodeSpec &spec) {
@@ -96,38 +107,43 @@ Value Interner::intern(const NodeSpec &spec) {
   return distinct ? keep(node) : lookUp<0>(node, NoValue);
 }
 
-[[gnu::always_inline]] inline Value Interner::enter(Value node, uint32_t hash) {
-  if (entryCount == entries.size()) [[unlikely]]
-    return enterInLarger(node, hash);
-  const uint32_t at = entryCount++;
-  entries[at] = {hash, std::exchange(bucketFor(hash), at), node};
-  return keep(node);
+/// The place of the node that `matches`, or else a free one.
+template <typename Matches>
+[[gnu::always_inline]] inline Interner::Slot &Interner::find(uint32_t hash, Matches matches) {
+  for (uint32_t at = hash;; ++at)
+    if (Slot &slot = slots[at & slotMask];
+        slot.hash == 0 || (slot.hash == hash && (slot.node == NoValue || matches(slot.node))))
+      return slot;
+}
+
+[[gnu::always_inline]] inline Value Interner::enter(Slot &slot, uint32_t hash, Value node) {
+  slot = {hash, node};
+  return LLVM_LIKELY(--slotsLeft != 0) ? keep(node) : rehash(node);
 }
 
 // A constant is often asked for again, so it is looked for before it is written.
 Value Interner::internLeaf(Op op, Type type, uint64_t number) {
   const auto payload = pack(number);
   const uint32_t hash = hashOf(op, type, payload);
-  for (uint32_t at = bucketFor(hash); at != NoEntry; at = entries[at].next)
-    if (const Value node = entries[at].node; built[node].type == type && built[node].op == op &&
-                                             built.immediate(node) == number &&
-                                             built[node].flags == Flags::None)
-      return node;
-  return enter(writer().appendInRoom({op, type, {}, payload}, origin, Flags::None, [](Value) {}),
-               hash);
+  Slot &slot = find(hash, [&](Value node) {
+    const Node &record = built[node];
+    return record.type == type && record.op == op && record.flags == Flags::None &&
+           unpack<uint64_t>({GraphWriter::operands(built, record), 2}) == number;
+  });
+  if (slot.hash != 0 && slot.node != NoValue)
+    return slot.node;
+  return enter(slot, hash,
+               writer().appendInRoom({op, type, {}, payload}, origin, Flags::None, [](Value) {}));
 }
 
 template <size_t Count>
 Value Interner::lookUp(Value node, Value sibling) {
   if (sibling == NoValue || !areEqual<Count>(built, node, sibling)) {
     const uint32_t hash = hashOf(built[node].op, built.type(node), wordsIn<Count>(built, node));
-    uint32_t at = bucketFor(hash);
-    while (at != NoEntry &&
-           (entries[at].hash != hash || !areEqual<Count>(built, node, entries[at].node)))
-      at = entries[at].next;
-    if (at == NoEntry)
-      return enter(node, hash);
-    sibling = entries[at].node;
+    Slot &slot = find(hash, [&](Value other) { return areEqual<Count>(built, node, other); });
+    if (slot.hash == 0 || slot.node == NoValue)
+      return enter(slot, hash, node);
+    sibling = slot.node;
   }
   for (const Value operand : built.operands(node))
     --links[operand].uses;
@@ -140,25 +156,29 @@ template Value Interner::lookUp<2>(Value, Value);
 template Value Interner::lookUp<3>(Value, Value);
 template Value Interner::lookUp<4>(Value, Value);
 
-Value Interner::enterInLarger(Value node, uint32_t hash) {
-  bucketShift -= 2;
-  buckets.assign(4 * buckets.size(), NoEntry);
-  entries.resize_for_overwrite(buckets.size());
-  for (uint32_t at = 0; at < entryCount; ++at)
-    entries[at].next = std::exchange(bucketFor(entries[at].hash), at);
-  return enter(node, hash);
+Value Interner::rehash(Value node) {
+  llvm::SmallVector<Slot, 128> used;
+  llvm::copy_if(slots, std::back_inserter(used),
+                [](Slot slot) { return slot.hash != 0 && slot.node != NoValue; });
+  clearSlots(std::max(slots.size(), std::bit_ceil(6 * used.size())));
+  for (const Slot slot : used)
+    find(slot.hash, [](Value) { return false; }) = slot;
+  slotsLeft -= used.size();
+  return keep(node);
 }
 
 void Interner::truncate(Value size) {
-  for (; entryCount != 0 && entries[entryCount - 1].node >= size; --entryCount)
-    bucketFor(entries[entryCount - 1].hash) = entries[entryCount - 1].next;
-  for (Value node = size; node < built.size(); ++node)
+  for (Value node = size; node < built.size(); node = built.next(node)) {
+    const uint32_t hash = hashOf(built[node].op, built.type(node), wordsIn<0>(built, node));
+    find(hash, [&](Value other) { return other == node; }).node = NoValue;
     for (const Value operand : built.operands(node)) {
       --links[operand].uses;
       if (links[operand].firstUser == node)
         links[operand].firstUser = 0;
     }
+  }
   writer().truncate(size);
+  measureRoom();
 }
 
 void Interner::sweep() {
@@ -167,8 +187,9 @@ void Interner::sweep() {
   // If each node has a use, then all of them are reached.
   const Links *const first = links.data();
   const Links *const end = first + built.size();
+  const Node *const records = built.size() == 0 ? nullptr : &built[0];
   const auto isUnused = [&](const Links &own) {
-    return own.uses == 0 && built[&own - first].op != Op::Result;
+    return LLVM_UNLIKELY(own.uses == 0) && records[&own - first].op != Op::Result;
   };
   if (std::none_of(first, end, isUnused))
     return;

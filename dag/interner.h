@@ -41,7 +41,7 @@ public:
   Value ceiling() const { return most; }
   void setCeiling(Value values) {
     most = values;
-    room = std::min<size_t>(most, links.size() - SpareValues);
+    measureRoom();
   }
 
   /// The origin of the nodes that are added from now on.
@@ -57,6 +57,12 @@ public:
   [[gnu::noinline]] Value internSmall(Op op, Type type, Flags flags,
                                       std::array<Value, Operands> operands,
                                       std::array<uint32_t, Words> payload = {}) {
+    return internInline(op, type, flags, operands, payload);
+  }
+  template <size_t Operands, size_t Words = 0>
+  [[gnu::always_inline]] Value internInline(Op op, Type type, Flags flags,
+                                            std::array<Value, Operands> operands,
+                                            std::array<uint32_t, Words> payload = {}) {
     static_assert(Operands > 0 && Operands + Words <= 4);
     assert(!staysDistinct(op, flags, payload));
     return addInRoom<Operands + Words>({op, type, operands, payload, flags}, false);
@@ -128,17 +134,15 @@ public:
 private:
   static constexpr size_t SpareValues = 3;
   static constexpr size_t SpareWords = 32;
-  static constexpr uint32_t NoEntry = ~0U;
 
   struct Links {
     Value firstUser; ///< The first node whose newest operand this is, or zero.
     uint32_t uses;   ///< How many operands name this value.
   };
-  /// A node in the hash table.
-  struct Entry {
-    uint32_t hash;
-    uint32_t next; ///< The entry that was first in the bucket before this one.
-    Value node;
+  /// A place in the hash table, which is open and at most half full.
+  struct Slot {
+    uint32_t hash; ///< Zero if the place is empty.
+    Value node;    ///< `NoValue` if it was taken back.
   };
 
   /// Only for being copied as bytes.
@@ -166,26 +170,26 @@ private:
   }
   template <size_t Count>
   Value lookUp(Value node, Value sibling);
-  Value enter(Value node, uint32_t hash);
+  template <typename Matches>
+  Slot &find(uint32_t hash, Matches matches);
+  Value enter(Slot &slot, uint32_t hash, Value node);
   [[gnu::always_inline]] Value keep(Value node) {
-    return built.size() <= room && writer().wordCount() <= wordRoom ? node : makeRoom(node);
+    return LLVM_LIKELY(node < room) ? node : makeRoom(node);
   }
-  [[gnu::noinline]] Value enterInLarger(Value node, uint32_t hash);
+  [[gnu::noinline]] Value rehash(Value node);
   [[gnu::noinline]] Value makeRoom(Value node);
+  void clearSlots(size_t count);
   void grow(size_t values, size_t words);
-  uint32_t &bucketFor(uint32_t hash) { return buckets[hash >> bucketShift]; }
+  void measureRoom();
 
   Graph built;
   Value most = NoValue;
-  // The sizes up to which the graph is below its ceiling and has its spare room.
+  /// A small node below this position leaves the graph under its ceiling, and with its spare room.
   Value room = 0;
-  uint32_t wordRoom = 0;
-  uint32_t bucketShift = 0;
-  uint32_t entryCount = 0;
+  uint32_t slotMask = 0;
+  uint32_t slotsLeft = 0;
   llvm::SmallVector<Links, 0> links; ///< Longer than the graph, with zeros past its end.
-  llvm::SmallVector<uint32_t, 0> buckets;
-  llvm::SmallVector<Entry, 0>
-      entries; ///< As many as buckets. Those in use follow their nodes' order.
+  llvm::SmallVector<Slot, 0> slots;
   llvm::SmallVector<uint32_t, 0> counts; ///< For `sweep`.
 };
 

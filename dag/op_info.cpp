@@ -71,6 +71,8 @@ constexpr OpTraits traitsOf(Op op, const OpInfo &row) {
                         op != Op::VectorInterleave && op != Op::VectorDeinterleave;
   derived.isPlain = derived.isOperation && row.results.size() == 1 && op != Op::VectorShuffle &&
                     op != Op::BuildVector && op != Op::VpSelect && op != Op::VpMerge;
+  derived.needsPadding = row.newLanes != std::array<Pad, 3>{};
+  derived.hasPattern = row.pattern != LanePattern::None;
   return derived;
 }
 

@@ -43,6 +43,10 @@ struct alignas(8) OpTraits {
   bool isOperation : 1 = false;
   /// It is such an operation with one result, which an `Inst` says all about as it stands.
   bool isPlain : 1 = false;
+  /// It could trap on junk in the padding of an operand.
+  bool needsPadding : 1 = false;
+  /// It is a SIMD operation with a `LanePattern`.
+  bool hasPattern : 1 = false;
 
   bool adapts(size_t operand) const { return operand < 8 && (adapted >> operand & 1) != 0; }
 };

@@ -20,8 +20,8 @@ constexpr std::array<std::string_view, 15> OpaqueNames = {
 constexpr uint32_t TupleFields = 16;
 
 constexpr Type opaque(uint32_t number) {
-  return Type::fromRaw(Type::pointer(number, 0).raw() - uint64_t(Kind::Ptr) +
-                       uint64_t(Kind::Opaque));
+  const uint64_t place = Type::pointer(number, 0).raw() - Type::pointer(0, 0).raw();
+  return Type::fromRaw(Type::floating(Kind::Opaque, 0).raw() + place);
 }
 
 std::optional<uint32_t> takeNumber(StringRef &text, uint32_t least, uint32_t most) {

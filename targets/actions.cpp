@@ -42,7 +42,7 @@ Type widened(const TargetSpec &target, Type type) {
 
 /// Whether a count must grow to a power of two before it is halved. The largest cannot.
 bool roundsUp(uint32_t count) {
-  return !std::has_single_bit(count) && std::bit_ceil(count) <= Type::MaxCount;
+  return !llvm::isPowerOf2_64(count) && std::bit_ceil(count) <= Type::MaxCount;
 }
 
 uint32_t halved(uint32_t count) { return std::bit_ceil(count) / 2; }
@@ -157,7 +157,7 @@ std::string TargetSpec::reason(Type type) const {
     return "it carries no data";
   case Action::PromoteInteger:
     return isLegal(next.next)                      ? "the narrowest legal type with wider integers"
-           : std::has_single_bit(next.next.bits()) ? "the width is not a power of two"
+           : llvm::isPowerOf2_64(next.next.bits()) ? "the width is not a power of two"
                                                    : "the width is not a power of two limbs";
   case Action::ExpandInteger:
     return "wider than every legal integer";

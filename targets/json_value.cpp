@@ -147,7 +147,7 @@ uint32_t JsonValue::number(uint32_t least, uint32_t most) const {
 
 uint32_t JsonValue::powerOfTwo(uint32_t least, uint32_t most) const {
   const uint32_t value = number(least, most);
-  return expect(value == least || std::has_single_bit(value), "a power of two") ? value : least;
+  return expect(value == least || llvm::isPowerOf2_64(value), "a power of two") ? value : least;
 }
 
 uint32_t JsonValue::width(uint32_t least, uint32_t most) const {

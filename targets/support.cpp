@@ -120,7 +120,7 @@ bool hasAtomic(const TargetSpec &target, Op op, Type value, const MemAccess &mem
                             (onlyMoves && hasWidths(target, op == Op::AtomicStore, value, mem));
   const bool fits =
       isAtomicPair(op) ? size * 8 == target.pairAtomicBits : size * 8 <= target.maxAtomicBits;
-  return std::has_single_bit(size) && mem.align() >= size && isWideEnough && fits &&
+  return llvm::isPowerOf2_64(size) && mem.align() >= size && isWideEnough && fits &&
          target.has(op, value);
 }
 

@@ -46,7 +46,8 @@ bool hasAtomic(const TargetSpec &target, Op op, Type value, const MemAccess &mem
 bool writesPartOfWord(const DataModel &model, Op op, const MemAccess &mem);
 /// Whether the target allows an access to `inMemory` at an address with this alignment.
 inline bool isAligned(const DataModel &model, Type inMemory, uint64_t align) {
-  return align >= model.leastAlign(inMemory);
+  const uint64_t enough = inMemory.isVector() ? model.vectorAlign : model.scalarAlign;
+  return (enough != 0 && align >= enough) || align >= model.leastAlign(inMemory);
 }
 
 } // namespace lanefit

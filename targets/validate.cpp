@@ -47,13 +47,13 @@ llvm::Error checkLegalType(const Description &description, const LegalType &lega
   if (type.isInt() && bits != 1 && (bits % 8 != 0 || bits > TargetSpec::WidestRegister))
     return refuse("a legal integer has one bit, or whole bytes up to " +
                   std::to_string(TargetSpec::WidestRegister) + " bits");
-  if (type.isScalable() && !type.isFloat() && !std::has_single_bit(bits))
+  if (type.isScalable() && !type.isFloat() && !llvm::isPowerOf2_64(bits))
     return refuse("the lanes of a legal scalable vector are a power of two wide");
   if (isPair(type))
     return refuse("it is a pair of doubles, which no register holds");
   if (type.lanes() > MostLegalLanes)
     return refuse("a legal vector has at most " + std::to_string(MostLegalLanes) + " lanes");
-  if (type.isScalable() && !std::has_single_bit(type.lanes()))
+  if (type.isScalable() && !llvm::isPowerOf2_64(type.lanes()))
     return refuse("the lane count of a legal scalable vector is a power of two");
   if (type.isPointer() && description.model.hasWidePointers(type.addressSpace()))
     return refuse("a pointer that is more than an address is held in integers");

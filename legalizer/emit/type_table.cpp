@@ -30,10 +30,14 @@ void TypeTable::refuseToHold(Type type) {
                                   : ""};
 }
 
-void TypeTable::fill(TypeFacts &entry, Type type) const {
+TypeTable::TypeFacts &TypeTable::fill(TypeFacts &entry, Type type) const {
+  constexpr uint64_t ManyBits = 1 << 20;
   entry = workOut(type);
   entry.features = &target.features(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
+  entry.isUnusual =
+      entry.holding != Holding::Legal && (type.isPointer() || type.totalBits() > ManyBits);
+  return entry;
 }
 
 TypeTable::TypeFacts TypeTable::workOut(Type type) const {

@@ -119,9 +119,7 @@ public:
   /// The legal parts of a type. Their type is none if the target cannot hold it.
   Layout findLayout(Type type) {
     TypeFacts &entry = facts(type);
-    if (!entry.layout.part) [[unlikely]]
-      entry.layout = target.layout(type);
-    return entry.layout;
+    return LLVM_LIKELY(entry.layout.part) ? entry.layout : entry.layout = target.layout(entry.type);
   }
   /// The same, but it refuses such a type.
   Layout layoutOf(Type type) {
@@ -141,6 +139,8 @@ public:
     const Type part = partOf(type);
     return part.isVector() ? part.lanes() : Scalars;
   }
+  /// Whether a type is a pointer that is lowered, or has so many bits that its parts may not fit.
+  bool isUnusual(Type type) { return facts(type).isUnusual; }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
     return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;
@@ -152,6 +152,7 @@ protected:
     Type reg;
     Holding holding{};
     bool hasBooleans = false;
+    bool isUnusual = false;
     const Features *features = nullptr;
     Layout layout{{}, 0, 0}; ///< Its part is none until it is asked for.
   };
@@ -160,13 +161,11 @@ protected:
   /// The reference holds until the next call.
   [[gnu::always_inline]] TypeFacts &facts(Type type) {
     TypeFacts &entry = cache[type.raw() * 0x9E3779B97F4A7C15 >> (64 - CacheBits)];
-    if (entry.type != type) [[unlikely]]
-      fill(entry, type);
-    return entry;
+    return LLVM_LIKELY(entry.type == type) ? entry : fill(entry, type);
   }
 
 private:
-  [[gnu::cold]] void fill(TypeFacts &entry, Type type) const;
+  [[gnu::cold, gnu::noinline]] TypeFacts &fill(TypeFacts &entry, Type type) const;
   [[noreturn]] static void refuseToHold(Type type);
   static Type wideCarrier(Type type, Type limb);
   TypeFacts workOut(Type type) const;

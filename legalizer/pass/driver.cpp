@@ -32,20 +32,6 @@ bool hasHiddenTypes(Op op) {
   return op == Op::Invoke || op == Op::TailCall || op == Op::Switch || isBulk(op);
 }
 
-/// Whether a node goes to its rule even though it looks legal.
-bool needsRule(const DataModel &model, InputGraph in, InputValue node) {
-  const Node &record = in[node];
-  // The rules sign-extend the factor of a `vscale` or `step_vector`, so that equal nodes merge. A
-  // rounding may fold with the operands of its operand.
-  if (traits(record.op).hasFactor) [[unlikely]]
-    return in.immediate(node) != factorIn(record.type, in.immediate(node));
-  if (record.op == Op::FpRound) [[unlikely]]
-    return !has(record.flags, Modifiers);
-  if (model.wordBytes > 1 && traits(record.op).shape == Shape::Memory) [[unlikely]]
-    return writesPartOfWord(model, record.op, in.whole().access(positionOf(node)));
-  return hasHiddenTypes(record.op);
-}
-
 } // namespace
 
 void Driver::startGraph(const Graph &graph, llvm::ArrayRef<Param> parameters) {
@@ -65,35 +51,61 @@ Driver::Plan Driver::planFor(Op op) const {
   if (row.shape == Shape::Leaf)
     return op == Op::Register || op == Op::TargetConstant || op == Op::Symbol ? Plan::Name
                                                                               : Plan::Leaf;
+  if ((op == Op::Load || op == Op::Store) && b.model.wordBytes == 1 && !b.target.logicalBooleans)
+    return Plan::Access;
   if (row.hasFactor || op == Op::FpRound || hasHiddenTypes(op) || !supportsAll(b.target, op))
     return Plan::Asked;
   return row.staysDistinct ? Plan::KeptApart : Plan::Kept;
 }
 
+inline bool Driver::isPlainAccess(const Node &record) const {
+  const llvm::ArrayRef<Value> operands = in.operands(record);
+  const auto mem = unpack<MemAccess>({operands.end(), sizeof(MemAccess) / sizeof(uint32_t)});
+  return mem.type == (record.op == Op::Load ? record.type : in.whole().type(operands[1])) &&
+         mem.ordering == Ordering::None && mem.indexing == Indexing::None && !mem.isVolatile &&
+         !mem.compressed && isAligned(b.model, mem.type, mem.align());
+}
+
+/// Whether the target has a node, and no rule wants it even so.
+[[gnu::noinline]] bool Driver::isHad(InputValue node) {
+  const Node &record = in[node];
+  // The rules sign-extend the factor of a `vscale` or `step_vector`, so that equal nodes merge. A
+  // rounding may fold with the operands of its operand.
+  const bool needsRule =
+      traits(record.op).hasFactor ? in.immediate(node) != factorIn(record.type, in.immediate(node))
+      : record.op == Op::FpRound  ? !has(record.flags, Modifiers)
+      : b.model.wordBytes > 1 && traits(record.op).shape == Shape::Memory
+          ? writesPartOfWord(b.model, record.op, in.access(node))
+          : hasHiddenTypes(record.op);
+  return !needsRule && supports(b.target, in.whole(), positionOf(node));
+}
+
 [[gnu::always_inline]] inline bool Driver::copy(InputValue node, const Node *records, Plan plan) {
+  Became *const all = became.data();
   unsigned states = Plain;
-  for (const InputValue operand : in.operands(node))
-    states |= became[positionOf(operand)].state;
-  if ((states & Illegal) != 0)
+  for (const Value operand : in.operands(*records))
+    states |= all[operand].state;
+  if (states >= Illegal || ((states & Rewritten) != 0 && foldsWithOperands(*records)))
     return false;
   const uint32_t results = records->results;
-  if (results > 2 || (results == 2 && records[1].type.isData()))
-    for (uint32_t i = 1; i < results; ++i)
-      if (!b.isLegal(records[i].type))
-        return false;
-  if (has(records->flags, Modifiers)) [[unlikely]]
-    plan = Plan::Asked;
-  if ((states != Plain || plan == Plan::Asked) && !prepareCopy(node, plan, states))
-    return false;
-  const bool distinct = plan == Plan::Asked
-                            ? staysDistinct(records->op, records->flags, in.payload(node))
-                            : plan == Plan::KeptApart;
-  Became *const all = became.data();
-  const Value made =
-      b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
-  all[positionOf(node)] = {{records->type, made}, made, Plain};
   for (uint32_t i = 1; i < results; ++i)
-    all[positionOf(node) + i] = {{records[i].type, made + i}, made + i, Plain};
+    if (records[i].type.isData() && !b.isLegal(records[i].type))
+      return false;
+  bool distinct = plan == Plan::KeptApart;
+  if (plan == Plan::Asked || has(records->flags, Modifiers) ||
+      (plan == Plan::Access && !isPlainAccess(*records))) {
+    if (!isHad(node))
+      return false;
+    distinct = staysDistinct(records->op, records->flags, in.payload(node));
+  }
+  if (states != Plain && !prepareOperands(node, *records, states))
+    return false;
+  Value made = b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
+  Became *result = all + positionOf(node);
+  const Node *const end = records + results;
+  do
+    *result++ = {{records->type, made}, made, Plain};
+  while (++made, ++records != end);
   return true;
 }
 
@@ -101,43 +113,36 @@ void Driver::visit(InputValue first, InputValue end) {
   const Node *record = first == end ? nullptr : &in[first];
   for (InputValue node = first; node != end;
        node = node + record->results, record += record->results) {
-    Plan &plan = plans[static_cast<size_t>(record->op)];
+    Plan plan = plans[static_cast<size_t>(record->op)];
     if (plan == Plan::Unknown) [[unlikely]]
-      plan = planFor(record->op);
+      plan = plans[static_cast<size_t>(record->op)] = planFor(record->op);
     const Type type = record->type;
     const bool isLegal = b.isLegal(type);
     if (plan >= Plan::Kept) {
       if (!isLegal || !copy(node, record, plan))
-        lower(node, isLegal);
+        lower(node, *record, isLegal);
     } else if (plan == Plan::Name && isLegal) {
       set(node, {type, b.nodes.copyLeaf(*record, adopted)}, Plain);
     } else if (plan == Plan::Constant && type.bits() <= 64 && !type.isPointer()) {
-      set(node, b.constant(type, in.immediate(node)), isLegal ? Unmade : Illegal);
+      const auto bits = unpack<uint64_t>({in.operands(*record).data(), 2});
+      set(node, b.constant(type, bits), isLegal ? Unmade : Illegal);
     } else {
       lowerLeaf(node);
     }
   }
 }
 
-/// Gives nodes to the operands that have none, unless the target lacks the node or a rule would do
-/// better.
-[[gnu::noinline]] bool Driver::prepareCopy(InputValue node, Plan plan, unsigned states) {
-  const Node &record = in[node];
-  if (((states & Rewritten) != 0 && foldsWithOperands(record)) ||
-      (plan == Plan::Asked &&
-       (needsRule(b.model, in, node) || !supports(b.target, in.whole(), positionOf(node)))))
-    return false;
-  if (states == Plain)
-    return true;
+/// Gives nodes to the operands that have none, unless a rule would do better.
+[[gnu::noinline]] bool Driver::prepareOperands(InputValue node, const Node &record,
+                                               unsigned states) {
   // A store can truncate a value that lies in a wider register.
-  if (record.op == Op::Store)
-    if (const Val data = (*this)[in.operand(node, 1)]; data.isInOneRegister() && !data.isWhole())
-      return false;
-  enter(node);
-  if ((states & Name) != 0)
+  if (record.op == Op::Store && became[in.operands(record)[1]].value.isInWiderRegister())
+    return false;
+  enter(node, record);
+  if ((states & Name) != 0) [[unlikely]]
     checkNames(node);
-  for (const InputValue operand : in.operands(node)) {
-    auto &[value, made, state] = became[positionOf(operand)];
+  for (const Value operand : in.operands(record)) {
+    auto &[value, made, state] = became[operand];
     if (value.isWhole())
       continue;
     made = b.value(value);

@@ -61,6 +61,7 @@ private:
     Leaf,      ///< It goes to `lowerLeaf`.
     Kept,      ///< It is copied.
     KeptApart, ///< It is copied, and never merged with an equal one.
+    Access,    ///< It is a load or store, of which the plain and aligned ones are `Kept`.
     Asked,     ///< It is copied if the target has it with these types and this payload.
   };
 
@@ -77,15 +78,15 @@ private:
     became[positionOf(value)] = {result, result.id(), state};
   }
   template <typename T>
-  static llvm::MutableArrayRef<T> room(std::vector<T> &space, size_t count) {
-    if (space.size() < count)
+  static llvm::MutableArrayRef<T> room(llvm::SmallVectorImpl<T> &space, size_t count) {
+    if (space.size() < count) [[unlikely]]
       space.resize(count * 2);
     return {space.data(), count};
   }
 
-  void enter(InputValue node) {
+  void enter(InputValue node, const Node &record) {
     current = node;
-    b.startNode(in[node]);
+    b.startNode(record);
   }
 
   // driver.cpp
@@ -93,7 +94,9 @@ private:
   Plan planFor(Op op) const;
   /// Copies a node whose types are legal and which the target has. Says whether it did.
   bool copy(InputValue node, const Node *records, Plan plan);
-  bool prepareCopy(InputValue node, Plan plan, unsigned states);
+  bool isPlainAccess(const Node &record) const;
+  bool isHad(InputValue node);
+  bool prepareOperands(InputValue node, const Node &record, unsigned states);
   /// Refuses a node that computes with an operand which only names something.
   void checkNames(InputValue node);
 
@@ -101,15 +104,18 @@ private:
 
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
   /// `isLegal` speaks of the first result's type.
-  void lower(InputValue node, bool isLegal);
+  void lower(InputValue node, const Node &input, bool isLegal);
+  void lowerBinary(InputValue node, const Node &input, bool isLegal);
+  void lowerPlain(InputValue node, const Node &input, bool isLegal);
+  void lowerAccess(InputValue node, const Node &input, bool isLegal);
   void lowerAny(InputValue node);
   void lowerLeaf(InputValue node);
   Val lowerParam(uint32_t position, Type type);
   SharedValues &sharedBy(uint32_t block);
   Val lowerShared(SharedRef source, Type type);
-  llvm::MutableArrayRef<Val> operandsOf(InputValue node, size_t first, size_t count);
+  llvm::MutableArrayRef<Val> operandsOf(InputValue node, llvm::ArrayRef<Value> operands);
   /// Takes a result out of the normal form, and notes it.
-  void record(InputValue node, uint32_t result, Val value, bool isLegal);
+  void record(InputValue result, Op op, Type type, Val value, bool isLegal);
 
   Builder &b;
   const Surroundings *around = nullptr;
@@ -119,8 +125,8 @@ private:
   llvm::SmallVector<Became, 0> became;
   llvm::ArrayRef<Param> params;
   // The node at hand, in memory that is kept from one to the next.
-  std::vector<Type> typeSpace;
-  std::vector<Val> argSpace;
+  llvm::SmallVector<Type, 8> typeSpace;
+  llvm::SmallVector<Val, 16> argSpace;
   /// The position of the first part of each parameter, once one has been asked for.
   llvm::SmallVector<uint32_t, 0> firstPart;
   std::vector<SharedValues> shared; ///< By block.

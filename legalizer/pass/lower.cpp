@@ -95,79 +95,90 @@ Vals lowerByShape(Builder &b, const InputNode &input, const Surroundings &around
 
 } // namespace
 
-inline llvm::MutableArrayRef<Val> Driver::operandsOf(InputValue node, size_t first, size_t count) {
-  const llvm::MutableArrayRef<Val> args = room(argSpace, count);
-  const Value *operand = in.whole().operands(positionOf(node)).data() + first;
+[[gnu::always_inline]] inline llvm::MutableArrayRef<Val>
+Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
+  const llvm::MutableArrayRef<Val> args = room(argSpace, operands.size());
   const Became *const all = became.data();
   unsigned states = Plain;
-  for (Val &arg : args) {
-    arg = all[*operand].value;
-    states |= all[*operand++].state;
+  for (Val *arg = args.data(); const Value operand : operands) {
+    *arg++ = all[operand].value;
+    states |= all[operand].state;
   }
   if ((states & Name) != 0) [[unlikely]]
     checkNames(node);
   return args;
 }
 
-[[gnu::always_inline]] inline void Driver::record(InputValue node, uint32_t result, Val value,
+[[gnu::always_inline]] inline void Driver::record(InputValue result, Op op, Type type, Val value,
                                                   bool isLegal) {
-  const Type type = in.type(node + result);
-  const Op op = in[node].op;
   if (value.type != type && type.isInt()) [[unlikely]]
     value =
         b.resize(value, type.bits(), traits(op).yieldsElement ? Fill::Any : b.model.booleans(type));
   assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");
   if (!isLegal || value.type != type)
-    return set(node + result, value, Illegal);
+    return set(result, value, Illegal);
   const bool isPlain =
       value.isWhole() &&
       (!type.isData() || (b.graph()[value.id()].op == op && isLanewise(traits(op).shape)));
-  set(node + result, value, isPlain ? Plain : Rewritten);
+  set(result, value, isPlain ? Plain : Rewritten);
 }
 
 // Most nodes are plain operations with one result, or plain loads and stores. These need little of
 // what `lowerAny` does.
-[[gnu::noinline]] void Driver::lower(InputValue node, bool isLegal) {
-  const Node &input = in[node];
+void Driver::lower(InputValue node, const Node &input, bool isLegal) {
   const OpTraits row = traits(input.op);
-  enter(node);
-  constexpr uint64_t ManyBits = 1 << 20;
-  if (!isLegal && input.type.totalBits() > ManyBits && !row.mayBeUniform) [[unlikely]]
-    b.expectParts(input.type);
-  if (has(input.flags, Modifiers))
+  enter(node, input);
+  if (has(input.flags, Modifiers) || (!isLegal && b.isUnusual(input.type)))
     return lowerAny(node);
-  const Type type = b.lowered(input.type);
-  if (row.isPlain) {
-    const llvm::MutableArrayRef<Val> args = operandsOf(node, 0, in.operandCount(node));
-    const Flags flags = input.flags - Flags::Divergent;
-    if (row.isBinary && row.isNormal && args[0].type == type)
-      return record(node, 0, b.op(input.op, args[0], args[1], flags), isLegal);
-    Inst inst{input.op, type, args, in.immediate(node), flags};
-    if (!row.isNormal)
-      normalize(b, input, laneBits(in, node), args, inst.type);
-    return record(node, 0, b.emit(inst).value, isLegal);
-  }
+  if (row.isPlain)
+    return row.isBinary && row.isNormal ? lowerBinary(node, input, isLegal)
+                                        : lowerPlain(node, input, isLegal);
+  return input.op == Op::Load || input.op == Op::Store ? lowerAccess(node, input, isLegal)
+                                                       : lowerAny(node);
+}
+
+[[gnu::noinline]] void Driver::lowerBinary(InputValue node, const Node &input, bool isLegal) {
+  const Became &x = became[in.operands(input)[0]];
+  const Became &y = became[in.operands(input)[1]];
+  if (x.value.type != input.type || ((x.state | y.state) & Name) != 0) [[unlikely]]
+    return lowerPlain(node, input, isLegal);
+  const Val result = b.op(input.op, x.value, y.value, input.flags - Flags::Divergent);
+  record(node, input.op, input.type, result, isLegal);
+}
+
+[[gnu::noinline]] void Driver::lowerPlain(InputValue node, const Node &input, bool isLegal) {
+  const llvm::MutableArrayRef<Val> args = operandsOf(node, in.operands(input));
+  Inst inst{input.op, input.type, args, in.immediate(node), input.flags - Flags::Divergent};
+  if (!traits(input.op).isNormal)
+    normalize(b, input, laneBits(in, node), args, inst.type);
+  record(node, input.op, input.type, b.emit(inst).value, isLegal);
+}
+
+[[gnu::noinline]] void Driver::lowerAccess(InputValue node, const Node &input, bool isLegal) {
   const bool isStore = input.op == Op::Store;
-  if ((input.op != Op::Load && !isStore) || in.operandCount(node) != (isStore ? 3U : 2U) ||
+  if (in.operands(input).size() != (isStore ? 3U : 2U) ||
       in.access(node).ordering != Ordering::None)
     return lowerAny(node);
-  const Loaded done = lowerPlainAccess(b, {in, node, type, operandsOf(node, 0, isStore ? 3 : 2)});
+  const Loaded done =
+      lowerPlainAccess(b, {in, node, input.type, operandsOf(node, in.operands(input))});
   if (!isStore)
-    record(node, 0, done.value, isLegal);
+    record(node, input.op, input.type, done.value, isLegal);
   set(node + (isStore ? 0 : 1), done.chain, Plain);
 }
 
 [[gnu::noinline]] void Driver::lowerAny(InputValue node) {
   const Node &input = in[node];
   const OpTraits row = traits(input.op);
+  if (b.isUnusual(input.type) && !row.mayBeUniform) [[unlikely]]
+    b.expectParts(input.type);
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
   const uint32_t chains = has(input.flags, Flags::Strict) && row.shape != Shape::Plumbing ? 1 : 0;
   if (chains != 0)
     b.startStrict((*this)[in.operand(node, 0)].id());
-  const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(node));
+  const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(input));
   const llvm::MutableArrayRef<Val> args =
-      operandsOf(node, chains, isSplat ? 1 : in.operandCount(node) - chains);
+      operandsOf(node, isSplat ? in.operands(input).take_front() : in.operands(input).slice(chains));
   const llvm::MutableArrayRef<Type> types = room(typeSpace, input.results - chains);
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));
@@ -181,12 +192,12 @@ inline llvm::MutableArrayRef<Val> Driver::operandsOf(InputValue node, size_t fir
     results.push_back(b.held(b.finishStrict()));
   }
   for (uint32_t i = 0; i < input.results; ++i)
-    record(node, i, results[i], b.isLegal(in.type(node + i)));
+    record(node + i, input.op, in.type(node + i), results[i], b.isLegal(in.type(node + i)));
 }
 
 [[gnu::noinline]] void Driver::lowerLeaf(InputValue node) {
-  enter(node);
   const Node &input = in[node];
+  enter(node, input);
   const Type type = b.lowered(input.type);
   const auto define = [&](Val value) {
     const bool isLegal = value.type == input.type && (value.isWhole() || b.isLegal(value.type));

@@ -112,7 +112,7 @@ inline Out emitByShape(Builder &b, const Inst &inst) {
   const Shape shape = traits(inst.op).shape;
   if (isLanewise(shape))
     return emitLanewise(b, inst);
-  if (info(inst.op).pattern != LanePattern::None)
+  if (traits(inst.op).hasPattern)
     return lowerSimd(b, inst);
   return shape == Shape::Reduction ? lowerReduction(b, inst) : lowerStructure(b, inst);
 }
@@ -147,48 +147,62 @@ inline Out emitAny(Builder &b, const Inst &inst) {
          (b.target.hasEverywhere(op) || (b.target.has(op, type) && !operandFormOf(op)));
 }
 
-/// For a binary operation on anything but two registers.
-[[gnu::noinline]] Val emitBinary(Builder &b, const Inst &inst) {
-  const Op op = inst.op;
-  const Val x = inst[0];
-  const Val y = inst[1];
-  if (y.isConstant() && b.isComputed(x) && isOneBinaryNode(b, op, x.type)) {
-    const bool takesAmount = traits(op).adapted != 0 && !x.type.isVector();
-    if ((takesAmount || x.type == y.type) && (op != Op::PtrAdd || b.fitsOffset(x.type, y))) {
-      assert(isOneNode(b, inst));
-      if (const Val folded = foldWithConstant(b, op, x, y))
-        return folded;
-      const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
-      return {x.type, b.nodes.internSmall<2>(op, x.type, inst.flags, {x.id(), second})};
-    }
-  } else if (x.isChunked() && x.type == y.type && x != y && !y.isLazy()) {
-    // Where the vector lies in the target's own parts, each takes one node and so no loop is
-    // shorter.
-    const Val first = b.chunkAt(x, 0);
-    if (b.isComputed(first) && first.type.isVector() && first.type == b.partOf(x.type) &&
-        isOneBinaryNode(b, op, first.type) && b.chunkLanes(y) == first.type.lanes())
-      return applyToChunks(b, inst, first.type.lanes()).value;
-  }
-  return emitAny(b, inst).value;
+[[gnu::noinline]] Val emitBinary(Builder &b, Operator what, Val x, Val y) {
+  return emitAny(b, {what.op, x.type, {x, y}, 0, what.flags}).value;
+}
+
+/// For a register and a constant.
+[[gnu::noinline]] Val withConstant(Builder &b, Operator what, Val x, Val y) {
+  const Op op = what.op;
+  const bool takesAmount = traits(op).adapted != 0 && !x.type.isVector();
+  if ((!takesAmount && x.type != y.type) || (op == Op::PtrAdd && !b.fitsOffset(x.type, y)))
+    return emitBinary(b, what, x, y);
+  assert(isOneNode(b, {op, x.type, {x, y}}));
+  if (const Val folded = foldWithConstant(b, op, x, y))
+    return folded;
+  const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
+  return {x.type, b.nodes.internSmall<2>(op, x.type, what.flags, {x.id(), second})};
+}
+
+/// Where a vector lies in the target's own parts, each takes one node and so no loop is shorter.
+[[gnu::noinline]] Val onChunks(Builder &b, Operator what, Val x, Val y) {
+  const Val first = b.chunkAt(x, 0);
+  const Layout layout = b.findLayout(x.type);
+  const bool isUniform = y.isConstant() && !b.hasSimdRule[static_cast<size_t>(what.op)];
+  if (x.type != y.type || x == y || first.type != layout.part || !b.isComputed(first) ||
+      !(y.isChunked() ? b.chunkAt(y, 0).type == first.type : isUniform) ||
+      (!first.type.isVector() && b.choosesLoops()) || traits(what.op).needsPadding ||
+      !isOneBinaryNode(b, what.op, first.type))
+    return emitBinary(b, what, x, y);
+  const Val other = y.isChunked() ? y : Val(first.type, y.id(), y.form());
+  return b.makeChunks(x.type, layout.groups, [&](uint32_t i) {
+    return b.apply(what, b.chunkAt(x, i), b.chunkAt(other, i));
+  });
+}
+
+[[gnu::noinline]] Out emitAsBinary(Builder &b, const Inst &inst) {
+  return b.op(inst.op, inst[0], inst[1], inst.flags);
 }
 
 } // namespace
 
 Out Builder::emit(const Inst &inst) {
   if (traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type)
-    return op(inst.op, inst[0], inst[1], inst.flags);
+    return emitAsBinary(*this, inst);
   return emitAny(*this, inst);
 }
 
 // Most of what rules emit is a binary operation that the target has, on a register and a constant
 // or another register. This skips the questions whose answers are then known, and assertions check
 // it against the general path.
-Val Builder::op(Op op, Val x, Val y, Flags flags) {
-  if (x.type != y.type || !isComputed(y) || !isComputed(x) || x.id() == y.id() ||
-      !isOneBinaryNode(*this, op, x.type) || (traits(op).adapted != 0 && !x.type.isVector()))
-    return emitBinary(*this, {op, x.type, {x, y}, 0, flags});
-  assert(isOneNode(*this, {op, x.type, {x, y}}) && !fold(*this, {op, x.type, {x, y}}));
-  return {x.type, nodes.internSmall<2>(op, x.type, flags, {x.id(), y.id()})};
+Val Builder::apply(Operator what, Val x, Val y) {
+  if (!isComputed(x) || !isOneBinaryNode(*this, what.op, x.type))
+    return x.isChunked() ? onChunks(*this, what, x, y) : emitBinary(*this, what, x, y);
+  if (x.type != y.type || !isComputed(y) || x.id() == y.id() ||
+      (traits(what.op).adapted != 0 && !x.type.isVector()))
+    return y.isConstant() ? withConstant(*this, what, x, y) : emitBinary(*this, what, x, y);
+  assert(isOneNode(*this, {what.op, x.type, {x, y}}) && !fold(*this, {what.op, x.type, {x, y}}));
+  return {x.type, nodes.internInline<2>(what.op, x.type, what.flags, {x.id(), y.id()})};
 }
 
 } // namespace lanefit

@@ -39,6 +39,10 @@ public:
     return llvm::map_range(graph->operands(positionOf(node)),
                            [](Value operand) { return InputValue{operand}; });
   }
+  /// The same as positions, for a record of this graph.
+  llvm::ArrayRef<Value> operands(const Node &record) const {
+    return {GraphWriter::operands(*graph, record), GraphWriter::operandCount(record)};
+  }
   Payload payload(InputValue node) const { return GraphWriter::payload(*graph, positionOf(node)); }
   uint64_t immediate(InputValue node) const { return graph->immediate(positionOf(node)); }
   Cond condition(InputValue node) const { return graph->condition(positionOf(node)); }

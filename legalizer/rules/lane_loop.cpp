@@ -19,7 +19,7 @@ Type cellsFor(Builder &b, Type reg, uint32_t bits) {
   if (least.bits() < reg.bits() && memory::canMove(b, least, true) &&
       memory::canMove(b, least, false))
     return least;
-  return std::has_single_bit(reg.bits()) ? reg : reg.withBits(std::bit_ceil(reg.bits()));
+  return llvm::isPowerOf2_64(reg.bits()) ? reg : reg.withBits(std::bit_ceil(reg.bits()));
 }
 
 /// Converts between a mask register and the integer of its bits.

@@ -18,10 +18,6 @@ Inst pieceOf(const Inst &inst, uint32_t lanes, llvm::ArrayRef<Val> args) {
           inst.flags, Builder::chunkType(inst.second, lanes)};
 }
 
-bool needsPadding(Builder &b, Op op) {
-  return b.isStrict() || llvm::any_of(info(op).newLanes, [](Pad pad) { return pad != Pad::Any; });
-}
-
 /// The padding of a strict operation repeats a live lane, so that it raises nothing new.
 Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t live) {
   const OpInfo &row = info(inst.op);
@@ -35,7 +31,8 @@ Val padOperand(Builder &b, const Inst &inst, size_t operand, Val chunk, uint32_t
 }
 
 bool isPadded(Builder &b, const Inst &inst, uint32_t lanes) {
-  return lanes > 1 && inst.type.lanes() % lanes != 0 && needsPadding(b, inst.op);
+  return lanes > 1 && (b.isStrict() || traits(inst.op).needsPadding) &&
+         inst.type.lanes() % lanes != 0;
 }
 
 /// The chunks of a vector operand, with padding that is safe to work on.
@@ -50,35 +47,31 @@ bool isPadded(Builder &b, const Inst &inst, uint32_t lanes) {
 
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const bool pads = isPadded(b, inst, lanes);
-  const auto cut = [&](size_t i) {
-    return pads && inst[i].type.isVector() ? b.asCut(inst[i].type, paddedChunks(b, inst, i, lanes))
-                                           : b.cut(inst[i], lanes);
-  };
+  llvm::SmallVector<Val, 8> operands;
+  operands.resize_for_overwrite(2 * inst.args.size());
+  const size_t arity = inst.args.size();
+  Val *const cuts = operands.data();
+  Val *const args = cuts + arity;
+  for (size_t i = 0; i < arity; ++i)
+    cuts[i] = pads && inst[i].type.isVector()
+                  ? b.asCut(inst[i].type, paddedChunks(b, inst, i, lanes))
+                  : b.cut(inst[i], lanes);
   const uint32_t count = ceilDiv(inst.type.lanes(), std::max(lanes, 1U));
-  Vals firsts;
-  if (traits(inst.op).isBinary && inst[0].type == inst.type && inst[1].type.isVector()) {
-    const Val x = cut(0);
-    const Val y = cut(1);
-    for (uint32_t n = 0; n < count; ++n)
-      firsts.push_back(b.op(inst.op, b.chunkAt(x, n), b.chunkAt(y, n), inst.flags));
-    return b.fromChunks(inst.type, firsts);
-  }
+  if (traits(inst.op).isBinary && inst[0].type == inst.type && inst[1].type.isVector())
+    return b.makeChunks(inst.type, count, [&](uint32_t n) {
+      return b.op(inst.op, b.chunkAt(cuts[0], n), b.chunkAt(cuts[1], n), inst.flags);
+    });
 
-  llvm::SmallVector<Val, 4> operands;
-  for (size_t i = 0; i < inst.args.size(); ++i)
-    operands.push_back(cut(i));
-  llvm::SmallVector<Val, 4> args(operands);
-  const Inst piece = pieceOf(inst, lanes, args);
+  const Inst piece = pieceOf(inst, lanes, {args, arity});
   Vals seconds;
-  for (uint32_t n = 0; n < count; ++n) {
-    for (size_t i = 0; i < args.size(); ++i)
-      args[i] = b.chunkAt(operands[i], n);
+  const Val first = b.makeChunks(inst.type, count, [&](uint32_t n) {
+    for (size_t i = 0; i < arity; ++i)
+      args[i] = b.chunkAt(cuts[i], n);
     const Out out = b.emit(piece);
-    firsts.push_back(out.value);
     if (inst.second)
       seconds.push_back(out.second);
-  }
-  const Val first = b.fromChunks(inst.type, firsts);
+    return out.value;
+  });
   return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
 }
 

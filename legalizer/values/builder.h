@@ -106,7 +106,8 @@ public:
   }
   /// An operation whose result has the type of its first operand.
   Val op(Op op, Val x) { return emit(op, x.type, {x}); }
-  Val op(Op op, Val x, Val y, Flags flags = Flags::None);
+  Val op(Op op, Val x, Val y, Flags flags = Flags::None) { return apply({op, flags}, x, y); }
+  Val apply(Operator what, Val x, Val y);
   Val op(Op op, Val x, Val y, Val z) { return emit(op, x.type, {x, y, z}); }
   /// An operation that yields a value and its overflow or carry.
   Out withFlag(Op op, llvm::ArrayRef<Val> args) {
@@ -210,6 +211,18 @@ public:
   Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
   /// The vector made of these chunks, which have one type and are just enough.
   Val fromChunks(Type type, llvm::ArrayRef<Val> chunks);
+  /// The same for the `count` chunks that `make` gives by their number.
+  template <typename Make>
+  [[gnu::always_inline]] Val makeChunks(Type type, uint32_t count, Make make) {
+    const uint32_t id = pool.add(count);
+    bool areFlat = true;
+    for (uint32_t i = 0; i < count; ++i) {
+      const Val chunk = make(i);
+      pool[id + i] = chunk;
+      areFlat &= chunk.form() < Form::Chunks;
+    }
+    return areFlat && count > 1 ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
+  }
   /// Lane `index` of a vector, which for a scalable one is not multiplied by vscale.
   Val lane(Val x, uint32_t index);
   /// Replaces the lanes of a chunk from `live` (times vscale) up by a scalar.
@@ -325,6 +338,7 @@ private:
   Val largeConstant(Type type, int64_t value);
   Val lookBehind(Val x);
   Val cutAnew(Val x, uint32_t lanes);
+  Val fromKept(Type type, uint32_t id, uint32_t count);
   Val fromPieces(Type type, llvm::ArrayRef<Val> chunks);
   Vals rechunk(Val x, uint32_t lanes);
   Val extend(Val x, uint32_t bits, Fill fill);

@@ -73,6 +73,14 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
   return asCut(type, chunks);
 }
 
+Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
+  if (count == 1 && !pool[id].isChunked())
+    return pool[id].type == type ? pool[id]
+           : pool[id].isLazy()   ? Val(type, pool[id].id(), pool[id].form())
+                                 : Val(type, id, Form::Chunks);
+  return fromChunks(type, Vals(llvm::ArrayRef(&pool[id], count)));
+}
+
 /// For chunks of which some came back in pieces. Where all did alike, those pieces are the chunks.
 [[gnu::noinline]] Val Builder::fromPieces(Type type, llvm::ArrayRef<Val> chunks) {
   const Val first = chunks[0];

@@ -13,14 +13,6 @@ Op extensionFor(Fill fill) {
   return fill == Fill::Zero ? Op::ZeroExtend : fill == Fill::Sign ? Op::SignExtend : Op::AnyExtend;
 }
 
-template <typename Change>
-Val mapChunks(Builder &b, Val x, Type type, Change change) {
-  Vals chunks = poolOf(b).members(x);
-  for (Val &chunk : chunks)
-    chunk = change(chunk);
-  return b.fromChunks(type, chunks);
-}
-
 bool isConstantVector(const Graph &graph, Value reg) {
   return graph[reg].op == Op::BuildVector && isConstant(graph, reg);
 }
@@ -101,7 +93,7 @@ Val extendInRegister(Builder &b, Val x, Type type, Type natural, Fill fill) {
   return extendedIn(b, reg, type.bits(), fill);
 }
 
-Val extendToLimbs(Builder &b, Val x, Type type, Type limb, Fill fill) {
+[[gnu::noinline]] Val extendToLimbs(Builder &b, Val x, Type type, Type limb, Fill fill) {
   Vals limbs = b.limbs(x, fill);
   const uint32_t count = ceilDiv(type.bits(), limb.bits());
   if (limbs.size() < count) {
@@ -115,18 +107,14 @@ Val extendToLimbs(Builder &b, Val x, Type type, Type limb, Fill fill) {
 }
 
 /// Extends a vector whose wider lanes need other chunks than it has.
-Val extendAcrossChunks(Builder &b, Val x, Type type, Fill fill) {
+[[gnu::noinline]] Val extendAcrossChunks(Builder &b, Val x, Type type, Fill fill) {
   const uint32_t lanes = b.chunkLanes(type);
   const uint32_t now = b.chunkLanes(x);
-  Vals chunks;
-  const bool sameChunks = lanes == now || lanes == Builder::Scalars;
-  if (sameChunks || type.isScalable())
-    chunks = b.chunks(x, lanes);
-  else
-    chunks = repack(b, x, b.carrier(type.withLanes(lanes)), fill);
-  for (Val &chunk : chunks)
-    chunk = b.resize(chunk, type.bits(), fill);
-  return b.fromChunks(type, chunks);
+  const Val cut = lanes == now || lanes == Builder::Scalars || type.isScalable()
+                      ? b.cut(x, lanes)
+                      : b.asCut(x.type, repack(b, x, b.carrier(type.withLanes(lanes)), fill));
+  return b.makeChunks(type, ceilDiv(type.lanes(), std::max(lanes, 1U)),
+                      [&](uint32_t i) { return b.resize(b.chunkAt(cut, i), type.bits(), fill); });
 }
 
 Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
@@ -153,7 +141,8 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
     return x.form() == Form::Splat ? splat(type, narrow(pool.member(x, 0), bits, dropped))
                                    : resizeLazy(*this, x, type, Fill::Any);
   if (x.isChunked())
-    return mapChunks(*this, x, type, [&](Val chunk) { return narrow(chunk, bits, dropped); });
+    return makeChunks(type, pool.memberCount(x),
+                      [&](uint32_t i) { return narrow(pool.member(x, i), bits, dropped); });
 
   // The dropped bits complete the register only if those above them did.
   uint32_t width = x.form() == Form::Limbs ? pool.member(x, 0).type.bits() : 0;
@@ -165,19 +154,26 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
   return Val(type, x.id(), x.form() == Form::Limbs ? Form::Limbs : Form::Carried).withFill(known);
 }
 
-Val Builder::extend(Val x, uint32_t bits, Fill fill) {
+[[gnu::noinline]] static Val extendAny(Builder &b, Val x, uint32_t bits, Fill fill) {
   if (bits > Type::MaxCount)
-    refuse("a step of it would pass the limit of " + llvm::Twine(Type::MaxCount) + " bits");
+    b.refuse("a step of it would pass the limit of " + llvm::Twine(Type::MaxCount) + " bits");
   const Type type = x.type.withBits(bits);
-  x = asLazy(x);
+  x = b.asLazy(x);
   if (x.isLazy())
-    return resizeLazy(*this, x, type, fill);
-  const Type reg = registerFor(type);
+    return resizeLazy(b, x, type, fill);
+  const Type reg = b.registerFor(type);
   if (x.isChunked() || !reg)
-    return extendAcrossChunks(*this, x, type, fill);
+    return extendAcrossChunks(b, x, type, fill);
   if (reg.bits() < bits)
-    return extendToLimbs(*this, x, type, reg, fill);
-  return extendInRegister(*this, x, type, reg, fill);
+    return extendToLimbs(b, x, type, reg, fill);
+  return extendInRegister(b, x, type, reg, fill);
+}
+
+Val Builder::extend(Val x, uint32_t bits, Fill fill) {
+  if (x.isInWiderRegister() && graph().type(x.id()).bits() == bits &&
+      (fill == Fill::Any || x.hasFill(fill)))
+    return held(x.id());
+  return extendAny(*this, x, bits, fill);
 }
 
 Type Builder::carrier(Val x) {
@@ -267,6 +263,8 @@ Value makeNodeFor(Builder &b, Val lazy) {
 }
 
 [[gnu::noinline]] Value makeWhole(Builder &b, Val x) {
+  if (const Value known = x.isLazy() ? poolOf(b).nodeFor(x) : NoValue; known != NoValue)
+    return known;
   if (!b.isLegal(x.type))
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
@@ -284,11 +282,12 @@ Value makeNodeFor(Builder &b, Val lazy) {
 } // namespace
 
 Value Builder::materialize(Val x) {
-  if (ValuePool::isSmall(x) && !x.type.isVector() && x.type.bits() <= 64 && target.isLegal(x.type))
-    return nodes.internLeaf(x.type.isFloat() ? Op::ConstantFP : Op::Constant, x.type,
-                            int64_t{ValuePool::smallValue(x)} & llvm::maxUIntN(x.type.bits()));
-  const Value known = x.isLazy() ? pool.nodeFor(x) : NoValue;
-  return known != NoValue ? known : makeWhole(*this, x);
+  const uint32_t bits = x.type.bits();
+  if (!ValuePool::isSmall(x) || x.type != Type::integer(bits) || bits > 64 ||
+      !target.isLegal(x.type))
+    return makeWhole(*this, x);
+  return nodes.internLeaf(Op::Constant, x.type,
+                          int64_t{ValuePool::smallValue(x)} & ~uint64_t{0} >> (64 - bits));
 }
 
 } // namespace lanefit

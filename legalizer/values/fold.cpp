@@ -42,10 +42,10 @@ std::optional<APInt> evaluate(const Inst &inst, const APInt &x, const APInt &y) 
   }
 }
 
-/// Whether `x & mask` is `x`, because the mask clears only bits that are known to be zero.
-bool masksNothing(Builder &b, Val x, Val mask) {
+/// `x & mask` is `x` if the mask clears only bits that are known to be zero.
+[[gnu::noinline]] Val foldMask(Builder &b, Val x, Val mask) {
   const APInt bits = poolOf(b).constantBits(mask);
-  return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits();
+  return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits() ? x : Val{};
 }
 
 /// Whether a constant, taken as unsigned, is `bound` or more.
@@ -74,7 +74,7 @@ Val foldSameOperands(Builder &b, const Inst &inst) {
   }
 }
 
-Val foldBinary(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val foldBinary(Builder &b, const Inst &inst) {
   const Val x = b.asLazy(inst[0]);
   const Val y = b.asLazy(inst[1]);
   // Of one signed bit, only 0 / -1 is defined; padding and disabled lanes must not divide at all.
@@ -97,7 +97,7 @@ Val foldBinary(Builder &b, const Inst &inst) {
   return x == y ? foldSameOperands(b, inst) : Val{};
 }
 
-Val foldSelect(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val foldSelect(Builder &b, const Inst &inst) {
   const Val condition = b.asLazy(inst[0]);
   if (condition.isConstant())
     return isSmallConstant(condition, 0) ? inst[2] : inst[1];
@@ -108,14 +108,14 @@ Val foldSelect(Builder &b, const Inst &inst) {
   return {};
 }
 
-Val foldSignExtendInReg(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val foldSignExtendInReg(Builder &b, const Inst &inst) {
   const uint32_t from = inst.typeOperand().bits();
   if (const auto bits = b.constantOf(inst[0]))
     return b.constant(inst.type, bits->sextOrTrunc(from).sextOrTrunc(inst.type.bits()));
   return b.signBits(inst[0]) + from > inst.type.bits() ? inst[0] : Val{};
 }
 
-Val foldFreeze(Builder &b, Val x) {
+[[gnu::noinline]] Val foldFreeze(Builder &b, Val x) {
   const Val lazy = b.asLazy(x);
   if (lazy.isUndef())
     return b.constant(x.type, 0);
@@ -156,7 +156,7 @@ Val foldRounding(Builder &b, Val x, Type type) {
   return b.emit(wide.op(), type, operands, 0, *flags - Flags::Divergent);
 }
 
-Val foldCast(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val foldCast(Builder &b, const Inst &inst) {
   const Options &options = b.options;
   if (b.isStrict())
     return {};
@@ -193,7 +193,7 @@ Val foldWithConstant(Builder &b, Op op, Val x, Val y) {
   case Op::UMax:
     return zero ? x : ones ? y : Val{};
   case Op::And:
-    return zero ? y : ones || masksNothing(b, x, y) ? x : Val{};
+    return zero ? y : ones ? x : foldMask(b, x, y);
   case Op::UMin:
     return zero ? y : ones ? x : Val{};
   case Op::Mul:
@@ -223,8 +223,12 @@ Val fold(Builder &b, const Inst &inst) {
   default:
     if (traits(inst.op).shape == Shape::Cast)
       return foldCast(b, inst);
-    const bool onIntegers = inst.args.size() == 2 && !inst.second && !inst[0].type.isFloat();
-    return onIntegers ? foldBinary(b, inst) : Val{};
+    if (inst.args.size() != 2 || inst.second || inst[0].type.isFloat())
+      return {};
+    const auto isUnknown = [&](Val x) { return x.isWhole() ? b.isComputed(x) : !x.isLazy(); };
+    const bool staysAsItIs = isUnknown(inst[0]) && isUnknown(inst[1]) &&
+                             inst[0].id() != inst[1].id() && inst.type.bits() > 1;
+    return staysAsItIs ? Val{} : foldBinary(b, inst);
   }
 }
 

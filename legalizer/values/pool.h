@@ -34,6 +34,14 @@ public:
     kept.append(members.begin(), members.end());
     return id;
   }
+  /// The same for members that are then set one by one.
+  uint32_t add(uint32_t count) {
+    expect(count);
+    const auto id = static_cast<uint32_t>(kept.size());
+    kept.resize_for_overwrite(id + count);
+    return id;
+  }
+  Val &operator[](uint32_t id) { return kept[id]; }
   Val member(Val whole, size_t index) const {
     uint32_t id = whole.id();
     while ((id & IsFork) != 0) [[unlikely]] {

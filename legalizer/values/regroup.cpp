@@ -76,7 +76,7 @@ Val regroupUnits(Builder &b, Val x, Type type) {
   const Type from = x.type.withBits(std::bit_ceil(x.type.bits()));
   const Type to = type.withBits(std::bit_ceil(type.bits()));
   const Type unit = Type::integer(bits);
-  if (bits < 8 || !std::has_single_bit(bits) || type.lanes() < 4 ||
+  if (bits < 8 || !llvm::isPowerOf2_64(bits) || type.lanes() < 4 ||
       commonSize(b, b.undef(from), unit) == 0 || commonSize(b, b.undef(to), unit) == 0)
     return {};
   const Type units = rowOf(unit, from.totalBits());
@@ -183,7 +183,7 @@ Val regroupInVectors(Builder &b, Val x, Type type) {
     return regrouped;
   if (!hasVectorLayout(b, type) || type.isBool())
     return {};
-  if (!std::has_single_bit(x.type.bits()) || !std::has_single_bit(type.bits()))
+  if (!llvm::isPowerOf2_64(x.type.bits()) || !llvm::isPowerOf2_64(type.bits()))
     if (const Val regrouped = regroupUnits(b, x, type))
       return regrouped;
   if (const Val regrouped = regroupThroughWords(b, x, type))

@@ -59,6 +59,7 @@ public:
   bool isWhole() const { return form() == Form::Legal; }
   /// It lies in the low bits of the output value `id`, or in all of them.
   bool isInOneRegister() const { return form() == Form::Legal || form() == Form::Carried; }
+  bool isInWiderRegister() const { return form() == Form::Carried; }
   /// It is a vector that is held in several chunks, or in one with other lanes than its own.
   bool isChunked() const { return form() == Form::Chunks; }
   /// It is a constant, a splat or undef, so that any layout of it costs the same.
@@ -110,6 +111,12 @@ struct Inst {
   bool is(auto... ops) const { return ((op == ops) || ...); }
   Cond cond() const { return static_cast<Cond>(imm); }
   Type typeOperand() const { return Type::fromRaw(imm); }
+};
+
+/// An opcode and its flags, which one register can pass.
+struct Operator {
+  Op op;
+  Flags flags;
 };
 
 /// The results of an `Inst`.

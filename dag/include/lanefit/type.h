@@ -66,18 +66,18 @@ public:
 
   /// The kind of the scalar, or of each lane.
   constexpr Kind kind() const {
-    const uint64_t low = word & KindMask;
+    const uint64_t low = word >> KindShift & KindMask;
     return static_cast<Kind>(low < KindMask ? low : low + (word >> SpaceShift & KindMask));
   }
   /// @name Tests on the scalar, or on each lane
   /// @{
-  constexpr bool isInt() const { return lowKind() == Kind::Int; }
-  constexpr bool isPointer() const { return lowKind() == Kind::Ptr; }
-  constexpr bool isFloat() const { return lowKind() >= Kind::F16; }
+  constexpr bool isInt() const { return kindField() == fieldOf(Kind::Int); }
+  constexpr bool isPointer() const { return kindField() == fieldOf(Kind::Ptr); }
+  constexpr bool isFloat() const { return kindField() >= fieldOf(Kind::F16); }
   constexpr bool isBool() const { return element() == integer(1); }
   /// @}
   /// Whether this is an integer, pointer or float, or a vector of those.
-  constexpr bool isData() const { return lowKind() >= Kind::Int; }
+  constexpr bool isData() const { return kindField() >= fieldOf(Kind::Int); }
   /// Whether this is a vector, fixed or scalable.
   constexpr bool isVector() const { return word >> LaneShift != 0; }
   /// Whether the lane count is multiplied by vscale.
@@ -86,7 +86,7 @@ public:
   /// The lane count: 1 for a scalar, and per unit of vscale for a scalable vector.
   constexpr uint32_t lanes() const { return isVector() ? uint32_t(word >> LaneShift) : 1; }
   /// The width of the scalar, or of one lane.
-  constexpr uint32_t bits() const { return uint32_t(word >> BitsShift) & MaxCount; }
+  constexpr uint32_t bits() const { return uint32_t(word) & MaxCount; }
   /// The width of the whole value, per unit of vscale.
   constexpr uint64_t totalBits() const { return uint64_t{bits()} * lanes(); }
   /// The bytes that the value takes in memory, per unit of vscale. Lanes are bit-packed.
@@ -126,19 +126,21 @@ public:
 
 private:
   static constexpr uint64_t KindMask = 15;
-  static constexpr unsigned SpaceShift = 4;
-  static constexpr unsigned BitsShift = 15;
+  static constexpr unsigned KindShift = 24;
+  static constexpr unsigned SpaceShift = 28;
   static constexpr uint64_t ScalableBit = uint64_t{1} << 39;
   static constexpr uint64_t ElementMask = ScalableBit - 1;
   static constexpr unsigned LaneShift = 40;
 
   // Four bits hold the kind. The floats past the last of those numbers count on where a pointer
   // has its address space.
-  constexpr Type(Kind kind, uint32_t bits) : word(uint64_t{bits} << BitsShift) {
+  constexpr Type(Kind kind, uint32_t bits) : word(bits) {
     const auto number = static_cast<uint64_t>(kind);
-    word |= number < KindMask ? number : KindMask | (number - KindMask) << SpaceShift;
+    word |= number < KindMask ? number << KindShift
+ : KindMask << KindShift | (number - KindMask) << SpaceShift;
   }
-  constexpr Kind lowKind() const { return static_cast<Kind>(word & KindMask); }
+  constexpr uint32_t kindField() const { return uint32_t(word & KindMask << KindShift); }
+  static constexpr uint32_t fieldOf(Kind kind) { return uint32_t(kind) << KindShift; }
 
   uint64_t word = 0;
 };

@@ -24,7 +24,7 @@ bool hasRotate(Builder &b, Op op, Type type, Val amount) {
 
 Val rotate(Builder &b, Op op, Val x, Val amount) {
   const Op opposite = op == Op::Rotl ? Op::Rotr : Op::Rotl;
-  if (hasRotate(b, opposite, x.type, amount) && std::has_single_bit(x.type.bits()))
+  if (hasRotate(b, opposite, x.type, amount) && llvm::isPowerOf2_64(x.type.bits()))
     return b.op(opposite, x, b.neg(b.zext(amount, x.type.bits())));
   return b.op(op == Op::Rotl ? Op::Fshl : Op::Fshr, x, x, amount);
 }
@@ -50,7 +50,7 @@ Val funnel(Builder &b, Op op, Val high, Val low, Val amount) {
   // The other half moves by `bits - near`, which may be the whole width, so it takes two steps.
   const Val near = reduceAmount(b, amount, high.type);
   const Val last = b.constant(near.type, bits - 1);
-  const Val far = std::has_single_bit(bits) ? b.bitXor(near, last) : b.sub(last, near);
+  const Val far = llvm::isPowerOf2_64(bits) ? b.bitXor(near, last) : b.sub(last, near);
   const Val upper = op == Op::Fshl ? b.shl(high, near) : b.shl(b.shl(high, 1), far);
   return b.bitOr(upper, op == Op::Fshl ? b.srl(b.srl(low, 1), far) : b.srl(low, near));
 }
@@ -87,7 +87,7 @@ Val reverseRunByRun(Builder &b, Val x, uint32_t width) {
 // Reverses the order of the runs of `width` bits.
 Val reverseRuns(Builder &b, Val x, uint32_t width) {
   uint32_t span = x.type.bits();
-  if (!std::has_single_bit(span) && (width == 8 || span % 8 != 0))
+  if (!llvm::isPowerOf2_64(span) && (width == 8 || span % 8 != 0))
     return reverseRunByRun(b, x, width);
   if (width < 8 && span > 8) {
     x = b.op(Op::Bswap, x);
@@ -234,7 +234,7 @@ Val reduceAmount(Builder &b, Val amount, Type type) {
   const auto needed = static_cast<uint32_t>(std::bit_width(bits - 1));
   if (amount.type.bits() < needed)
     return b.zext(amount, work.bits());
-  if (std::has_single_bit(bits))
+  if (llvm::isPowerOf2_64(bits))
     return b.bitAnd(b.resize(amount, work.bits(), Fill::Any), b.constant(work, bits - 1));
   // Below twice the width, one subtraction does, unless it wraps.
   if (amount.type.bits() - b.leadingZeros(amount) <= needed) {

@@ -44,7 +44,7 @@ private:
   // a limb has an odd width, each step takes its distance off the amount. Gives what is left to
   // shift, modulo a limb.
   Val slideLimbs(Val amount) {
-    const bool isOdd = !std::has_single_bit(limb.bits());
+    const bool isOdd = !llvm::isPowerOf2_64(limb.bits());
     const uint32_t active = amount.type.bits() - b.leadingZeros(amount);
     for (size_t step = std::bit_floor(count - 1); step > 0; step /= 2) {
       const uint32_t bit = llvm::Log2_64(step * limb.bits());

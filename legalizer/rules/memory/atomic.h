@@ -28,7 +28,7 @@ inline bool onlyMoves(Op op) { return info(op).domain == Domain::Any; }
 /// Whether an access has a size that processors and the sized routines know, and is aligned to it.
 inline bool isNatural(const MemAccess &mem) {
   const uint64_t size = mem.type.storeBytes();
-  return std::has_single_bit(size) && mem.align() >= size;
+  return llvm::isPowerOf2_64(size) && mem.align() >= size;
 }
 
 // atomic.cpp

@@ -56,7 +56,7 @@ Type indexCarrier(Builder &b, const Move &move, Type chunk) {
 /// Whether these nodes can extend or truncate the lanes. A back end takes a plain access with lanes
 /// of an odd width apart by itself, but cannot do so under a mask.
 bool resizesLanes(Builder &b, Type wide, Type inMemory) {
-  return inMemory.bits() >= 8 && std::has_single_bit(inMemory.bits()) &&
+  return inMemory.bits() >= 8 && llvm::isPowerOf2_64(inMemory.bits()) &&
          b.target.hasMaskedResize(wide);
 }
 

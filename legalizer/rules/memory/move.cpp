@@ -251,7 +251,7 @@ MemAccess plainAccess(Type type, uint64_t align) {
 
 Val times(Builder &b, Val x, uint64_t size) {
   const auto shift = static_cast<uint32_t>(std::countr_zero(size));
-  if (std::has_single_bit(size) && shift < x.type.bits())
+  if (llvm::isPowerOf2_64(size) && shift < x.type.bits())
     return b.shl(x, shift);
   return b.mul(x, b.constant(x.type, size));
 }

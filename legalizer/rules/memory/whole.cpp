@@ -41,7 +41,7 @@ bool hasLengthAsBytes(Builder &b, const Move &move) {
 
 /// Whether lanes of an odd width, which no node moves, are enough to be worth a shuffle of bytes.
 bool prefersBytes(Builder &b, const Move &move) {
-  return !std::has_single_bit(move.type.bits()) && move.type.lanes() > FewLanes + 1 &&
+  return !llvm::isPowerOf2_64(move.type.bits()) && move.type.lanes() > FewLanes + 1 &&
          shufflesBytes(b, move);
 }
 

@@ -76,7 +76,7 @@ bool loadsLanesApart(Builder &b, const Move &move) {
 Loaded moveScalars(Builder &b, const Move &move) {
   const uint32_t bits = move.type.bits();
   const uint32_t widest = std::min(b.limbType(Type::integer(bits)).bits(), 32U);
-  if (move.changesWidth() || !move.type.isInt() || !std::has_single_bit(bits) || bits >= widest ||
+  if (move.changesWidth() || !move.type.isInt() || !llvm::isPowerOf2_64(bits) || bits >= widest ||
       loadsLanesApart(b, move))
     return moveEachLane(b, move);
 
