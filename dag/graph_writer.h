@@ -124,6 +124,12 @@ public:
     return id;
   }
 
+  /// Gives the last node, which has no words yet, an operand `count` times.
+  void repeatOperand(Value node, Value operand, uint32_t count) {
+    graph.nodes[node].operandCount = count;
+    std::fill_n(graph.words.extend(count), count, operand);
+  }
+
   /// Appends the words of another graph, so that its nodes can be added without moving any. Gives
   /// their position.
   uint32_t appendWordsOf(const Graph &from) {
@@ -179,8 +185,8 @@ public:
 
   /// Takes the nodes and words of another graph, and their memory, in place of its own.
   void takeNodes(Graph &other) {
-    graph.nodes = std::move(other.nodes);
-    graph.words = std::move(other.words);
+    graph.nodes.take(other.nodes);
+    graph.words.take(other.words);
   }
   /// How many values there is room for.
   size_t capacity() const { return graph.nodes.capacity(); }
@@ -195,6 +201,8 @@ public:
   /// Gives the first value that is dropped, from which on they are the new numbers.
   Value sweepCounted(llvm::MutableArrayRef<uint32_t> uses);
 
+  /// The record of each value.
+  static llvm::ArrayRef<Node> records(const Graph &graph) { return graph.nodes; }
   static Payload payload(const Graph &graph, Value node) { return graph.payload(node); }
   static const Value *operands(const Graph &graph, const Node &record) {
     return graph.words.data() + record.start;

@@ -30,9 +30,9 @@ template <size_t Count>
     return false;
   const llvm::ArrayRef<uint32_t> words = wordsIn<Count>(graph, x);
   const Value *const others = graph.operands(y).data();
-  for (size_t i = 0; i < words.size(); ++i)
-    if (words[i] != others[i])
-      return false;
+  if (!words.empty() && (words[0] != others[0] ||
+                         std::memcmp(words.data(), others, words.size() * sizeof(Value)) != 0))
+    return false;
   for (uint32_t i = 1; Count == 0 && i < graph[x].results; ++i)
     if (graph.type(x + i) != graph.type(y + i))
       return false;
@@ -122,7 +122,7 @@ template <typename Matches>
 }
 
 // A constant is often asked for again, so it is looked for before it is written.
-Value Interner::internLeaf(Op op, Type type, uint64_t number) {
+[[gnu::always_inline]] inline Value Interner::leaf(Op op, Type type, uint64_t number) {
   const auto payload = pack(number);
   const uint32_t hash = hashOf(op, type, payload);
   Slot &slot = find(hash, [&](Value node) {
@@ -134,6 +134,21 @@ Value Interner::internLeaf(Op op, Type type, uint64_t number) {
     return slot.node;
   return enter(slot, hash,
                writer().appendInRoom({op, type, {}, payload}, origin, Flags::None, [](Value) {}));
+}
+
+Value Interner::internLeaf(Op op, Type type, uint64_t number) { return leaf(op, type, number); }
+
+Value Interner::internOffset(Type type, Value base, uint64_t distance) {
+  return internInline<2>(Op::Add, type, Flags::None, {base, leaf(Op::Constant, type, distance)});
+}
+
+Value Interner::internRepeating(Op op, Type type, Value operand) {
+  if (type.lanes() > SpareWords)
+    grow(0, type.lanes());
+  const Value node = writer().appendInRoom({op, type}, origin, inherited, [](Value) {});
+  writer().repeatOperand(node, operand, type.lanes());
+  links[operand].uses += type.lanes();
+  return settle(node, links[operand]);
 }
 
 template <size_t Count>

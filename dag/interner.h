@@ -80,6 +80,10 @@ public:
       return internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
     return intern(spec);
   }
+  /// For a node that has one operand for each of its lanes, all the same.
+  Value internRepeating(Op op, Type type, Value operand);
+  /// For the sum of an integer and a constant.
+  Value internOffset(Type type, Value base, uint64_t distance);
   /// For a leaf whose payload is a number.
   Value internLeaf(Op op, Type type, uint64_t number);
   [[gnu::always_inline]] Value internLoad(Type type, Value chain, Value address,
@@ -172,6 +176,7 @@ private:
   Value lookUp(Value node, Value sibling);
   template <typename Matches>
   Slot &find(uint32_t hash, Matches matches);
+  Value leaf(Op op, Type type, uint64_t number);
   Value enter(Slot &slot, uint32_t hash, Value node);
   [[gnu::always_inline]] Value keep(Value node) {
     return LLVM_LIKELY(node < room) ? node : makeRoom(node);

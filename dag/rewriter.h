@@ -21,8 +21,8 @@ public:
   /// Calls `visit(node)` for each node, once it has been copied onto what its operands became.
   template <typename Visit>
   void run(Visit visit) {
-    for (Value node = 0; node < from.size(); node = from.next(node)) {
-      if (visited = node; hasChanged())
+    for (Value node = 0, end = from.size(); node < end; node = from.next(node)) {
+      if (visited = node; LLVM_UNLIKELY(hasChanged()))
         copy(node);
       visit(node);
     }

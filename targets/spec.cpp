@@ -139,6 +139,9 @@ void TargetSpec::tabulateOperations() {
   const bool scalable = llvm::any_of(legalTypes, [](Type type) { return type.isScalable(); });
   const Features core = coreFeatures();
   std::array<std::optional<Features>, 4> required;
+  for (const Features accesses = resizingAccesses(); const OperationRule &rule : llvm::reverse(description().operations))
+    if ((rule.features & accesses).any())
+      accessRules.push_back(&rule);
   rows.resize(NoDataRow + 1);
   everywhere.set();
   for (const Type type : legalTypes) {
@@ -190,7 +193,7 @@ bool TargetSpec::hasAccess(size_t kind, Type value, Type inMemory) const {
     return row != IllegalRow;
   const bool core = isCoreAccess(value, inMemory);
   const auto isUsual = [&] { return core && dispensableFeatures()[kind]; };
-  for (const OperationRule &rule : llvm::reverse(source->operations))
+  for (const OperationRule &rule : llvm::make_pointee_range(accessRules))
     if (rule.features[kind] && rule.appliesTo(value) &&
         (rule.has || !isUsual() || rule.dispensed()[kind]) &&
         (rule.memory.empty() || matchesAny(rule.memory, inMemory) ||

@@ -82,6 +82,7 @@ struct Calls {
 };
 
 struct Description;
+struct OperationRule;
 
 class TargetSpec {
 public:
@@ -238,6 +239,8 @@ private:
   /// The legal vectors, grouped by their type with one lane.
   std::vector<std::pair<Type, std::vector<Type>>> vectors;
   Features everywhere;
+  /// The rules that speak of extending loads or truncating stores, the last first.
+  std::vector<const OperationRule *> accessRules;
   std::vector<Type> usualParts; // `Layout::part` for the everyday elements and lane counts.
 };
 

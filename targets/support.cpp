@@ -63,8 +63,10 @@ bool isUniformConstant(const Graph &graph, Value value) {
 /// Whether each defined lane of a mask is the one that `wanted` gives for its position.
 template <typename Wanted>
 bool follows(llvm::ArrayRef<int32_t> mask, Wanted wanted) {
-  int32_t position = 0;
-  return llvm::all_of(mask, [&](int32_t lane) { return lane == wanted(position++) || lane < 0; });
+  for (uint32_t position = 0; const int32_t lane : mask)
+    if (static_cast<uint32_t>(lane) != wanted(position++) && lane >= 0)
+      return false;
+  return true;
 }
 
 } // namespace
@@ -82,11 +84,11 @@ bool hasShuffle(const TargetSpec &target, Type type, llvm::ArrayRef<int32_t> mas
   if (has[feature::OneSourceShuffle] &&
       llvm::all_of(mask, [&](int32_t lane) { return lane < lanes; }))
     return true;
-  return lanes % 2 == 0 && llvm::any_of(std::array{0, 1}, [&](int32_t half) {
-           const auto zip = [&](int32_t i) {
-             return (half * lanes / 2) + (i / 2) + (i % 2 * lanes);
+  return lanes % 2 == 0 && llvm::any_of(std::array{0U, 1U}, [&](uint32_t half) {
+           const auto zip = [&, first = half * lanes / 2](uint32_t i) {
+             return first + (i / 2) + (i % 2 * lanes);
            };
-           const auto unzip = [&](int32_t i) { return (2 * i) + half; };
+           const auto unzip = [&](uint32_t i) { return (2 * i) + half; };
            return (has[feature::ZipShuffle] && follows(mask, zip)) ||
                   (has[feature::UnzipShuffle] && follows(mask, unzip));
          });

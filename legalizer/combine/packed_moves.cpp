@@ -200,9 +200,8 @@ private:
 
 /// Whether some vector could be the first to stay an integer.
 bool hasPackedSource(const Graph &graph, TypeTable &types) {
-  for (Value value = 0; value < graph.size(); ++value)
-    if (const Node &node = graph[value];
-        node.type.bits() % 8 != 0 &&
+  for (const Node &node : GraphWriter::records(graph))
+    if (node.type.bits() % 8 != 0 && node.type.isVector() &&
         (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
         isCandidate(node.type, types))
       return true;

@@ -152,9 +152,9 @@ Cues Rewrites::survey(const Function &function) const {
   uint64_t merged = 0;
   uint64_t rows = 0;
   for (const Block &block : function.blocks)
-    for (Value value = 0; value < block.graph.size(); ++value) {
-      merged |= block.graph.type(value).raw();
-      rows |= rowsFor[static_cast<size_t>(block.graph[value].op)];
+    for (const Node &record : GraphWriter::records(block.graph)) {
+      merged |= record.type.raw();
+      rows |= rowsFor[static_cast<size_t>(record.op)];
     }
   return {Type::fromRaw(merged), static_cast<uint32_t>(rows & (rows >> 32 | startAnywhere))};
 }

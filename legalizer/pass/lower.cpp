@@ -28,7 +28,7 @@ void normalize(Builder &b, const Node &record, uint32_t laneBits, llvm::MutableA
     booleans |= 1U << (args.size() - 2);
     elements |= row.shape == Shape::Reduction ? 1 : 0; // The start value.
   }
-  for (size_t i = 0; i < args.size(); ++i)
+  for (size_t i = 0; (booleans | elements) != 0 && i < args.size(); ++i)
     if (const uint32_t bit = 1U << std::min<size_t>(i, 7); (booleans & bit) != 0)
       args[i] = b.boolean(args[i]);
     else if ((elements & bit) != 0)
@@ -156,13 +156,16 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal) {
 
 [[gnu::noinline]] void Driver::lowerAccess(InputValue node, const Node &input, bool isLegal) {
   const bool isStore = input.op == Op::Store;
-  if (in.operands(input).size() != (isStore ? 3U : 2U) ||
+  const llvm::ArrayRef<Value> operands = in.operands(input);
+  const Became &address = became[operands.back()];
+  const Became &data = became[operands[1]];
+  if (operands.size() != (isStore ? 3U : 2U) || ((address.state | data.state) & Name) != 0 ||
       in.access(node).ordering != Ordering::None)
     return lowerAny(node);
-  const Loaded done =
-      lowerPlainAccess(b, {in, node, input.type, operandsOf(node, in.operands(input))});
+  const Loaded done = lowerPlainAccess(b, in, node, became[operands[0]].node, address.value,
+                                       isStore ? &data.value : nullptr);
   if (!isStore)
-    record(node, input.op, input.type, done.value, isLegal);
+    set(node, done.value, isLegal ? Rewritten : Illegal);
   set(node + (isStore ? 0 : 1), done.chain, Plain);
 }
 

@@ -114,7 +114,7 @@ Val doInline(Builder &b, const Bulk &bulk, size_t most) {
   memory::Results fetched;
   for (const auto &[offset, type] : *stretches)
     fetched.add(fetch(b, bulk, bulk.chain, type, at(offset), offset, widest));
-  Val chain = bulk.fills() || stretches->empty() ? bulk.chain : b.join(fetched.chains);
+  Val chain = bulk.fills() || stretches->empty() ? bulk.chain : fetched.chain(b);
   for (const auto [value, stretch] : llvm::zip(fetched.values, *stretches))
     chain = store(b, value,
                   accessAt(b, bulk, false, chain, value.type, at(stretch.offset), stretch.offset));

@@ -46,8 +46,9 @@ Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args);
 
 /// For the memory and atomic shapes, and `vaarg`. Gives one value for each result.
 Vals lowerMemory(Builder &b, const InputNode &input);
-/// The same for a `load` or `store` that is neither indexed nor atomic.
-Loaded lowerPlainAccess(Builder &b, const InputNode &input);
+/// The same for a `load` or `store` that is neither indexed nor atomic. A load has no `data`.
+Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain, const Val &address,
+                        const Val *data);
 
 /// For `sint_to_fp`, `uint_to_fp`, `fp_to_sint` and `fp_to_uint`: calls a `_BitInt` routine, or
 /// loops over the limbs. Gives nothing if the integer is too narrow for either to pay.

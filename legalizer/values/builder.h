@@ -340,7 +340,6 @@ private:
   Val cutAnew(Val x, uint32_t lanes);
   Val fromKept(Type type, uint32_t id, uint32_t count);
   Val fromPieces(Type type, llvm::ArrayRef<Val> chunks);
-  Vals rechunk(Val x, uint32_t lanes);
   Val extend(Val x, uint32_t bits, Fill fill);
   Val truncate(Val x, uint32_t bits, Fill dropped);
   Value materialize(Val x);

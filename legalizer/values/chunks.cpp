@@ -25,40 +25,36 @@ Type nearestRegister(Builder &b, Type type, Val source) {
   return natural;
 }
 
+[[gnu::noinline]] Val cutScalable(Builder &b, Val x, uint32_t lanes) {
+  if (lanes == Builder::Scalars)
+    b.refuse("a scalable vector cannot be taken apart lane by lane");
+  return b.asCut(x.type, repackScalable(b, x.type, b.chunks(x, b.chunkLanes(x)), lanes));
+}
+
 } // namespace
 
 Vals Builder::chunks(Val x, uint32_t lanes) {
-  const Type type = chunkType(x.type, lanes);
-  if (x.isChunked())
-    return pool.member(x, 0).type == type ? pool.members(x) : rechunk(x, lanes);
-  if (x.type == type)
-    return Vals(1, x);
-  return asLazy(x).isLazy() ? Vals(ceilDiv(x.type.lanes(), type.lanes()), cutAnew(x, lanes))
-                            : rechunk(x, lanes);
+  const Val pieces = cut(x, lanes);
+  return pieces.isChunked() ? pool.members(pieces)
+                            : Vals(ceilDiv(x.type.lanes(), std::max(lanes, 1U)), pieces);
 }
 
 Val Builder::cutAnew(Val x, uint32_t lanes) {
   x = asLazy(x);
-  if (!x.isLazy())
-    return asCut(x.type, rechunk(x, lanes));
-  const bool toScalar = x.form() == Form::Splat && lanes == Scalars;
-  return toScalar ? pool.member(x, 0) : Val{chunkType(x.type, lanes), x.id(), x.form()};
-}
-
-/// For a vector that has nodes, and lies in other chunks.
-[[gnu::noinline]] Vals Builder::rechunk(Val x, uint32_t lanes) {
-  if (x.type.isScalable()) {
-    if (lanes == Scalars)
-      refuse("a scalable vector cannot be taken apart lane by lane");
-    return repackScalable(*this, x.type, x.isChunked() ? pool.members(x) : Vals{x}, lanes);
-  }
+  if (x.form() == Form::Splat && lanes == Scalars)
+    return pool.member(x, 0);
+  if (x.isLazy())
+    return {chunkType(x.type, lanes), x.id(), x.form()};
+  if (x.type.isScalable())
+    return cutScalable(*this, x, lanes);
   if (lanes != Scalars)
     return repack(*this, x, nearestRegister(*this, x.type.withLanes(lanes), chunkAt(x, 0)));
-  Vals scalars;
-  scalars.reserve(x.type.lanes());
-  for (uint32_t i = 0; i < x.type.lanes(); ++i)
-    scalars.push_back(lane(x, i));
-  return scalars;
+  const uint32_t id = pool.add(x.type.lanes());
+  for (uint32_t i = 0; i < x.type.lanes(); ++i) {
+    const Val scalar = lane(x, i);
+    pool[id + i] = scalar;
+  }
+  return {x.type, id, Form::Chunks};
 }
 
 Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
@@ -136,13 +132,15 @@ Val Builder::pad(Val chunk, uint32_t live, Val scalar) {
   if (type.isScalable())
     return select(lanesBelow(type, scaled(model.indexType, type, live)), chunk, filler);
   if (chunk.isChunked())
-    chunk = chunks(chunk, type.lanes())[0];
+    chunk = chunkAt(cut(chunk, type.lanes()), 0);
   if (type.isFloat() && chunk.form() == Form::Carried) {
     const Val bits = bitcast(chunk, type.asInt());
     return bitcast(pad(bits, live, bitcast(scalar, scalar.type.asInt())), type);
   }
-  return collectLanes(*this, type.element(), registerOf(*this, chunk),
-                      {{chunk, 0, live}, {scalar, 0, type.lanes() - live}});
+  Collector collector(*this, type.element(), registerOf(*this, chunk));
+  collector.add({chunk, 0, live});
+  collector.add({scalar, 0, type.lanes() - live});
+  return collector.finish();
 }
 
 Val Builder::chunkLength(Val length, Type whole, uint32_t lanes, uint32_t index) {
@@ -166,7 +164,7 @@ Vals Builder::parts(Val x, Fill fill) {
   const Layout layout = layoutOf(x.type);
   const bool inVectors = layout.part.isVector() && !x.type.isScalable() && !x.isLazy() &&
                          chunkLanes(x) != layout.part.lanes();
-  const Vals groups = inVectors           ? repack(*this, x, layout.part, fill)
+  const Vals groups = inVectors           ? pool.members(repack(*this, x, layout.part, fill))
                       : x.type.isVector() ? chunks(x, lanesOf(layout.part))
                                           : Vals{x};
   Vals all;

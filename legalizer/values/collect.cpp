@@ -21,189 +21,138 @@ Pick extractedFrom(const Graph &graph, Val scalar) {
   return {operands[0], static_cast<uint32_t>(graph.immediate(operands[1]))};
 }
 
-/// The lanes of a chunk to be, sorted into those in registers and those that are scalars.
-class Collector {
-public:
-  Collector(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes)
-      : b(b), element(element), reg(reg) {
-    picks.resize(reg.lanes());
-    for (const LaneRef &ref : lanes)
-      if (ref.count != 0)
-        sort(ref);
-    picks.truncate(taken);
-    scalars.truncate(std::min<size_t>(taken, scalars.size()));
-    if (scalarCount > 1 && b.has(Op::VectorShuffle, reg))
-      findExtracted();
-  }
-
-  Val finish(Fill wanted) {
-    Fill known = Fill::Any;
-    if (element.bits() < reg.bits() && element.isInt())
-      known = chooseFill(wanted);
-    Val result = b.undef(reg);
-    if (pickCount > 0) {
-      const Moved moved = moveLanes(b, reg, picks, known, element.isBool());
-      result = moved.reg;
-      known = moved.above;
-    }
-    if (scalarCount > 0)
-      result = addScalars(result, known);
-    return element.isInt() ? b.narrow(result, element.bits(), known) : result;
-  }
-
-private:
-  void sort(const LaneRef &ref) {
-    assert(taken + ref.count <= picks.size());
-    Val chunk = ref.chunk;
-    if (!chunk.type.isVector() || chunk.isLazy()) {
-      chunk = chunk ? chunk : b.undef(element);
-      return takeScalar(chunk.type.isVector() ? b.lane(chunk, 0) : chunk, chunk.isPoison(),
-                        ref.count);
-    }
-    if (chunks.empty() || chunk != chunks.back()) {
-      if (!element.isInt())
-        chunk = b.held(b.value(chunk));
-      if (const Op op = b.graph()[chunk.id()].op;
-          op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
-        for (uint32_t i = 0; i < ref.count; ++i)
-          takeScalar(b.lane(chunk, ref.lane + i), false, 1);
-        return;
-      }
-      if (chunks.empty() || chunk != chunks.back())
-        chunks.push_back(chunk);
-    }
-    Pick *const run = &picks[taken];
-    for (uint32_t i = 0; i < ref.count; ++i)
-      run[i] = {chunk.id(), ref.lane + i};
-    taken += ref.count;
-    pickCount += ref.count;
-  }
-
-  [[gnu::always_inline]] void takeScalar(Val scalar, bool isPoison, uint32_t copies) {
-    scalar = b.asLazy(scalar);
-    const uint32_t first = std::exchange(taken, taken + copies);
-    if (scalar.isUndef()) {
-      hasUndef = true;
-      std::fill_n(&picks[first], copies, isPoison ? Pick{} : Undefined);
-    }
-    if (scalars.empty())
-      scalars.assign(picks.size(), b.undef(element));
-    std::fill_n(&scalars[first], copies, scalar);
-    scalarCount += scalar.isUndef() ? 0 : copies;
-  }
-
-  /// Takes scalars back to the registers that they were extracted from, if those are few.
-  void findExtracted() {
-    const auto isExtracted = [&](Val x) { return extractedFrom(b.graph(), x).reg != NoValue; };
-    if (llvm::none_of(scalars, isExtracted))
-      return;
-    Picks found = picks;
-    uint32_t count = 0;
-    for (size_t i = 0; i < scalars.size(); ++i)
-      if (const Pick pick = extractedFrom(b.graph(), scalars[i]); pick.reg != NoValue) {
-        found[i] = pick;
-        ++count;
-      }
-    if (count < 2 || (count < scalarCount && count < 3) || sourcesOf(found).size() > count / 2 + 1)
-      return;
-    for (size_t i = 0; i < scalars.size(); ++i)
-      if (found[i].reg != picks[i].reg) {
-        chunks.push_back(b.narrow(b.held(found[i].reg), element.bits()));
-        scalars[i] = b.undef(element);
-      }
-    picks = std::move(found);
-    pickCount += count;
-    scalarCount -= count;
-  }
-
-  /// The fill that all lanes can have for nothing. An undefined lane has none.
-  Fill chooseFill(Fill wanted) {
-    if (wanted == Fill::Any && element.isBool())
-      wanted = b.model.vectorBooleans;
-    const auto allHave = [&](Fill fill, bool already) {
-      const auto hasIt = [&](Val x) {
-        if (x.isWhole())
-          return !already && x.type.isVector();
-        const bool reachesTop =
-            x.isLazy() || x.type.isVector() ||
-            (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
-        return reachesTop && b.isFilled(x, fill);
-      };
-      return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));
-    };
-    if (hasUndef && pickCount > 0)
-      return Fill::Any;
-    if (wanted != Fill::Any)
-      return allHave(wanted, false) ? wanted : Fill::Any;
-    for (const Fill fill : {Fill::Zero, Fill::Sign})
-      if (allHave(fill, true))
-        return fill;
-    return Fill::Any;
-  }
-
-  Val addScalars(Val base, Fill fill) {
-    const bool keepsUndef = fill == Fill::Any || pickCount > 0;
-    if (element.isInt() && element.bits() != reg.bits())
-      for (Val &scalar : scalars)
-        scalar = b.resize(scalar, reg.bits(), scalar.isUndef() && keepsUndef ? Fill::Any : fill);
-    if (pickCount == 0)
-      return buildRegister(b, reg, scalars);
-    if (scalarCount == 1 && hasScalarLanes(b, reg) && b.has(Op::InsertVectorElt, reg)) {
-      const size_t last = llvm::find_if_not(scalars, std::mem_fn(&Val::isUndef)) - scalars.begin();
-      const Val index = b.laneIndex(last);
-      return b.node(Op::InsertVectorElt, reg, {base, laneOperand(b, scalars[last]), index});
-    }
-    const Value moved = b.value(base);
-    const Value built = b.value(buildRegister(b, reg, scalars));
-    for (uint32_t i = 0; i < picks.size(); ++i)
-      if (!scalars[i].isUndef())
-        picks[i] = {built, i};
-      else if (picks[i].reg != NoValue)
-        picks[i] = {moved, i};
-    return mergeLanes(b, reg, picks);
-  }
-
-  Builder &b;
-  Type element;
-  Type reg;
-  Picks picks;
-  llvm::SmallVector<Val, 32> scalars; // One for each pick, if `scalarCount` is not zero.
-  Vals chunks;                        // Those that are picked from.
-  uint32_t taken = 0;
-  uint32_t pickCount = 0;
-  uint32_t scalarCount = 0;
-  bool hasUndef = false;
-};
-
 } // namespace
 
-Val collectLanes(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes, Fill wanted) {
-  // A chunk that is taken whole stays as it is. One whose lanes are all the same stays lazy.
-  Val first;
-  bool inPlace = true;
-  bool oneChunk = true;
-  bool anyUndefined = false;
-  for (uint32_t i = 0, at = 0; i < lanes.size() && oneChunk; at += lanes[i++].count) {
-    const auto &[chunk, lane, count] = lanes[i];
-    if (count == 0)
-      continue;
-    if (!chunk || chunk.isUndef()) {
-      anyUndefined = anyUndefined || !chunk.isPoison();
-      continue;
-    }
-    first = first ? first : chunk;
-    oneChunk = chunk == first;
-    inPlace = inPlace && lane == at;
+[[gnu::always_inline]] inline void Collector::addScalar(Val scalar, bool isPoison,
+                                                        uint32_t copies) {
+  if (scalar.isInOneRegister()) {
+    hasExtracted |= b.graph()[scalar.id()].op == Op::ExtractVectorElt;
+    scalar = b.asLazy(scalar);
   }
+  const bool isUndef = scalar.isUndef();
+  hasUndef |= isUndef;
+  scalarCount += isUndef ? 0 : copies;
+  if (scalarCount != 0) {
+    if (scalars.size() != picks.size())
+      scalars.resize(picks.size(), b.undef(element));
+    std::fill_n(lengthen(scalars, copies), copies, scalar);
+  }
+  std::fill_n(lengthen(picks, copies), copies, isUndef && !isPoison ? Undefined : Pick{});
+}
+
+void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
+  if (!chunk || chunk.isUndef()) {
+    hasUndefined |= !chunk.isPoison();
+    return addScalar(b.undef(element).withId(chunk.isPoison()), chunk.isPoison(), count);
+  }
+  hasOthers = hasOthers || (first && chunk != first);
+  first = hasOthers ? first : chunk;
+  displaced |= lane ^ picks.size();
+  if (!chunk.type.isVector() || chunk.isLazy())
+    return addScalar(chunk.type.isVector() ? b.lane(chunk, 0) : chunk, false, count);
+  if (!element.isInt())
+    chunk = b.held(b.value(chunk));
+  if (const Op op = b.graph()[chunk.id()].op;
+      op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
+    for (uint32_t i = 0; i < count; ++i)
+      addScalar(b.lane(chunk, lane + i), false, 1);
+    return;
+  }
+  picked = chunk;
+  if (!llvm::is_contained(llvm::ArrayRef(chunks).take_back(4), chunk))
+    chunks.push_back(chunk);
+  pick(chunk.id(), lane, count);
+}
+
+/// Takes scalars back to the registers that they were extracted from, if those are few.
+[[gnu::noinline]] void Collector::findExtracted() {
+  Picks found = picks;
+  uint32_t count = 0;
+  for (size_t i = 0; i < scalars.size(); ++i)
+    if (const Pick pick = extractedFrom(b.graph(), scalars[i]); pick.reg != NoValue) {
+      found[i] = pick;
+      ++count;
+    }
+  if (count < 2 || (count < scalarCount && count < 3) || sourcesOf(found).size() > count / 2 + 1)
+    return;
+  for (size_t i = 0; i < scalars.size(); ++i)
+    if (found[i].reg != picks[i].reg) {
+      if (found[i].reg != (chunks.empty() ? NoValue : chunks.back().id()))
+        chunks.push_back(b.narrow(b.held(found[i].reg), element.bits()));
+      scalars[i] = b.undef(element);
+    }
+  picks = std::move(found);
+  scalarCount -= count;
+}
+
+/// The fill that all lanes can have for nothing. An undefined lane has none.
+[[gnu::noinline]] Fill Collector::chooseFill(Fill wanted) {
+  if (wanted == Fill::Any && element.isBool())
+    wanted = b.model.vectorBooleans;
+  const auto allHave = [&](Fill fill, bool already) {
+    const auto hasIt = [&](Val x) {
+      if (x.isWhole())
+        return !already && x.type.isVector();
+      const bool reachesTop = x.isLazy() || x.type.isVector() ||
+                              (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
+      return reachesTop && b.isFilled(x, fill);
+    };
+    return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));
+  };
+  if (hasUndef && !chunks.empty())
+    return Fill::Any;
+  if (wanted != Fill::Any)
+    return allHave(wanted, false) ? wanted : Fill::Any;
+  for (const Fill fill : {Fill::Zero, Fill::Sign})
+    if (allHave(fill, true))
+      return fill;
+  return Fill::Any;
+}
+
+[[gnu::noinline]] Val Collector::addScalars(Val base, Fill fill) {
+  if (scalars.size() != picks.size())
+    scalars.resize(picks.size(), b.undef(element));
+  const bool keepsUndef = fill == Fill::Any || !chunks.empty();
+  if (element.isInt() && element.bits() != reg.bits())
+    for (Val &scalar : scalars)
+      scalar = b.resize(scalar, reg.bits(), scalar.isUndef() && keepsUndef ? Fill::Any : fill);
+  if (chunks.empty())
+    return buildRegister(b, reg, scalars);
+  if (scalarCount == 1 && hasScalarLanes(b, reg) && b.has(Op::InsertVectorElt, reg)) {
+    const size_t last = llvm::find_if_not(scalars, std::mem_fn(&Val::isUndef)) - scalars.begin();
+    const Val index = b.laneIndex(last);
+    return b.node(Op::InsertVectorElt, reg, {base, laneOperand(b, scalars[last]), index});
+  }
+  const Value moved = b.value(base);
+  const Value built = b.value(buildRegister(b, reg, scalars));
+  for (uint32_t i = 0; i < picks.size(); ++i)
+    if (!scalars[i].isUndef())
+      picks[i] = {built, i};
+    else if (picks[i].reg != NoValue)
+      picks[i] = {moved, i};
+  return mergeLanes(b, reg, picks);
+}
+
+Val Collector::finish(Fill wanted) {
+  assert(picks.size() <= reg.lanes());
+  // A chunk that is taken whole stays as it is. One whose lanes are all the same stays lazy.
   const Type type = reg.withElement(element);
   if (!first)
     return b.undef(type);
-  if (oneChunk && first.isLazy() && (first.isConstant() || !anyUndefined))
+  if (!hasOthers && first.isLazy() && (first.isConstant() || !hasUndefined))
     return {type, first.id(), first.form()};
-  if (oneChunk && inPlace && !anyUndefined && first.type == type && registerOf(b, first) == reg)
+  if (!hasOthers && displaced == 0 && !hasUndefined && first.type == type &&
+      registerOf(b, first) == reg)
     return first;
   // Floats move in their own registers, even if a source is still held as its bits.
-  return Collector(b, element, element.isInt() ? reg : type, lanes).finish(wanted);
+  reg = element.isInt() ? reg : type;
+  if (hasExtracted && scalarCount > 1 && b.has(Op::VectorShuffle, reg))
+    findExtracted();
+  Moved moved{b.undef(reg), element.bits() < reg.bits() ? chooseFill(wanted) : Fill::Any};
+  if (!chunks.empty())
+    moved = moveLanes(b, reg, picks, moved.above, element.isBool());
+  const Val result = scalarCount > 0 ? addScalars(moved.reg, moved.above) : moved.reg;
+  return element.isInt() ? b.narrow(result, element.bits(), moved.above) : result;
 }
 
 } // namespace lanefit

@@ -21,13 +21,9 @@ struct LaneRef {
   return {poolOf(b).member(x, index / lanes), index % lanes};
 }
 
-/// Makes a chunk of `element`s in one register of the legal type `reg`, whose first lanes are these
-/// and whose others are padding. Where it is free to, it puts `wanted` above each lane's bits.
-Val collectLanes(Builder &b, Type element, Type reg, llvm::ArrayRef<LaneRef> lanes,
-                 Fill wanted = Fill::Any);
-
-/// Repacks a fixed vector into chunks that are held in registers of the legal type `reg`.
-Vals repack(Builder &b, Val x, Type reg, Fill wanted = Fill::Any);
+/// Repacks a fixed vector into chunks that are held in registers of the legal type `reg`. The
+/// result is as `Builder::cut` gives it.
+Val repack(Builder &b, Val x, Type reg, Fill wanted = Fill::Any);
 
 // With the instructions of SIMD machines; these give nothing if the target lacks those that they
 // need.
@@ -70,5 +66,48 @@ struct Moved {
 /// Makes a register from lanes of registers of any widths. `copies` says that each lane is all
 /// sign bits.
 Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies);
+
+/// Makes a chunk of `element`s in one register of the legal type `reg`. Its first lanes are those
+/// that are added, and the others are padding.
+class Collector {
+public:
+  Collector(Builder &b, Type element, Type reg) : b(b), element(element), reg(reg) {}
+
+  [[gnu::always_inline]] void add(LaneRef ref) {
+    if (ref.chunk == picked)
+      pick(picked.id(), ref.lane, ref.count);
+    else if (ref.count != 0)
+      addOther(ref.chunk, ref.lane, ref.count);
+  }
+  /// Where it is free to, it puts `wanted` above each lane's bits.
+  Val finish(Fill wanted = Fill::Any);
+
+private:
+  [[gnu::always_inline]] void pick(Value source, uint32_t lane, uint32_t count) {
+    displaced |= count == 0 ? 0 : lane ^ picks.size();
+    for (Pick *to = lengthen(picks, count), *const end = to + count; to != end; ++to)
+      *to = {source, lane++};
+  }
+  void addOther(Val chunk, uint32_t lane, uint32_t count);
+  void addScalar(Val scalar, bool isPoison, uint32_t copies);
+  void findExtracted();
+  Fill chooseFill(Fill wanted);
+  Val addScalars(Val base, Fill fill);
+
+  Builder &b;
+  const Type element;
+  Type reg;
+  Val picked = Builder::undef({}); ///< The chunk that was last picked from.
+  Val first;                       ///< The first chunk or scalar that is not undefined.
+  bool hasOthers = false;          ///< There is another.
+  bool hasUndef = false;
+  bool hasUndefined = false; ///< An undefined lane may not be poison.
+  bool hasExtracted = false; ///< A scalar comes from an `extract_vector_elt`.
+  uint32_t displaced = 0;    ///< Zero while each lane of a register stays in its place.
+  uint32_t scalarCount = 0;
+  Picks picks;
+  llvm::SmallVector<Val, 32> scalars; ///< One for each pick, up to the last scalar.
+  Vals chunks;             ///< Those that are picked from.
+};
 
 } // namespace lanefit

@@ -112,7 +112,7 @@ Val extendInRegister(Builder &b, Val x, Type type, Type natural, Fill fill) {
   const uint32_t now = b.chunkLanes(x);
   const Val cut = lanes == now || lanes == Builder::Scalars || type.isScalable()
                       ? b.cut(x, lanes)
-                      : b.asCut(x.type, repack(b, x, b.carrier(type.withLanes(lanes)), fill));
+                      : repack(b, x, b.carrier(type.withLanes(lanes)), fill);
   return b.makeChunks(type, ceilDiv(type.lanes(), std::max(lanes, 1U)),
                       [&](uint32_t i) { return b.resize(b.chunkAt(cut, i), type.bits(), fill); });
 }
@@ -182,20 +182,16 @@ Type Builder::carrier(Val x) {
 
 Vals Builder::limbs(Val x, Fill fill) {
   if (x.isChunked())
-    x = chunks(x, x.type.lanes())[0];
+    x = chunkAt(cut(x, x.type.lanes()), 0);
   const Type limb = limbType(x.type);
   const uint32_t count = ceilDiv(x.type.bits(), limb.bits());
-  if (count == 1)
-    return {resize(x, limb.bits(), fill)};
-  if (x.form() == Form::Limbs) {
-    Vals all = pool.members(x);
+  Vals all = x.form() == Form::Limbs ? pool.members(x) : Vals();
+  if (!all.empty()) {
     if (!isFilled(x, fill))
       all.back() = fillRegister(*this, all.back(), x.type.bits() - (count - 1) * limb.bits(), fill);
-    return all;
-  }
-  x = resize(x, count * limb.bits(), fill);
-  Vals all;
-  if (x.isUndef()) {
+  } else if (x = resize(x, count * limb.bits(), fill); count == 1) {
+    all.push_back(x);
+  } else if (x.isUndef()) {
     all.assign(count, undef(limb));
   } else if (x.isConstant()) {
     const llvm::APInt bits = pool.constantBits(x);
@@ -273,7 +269,7 @@ Value makeNodeFor(Builder &b, Val lazy) {
     return made;
   }
   if (x.isChunked())
-    return b.value(b.chunks(x, x.type.lanes())[0]);
+    return b.value(b.chunkAt(b.cut(x, x.type.lanes()), 0));
   if (x.type.isInt())
     return b.value(convertRegister(b, b.held(x.id()), x.type, Fill::Any));
   return b.value(fromBits(b, {x.type.asInt(), x.id(), x.form()}, x.type));

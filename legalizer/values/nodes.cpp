@@ -8,8 +8,7 @@ namespace lanefit {
 Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload,
                   Flags flags) {
   llvm::SmallVector<Value, 16> operands;
-  operands.resize_for_overwrite(args.size());
-  Value *operand = operands.data();
+  Value *operand = lengthen(operands, args.size());
   for (const Val &arg : args)
     *operand++ = value(arg);
   return {types[0], addNode({op, types, operands, payload, flags})};
@@ -106,28 +105,34 @@ Val Builder::offset(Val address, Val bytes) {
   return op(address.type.isPointer() ? Op::PtrAdd : Op::Add, address, bytes);
 }
 
+[[gnu::noinline]] static Val offsetAny(Builder &b, Val address, int64_t bytes) {
+  // Where a node adds only a short offset, the parts of an object share the steps that reach them.
+  if (address.type.isPointer() && b.target.offsetBits(address.type) == 8 && bytes <= UINT16_MAX)
+    for (; bytes > INT8_MAX; bytes -= INT8_MAX)
+      address = b.offset(address, INT8_MAX);
+  return b.offset(address, b.constant(address.type.asInt(), bytes));
+}
+
 Val Builder::offset(Val address, int64_t bytes) {
   const Type type = address.type;
-  // Where a node adds only a short offset, the parts of an object share the steps that reach them.
-  if (type.isPointer() && target.offsetBits(type) == 8 && bytes <= UINT16_MAX)
-    for (; bytes > INT8_MAX; bytes -= INT8_MAX)
-      address = offset(address, INT8_MAX);
-  if (bytes == 0 || !address.isWhole() || !type.isInt() || type.isVector() || type.bits() > 64)
-    return bytes == 0 ? address : offset(address, constant(type.asInt(), bytes));
+  if (bytes == 0)
+    return address;
+  if (!address.isWhole() || type != Type::integer(type.bits()) || type.bits() > 64)
+    return offsetAny(*this, address, bytes);
+  Value base = address.id();
   auto distance = static_cast<uint64_t>(bytes);
   // Offsets from one base meet more often than offsets of offsets do.
-  if (graph()[address.id()].op == Op::Add)
-    if (const llvm::ArrayRef<Value> terms = graph().operands(address.id());
+  if (graph()[base].op == Op::Add)
+    if (const llvm::ArrayRef<Value> terms = graph().operands(base);
         graph()[terms[1]].op == Op::Constant) {
       distance += graph().immediate(terms[1]);
-      address = {type, terms[0]};
+      base = terms[0];
     }
   distance &= ~uint64_t{0} >> (64 - type.bits());
-  if (!isComputed(address) || distance == 0)
-    return add(address, constant(type, distance));
+  if (!isComputed({type, base}) || distance == 0)
+    return offsetAny(*this, {type, base}, static_cast<int64_t>(distance));
   // Every target can add in its scalar registers, and such a sum has nothing to fold with.
-  const Value term = nodes.internLeaf(Op::Constant, type, distance);
-  return {type, nodes.internSmall<2>(Op::Add, type, Flags::None, {address.id(), term})};
+  return {type, nodes.internOffset(type, base, distance)};
 }
 
 } // namespace lanefit

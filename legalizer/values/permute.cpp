@@ -62,24 +62,20 @@ Val assemble(Builder &b, Type type, Val example, Locate locate) {
         [&] {
           return assembleInLoop(b, type, findLane(b, example, 0).chunk.type, reg.lanes(), locate);
         });
-  Vals chunks;
-  if (!reg) {
-    for (uint32_t i = 0; i < type.lanes(); ++i) {
+  if (!reg)
+    return b.makeChunks(type, type.lanes(), [&](uint32_t i) {
       const LaneRef ref = locate(i);
-      chunks.push_back(!ref.chunk                  ? b.undef(type.element())
-                       : ref.chunk.type.isVector() ? b.lane(ref.chunk, ref.lane)
-                                                   : ref.chunk);
-    }
-    return b.fromChunks(type, chunks);
-  }
-  llvm::SmallVector<LaneRef, 32> lanes;
-  for (uint32_t first = 0; first < type.lanes(); first += reg.lanes()) {
-    lanes.clear();
-    for (uint32_t i = first; i < std::min(type.lanes(), first + reg.lanes()); ++i)
-      lanes.push_back(locate(i));
-    chunks.push_back(collectLanes(b, type.element(), reg, lanes));
-  }
-  return b.fromChunks(type, chunks);
+      return !ref.chunk                  ? b.undef(type.element())
+             : ref.chunk.type.isVector() ? b.lane(ref.chunk, ref.lane)
+                                         : ref.chunk;
+    });
+  const uint32_t each = reg.lanes();
+  return b.makeChunks(type, ceilDiv(type.lanes(), each), [&](uint32_t index) {
+    Collector collector(b, type.element(), reg);
+    for (uint32_t i = index * each, end = std::min(type.lanes(), i + each); i < end; ++i)
+      collector.add(locate(i));
+    return collector.finish();
+  });
 }
 
 /// Whether the runs are made of whole chunks of these lanes, but for padding at the very end.
@@ -128,20 +124,31 @@ Val overlay(Builder &b, Val vector, uint32_t start, uint32_t first, Val lanes) {
   const uint32_t stop = std::min(start + chunk.type.lanes(), vector.type.lanes());
   const uint32_t from = std::max(start, first);
   const uint32_t to = std::min(stop, first + lanes.type.lanes());
-  llvm::SmallVector<LaneRef, 8> refs{{chunk, 0, from - start}};
+  Collector collector(b, vector.type.element(), registerOf(b, chunk));
+  collector.add({chunk, 0, from - start});
   for (uint32_t lane = from; lane < to; ++lane)
-    refs.push_back(findLane(b, lanes, lane - first));
-  refs.push_back({chunk, to - start, stop - to});
-  return collectLanes(b, vector.type.element(), registerOf(b, chunk), refs);
+    collector.add(findLane(b, lanes, lane - first));
+  collector.add({chunk, to - start, stop - to});
+  return collector.finish();
 }
 
 } // namespace
 
-Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
-  if (const Run &only = given[0]; given.size() == 1 && only.source.isChunked())
-    if (const LaneRef at = findLane(b, only.source, only.first);
-        at.chunk.type == type && at.lane == 0)
-      return at.chunk;
+Val joinWholeChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
+  Vals chunks;
+  for (const auto &[source, first, count] : runs) {
+    const Type held = b.chunkAt(source, 0).type;
+    if (!held.isVector() || held.lanes() != lanes || b.asLazy(source).isLazy() ||
+        first % lanes != 0 || count % lanes != 0)
+      return {};
+    Val *to = lengthen(chunks, count / lanes);
+    for (uint32_t i = first / lanes; to != chunks.end(); ++i)
+      *to++ = b.chunkAt(source, i);
+  }
+  return chunks.size() * lanes == type.lanes() ? b.fromChunks(type, chunks) : Val{};
+}
+
+[[gnu::noinline]] static Val joinAnyRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
   llvm::SmallVector<Run, 4> runs;
   Val example;
   for (Run run : given) {
@@ -178,6 +185,11 @@ Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
   });
 }
 
+Val joinRuns(Builder &b, Type type, llvm::ArrayRef<Run> given) {
+  const Val joined = joinWholeChunks(b, type, given, b.chunkAt(given[0].source, 0).type.lanes());
+  return joined ? joined : joinAnyRuns(b, type, given);
+}
+
 Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask) {
   Vals sources;
   Val example;
@@ -188,9 +200,21 @@ Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask)
   }
   const uint32_t each = sources[0].type.lanes();
   const Type type = sources[0].type.withLanes(static_cast<uint32_t>(mask.size()));
+  // Most lanes lie in the same chunk as the last, which holds those from `start` on.
+  Val chunk;
+  uint32_t start = 0;
+  uint32_t held = 0;
   return assemble(b, type, example, [&](uint32_t lane) {
     const auto from = static_cast<uint32_t>(mask[lane]);
-    return mask[lane] < 0 ? LaneRef{} : findLane(b, sources[from / each], from % each);
+    if (from - start >= held) {
+      if (mask[lane] < 0)
+        return LaneRef{};
+      const LaneRef found = findLane(b, sources[from / each], from % each);
+      chunk = found.chunk;
+      start = from - found.lane;
+      held = std::min(chunk.type.lanes(), each - (start % each));
+    }
+    return LaneRef{chunk, from - start};
   });
 }
 

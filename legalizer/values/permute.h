@@ -24,4 +24,7 @@ Val fromLanes(Builder &b, Type type, llvm::ArrayRef<Val> scalars);
 /// The vector with the lanes from `first` on replaced by a scalar, or by a shorter vector.
 Val withLanes(Builder &b, Val vector, uint32_t first, Val lanes);
 
+/// The vector, fixed or scalable, of runs that are whole chunks with these lanes; else nothing.
+Val joinWholeChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes);
+
 } // namespace lanefit

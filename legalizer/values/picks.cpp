@@ -14,7 +14,7 @@ bool isIdentity(llvm::ArrayRef<Pick> picks) {
 }
 
 /// The last resort: through scalars.
-Val rebuild(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
+[[gnu::noinline]] Val rebuild(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
   b.remark(Remark::Cost::Unrolled, "the target cannot move these lanes as a vector");
   Vals scalars;
   for (const Pick &pick : picks) {
@@ -76,7 +76,7 @@ bool cutEachWindow(Builder &b, Type type, Picks &picks, Type larger) {
 }
 
 /// Makes the two halves of a register that cannot be shuffled in smaller ones that can.
-Val mergeHalves(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
+[[gnu::noinline]] Val mergeHalves(Builder &b, Type type, llvm::ArrayRef<Pick> picks) {
   const Type half = type.withLanes(type.lanes() / 2);
   if (type.lanes() % 2 != 0 || !b.has(Op::VectorShuffle, half) ||
       !b.has(Op::ExtractSubvector, half) || !b.has(Op::ConcatVectors, type))
@@ -159,23 +159,46 @@ bool joinSmaller(Builder &b, Type type, Picks &picks, Type smaller) {
 
 /// Merges sources of the result's type, two at a time.
 Val shuffleTogether(Builder &b, Type type, Picks &picks, const Registers &sources) {
-  llvm::SmallVector<int32_t, 64> mask;
+  llvm::SmallVector<int32_t, 64> mask(type.lanes(), -1);
   Value merged = sources[0];
   for (size_t next = 1; next < std::max<size_t>(sources.size(), 2); ++next) {
     const Value other = next < sources.size() ? sources[next] : b.value(b.undef(type));
-    mask.assign(type.lanes(), -1);
-    for (uint32_t i = 0; i < picks.size(); ++i)
-      if (picks[i].reg == merged || picks[i].reg == other)
-        mask[i] = static_cast<int32_t>(picks[i].lane + (picks[i].reg == merged ? 0 : type.lanes()));
+    int32_t *lane = mask.data();
+    for (const uint32_t lanes = type.lanes(); const Pick pick : picks)
+      *lane++ = static_cast<int32_t>(pick.reg == merged  ? pick.lane
+                                     : pick.reg == other ? pick.lane + lanes
+                                                         : ~0U);
     const Val shuffled = shuffleRegisters(b, b.held(merged), b.held(other), mask);
     if (!shuffled)
       return rebuild(b, type, picks);
     merged = b.value(shuffled);
-    for (uint32_t i = 0; i < picks.size(); ++i)
+    for (uint32_t i = 0; next + 1 < sources.size() && i < picks.size(); ++i)
       if (mask[i] >= 0)
         picks[i] = {merged, i};
   }
   return {type, merged};
+}
+
+/// As `mergeLanes`, given the sources. It changes both lists.
+Val mergeSources(Builder &b, Type type, Picks &picks, Registers &sources) {
+  if (sources.size() == 1 && b.graph().type(sources[0]) == type && isIdentity(picks))
+    return b.held(sources[0]);
+  skipEarlierMoves(b.graph(), type, picks, sources);
+  for (;; sources = sourcesOf(picks)) {
+    const auto *odd =
+        llvm::find_if(sources, [&](Value reg) { return b.graph().type(reg) != type; });
+    if (odd == sources.end())
+      break;
+    const Type other = b.graph().type(*odd);
+    if (!(other.lanes() > type.lanes() ? cutLarger : joinSmaller)(b, type, picks, other))
+      return rebuild(b, type, picks);
+  }
+  if (sources.empty())
+    return b.undef(type);
+  if (sources.size() == 1 && isIdentity(picks))
+    return b.held(sources[0]);
+  return b.has(Op::VectorShuffle, type) ? shuffleTogether(b, type, picks, sources)
+                                        : mergeHalves(b, type, picks);
 }
 
 /// The same register seen as narrower lanes, if that type is legal.
@@ -204,8 +227,8 @@ void changeSources(Builder &b, Picks &picks, Type from, Change change) {
 }
 
 /// Makes the lanes of every source as narrow as those of `type`.
-bool narrowSources(Builder &b, Type type, Picks &picks) {
-  for (const Value source : sourcesOf(picks)) {
+[[gnu::noinline]] bool narrowSources(Builder &b, Type type, Picks &picks, const Registers &sources) {
+  for (const Value source : sources) {
     const Type from = b.graph().type(source);
     if (from.bits() <= type.bits())
       continue;
@@ -231,20 +254,20 @@ bool narrowSources(Builder &b, Type type, Picks &picks) {
 Val spread(Builder &b, Type type, Type view, llvm::ArrayRef<Pick> picks, Fill above) {
   const uint32_t count = type.bits() / view.bits();
   const Value zeros = above == Fill::Zero ? b.value(b.constant(view, 0)) : NoValue;
-  Picks fine(picks.size() * count);
-  for (uint32_t i = 0; i < fine.size(); ++i) {
-    const Pick pick = picks[i / count];
-    if (i % count == lowSublane(b, count) || above == Fill::Sign || pick.reg == NoValue)
-      fine[i] = pick;
-    else
-      fine[i] = zeros == NoValue ? Undefined : Pick{zeros, i};
+  Picks fine;
+  for (uint32_t at = 0; const Pick pick : picks) {
+    Pick *const sublanes = lengthen(fine, count);
+    const bool repeats = above == Fill::Sign || pick.reg == NoValue;
+    for (uint32_t i = 0; i < count; ++i, ++at)
+      sublanes[i] = repeats ? pick : zeros == NoValue ? Undefined : Pick{zeros, at};
+    sublanes[lowSublane(b, count)] = pick;
   }
-  return bitcastRegister(b, mergeLanes(b, view, std::move(fine)), type);
+  Registers sources = sourcesOf(fine);
+  return bitcastRegister(b, mergeSources(b, view, fine, sources), type);
 }
 
 /// Makes a register of `type` from lanes of `bits` bits, which is fewer than its own.
-Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Fill wanted, bool copies) {
-  const Registers sources = sourcesOf(picks);
+[[gnu::noinline]] Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Registers &sources, Fill wanted, bool copies) {
   const Type from = b.graph().type(sources[0]);
   const Type narrow = type.withBits(bits);
   const Type view = viewAs(b, type, bits);
@@ -256,9 +279,9 @@ Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Fill wanted
 
   const bool spreadsFill = wanted != Fill::Sign || copies;
   if (b.isLegal(narrow) && !(view == from && spreadsFill))
-    return {b.resize(mergeLanes(b, narrow, picks), type.bits(), wanted), wanted};
+    return {b.resize(mergeSources(b, narrow, picks, sources), type.bits(), wanted), wanted};
   if (view && !spreadsFill && extendsInReg)
-    return {b.node(inReg, type, mergeLanes(b, view, picks)), wanted};
+    return {b.node(inReg, type, mergeSources(b, view, picks, sources)), wanted};
   if (view) {
     const Fill above = spreadsFill ? wanted : Fill::Any;
     return {spread(b, type, view, picks, above), above};
@@ -271,11 +294,12 @@ Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Fill wanted
 Registers sourcesOf(llvm::ArrayRef<Pick> picks) {
   Registers sources;
   Value last = NoValue;
+  Value before = NoValue;
   for (const Pick &pick : picks) {
-    if (pick.reg == NoValue || pick.reg == last)
+    if (pick.reg == last || pick.reg == before || pick.reg == NoValue)
       continue;
-    last = pick.reg;
-    if (!llvm::is_contained(sources, last))
+    before = std::exchange(last, pick.reg);
+    if (sources.size() < 2 || !llvm::is_contained(sources, last))
       sources.push_back(last);
   }
   return sources;
@@ -283,38 +307,25 @@ Registers sourcesOf(llvm::ArrayRef<Pick> picks) {
 
 Val mergeLanes(Builder &b, Type type, Picks picks) {
   Registers sources = sourcesOf(picks);
-  if (sources.size() == 1 && b.graph().type(sources[0]) == type && isIdentity(picks))
-    return b.held(sources[0]);
-  skipEarlierMoves(b.graph(), type, picks, sources);
-  for (;; sources = sourcesOf(picks)) {
-    const auto *odd =
-        llvm::find_if(sources, [&](Value reg) { return b.graph().type(reg) != type; });
-    if (odd == sources.end())
-      break;
-    const Type other = b.graph().type(*odd);
-    if (!(other.lanes() > type.lanes() ? cutLarger : joinSmaller)(b, type, picks, other))
-      return rebuild(b, type, picks);
-  }
-  if (sources.empty())
-    return b.undef(type);
-  if (sources.size() == 1 && isIdentity(picks))
-    return b.held(sources[0]);
-  return b.has(Op::VectorShuffle, type) ? shuffleTogether(b, type, picks, sources)
-                                        : mergeHalves(b, type, picks);
+  return mergeSources(b, type, picks, sources);
 }
 
 Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies) {
+  Registers sources = sourcesOf(picks);
   uint32_t least = type.bits();
-  bool mixed = false;
-  for (const Value source : sourcesOf(picks)) {
+  uint32_t most = 0;
+  for (const Value source : sources) {
     least = std::min(least, b.graph().type(source).bits());
-    mixed = mixed || b.graph().type(source).bits() != type.bits();
+    most = std::max(most, b.graph().type(source).bits());
   }
-  if (mixed && !narrowSources(b, type.withBits(least), picks))
-    return {rebuild(b, type, picks)};
+  if (most > least) {
+    if (!narrowSources(b, type.withBits(least), picks, sources))
+      return {rebuild(b, type, picks)};
+    sources = sourcesOf(picks);
+  }
   if (least < type.bits())
-    return widenLanes(b, type, least, picks, wanted, copies);
-  return {mergeLanes(b, type, picks), wanted};
+    return widenLanes(b, type, least, picks, sources, wanted, copies);
+  return {mergeSources(b, type, picks, sources), wanted};
 }
 
 } // namespace lanefit

@@ -17,11 +17,10 @@ void ValuePool::truncate(uint32_t count) {
 
 Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
-  if ((whole.id() & IsFork) == 0) [[likely]]
-    return Vals(llvm::ArrayRef(kept).slice(whole.id(), count));
   Vals all;
-  while (all.size() < count)
-    all.push_back(member(whole, all.size()));
+  Val *const to = lengthen(all, count);
+  for (uint32_t i = 0; i < count; ++i)
+    to[i] = member(whole, i);
   return all;
 }
 

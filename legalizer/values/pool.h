@@ -29,16 +29,16 @@ public:
   }
   /// Keeps members, and gives the id of the value that has them.
   uint32_t keep(llvm::ArrayRef<Val> members) {
-    expect(members.size());
-    const auto id = static_cast<uint32_t>(kept.size());
-    kept.append(members.begin(), members.end());
+    const uint32_t id = add(members.size());
+    for (Val *to = &kept[id]; const Val &member : members)
+      *to++ = member;
     return id;
   }
   /// The same for members that are then set one by one.
-  uint32_t add(uint32_t count) {
+  uint32_t add(size_t count) {
     expect(count);
     const auto id = static_cast<uint32_t>(kept.size());
-    kept.resize_for_overwrite(id + count);
+    lengthen(kept, count);
     return id;
   }
   Val &operator[](uint32_t id) { return kept[id]; }

@@ -11,7 +11,7 @@ namespace lanefit {
 namespace {
 
 /// A legal vector as large as `reg` whose integer lanes divide its own and do fit scalars.
-Type finerView(Builder &b, Type reg) {
+[[gnu::noinline]] Type finerView(Builder &b, Type reg) {
   for (uint32_t bits = reg.bits(); bits >= 8 && reg.bits() % bits == 0; bits /= 2) {
     const Type view = reg.withBits(bits).withLanes(reg.lanes() * (reg.bits() / bits));
     if (b.isLegal(view) && hasScalarLanes(b, view))
@@ -22,7 +22,7 @@ Type finerView(Builder &b, Type reg) {
 
 /// The scalar that a chain of moves put into a lane, if that is how the lane got there. Otherwise
 /// it leaves `reg` and `index` at the earliest register that has the lane.
-Val traceLane(Builder &b, Val &reg, uint32_t &index) {
+[[gnu::noinline]] Val traceLane(Builder &b, Val &reg, uint32_t &index) {
   const Graph &graph = b.graph();
   for (unsigned depth = 0; depth < 8; ++depth) {
     const llvm::ArrayRef<Value> operands = graph.operands(reg.id());
@@ -75,7 +75,7 @@ Type vectorOfSize(Builder &b, Type scalar) {
 }
 
 /// The lanes of `view` from `first` on, taken as one scalar of type `type`.
-Val joinLanes(Builder &b, Val view, uint32_t first, Type type) {
+[[gnu::noinline]] Val joinLanes(Builder &b, Val view, uint32_t first, Type type) {
   Vals pieces;
   for (uint32_t i = 0; i < type.bits() / view.type.bits(); ++i)
     pieces.push_back(extractLane(b, view, first + i));
@@ -126,7 +126,7 @@ Val toBits(Builder &b, Val reg) {
 
 /// A vector of constants with the same lanes in another element; else nothing. Floats that no
 /// scalar holds are themselves made by a bitcast, so that one stays.
-Val retypeConstants(Builder &b, Val reg, Type type) {
+[[gnu::noinline]] Val retypeConstants(Builder &b, Val reg, Type type) {
   if (!b.options.foldSplatCasts || !type.isVector() || !type.sameShape(reg.type) ||
       !(type.isInt() || hasScalarLanes(b, type)))
     return {};
@@ -195,8 +195,7 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
     if (onlyFirst && reg.lanes() > 1 && !scalars[0].isLazy() && b.has(Op::ScalarToVector, reg))
       return b.node(Op::ScalarToVector, reg, laneOperand(b, scalars[0]));
     llvm::SmallVector<Value, 64> lanes;
-    lanes.resize_for_overwrite(reg.lanes());
-    Value *lane = lanes.data();
+    Value *lane = lengthen(lanes, reg.lanes());
     Val last;
     Value made = NoValue;
     for (const Val &scalar : scalars) {
@@ -204,7 +203,7 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
       if (scalar.isInOneRegister() && b.graph().type(scalar.id()) == operandType)
         made = scalar.id();
       else if (scalar != last)
-        made = b.value(b.resize(scalar, operandType.bits(), Fill::Any));
+        made = b.value(scalar.type == operandType ? scalar : b.resize(scalar, operandType.bits(), Fill::Any));
       last = scalar;
       *lane++ = made;
     }
@@ -222,10 +221,8 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
 }
 
 Val splatRegister(Builder &b, Type reg, Val scalar) {
-  if (!reg.isScalable() && hasScalarLanes(b, reg)) {
-    const llvm::SmallVector<Value, 64> lanes(reg.lanes(), b.value(laneOperand(b, scalar)));
-    return {reg, b.addNode({Op::BuildVector, reg, lanes})};
-  }
+  if (!reg.isScalable() && hasScalarLanes(b, reg))
+    return {reg, b.nodes.internRepeating(Op::BuildVector, reg, b.value(laneOperand(b, scalar)))};
   if (!reg.isScalable())
     return buildRegister(b, reg, Vals(reg.lanes(), scalar));
   if (hasScalarLanes(b, reg) && b.has(Op::SplatVector, reg))

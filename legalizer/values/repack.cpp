@@ -6,7 +6,7 @@ namespace lanefit {
 namespace {
 
 /// A vector whose chunks lie in registers of one type, none of them the result of moving lanes:
-/// `collectLanes` does better with those, by looking behind them.
+/// a `Collector` does better with those, by looking behind them.
 struct Row {
   Type type;
   Vals regs;
@@ -21,24 +21,24 @@ struct Row {
   }
 };
 
-std::optional<Row> rowOf(Builder &b, Val x) {
-  Row row{{}, x.isChunked() ? poolOf(b).members(x) : Vals{x}};
-  for (Val &source : row.regs) {
+bool findRow(Builder &b, Val x, Row &row) {
+  for (uint32_t i = 0, count = x.isChunked() ? poolOf(b).memberCount(x) : 1; i < count; ++i) {
+    const Val source = b.chunkAt(x, i);
     const bool inRegister = source.isWhole() || (source.form() == Form::Carried && x.type.isInt());
-    if (!inRegister || !source.type.isVector())
-      return std::nullopt;
+    if (!inRegister)
+      return false;
     const Node &node = b.graph()[source.id()];
     const bool isMove = node.op == Op::BuildVector || node.op == Op::ScalarToVector ||
                         node.op == Op::Undef || node.op == Op::Poison ||
                         node.op == Op::VectorShuffle || node.op == Op::ExtractSubvector;
     if (isMove || (row.type && node.type != row.type))
-      return std::nullopt;
+      return false;
     row.type = node.type;
     row.zeroFilled = row.zeroFilled && source.hasFill(Fill::Zero);
     row.signFilled = row.signFilled && source.hasFill(Fill::Sign);
-    source = b.held(source.id());
+    row.regs.push_back(b.held(source.id()));
   }
-  return row;
+  return true;
 }
 
 /// Window `index` of a register, as a smaller one. That of a concatenation is at hand.
@@ -73,30 +73,30 @@ Val spreadOf(Builder &b, Val reg, Type wide, uint32_t index, uint32_t live, bool
 }
 
 /// Gives nothing where no pattern applies.
-Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
-  const std::optional<Row> row = rowOf(b, x);
-  if (!row)
-    return {};
-  const Type from = row->type;
+[[gnu::noinline]] Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
+  Vals chunks;
+  Row row;
+  if (!findRow(b, x, row))
+    return chunks;
+  const Type from = row.type;
   const uint32_t bits = x.type.bits();
   const uint32_t count = ceilDiv(x.type.lanes(), reg.lanes());
   const uint32_t ratio = from.lanes() % reg.lanes() == 0 ? from.lanes() / reg.lanes() : 0;
   const bool sameLanes = from.element() == reg.element();
   const bool extends = from.bits() == bits && bits > 1 && bits < reg.bits() && ratio > 1;
-  Vals chunks;
   if (sameLanes && ratio > 1 && b.has(Op::ExtractSubvector, reg)) {
     for (uint32_t i = 0; i < count; ++i)
-      chunks.push_back(row->chunk(b, windowOf(b, row->regs[i / ratio], reg, i % ratio), bits));
+      chunks.push_back(row.chunk(b, windowOf(b, row.regs[i / ratio], reg, i % ratio), bits));
   } else if (sameLanes && ratio == 0 && reg.lanes() % from.lanes() == 0 &&
              b.has(Op::ConcatVectors, reg)) {
     for (uint32_t i = 0; i < count; ++i)
-      chunks.push_back(row->chunk(b, concatOf(b, *row, reg, i), bits));
+      chunks.push_back(row.chunk(b, concatOf(b, row, reg, i), bits));
   } else if (extends && from.totalBits() == reg.totalBits() && wanted != Fill::Sign &&
              b.has(Op::VectorShuffle, from) && b.features(from)[feature::TwoSourceShuffle]) {
     const bool zeros = wanted == Fill::Zero;
     const bool inReg = zeros && b.has(Op::ZeroExtendVectorInReg, reg);
     for (uint32_t i = 0; i < count; ++i) {
-      const Val source = row->regs[i / ratio];
+      const Val source = row.regs[i / ratio];
       const uint32_t live = std::min(reg.lanes(), x.type.lanes() - i * reg.lanes());
       const Val wide = inReg && i % ratio == 0 ? b.node(Op::ZeroExtendVectorInReg, reg, source)
                                                : spreadOf(b, source, reg, i % ratio, live, zeros);
@@ -108,24 +108,26 @@ Vals repackRegular(Builder &b, Val x, Type reg, Fill wanted) {
 
 } // namespace
 
-Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
+Val repack(Builder &b, Val x, Type reg, Fill wanted) {
   if (b.choosesLoops() && isLong(b, x.type) && mayLoopOver(b, x, reg)) [[unlikely]]
     return b.unrollOrLoop(
         x.type, [&] { return repack(b, x, reg, wanted); },
-        [&] { return b.chunks(pickInLoop(b, x, {}, reg.lanes()), reg.lanes()); });
-  Vals chunks = repackByHalves(b, x, reg, wanted);
-  if (chunks.empty())
-    chunks = repackRegular(b, x, reg, wanted);
-  if (!chunks.empty())
-    return chunks;
+        [&] { return b.cut(pickInLoop(b, x, {}, reg.lanes()), reg.lanes()); });
+  const Type held = b.chunkAt(x, 0).type;
+  if (held.isVector() && b.movesByHalves)
+    if (const Vals chunks = repackByHalves(b, x, reg, wanted); !chunks.empty())
+      return b.asCut(x.type, chunks);
+  if (held.isVector())
+    if (const Vals chunks = repackRegular(b, x, reg, wanted); !chunks.empty())
+      return b.asCut(x.type, chunks);
   const uint32_t total = x.type.lanes();
-  llvm::SmallVector<LaneRef, 32> lanes;
-  const uint32_t each = findLane(b, x, 0).chunk.type.lanes();
-  for (uint32_t first = 0, index = 0, lane = 0; first < total; first += reg.lanes()) {
-    lanes.clear();
+  const uint32_t each = held.lanes();
+  const uint32_t id = poolOf(b).add(ceilDiv(total, reg.lanes()));
+  for (uint32_t first = 0, at = id, index = 0, lane = 0; first < total; first += reg.lanes()) {
+    Collector collector(b, x.type.element(), reg);
     for (uint32_t left = std::min(total - first, reg.lanes()); left > 0;) {
       const uint32_t count = std::min(left, each - lane);
-      lanes.push_back({x.isChunked() ? poolOf(b).member(x, index) : x, lane, count});
+      collector.add({b.chunkAt(x, index), lane, count});
       left -= count;
       lane += count;
       if (lane == each) {
@@ -133,9 +135,10 @@ Vals repack(Builder &b, Val x, Type reg, Fill wanted) {
         ++index;
       }
     }
-    chunks.push_back(collectLanes(b, x.type.element(), reg, lanes, wanted));
+    const Val chunk = collector.finish(wanted);
+    poolOf(b)[at++] = chunk;
   }
-  return chunks;
+  return {x.type, id, Form::Chunks};
 }
 
 } // namespace lanefit

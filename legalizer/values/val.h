@@ -1,6 +1,7 @@
 // The values and requests that rules work with.
 #pragma once
 
+#include "dag/lengthen.h"
 #include "dag/op_traits.h"
 #include "lanefit/graph.h"
 

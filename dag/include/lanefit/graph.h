@@ -290,6 +290,14 @@ private:
       this->Size += static_cast<uint32_t>(count);
       return first;
     }
+    /// A move, which is quicker than the general one where this array has no memory.
+    void take(Array &other) {
+      if (this->Capacity != 0 || other.Capacity == 0)
+        return void(*this = std::move(other));
+      std::tie(this->BeginX, this->Size, this->Capacity) =
+          std::tie(other.BeginX, other.Size, other.Capacity);
+      other.resetToSmall();
+    }
   };
 
   Array<Node> nodes;

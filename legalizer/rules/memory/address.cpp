@@ -5,32 +5,9 @@
 
 namespace lanefit::memory {
 
-void keepAligned(MemAccess &mem, uint64_t bytes) {
-  mem.alignLog2 = static_cast<uint8_t>(std::min<int>(mem.alignLog2, std::countr_zero(bytes)));
-}
-
-void forgetPlace(MemAccess &mem) {
-  mem.object = 0;
-  mem.offset = 0;
-  mem.baseAlignLog2 = mem.alignLog2;
-}
-
-void place(Builder &b, Move &part, const Move &whole, uint64_t bytes) {
-  part.address = b.offset(whole.address, static_cast<int64_t>(bytes));
-  part.mem.alignLog2 = whole.mem.alignLog2;
-  keepAligned(part.mem, bytes);
-  part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
-  if (bytes != 0 && whole.mem.object == 0)
-    forgetPlace(part.mem);
-}
-
-void ChunkWalk::placeNext(Move &part) {
-  const uint64_t bytes = part.mem.type.storeBytes();
-  passed += bytes;
-  if (!whole.type.isScalable())
-    return place(b, part, whole, passed);
+void ChunkWalk::placeScalable(Move &part) {
   if (!step)
-    step = b.scaled(offsetType(whole), whole.type, static_cast<int64_t>(bytes));
+    step = b.scaled(offsetType(whole), whole.type, static_cast<int64_t>(passed));
   part.address = b.offset(part.address, step);
   part.mem.alignLog2 = whole.mem.alignLog2;
   keepAligned(part.mem, passed);

@@ -46,7 +46,7 @@ Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef
     part.index = move.index ? indices[i] : Val{};
     part.length = move.length ? b.chunkLength(move.length, move.type, lanes, i) : Val{};
     if (move.isOrdered() && i != 0)
-      part.chain = results.chains.pop_back_val();
+      part.chain = results.takeChain();
     results.add(rule(part, std::min(lanes, total - first)));
   }
   return results.asChunks(b, move);

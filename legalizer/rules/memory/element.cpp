@@ -47,7 +47,7 @@ Results moveLimbsInLoop(Builder &b, const Move &move, Type limb, Vals data) {
   row.retype(type, move.isStore ? b.fromChunks(type, data) : Val{});
   place(b, row, move, b.model.bigEndian ? move.laneBytes() - type.storeBytes() : 0);
   const auto [value, chain] = moveInLoop(b, row);
-  Results results{value ? b.chunks(value, Builder::Scalars) : Vals{}, {chain}};
+  Results results{value ? b.chunks(value, Builder::Scalars) : Vals{}, {chain.id()}};
   if (b.model.bigEndian)
     std::ranges::reverse(results.values);
   return results;
@@ -81,7 +81,7 @@ Loaded moveLimbs(Builder &b, const Move &move, uint32_t limbBits) {
   const bool mayLoop = last > 2 && !move.mask && !isAligned(b.model, limb, align);
   Results results = mayLoop ? b.unrollOrLoop(joined, straight, looped) : straight();
   results.add(moveField(b, move, last * limbBits, bits - last * limbBits, limb, data[last], fill));
-  const Val chain = b.join(results.chains);
+  const Val chain = results.chain(b);
   if (move.isStore)
     return {{}, chain};
   const Val wide = count == 1 ? results.values[0] : b.fromLimbs(joined, results.values);
@@ -206,11 +206,8 @@ Loaded moveFields(Builder &b, const Move &move) {
   return moveShifted(b, move, move.type.withBits(carrier.bits()), std::max(limbBits / 8, 1U));
 }
 
-Loaded moveScalar(Builder &b, const Move &move) {
-  const bool aligned = isAligned(b.model, move.mem.type, move.mem.align());
-  if (const Carrier carrier = aligned ? findCarrier(b, move, Type(), move.data) : Carrier{}) {
-    if (!move.mask)
-      return emitNode(b, plainOp(move), move, carrier);
+[[gnu::noinline]] static Loaded moveScalarOtherwise(Builder &b, const Move &move, bool aligned, Carrier carrier) {
+  if (carrier) {
     const Op op = move.isStore ? Op::StoreIf : Op::LoadIf;
     return b.has(op, carrier.type) ? emitNode(b, op, move, carrier) : moveInBranch(b, move);
   }
@@ -235,6 +232,13 @@ Loaded moveScalar(Builder &b, const Move &move) {
   const auto fields = [&] { return moveFields(b, move); };
   return move.mask ? unrollOrLoop(b, move, fields, [&] { return moveInBranch(b, move); })
                    : fields();
+}
+
+Loaded moveScalar(Builder &b, const Move &move) {
+  const bool aligned = isAligned(b.model, move.mem.type, move.mem.align());
+  const Carrier carrier = aligned ? findCarrier(b, move, Type(), move.data) : Carrier{};
+  return carrier && !move.mask ? emitPlain(b, move, carrier)
+                               : moveScalarOtherwise(b, move, aligned, carrier);
 }
 
 } // namespace lanefit::memory

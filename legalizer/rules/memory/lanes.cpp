@@ -85,17 +85,20 @@ Loaded moveEachLane(Builder &b, Move move, LaneRule rule) {
     else if (i != 0 && !move.index)
       place(b, lane, move, i * move.laneBytes());
     const auto share = [&](Val x) { return x ? b.lane(x, i) : x; };
-    takeOperands(b, lane, move, b.laneIndex(i),
-                 {share(move.data), share(move.mask), share(move.index)});
+    if (move.isPredicated() || move.index)
+      takeOperands(b, lane, move, b.laneIndex(i),
+                   {share(move.data), share(move.mask), share(move.index)});
+    else
+      lane.data = share(move.data);
     if (move.isOrdered() && i != 0)
-      lane.chain = results.chains.pop_back_val();
+      lane.chain = results.takeChain();
     results.add(rule ? rule(lane, {}) : perform(b, lane));
   }
   // Disabled lanes leave the chain as it was.
-  const auto *kept = std::remove(results.chains.begin() + 1, results.chains.end(), move.chain);
+  const auto *kept = std::remove(results.chains.begin() + 1, results.chains.end(), move.chain.id());
   results.chains.erase(kept, results.chains.end());
   if (move.type.isScalable() && !move.isStore)
-    return {scalable::fromScalars(b, move.type, results.values), b.join(results.chains)};
+    return {scalable::fromScalars(b, move.type, results.values), results.chain(b)};
   return results.asChunks(b, move);
 }
 

@@ -16,9 +16,11 @@ struct NodeForm {
   bool takesLength;
 };
 
-constexpr std::array<NodeForm, 5> Forms = {{
+/// For each reach, the form without a length and that with one. Strided nodes always take one.
+constexpr std::array<NodeForm, 6> Forms = {{
     {Op::MaskedLoad, Op::MaskedStore, Reach::Contiguous, false},
     {Op::VpLoad, Op::VpStore, Reach::Contiguous, true},
+    {Op::StridedLoad, Op::StridedStore, Reach::Strided, true},
     {Op::StridedLoad, Op::StridedStore, Reach::Strided, true},
     {Op::MaskedGather, Op::MaskedScatter, Reach::Indexed, false},
     {Op::VpGather, Op::VpScatter, Reach::Indexed, true},
@@ -95,12 +97,11 @@ Plan planChunks(Builder &b, const Move &move, Reach reach, uint32_t lanes) {
   // A length disables padding for nothing, but a node that takes one passes nothing through.
   const bool wantsLength =
       move.length || (move.type.lanes() % lanes != 0 && (move.isStore || !move.data));
-  Plan plan;
-  for (const NodeForm &form : Forms)
-    if (form.reach == reach && (!plan || form.takesLength == wantsLength) &&
+  for (const bool takesLength : {wantsLength, !wantsLength})
+    if (const NodeForm &form = Forms[(2 * static_cast<size_t>(reach)) + (takesLength ? 1 : 0)];
         fits(b, move, form, carrier.type))
-      plan = {&form, carrier};
-  return plan;
+      return {&form, carrier};
+  return {};
 }
 
 /// Tries the usual chunks, then shorter ones, whose indices may fit, then longer ones, whose lanes
@@ -164,7 +165,7 @@ Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) 
     return perform(b, limited);
   if (plan.form->reach == Reach::Contiguous && !limited.length && b.isAllOnes(limited.mask)) {
     limited.mem.compressed = false;
-    return emitNode(b, plainOp(part), limited, plan.carrier);
+    return emitPlain(b, limited, plan.carrier);
   }
   const auto [value, chain] = emitNode(b, opOf(*plan.form, part), limited, plan.carrier);
   if (part.isStore || !part.data || !plan.form->takesLength)
@@ -212,6 +213,15 @@ std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
   const Plan plan = findPlan(b, move, lanes);
   if (!plan)
     return std::nullopt;
+  if (plan.form->reach == Reach::Contiguous && move.type.lanes() <= plan.lanes()) {
+    Move only = move;
+    only.reshape(plan.carrier.type);
+    for (Val *x : {&only.data, &only.mask})
+      *x = *x ? b.chunkAt(b.cut(*x, plan.lanes()), 0) : *x;
+    only.length = move.length ? b.chunkLength(move.length, move.type, plan.lanes(), 0) : Val{};
+    const auto [value, chain] = moveChunk(b, only, plan, move.type.lanes());
+    return Loaded{move.isStore ? Val{} : b.fromChunks(move.type, value), chain};
+  }
   const Move placed = withReach(b, move, plan.form->reach);
   const Vals indices = indexChunks(b, placed, move.type.withLanes(plan.lanes()));
   return moveInChunks(b, placed, plan.lanes(), indices, [&](const Move &part, uint32_t live) {

@@ -43,14 +43,18 @@ Move simplify(Builder &b, Move move) {
   return move;
 }
 
-Loaded performPlain(Builder &b, const Move &move) {
-  if (!move.type.isVector())
-    return moveScalar(b, move);
-  if (!b.choosesLoops() || !isLong(b, move.type))
+[[gnu::noinline]] Loaded performLong(Builder &b, const Move &move) {
+  if (!isLong(b, move.type))
     return moveWhole(b, move);
   return unrollOrLoop(
       b, move, [&] { return moveWhole(b, move); },
       [&] { return move.isPacked() ? movePacked(b, move) : moveInLoop(b, move); });
+}
+
+inline Loaded performPlain(Builder &b, const Move &move) {
+  return !move.type.isVector() ? moveScalar(b, move)
+         : b.choosesLoops()    ? performLong(b, move)
+                               : moveWhole(b, move);
 }
 
 Loaded performMasked(Builder &b, const Move &move) {
@@ -131,7 +135,7 @@ Fill wantedFill(const Graph &graph, Value user, size_t operand) {
 }
 
 /// Notes what suits the first user of a load. There are no use lists, but it is seldom far off.
-void suitFirstUser(const Graph &graph, Value load, Move &move) {
+[[gnu::noinline]] void suitFirstUser(const Graph &graph, Value load, Move &move) {
   constexpr Value Lookahead = 48;
   const Value end = std::min(graph.size(), load + Lookahead);
   for (Value user = graph.next(load); user < end; ++user) {
@@ -147,17 +151,17 @@ void suitFirstUser(const Graph &graph, Value load, Move &move) {
 }
 
 /// Whether the registers that a value is loaded into have more bits than it.
-bool hasSpareBits(Builder &b, Type type) {
+inline bool hasSpareBits(Builder &b, Type type) {
   const Type part = b.partOf(type);
-  return part.isInt() && type.bits() != part.bits() && type.bits() % part.bits() != 0;
+  return type.bits() != part.bits() && part.isInt() && type.bits() % part.bits() != 0;
 }
 
 /// Metadata without what it says about the value, which is false of a part or of other bits.
-TextId withoutValueFacts(Builder &b, const InputNode &input, TextId id) {
+[[gnu::noinline]] TextId withoutValueFacts(Builder &b, const InputGraph &in, TextId id) {
   static constexpr std::array<llvm::StringRef, 8> ValueFacts{
       "!range",   "!nonnull",         "!align",       "!nofpclass",
       "!noundef", "!dereferenceable", "!tbaa.struct", "!dereferenceable_or_null"};
-  const llvm::StringRef metadata = input.graph.whole().text(id);
+  const llvm::StringRef metadata = in.whole().text(id);
   if (id == 0 || (metadata.starts_with("!tbaa ") && !metadata.contains(',')))
     return id;
   llvm::SmallString<128> kept;
@@ -184,7 +188,7 @@ bool staysWhole(Builder &b, const Move &move) {
   if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
     move.mem.type = move.mem.type.asInt();
   if (move.mem.metadata != 0)
-    if (const TextId rest = withoutValueFacts(b, input, move.mem.metadata);
+    if (const TextId rest = withoutValueFacts(b, input.graph, move.mem.metadata);
         rest != move.mem.metadata && !staysWhole(b, move))
       move.mem.metadata = rest;
   if (input.graph[input.node].op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
@@ -214,11 +218,8 @@ Move moveOf(const Access &access, bool isStore, Type type, Val data) {
           data,    access.mask, access.length, access.index,   access.stride};
 }
 
-} // namespace
-
-Loaded perform(Builder &b, const Move &move) {
-  if (!move.isPredicated() && move.isContiguous() &&
-      (move.address.isWhole() || b.isLegal(move.address.type))) [[likely]]
+[[gnu::noinline]] Loaded performAny(Builder &b, const Move &move) {
+  if (!move.isPredicated() && move.isContiguous() && b.isLegal(move.address.type))
     return performPlain(b, move);
   if ((move.mask && b.isZero(move.mask)) || (move.length && b.isZero(move.length))) {
     const Val value = move.data ? move.data : b.undef(move.type);
@@ -228,6 +229,13 @@ Loaded perform(Builder &b, const Move &move) {
   if (simple.type.isVector() && (simple.isPredicated() || !simple.isContiguous()))
     return performMasked(b, simple);
   return performPlain(b, simple);
+}
+
+} // namespace
+
+Loaded perform(Builder &b, const Move &move) {
+  const bool isPlain = !move.isPredicated() && move.isContiguous() && move.address.isWhole();
+  return isPlain ? performPlain(b, move) : performAny(b, move);
 }
 
 } // namespace memory
@@ -262,15 +270,14 @@ MemAccess slotAccess(const Builder &b, Type type, uint64_t align) {
   return mem;
 }
 
-Loaded lowerPlainAccess(Builder &b, const InputNode &input) {
+Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain, const Val &address,
+                        const Val *data) {
   using namespace memory;
-  const bool isStore = input.args.size() == 3;
-  const Val data = isStore ? input.args[1] : Val{};
-  Move move{isStore,           isStore ? data.type : input.types[0], input.args[0],
-            input.args.back(), input.graph.access(input.node),       data};
+  Move move{data != nullptr, data ? data->type : in.type(node), {Type::chain(), chain}, address,
+            in.access(node), data ? *data : Val{}};
   if (move.mem.addressSpace != 0 || move.address.type != b.usualAddress || !move.address.isWhole())
     move.address = fitAddress(b, move.address, move.mem);
-  suitInput(b, input, move);
+  suitInput(b, {in, node}, move);
   return perform(b, move);
 }
 
@@ -293,7 +300,7 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   }
   const bool isOrdered = isPlain && move.mem.ordering != Ordering::None;
   if (info(op).shape == Shape::Atomic || isOrdered || op == Op::Histogram)
-    move.mem.metadata = withoutValueFacts(b, input, move.mem.metadata);
+    move.mem.metadata = withoutValueFacts(b, input.graph, move.mem.metadata);
   if (info(op).shape == Shape::Atomic)
     return lowerAtomic(b, input, op, move.mem);
   if (isOrdered)

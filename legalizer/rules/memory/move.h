@@ -61,35 +61,56 @@ struct Results {
   void add(const Loaded &part) {
     if (part.value)
       values.push_back(part.value);
-    chains.push_back(part.chain);
+    chains.push_back(part.chain.id());
   }
+  Val chain(Builder &b) const { return {Type::chain(), b.joinChains(chains)}; }
+  /// Takes back the last chain, for a move that must follow it.
+  Val takeChain() { return {Type::chain(), chains.pop_back_val()}; }
   /// The vector of which the values are the chunks.
   Loaded asChunks(Builder &b, const Move &whole) const {
     const Val value = whole.isStore ? Val{} : b.fromChunks(whole.type, values);
-    return {value, b.join(chains)};
+    return {value, chain(b)};
   }
 
   Vals values;
-  Vals chains;
+  llvm::SmallVector<Value, 16> chains;
 };
 
 // Addresses and masks: address.cpp.
 
 /// Lowers the alignment to what still holds after adding any multiple of `bytes`.
-void keepAligned(MemAccess &mem, uint64_t bytes);
+inline void keepAligned(MemAccess &mem, uint64_t bytes) {
+  mem.alignLog2 = static_cast<uint8_t>(std::min<int>(mem.alignLog2, std::countr_zero(bytes)));
+}
 /// Forgets where in which object an access lies.
-void forgetPlace(MemAccess &mem);
+inline void forgetPlace(MemAccess &mem) {
+  mem.object = 0;
+  mem.offset = 0;
+  mem.baseAlignLog2 = mem.alignLog2;
+}
 /// Points `part` at `bytes` past the address of `whole`.
-void place(Builder &b, Move &part, const Move &whole, uint64_t bytes);
+[[gnu::always_inline]] inline void place(Builder &b, Move &part, const Move &whole, uint64_t bytes) {
+  part.mem.alignLog2 = whole.mem.alignLog2;
+  keepAligned(part.mem, bytes);
+  part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
+  if (bytes != 0 && whole.mem.object == 0)
+    forgetPlace(part.mem);
+  part.address = b.offset(whole.address, static_cast<int64_t>(bytes));
+}
 
 /// The addresses of the chunks of a contiguous move. Scalable ones all share one `vscale` node.
 class ChunkWalk {
 public:
   ChunkWalk(Builder &b, const Move &whole) : b(b), whole(whole) {}
   /// Points the move of one chunk at the next.
-  void placeNext(Move &part);
+  [[gnu::always_inline]] void placeNext(Move &part) {
+    passed += part.mem.type.storeBytes();
+    whole.type.isScalable() ? placeScalable(part) : place(b, part, whole, passed);
+  }
 
 private:
+  void placeScalable(Move &part);
+
   Builder &b;
   const Move &whole;
   Val step;
@@ -127,10 +148,20 @@ struct Carrier {
 
 /// How one node can move a scalar or chunk of this shape, if its width allows one to. A store
 /// prefers the type that `held` is already in.
-Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held = {});
-inline Op plainOp(const Move &move) { return move.isStore ? Op::Store : Op::Load; }
-/// Adds the node for a move whose operands fit `op`, and are legal but for their widths.
+Carrier findOtherCarrier(Builder &b, const Move &move, Type shape, Val held);
+[[gnu::always_inline]] inline Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held = {}) {
+  const Type type = shape.withElement(move.type);
+  const bool isExact = !move.changesWidth() && held.isWhole() && !type.isBool() && b.isLegal(type);
+  return isExact ? Carrier{type} : findOtherCarrier(b, move, shape, held);
+}
+/// Adds the node for a move whose operands fit `op`, which takes a mask or a condition, and are legal but for their widths.
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
+/// The same for a `load` or `store`.
+Loaded emitLoad(Builder &b, const Move &move, Carrier carrier);
+Loaded emitStore(Builder &b, const Move &move, Carrier carrier);
+inline Loaded emitPlain(Builder &b, const Move &move, Carrier carrier) {
+  return move.isStore ? emitStore(b, move, carrier) : emitLoad(b, move, carrier);
+}
 
 // Changes to the element, for any shape: element.cpp.
 

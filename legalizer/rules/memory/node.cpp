@@ -38,53 +38,57 @@ inline Val dataOperand(Builder &b, const Move &move, Type wide) {
   return move.data ? b.resize(move.data, wide.bits(), Fill::Any) : b.undef(wide);
 }
 
-[[gnu::noinline]] Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
+Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const Type wide = carrier.type;
-  llvm::SmallVector<Val, 8> args;
+  std::array<Val, 6> args;
+  size_t count = 0;
   for (const char letter : info(op).operands)
     if (letter == role::Chain)
-      args.push_back(move.chain);
+      args[count++] = move.chain;
     else if (letter == role::Address)
-      args.push_back(move.address);
+      args[count++] = move.address;
     else if (letter == role::Same)
-      args.push_back(dataOperand(b, move, wide));
+      args[count++] = dataOperand(b, move, wide);
     else if (letter == role::Mask || letter == role::Condition)
-      args.push_back(b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide));
+      args[count++] = b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
     else if (letter == role::Length)
-      args.push_back(legalNumber(b, move.length, Fill::Zero));
+      args[count++] = legalNumber(b, move.length, Fill::Zero);
     else if (letter == role::Stride)
-      args.push_back(legalNumber(b, move.stride, Fill::Sign));
+      args[count++] = legalNumber(b, move.stride, Fill::Sign);
     else if (!isImmediate(letter))
-      args.push_back(move.index);
+      args[count++] = move.index;
   const std::array<Type, 2> types{wide, Type::chain()};
   return b
-      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), args,
+      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), {args.data(), count},
             pack(attributes(false, move, carrier)))
       .id();
 }
 
-[[gnu::always_inline]] inline Value addAccess(Builder &b, Op op, const Move &move,
-                                              Carrier carrier) {
-  if (op != Op::Load && op != Op::Store)
-    return addOtherAccess(b, op, move, carrier);
-  const Value data = op == Op::Store ? b.value(dataOperand(b, move, carrier.type)) : NoValue;
+[[gnu::always_inline]] inline Value addStore(Builder &b, const Move &move, Carrier carrier) {
+  const Value data = b.value(dataOperand(b, move, carrier.type));
   const Value address = b.value(move.address);
-  const MemAccess mem = attributes(true, move, carrier);
-  return op == Op::Load ? b.nodes.internLoad(carrier.type, move.chain.id(), address, mem)
-                        : b.nodes.internStore(move.chain.id(), data, address, mem);
+  return b.nodes.internStore(move.chain.id(), data, address, attributes(true, move, carrier));
 }
 
 /// Makes a store after the last merge into a word, and has the next merge wait for it.
-[[gnu::noinline]] Val storeBetweenMerges(Builder &b, Op op, Move move, Carrier carrier) {
+[[gnu::noinline]] Loaded storeBetweenMerges(Builder &b, Op op, const Move &given, Carrier carrier) {
+  Move move = given;
   move.chain = alsoAfter(b, move.chain, b.wordWrites().merged);
-  const Val stored = b.held(addAccess(b, op, move, carrier));
+  const Val stored =
+      b.held(op == Op::Store ? addStore(b, move, carrier) : addOtherAccess(b, op, move, carrier));
   b.wordWrites().partial = alsoAfter(b, stored, b.wordWrites().partial).id();
-  return stored;
+  return {{}, stored};
+}
+
+inline Loaded loaded(Builder &b, const Move &move, Carrier carrier, Value node) {
+  const Val wide{carrier.type, node};
+  return {carrier.type == move.type ? wide : b.narrow(wide, move.type.bits(), carrier.extension),
+          {Type::chain(), node + 1}};
 }
 
 } // namespace
 
-Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
+Carrier findOtherCarrier(Builder &b, const Move &move, Type shape, Val held) {
   const Type type = shape.withElement(move.type);
   const Type inMemory = shape.withElement(move.mem.type);
   if (held && move.isStore && type.isInt()) {
@@ -102,19 +106,26 @@ Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held) {
   return loadCarrier(b.target, wide, inMemory, move);
 }
 
+Loaded emitLoad(Builder &b, const Move &move, Carrier carrier) {
+  const Value address = b.value(move.address);
+  return loaded(b, move, carrier,
+                b.nodes.internLoad(carrier.type, move.chain.id(), address,
+                                   attributes(true, move, carrier)));
+}
+
+Loaded emitStore(Builder &b, const Move &move, Carrier carrier) {
+  if (b.model.wordBytes > 1 && writesPartOfWord(b.model, Op::Store, move.mem)) [[unlikely]]
+    return storeBetweenMerges(b, Op::Store, move, carrier);
+  return {{}, {Type::chain(), addStore(b, move, carrier)}};
+}
+
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
   if (move.isStore && b.model.wordBytes > 1 && writesPartOfWord(b.model, op, move.mem)) [[unlikely]]
-    return {{}, storeBetweenMerges(b, op, move, carrier)};
-  const Value node = addAccess(b, op, move, carrier);
-  if (move.isStore)
-    return {{}, {Type::chain(), node}};
-  const Val wide{carrier.type, node};
-  const Val chain{Type::chain(), node + 1};
-  if (carrier.type == move.type)
-    return {wide, chain};
+    return storeBetweenMerges(b, op, move, carrier);
+  const Value node = addOtherAccess(b, op, move, carrier);
   // What is passed through was not extended.
-  const Fill fill = move.data && op != Op::Load ? Fill::Any : carrier.extension;
-  return {b.narrow(wide, move.type.bits(), fill), chain};
+  return move.isStore ? Loaded{{}, {Type::chain(), node}}
+                      : loaded(b, move, {carrier.type, move.data ? Fill::Any : carrier.extension}, node);
 }
 
 } // namespace lanefit::memory

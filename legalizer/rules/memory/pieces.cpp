@@ -82,8 +82,7 @@ Val insert(Builder &b, Val whole, const Run &run, Val piece) {
   if (run.type.isVector())
     return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
   const Val view = recast(b, whole, viewOf(whole.type, run.type));
-  const Val position = b.laneIndex(run.firstLane / run.lanes);
-  return recast(b, b.emit(Op::InsertVectorElt, view.type, {view, piece, position}), whole.type);
+  return recast(b, withLanes(b, view, run.firstLane / run.lanes, piece), whole.type);
 }
 
 /// Builds the container from the leading scalars of one type, and inserts the other pieces.
@@ -95,7 +94,8 @@ Val assemble(Builder &b, Type container, llvm::ArrayRef<Run> runs, llvm::ArrayRe
     Vals lanes(view.lanes(), b.poison(scalar));
     for (; done < runs.size() && runs[done].type == scalar; ++done)
       lanes[done] = pieces[done];
-    whole = recast(b, b.emit(Op::BuildVector, view, lanes), container);
+    whole = view == container ? b.emit(Op::BuildVector, view, lanes)
+                              : bitcastRegister(b, buildRegister(b, view, lanes), container);
   }
   for (; done < runs.size(); ++done)
     whole = insert(b, whole, runs[done], pieces[done]);
@@ -113,7 +113,7 @@ Loaded movePieces(Builder &b, const Move &move, Type container) {
   if (runs.size() == move.type.lanes() && runs.back().lanes == 1)
     return moveEachLane(b, move);
 
-  const Val data = move.isStore ? b.chunks(move.data, container.lanes())[0] : Val{};
+  const Val data = move.isStore ? b.chunkAt(b.cut(move.data, container.lanes()), 0) : Val{};
   Results results;
   Move part = move;
   for (const Run &run : runs) {
@@ -121,10 +121,10 @@ Loaded movePieces(Builder &b, const Move &move, Type container) {
     place(b, part, move, run.firstLane * move.laneBytes());
     if (run.firstLane + run.lanes > move.type.lanes())
       part.mem.dereferenceable = part.mem.invariant = false;
-    results.add(run.type.isVector() ? emitNode(b, plainOp(move), part, {run.type})
+    results.add(run.type.isVector() ? emitPlain(b, part, {run.type})
                                     : moveScalar(b, part));
   }
-  const Val chain = b.join(results.chains);
+  const Val chain = results.chain(b);
   if (move.isStore)
     return {{}, chain};
   return {b.fromChunks(move.type, {assemble(b, container, runs, results.values)}), chain};

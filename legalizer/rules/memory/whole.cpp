@@ -9,10 +9,12 @@ constexpr uint32_t FewLanes = 3;
 
 /// Moves a whole chunk in place of its first lanes, if that touches no byte that it must not.
 std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, Carrier carrier) {
+  if (!carrier || move.type.isScalable())
+    return std::nullopt;
   const Type inMemory = move.mem.type.withLanes(lanes);
   const bool sameBytes = inMemory.storeBytes() == move.mem.type.storeBytes();
   // Big-endian packed lanes are counted from the other end, so more of them shift all.
-  if (!carrier || inMemory.isScalable() || (move.isPacked() && b.model.bigEndian) ||
+  if ((move.isPacked() && b.model.bigEndian) ||
       !(sameBytes || mayOverread(b, move, inMemory.storeBytes())) ||
       !isAligned(b.model, inMemory, move.mem.align()))
     return std::nullopt;
@@ -21,11 +23,11 @@ std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, C
   wide.reshape(inMemory);
   if (move.isStore) {
     const Val zero = b.constant(move.type.element(), 0);
-    wide.data = b.pad(b.chunks(move.data, lanes)[0], move.type.lanes(), zero);
-    return emitNode(b, Op::Store, wide, carrier);
+    wide.data = b.pad(b.chunkAt(b.cut(move.data, lanes), 0), move.type.lanes(), zero);
+    return emitPlain(b, wide, carrier);
   }
   wide.mem.dereferenceable = wide.mem.invariant = false;
-  const auto [value, chain] = emitNode(b, Op::Load, wide, carrier);
+  const auto [value, chain] = emitPlain(b, wide, carrier);
   return Loaded{b.fromChunks(move.type, {value}), chain};
 }
 
@@ -58,7 +60,7 @@ bool prefersBytes(Builder &b, const Move &move) {
   if (move.type.isScalable()) {
     if (!hasLength && b.isLegal(move.type) && !move.changesWidth() &&
         isAligned(b.model, move.type, move.mem.align()))
-      return emitNode(b, plainOp(move), move, {move.type});
+      return emitPlain(b, move, {move.type});
     const auto done = tryMasked(b, move, lanes);
     return done ? *done : moveMasked(b, move);
   }
@@ -91,7 +93,7 @@ Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrie
   const uint32_t total = move.type.lanes();
   const auto shorten = [&](Move &part, uint32_t live) {
     part.reshape(move.type.withLanes(live));
-    part.data = move.isStore ? b.fromChunks(part.type, {part.data}) : Val{};
+    part.data = move.isStore ? b.fromChunks(part.type, part.data) : Val{};
   };
   Move part = move;
   if (total < lanes) {
@@ -100,15 +102,16 @@ Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrie
     return moveAwkward(b, part, lanes, carrier);
   }
   part.reshape(move.type.withLanes(lanes));
-  const uint64_t leastAlign = carrier ? b.model.leastAlign(part.mem.type) : UINT64_MAX;
+  // If the first chunk is aligned, then its size keeps the others so.
+  const uint32_t regular = carrier && isAligned(b.model, part.mem.type, move.mem.align()) ? total / lanes : 0;
   ChunkWalk walk(b, move);
   Results results;
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
     if (i != 0)
       walk.placeNext(part);
     part.data = b.chunkAt(data, i);
-    if (total - first >= lanes && part.mem.align() >= leastAlign) [[likely]] {
-      results.add(emitNode(b, plainOp(move), part, carrier));
+    if (i < regular) [[likely]] {
+      results.add(emitPlain(b, part, carrier));
       continue;
     }
     shorten(part, std::min(lanes, total - first));

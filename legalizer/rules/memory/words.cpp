@@ -96,7 +96,7 @@ Loaded moveScalars(Builder &b, const Move &move) {
       count = 1;
 
     const auto [value, chain] = moveScalar(b, part);
-    results.chains.push_back(chain);
+    results.chains.push_back(chain.id());
     // A shift would spread the poison of one lane over the others in its word.
     const Val word = value && count > 1 ? b.freeze(value) : value;
     for (uint32_t i = 0; word && i < count; ++i)

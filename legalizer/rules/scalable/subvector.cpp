@@ -104,6 +104,8 @@ Val assembleChunk(Builder &b, Type chunk, llvm::ArrayRef<Share> shares) {
 Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
   if (lanes == 0)
     lanes = workingLanes(b, b.undef(type));
+  if (const Val joined = joinWholeChunks(b, type, runs, lanes))
+    return joined;
   const Type chunk = type.withLanes(lanes);
   // Cutting or sliding a chunk may take a loop for each.
   if (b.choosesLoops() && type.lanes() > lanes && !isBareMask(b, chunk))
