@@ -139,7 +139,8 @@ void TargetSpec::tabulateOperations() {
   const bool scalable = llvm::any_of(legalTypes, [](Type type) { return type.isScalable(); });
   const Features core = coreFeatures();
   std::array<std::optional<Features>, 4> required;
-  for (const Features accesses = resizingAccesses(); const OperationRule &rule : llvm::reverse(description().operations))
+  for (const Features accesses = resizingAccesses();
+       const OperationRule &rule : llvm::reverse(description().operations))
     if ((rule.features & accesses).any())
       accessRules.push_back(&rule);
   rows.resize(NoDataRow + 1);

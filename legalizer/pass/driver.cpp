@@ -71,12 +71,12 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   const Node &record = in[node];
   // The rules sign-extend the factor of a `vscale` or `step_vector`, so that equal nodes merge. A
   // rounding may fold with the operands of its operand.
-  const bool needsRule =
-      traits(record.op).hasFactor ? in.immediate(node) != factorIn(record.type, in.immediate(node))
-      : record.op == Op::FpRound  ? !has(record.flags, Modifiers)
-      : b.model.wordBytes > 1 && traits(record.op).shape == Shape::Memory
-          ? writesPartOfWord(b.model, record.op, in.access(node))
-          : hasHiddenTypes(record.op);
+  const bool needsRule = traits(record.op).hasFactor
+                             ? in.immediate(node) != factorIn(record.type, in.immediate(node))
+                         : record.op == Op::FpRound ? !has(record.flags, Modifiers)
+                         : b.model.wordBytes > 1 && traits(record.op).shape == Shape::Memory
+                             ? writesPartOfWord(b.model, record.op, in.access(node))
+                             : hasHiddenTypes(record.op);
   return !needsRule && supports(b.target, in.whole(), positionOf(node));
 }
 
@@ -100,7 +100,8 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   }
   if (states != Plain && !prepareOperands(node, *records, states))
     return false;
-  Value made = b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
+  Value made =
+      b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
   Became *result = all + positionOf(node);
   const Node *const end = records + results;
   do

@@ -180,8 +180,8 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal) {
   if (chains != 0)
     b.startStrict((*this)[in.operand(node, 0)].id());
   const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(input));
-  const llvm::MutableArrayRef<Val> args =
-      operandsOf(node, isSplat ? in.operands(input).take_front() : in.operands(input).slice(chains));
+  const llvm::MutableArrayRef<Val> args = operandsOf(
+      node, isSplat ? in.operands(input).take_front() : in.operands(input).slice(chains));
   const llvm::MutableArrayRef<Type> types = room(typeSpace, input.results - chains);
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));

@@ -107,7 +107,7 @@ private:
   uint32_t scalarCount = 0;
   Picks picks;
   llvm::SmallVector<Val, 32> scalars; ///< One for each pick, up to the last scalar.
-  Vals chunks;             ///< Those that are picked from.
+  Vals chunks;                        ///< Those that are picked from.
 };
 
 } // namespace lanefit

@@ -64,7 +64,8 @@ Val Builder::join(llvm::ArrayRef<Val> chains) {
   if (chains.size() == 1)
     return chains[0];
   llvm::SmallVector<Value, 16> ids;
-  llvm::transform(chains, lengthen(ids, chains.size()), [](const Val &chain) { return chain.id(); });
+  llvm::transform(chains, lengthen(ids, chains.size()),
+                  [](const Val &chain) { return chain.id(); });
   return {Type::chain(), joinChains(ids)};
 }
 

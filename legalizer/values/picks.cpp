@@ -227,7 +227,8 @@ void changeSources(Builder &b, Picks &picks, Type from, Change change) {
 }
 
 /// Makes the lanes of every source as narrow as those of `type`.
-[[gnu::noinline]] bool narrowSources(Builder &b, Type type, Picks &picks, const Registers &sources) {
+[[gnu::noinline]] bool narrowSources(Builder &b, Type type, Picks &picks,
+                                     const Registers &sources) {
   for (const Value source : sources) {
     const Type from = b.graph().type(source);
     if (from.bits() <= type.bits())
@@ -267,7 +268,8 @@ Val spread(Builder &b, Type type, Type view, llvm::ArrayRef<Pick> picks, Fill ab
 }
 
 /// Makes a register of `type` from lanes of `bits` bits, which is fewer than its own.
-[[gnu::noinline]] Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks, Registers &sources, Fill wanted, bool copies) {
+[[gnu::noinline]] Moved widenLanes(Builder &b, Type type, uint32_t bits, Picks &picks,
+                                   Registers &sources, Fill wanted, bool copies) {
   const Type from = b.graph().type(sources[0]);
   const Type narrow = type.withBits(bits);
   const Type view = viewAs(b, type, bits);

@@ -203,7 +203,8 @@ Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
       if (scalar.isInOneRegister() && b.graph().type(scalar.id()) == operandType)
         made = scalar.id();
       else if (scalar != last)
-        made = b.value(scalar.type == operandType ? scalar : b.resize(scalar, operandType.bits(), Fill::Any));
+        made = b.value(
+            scalar.type == operandType ? scalar : b.resize(scalar, operandType.bits(), Fill::Any));
       last = scalar;
       *lane++ = made;
     }

@@ -137,7 +137,7 @@ private:
   constexpr Type(Kind kind, uint32_t bits) : word(bits) {
     const auto number = static_cast<uint64_t>(kind);
     word |= number < KindMask ? number << KindShift
- : KindMask << KindShift | (number - KindMask) << SpaceShift;
+                              : KindMask << KindShift | (number - KindMask) << SpaceShift;
   }
   constexpr uint32_t kindField() const { return uint32_t(word & KindMask << KindShift); }
   static constexpr uint32_t fieldOf(Kind kind) { return uint32_t(kind) << KindShift; }

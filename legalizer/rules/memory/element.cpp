@@ -206,7 +206,8 @@ Loaded moveFields(Builder &b, const Move &move) {
   return moveShifted(b, move, move.type.withBits(carrier.bits()), std::max(limbBits / 8, 1U));
 }
 
-[[gnu::noinline]] static Loaded moveScalarOtherwise(Builder &b, const Move &move, bool aligned, Carrier carrier) {
+[[gnu::noinline]] static Loaded moveScalarOtherwise(Builder &b, const Move &move, bool aligned,
+                                                    Carrier carrier) {
   if (carrier) {
     const Op op = move.isStore ? Op::StoreIf : Op::LoadIf;
     return b.has(op, carrier.type) ? emitNode(b, op, move, carrier) : moveInBranch(b, move);

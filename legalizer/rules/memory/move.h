@@ -89,7 +89,8 @@ inline void forgetPlace(MemAccess &mem) {
   mem.baseAlignLog2 = mem.alignLog2;
 }
 /// Points `part` at `bytes` past the address of `whole`.
-[[gnu::always_inline]] inline void place(Builder &b, Move &part, const Move &whole, uint64_t bytes) {
+[[gnu::always_inline]] inline void place(Builder &b, Move &part, const Move &whole,
+                                         uint64_t bytes) {
   part.mem.alignLog2 = whole.mem.alignLog2;
   keepAligned(part.mem, bytes);
   part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
@@ -149,12 +150,14 @@ struct Carrier {
 /// How one node can move a scalar or chunk of this shape, if its width allows one to. A store
 /// prefers the type that `held` is already in.
 Carrier findOtherCarrier(Builder &b, const Move &move, Type shape, Val held);
-[[gnu::always_inline]] inline Carrier findCarrier(Builder &b, const Move &move, Type shape, Val held = {}) {
+[[gnu::always_inline]] inline Carrier findCarrier(Builder &b, const Move &move, Type shape,
+                                                  Val held = {}) {
   const Type type = shape.withElement(move.type);
   const bool isExact = !move.changesWidth() && held.isWhole() && !type.isBool() && b.isLegal(type);
   return isExact ? Carrier{type} : findOtherCarrier(b, move, shape, held);
 }
-/// Adds the node for a move whose operands fit `op`, which takes a mask or a condition, and are legal but for their widths.
+/// Adds the node for a move whose operands fit `op`, which takes a mask or a condition, and are
+/// legal but for their widths.
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier);
 /// The same for a `load` or `store`.
 Loaded emitLoad(Builder &b, const Move &move, Carrier carrier);

@@ -108,9 +108,9 @@ Carrier findOtherCarrier(Builder &b, const Move &move, Type shape, Val held) {
 
 Loaded emitLoad(Builder &b, const Move &move, Carrier carrier) {
   const Value address = b.value(move.address);
-  return loaded(b, move, carrier,
-                b.nodes.internLoad(carrier.type, move.chain.id(), address,
-                                   attributes(true, move, carrier)));
+  return loaded(
+      b, move, carrier,
+      b.nodes.internLoad(carrier.type, move.chain.id(), address, attributes(true, move, carrier)));
 }
 
 Loaded emitStore(Builder &b, const Move &move, Carrier carrier) {
@@ -124,8 +124,9 @@ Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
     return storeBetweenMerges(b, op, move, carrier);
   const Value node = addOtherAccess(b, op, move, carrier);
   // What is passed through was not extended.
-  return move.isStore ? Loaded{{}, {Type::chain(), node}}
-                      : loaded(b, move, {carrier.type, move.data ? Fill::Any : carrier.extension}, node);
+  return move.isStore
+             ? Loaded{{}, {Type::chain(), node}}
+             : loaded(b, move, {carrier.type, move.data ? Fill::Any : carrier.extension}, node);
 }
 
 } // namespace lanefit::memory

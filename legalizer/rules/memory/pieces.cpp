@@ -121,8 +121,7 @@ Loaded movePieces(Builder &b, const Move &move, Type container) {
     place(b, part, move, run.firstLane * move.laneBytes());
     if (run.firstLane + run.lanes > move.type.lanes())
       part.mem.dereferenceable = part.mem.invariant = false;
-    results.add(run.type.isVector() ? emitPlain(b, part, {run.type})
-                                    : moveScalar(b, part));
+    results.add(run.type.isVector() ? emitPlain(b, part, {run.type}) : moveScalar(b, part));
   }
   const Val chain = results.chain(b);
   if (move.isStore)

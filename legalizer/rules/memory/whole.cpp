@@ -103,7 +103,8 @@ Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrie
   }
   part.reshape(move.type.withLanes(lanes));
   // If the first chunk is aligned, then its size keeps the others so.
-  const uint32_t regular = carrier && isAligned(b.model, part.mem.type, move.mem.align()) ? total / lanes : 0;
+  const uint32_t regular =
+      carrier && isAligned(b.model, part.mem.type, move.mem.align()) ? total / lanes : 0;
   ChunkWalk walk(b, move);
   Results results;
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {

@@ -32,9 +32,8 @@ Type commonRegister(Builder &b, Val x, Type type) {
   const auto lanesIn = [&](Type from) {
     return static_cast<uint32_t>(from.totalBits() / type.bits());
   };
-  if (const Type own = x.type.withLanes(held);
-      own.totalBits() == uint64_t{wanted} * type.bits() && b.isLegal(own) &&
-      b.isLegal(type.withLanes(wanted)))
+  if (const Type own = x.type.withLanes(held); own.totalBits() == uint64_t{wanted} * type.bits() &&
+                                               b.isLegal(own) && b.isLegal(type.withLanes(wanted)))
     return own;
   return cheapest(
       b.vectorsLike(x.type),
