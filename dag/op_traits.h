@@ -47,8 +47,6 @@ struct alignas(8) OpTraits {
   bool needsPadding : 1 = false;
   /// It is a SIMD operation with a `LanePattern`.
   bool hasPattern : 1 = false;
-
-  bool adapts(size_t operand) const { return operand < 8 && (adapted >> operand & 1) != 0; }
 };
 
 extern const std::array<OpTraits, OpCount> TraitTable;

@@ -27,6 +27,19 @@ public:
       visit(node);
     }
   }
+  /// The same for only the nodes whose record is `wanted`, which no `Result` may be.
+  template <typename Wanted, typename Visit>
+  void run(Wanted wanted, Visit visit) {
+    const llvm::ArrayRef<Node> records = GraphWriter::records(from);
+    for (const Node *record = records.begin(); record != records.end(); record += record->results) {
+      if (!hasChanged() && (record = std::find_if(record, records.end(), wanted)) == records.end())
+        return;
+      if (visited = static_cast<Value>(record - records.begin()); hasChanged())
+        copy(visited);
+      if (wanted(*record))
+        visit(visited);
+    }
+  }
   /// The node that is being visited.
   Value current() const { return visited; }
   /// The new graph so far, which is `from` until the first change.

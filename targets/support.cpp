@@ -28,11 +28,6 @@ Type operandType(const Graph &graph, Value node) {
   return graph.type(node);
 }
 
-bool hasWidths(const TargetSpec &target, bool isStore, Type value, const MemAccess &mem) {
-  return mem.type == value || (isStore ? target.hasTruncatingStore(value, mem.type)
-                                       : target.hasExtendingLoad(mem.extension, value, mem.type));
-}
-
 /// Whether the operands are of a form that the operation may take on the type `subject`.
 bool hasForm(const TargetSpec &target, const Operation &operation, Type subject) {
   if (const OperandForm *form = operandFormOf(operation.op))

@@ -44,6 +44,11 @@ bool hasAtomic(const TargetSpec &target, Op op, Type value, const MemAccess &mem
 /// Whether an access is a store that may write only some bytes of a word, on memory whose narrow
 /// stores are merged into words. Such a merge would undo it if they were not ordered.
 bool writesPartOfWord(const DataModel &model, Op op, const MemAccess &mem);
+/// Whether the target can move a value to or from the type that it has in memory.
+inline bool hasWidths(const TargetSpec &target, bool isStore, Type value, const MemAccess &mem) {
+  return mem.type == value || (isStore ? target.hasTruncatingStore(value, mem.type)
+                                       : target.hasExtendingLoad(mem.extension, value, mem.type));
+}
 /// Whether the target allows an access to `inMemory` at an address with this alignment.
 inline bool isAligned(const DataModel &model, Type inMemory, uint64_t align) {
   const uint64_t enough = inMemory.isVector() ? model.vectorAlign : model.scalarAlign;

@@ -163,10 +163,10 @@ void Rewrites::apply(Draft &draft, uint32_t possible) const {
   combine::UniformValues uniform;
   for (uint32_t block = 0; block < draft.blockCount(); ++block) {
     combine::Site out(draft, block, types, uniform);
-    out.run([&](Value node) {
-      if (const uint32_t rows = rowsFor[static_cast<size_t>(out.from[node].op)] & possible)
-        combine::tryRows(out, node, rows);
-    });
+    const auto rowsAt = [&](const Node &record) -> uint32_t {
+      return rowsFor[static_cast<size_t>(record.op)] & possible;
+    };
+    out.run(rowsAt, [&](Value node) { combine::tryRows(out, node, rowsAt(out.from[node])); });
     draft.commit(block, out);
   }
 }

@@ -139,8 +139,12 @@ public:
     const Type part = partOf(type);
     return part.isVector() ? part.lanes() : Scalars;
   }
-  /// Whether a type is a pointer that is lowered, or has so many bits that its parts may not fit.
-  bool isUnusual(Type type) { return facts(type).isUnusual; }
+  /// Whether a type is legal, and whether it is unusual: a pointer that is lowered, or so large that
+  /// its parts may not fit.
+  [[gnu::always_inline]] std::pair<bool, bool> standing(Type type) {
+    const TypeFacts &entry = facts(type);
+    return {entry.holding == Holding::Legal, entry.isUnusual};
+  }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
     return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;

@@ -61,9 +61,11 @@ Driver::Plan Driver::planFor(Op op) const {
 inline bool Driver::isPlainAccess(const Node &record) const {
   const llvm::ArrayRef<Value> operands = in.operands(record);
   const auto mem = unpack<MemAccess>({operands.end(), sizeof(MemAccess) / sizeof(uint32_t)});
-  return mem.type == (record.op == Op::Load ? record.type : in.whole().type(operands[1])) &&
-         mem.ordering == Ordering::None && mem.indexing == Indexing::None && !mem.isVolatile &&
-         !mem.compressed && isAligned(b.model, mem.type, mem.align());
+  const bool isStore = record.op == Op::Store;
+  const Type value = isStore ? in.whole().type(operands[1]) : record.type;
+  return mem.ordering == Ordering::None && mem.indexing == Indexing::None && !mem.isVolatile &&
+         !mem.compressed && isAligned(b.model, mem.type, mem.align()) &&
+         hasWidths(b.target, isStore, value, mem);
 }
 
 /// Whether the target has a node, and no rule wants it even so.
@@ -118,10 +120,10 @@ void Driver::visit(InputValue first, InputValue end) {
     if (plan == Plan::Unknown) [[unlikely]]
       plan = plans[static_cast<size_t>(record->op)] = planFor(record->op);
     const Type type = record->type;
-    const bool isLegal = b.isLegal(type);
+    const auto [isLegal, isUnusual] = b.standing(type);
     if (plan >= Plan::Kept) {
       if (!isLegal || !copy(node, record, plan))
-        lower(node, *record, isLegal);
+        lower(node, *record, isLegal, isUnusual);
     } else if (plan == Plan::Name && isLegal) {
       set(node, {type, b.nodes.copyLeaf(*record, adopted)}, Plain);
     } else if (plan == Plan::Constant && type.bits() <= 64 && !type.isPointer()) {

@@ -104,7 +104,7 @@ private:
 
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
   /// `isLegal` speaks of the first result's type.
-  void lower(InputValue node, const Node &input, bool isLegal);
+  void lower(InputValue node, const Node &input, bool isLegal, bool isUnusual);
   void lowerBinary(InputValue node, const Node &input, bool isLegal);
   void lowerPlain(InputValue node, const Node &input, bool isLegal);
   void lowerAccess(InputValue node, const Node &input, bool isLegal);

@@ -125,10 +125,10 @@ Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
 
 // Most nodes are plain operations with one result, or plain loads and stores. These need little of
 // what `lowerAny` does.
-void Driver::lower(InputValue node, const Node &input, bool isLegal) {
+void Driver::lower(InputValue node, const Node &input, bool isLegal, bool isUnusual) {
   const OpTraits row = traits(input.op);
   enter(node, input);
-  if (has(input.flags, Modifiers) || (!isLegal && b.isUnusual(input.type)))
+  if (has(input.flags, Modifiers) || isUnusual)
     return lowerAny(node);
   if (row.isPlain)
     return row.isBinary && row.isNormal ? lowerBinary(node, input, isLegal)
@@ -149,6 +149,8 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal) {
 [[gnu::noinline]] void Driver::lowerPlain(InputValue node, const Node &input, bool isLegal) {
   const llvm::MutableArrayRef<Val> args = operandsOf(node, in.operands(input));
   Inst inst{input.op, input.type, args, in.immediate(node), input.flags - Flags::Divergent};
+  if (input.op == Op::ExtractVectorElt && !args[0].type.isScalable())
+    return record(node, input.op, input.type, extractAt(b, args[0], args[1]), isLegal);
   if (!traits(input.op).isNormal)
     normalize(b, input, laneBits(in, node), args, inst.type);
   record(node, input.op, input.type, b.emit(inst).value, isLegal);
@@ -172,7 +174,7 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal) {
 [[gnu::noinline]] void Driver::lowerAny(InputValue node) {
   const Node &input = in[node];
   const OpTraits row = traits(input.op);
-  if (b.isUnusual(input.type) && !row.mayBeUniform) [[unlikely]]
+  if (b.standing(input.type).second && !row.mayBeUniform) [[unlikely]]
     b.expectParts(input.type);
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.

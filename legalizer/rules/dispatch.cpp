@@ -25,24 +25,31 @@ bool isOneChunk(Builder &b, const Inst &inst) {
 /// get the target's types as it is made.
 bool hasLegalTypes(Builder &b, const Inst &inst, Type data) {
   const OpTraits row = traits(inst.op);
-  for (size_t i = 0; i < inst.args.size(); ++i)
-    if (!inst[i].isWhole() && !row.adapts(i) && !b.isLegal(inst[i].type))
+  for (uint32_t adapted = row.adapted; const Val &arg : inst.args) {
+    if (!arg.isWhole() && (adapted & 1) == 0 && !b.isLegal(arg.type))
       return false;
+    adapted >>= 1;
+  }
   if (inst.op == Op::PtrAdd && !b.fitsOffset(inst.type, inst[1])) [[unlikely]]
     return false;
   if ((row.yieldsBoolean || inst.op == Op::VSelect) && !b.hasBooleans(data))
     return false;
-  return row.yieldsBoolean || (b.isLegal(inst.type) && (!inst.second || b.isLegal(inst.second)));
+  const bool isKnown = inst[0].isWhole() && inst[0].type == inst.type;
+  return row.yieldsBoolean ||
+         ((isKnown || b.isLegal(inst.type)) && (!inst.second || b.isLegal(inst.second)));
+}
+
+[[gnu::noinline]] bool isSupported(Builder &b, const Inst &inst, Flags form) {
+  const Val last = inst.args.back();
+  return supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
+                             operandFormOf(inst.op) && b.asLazy(last).isConstant()});
 }
 
 bool isOneNode(Builder &b, const Inst &inst) {
   const Type data = traits(inst.op).shape == Shape::Compare ? inst[0].type : inst.type;
   const Flags form = b.strictness(inst.op, data);
-  const Val last = inst.args.back();
   return hasLegalTypes(b, inst, data) &&
-         (b.target.hasEverywhere(inst.op, form) ||
-          supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
-                              operandFormOf(inst.op) && b.asLazy(last).isConstant()}));
+         (b.target.hasEverywhere(inst.op, form) || isSupported(b, inst, form));
 }
 
 /// For an operation on one chunk that is not one node.
@@ -136,9 +143,9 @@ inline Out emitByShape(Builder &b, const Inst &inst) {
 }
 
 inline Out emitAny(Builder &b, const Inst &inst) {
-  return (b.choosesLoops() && inst.type.isVector()) || b.hasSimdRule[static_cast<size_t>(inst.op)]
-             ? emitWithChoices(b, inst)
-             : emitByShape(b, inst);
+  if ((b.choosesLoops() && inst.type.isVector()) || b.hasSimdRule[static_cast<size_t>(inst.op)])
+    return emitWithChoices(b, inst);
+  return emitByShape(b, inst);
 }
 
 /// Whether a binary operation on this legal type is one node, whatever its operands are.
@@ -148,31 +155,34 @@ inline Out emitAny(Builder &b, const Inst &inst) {
 }
 
 [[gnu::noinline]] Val emitBinary(Builder &b, Operator what, Val x, Val y) {
-  return emitAny(b, {what.op, x.type, {x, y}, 0, what.flags}).value;
+  return emitAny(b, {what.op(), x.type, {x, y}, 0, what.flags()}).value;
+}
+
+[[gnu::noinline]] Val binaryNode(Builder &b, Operator what, Type type, Value x, Value y) {
+  return {type, b.nodes.internInline<2>(what.op(), type, what.flags(), {x, y})};
 }
 
 /// For a register and a constant.
 [[gnu::noinline]] Val withConstant(Builder &b, Operator what, Val x, Val y) {
-  const Op op = what.op;
+  const Op op = what.op();
   const bool takesAmount = traits(op).adapted != 0 && !x.type.isVector();
   if ((!takesAmount && x.type != y.type) || (op == Op::PtrAdd && !b.fitsOffset(x.type, y)))
     return emitBinary(b, what, x, y);
   assert(isOneNode(b, {op, x.type, {x, y}}));
   if (const Val folded = foldWithConstant(b, op, x, y))
     return folded;
-  const Value second = b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y);
-  return {x.type, b.nodes.internSmall<2>(op, x.type, what.flags, {x.id(), second})};
+  return binaryNode(b, what, x.type, x.id(), b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y));
 }
 
 /// Where a vector lies in the target's own parts, each takes one node and so no loop is shorter.
 [[gnu::noinline]] Val onChunks(Builder &b, Operator what, Val x, Val y) {
   const Val first = b.chunkAt(x, 0);
   const Layout layout = b.findLayout(x.type);
-  const bool isUniform = y.isConstant() && !b.hasSimdRule[static_cast<size_t>(what.op)];
+  const bool isUniform = y.isConstant() && !b.hasSimdRule[static_cast<size_t>(what.op())];
   if (x.type != y.type || x == y || first.type != layout.part || !b.isComputed(first) ||
       !(y.isChunked() ? b.chunkAt(y, 0).type == first.type : isUniform) ||
-      (!first.type.isVector() && b.choosesLoops()) || traits(what.op).needsPadding ||
-      !isOneBinaryNode(b, what.op, first.type))
+      (!first.type.isVector() && b.choosesLoops()) || traits(what.op()).needsPadding ||
+      !isOneBinaryNode(b, what.op(), first.type))
     return emitBinary(b, what, x, y);
   const Val other = y.isChunked() ? y : Val(first.type, y.id(), y.form());
   return b.makeChunks(x.type, layout.groups, [&](uint32_t i) {
@@ -196,13 +206,13 @@ Out Builder::emit(const Inst &inst) {
 // or another register. This skips the questions whose answers are then known, and assertions check
 // it against the general path.
 Val Builder::apply(Operator what, Val x, Val y) {
-  if (!isComputed(x) || !isOneBinaryNode(*this, what.op, x.type))
+  if (!isComputed(x) || !isOneBinaryNode(*this, what.op(), x.type))
     return x.isChunked() ? onChunks(*this, what, x, y) : emitBinary(*this, what, x, y);
   if (x.type != y.type || !isComputed(y) || x.id() == y.id() ||
-      (traits(what.op).adapted != 0 && !x.type.isVector()))
+      (traits(what.op()).adapted != 0 && !x.type.isVector()))
     return y.isConstant() ? withConstant(*this, what, x, y) : emitBinary(*this, what, x, y);
-  assert(isOneNode(*this, {what.op, x.type, {x, y}}) && !fold(*this, {what.op, x.type, {x, y}}));
-  return {x.type, nodes.internInline<2>(what.op, x.type, what.flags, {x.id(), y.id()})};
+  assert(isOneNode(*this, {what.op(), x.type, {x, y}}) && !fold(*this, {what.op(), x.type, {x, y}}));
+  return binaryNode(*this, what, x.type, x.id(), y.id());
 }
 
 } // namespace lanefit

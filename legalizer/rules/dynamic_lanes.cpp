@@ -66,12 +66,9 @@ Val clampedLane(Builder &b, Val index, Type vector) {
   return b.op(wraps ? Op::And : Op::UMin, number, last);
 }
 
-Val extractAt(Builder &b, Val vector, Val index) {
+[[gnu::noinline]] static Val extractAtRunTime(Builder &b, Val vector, Val index) {
   const Type element = vector.type.element();
   const uint32_t lanes = vector.type.lanes();
-  if (const auto known = b.constantOf(index))
-    return known->ult(lanes) ? b.lane(vector, static_cast<uint32_t>(known->getZExtValue()))
-                             : b.undef(element);
   if (lanes == 1 || b.asLazy(vector).isLazy())
     return b.lane(b.asLazy(vector), 0);
   if (const Val reg = indexableRegister(b, vector, Op::ExtractVectorElt))
@@ -92,14 +89,18 @@ Val extractAt(Builder &b, Val vector, Val index) {
   return array->get(clampedLane(b, index, vector.type));
 }
 
+Val extractAt(Builder &b, Val vector, Val index) {
+  const std::optional<uint32_t> lane = b.numberOf(index);
+  return !lane                         ? extractAtRunTime(b, vector, index)
+         : *lane < vector.type.lanes() ? b.lane(vector, *lane)
+                                       : b.undef(vector.type.element());
+}
+
 Val insertAt(Builder &b, Val vector, Val element, Val index) {
   const Type type = vector.type;
   const uint32_t lanes = type.lanes();
-  const auto known = lanes == 1 ? llvm::APInt(1, 0) : b.constantOf(index);
-  if (known && known->uge(lanes))
-    return b.undef(type);
-  if (known)
-    return withLanes(b, vector, static_cast<uint32_t>(known->getZExtValue()), element);
+  if (const std::optional<uint32_t> lane = lanes == 1 ? 0 : b.numberOf(index))
+    return *lane < lanes ? withLanes(b, vector, *lane, element) : b.undef(type);
   index = b.zext(index, b.indexType(lanes).bits());
   if (const Val reg = indexableRegister(b, vector, Op::InsertVectorElt)) {
     const Val lane =

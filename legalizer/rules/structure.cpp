@@ -10,19 +10,20 @@ namespace lanefit {
 namespace {
 
 /// The integer made of pieces of any type, low bits first.
-Val joinIntegers(Builder &b, Type type, Vals pieces) {
+[[gnu::noinline]] Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> given) {
+  Vals pieces(given);
   for (Val &piece : pieces)
     piece = b.bitcast(piece, piece.type.asInt());
   return b.fromFields(type.bits(), pieces);
 }
 
-Val extractElement(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val extractElement(Builder &b, const Inst &inst) {
   const Val whole = b.bitcast(inst[0], inst[0].type.asInt());
   const uint32_t bits = inst.type.bits();
   return b.bitcast(b.narrow(b.srl(whole, static_cast<uint32_t>(inst.imm) * bits), bits), inst.type);
 }
 
-Val vscale(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val vscale(Builder &b, const Inst &inst) {
   const Type type = b.has(Op::VScale, inst.type) ? inst.type : b.model.indexType;
   const auto factor = static_cast<int64_t>(inst.imm);
   if (b.model.minVScale == b.model.maxVScale)
@@ -35,21 +36,20 @@ Val vscale(Builder &b, const Inst &inst) {
   return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
 }
 
-Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
+[[gnu::noinline]] Val splice(Builder &b, Op op, Val x, Val y, Val offset) {
   const uint32_t lanes = x.type.lanes();
-  const std::optional<llvm::APInt> known = b.constantOf(offset);
+  const std::optional<uint32_t> count = b.numberOf(offset);
   if (x.type.isScalable())
     return b.emit(op, x.type, {x, y, offset});
-  if (!known || known->ugt(lanes))
+  if (!count || *count > lanes)
     return spliceInMemory(b, op, concat(b, {x, y}), offset);
-  const auto count = static_cast<uint32_t>(known->getZExtValue());
-  const uint32_t skipped = op == Op::VectorSpliceLeft ? count : lanes - count;
+  const uint32_t skipped = op == Op::VectorSpliceLeft ? *count : lanes - *count;
   return joinRuns(b, x.type, {{x, skipped, lanes - skipped}, {y, 0, skipped}});
 }
 
 /// Restates the older splice and the `vp_` permutations as the splices that take a direction. A
 /// mask only makes lanes poison, so it is left out.
-Val bySplices(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val bySplices(Builder &b, const Inst &inst) {
   const Type index = slotOffsetType(b);
   const int64_t offset =
       inst.op == Op::VpSplice ? static_cast<int32_t>(inst.imm) : static_cast<int64_t>(inst.imm);
@@ -67,10 +67,15 @@ Val bySplices(Builder &b, const Inst &inst) {
                 offset < 0 ? distance : b.sub(length, distance));
 }
 
-Val extendLowLanes(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Val extendLowLanes(Builder &b, const Inst &inst) {
   const Val low = b.emit(Op::ExtractSubvector, inst.type.withElement(inst[0].type), inst[0], 0);
   const Fill fill = inst.op == Op::SignExtendVectorInReg ? Fill::Sign : Fill::Zero;
   return b.resize(low, inst.type.bits(), inst.op == Op::AnyExtendVectorInReg ? Fill::Any : fill);
+}
+
+[[gnu::noinline]] Val fixedSteps(Builder &b, Type type, Val step) {
+  return b.makeChunks(type, type.lanes(),
+                      [&](uint32_t i) { return b.mul(b.constant(step.type, i), step); });
 }
 
 Val lowerFixed(Builder &b, const Inst &inst) {
@@ -80,13 +85,8 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   case Op::BuildVector:
   case Op::ScalarToVector:
     return fromLanes(b, inst.type, inst.args);
-  case Op::StepVector: {
-    Vals steps;
-    const Val step = b.constant(inst.type.element(), inst.imm);
-    for (uint32_t i = 0; i < lanes; ++i)
-      steps.push_back(b.mul(b.constant(step.type, i), step));
-    return b.fromChunks(inst.type, steps);
-  }
+  case Op::StepVector:
+    return fixedSteps(b, inst.type, b.constant(inst.type.element(), inst.imm));
   case Op::ExtractVectorElt:
     return extractAt(b, inst[0], inst[1]);
   case Op::InsertVectorElt:
@@ -136,7 +136,7 @@ Vals interleaveInLoop(Builder &b, Op op, llvm::ArrayRef<Val> args) {
 }
 
 /// Whether a node on scalable vectors can be made as it is.
-bool isNativeScalable(Builder &b, const Inst &inst) {
+[[gnu::noinline]] bool isNativeScalable(Builder &b, const Inst &inst) {
   const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && !arg.isChunked(); };
   const bool extracts = inst.op == Op::ExtractVectorElt;
   const bool moves = inst.op == Op::ExtractSubvector || inst.op == Op::ConcatVectors;
@@ -172,14 +172,14 @@ Val lowerStructure(Builder &b, const Inst &inst) {
   case Op::Bitcast:
     return b.bitcast(inst[0], inst.type);
   case Op::BuildPair:
-    return b.bitcast(joinIntegers(b, inst.type, Vals(inst.args)), inst.type);
+    return b.bitcast(joinIntegers(b, inst.type, inst.args), inst.type);
   case Op::ExtractElement:
     return extractElement(b, inst);
   case Op::SplatVector:
   case Op::VpSplat:
     return b.splat(inst.type, inst[0]);
   case Op::SplatVectorParts:
-    return b.splat(inst.type, joinIntegers(b, inst.type, Vals(inst.args)));
+    return b.splat(inst.type, joinIntegers(b, inst.type, inst.args));
   case Op::VScale:
     return vscale(b, inst);
   case Op::VectorCompress:

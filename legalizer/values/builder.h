@@ -20,7 +20,7 @@ public:
       : Emitter(target, given), pool(options.limits) {}
 
   /// The opcodes for which a SIMD rule applies on this target; see rules/simd/simd.h.
-  std::bitset<OpCount> hasSimdRule;
+  std::array<bool, OpCount> hasSimdRule{};
 
   /// What rules have made of a value by way of memory, in this block or region.
   struct Copy {
@@ -74,6 +74,12 @@ public:
   }
   /// The bits of a scalar constant, or of each lane of a constant splat.
   std::optional<llvm::APInt> constantOf(Val x);
+  /// The same as an unsigned number, or the greatest if it is larger.
+  std::optional<uint32_t> numberOf(Val x) {
+    if (x = asLazy(x); ValuePool::isSmall(x) && ValuePool::smallValue(x) >= 0)
+      return ValuePool::smallValue(x);
+    return x.isConstant() ? std::optional(pool.limitedValue(x)) : std::nullopt;
+  }
   /// Whether each lane of a vector is known, though they may differ.
   bool hasConstantLanes(Val x);
   bool isZero(Val x) { return isSmallConstant(asLazy(x), 0); }
@@ -210,7 +216,9 @@ public:
   }
   Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
   /// The vector made of these chunks, which have one type and are just enough.
-  Val fromChunks(Type type, llvm::ArrayRef<Val> chunks);
+  Val fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
+    return chunks[0].type == type ? chunks[0] : fromOtherChunks(type, chunks);
+  }
   /// The same for the `count` chunks that `make` gives by their number.
   template <typename Make>
   [[gnu::always_inline]] Val makeChunks(Type type, uint32_t count, Make make) {
@@ -221,7 +229,7 @@ public:
       pool[id + i] = chunk;
       areFlat &= chunk.form() < Form::Chunks;
     }
-    return areFlat && count > 1 ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
+    return areFlat && pool[id].type != type ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
   }
   /// Lane `index` of a vector, which for a scalable one is not multiplied by vscale.
   Val lane(Val x, uint32_t index);
@@ -338,8 +346,10 @@ private:
   Val largeConstant(Type type, int64_t value);
   Val lookBehind(Val x);
   Val cutAnew(Val x, uint32_t lanes);
-  Val fromKept(Type type, uint32_t id, uint32_t count);
+  Val fromOtherChunks(Type type, llvm::ArrayRef<Val> chunks);
   Val fromPieces(Type type, llvm::ArrayRef<Val> chunks);
+  Val laneOfChunk(Val chunk, uint32_t at);
+  Val fromKept(Type type, uint32_t id, uint32_t count);
   Val extend(Val x, uint32_t bits, Fill fill);
   Val truncate(Val x, uint32_t bits, Fill dropped);
   Value materialize(Val x);

@@ -57,27 +57,23 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
   return {x.type, id, Form::Chunks};
 }
 
-Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
-  const Val first = chunks[0];
+Val Builder::fromOtherChunks(Type type, llvm::ArrayRef<Val> chunks) {
+  return makeChunks(type, chunks.size(), [&](uint32_t i) { return chunks[i]; });
+}
+
+/// For chunks of which one is the whole, or some are lazy or came back in pieces.
+Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
+  const Val first = pool[id];
+  const llvm::ArrayRef<Val> kept(&pool[id], count);
   if (first.type == type)
     return first;
-  if (first.isLazy() && llvm::all_equal(chunks))
+  if (first.isLazy() && llvm::all_equal(kept))
     return {type, first.id(), first.form()};
-  for (const Val &chunk : chunks)
-    if (chunk.isChunked()) [[unlikely]]
-      return fromPieces(type, chunks);
-  return asCut(type, chunks);
+  return llvm::none_of(kept, std::mem_fn(&Val::isChunked)) ? Val(type, id, Form::Chunks)
+                                                           : fromPieces(type, Vals(kept));
 }
 
-Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
-  if (count == 1 && !pool[id].isChunked())
-    return pool[id].type == type ? pool[id]
-           : pool[id].isLazy()   ? Val(type, pool[id].id(), pool[id].form())
-                                 : Val(type, id, Form::Chunks);
-  return fromChunks(type, Vals(llvm::ArrayRef(&pool[id], count)));
-}
-
-/// For chunks of which some came back in pieces. Where all did alike, those pieces are the chunks.
+/// Where all chunks came back in pieces alike, those pieces are the chunks.
 [[gnu::noinline]] Val Builder::fromPieces(Type type, llvm::ArrayRef<Val> chunks) {
   const Val first = chunks[0];
   uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.isChunked(); }));
@@ -92,19 +88,20 @@ Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
 }
 
 Val Builder::lane(Val x, uint32_t index) {
-  const Type element = x.type.element();
-  if (x.type.isScalable() && x.isChunked()) {
-    if (index < pool.member(x, 0).type.lanes())
-      return lane(pool.member(x, 0), index);
-    return lowerScalableStructure(
-        *this, Inst{Op::ExtractVectorElt, element, {x, constant(model.indexType, index)}});
-  }
-  const auto [chunk, at, count] = findLane(*this, x, index);
-  if (!chunk.type.isVector())
-    return chunk;
+  const auto [chunk, at, count] = x.type.isScalable() ? LaneRef{x, index} : findLane(*this, x, index);
+  return !chunk.type.isVector() ? chunk
+         : chunk.isWhole()      ? extractLane(*this, chunk, at)
+                                : laneOfChunk(chunk, at);
+}
+
+[[gnu::noinline]] Val Builder::laneOfChunk(Val chunk, uint32_t at) {
+  const Type element = chunk.type.element();
   switch (chunk.form()) {
-  case Form::Legal:
-    return extractLane(*this, chunk, at);
+  case Form::Chunks: // Of a scalable vector.
+    if (at < pool.member(chunk, 0).type.lanes())
+      return lane(pool.member(chunk, 0), at);
+    return lowerScalableStructure(
+        *this, Inst{Op::ExtractVectorElt, element, {chunk, constant(model.indexType, at)}});
   case Form::Carried: {
     const Fill fill = chunk.hasFill(Fill::Zero)   ? Fill::Zero
                       : chunk.hasFill(Fill::Sign) ? Fill::Sign

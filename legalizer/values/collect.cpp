@@ -41,9 +41,9 @@ Pick extractedFrom(const Graph &graph, Val scalar) {
 }
 
 void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
-  if (!chunk || chunk.isUndef()) {
+  if (chunk.isUndef()) {
     hasUndefined |= !chunk.isPoison();
-    return addScalar(b.undef(element).withId(chunk.isPoison()), chunk.isPoison(), count);
+    return addScalar({element, chunk.id(), chunk.form()}, chunk.isPoison(), count);
   }
   hasOthers = hasOthers || (first && chunk != first);
   first = hasOthers ? first : chunk;
@@ -62,6 +62,21 @@ void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
   if (!llvm::is_contained(llvm::ArrayRef(chunks).take_back(4), chunk))
     chunks.push_back(chunk);
   pick(chunk.id(), lane, count);
+}
+
+void Collector::addRun(Val vector, uint32_t lane, uint32_t count) {
+  const Type held = b.chunkAt(vector, 0).type;
+  const uint32_t each = held.lanes();
+  uint32_t index = lane / each;
+  for (lane %= each; count > 0; lane = 0) {
+    const Val chunk = b.chunkAt(vector, index++);
+    const uint32_t taken = std::min(count, each - lane);
+    if (hasOthers && !held.isVector() && !chunk.isUndef())
+      addScalar(chunk, false, 1);
+    else
+      add({chunk, lane, taken});
+    count -= taken;
+  }
 }
 
 /// Takes scalars back to the registers that they were extracted from, if those are few.

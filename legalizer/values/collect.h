@@ -6,7 +6,7 @@
 namespace lanefit {
 
 /// `count` lanes of a chunk from `lane` up, or as many copies of a scalar. An empty chunk stands
-/// for undef.
+/// for one undefined lane.
 struct LaneRef {
   Val chunk;
   uint32_t lane = 0;
@@ -74,11 +74,17 @@ public:
   Collector(Builder &b, Type element, Type reg) : b(b), element(element), reg(reg) {}
 
   [[gnu::always_inline]] void add(LaneRef ref) {
-    if (ref.chunk == picked)
+    if (ref.chunk == picked) {
       pick(picked.id(), ref.lane, ref.count);
-    else if (ref.count != 0)
+    } else if (!ref.chunk) {
+      hasUndef = hasUndefined = true;
+      picks.push_back(Undefined);
+    } else if (ref.count != 0) {
       addOther(ref.chunk, ref.lane, ref.count);
+    }
   }
+  /// Adds `count` lanes of a fixed vector from `lane` up.
+  void addRun(Val vector, uint32_t lane, uint32_t count);
   /// Where it is free to, it puts `wanted` above each lane's bits.
   Val finish(Fill wanted = Fill::Any);
 

@@ -18,7 +18,7 @@ bool isConstantVector(const Graph &graph, Value reg) {
 }
 
 /// Resizes a legal vector lane by lane, and gives it in a register.
-Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
+[[gnu::noinline]] Val resizeByLanes(Builder &b, Val reg, uint32_t from, Type type, Fill fill) {
   Vals lanes;
   for (uint32_t i = 0; i < type.lanes(); ++i)
     lanes.push_back(b.resize(b.narrow(extractLane(b, reg, i), from), type.bits(), fill));
@@ -71,7 +71,8 @@ Val fillRegister(Builder &b, Val reg, uint32_t bits, Fill fill) {
     return resizeByLanes(b, reg, bits, reg.type, fill);
   if (fill == Fill::Sign)
     return b.emit(Op::SignExtendInReg, reg.type, reg, Type::integer(bits).raw());
-  return b.bitAnd(reg, b.constant(reg.type, llvm::APInt::getLowBitsSet(reg.type.bits(), bits)));
+  return b.bitAnd(reg, bits < 64 ? b.constant(reg.type, llvm::maxUIntN(bits))
+                                 : b.constant(reg.type, llvm::APInt::getLowBitsSet(reg.type.bits(), bits)));
 }
 
 /// Marks the low `bits` of a register as a value that was extended into them.
@@ -259,8 +260,6 @@ Value makeNodeFor(Builder &b, Val lazy) {
 }
 
 [[gnu::noinline]] Value makeWhole(Builder &b, Val x) {
-  if (const Value known = x.isLazy() ? poolOf(b).nodeFor(x) : NoValue; known != NoValue)
-    return known;
   if (!b.isLegal(x.type))
     b.refuse("a value of type " + x.type.str() + " is needed whole, and that type is not legal");
   if (x.isLazy()) {
@@ -280,8 +279,10 @@ Value makeNodeFor(Builder &b, Val lazy) {
 Value Builder::materialize(Val x) {
   const uint32_t bits = x.type.bits();
   if (!ValuePool::isSmall(x) || x.type != Type::integer(bits) || bits > 64 ||
-      !target.isLegal(x.type))
-    return makeWhole(*this, x);
+      !target.isLegal(x.type)) {
+    const Value known = x.isLazy() ? pool.nodeFor(x) : NoValue;
+    return known != NoValue ? known : makeWhole(*this, x);
+  }
   return nodes.internLeaf(Op::Constant, x.type,
                           int64_t{ValuePool::smallValue(x)} & ~uint64_t{0} >> (64 - bits));
 }

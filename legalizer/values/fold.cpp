@@ -48,13 +48,6 @@ std::optional<APInt> evaluate(const Inst &inst, const APInt &x, const APInt &y) 
   return bits.isMask() && bits.getActiveBits() + b.leadingZeros(x) >= x.type.bits() ? x : Val{};
 }
 
-/// Whether a constant, taken as unsigned, is `bound` or more.
-bool isAtLeast(Builder &b, Val constant, uint32_t bound) {
-  if (ValuePool::isSmall(constant) && ValuePool::smallValue(constant) >= 0)
-    return std::cmp_greater_equal(ValuePool::smallValue(constant), bound);
-  return poolOf(b).constantBits(constant).uge(bound);
-}
-
 Val foldSameOperands(Builder &b, const Inst &inst) {
   switch (inst.op) {
   case Op::And:
@@ -177,7 +170,7 @@ Val foldWithConstant(Builder &b, Op op, Val x, Val y) {
   case Op::Shl:
   case Op::Srl:
   case Op::Sra:
-    if (isAtLeast(b, y, x.type.bits()))
+    if (b.numberOf(y) >= x.type.bits())
       return b.undef(x.type);
     [[fallthrough]];
   case Op::Add:

@@ -35,9 +35,12 @@ Val extendHalf(Builder &b, Val reg, Fill fill, bool high) {
   if (b.model.bigEndian)
     std::swap(reg, above);
   llvm::SmallVector<int32_t, 32> zip;
-  for (uint32_t i = 0; i < reg.type.lanes(); ++i)
-    zip.push_back(
-        static_cast<int32_t>((high ? wide.lanes() : 0) + (i / 2) + (i % 2 * reg.type.lanes())));
+  const auto half = static_cast<int32_t>(wide.lanes());
+  int32_t lane = high ? half : 0;
+  for (int32_t *to = lengthen(zip, reg.type.lanes()); to != zip.end(); ++lane) {
+    *to++ = lane;
+    *to++ = lane + (2 * half);
+  }
   return bitcastRegister(b, shuffleRegisters(b, reg, above, zip), wide);
 }
 
@@ -95,10 +98,8 @@ Type commonRegister(Builder &b, llvm::ArrayRef<Val> chunks) {
 } // namespace
 
 Vals repackByHalves(Builder &b, Val x, Type reg, Fill wanted) {
-  if (!b.movesByHalves)
-    return {};
   const uint32_t lanes = b.chunkLanes(x);
-  if (!x.type.isInt() || lanes == Builder::Scalars || lanes == reg.lanes())
+  if (!b.movesByHalves || !x.type.isInt() || lanes == Builder::Scalars || lanes == reg.lanes())
     return {};
   const Vals chunks = b.chunks(x, lanes);
   const Type held = commonRegister(b, chunks);

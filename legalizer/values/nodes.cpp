@@ -21,6 +21,12 @@ Vals Builder::results(Val first) const {
   return all;
 }
 
+/// One of an operation's booleans or shift amounts, in the target's form.
+[[gnu::noinline]] static Value adapt(Builder &b, const Inst &inst, const Val &arg, Type data) {
+  const bool isAmount = info(inst.op).operands[&arg - inst.args.data()] == role::Amount;
+  return b.value(isAmount ? b.shiftAmount(inst.op, inst.type, arg) : b.condition(arg, data));
+}
+
 Out Builder::node(const Inst &inst) {
   const OpTraits row = traits(inst.op);
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
@@ -36,13 +42,9 @@ Out Builder::node(const Inst &inst) {
   std::array<Value, MostOperands> operands;
   operands[0] = strictChain();
   size_t count = chains;
-  for (uint32_t adapted = row.adapted; Val arg : inst.args) {
-    if ((adapted & 1) != 0)
-      arg = info(inst.op).operands[count - chains] == role::Amount
-                ? shiftAmount(inst.op, inst.type, arg)
-                : condition(arg, data);
+  for (uint32_t adapted = row.adapted; const Val &arg : inst.args) {
+    operands[count++] = (adapted & 1) != 0 ? adapt(*this, inst, arg, data) : value(arg);
     adapted >>= 1;
-    operands[count++] = value(arg);
   }
 
   // An operand that was in pieces, or one that has a mask, has not been seen whole until now.

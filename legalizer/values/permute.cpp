@@ -126,8 +126,7 @@ Val overlay(Builder &b, Val vector, uint32_t start, uint32_t first, Val lanes) {
   const uint32_t to = std::min(stop, first + lanes.type.lanes());
   Collector collector(b, vector.type.element(), registerOf(b, chunk));
   collector.add({chunk, 0, from - start});
-  for (uint32_t lane = from; lane < to; ++lane)
-    collector.add(findLane(b, lanes, lane - first));
+  collector.addRun(lanes, from - first, to - from);
   collector.add({chunk, to - start, stop - to});
   return collector.finish();
 }

@@ -19,7 +19,9 @@ Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
   Vals all;
   Val *const to = lengthen(all, count);
-  for (uint32_t i = 0; i < count; ++i)
+  if ((whole.id() & IsFork) == 0)
+    std::copy_n(&kept[whole.id()], count, to);
+  for (uint32_t i = 0; (whole.id() & IsFork) != 0 && i < count; ++i)
     to[i] = member(whole, i);
   return all;
 }

@@ -83,6 +83,15 @@ Type vectorOfSize(Builder &b, Type scalar) {
                    type);
 }
 
+/// For a lane that no one scalar holds.
+[[gnu::noinline]] Val extractWideLane(Builder &b, Val reg, uint32_t index) {
+  const Type element = reg.type.element();
+  if (const Type view = finerView(b, reg.type))
+    return joinLanes(b, bitcastRegister(b, reg, view), index * (element.bits() / view.bits()),
+                     element);
+  return reloadAs(b, reg.type, reg, element, index * element.storeBytes());
+}
+
 /// The lanes, as near as can be to those of `type`, at which both its floats and their bits are
 /// legal; or else scalars.
 uint32_t castableLanes(Builder &b, Type type) {
@@ -171,18 +180,18 @@ Val extractLane(Builder &b, Val reg, Val index) {
 }
 
 Val extractLane(Builder &b, Val reg, uint32_t index) {
-  const Type element = reg.type.element();
-  reg = b.held(b.value(reg));
-  if (traits(b.graph()[reg.id()].op).shape == Shape::Structure || !b.isComputed(reg))
+  reg = {reg.type, b.value(reg)};
+  if (const OpTraits row = traits(b.graph()[reg.id()].op);
+      row.shape == Shape::Structure || row.mayBeUniform)
     if (const Val scalar = traceLane(b, reg, index))
-      return b.narrow(scalar, element.bits());
-  if (const Type scalar = b.singleRegister(element))
-    return b.narrow(b.node(Op::ExtractVectorElt, scalar, {reg, b.laneIndex(index)}),
-                    element.bits());
-  if (const Type view = finerView(b, reg.type))
-    return joinLanes(b, bitcastRegister(b, reg, view), index * (element.bits() / view.bits()),
-                     element);
-  return reloadAs(b, reg.type, reg, element, index * element.storeBytes());
+      return b.narrow(scalar, reg.type.bits());
+  const Type scalar = b.singleRegister(reg.type.element());
+  if (!scalar)
+    return extractWideLane(b, reg, index);
+  const Value at = b.value(b.laneIndex(index));
+  const Value made = b.nodes.internSmall<2>(Op::ExtractVectorElt, scalar, Flags::None, {reg.id(), at});
+  const bool isExact = scalar.bits() == reg.type.bits();
+  return {isExact ? scalar : reg.type.element(), made, isExact ? Form::Legal : Form::Carried};
 }
 
 Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {

@@ -31,25 +31,27 @@ Val regroupVectors(Builder &b, Val x, Type type) {
   const Type work = type.withBits(std::max(from, to));
   if (terms > most || type.lanes() < 4 || !hasVectorLayout(b, work))
     return {};
-  const auto bySignificance = [&](uint32_t index, uint32_t count) {
-    return b.model.bigEndian ? count - 1 - index : index;
+  const auto bySignificance = [isBig = b.model.bigEndian](uint32_t index, uint32_t count) {
+    return isBig ? count - 1 - index : index;
   };
+  const uint32_t lanes = type.lanes();
+  const uint32_t given = x.type.lanes();
+  const Type element = work.element();
   const Val zeros = b.constant(x.type, 0);
   Val sum = b.constant(work, 0);
   for (uint32_t term = 0; term < terms; ++term) {
     llvm::SmallVector<int32_t, 64> mask;
-    Vals shifts;
-    for (uint32_t lane = 0; lane < type.lanes(); ++lane) {
-      const int64_t first = int64_t{bySignificance(lane, type.lanes())} * to;
+    int32_t *const sources = lengthen(mask, lanes);
+    const Val shifts = b.makeChunks(work, lanes, [&](uint32_t lane) {
+      const int64_t first = int64_t{bySignificance(lane, lanes)} * to;
       const auto source = static_cast<uint32_t>(first / from) + term;
       const int64_t distance = int64_t{source} * from - first;
       const bool overlaps = std::cmp_less(distance, to);
-      mask.push_back(
-          static_cast<int32_t>(overlaps ? bySignificance(source, x.type.lanes()) : x.type.lanes()));
-      shifts.push_back(b.constant(work.element(), overlaps ? std::abs(distance) : 0));
-    }
+      sources[lane] = static_cast<int32_t>(overlaps ? bySignificance(source, given) : given);
+      return b.constant(element, overlaps ? std::abs(distance) : 0);
+    });
     const Val picked = b.zext(b.shuffle(x, zeros, mask), work.bits());
-    sum = b.bitOr(sum, b.op(term == 0 ? Op::Srl : Op::Shl, picked, b.fromChunks(work, shifts)));
+    sum = b.bitOr(sum, b.op(term == 0 ? Op::Srl : Op::Shl, picked, shifts));
   }
   return b.narrow(sum, to);
 }

@@ -121,20 +121,10 @@ Val repack(Builder &b, Val x, Type reg, Fill wanted) {
     if (const Vals chunks = repackRegular(b, x, reg, wanted); !chunks.empty())
       return b.asCut(x.type, chunks);
   const uint32_t total = x.type.lanes();
-  const uint32_t each = held.lanes();
   const uint32_t id = poolOf(b).add(ceilDiv(total, reg.lanes()));
-  for (uint32_t first = 0, at = id, index = 0, lane = 0; first < total; first += reg.lanes()) {
+  for (uint32_t first = 0, at = id; first < total; first += reg.lanes()) {
     Collector collector(b, x.type.element(), reg);
-    for (uint32_t left = std::min(total - first, reg.lanes()); left > 0;) {
-      const uint32_t count = std::min(left, each - lane);
-      collector.add({b.chunkAt(x, index), lane, count});
-      left -= count;
-      lane += count;
-      if (lane == each) {
-        lane = 0;
-        ++index;
-      }
-    }
+    collector.addRun(x, first, std::min(total - first, reg.lanes()));
     const Val chunk = collector.finish(wanted);
     poolOf(b)[at++] = chunk;
   }

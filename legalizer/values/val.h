@@ -114,10 +114,15 @@ struct Inst {
   Type typeOperand() const { return Type::fromRaw(imm); }
 };
 
-/// An opcode and its flags, which one register can pass.
-struct Operator {
-  Op op;
-  Flags flags;
+/// An opcode and its flags in one word, so that a binary operation is passed on in registers.
+class Operator {
+public:
+  Operator(Op op, Flags flags) : word(uint64_t{uint32_t(flags)} << 32 | uint16_t(op)) {}
+  Op op() const { return static_cast<Op>(word); }
+  Flags flags() const { return static_cast<Flags>(word >> 32); }
+
+private:
+  uint64_t word;
 };
 
 /// The results of an `Inst`.

@@ -11,13 +11,12 @@ namespace {
 using llvm::APInt;
 
 /// A constant as the powers of two that are added and those that are subtracted. No two of them
-/// are neighbours, which makes them as few as can be. Where the bits of 3c and c differ, above the
-/// lowest, they give the digits of 3c - c = 2c.
+/// are neighbours, which makes them as few as can be. Where the bits of 3c/2 and c/2 differ,
+/// they give the digits of 3c/2 - c/2 = c.
 std::pair<APInt, APInt> signedDigits(const APInt &factor) {
-  const uint32_t bits = factor.getBitWidth();
-  const APInt once = factor.zext(bits + 1);
-  const APInt thrice = once + once.shl(1);
-  return {(thrice & ~once).lshr(1).trunc(bits), (once & ~thrice).lshr(1).trunc(bits)};
+  const APInt half = factor.lshr(1);
+  const APInt threeHalves = factor + half;
+  return {threeHalves & ~half, half & ~threeHalves};
 }
 
 } // namespace

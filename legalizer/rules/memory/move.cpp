@@ -23,7 +23,7 @@ Move simplify(Builder &b, Move move) {
   if (!move.mask)
     move.mem.compressed = false;
   if (move.length && !move.type.isScalable()) {
-    if (const auto known = b.constantOf(move.length); known && known->uge(move.type.lanes()))
+    if (b.numberOf(move.length) >= move.type.lanes())
       move.length = {};
   }
   // Misaligned lanes keep a strided node that the target has, as `tryMasked` would choose it.

@@ -184,6 +184,8 @@ Loaded moveWhole(Builder &b, const Move &move) {
     if (prefersBytes(b, move))
       return moveAsBytes(b, move);
   }
+  if (!move.isStore && !move.data && move.type.lanes() < lanes)
+    return moveAwkward(b, move, lanes, carrier);
   return moveChunks(b, move, lanes, move.isStore ? b.cut(move.data, lanes) : Val{}, carrier);
 }
 

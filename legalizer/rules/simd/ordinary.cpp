@@ -209,11 +209,11 @@ constexpr auto Rules = std::to_array<Rule>({
 
 } // namespace
 
-std::bitset<OpCount> findSimdRules(const TypeTable &types) {
-  std::bitset<OpCount> found;
+std::array<bool, OpCount> findSimdRules(const TypeTable &types) {
+  std::array<bool, OpCount> found{};
   for (const Rule &rule : Rules)
     if (types.hasAnywhere(rule.needs) && !(rule.needsLack && types.target.hasEverywhere(rule.op)))
-      found.set(static_cast<size_t>(rule.op));
+      found[static_cast<size_t>(rule.op)] = true;
   return found;
 }
 

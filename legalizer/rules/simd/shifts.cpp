@@ -28,8 +28,8 @@ std::optional<uint32_t> commonItem(llvm::ArrayRef<Item> items, Counts counts) {
 
 /// The scalar in every defined lane of a legal vector, if a short look behind it finds one.
 Val uniformScalar(Builder &b, Val x, unsigned depth = 3) {
-  if (const std::optional<APInt> known = b.constantOf(x))
-    return b.constant(x.type.element(), *known);
+  if (b.asLazy(x).isConstant())
+    return b.lane(b.asLazy(x), 0);
   const Value reg = b.value(x);
   const Graph &graph = b.graph();
   const Op op = graph[reg].op;

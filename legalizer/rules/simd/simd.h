@@ -16,7 +16,7 @@ Val lowerSimd(Builder &b, const Inst &inst);
 /// Does an ordinary cast or reduction by means of those. Each rule is a row of a table.
 Val applySimdRules(Builder &b, const Inst &inst);
 /// The opcodes for which the target has what some row needs.
-std::bitset<OpCount> findSimdRules(const TypeTable &types);
+std::array<bool, OpCount> findSimdRules(const TypeTable &types);
 
 namespace simd {
 
