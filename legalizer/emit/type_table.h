@@ -139,8 +139,8 @@ public:
     const Type part = partOf(type);
     return part.isVector() ? part.lanes() : Scalars;
   }
-  /// Whether a type is legal, and whether it is unusual: a pointer that is lowered, or so large that
-  /// its parts may not fit.
+  /// Whether a type is legal, and whether it is unusual: a pointer that is lowered, or so large
+  /// that its parts may not fit.
   [[gnu::always_inline]] std::pair<bool, bool> standing(Type type) {
     const TypeFacts &entry = facts(type);
     return {entry.holding == Holding::Legal, entry.isUnusual};

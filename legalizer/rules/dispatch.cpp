@@ -171,7 +171,8 @@ inline Out emitAny(Builder &b, const Inst &inst) {
   assert(isOneNode(b, {op, x.type, {x, y}}));
   if (const Val folded = foldWithConstant(b, op, x, y))
     return folded;
-  return binaryNode(b, what, x.type, x.id(), b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y));
+  return binaryNode(b, what, x.type, x.id(),
+                    b.value(takesAmount ? b.shiftAmount(op, x.type, y) : y));
 }
 
 /// Where a vector lies in the target's own parts, each takes one node and so no loop is shorter.
@@ -211,7 +212,8 @@ Val Builder::apply(Operator what, Val x, Val y) {
   if (x.type != y.type || !isComputed(y) || x.id() == y.id() ||
       (traits(what.op()).adapted != 0 && !x.type.isVector()))
     return y.isConstant() ? withConstant(*this, what, x, y) : emitBinary(*this, what, x, y);
-  assert(isOneNode(*this, {what.op(), x.type, {x, y}}) && !fold(*this, {what.op(), x.type, {x, y}}));
+  assert(isOneNode(*this, {what.op(), x.type, {x, y}}) &&
+         !fold(*this, {what.op(), x.type, {x, y}}));
   return binaryNode(*this, what, x.type, x.id(), y.id());
 }
 

@@ -229,7 +229,8 @@ public:
       pool[id + i] = chunk;
       areFlat &= chunk.form() < Form::Chunks;
     }
-    return areFlat && pool[id].type != type ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
+    return areFlat && pool[id].type != type ? Val(type, id, Form::Chunks)
+                                            : fromKept(type, id, count);
   }
   /// Lane `index` of a vector, which for a scalable one is not multiplied by vscale.
   Val lane(Val x, uint32_t index);

@@ -88,7 +88,8 @@ Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
 }
 
 Val Builder::lane(Val x, uint32_t index) {
-  const auto [chunk, at, count] = x.type.isScalable() ? LaneRef{x, index} : findLane(*this, x, index);
+  const auto [chunk, at, count] =
+      x.type.isScalable() ? LaneRef{x, index} : findLane(*this, x, index);
   return !chunk.type.isVector() ? chunk
          : chunk.isWhole()      ? extractLane(*this, chunk, at)
                                 : laneOfChunk(chunk, at);

@@ -71,8 +71,9 @@ Val fillRegister(Builder &b, Val reg, uint32_t bits, Fill fill) {
     return resizeByLanes(b, reg, bits, reg.type, fill);
   if (fill == Fill::Sign)
     return b.emit(Op::SignExtendInReg, reg.type, reg, Type::integer(bits).raw());
-  return b.bitAnd(reg, bits < 64 ? b.constant(reg.type, llvm::maxUIntN(bits))
-                                 : b.constant(reg.type, llvm::APInt::getLowBitsSet(reg.type.bits(), bits)));
+  return b.bitAnd(
+      reg, bits < 64 ? b.constant(reg.type, llvm::maxUIntN(bits))
+                     : b.constant(reg.type, llvm::APInt::getLowBitsSet(reg.type.bits(), bits)));
 }
 
 /// Marks the low `bits` of a register as a value that was extended into them.

@@ -69,7 +69,9 @@ public:
   static int32_t smallValue(Val x) { return static_cast<int32_t>(x.id()) >> 1; }
   uint32_t keepConstant(const llvm::APInt &bits);
   llvm::APInt constantBits(Val constant) const;
-  [[gnu::noinline]] uint32_t limitedValue(Val constant) const { return constantBits(constant).getLimitedValue(UINT32_MAX); }
+  [[gnu::noinline]] uint32_t limitedValue(Val constant) const {
+    return constantBits(constant).getLimitedValue(UINT32_MAX);
+  }
 
   /// The node that was noted for a lazy value, or `NoValue`. This is only a cache;
   /// docs/performance.md has its gain.

@@ -189,7 +189,8 @@ Val extractLane(Builder &b, Val reg, uint32_t index) {
   if (!scalar)
     return extractWideLane(b, reg, index);
   const Value at = b.value(b.laneIndex(index));
-  const Value made = b.nodes.internSmall<2>(Op::ExtractVectorElt, scalar, Flags::None, {reg.id(), at});
+  const Value made =
+      b.nodes.internSmall<2>(Op::ExtractVectorElt, scalar, Flags::None, {reg.id(), at});
   const bool isExact = scalar.bits() == reg.type.bits();
   return {isExact ? scalar : reg.type.element(), made, isExact ? Form::Legal : Form::Carried};
 }
