@@ -51,8 +51,9 @@ Interner::Interner(size_t values) {
 void Interner::reset(size_t values) {
   writer().clear();
   links.clear();
-  clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 64, 256)));
-  grow(values, 0);
+  clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 32, 128)));
+  writer().reserve(values, 0);
+  grow(std::min<size_t>(values, 128), 0);
 }
 
 void Interner::clearSlots(size_t count) {
@@ -68,7 +69,7 @@ void Interner::grow(size_t values, size_t words) {
   const size_t needed = built.size() + values + Ahead;
   writer().reserve(needed, writer().wordCount() + words + (Ahead * SpareWords));
   if (const size_t cleared = links.size(); needed > cleared) {
-    links.resize_for_overwrite(needed + Ahead + (needed / 4));
+    links.resize_for_overwrite(needed + Ahead + std::min<size_t>(needed / 4, 128));
     std::memset(&links[cleared], 0, (links.size() - cleared) * sizeof(Links));
   }
   room = 0;

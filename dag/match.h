@@ -59,14 +59,14 @@ public:
   Type type() const { return graph ? graph->type(value) : Type(); }
   Flags flags() const { return graph ? (*graph)[value].flags : Flags::None; }
   /// `Op::Result` for nothing, and for a node with a mask or a chain, which no pattern means.
-  Op op() const { return graph && !has(flags(), Modifiers) ? (*graph)[value].op : Op::Result; }
+  [[gnu::always_inline]] Op op() const { return graph && !has(flags(), Modifiers) ? (*graph)[value].op : Op::Result; }
   /// Whether the opcode is one of these.
   bool is(auto... ops) const { return ((op() == ops) || ...); }
   /// The same value if so, and else nothing.
   Match as(auto... ops) const { return is(ops...) ? *this : Match(); }
 
   size_t operandCount() const { return graph ? graph->operands(value).size() : 0; }
-  Match operator[](size_t position) const {
+  [[gnu::always_inline]] Match operator[](size_t position) const {
     return position < operandCount() ? Match(*graph, graph->operands(value)[position]) : Match();
   }
   llvm::SmallVector<Match, 4> operands() const;

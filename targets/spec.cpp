@@ -43,11 +43,12 @@ Features OperationRule::dispensed() const {
   return !has && aimsAtScalars ? named & dispensableFeatures() : Features();
 }
 
-TargetSpec::TargetSpec(std::shared_ptr<const Description> source)
+TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       minAtomicBits(source->minAtomicBits), pairAtomicBits(source->pairAtomicBits),
       logicalBooleans(source->logicalBooleans), logicalPointers(source->logicalPointers),
-      strictRoutines(source->strictRoutines), calls(source->calls), source(std::move(source)) {
+      strictRoutines(source->strictRoutines), calls(source->calls), source(source), scalarCompare(source->scalarCompare), scalarAmount(source->shiftAmount),
+ fixedMasks(source->fixedMasks), scalableMasks(source->scalableMasks) {
   const auto enter = [&](Type type, size_t row) {
     size_t slot = firstSlot(type);
     while (slotTypes[slot])
@@ -175,17 +176,6 @@ void TargetSpec::tabulateOperations() {
     if (const auto op = static_cast<Op>(i); (variantsOf(op) & ~everywhere).any())
       for (const Flags form : {Flags::None, Flags::Strict, Flags::Vp})
         everywhere.reset(feature::of(op, form));
-}
-
-Type TargetSpec::compareResult(Type type) const {
-  if (!type.isVector())
-    return source->scalarCompare;
-  const bool masks = type.isScalable() ? source->scalableMasks : source->fixedMasks;
-  return masks ? type.asBool() : type.asInt();
-}
-
-Type TargetSpec::shiftAmount(Type type) const {
-  return type.isVector() || !source->shiftAmount ? type : source->shiftAmount;
 }
 
 bool TargetSpec::hasAccess(size_t kind, Type value, Type inMemory) const {

@@ -92,7 +92,7 @@ public:
   static constexpr uint32_t WidestRegister = 1024;
 
   /// Works out the tables for a description whose types `checkTypes` accepts.
-  explicit TargetSpec(std::shared_ptr<const Description> source);
+  explicit TargetSpec(const std::shared_ptr<const Description> &source);
 
   std::string name;
   DataModel model;
@@ -131,9 +131,12 @@ public:
 
   /// The result of comparing two values of a legal type, which is also the condition or mask that
   /// goes with that type. It may be illegal; then such vectors cannot be compared whole.
-  Type compareResult(Type type) const;
+  Type compareResult(Type type) const {
+    const bool masks = type.isScalable() ? scalableMasks : fixedMasks;
+    return !type.isVector() ? scalarCompare : masks ? type.asBool() : type.asInt();
+  }
   /// The legal type of the amount when a legal scalar is shifted. A vector's is its own type.
-  Type shiftAmount(Type type) const;
+  Type shiftAmount(Type type) const { return type.isVector() || !scalarAmount ? type : scalarAmount; }
   /// The type in which nodes take an address of a space: its pointer if that is legal, else the
   /// narrowest integer that holds it, else another legal pointer of its width. If there is none,
   /// this is the illegal integer of that width.
@@ -231,6 +234,9 @@ private:
   bool hasAccess(size_t kind, Type value, Type inMemory) const;
 
   std::shared_ptr<const Description> source;
+  // Copies of what the description says, for the rules that ask at every node.
+  Type scalarCompare, scalarAmount;
+  bool fixedMasks, scalableMasks;
   // An open hash table from each legal type to its place in `rows`. Nearly every node asks it;
   // docs/performance.md has the gain.
   std::array<Type, size_t{1} << SlotBits> slotTypes{};

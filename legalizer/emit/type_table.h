@@ -80,11 +80,11 @@ public:
   }
 
   [[gnu::always_inline]] bool isLegal(Type type) { return facts(type).holding == Holding::Legal; }
-  Holding holding(Type type) { return facts(type).holding; }
+  [[gnu::always_inline]] Holding holding(Type type) { return facts(type).holding; }
   /// The legal type of the one register that holds a type, or of each limb; none if impossible.
   Type registerFor(Type type) { return facts(type).reg; }
   /// The same if one register holds all of a legal or promoted type; else none.
-  Type singleRegister(Type type) {
+  [[gnu::always_inline]] Type singleRegister(Type type) {
     const TypeFacts &entry = facts(type);
     return entry.holding <= Holding::Promoted && entry.reg.bits() >= type.bits() ? entry.reg
                                                                                  : Type();

@@ -185,9 +185,19 @@ inline Out emitAny(Builder &b, const Inst &inst) {
       (!first.type.isVector() && b.choosesLoops()) || traits(what.op()).needsPadding ||
       !isOneBinaryNode(b, what.op(), first.type))
     return emitBinary(b, what, x, y);
+  // What holds for the first pair of registers holds for all, as does what became of a constant.
   const Val other = y.isChunked() ? y : Val(first.type, y.id(), y.form());
-  return b.makeChunks(x.type, layout.groups, [&](uint32_t i) {
-    return b.apply(what, b.chunkAt(x, i), b.chunkAt(other, i));
+  const bool takesAnyRegister = traits(what.op()).adapted == 0 || first.type.isVector();
+  Value constant = NoValue;
+  return b.makeChunks(x.type, layout.groups, [&](uint32_t i) __attribute__((always_inline)) {
+    const Val left = b.chunkAt(x, i);
+    const Val right = b.chunkAt(other, i);
+    if (b.isComputed(left) && (constant != NoValue || (takesAnyRegister && b.isComputed(right) && left.id() != right.id())))
+      return Val(left.type, b.nodes.internInline<2>(what.op(), left.type, what.flags(), {left.id(), constant != NoValue ? constant : right.id()}));
+    const Val made = b.apply(what, left, right);
+    if (isUniform && what.op() != Op::And && b.isComputed(left) && made.isWhole() && made != left)
+      constant = b.graph().operands(made.id())[1];
+    return made;
   });
 }
 

@@ -40,10 +40,8 @@ Val lowerAddrSpaceCast(Builder &b, const Inst &inst) {
     if (!legal.isScalable() || !b.has(inst.op, legal) ||
         !b.has(inst.op, inst[0].type.withLanes(legal.lanes())))
       continue;
-    Vals chunks = b.chunks(inst[0], legal.lanes());
-    for (Val &chunk : chunks)
-      chunk = b.node(Inst{inst.op, legal, chunk, inst.imm}).value;
-    return b.fromChunks(inst.type, chunks);
+    return b.mapChunks(inst.type, inst[0], legal.lanes(),
+                       [&](Val x) { return b.node(Inst{inst.op, legal, x, inst.imm}).value; });
   }
   return unroll(b, inst, "the target casts addresses one at a time").value;
 }

@@ -29,6 +29,16 @@ Type unitFor(Builder &b, Val vector) {
   return unit.bits() > vector.type.bits() && unit.bits() % vector.type.bits() == 0 ? unit : Type();
 }
 
+/// For each of the first `live` lanes, where it lies among them if all have so many bits: as a
+/// position, or as the integer with just that bit set.
+Val placesOf(Builder &b, Type type, uint32_t live, uint32_t bits, bool asBit) {
+  return b.makeChunks(type, type.lanes(), [&](uint32_t i) {
+    const uint32_t place = (b.model.bigEndian ? live - 1 - i : i) * bits;
+    return asBit && i < live ? b.constant(type.element(), llvm::APInt::getOneBitSet(type.bits(), place))
+                 : b.constant(type.element(), i < live ? place : 0);
+  });
+}
+
 /// Packs runs of narrow lanes into one integer each, by shifting the lanes apart and reducing. A
 /// run is a chunk, or as much of one as an integer holds.
 Vals packChunks(Builder &b, Val x) {
@@ -48,15 +58,9 @@ Vals packChunks(Builder &b, Val x) {
     const uint32_t live = std::min(x.type.lanes() - first, lanes);
     const Val run = joinRuns(b, x.type.withLanes(live), {{held, first, live}});
     const Type type = Type::vector(Type::integer(width), live);
-    Vals weights;
-    for (uint32_t i = 0; i < live; ++i) {
-      const uint32_t place = (b.model.bigEndian ? live - 1 - i : i) * bits;
-      weights.push_back(bits == 1
-                            ? b.constant(type.element(), llvm::APInt::getOneBitSet(width, place))
-                            : b.constant(type.element(), place));
-    }
+    const Val weights = placesOf(b, type, live, bits, bits == 1);
     const Val wide = b.resize(run, width, bits == 1 ? Fill::Sign : Fill::Zero);
-    const Val apart = b.op(bits == 1 ? Op::And : Op::Shl, wide, b.fromChunks(type, weights));
+    const Val apart = b.op(bits == 1 ? Op::And : Op::Shl, wide, weights);
     packed.push_back(
         b.narrow(b.emit(Op::ReduceOr, type.element(), apart), live * bits, Fill::Zero));
   }
@@ -78,13 +82,7 @@ Val unpackChunks(Builder &b, BitReader &reader, Type type) {
     const Type wide = Type::vector(Type::integer(width), lanes);
     // Where lanes cannot be shifted apart, each lane of a mask tests its own bit.
     const bool tests = type.isBool() && !b.has(Op::Srl, b.partOf(wide));
-    Vals places(lanes, b.constant(wide.element(), 0));
-    for (uint32_t i = 0; i < live; ++i) {
-      const uint32_t place = (b.model.bigEndian ? live - 1 - i : i) * type.bits();
-      places[i] = tests ? b.constant(wide.element(), llvm::APInt::getOneBitSet(width, place))
-                        : b.constant(wide.element(), place);
-    }
-    const Val each = b.fromChunks(wide, places);
+    const Val each = placesOf(b, wide, live, type.bits(), tests);
     const Val copies = b.splat(wide, b.resize(bits, width, Fill::Any));
     chunks[index] = tests ? b.compare(Cond::EQ, b.bitAnd(copies, each), each)
                           : b.narrow(b.srl(copies, each), type.bits());
@@ -208,10 +206,7 @@ Val castElements(Builder &b, Val x, Type type) {
     lanes = Builder::Scalars;
   if (lanes == Builder::Scalars && type.isScalable())
     return lowerScalableStructure(b, Inst{Op::Bitcast, type, x});
-  Vals chunks = b.chunks(x, lanes);
-  for (Val &chunk : chunks)
-    chunk = reinterpret(b, chunk, chunk.type.withElement(type));
-  return b.fromChunks(type, chunks);
+  return b.mapChunks(type, x, lanes, [&](Val y) { return reinterpret(b, y, y.type.withElement(type)); });
 }
 
 } // namespace

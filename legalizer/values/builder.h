@@ -161,13 +161,13 @@ public:
   // operation is just: resize, operate, narrow.
 
   /// Extends with `fill`, truncates, or does nothing, to make each lane `bits` wide.
-  Val resize(Val x, uint32_t bits, Fill fill) {
+  [[gnu::always_inline]] Val resize(Val x, uint32_t bits, Fill fill) {
     return bits > x.type.bits() ? extend(x, bits, fill) : narrow(x, bits);
   }
   Val zext(Val x, uint32_t bits) { return resize(x, bits, Fill::Zero); }
   Val sext(Val x, uint32_t bits) { return resize(x, bits, Fill::Sign); }
   /// Truncates, and remembers that the bits it drops are known to be `dropped`.
-  Val narrow(Val x, uint32_t bits, Fill dropped = Fill::Any) {
+  [[gnu::always_inline]] Val narrow(Val x, uint32_t bits, Fill dropped = Fill::Any) {
     if (bits == x.type.bits())
       return x;
     return isComputed(x) ? Val(x.type.withBits(bits), x.id(), Form::Carried).withFill(dropped)
@@ -194,7 +194,7 @@ public:
   // `Scalars`, one scalar. The last chunk of a value may end in padding, which may be poison.
 
   /// The lanes of the chunks that `x` is held in now, which cost nothing to ask for.
-  uint32_t chunkLanes(Val x) {
+  [[gnu::always_inline]] uint32_t chunkLanes(Val x) {
     if (x.isLazy())
       return chunkLanes(x.type);
     const Type chunk = x.isChunked() ? pool.member(x, 0).type : x.type;
@@ -207,31 +207,31 @@ public:
   /// Repacks a vector, fixed or scalable, into chunks.
   Vals chunks(Val x, uint32_t lanes);
   /// The same without a list of them: `chunkAt` gives each. A scalar stands for every chunk.
-  Val cut(Val x, uint32_t lanes) {
+  [[gnu::always_inline]] Val cut(Val x, uint32_t lanes) {
     const Type held = x.isChunked() ? pool.member(x, 0).type : x.type;
     return held == chunkType(x.type, lanes) || !x.type.isVector() ? x : cutAnew(x, lanes);
   }
   Val asCut(Type type, llvm::ArrayRef<Val> chunks) {
     return {type, pool.keep(chunks), Form::Chunks};
   }
-  Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
+  [[gnu::always_inline]] Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
   /// The vector made of these chunks, which have one type and are just enough.
   Val fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
-    return chunks[0].type == type ? chunks[0] : fromOtherChunks(type, chunks);
+    return chunks[0].type == type ? chunks[0] : fromKept(type, pool.keep(chunks), chunks.size());
   }
   /// The same for the `count` chunks that `make` gives by their number.
   template <typename Make>
   [[gnu::always_inline]] Val makeChunks(Type type, uint32_t count, Make make) {
-    const uint32_t id = pool.add(count);
     bool areFlat = true;
-    for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t id = pool.keep(count, [&](uint32_t i) __attribute__((always_inline)) {
       const Val chunk = make(i);
-      pool[id + i] = chunk;
       areFlat &= chunk.form() < Form::Chunks;
-    }
-    return areFlat && pool[id].type != type ? Val(type, id, Form::Chunks)
-                                            : fromKept(type, id, count);
+      return chunk;
+    });
+    return areFlat && count > 1 ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
   }
+  /// The same for what `change` makes of each chunk of `x`, once that is cut into these lanes.
+  Val mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change);
   /// Lane `index` of a vector, which for a scalable one is not multiplied by vscale.
   Val lane(Val x, uint32_t index);
   /// Replaces the lanes of a chunk from `live` (times vscale) up by a scalar.
@@ -247,7 +247,7 @@ public:
   // Nodes of the output, for rules that have reached legal types.
 
   /// The output value of something that has a legal type.
-  Value value(Val x) { return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x); }
+  [[gnu::always_inline]] Value value(Val x) { return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x); }
   /// As `addNode`, on values. Gives the node's first result.
   Val node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload = {},
            Flags flags = Flags::None);
@@ -347,8 +347,7 @@ private:
   Val largeConstant(Type type, int64_t value);
   Val lookBehind(Val x);
   Val cutAnew(Val x, uint32_t lanes);
-  Val fromOtherChunks(Type type, llvm::ArrayRef<Val> chunks);
-  Val fromPieces(Type type, llvm::ArrayRef<Val> chunks);
+  Val fromPieces(Type type, uint32_t id, uint32_t count);
   Val laneOfChunk(Val chunk, uint32_t at);
   Val fromKept(Type type, uint32_t id, uint32_t count);
   Val extend(Val x, uint32_t bits, Fill fill);

@@ -49,32 +49,32 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
     return cutScalable(*this, x, lanes);
   if (lanes != Scalars)
     return repack(*this, x, nearestRegister(*this, x.type.withLanes(lanes), chunkAt(x, 0)));
-  const uint32_t id = pool.add(x.type.lanes());
-  for (uint32_t i = 0; i < x.type.lanes(); ++i) {
-    const Val scalar = lane(x, i);
-    pool[id + i] = scalar;
-  }
-  return {x.type, id, Form::Chunks};
+  return {x.type, pool.keep(x.type.lanes(), [&](uint32_t i) { return lane(x, i); }), Form::Chunks};
 }
 
-Val Builder::fromOtherChunks(Type type, llvm::ArrayRef<Val> chunks) {
-  return makeChunks(type, chunks.size(), [&](uint32_t i) { return chunks[i]; });
+Val Builder::mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change) {
+  const Val pieces = cut(x, lanes);
+  return makeChunks(type, ceilDiv(x.type.lanes(), std::max(lanes, 1U)),
+                    [&](uint32_t i) { return change(chunkAt(pieces, i)); });
 }
 
-/// For chunks of which one is the whole, or some are lazy or came back in pieces.
 Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
-  const Val first = pool[id];
-  const llvm::ArrayRef<Val> kept(&pool[id], count);
+  const llvm::ArrayRef<Val> kept = pool.row(id, count);
+  const Val first = kept[0];
   if (first.type == type)
     return first;
-  if (first.isLazy() && llvm::all_equal(kept))
-    return {type, first.id(), first.form()};
-  return llvm::none_of(kept, std::mem_fn(&Val::isChunked)) ? Val(type, id, Form::Chunks)
-                                                           : fromPieces(type, Vals(kept));
+  bool isUniform = first.isLazy();
+  for (const Val &chunk : kept) {
+    if (chunk.isChunked()) [[unlikely]]
+      return fromPieces(type, id, count);
+    isUniform = isUniform && chunk == first;
+  }
+  return isUniform ? Val(type, first.id(), first.form()) : Val(type, id, Form::Chunks);
 }
 
-/// Where all chunks came back in pieces alike, those pieces are the chunks.
-[[gnu::noinline]] Val Builder::fromPieces(Type type, llvm::ArrayRef<Val> chunks) {
+/// For chunks of which some came back in pieces. Where all did alike, those pieces are the chunks.
+[[gnu::noinline]] Val Builder::fromPieces(Type type, uint32_t id, uint32_t count) {
+  const Vals chunks(pool.row(id, count));
   const Val first = chunks[0];
   uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.isChunked(); }));
   const bool divides = lanes == Scalars || first.type.lanes() % lanes == 0;
@@ -160,6 +160,9 @@ Vals Builder::parts(Val x, Fill fill) {
   if (isLegal(x.type))
     return {held(value(x))};
   const Layout layout = layoutOf(x.type);
+  if (x.isInWiderRegister() && !x.type.isVector() && graph().type(x.id()) == layout.part &&
+      (fill == Fill::Any || x.hasFill(fill)))
+    return {held(x.id())};
   const bool inVectors = layout.part.isVector() && !x.type.isScalable() && !x.isLazy() &&
                          chunkLanes(x) != layout.part.lanes();
   const Vals groups = inVectors           ? pool.members(repack(*this, x, layout.part, fill))
@@ -186,11 +189,12 @@ Val Builder::fromParts(Type type, llvm::ArrayRef<Val> parts, Fill fill) {
     return fromLimbs(type, parts, fill);
   const Type chunk = parts[0].type.withElement(type);
   const uint32_t limbs = ceilDiv(type.bits(), parts[0].type.bits());
-  Vals groups;
-  for (; !parts.empty(); parts = parts.drop_front(limbs))
-    groups.push_back(
-        parts[0].type == chunk ? parts[0] : bitcast(fromLimbs(chunk.asInt(), parts, fill), chunk));
-  return fromChunks(type, groups);
+  const auto group = [&](uint32_t i) {
+    return bitcast(fromLimbs(chunk.asInt(), parts.drop_front(size_t{i} * limbs), fill), chunk);
+  };
+  return parts[0].type == chunk ? fromChunks(type, parts)
+         : chunk == type        ? group(0)
+                                : makeChunks(type, parts.size() / limbs, group);
 }
 
 } // namespace lanefit

@@ -111,12 +111,9 @@ Val extendInRegister(Builder &b, Val x, Type type, Type natural, Fill fill) {
 /// Extends a vector whose wider lanes need other chunks than it has.
 [[gnu::noinline]] Val extendAcrossChunks(Builder &b, Val x, Type type, Fill fill) {
   const uint32_t lanes = b.chunkLanes(type);
-  const uint32_t now = b.chunkLanes(x);
-  const Val cut = lanes == now || lanes == Builder::Scalars || type.isScalable()
-                      ? b.cut(x, lanes)
-                      : repack(b, x, b.carrier(type.withLanes(lanes)), fill);
-  return b.makeChunks(type, ceilDiv(type.lanes(), std::max(lanes, 1U)),
-                      [&](uint32_t i) { return b.resize(b.chunkAt(cut, i), type.bits(), fill); });
+  if (lanes != b.chunkLanes(x) && lanes != Builder::Scalars && !type.isScalable())
+    x = repack(b, x, b.carrier(type.withLanes(lanes)), fill);
+  return b.mapChunks(type, x, lanes, [&](Val y) { return b.resize(y, type.bits(), fill); });
 }
 
 Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
@@ -143,8 +140,7 @@ Val Builder::truncate(Val x, uint32_t bits, Fill dropped) {
     return x.form() == Form::Splat ? splat(type, narrow(pool.member(x, 0), bits, dropped))
                                    : resizeLazy(*this, x, type, Fill::Any);
   if (x.isChunked())
-    return makeChunks(type, pool.memberCount(x),
-                      [&](uint32_t i) { return narrow(pool.member(x, i), bits, dropped); });
+    return mapChunks(type, x, chunkLanes(x), [&](Val y) { return narrow(y, bits, dropped); });
 
   // The dropped bits complete the register only if those above them did.
   uint32_t width = x.form() == Form::Limbs ? pool.member(x, 0).type.bits() : 0;
@@ -212,13 +208,12 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
   limbs = limbs.take_front(ceilDiv(type.bits(), width));
   if (limbs.size() == 1)
     return narrow(limbs[0], type.bits(), fill);
-  if (llvm::all_of(limbs, [](Val limb) { return limb.isConstant(); })) {
-    llvm::APInt bits(static_cast<unsigned>(limbs.size()) * width, 0);
-    for (size_t i = 0; i < limbs.size(); ++i)
-      bits.insertBits(pool.constantBits(limbs[i]), static_cast<unsigned>(i) * width);
-    return constant(type, bits);
-  }
-  return Val(type, pool.keep(limbs), Form::Limbs).withFill(fill);
+  if (!limbs[0].isConstant() || !llvm::all_of(limbs, std::mem_fn(&Val::isConstant)))
+    return Val(type, pool.keep(limbs), Form::Limbs).withFill(fill);
+  llvm::APInt bits(static_cast<unsigned>(limbs.size()) * width, 0);
+  for (size_t i = 0; i < limbs.size(); ++i)
+    bits.insertBits(pool.constantBits(limbs[i]), static_cast<unsigned>(i) * width);
+  return constant(type, bits);
 }
 
 Val Builder::fromFields(uint32_t bits, llvm::ArrayRef<Val> fields) {

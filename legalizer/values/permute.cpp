@@ -203,7 +203,7 @@ Val permute(Builder &b, llvm::ArrayRef<Val> given, llvm::ArrayRef<int32_t> mask)
   Val chunk;
   uint32_t start = 0;
   uint32_t held = 0;
-  return assemble(b, type, example, [&](uint32_t lane) {
+  return assemble(b, type, example, [&](uint32_t lane) __attribute__((always_inline)) {
     const auto from = static_cast<uint32_t>(mask[lane]);
     if (from - start >= held) {
       if (mask[lane] < 0)
@@ -268,10 +268,10 @@ Val withLanes(Builder &b, Val vector, uint32_t first, Val lanes) {
       vector = poolOf(b).withMember(vector, index, overlay(b, vector, index * step, first, lanes));
     return vector;
   }
-  Vals chunks = b.chunks(vector, each);
   const uint32_t index = first / each;
-  chunks[index] = overlay(b, b.fromChunks(type, chunks), index * each, first, lanes);
-  return b.fromChunks(type, chunks);
+  const Val changed = overlay(b, vector, index * each, first, lanes);
+  return b.makeChunks(type, ceilDiv(type.lanes(), each),
+                      [&](uint32_t i) { return i == index ? changed : b.chunkAt(vector, i); });
 }
 
 } // namespace lanefit

@@ -15,13 +15,20 @@ void ValuePool::truncate(uint32_t count) {
     made.fill({});
 }
 
+[[gnu::noinline]] size_t ValuePool::findInForks(uint32_t id, size_t index) const noexcept {
+  while ((id & IsFork) != 0) {
+    const Fork &fork = forks[id - IsFork];
+    id = fork.branches[index >> fork.shift];
+    index &= (size_t{1} << fork.shift) - 1;
+  }
+  return id + index;
+}
+
 Vals ValuePool::members(Val whole) const {
   const uint32_t count = memberCount(whole);
   Vals all;
   Val *const to = lengthen(all, count);
-  if ((whole.id() & IsFork) == 0)
-    std::copy_n(&kept[whole.id()], count, to);
-  for (uint32_t i = 0; (whole.id() & IsFork) != 0 && i < count; ++i)
+  for (uint32_t i = 0; i < count; ++i)
     to[i] = member(whole, i);
   return all;
 }

@@ -27,29 +27,27 @@ public:
     if (kept.size() + constantWords + members > most)
       throw Interner::Full{};
   }
-  /// Keeps members, and gives the id of the value that has them.
-  uint32_t keep(llvm::ArrayRef<Val> members) {
-    const uint32_t id = add(members.size());
-    for (Val *to = &kept[id]; const Val &member : members)
-      *to++ = member;
-    return id;
-  }
-  /// The same for members that are then set one by one.
-  uint32_t add(size_t count) {
+  /// Keeps the members that `make` gives by their number, and gives the id of the value that has
+  /// them. It may keep others meanwhile.
+  template <typename Make>
+  [[gnu::always_inline]] uint32_t keep(size_t count, Make make) {
     expect(count);
     const auto id = static_cast<uint32_t>(kept.size());
     lengthen(kept, count);
+    for (uint32_t i = 0; i < count; ++i) {
+      const Val member = make(i);
+      kept[id + i] = member;
+    }
     return id;
   }
-  Val &operator[](uint32_t id) { return kept[id]; }
-  Val member(Val whole, size_t index) const {
-    uint32_t id = whole.id();
-    while ((id & IsFork) != 0) [[unlikely]] {
-      const Fork &fork = forks[id - IsFork];
-      id = fork.branches[index >> fork.shift];
-      index &= (size_t{1} << fork.shift) - 1;
-    }
-    return kept[id + index];
+  uint32_t keep(llvm::ArrayRef<Val> members) {
+    return keep(members.size(), [&](uint32_t i) { return members[i]; });
+  }
+  /// Those that were kept together. The list holds until more are kept.
+  llvm::ArrayRef<Val> row(uint32_t id, uint32_t count) const { return {&kept[id], count}; }
+  [[gnu::always_inline]] Val member(Val whole, size_t index) const {
+    const uint32_t id = whole.id();
+    return kept[LLVM_LIKELY((id & IsFork) == 0) ? id + index : findInForks(id, index)];
   }
   uint32_t memberCount(Val whole) const {
     assert(whole.form() == Form::Limbs || whole.form() == Form::Chunks);
@@ -101,6 +99,7 @@ private:
     return (lazy.type.raw() + lazy.id()) * 0x9E3779B97F4A7C15 >> (64 - MadeBits);
   }
 
+  [[gnu::pure]] size_t findInForks(uint32_t id, size_t index) const noexcept;
   uint32_t replace(uint32_t id, uint32_t count, uint32_t shift, uint32_t index, Val chunk);
 
   const uint64_t most;

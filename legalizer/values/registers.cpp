@@ -92,13 +92,14 @@ Type vectorOfSize(Builder &b, Type scalar) {
   return reloadAs(b, reg.type, reg, element, index * element.storeBytes());
 }
 
-/// The lanes, as near as can be to those of `type`, at which both its floats and their bits are
-/// legal; or else scalars.
-uint32_t castableLanes(Builder &b, Type type) {
+/// Casts between `floats` and their bits, in the nearest lanes at which both are legal, or else in
+/// scalars.
+Val castInChunks(Builder &b, Val x, Type type, Type floats) {
   const Type best = cheapest(
-      b.vectorsLike(type), [&](Type reg) { return b.isLegal(reg.asInt()); },
+      b.vectorsLike(floats), [&](Type reg) { return b.isLegal(reg.asInt()); },
       nearestTo(type.lanes()));
-  return best ? best.lanes() : Builder::Scalars;
+  return b.mapChunks(type, x, best ? best.lanes() : Builder::Scalars,
+                     [&](Val chunk) { return b.bitcast(chunk, chunk.type.withElement(type)); });
 }
 
 /// A scalable register whose narrower lanes hold the pieces of a scalar, over and over.
@@ -118,12 +119,8 @@ Val toBits(Builder &b, Val reg) {
   const Type bits = reg.type.asInt();
   if (b.isLegal(bits))
     return bitcastRegister(b, reg, bits);
-  if (reg.type.isVector()) {
-    Vals lanes = b.chunks(reg, castableLanes(b, reg.type));
-    for (Val &lane : lanes)
-      lane = b.bitcast(lane, lane.type.asInt());
-    return b.fromChunks(bits, lanes);
-  }
+  if (reg.type.isVector())
+    return castInChunks(b, reg, bits, reg.type);
   if (const Type view = vectorOfSize(b, reg.type))
     return joinLanes(b, bitcastRegister(b, reg, view), 0, bits);
   if (const auto [floats, view] = vectorBridge(b, reg.type); floats)
@@ -251,12 +248,8 @@ Val splatRegister(Builder &b, Type reg, Val scalar) {
 Val fromBits(Builder &b, Val bits, Type type) {
   if (b.isLegal(bits.type))
     return bitcastRegister(b, bits, type);
-  if (type.isVector()) {
-    Vals lanes = b.chunks(bits, castableLanes(b, type));
-    for (Val &lane : lanes)
-      lane = b.bitcast(lane, lane.type.withElement(type));
-    return b.fromChunks(type, lanes);
-  }
+  if (type.isVector())
+    return castInChunks(b, bits, type, type);
   const auto inView = [&](Type view) {
     return buildRegister(b, view, regroupScalars(b, bits, view.element()));
   };

@@ -120,10 +120,9 @@ Val regroupThroughWider(Builder &b, Val x, Type type) {
 
 /// For each lane of a mask, a byte with just the bit set that the lane has in memory.
 Val bitsInBytes(Builder &b, Type mask) {
-  Vals bits;
-  for (uint32_t i = 0; i < mask.lanes(); ++i)
-    bits.push_back(b.constant(Type::integer(8), 1 << (b.model.bigEndian ? 7 - (i % 8) : i % 8)));
-  return b.fromChunks(mask.withBits(8), bits);
+  return b.makeChunks(mask.withBits(8), mask.lanes(), [&](uint32_t i) {
+    return b.constant(Type::integer(8), 1 << (b.model.bigEndian ? 7 - (i % 8) : i % 8));
+  });
 }
 
 } // namespace
@@ -171,13 +170,14 @@ Val castRegisters(Builder &b, Val x, Type type) {
     return {};
   const Type from = registerWith(b, x.type.element(), bits);
   const Type to = registerWith(b, type.element(), bits);
-  Vals regs = x.type.isVector() ? b.chunks(x, from.isVector() ? from.lanes() : Builder::Scalars)
-                                : Vals{from.isVector() ? buildRegister(b, from, x) : x};
-  for (Val &reg : regs)
-    reg = bitcastRegister(b, reg, to);
+  const uint32_t lanes = from.isVector() ? from.lanes() : Builder::Scalars;
+  const auto cast = [&](Val reg) { return bitcastRegister(b, reg, to); };
+  if (!x.type.isVector() && from.isVector())
+    x = buildRegister(b, from, x);
   if (type.isVector())
-    return b.fromChunks(type, regs);
-  return to.isVector() ? extractLane(b, regs[0], 0) : regs[0];
+    return b.mapChunks(type, x, lanes, cast);
+  const Val reg = cast(b.chunkAt(b.cut(x, lanes), 0));
+  return to.isVector() ? extractLane(b, reg, 0) : reg;
 }
 
 Val regroupInVectors(Builder &b, Val x, Type type) {

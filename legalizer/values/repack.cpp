@@ -121,13 +121,11 @@ Val repack(Builder &b, Val x, Type reg, Fill wanted) {
     if (const Vals chunks = repackRegular(b, x, reg, wanted); !chunks.empty())
       return b.asCut(x.type, chunks);
   const uint32_t total = x.type.lanes();
-  const uint32_t id = poolOf(b).add(ceilDiv(total, reg.lanes()));
-  for (uint32_t first = 0, at = id; first < total; first += reg.lanes()) {
+  const uint32_t id = poolOf(b).keep(ceilDiv(total, reg.lanes()), [&](uint32_t index) {
     Collector collector(b, x.type.element(), reg);
-    collector.addRun(x, first, std::min(total - first, reg.lanes()));
-    const Val chunk = collector.finish(wanted);
-    poolOf(b)[at++] = chunk;
-  }
+    collector.addRun(x, index * reg.lanes(), std::min(total - (index * reg.lanes()), reg.lanes()));
+    return collector.finish(wanted);
+  });
   return {x.type, id, Form::Chunks};
 }
 

@@ -63,27 +63,23 @@ bool honoursEnvironment(const Builder &b, llvm::StringRef name, Type type) {
          (isInC && b.target.has(Op::FAdd, isPair(type) ? Type::f64() : type, Flags::Strict));
 }
 
-/// Whether the routine exists, and can stand for a strict node if one is being legalized.
+/// Whether there is such a routine, and it can stand for a strict node if one is being legalized.
 bool isUsable(const Builder &b, const Name &name, Type type) {
-  return !name.empty() && b.target.routine(name.str()) &&
-         (!b.isStrict() || honoursEnvironment(b, name, type));
+  return !name.empty() && (!b.isStrict() || honoursEnvironment(b, name, type));
+}
+
+/// Calls a routine that may write its last results through pointers. Gives all its results.
+Out callWithOutputs(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
+  const bool mayCall = isUsable(b, name, args[0].value.type);
+  const auto called = mayCall ? callRoutine(b, name.str(), result, args) : std::nullopt;
+  return called ? Out(called->value, called->second) : Out();
 }
 
 Val call(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
-  if (!isUsable(b, name, args[0].value.type))
-    return {};
-  return callRoutine(b, name.str(), result, args)->value;
+  return callWithOutputs(b, name, result, args).value;
 }
 
 Type cInt(const Builder &b) { return Type::integer(b.model.intBits); }
-
-/// Calls a routine that writes its last results through pointers. Gives all its results.
-Out callWithOutputs(Builder &b, const Name &name, Type returned, llvm::ArrayRef<Argument> args) {
-  if (!isUsable(b, name, args[0].value.type))
-    return {};
-  const Called called = callRoutine(b, name.str(), {returned}, args).value_or(Called{});
-  return {called.value, called.second};
-}
 
 /// The comparisons of ARM's run-time ABI answer one ordered condition each, or `cmpun`, with 0
 /// or 1.
@@ -102,7 +98,8 @@ Val callPredicate(Builder &b, Cond cond, Val x, Val y) {
 } // namespace
 
 bool hasRoutine(const Builder &b, Op op, Type type) {
-  return isUsable(b, mathName(b, op, type), type);
+  const Name name = mathName(b, op, type);
+  return isUsable(b, name, type) && b.target.routine(name.str());
 }
 
 Out callMath(Builder &b, const Inst &inst) {
@@ -111,9 +108,9 @@ Out callMath(Builder &b, const Inst &inst) {
   if (inst.is(Op::FSinCos))
     return callWithOutputs(b, name, {}, {{inst[0]}, output(type), output(type)});
   if (inst.is(Op::FModf))
-    return callWithOutputs(b, name, type, {{inst[0]}, output(type)});
+    return callWithOutputs(b, name, {type}, {{inst[0]}, output(type)});
   if (inst.is(Op::FFrexp)) {
-    const Out out = callWithOutputs(b, name, type, {{inst[0]}, output(cInt(b))});
+    const Out out = callWithOutputs(b, name, {type}, {{inst[0]}, output(cInt(b))});
     return out.value ? Out(out.value, b.sext(out.second, inst.second.bits())) : out;
   }
   if (inst.is(Op::FSinCosPi)) {

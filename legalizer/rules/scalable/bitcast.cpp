@@ -55,12 +55,8 @@ Val retype(Builder &b, Val x, Type type) {
     if (commonRegister(b, b.undef(floats), view))
       return bitcast(b, bitcast(b, x, view), type);
   }
-  if (!b.isLegal(chunk)) {
-    Vals chunks = b.chunks(x, lanes);
-    for (Val &value : chunks)
-      value = b.bitcast(value, type.withLanes(lanes));
-    return b.fromChunks(type, chunks);
-  }
+  if (!b.isLegal(chunk))
+    return b.mapChunks(type, x, lanes, [&](Val y) { return b.bitcast(y, type.withLanes(lanes)); });
   // Each side goes in whole chunks, since part of a float register would be moved as its bits.
   const uint32_t written = b.chunkLanes(x.type);
   const uint32_t read = b.chunkLanes(type);
@@ -128,10 +124,7 @@ Val bitcast(Builder &b, Val x, Type type) {
     return b.undef(type);
   if (const Type from = commonRegister(b, x, type)) {
     const Type to = type.withLanes(from.totalBits() / type.bits());
-    Vals chunks = b.chunks(x, from.lanes());
-    for (Val &chunk : chunks)
-      chunk = bitcastRegister(b, chunk, to);
-    return b.fromChunks(type, chunks);
+    return b.mapChunks(type, x, from.lanes(), [&](Val y) { return bitcastRegister(b, y, to); });
   }
   if (x.type.bits() == type.bits() && (x.type.isInt() || type.isInt()))
     return retype(b, x, type);
