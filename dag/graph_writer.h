@@ -88,14 +88,11 @@ public:
   [[gnu::always_inline]] Value append(const NodeSpec &spec, Value origin = NoValue) {
     reserve(graph.size() + spec.types.size(),
             wordCount() + spec.operands.size() + spec.payload.size());
-    return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None, [](Value) {});
+    return appendInRoom(spec, origin == NoValue ? graph.size() : origin, Flags::None);
   }
 
-  /// The same where memory is reserved for it, with `more` flags than its own. It shows each
-  /// operand to `note`.
-  template <typename Note>
-  [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more,
-                                            Note note) {
+  /// The same where memory is reserved for it, with `more` flags than its own.
+  [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more) {
     assert(!spec.types.empty() && spec.types.size() <= MaxResults);
     assert(llvm::all_of(spec.operands, [&](Value operand) { return operand < graph.size(); }));
     const auto [op, types, operands, payload, flags] = spec;
@@ -117,10 +114,10 @@ public:
       records[i].results = static_cast<uint16_t>(i);
       records[i].origin = origin;
     }
-    for (const Value operand : operands)
-      note(*word++ = operand);
+    if (!operands.empty())
+      std::memcpy(word, operands.data(), operands.size() * sizeof(Value));
     if (!payload.empty())
-      std::memcpy(word, payload.data(), payload.size() * sizeof(uint32_t));
+      std::memcpy(word + operands.size(), payload.data(), payload.size() * sizeof(uint32_t));
     return id;
   }
 
@@ -167,7 +164,9 @@ public:
   }
 
   void setRoots(llvm::ArrayRef<Value> roots) {
-    graph.rootValues.assign(roots.begin(), roots.end());
+    graph.rootValues.clear();
+    for (const Value root : roots)
+      graph.rootValues.push_back(root);
   }
   void setAnnotations(std::shared_ptr<const Annotations> shared) {
     graph.annotations = std::move(shared);

@@ -102,10 +102,12 @@ Value Interner::intern(const NodeSpec &spec) {
       words > SpareWords || spec.types.size() > SpareValues) [[unlikely]]
     grow(spec.types.size(), words);
   const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
-  if (!spec.operands.empty())
-    return addInRoom(spec, distinct);
-  const Value node = writer().appendInRoom(spec, origin, Flags::None, [](Value) {});
-  return distinct ? keep(node) : lookUp<0>(node, NoValue);
+  Value newest = 0;
+  for (Links *const all = links.data(); const Value operand : spec.operands)
+    newest = use(all, operand, newest);
+  const bool isLeaf = spec.operands.empty();
+  const Value node = writer().appendInRoom(spec, origin, isLeaf ? Flags::None : inherited);
+  return distinct ? keep(node) : isLeaf ? lookUp<0>(node, NoValue) : settle(node, links[newest]);
 }
 
 /// The place of the node that `matches`, or else a free one.
@@ -133,8 +135,7 @@ template <typename Matches>
   });
   if (slot.hash != 0 && slot.node != NoValue)
     return slot.node;
-  return enter(slot, hash,
-               writer().appendInRoom({op, type, {}, payload}, origin, Flags::None, [](Value) {}));
+  return enter(slot, hash, writer().appendInRoom({op, type, {}, payload}, origin, Flags::None));
 }
 
 Value Interner::internLeaf(Op op, Type type, uint64_t number) { return leaf(op, type, number); }
@@ -146,7 +147,7 @@ Value Interner::internOffset(Type type, Value base, uint64_t distance) {
 Value Interner::internRepeating(Op op, Type type, Value operand) {
   if (type.lanes() > SpareWords)
     grow(0, type.lanes());
-  const Value node = writer().appendInRoom({op, type}, origin, inherited, [](Value) {});
+  const Value node = writer().appendInRoom({op, type}, origin, inherited);
   writer().repeatOperand(node, operand, type.lanes());
   links[operand].uses += type.lanes();
   return settle(node, links[operand]);

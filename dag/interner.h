@@ -63,9 +63,9 @@ public:
   [[gnu::always_inline]] Value internInline(Op op, Type type, Flags flags,
                                             std::array<Value, Operands> operands,
                                             std::array<uint32_t, Words> payload = {}) {
-    static_assert(Operands > 0 && Operands + Words <= 4);
+    static_assert(Operands > 0 && Operands <= 3 && Operands + Words <= 4);
     assert(!staysDistinct(op, flags, payload));
-    return addInRoom<Operands + Words>({op, type, operands, payload, flags}, false);
+    return addFew<Operands + Words>({op, type, {}, payload, flags}, operands, false);
   }
   /// One of those two, for a node that does not stay distinct.
   [[gnu::always_inline]] Value internBySize(const NodeSpec &spec) {
@@ -88,13 +88,13 @@ public:
   Value internLeaf(Op op, Type type, uint64_t number);
   [[gnu::always_inline]] Value internLoad(Type type, Value chain, Value address,
                                           const MemAccess &access) {
-    return addInRoom({Op::Load, {type, Type::chain()}, {chain, address}, wordsOf(access)},
-                     access.isVolatile);
+    return addFew<0>({Op::Load, {type, Type::chain()}, {}, wordsOf(access)},
+                     std::array{chain, address}, access.isVolatile);
   }
   [[gnu::always_inline]] Value internStore(Value chain, Value data, Value address,
                                            const MemAccess &access) {
-    return addInRoom({Op::Store, Type::chain(), {chain, data, address}, wordsOf(access)},
-                     access.isVolatile);
+    return addFew<0>({Op::Store, Type::chain(), {}, wordsOf(access)},
+                     std::array{chain, data, address}, access.isVolatile);
   }
 
   /// Appends all words of another graph, so that its nodes can be copied without moving any. Gives
@@ -110,11 +110,8 @@ public:
     Links *const all = links.data();
     Value newest = 0;
     const llvm::MutableArrayRef<Value> operands = writer().operandsOf(record, adopted);
-    for (Value &operand : operands) {
-      const Value mapped = operand = map(operand);
-      ++all[mapped].uses;
-      newest = std::max(newest, mapped);
-    }
+    for (Value &operand : operands)
+      newest = use(all, operand = map(operand), newest);
     const Value node = writer().appendAdopted(&record, adopted);
     if (distinct)
       return keep(node);
@@ -153,15 +150,22 @@ private:
   static Payload wordsOf(const MemAccess &access) {
     return {reinterpret_cast<const uint32_t *>(&access), sizeof(access) / sizeof(uint32_t)};
   }
+  /// Counts a use of an operand, and gives the newer of that and another.
+  static Value use(Links *all, Value operand, Value newest) {
+    ++all[operand].uses;
+    return operand > newest ? operand : newest;
+  }
   // Where `Count` is not zero, it is the number of the node's words.
-  template <size_t Count = 0>
-  [[gnu::always_inline]] Value addInRoom(const NodeSpec &spec, bool distinct) {
+  template <size_t Count, size_t Operands>
+  [[gnu::always_inline]] Value addFew(NodeSpec spec, std::array<Value, Operands> x, bool distinct) {
+    spec.operands = x;
+    const Value node = writer().appendInRoom(spec, origin, inherited);
     Links *const all = links.data();
-    Value newest = 0;
-    const Value node = writer().appendInRoom(spec, origin, inherited, [&](Value operand) {
-      ++all[operand].uses;
-      newest = std::max(newest, operand);
-    });
+    Value newest = use(all, x[0], 0);
+    if constexpr (Operands > 1)
+      newest = use(all, x[1], newest);
+    if constexpr (Operands > 2)
+      newest = use(all, x[2], newest);
     return distinct ? keep(node) : settle<Count>(node, all[newest]);
   }
   // These take the last node, and give it or an earlier one that equals it.

@@ -59,7 +59,9 @@ public:
   Type type() const { return graph ? graph->type(value) : Type(); }
   Flags flags() const { return graph ? (*graph)[value].flags : Flags::None; }
   /// `Op::Result` for nothing, and for a node with a mask or a chain, which no pattern means.
-  [[gnu::always_inline]] Op op() const { return graph && !has(flags(), Modifiers) ? (*graph)[value].op : Op::Result; }
+  [[gnu::always_inline]] Op op() const {
+    return graph && !has(flags(), Modifiers) ? (*graph)[value].op : Op::Result;
+  }
   /// Whether the opcode is one of these.
   bool is(auto... ops) const { return ((op() == ops) || ...); }
   /// The same value if so, and else nothing.

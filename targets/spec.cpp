@@ -47,8 +47,9 @@ TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
     : name(source->name), model(source->model), maxAtomicBits(source->maxAtomicBits),
       minAtomicBits(source->minAtomicBits), pairAtomicBits(source->pairAtomicBits),
       logicalBooleans(source->logicalBooleans), logicalPointers(source->logicalPointers),
-      strictRoutines(source->strictRoutines), calls(source->calls), source(source), scalarCompare(source->scalarCompare), scalarAmount(source->shiftAmount),
- fixedMasks(source->fixedMasks), scalableMasks(source->scalableMasks) {
+      strictRoutines(source->strictRoutines), calls(source->calls), source(source),
+      scalarCompare(source->scalarCompare), scalarAmount(source->shiftAmount),
+      fixedMasks(source->fixedMasks), scalableMasks(source->scalableMasks) {
   const auto enter = [&](Type type, size_t row) {
     size_t slot = firstSlot(type);
     while (slotTypes[slot])

@@ -136,7 +136,9 @@ public:
     return !type.isVector() ? scalarCompare : masks ? type.asBool() : type.asInt();
   }
   /// The legal type of the amount when a legal scalar is shifted. A vector's is its own type.
-  Type shiftAmount(Type type) const { return type.isVector() || !scalarAmount ? type : scalarAmount; }
+  Type shiftAmount(Type type) const {
+    return type.isVector() || !scalarAmount ? type : scalarAmount;
+  }
   /// The type in which nodes take an address of a space: its pointer if that is legal, else the
   /// narrowest integer that holds it, else another legal pointer of its width. If there is none,
   /// this is the illegal integer of that width.

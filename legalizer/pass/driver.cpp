@@ -90,9 +90,10 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   if (states >= Illegal || ((states & Rewritten) != 0 && foldsWithOperands(*records)))
     return false;
   const uint32_t results = records->results;
-  for (uint32_t i = 1; i < results; ++i)
-    if (records[i].type.isData() && !b.isLegal(records[i].type))
-      return false;
+  if (results > 2 || (results == 2 && records[1].type.isData())) [[unlikely]]
+    for (uint32_t i = 1; i < results; ++i)
+      if (!b.isLegal(records[i].type))
+        return false;
   bool distinct = plan == Plan::KeptApart;
   if (plan == Plan::Asked || has(records->flags, Modifiers) ||
       (plan == Plan::Access && !isPlainAccess(*records))) {
@@ -102,13 +103,11 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   }
   if (states != Plain && !prepareOperands(node, *records, states))
     return false;
-  Value made =
+  const Value made =
       b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
-  Became *result = all + positionOf(node);
-  const Node *const end = records + results;
-  do
-    *result++ = {{records->type, made}, made, Plain};
-  while (++made, ++records != end);
+  set(node, {records->type, made}, Plain);
+  for (uint32_t i = 1; i < results; ++i)
+    set(node + i, {records[i].type, made + i}, Plain);
   return true;
 }
 

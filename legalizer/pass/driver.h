@@ -75,7 +75,10 @@ private:
   };
 
   void set(InputValue value, Val result, State state) {
-    became[positionOf(value)] = {result, result.id(), state};
+    Became &entry = became[positionOf(value)];
+    entry.value = result;
+    entry.node = result.id();
+    entry.state = state;
   }
   template <typename T>
   static llvm::MutableArrayRef<T> room(llvm::SmallVectorImpl<T> &space, size_t count) {

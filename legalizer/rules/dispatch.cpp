@@ -192,8 +192,11 @@ inline Out emitAny(Builder &b, const Inst &inst) {
   return b.makeChunks(x.type, layout.groups, [&](uint32_t i) __attribute__((always_inline)) {
     const Val left = b.chunkAt(x, i);
     const Val right = b.chunkAt(other, i);
-    if (b.isComputed(left) && (constant != NoValue || (takesAnyRegister && b.isComputed(right) && left.id() != right.id())))
-      return Val(left.type, b.nodes.internInline<2>(what.op(), left.type, what.flags(), {left.id(), constant != NoValue ? constant : right.id()}));
+    if (b.isComputed(left) && (constant != NoValue || (takesAnyRegister && b.isComputed(right) &&
+                                                       left.id() != right.id())))
+      return Val(left.type,
+                 b.nodes.internInline<2>(what.op(), left.type, what.flags(),
+                                         {left.id(), constant != NoValue ? constant : right.id()}));
     const Val made = b.apply(what, left, right);
     if (isUniform && what.op() != Op::And && b.isComputed(left) && made.isWhole() && made != left)
       constant = b.graph().operands(made.id())[1];

@@ -6,19 +6,23 @@
 
 namespace lanefit {
 
+[[noreturn]] inline void refuseCount(Builder &b, const char *what, uint64_t count,
+                                     const char *unit) {
+  b.refuse(llvm::Twine("it needs ") + what + " of " + llvm::Twine(count) + " " + unit +
+           ", and the limit is " + llvm::Twine(Type::MaxCount));
+}
+
 /// The scalar integer of this width.
 inline Type integerOf(Builder &b, uint64_t bits) {
   if (bits > Type::MaxCount)
-    b.refuse("it needs an integer of " + llvm::Twine(bits) + " bits, and the limit is " +
-             llvm::Twine(Type::MaxCount));
+    refuseCount(b, "an integer", bits, "bits");
   return Type::integer(static_cast<uint32_t>(bits));
 }
 
 /// A vector like `type` with another number of lanes.
 inline Type withLaneCount(Builder &b, Type type, uint64_t lanes) {
   if (lanes > Type::MaxCount)
-    b.refuse("it needs a vector of " + llvm::Twine(lanes) + " lanes, and the limit is " +
-             llvm::Twine(Type::MaxCount));
+    refuseCount(b, "a vector", lanes, "lanes");
   return type.withLanes(static_cast<uint32_t>(lanes));
 }
 

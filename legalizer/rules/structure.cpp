@@ -31,7 +31,7 @@ namespace {
   if (!b.has(Op::VScale, type))
     b.refuse("the target has no vscale");
   const bool fits = type.bits() >= inst.type.bits();
-  const Val count = b.node(Op::VScale, type, {}, pack(fits ? inst.imm : 1));
+  const Val count{type, b.nodes.internLeaf(Op::VScale, type, fits ? inst.imm : 1)};
   const Val resized = b.zext(count, inst.type.bits());
   return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
 }

@@ -34,8 +34,9 @@ Type unitFor(Builder &b, Val vector) {
 Val placesOf(Builder &b, Type type, uint32_t live, uint32_t bits, bool asBit) {
   return b.makeChunks(type, type.lanes(), [&](uint32_t i) {
     const uint32_t place = (b.model.bigEndian ? live - 1 - i : i) * bits;
-    return asBit && i < live ? b.constant(type.element(), llvm::APInt::getOneBitSet(type.bits(), place))
-                 : b.constant(type.element(), i < live ? place : 0);
+    return asBit && i < live
+               ? b.constant(type.element(), llvm::APInt::getOneBitSet(type.bits(), place))
+               : b.constant(type.element(), i < live ? place : 0);
   });
 }
 
@@ -206,7 +207,8 @@ Val castElements(Builder &b, Val x, Type type) {
     lanes = Builder::Scalars;
   if (lanes == Builder::Scalars && type.isScalable())
     return lowerScalableStructure(b, Inst{Op::Bitcast, type, x});
-  return b.mapChunks(type, x, lanes, [&](Val y) { return reinterpret(b, y, y.type.withElement(type)); });
+  return b.mapChunks(type, x, lanes,
+                     [&](Val y) { return reinterpret(b, y, y.type.withElement(type)); });
 }
 
 } // namespace

@@ -58,7 +58,10 @@ public:
   Type indexType(uint64_t most) const {
     return llvm::isUIntN(model.indexType.bits(), most) ? model.indexType : Type::integer(32);
   }
-  Val laneIndex(uint64_t number) { return constant(indexType(number), number); }
+  Val laneIndex(uint64_t number) {
+    return number <= INT8_MAX ? Val(model.indexType, ValuePool::smallId(number), Form::Constant)
+                              : constant(indexType(number), number);
+  }
   static Val undef(Type type) { return {type, 0, Form::Undef}; }
   static Val poison(Type type) { return {type, 1, Form::Undef}; }
   /// `scalar` in every lane of the shape of `shape`, which may be a scalar's.
@@ -214,7 +217,9 @@ public:
   Val asCut(Type type, llvm::ArrayRef<Val> chunks) {
     return {type, pool.keep(chunks), Form::Chunks};
   }
-  [[gnu::always_inline]] Val chunkAt(Val cut, uint32_t index) { return cut.isChunked() ? pool.member(cut, index) : cut; }
+  [[gnu::always_inline]] Val chunkAt(Val cut, uint32_t index) {
+    return cut.isChunked() ? pool.member(cut, index) : cut;
+  }
   /// The vector made of these chunks, which have one type and are just enough.
   Val fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
     return chunks[0].type == type ? chunks[0] : fromKept(type, pool.keep(chunks), chunks.size());
@@ -247,7 +252,9 @@ public:
   // Nodes of the output, for rules that have reached legal types.
 
   /// The output value of something that has a legal type.
-  [[gnu::always_inline]] Value value(Val x) { return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x); }
+  [[gnu::always_inline]] Value value(Val x) {
+    return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x);
+  }
   /// As `addNode`, on values. Gives the node's first result.
   Val node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload = {},
            Flags flags = Flags::None);

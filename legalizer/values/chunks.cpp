@@ -54,6 +54,8 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
 
 Val Builder::mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change) {
   const Val pieces = cut(x, lanes);
+  if (x.type.lanes() <= lanes)
+    return fromChunks(type, change(chunkAt(pieces, 0)));
   return makeChunks(type, ceilDiv(x.type.lanes(), std::max(lanes, 1U)),
                     [&](uint32_t i) { return change(chunkAt(pieces, i)); });
 }

@@ -23,39 +23,37 @@ Pick extractedFrom(const Graph &graph, Val scalar) {
 
 } // namespace
 
-[[gnu::always_inline]] inline void Collector::addScalar(Val scalar, bool isPoison,
-                                                        uint32_t copies) {
-  if (scalar.isInOneRegister()) {
-    hasExtracted |= b.graph()[scalar.id()].op == Op::ExtractVectorElt;
-    scalar = b.asLazy(scalar);
+/// Gives the place for so many more lanes, which are scalars or undefined.
+inline Val *Collector::addScalars(uint32_t count) {
+  if (scalars.size() != picks.size())
+    scalars.resize(picks.size(), b.undef(element));
+  std::fill_n(lengthen(picks, count), count, Pick{});
+  return lengthen(scalars, count);
+}
+
+inline void Collector::note(Val chunk) {
+  if (chunk.isUndef()) {
+    hasUndefined |= !chunk.isPoison();
+  } else if (!hasOthers) {
+    hasOthers = first && chunk != first;
+    first = chunk;
   }
-  const bool isUndef = scalar.isUndef();
-  hasUndef |= isUndef;
-  scalarCount += isUndef ? 0 : copies;
-  if (scalarCount != 0) {
-    if (scalars.size() != picks.size())
-      scalars.resize(picks.size(), b.undef(element));
-    std::fill_n(lengthen(scalars, copies), copies, scalar);
-  }
-  std::fill_n(lengthen(picks, copies), copies, isUndef && !isPoison ? Undefined : Pick{});
 }
 
 void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
-  if (chunk.isUndef()) {
-    hasUndefined |= !chunk.isPoison();
-    return addScalar({element, chunk.id(), chunk.form()}, chunk.isPoison(), count);
+  note(chunk);
+  if (chunk.isLazy() || !chunk.type.isVector()) {
+    const Val scalar = chunk.type.isVector() ? b.lane(chunk, 0) : chunk;
+    std::fill_n(addScalars(count), count, scalar);
+    return;
   }
-  hasOthers = hasOthers || (first && chunk != first);
-  first = hasOthers ? first : chunk;
-  displaced |= lane ^ picks.size();
-  if (!chunk.type.isVector() || chunk.isLazy())
-    return addScalar(chunk.type.isVector() ? b.lane(chunk, 0) : chunk, false, count);
   if (!element.isInt())
     chunk = b.held(b.value(chunk));
   if (const Op op = b.graph()[chunk.id()].op;
       op == Op::BuildVector || op == Op::ScalarToVector || op == Op::Undef) {
-    for (uint32_t i = 0; i < count; ++i)
-      addScalar(b.lane(chunk, lane + i), false, 1);
+    displaced |= lane ^ picks.size();
+    for (Val *to = addScalars(count); to != scalars.end(); ++to)
+      *to = b.lane(chunk, lane++);
     return;
   }
   picked = chunk;
@@ -66,17 +64,39 @@ void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
 
 void Collector::addRun(Val vector, uint32_t lane, uint32_t count) {
   const Type held = b.chunkAt(vector, 0).type;
+  if (!held.isVector()) {
+    for (Val *to = addScalars(count), *const end = to + count; to != end; ++to)
+      note(*to = b.chunkAt(vector, lane++));
+    return;
+  }
   const uint32_t each = held.lanes();
   uint32_t index = lane / each;
   for (lane %= each; count > 0; lane = 0) {
-    const Val chunk = b.chunkAt(vector, index++);
     const uint32_t taken = std::min(count, each - lane);
-    if (hasOthers && !held.isVector() && !chunk.isUndef())
-      addScalar(chunk, false, 1);
-    else
-      add({chunk, lane, taken});
+    add({b.chunkAt(vector, index++), lane, taken});
     count -= taken;
   }
+}
+
+/// Finds the constants and the undefined lanes among the scalars, and counts the defined ones.
+void Collector::sortScalars() {
+  bool isAnyExtracted = false;
+  uint32_t undefined = 0;
+  for (Val &scalar : scalars) {
+    if (scalar.isInOneRegister()) {
+      isAnyExtracted |= b.graph()[scalar.id()].op == Op::ExtractVectorElt;
+      scalar = b.asLazy(scalar);
+    }
+    if (!scalar.isUndef())
+      continue;
+    ++undefined;
+    Pick &pick = picks[&scalar - scalars.data()];
+    hasUndef |= pick.reg == NoValue;
+    pick = pick.reg == NoValue && !scalar.isPoison() ? Undefined : pick;
+  }
+  scalarCount = scalars.size() - undefined;
+  if (isAnyExtracted && scalarCount > 1 && b.has(Op::VectorShuffle, reg))
+    findExtracted();
 }
 
 /// Takes scalars back to the registers that they were extracted from, if those are few.
@@ -124,7 +144,7 @@ void Collector::addRun(Val vector, uint32_t lane, uint32_t count) {
   return Fill::Any;
 }
 
-[[gnu::noinline]] Val Collector::addScalars(Val base, Fill fill) {
+[[gnu::noinline]] Val Collector::withScalars(Val base, Fill fill) {
   if (scalars.size() != picks.size())
     scalars.resize(picks.size(), b.undef(element));
   const bool keepsUndef = fill == Fill::Any || !chunks.empty();
@@ -161,12 +181,12 @@ Val Collector::finish(Fill wanted) {
     return first;
   // Floats move in their own registers, even if a source is still held as its bits.
   reg = element.isInt() ? reg : type;
-  if (hasExtracted && scalarCount > 1 && b.has(Op::VectorShuffle, reg))
-    findExtracted();
+  if (!scalars.empty())
+    sortScalars();
   Moved moved{b.undef(reg), element.bits() < reg.bits() ? chooseFill(wanted) : Fill::Any};
   if (!chunks.empty())
     moved = moveLanes(b, reg, picks, moved.above, element.isBool());
-  const Val result = scalarCount > 0 ? addScalars(moved.reg, moved.above) : moved.reg;
+  const Val result = scalarCount > 0 ? withScalars(moved.reg, moved.above) : moved.reg;
   return element.isInt() ? b.narrow(result, element.bits(), moved.above) : result;
 }
 

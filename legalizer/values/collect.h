@@ -95,20 +95,21 @@ private:
       *to = {source, lane++};
   }
   void addOther(Val chunk, uint32_t lane, uint32_t count);
-  void addScalar(Val scalar, bool isPoison, uint32_t copies);
+  void note(Val chunk);
+  Val *addScalars(uint32_t count);
+  void sortScalars();
   void findExtracted();
   Fill chooseFill(Fill wanted);
-  Val addScalars(Val base, Fill fill);
+  Val withScalars(Val base, Fill fill);
 
   Builder &b;
   const Type element;
   Type reg;
   Val picked = Builder::undef({}); ///< The chunk that was last picked from.
-  Val first;                       ///< The first chunk or scalar that is not undefined.
+  Val first;                       ///< A chunk or scalar that is not undefined.
   bool hasOthers = false;          ///< There is another.
   bool hasUndef = false;
   bool hasUndefined = false; ///< An undefined lane may not be poison.
-  bool hasExtracted = false; ///< A scalar comes from an `extract_vector_elt`.
   uint32_t displaced = 0;    ///< Zero while each lane of a register stays in its place.
   uint32_t scalarCount = 0;
   Picks picks;

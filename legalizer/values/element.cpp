@@ -124,8 +124,11 @@ Val resizeLazy(Builder &b, Val x, Type type, Fill fill) {
   // Junk may as well be the sign, which keeps small constants small; a flag's is the target's.
   if (fill == Fill::Any)
     fill = x.type.isBool() && b.model.booleans(type) == Fill::Zero ? Fill::Zero : Fill::Sign;
-  if (ValuePool::isSmall(x) && (fill == Fill::Sign || ValuePool::smallValue(x) >= 0))
-    return b.constant(type, ValuePool::smallValue(x));
+  if (const int64_t value = ValuePool::smallValue(x);
+      ValuePool::isSmall(x) && (fill == Fill::Sign || value >= 0 || x.type.bits() < 64))
+    return b.constant(type, fill == Fill::Sign || value >= 0
+                                ? value
+                                : int64_t(value & llvm::maxUIntN(x.type.bits())));
   const llvm::APInt bits = poolOf(b).constantBits(x);
   return b.constant(type, fill == Fill::Zero ? bits.zextOrTrunc(type.bits())
                                              : bits.sextOrTrunc(type.bits()));

@@ -8,8 +8,7 @@ namespace lanefit {
 Val Builder::node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload,
                   Flags flags) {
   llvm::SmallVector<Value, 16> operands;
-  Value *operand = lengthen(operands, args.size());
-  for (const Val &arg : args)
+  for (Value *operand = lengthen(operands, args.size()); const Val &arg : args)
     *operand++ = value(arg);
   return {types[0], addNode({op, types, operands, payload, flags})};
 }

@@ -69,7 +69,8 @@ bool isUsable(const Builder &b, const Name &name, Type type) {
 }
 
 /// Calls a routine that may write its last results through pointers. Gives all its results.
-Out callWithOutputs(Builder &b, const Name &name, CalleeValue result, llvm::ArrayRef<Argument> args) {
+Out callWithOutputs(Builder &b, const Name &name, CalleeValue result,
+                    llvm::ArrayRef<Argument> args) {
   const bool mayCall = isUsable(b, name, args[0].value.type);
   const auto called = mayCall ? callRoutine(b, name.str(), result, args) : std::nullopt;
   return called ? Out(called->value, called->second) : Out();

@@ -7,7 +7,7 @@ namespace lanefit::memory {
 
 void ChunkWalk::placeScalable(Move &part) {
   if (!step)
-    step = b.scaled(offsetType(whole), whole.type, static_cast<int64_t>(passed));
+    step = b.scaled(offsetType(whole), whole.type, static_cast<int64_t>(bytes));
   part.address = b.offset(part.address, step);
   part.mem.alignLog2 = whole.mem.alignLog2;
   keepAligned(part.mem, passed);

@@ -4,8 +4,6 @@
 namespace lanefit::memory {
 namespace {
 
-Vals chunksOf(Builder &b, Val x, uint32_t lanes) { return x ? b.chunks(x, lanes) : Vals{}; }
-
 /// Points the move of one chunk at the next.
 void advance(Builder &b, Move &part, const Move &whole, ChunkWalk &walk) {
   const Type offset = offsetType(whole);
@@ -31,18 +29,18 @@ void advance(Builder &b, Move &part, const Move &whole, ChunkWalk &walk) {
 Loaded moveInChunks(Builder &b, const Move &move, uint32_t lanes, llvm::ArrayRef<Val> indices,
                     ChunkRule rule) {
   const uint32_t total = move.type.lanes();
-  const Vals data = chunksOf(b, move.data, lanes);
-  const Vals masks = chunksOf(b, move.mask, lanes);
+  const Val data = b.cut(move.data, lanes);
+  const Val mask = b.cut(move.mask, lanes);
 
   Results results;
-  ChunkWalk walk(b, move);
   Move part = move;
   part.reshape(move.type.withLanes(lanes));
+  ChunkWalk walk(b, move, part);
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
     if (i != 0)
       advance(b, part, move, walk);
-    part.data = move.data ? data[i] : Val{};
-    part.mask = move.mask ? masks[i] : Val{};
+    part.data = b.chunkAt(data, i);
+    part.mask = b.chunkAt(mask, i);
     part.index = move.index ? indices[i] : Val{};
     part.length = move.length ? b.chunkLength(move.length, move.type, lanes, i) : Val{};
     if (move.isOrdered() && i != 0)

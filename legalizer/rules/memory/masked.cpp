@@ -213,15 +213,6 @@ std::optional<Loaded> tryMasked(Builder &b, const Move &move, uint32_t lanes) {
   const Plan plan = findPlan(b, move, lanes);
   if (!plan)
     return std::nullopt;
-  if (plan.form->reach == Reach::Contiguous && move.type.lanes() <= plan.lanes()) {
-    Move only = move;
-    only.reshape(plan.carrier.type);
-    for (Val *x : {&only.data, &only.mask})
-      *x = *x ? b.chunkAt(b.cut(*x, plan.lanes()), 0) : *x;
-    only.length = move.length ? b.chunkLength(move.length, move.type, plan.lanes(), 0) : Val{};
-    const auto [value, chain] = moveChunk(b, only, plan, move.type.lanes());
-    return Loaded{move.isStore ? Val{} : b.fromChunks(move.type, value), chain};
-  }
   const Move placed = withReach(b, move, plan.form->reach);
   const Vals indices = indexChunks(b, placed, move.type.withLanes(plan.lanes()));
   return moveInChunks(b, placed, plan.lanes(), indices, [&](const Move &part, uint32_t live) {

@@ -273,9 +273,13 @@ MemAccess slotAccess(const Builder &b, Type type, uint64_t align) {
 Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain, const Val &address,
                         const Val *data) {
   using namespace memory;
-  Move move{data != nullptr,        data ? data->type : in.type(node),
-            {Type::chain(), chain}, address,
-            in.access(node),        data ? *data : Val{}};
+  Move move;
+  move.isStore = data != nullptr;
+  move.data = data ? *data : Val{};
+  move.type = data ? data->type : in.type(node);
+  move.chain = {Type::chain(), chain};
+  move.address = address;
+  move.mem = in.access(node);
   if (move.mem.addressSpace != 0 || move.address.type != b.usualAddress || !move.address.isWhole())
     move.address = fitAddress(b, move.address, move.mem);
   suitInput(b, {in, node}, move);

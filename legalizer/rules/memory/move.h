@@ -102,10 +102,11 @@ inline void forgetPlace(MemAccess &mem) {
 /// The addresses of the chunks of a contiguous move. Scalable ones all share one `vscale` node.
 class ChunkWalk {
 public:
-  ChunkWalk(Builder &b, const Move &whole) : b(b), whole(whole) {}
+  ChunkWalk(Builder &b, const Move &whole, const Move &first)
+      : b(b), whole(whole), bytes(first.mem.type.storeBytes()) {}
   /// Points the move of one chunk at the next.
   [[gnu::always_inline]] void placeNext(Move &part) {
-    passed += part.mem.type.storeBytes();
+    passed += bytes;
     whole.type.isScalable() ? placeScalable(part) : place(b, part, whole, passed);
   }
 
@@ -114,6 +115,7 @@ private:
 
   Builder &b;
   const Move &whole;
+  const uint64_t bytes;
   Val step;
   uint64_t passed = 0;
 };

@@ -40,26 +40,26 @@ inline Val dataOperand(Builder &b, const Move &move, Type wide) {
 
 Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const Type wide = carrier.type;
-  std::array<Val, 6> args;
-  size_t count = 0;
+  llvm::SmallVector<Val, 6> all;
+  Val *args = lengthen(all, 6);
   for (const char letter : info(op).operands)
     if (letter == role::Chain)
-      args[count++] = move.chain;
+      *args++ = move.chain;
     else if (letter == role::Address)
-      args[count++] = move.address;
+      *args++ = move.address;
     else if (letter == role::Same)
-      args[count++] = dataOperand(b, move, wide);
+      *args++ = dataOperand(b, move, wide);
     else if (letter == role::Mask || letter == role::Condition)
-      args[count++] = b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
+      *args++ = b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
     else if (letter == role::Length)
-      args[count++] = legalNumber(b, move.length, Fill::Zero);
+      *args++ = legalNumber(b, move.length, Fill::Zero);
     else if (letter == role::Stride)
-      args[count++] = legalNumber(b, move.stride, Fill::Sign);
+      *args++ = legalNumber(b, move.stride, Fill::Sign);
     else if (!isImmediate(letter))
-      args[count++] = move.index;
+      *args++ = move.index;
   const std::array<Type, 2> types{wide, Type::chain()};
   return b
-      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), {args.data(), count},
+      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), {all.data(), args},
             pack(attributes(false, move, carrier)))
       .id();
 }

@@ -34,11 +34,20 @@ std::optional<Loaded> tryWidened(Builder &b, const Move &move, uint32_t lanes, C
 /// Whether one `vp_` node can move the bytes of a chunk, which need no alignment.
 bool hasLengthAsBytes(Builder &b, const Move &move) {
   const Type bytes = withLaneCount(b, move.type.withBits(8), move.type.storeBytes());
-  if (!b.findLayout(bytes).part || b.chunkLanes(bytes) < bytes.lanes())
-    return false;
-  const Type chunk = bytes.withLanes(b.chunkLanes(bytes));
-  return b.has(move.isStore ? Op::VpStore : Op::VpLoad, chunk) &&
+  const Type part = b.findLayout(bytes).part;
+  const Type chunk = bytes.withLanes(part.lanes());
+  return part.isVector() && part.lanes() >= bytes.lanes() &&
+         b.has(move.isStore ? Op::VpStore : Op::VpLoad, chunk) &&
          isAligned(b.model, chunk, move.mem.align());
+}
+
+/// Moves a chunk whose padding a length turns off.
+Loaded moveWithLength(Builder &b, const Move &move, Carrier carrier) {
+  Move chunk = move;
+  chunk.retype(carrier.type, b.chunkAt(b.cut(move.data, carrier.type.lanes()), 0));
+  chunk.length = b.scaled(b.model.indexType, move.type, move.type.lanes());
+  const auto [value, chain] = emitNode(b, move.isStore ? Op::VpStore : Op::VpLoad, chunk, carrier);
+  return {value ? b.fromChunks(move.type, value) : value, chain};
 }
 
 /// Whether lanes of an odd width, which no node moves, are enough to be worth a shuffle of bytes.
@@ -55,8 +64,14 @@ bool prefersBytes(Builder &b, const Move &move) {
   if (move.isPacked())
     return movePacked(b, move);
   const bool hasLength = carrier && b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
-  if (hasLength && hasMisalignedLanes(move) && !move.changesWidth() && hasLengthAsBytes(b, move))
-    return moveAsBytes(b, move);
+  if (hasLength && !move.changesWidth()) {
+    if (hasMisalignedLanes(move) && hasLengthAsBytes(b, move))
+      return moveAsBytes(b, move);
+    if (!hasMisalignedLanes(move) && carrier.type == move.type.withLanes(lanes) &&
+        move.type.lanes() < lanes && b.hasBooleans(carrier.type) &&
+        isAligned(b.model, carrier.type, move.mem.align()))
+      return moveWithLength(b, move, carrier);
+  }
   if (move.type.isScalable()) {
     if (!hasLength && b.isLegal(move.type) && !move.changesWidth() &&
         isAligned(b.model, move.type, move.mem.align()))
@@ -89,23 +104,15 @@ bool prefersBytes(Builder &b, const Move &move) {
 }
 
 /// `data` is cut into the chunks.
-Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrier carrier) {
+[[gnu::noinline]] Loaded moveEachChunk(Builder &b, const Move &move, uint32_t lanes, Val data,
+                                       Carrier carrier) {
   const uint32_t total = move.type.lanes();
-  const auto shorten = [&](Move &part, uint32_t live) {
-    part.reshape(move.type.withLanes(live));
-    part.data = move.isStore ? b.fromChunks(part.type, part.data) : Val{};
-  };
   Move part = move;
-  if (total < lanes) {
-    part.data = b.chunkAt(data, 0);
-    shorten(part, total);
-    return moveAwkward(b, part, lanes, carrier);
-  }
   part.reshape(move.type.withLanes(lanes));
   // If the first chunk is aligned, then its size keeps the others so.
   const uint32_t regular =
       carrier && isAligned(b.model, part.mem.type, move.mem.align()) ? total / lanes : 0;
-  ChunkWalk walk(b, move);
+  ChunkWalk walk(b, move, part);
   Results results;
   for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
     if (i != 0)
@@ -115,20 +122,28 @@ Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrie
       results.add(emitPlain(b, part, carrier));
       continue;
     }
-    shorten(part, std::min(lanes, total - first));
+    part.reshape(move.type.withLanes(std::min(lanes, total - first)));
+    part.data = move.isStore ? b.fromChunks(part.type, part.data) : Val{};
     const Loaded done = moveAwkward(b, part, lanes, carrier);
-    if (total == lanes)
+    if (total <= lanes)
       return done;
     results.add({done.value ? b.chunkAt(b.cut(done.value, lanes), 0) : Val{}, done.chain});
   }
   return results.asChunks(b, move);
 }
 
+inline Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrier carrier) {
+  const bool isShort = move.type.lanes() < lanes && data == move.data;
+  return isShort ? moveAwkward(b, move, lanes, carrier)
+                 : moveEachChunk(b, move, lanes, data, carrier);
+}
+
 /// Whether each chunk starts on a byte of its own.
-bool cutsAtBytes(const DataModel &model, const Move &move, uint32_t lanes) {
+inline bool cutsAtBytes(const DataModel &model, const Move &move, uint32_t lanes) {
   const Type inMemory = move.mem.type;
-  return lanes >= inMemory.lanes() || (inMemory.withLanes(lanes).totalBits() % 8 == 0 &&
-                                       (!model.bigEndian || inMemory.totalBits() % 8 == 0));
+  return !move.isPacked() || lanes >= inMemory.lanes() ||
+         (inMemory.withLanes(lanes).totalBits() % 8 == 0 &&
+          (!model.bigEndian || inMemory.totalBits() % 8 == 0));
 }
 
 /// Stores a vector from the chunks that it is held in, where repacking it would cost more.
@@ -184,8 +199,6 @@ Loaded moveWhole(Builder &b, const Move &move) {
     if (prefersBytes(b, move))
       return moveAsBytes(b, move);
   }
-  if (!move.isStore && !move.data && move.type.lanes() < lanes)
-    return moveAwkward(b, move, lanes, carrier);
   return moveChunks(b, move, lanes, move.isStore ? b.cut(move.data, lanes) : Val{}, carrier);
 }
 
