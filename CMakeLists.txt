@@ -92,7 +92,9 @@ lanefit_layer(legalizer SOURCES legalizer/pipeline.cpp ${stages} LINKS lanefit_t
 
 # GCC would read as one vector the fields that were just written one by one, which stalls the
 # processor. docs/performance.md has the gain.
-target_compile_options(lanefit_legalizer PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
+foreach(layer dag legalizer)
+  target_compile_options(lanefit_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
+endforeach()
 
 # The shipped target files, as rows of the table in targets/builtins.cpp.
 file(GLOB target_files CONFIGURE_DEPENDS data/targets/*.json)

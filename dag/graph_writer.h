@@ -127,6 +127,18 @@ public:
     std::fill_n(graph.words.extend(count), count, operand);
   }
 
+  /// Sets the extension of the access that was appended last, and clears what only masked, strided
+  /// and gathering accesses have. That is quicker than changing a copy first.
+  [[gnu::always_inline]] void makeLastAccessPlain(Fill extension) {
+    static constexpr MemAccess Plain;
+    char *const bytes = reinterpret_cast<char *>(graph.words.end()) - sizeof(MemAccess);
+    constexpr size_t First = offsetof(MemAccess, unknownSize);
+    std::memcpy(bytes + offsetof(MemAccess, scale), &Plain.scale, sizeof(Plain.scale));
+    std::memcpy(bytes + offsetof(MemAccess, extension), &extension, sizeof(extension));
+    std::memcpy(bytes + First, reinterpret_cast<const char *>(&Plain) + First,
+                offsetof(MemAccess, reservedWord) - First);
+  }
+
   /// Appends the words of another graph, so that its nodes can be added without moving any. Gives
   /// their position.
   uint32_t appendWordsOf(const Graph &from) {
@@ -139,9 +151,9 @@ public:
     return {graph.words.data() + (adopted + node.start), node.operandCount};
   }
   /// Adds such a node, where memory is reserved for it.
-  [[gnu::always_inline]] Value appendAdopted(const Node *records, uint32_t adopted) {
+  [[gnu::always_inline]] Value appendAdopted(const Node *records, uint32_t adopted,
+                                             uint32_t results) {
     const Value id = graph.size();
-    const uint32_t results = records->results;
     Node *const first = graph.nodes.extend(results);
     *first = *records;
     first->start += adopted;

@@ -56,7 +56,7 @@ void Interner::reset(size_t values) {
   grow(std::min<size_t>(values, 128), 0);
 }
 
-void Interner::clearSlots(size_t count) {
+inline void Interner::clearSlots(size_t count) {
   slots.resize_for_overwrite(count);
   std::memset(slots.data(), 0, count * sizeof(Slot));
   slotMask = static_cast<uint32_t>(count - 1);

@@ -86,15 +86,16 @@ public:
   Value internOffset(Type type, Value base, uint64_t distance);
   /// For a leaf whose payload is a number.
   Value internLeaf(Op op, Type type, uint64_t number);
+  /// For a `load` or `store`, which keeps only those attributes that mean something on it.
   [[gnu::always_inline]] Value internLoad(Type type, Value chain, Value address,
-                                          const MemAccess &access) {
+                                          const MemAccess &access, Fill extension) {
     return addFew<0>({Op::Load, {type, Type::chain()}, {}, wordsOf(access)},
-                     std::array{chain, address}, access.isVolatile);
+                     std::array{chain, address}, access.isVolatile, extension);
   }
   [[gnu::always_inline]] Value internStore(Value chain, Value data, Value address,
                                            const MemAccess &access) {
     return addFew<0>({Op::Store, Type::chain(), {}, wordsOf(access)},
-                     std::array{chain, data, address}, access.isVolatile);
+                     std::array{chain, data, address}, access.isVolatile, Fill::Any);
   }
 
   /// Appends all words of another graph, so that its nodes can be copied without moving any. Gives
@@ -112,16 +113,18 @@ public:
     const llvm::MutableArrayRef<Value> operands = writer().operandsOf(record, adopted);
     for (Value &operand : operands)
       newest = use(all, operand = map(operand), newest);
-    const Value node = writer().appendAdopted(&record, adopted);
+    const Value node = writer().appendAdopted(&record, adopted, record.results);
     if (distinct)
       return keep(node);
     return operands.empty() ? lookUp<0>(node, NoValue) : settle(node, all[newest]);
   }
 
-  /// The same for a leaf. A graph has each leaf once, so its leaves need no merging.
+  /// The same for a leaf. A graph has each leaf once, so its leaves need no merging. `Results` is
+  /// their number if that is known.
+  template <uint32_t Results = 0>
   [[gnu::always_inline]] Value copyLeaf(const Node &record, uint32_t adopted) {
     assert(record.results <= SpareValues);
-    return keep(writer().appendAdopted(&record, adopted));
+    return keep(writer().appendAdopted(&record, adopted, Results != 0 ? Results : record.results));
   }
 
   /// Takes back the nodes from `size` on, as if they had never been added.
@@ -157,9 +160,12 @@ private:
   }
   // Where `Count` is not zero, it is the number of the node's words.
   template <size_t Count, size_t Operands>
-  [[gnu::always_inline]] Value addFew(NodeSpec spec, std::array<Value, Operands> x, bool distinct) {
+  [[gnu::always_inline]] Value addFew(NodeSpec spec, std::array<Value, Operands> x, bool distinct,
+                                      std::optional<Fill> plainAccess = {}) {
     spec.operands = x;
     const Value node = writer().appendInRoom(spec, origin, inherited);
+    if (plainAccess)
+      writer().makeLastAccessPlain(*plainAccess);
     Links *const all = links.data();
     Value newest = use(all, x[0], 0);
     if constexpr (Operands > 1)

@@ -14,7 +14,7 @@ void Rewriter::startChanging() {
   writer.appendWordsOf(from);
   writer.setAnnotations(GraphWriter::annotations(from));
   for (Value node = 0; node <= visited; node = from.next(node))
-    writer.appendAdopted(&from[node], 0);
+    writer.appendAdopted(&from[node], 0, from[node].results);
   numbers.resize_for_overwrite(from.size());
   std::iota(numbers.begin(), numbers.begin() + to.size(), 0);
 }
@@ -25,7 +25,7 @@ void Rewriter::copy(Value node) {
     operand = numbers[operand];
   writer.reserve(to.size() + from[node].results, 0);
   std::iota(&numbers[node], &numbers[node] + from[node].results,
-            writer.appendAdopted(&from[node], 0));
+            writer.appendAdopted(&from[node], 0, from[node].results));
 }
 
 void Rewriter::replace(Value value, Match other) {

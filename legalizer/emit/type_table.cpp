@@ -35,8 +35,9 @@ TypeTable::TypeFacts &TypeTable::fill(TypeFacts &entry, Type type) const {
   entry = workOut(type);
   entry.features = &target.features(type);
   entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
-  entry.isUnusual =
-      entry.holding != Holding::Legal && (type.isPointer() || type.totalBits() > ManyBits);
+  entry.standing = entry.holding == Holding::Legal                   ? Standing::Legal
+                   : type.isPointer() || type.totalBits() > ManyBits ? Standing::Unusual
+                                                                     : Standing::Illegal;
   return entry;
 }
 

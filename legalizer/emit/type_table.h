@@ -31,6 +31,9 @@ enum class Holding : uint8_t {
   Impossible, ///< No register has this many lanes of it.
 };
 
+/// An unusual type is a pointer that is lowered, or is so large that its parts may not fit.
+enum class Standing : uint8_t { Legal, Illegal, Unusual };
+
 /// Among the types that `fits` accepts, the first with the least cost; none if it accepts none.
 template <typename Fits, typename Cost>
 Type cheapest(llvm::ArrayRef<Type> types, Fits fits, Cost cost) {
@@ -139,12 +142,7 @@ public:
     const Type part = partOf(type);
     return part.isVector() ? part.lanes() : Scalars;
   }
-  /// Whether a type is legal, and whether it is unusual: a pointer that is lowered, or so large
-  /// that its parts may not fit.
-  [[gnu::always_inline]] std::pair<bool, bool> standing(Type type) {
-    const TypeFacts &entry = facts(type);
-    return {entry.holding == Holding::Legal, entry.isUnusual};
-  }
+  [[gnu::always_inline]] Standing standing(Type type) { return facts(type).standing; }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
     return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;
@@ -156,7 +154,7 @@ protected:
     Type reg;
     Holding holding{};
     bool hasBooleans = false;
-    bool isUnusual = false;
+    Standing standing{};
     const Features *features = nullptr;
     Layout layout{{}, 0, 0}; ///< Its part is none until it is asked for.
   };

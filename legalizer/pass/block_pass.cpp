@@ -68,7 +68,7 @@ llvm::Error BlockPass::splitEach(const std::vector<Param> &params, std::vector<P
   return llvm::Error::success();
 }
 
-llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedParts *traced) try {
+inline llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedParts *traced) try {
   const Function &function = driver.surroundings().function;
   b.startBlock(block, out);
   driver.startGraph(function.blocks[block].graph, function.paramsOf(block));
@@ -97,7 +97,7 @@ llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedParts *tr
 }
 
 /// Visits the nodes before `end`.
-void BlockPass::visitUpTo(InputValue end) {
+inline void BlockPass::visitUpTo(InputValue end) {
   const InputGraph in = driver.input();
   if (hooks.empty())
     return driver.visit(InputValue{0}, end);
@@ -106,17 +106,19 @@ void BlockPass::visitUpTo(InputValue end) {
       driver.visit(node);
 }
 
-BlockPass::Roots BlockPass::visitDump() {
+inline BlockPass::Roots BlockPass::visitDump() {
   const Graph &graph = driver.input().whole();
   visitUpTo(driver.input().end());
   Roots roots;
   for (const Value root : graph.roots()) {
     driver.current = InputValue{graph.nodeOf(root)};
     // Neighbouring parts are often the same constant, which need be a root only once.
-    const Val value = driver[InputValue{root}];
-    for (const Val &part : value.isWhole() ? Vals(1, value) : b.parts(value))
-      if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id()))
-        roots.push_back(part.id());
+    if (const Val value = driver[InputValue{root}]; value.isWhole() && roots.empty())
+      roots.push_back(value.id());
+    else
+      for (const Val &part : b.parts(value))
+        if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id()))
+          roots.push_back(part.id());
   }
   return roots;
 }
@@ -142,7 +144,7 @@ BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
 
 /// Replaces the place of each input value with its parts. Nodes that are made only to answer this
 /// are taken back.
-void BlockPass::traceParts(TracedParts &traced, uint32_t block) {
+[[gnu::noinline]] void BlockPass::traceParts(TracedParts &traced, uint32_t block) {
   const Builder::Checkpoint finished = b.checkpoint();
   const InputGraph in = driver.input();
   for (std::vector<PartValue> &parts : traced) {

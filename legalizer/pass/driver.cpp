@@ -119,15 +119,21 @@ void Driver::visit(InputValue first, InputValue end) {
     if (plan == Plan::Unknown) [[unlikely]]
       plan = plans[static_cast<size_t>(record->op)] = planFor(record->op);
     const Type type = record->type;
-    const auto [isLegal, isUnusual] = b.standing(type);
+    const Standing standing = b.standing(type);
+    const bool isLegal = standing == Standing::Legal;
     if (plan >= Plan::Kept) {
       if (!isLegal || !copy(node, record, plan))
-        lower(node, *record, isLegal, isUnusual);
+        lower(node, *record, standing);
     } else if (plan == Plan::Name && isLegal) {
-      set(node, {type, b.nodes.copyLeaf(*record, adopted)}, Plain);
+      set(node, {type, b.nodes.copyLeaf<1>(*record, adopted)}, Plain);
     } else if (plan == Plan::Constant && type.bits() <= 64 && !type.isPointer()) {
       const auto bits = unpack<uint64_t>({in.operands(*record).data(), 2});
       set(node, b.constant(type, bits), isLegal ? Unmade : Illegal);
+    } else if (record->op == Op::EntryToken) {
+      const Value entry =
+          b.hasEntry() ? b.blockEntry() : b.startWith(b.nodes.copyLeaf(*record, adopted));
+      for (uint32_t i = 0; i < record->results; ++i)
+        set(node + i, {record[i].type, entry + i}, Plain);
     } else {
       lowerLeaf(node);
     }

@@ -106,8 +106,8 @@ private:
   // lower.cpp
 
   /// Brings a node into the normal form, applies its rule, and takes the results out of that form.
-  /// `isLegal` speaks of the first result's type.
-  void lower(InputValue node, const Node &input, bool isLegal, bool isUnusual);
+  /// `standing` and `isLegal` speak of the first result's type.
+  void lower(InputValue node, const Node &input, Standing standing);
   void lowerBinary(InputValue node, const Node &input, bool isLegal);
   void lowerPlain(InputValue node, const Node &input, bool isLegal);
   void lowerAccess(InputValue node, const Node &input, bool isLegal);

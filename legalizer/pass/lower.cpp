@@ -125,10 +125,11 @@ Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
 
 // Most nodes are plain operations with one result, or plain loads and stores. These need little of
 // what `lowerAny` does.
-void Driver::lower(InputValue node, const Node &input, bool isLegal, bool isUnusual) {
+void Driver::lower(InputValue node, const Node &input, Standing standing) {
   const OpTraits row = traits(input.op);
+  const bool isLegal = standing == Standing::Legal;
   enter(node, input);
-  if (has(input.flags, Modifiers) || isUnusual)
+  if (has(input.flags, Modifiers) || standing == Standing::Unusual)
     return lowerAny(node);
   if (row.isPlain)
     return row.isBinary && row.isNormal ? lowerBinary(node, input, isLegal)
@@ -161,11 +162,12 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal, bool isUnus
   const llvm::ArrayRef<Value> operands = in.operands(input);
   const Became &address = became[operands.back()];
   const Became &data = became[operands[1]];
-  if (operands.size() != (isStore ? 3U : 2U) || ((address.state | data.state) & Name) != 0 ||
-      in.access(node).ordering != Ordering::None)
+  if (operands.size() != (isStore ? 3U : 2U) || ((address.state | data.state) & Name) != 0)
     return lowerAny(node);
   const Loaded done = lowerPlainAccess(b, in, node, became[operands[0]].node, address.value,
                                        isStore ? &data.value : nullptr);
+  if (!done.chain)
+    return lowerAny(node);
   if (!isStore)
     set(node, done.value, isLegal ? Rewritten : Illegal);
   set(node + (isStore ? 0 : 1), done.chain, Plain);
@@ -174,7 +176,7 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal, bool isUnus
 [[gnu::noinline]] void Driver::lowerAny(InputValue node) {
   const Node &input = in[node];
   const OpTraits row = traits(input.op);
-  if (b.standing(input.type).second && !row.mayBeUniform) [[unlikely]]
+  if (b.standing(input.type) == Standing::Unusual && !row.mayBeUniform) [[unlikely]]
     b.expectParts(input.type);
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
@@ -215,14 +217,6 @@ void Driver::lower(InputValue node, const Node &input, bool isLegal, bool isUnus
   case Op::Register: // These two keep even an illegal type.
   case Op::TargetConstant:
     return set(node, b.held(b.nodes.copyLeaf(input, adopted)), Name);
-  case Op::EntryToken: {
-    const std::array both{Type::chain(), Type::glue()};
-    const Value entry =
-        b.hasEntry() ? b.blockEntry() : b.startWith(b.nodes.copyLeaf(input, adopted));
-    for (uint32_t i = 0; i < input.results; ++i)
-      set(node + i, {both[i], entry + i}, Plain);
-    return;
-  }
   case Op::Param:
     return define(lowerParam(static_cast<uint32_t>(in.immediate(node)), type));
   case Op::Shared:

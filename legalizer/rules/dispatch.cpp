@@ -15,41 +15,38 @@ bool isOneChunk(Builder &b, const Inst &inst) {
         (arg.isLazy() && arg.type.isVector() && b.holding(arg.type) == Holding::Impossible))
       return false;
   const auto fits = [&](Type type) {
-    return !type || (type.isBool() && type != inst[0].type) ||
+    return !type || (type == inst[0].type ? inst[0].isWhole() : type.isBool()) ||
            b.holding(type) != Holding::Impossible;
   };
   return fits(inst.type) && fits(inst.second);
 }
 
-/// Whether the node for an operation would have only legal types. Its booleans and shift amounts
-/// get the target's types as it is made.
-bool hasLegalTypes(Builder &b, const Inst &inst, Type data) {
+[[gnu::noinline]] bool isSupported(Builder &b, const Inst &inst, Flags form) {
+  const Val last = inst.args.back();
+  return b.target.hasEverywhere(inst.op, form) ||
+         supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
+                             operandFormOf(inst.op) && b.asLazy(last).isConstant()});
+}
+
+/// Booleans and shift amounts may have any type, since they get the target's as the node is made.
+bool isOneNode(Builder &b, const Inst &inst) {
   const OpTraits row = traits(inst.op);
   for (uint32_t adapted = row.adapted; const Val &arg : inst.args) {
     if (!arg.isWhole() && (adapted & 1) == 0 && !b.isLegal(arg.type))
       return false;
     adapted >>= 1;
   }
+  const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
+  if ((row.yieldsBoolean || inst.op == Op::VSelect) && data.isVector() && !b.hasBooleans(data))
+    return false;
+  if (!row.yieldsBoolean &&
+      (((!inst[0].isWhole() || inst[0].type != inst.type) && !b.isLegal(inst.type)) ||
+       (inst.second && !b.isLegal(inst.second))))
+    return false;
   if (inst.op == Op::PtrAdd && !b.fitsOffset(inst.type, inst[1])) [[unlikely]]
     return false;
-  if ((row.yieldsBoolean || inst.op == Op::VSelect) && !b.hasBooleans(data))
-    return false;
-  const bool isKnown = inst[0].isWhole() && inst[0].type == inst.type;
-  return row.yieldsBoolean ||
-         ((isKnown || b.isLegal(inst.type)) && (!inst.second || b.isLegal(inst.second)));
-}
-
-[[gnu::noinline]] bool isSupported(Builder &b, const Inst &inst, Flags form) {
-  const Val last = inst.args.back();
-  return supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
-                             operandFormOf(inst.op) && b.asLazy(last).isConstant()});
-}
-
-bool isOneNode(Builder &b, const Inst &inst) {
-  const Type data = traits(inst.op).shape == Shape::Compare ? inst[0].type : inst.type;
-  const Flags form = b.strictness(inst.op, data);
-  return hasLegalTypes(b, inst, data) &&
-         (b.target.hasEverywhere(inst.op, form) || isSupported(b, inst, form));
+  return (!b.isStrict() && b.target.hasEverywhere(inst.op)) ||
+         isSupported(b, inst, b.strictness(inst.op, data));
 }
 
 /// For an operation on one chunk that is not one node.

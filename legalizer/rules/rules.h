@@ -46,7 +46,8 @@ Vals interleaveScalable(Builder &b, Op op, llvm::ArrayRef<Val> args);
 
 /// For the memory and atomic shapes, and `vaarg`. Gives one value for each result.
 Vals lowerMemory(Builder &b, const InputNode &input);
-/// The same for a `load` or `store` that is neither indexed nor atomic. A load has no `data`.
+/// The same for a `load` or `store` that is not indexed. A load has no `data`. It gives nothing for
+/// an atomic one.
 Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain, const Val &address,
                         const Val *data);
 

@@ -210,22 +210,6 @@ Type viewAs(Builder &b, Type type, uint32_t bits) {
 /// Which of the `count` narrow lanes within a wide one holds its low bits.
 uint32_t lowSublane(const Builder &b, uint32_t count) { return b.model.bigEndian ? count - 1 : 0; }
 
-/// Replaces each source of the given type.
-template <typename Change>
-void changeSources(Builder &b, Picks &picks, Type from, Change change) {
-  Pick before;
-  Value after = NoValue;
-  for (Pick &pick : picks) {
-    if (pick.reg == NoValue || b.graph().type(pick.reg) != from)
-      continue;
-    if (pick.reg != before.reg) {
-      before = pick;
-      after = b.value(change(b.held(pick.reg)));
-    }
-    pick.reg = after;
-  }
-}
-
 /// Makes the lanes of every source as narrow as those of `type`.
 [[gnu::noinline]] bool narrowSources(Builder &b, Type type, Picks &picks,
                                      const Registers &sources) {
@@ -236,17 +220,21 @@ void changeSources(Builder &b, Picks &picks, Type from, Change change) {
     const Type view = viewAs(b, from, type.bits());
     const Type truncated = from.withBits(type.bits());
     const bool truncates = b.has(Op::Truncate, truncated) && b.has(Op::Truncate, from);
+    Val changed;
+    uint32_t count = 1;
     if (view && (view == type || !truncates)) {
-      const uint32_t count = from.bits() / type.bits();
-      for (Pick &pick : picks)
-        if (pick.reg != NoValue && b.graph().type(pick.reg) == from)
-          pick.lane = pick.lane * count + lowSublane(b, count);
-      changeSources(b, picks, from, [&](Val reg) { return bitcastRegister(b, reg, view); });
+      count = from.bits() / type.bits();
+      changed = bitcastRegister(b, b.held(source), view);
     } else if (truncates) {
-      changeSources(b, picks, from, [&](Val reg) { return b.narrow(reg, type.bits()); });
+      changed = b.narrow(b.held(source), type.bits());
     } else {
       return false;
     }
+    const Value reg = b.value(changed);
+    const uint32_t low = lowSublane(b, count);
+    for (Pick &pick : picks)
+      if (pick.reg == source)
+        pick = {reg, (pick.lane * count) + low};
   }
   return true;
 }

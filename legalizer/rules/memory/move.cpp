@@ -280,6 +280,8 @@ Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain,
   move.chain = {Type::chain(), chain};
   move.address = address;
   move.mem = in.access(node);
+  if (move.mem.ordering != Ordering::None)
+    return {};
   if (move.mem.addressSpace != 0 || move.address.type != b.usualAddress || !move.address.isWhole())
     move.address = fitAddress(b, move.address, move.mem);
   suitInput(b, {in, node}, move);

@@ -17,14 +17,13 @@ Carrier loadCarrier(const TargetSpec &target, Type wide, Type inMemory, const Mo
 }
 
 /// The attributes that mean something on a node of this kind, so that equal nodes merge.
-[[gnu::always_inline]] inline MemAccess attributes(bool isPlain, const Move &move,
-                                                   Carrier carrier) {
+MemAccess attributes(const Move &move, Carrier carrier) {
   MemAccess mem = move.mem;
   mem.extension = carrier.extension;
-  mem.unknownSize = !isPlain && move.type.isVector();
-  mem.dereferenceable = mem.dereferenceable && isPlain;
+  mem.unknownSize = move.type.isVector();
+  mem.dereferenceable = false;
   mem.compressed = mem.compressed && mem.unknownSize;
-  if (isPlain || !move.index) {
+  if (!move.index) {
     mem.scale = 1;
     mem.signedIndex = true;
     mem.guessedIndex = mem.scaledIndex = false;
@@ -60,14 +59,14 @@ Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const std::array<Type, 2> types{wide, Type::chain()};
   return b
       .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), {all.data(), args},
-            pack(attributes(false, move, carrier)))
+            pack(attributes(move, carrier)))
       .id();
 }
 
 [[gnu::always_inline]] inline Value addStore(Builder &b, const Move &move, Carrier carrier) {
   const Value data = b.value(dataOperand(b, move, carrier.type));
   const Value address = b.value(move.address);
-  return b.nodes.internStore(move.chain.id(), data, address, attributes(true, move, carrier));
+  return b.nodes.internStore(move.chain.id(), data, address, move.mem);
 }
 
 /// Makes a store after the last merge into a word, and has the next merge wait for it.
@@ -110,7 +109,7 @@ Loaded emitLoad(Builder &b, const Move &move, Carrier carrier) {
   const Value address = b.value(move.address);
   return loaded(
       b, move, carrier,
-      b.nodes.internLoad(carrier.type, move.chain.id(), address, attributes(true, move, carrier)));
+      b.nodes.internLoad(carrier.type, move.chain.id(), address, move.mem, carrier.extension));
 }
 
 Loaded emitStore(Builder &b, const Move &move, Carrier carrier) {

@@ -237,8 +237,8 @@ Loaded moveAsBytes(Builder &b, const Move &move) {
   ByteView view(b, move.type);
   Move bytes = move;
   bytes.length = view.length();
-  bytes.retype(view.byteType(),
-               move.isStore ? view.toBytes(move.data) : b.constant(view.byteType(), 0));
+  const Val absent = bytes.isPredicated() ? b.constant(view.byteType(), 0) : Val{};
+  bytes.retype(view.byteType(), move.isStore ? view.toBytes(move.data) : absent);
   const auto [value, chain] = perform(b, bytes);
   return {value ? view.fromBytes(value) : value, chain};
 }
