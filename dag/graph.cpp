@@ -81,52 +81,42 @@ Callee Graph::callee(Value node) const {
 
 void GraphWriter::sweep(llvm::SmallVectorImpl<Value> &renumbered) {
   renumbered.assign(graph.size(), 0);
-  for (Value value = 0; value < graph.size(); ++value)
-    for (const Value operand : graph.operands(value))
-      ++renumbered[operand];
-  for (const Value root : graph.roots())
-    ++renumbered[root];
-  const Value firstDead = sweepCounted(renumbered);
+  const Value firstDead = markLive(renumbered.data());
   std::iota(renumbered.begin(), renumbered.begin() + firstDead, 0);
-}
-
-Value GraphWriter::sweepCounted(llvm::MutableArrayRef<uint32_t> uses) {
-  const Value firstDead = releaseDead(uses);
   if (firstDead != graph.size())
-    closeGaps(firstDead, uses);
-  return firstDead;
+    closeGaps(firstDead, renumbered.data());
 }
 
-/// Takes back the uses by dead nodes, so that only live ones have any. Gives the first dead one.
-Value GraphWriter::releaseDead(llvm::MutableArrayRef<uint32_t> uses) const {
+/// Marks each node that the roots reach, at its first result. Gives the first that they do not.
+Value GraphWriter::markLive(Value *isLive) const {
+  for (const Value root : graph.roots())
+    isLive[root] = 1;
   Value firstDead = graph.size();
+  const uint32_t *const words = graph.words.data();
+  const Node *node = graph.nodes.end();
   for (Value value = graph.size(); value-- > 0;) {
-    if (uses[value] != 0 || graph[value].op == Op::Result)
-      continue;
-    for (Value result = value + 1; result < graph.next(value); ++result)
-      uses[value] |= uses[result];
-    if (uses[value] != 0)
-      continue;
-    firstDead = value;
-    for (const Value operand : graph.operands(value))
-      --uses[operand];
+    if ((--node)->op == Op::Result)
+      isLive[value - 1] |= isLive[value];
+    else if (isLive[value] == 0)
+      firstDead = value;
+    else
+      for (const Value operand : llvm::ArrayRef(words + node->start, node->operandCount))
+        isLive[operand] = 1;
   }
   return firstDead;
 }
 
-void GraphWriter::closeGaps(Value firstDead, llvm::MutableArrayRef<uint32_t> uses) {
+/// From `firstDead` on, each mark gives way to the value's new number.
+void GraphWriter::closeGaps(Value firstDead, Value *numbers) {
   Node *const nodes = graph.nodes.data();
   uint32_t *const words = graph.words.data();
   const Value size = graph.size();
-  // Each count gives way to the value's new number. Values before the first gap keep theirs.
-  Value *const numbers = uses.data();
-  std::iota(numbers, numbers + firstDead, 0);
   Value next = firstDead;
   bool isLive = false;
   for (Value value = firstDead; value < size; ++value) {
     // Of a node with several results, the first speaks for all.
     if (nodes[value].op != Op::Result)
-      isLive = uses[value] != 0;
+      isLive = numbers[value] != 0;
     numbers[value] = isLive ? next : NoValue;
     if (!isLive)
       continue;

@@ -80,6 +80,16 @@ inline llvm::SmallVector<Type, 4> resultTypes(const Graph &graph, Value node) {
   return types;
 }
 
+/// Calls `visit` with the number of each result after the first. Few nodes have more than two.
+template <typename Visit>
+[[gnu::always_inline]] inline void forLaterResults(size_t results, Visit visit) {
+  if (results > 1) {
+    visit(1);
+    for (uint32_t i = 2; LLVM_UNLIKELY(i < results); ++i)
+      visit(i);
+  }
+}
+
 class GraphWriter {
 public:
   explicit GraphWriter(Graph &graph) : graph(graph) {}
@@ -108,12 +118,12 @@ public:
     records->start = start;
     records->operandCount = static_cast<uint32_t>(operands.size());
     records->payloadWords = static_cast<uint32_t>(payload.size());
-    for (size_t i = 1; i < types.size(); ++i) {
+    forLaterResults(types.size(), [&](uint32_t i) {
       records[i] = {};
-      records[i].type = types[i];
+      records[i].type = spec.types[i];
       records[i].results = static_cast<uint16_t>(i);
       records[i].origin = origin;
-    }
+    });
     if (!operands.empty())
       std::memcpy(word, operands.data(), operands.size() * sizeof(Value));
     if (!payload.empty())
@@ -157,8 +167,7 @@ public:
     Node *const first = graph.nodes.extend(results);
     *first = *records;
     first->start += adopted;
-    for (uint32_t i = 1; i < results; ++i)
-      first[i] = records[i];
+    forLaterResults(results, [&](uint32_t i) { first[i] = records[i]; });
     return id;
   }
 
@@ -208,9 +217,6 @@ public:
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
   /// number of each old value, or `NoValue`.
   void sweep(llvm::SmallVectorImpl<Value> &renumbered);
-  /// As `sweep`, given how many operands and roots name each value. The counts are overwritten.
-  /// Gives the first value that is dropped, from which on they are the new numbers.
-  Value sweepCounted(llvm::MutableArrayRef<uint32_t> uses);
 
   /// The record of each value.
   static llvm::ArrayRef<Node> records(const Graph &graph) { return graph.nodes; }
@@ -235,8 +241,8 @@ public:
   }
 
 private:
-  Value releaseDead(llvm::MutableArrayRef<uint32_t> uses) const;
-  void closeGaps(Value firstDead, llvm::MutableArrayRef<uint32_t> uses);
+  Value markLive(Value *isLive) const;
+  void closeGaps(Value firstDead, Value *numbers);
 
   Graph &graph;
 };

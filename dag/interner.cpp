@@ -43,14 +43,16 @@ template <size_t Count>
 
 Interner::Interner(size_t values) {
   writer().reserve(values, 4 * values);
-  links.reserve(values);
+  firstUser.reserve(values);
+  isUsed.reserve(values);
   slots.reserve(values / 2);
   reset();
 }
 
 void Interner::reset(size_t values) {
   writer().clear();
-  links.clear();
+  firstUser.clear();
+  wasTruncated = false;
   clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 32, 128)));
   writer().reserve(values, 0);
   grow(std::min<size_t>(values, 128), 0);
@@ -68,9 +70,12 @@ void Interner::grow(size_t values, size_t words) {
   constexpr size_t Ahead = 32;
   const size_t needed = built.size() + values + Ahead;
   writer().reserve(needed, writer().wordCount() + words + (Ahead * SpareWords));
-  if (const size_t cleared = links.size(); needed > cleared) {
-    links.resize_for_overwrite(needed + Ahead + std::min<size_t>(needed / 4, 128));
-    std::memset(&links[cleared], 0, (links.size() - cleared) * sizeof(Links));
+  if (const size_t cleared = firstUser.size(); needed > cleared) {
+    const size_t size = needed + Ahead + std::min<size_t>(needed / 2, 384);
+    firstUser.resize_for_overwrite(size);
+    isUsed.resize_for_overwrite(size);
+    std::memset(&firstUser[cleared], 0, (size - cleared) * sizeof(Value));
+    std::memset(&isUsed[cleared], 0, size - cleared);
   }
   room = 0;
 }
@@ -78,7 +83,7 @@ void Interner::grow(size_t values, size_t words) {
 void Interner::measureRoom() {
   const size_t byWords =
       built.size() + ((writer().wordCapacity() - writer().wordCount()) / SpareWords);
-  const size_t limit = std::min({size_t{most}, links.size(), writer().capacity(), byWords});
+  const size_t limit = std::min({size_t{most}, firstUser.size(), writer().capacity(), byWords});
   room = static_cast<Value>(limit - std::min(limit, 2 * SpareValues));
 }
 
@@ -103,19 +108,20 @@ Value Interner::intern(const NodeSpec &spec) {
     grow(spec.types.size(), words);
   const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
   Value newest = 0;
-  for (Links *const all = links.data(); const Value operand : spec.operands)
-    newest = use(all, operand, newest);
+  for (const Value operand : spec.operands)
+    newest = use(operand, newest);
   const bool isLeaf = spec.operands.empty();
   const Value node = writer().appendInRoom(spec, origin, isLeaf ? Flags::None : inherited);
-  return distinct ? keep(node) : isLeaf ? lookUp<0>(node, NoValue) : settle(node, links[newest]);
+  excuseResults(node, spec.types.size());
+  return distinct ? keep(node) : isLeaf ? lookUp<0>(node, NoValue) : settle(node, newest);
 }
 
-/// The place of the node that `matches`, or else a free one.
+/// The first place that is empty, or that has this hash and a node that `matches`.
 template <typename Matches>
 [[gnu::always_inline]] inline Interner::Slot &Interner::find(uint32_t hash, Matches matches) {
   for (uint32_t at = hash;; ++at)
     if (Slot &slot = slots[at & slotMask];
-        slot.hash == 0 || (slot.hash == hash && (slot.node == NoValue || matches(slot.node))))
+        slot.hash == 0 || (slot.hash == hash && matches(slot.node)))
       return slot;
 }
 
@@ -129,9 +135,9 @@ template <typename Matches>
   const auto payload = pack(number);
   const uint32_t hash = hashOf(op, type, payload);
   Slot &slot = find(hash, [&](Value node) {
-    const Node &record = built[node];
-    return record.type == type && record.op == op && record.flags == Flags::None &&
-           unpack<uint64_t>({GraphWriter::operands(built, record), 2}) == number;
+    return node == NoValue ||
+           (built[node].type == type && built[node].op == op && built[node].flags == Flags::None &&
+            unpack<uint64_t>({built.operands(node).data(), 2}) == number);
   });
   if (slot.hash != 0 && slot.node != NoValue)
     return slot.node;
@@ -149,21 +155,21 @@ Value Interner::internRepeating(Op op, Type type, Value operand) {
     grow(0, type.lanes());
   const Value node = writer().appendInRoom({op, type}, origin, inherited);
   writer().repeatOperand(node, operand, type.lanes());
-  links[operand].uses += type.lanes();
-  return settle(node, links[operand]);
+  return settle(node, use(operand, 0));
 }
 
 template <size_t Count>
 Value Interner::lookUp(Value node, Value sibling) {
   if (sibling == NoValue || !areEqual<Count>(built, node, sibling)) {
     const uint32_t hash = hashOf(built[node].op, built.type(node), wordsIn<Count>(built, node));
-    Slot &slot = find(hash, [&](Value other) { return areEqual<Count>(built, node, other); });
+    Slot &slot = find(
+        hash, [&](Value other) { return other == NoValue || areEqual<Count>(built, node, other); });
     if (slot.hash == 0 || slot.node == NoValue)
       return enter(slot, hash, node);
     sibling = slot.node;
   }
-  for (const Value operand : built.operands(node))
-    --links[operand].uses;
+  forLaterResults(Count == 0 ? built[node].results : 1,
+                  [&](uint32_t i) { isUsed[node + i] = false; });
   writer().dropLast(node);
   return sibling;
 }
@@ -188,31 +194,21 @@ void Interner::truncate(Value size) {
   for (Value node = size; node < built.size(); node = built.next(node)) {
     const uint32_t hash = hashOf(built[node].op, built.type(node), wordsIn<0>(built, node));
     find(hash, [&](Value other) { return other == node; }).node = NoValue;
-    for (const Value operand : built.operands(node)) {
-      --links[operand].uses;
-      if (links[operand].firstUser == node)
-        links[operand].firstUser = 0;
-    }
+    for (const Value operand : built.operands(node))
+      if (firstUser[operand] == node)
+        firstUser[operand] = 0;
   }
+  wasTruncated = true;
   writer().truncate(size);
   measureRoom();
 }
 
 void Interner::sweep() {
   for (const Value root : built.roots())
-    ++links[root].uses;
+    isUsed[root] = true;
   // If each node has a use, then all of them are reached.
-  const Links *const first = links.data();
-  const Links *const end = first + built.size();
-  const Node *const records = built.size() == 0 ? nullptr : &built[0];
-  const auto isUnused = [&](const Links &own) {
-    return LLVM_UNLIKELY(own.uses == 0) && records[&own - first].op != Op::Result;
-  };
-  if (std::none_of(first, end, isUnused))
-    return;
-  counts.resize_for_overwrite(built.size());
-  std::transform(first, end, counts.data(), std::mem_fn(&Links::uses));
-  writer().sweepCounted(counts);
+  if (wasTruncated || std::memchr(isUsed.data(), 0, built.size()) != nullptr)
+    writer().sweep(renumbered);
 }
 
 } // namespace lanefit

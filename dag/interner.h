@@ -108,15 +108,15 @@ public:
                                           Map map) {
     if (record.results > SpareValues) [[unlikely]]
       grow(record.results, 0);
-    Links *const all = links.data();
     Value newest = 0;
     const llvm::MutableArrayRef<Value> operands = writer().operandsOf(record, adopted);
     for (Value &operand : operands)
-      newest = use(all, operand = map(operand), newest);
-    const Value node = writer().appendAdopted(&record, adopted, record.results);
+      newest = use(operand = map(operand), newest);
+    const uint32_t results = record.results;
+    const Value node = excuseResults(writer().appendAdopted(&record, adopted, results), results);
     if (distinct)
       return keep(node);
-    return operands.empty() ? lookUp<0>(node, NoValue) : settle(node, all[newest]);
+    return operands.empty() ? lookUp<0>(node, NoValue) : settle(node, newest);
   }
 
   /// The same for a leaf. A graph has each leaf once, so its leaves need no merging. `Results` is
@@ -124,7 +124,8 @@ public:
   template <uint32_t Results = 0>
   [[gnu::always_inline]] Value copyLeaf(const Node &record, uint32_t adopted) {
     assert(record.results <= SpareValues);
-    return keep(writer().appendAdopted(&record, adopted, Results != 0 ? Results : record.results));
+    const uint32_t results = Results != 0 ? Results : record.results;
+    return keep(excuseResults(writer().appendAdopted(&record, adopted, results), results));
   }
 
   /// Takes back the nodes from `size` on, as if they had never been added.
@@ -139,10 +140,6 @@ private:
   static constexpr size_t SpareValues = 3;
   static constexpr size_t SpareWords = 32;
 
-  struct Links {
-    Value firstUser; ///< The first node whose newest operand this is, or zero.
-    uint32_t uses;   ///< How many operands name this value.
-  };
   /// A place in the hash table, which is open and at most half full.
   struct Slot {
     uint32_t hash; ///< Zero if the place is empty.
@@ -153,33 +150,39 @@ private:
   static Payload wordsOf(const MemAccess &access) {
     return {reinterpret_cast<const uint32_t *>(&access), sizeof(access) / sizeof(uint32_t)};
   }
-  /// Counts a use of an operand, and gives the newer of that and another.
-  static Value use(Links *all, Value operand, Value newest) {
-    ++all[operand].uses;
+  /// Notes a use of an operand, and gives the newer of that and another.
+  Value use(Value operand, Value newest) {
+    isUsed[operand] = true;
     return operand > newest ? operand : newest;
+  }
+  /// Nothing need use the results of a node after its first.
+  [[gnu::always_inline]] Value excuseResults(Value node, size_t results) {
+    forLaterResults(results, [&](uint32_t i) { isUsed[node + i] = true; });
+    return node;
   }
   // Where `Count` is not zero, it is the number of the node's words.
   template <size_t Count, size_t Operands>
   [[gnu::always_inline]] Value addFew(NodeSpec spec, std::array<Value, Operands> x, bool distinct,
                                       std::optional<Fill> plainAccess = {}) {
     spec.operands = x;
-    const Value node = writer().appendInRoom(spec, origin, inherited);
+    const Value node =
+        excuseResults(writer().appendInRoom(spec, origin, inherited), spec.types.size());
     if (plainAccess)
       writer().makeLastAccessPlain(*plainAccess);
-    Links *const all = links.data();
-    Value newest = use(all, x[0], 0);
+    Value newest = use(x[0], 0);
     if constexpr (Operands > 1)
-      newest = use(all, x[1], newest);
+      newest = use(x[1], newest);
     if constexpr (Operands > 2)
-      newest = use(all, x[2], newest);
-    return distinct ? keep(node) : settle<Count>(node, all[newest]);
+      newest = use(x[2], newest);
+    return distinct ? keep(node) : settle<Count>(node, newest);
   }
   // These take the last node, and give it or an earlier one that equals it.
   template <size_t Count = 0>
-  [[gnu::always_inline]] Value settle(Value node, Links &newest) {
-    if (newest.firstUser != 0)
-      return lookUp<Count>(node, newest.firstUser);
-    newest.firstUser = node;
+  [[gnu::always_inline]] Value settle(Value node, Value newest) {
+    Value &first = firstUser[newest];
+    if (first != 0)
+      return lookUp<Count>(node, first);
+    first = node;
     return keep(node);
   }
   template <size_t Count>
@@ -203,9 +206,12 @@ private:
   Value room = 0;
   uint32_t slotMask = 0;
   uint32_t slotsLeft = 0;
-  llvm::SmallVector<Links, 0> links; ///< Longer than the graph, with zeros past its end.
+  bool wasTruncated = false; ///< Then `isUsed` may speak of users that are gone.
+  // These two go by value. They are longer than the graph, with zeros past its end.
+  llvm::SmallVector<Value, 0> firstUser; ///< The first node whose newest operand it is.
+  llvm::SmallVector<bool, 0> isUsed;
   llvm::SmallVector<Slot, 0> slots;
-  llvm::SmallVector<uint32_t, 0> counts; ///< For `sweep`.
+  llvm::SmallVector<Value, 0> renumbered; ///< For `sweep`.
 };
 
 } // namespace lanefit

@@ -63,7 +63,10 @@ public:
     return graph && !has(flags(), Modifiers) ? (*graph)[value].op : Op::Result;
   }
   /// Whether the opcode is one of these.
-  bool is(auto... ops) const { return ((op() == ops) || ...); }
+  [[gnu::always_inline]] bool is(auto... ops) const {
+    const Op own = op();
+    return ((own == ops) || ...);
+  }
   /// The same value if so, and else nothing.
   Match as(auto... ops) const { return is(ops...) ? *this : Match(); }
 

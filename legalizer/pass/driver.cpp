@@ -106,8 +106,7 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   const Value made =
       b.nodes.internCopy(*records, adopted, distinct, [=](Value x) { return all[x].node; });
   set(node, {records->type, made}, Plain);
-  for (uint32_t i = 1; i < results; ++i)
-    set(node + i, {records[i].type, made + i}, Plain);
+  forLaterResults(results, [&](uint32_t i) { set(node + i, {records[i].type, made + i}, Plain); });
   return true;
 }
 
@@ -132,8 +131,9 @@ void Driver::visit(InputValue first, InputValue end) {
     } else if (record->op == Op::EntryToken) {
       const Value entry =
           b.hasEntry() ? b.blockEntry() : b.startWith(b.nodes.copyLeaf(*record, adopted));
-      for (uint32_t i = 0; i < record->results; ++i)
-        set(node + i, {record[i].type, entry + i}, Plain);
+      set(node, {type, entry}, Plain);
+      if (record->results > 1)
+        set(node + 1, {Type::glue(), entry + 1}, Plain);
     } else {
       lowerLeaf(node);
     }

@@ -174,7 +174,8 @@ Val Builder::extend(Val x, uint32_t bits, Fill fill) {
   if (x.isInWiderRegister() && graph().type(x.id()).bits() == bits &&
       (fill == Fill::Any || x.hasFill(fill)))
     return held(x.id());
-  return extendAny(*this, x, bits, fill);
+  return x.isLazy() && bits <= 64 ? resizeLazy(*this, x, x.type.withBits(bits), fill)
+                                  : extendAny(*this, x, bits, fill);
 }
 
 Type Builder::carrier(Val x) {

@@ -82,7 +82,14 @@ Val insert(Builder &b, Val whole, const Run &run, Val piece) {
   if (run.type.isVector())
     return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
   const Val view = recast(b, whole, viewOf(whole.type, run.type));
-  return recast(b, withLanes(b, view, run.firstLane / run.lanes, piece), whole.type);
+  const uint32_t lane = run.firstLane / run.lanes;
+  const bool isOpaque = view.isWhole() && b.graph()[view.id()].op == Op::Bitcast;
+  return recast(
+      b,
+      isOpaque && hasScalarLanes(b, view.type) && b.has(Op::InsertVectorElt, view.type)
+          ? b.node(Op::InsertVectorElt, view.type, {view, laneOperand(b, piece), b.laneIndex(lane)})
+          : withLanes(b, view, lane, piece),
+      whole.type);
 }
 
 /// Builds the container from the leading scalars of one type, and inserts the other pieces.
