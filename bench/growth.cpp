@@ -35,6 +35,16 @@ void growProduct(benchmark::State &state) {
 }
 BENCHMARK(growProduct)->RangeMultiplier(4)->Range(256, 16'384)->Complexity();
 
+/// These constants differ only in their top bits, as doubles do.
+void growConstants(benchmark::State &state) {
+  std::string body = "  c0: i64 = freeze x\n";
+  for (int64_t i = 1; i <= state.range(0); ++i)
+    body += "  c" + std::to_string(i) + ": i64 = xor c" + std::to_string(i - 1) +
+            ", Constant:i64<" + std::to_string(i << 44) + ">\n";
+  measure(state, "x86-avx2", unary("i64", body + "  r: i64 = freeze c" + size(state)));
+}
+BENCHMARK(growConstants)->RangeMultiplier(8)->Range(512, 262'144)->Complexity();
+
 void growOrderedSum(benchmark::State &state) {
   measure(state, "aarch64-neon",
           unary("v" + size(state) + "f32", "  r: f32 = vecreduce_seq_fadd ConstantFP:f32<1.0>, x"));

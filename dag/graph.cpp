@@ -79,29 +79,31 @@ Callee Graph::callee(Value node) const {
   return callee;
 }
 
-void GraphWriter::sweep(llvm::SmallVectorImpl<Value> &renumbered) {
+void GraphWriter::sweep(llvm::SmallVectorImpl<Value> &renumbered, Value firstUnused) {
   renumbered.assign(graph.size(), 0);
-  const Value firstDead = markLive(renumbered.data());
+  const Value firstDead = markLive(renumbered.data(), firstUnused);
   std::iota(renumbered.begin(), renumbered.begin() + firstDead, 0);
   if (firstDead != graph.size())
     closeGaps(firstDead, renumbered.data());
 }
 
 /// Marks each node that the roots reach, at its first result. Gives the first that they do not.
-Value GraphWriter::markLive(Value *isLive) const {
+/// It stops where all earlier nodes have users, and no dead node is among those.
+Value GraphWriter::markLive(Value *isLive, Value inDoubt) const {
   for (const Value root : graph.roots())
     isLive[root] = 1;
   Value firstDead = graph.size();
   const uint32_t *const words = graph.words.data();
   const Node *node = graph.nodes.end();
-  for (Value value = graph.size(); value-- > 0;) {
+  for (Value value = graph.size(); value-- > inDoubt;) {
     if ((--node)->op == Op::Result)
       isLive[value - 1] |= isLive[value];
-    else if (isLive[value] == 0)
-      firstDead = value;
-    else
+    else if (isLive[value] != 0)
       for (const Value operand : llvm::ArrayRef(words + node->start, node->operandCount))
         isLive[operand] = 1;
+    else
+      for (firstDead = value; const Value operand : graph.operands(value))
+        inDoubt = isLive[operand] != 0 ? inDoubt : std::min(inDoubt, graph.nodeOf(operand));
   }
   return firstDead;
 }

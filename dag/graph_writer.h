@@ -1,6 +1,7 @@
 // The one way to put nodes into a graph. It checks and folds nothing.
 #pragma once
 
+#include "dag/lists.h"
 #include "lanefit/graph.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -103,6 +104,14 @@ public:
 
   /// The same where memory is reserved for it, with `more` flags than its own.
   [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more) {
+    return appendInRoom(spec, origin, more, [&](Value *to) {
+      if (!spec.operands.empty())
+        std::memcpy(to, spec.operands.data(), spec.operands.size() * sizeof(Value));
+    });
+  }
+  template <typename WriteOperands>
+  [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more,
+                                            WriteOperands writeOperands) {
     assert(!spec.types.empty() && spec.types.size() <= MaxResults);
     assert(llvm::all_of(spec.operands, [&](Value operand) { return operand < graph.size(); }));
     const auto [op, types, operands, payload, flags] = spec;
@@ -124,8 +133,7 @@ public:
       records[i].results = static_cast<uint16_t>(i);
       records[i].origin = origin;
     });
-    if (!operands.empty())
-      std::memcpy(word, operands.data(), operands.size() * sizeof(Value));
+    writeOperands(word);
     if (!payload.empty())
       std::memcpy(word + operands.size(), payload.data(), payload.size() * sizeof(uint32_t));
     return id;
@@ -186,8 +194,8 @@ public:
 
   void setRoots(llvm::ArrayRef<Value> roots) {
     graph.rootValues.clear();
-    for (const Value root : roots)
-      graph.rootValues.push_back(root);
+    for (Value *to = lengthen(graph.rootValues, roots.size()); const Value root : roots)
+      *to++ = root;
   }
   void setAnnotations(std::shared_ptr<const Annotations> shared) {
     graph.annotations = std::move(shared);
@@ -215,8 +223,8 @@ public:
   static size_t wordCount(const Graph &graph) { return graph.words.size(); }
 
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
-  /// number of each old value, or `NoValue`.
-  void sweep(llvm::SmallVectorImpl<Value> &renumbered);
+  /// number of each old value, or `NoValue`. All nodes before `firstUnused` must have users.
+  void sweep(llvm::SmallVectorImpl<Value> &renumbered, Value firstUnused = 0);
 
   /// The record of each value.
   static llvm::ArrayRef<Node> records(const Graph &graph) { return graph.nodes; }
@@ -241,7 +249,7 @@ public:
   }
 
 private:
-  Value markLive(Value *isLive) const;
+  Value markLive(Value *isLive, Value inDoubt) const;
   void closeGaps(Value firstDead, Value *numbers);
 
   Graph &graph;

@@ -7,15 +7,18 @@
 namespace lanefit {
 namespace {
 
+/// Only its top bits depend on all of the node, so those choose the slot. It is never zero.
 [[gnu::always_inline]] inline uint32_t hashOf(Op op, Type type, llvm::ArrayRef<uint32_t> words) {
-  constexpr uint64_t Multiplier = 0x9E3779B97F4A7C15;
-  uint64_t hash = (type.raw() + static_cast<uint64_t>(op)) * Multiplier;
+  const auto mix = [](uint64_t hash, uint64_t word) {
+    return (std::rotr(hash, 29) ^ word) * 0x9E3779B97F4A7C15;
+  };
+  uint64_t hash = type.raw() + static_cast<uint64_t>(op);
   size_t i = 0;
   for (; i + 1 < words.size(); i += 2)
-    hash = (std::rotr(hash, 29) ^ unpack<uint64_t>(words.slice(i, 2))) * Multiplier;
-  if (i < words.size())
-    hash = (std::rotr(hash, 29) ^ words[i]) * Multiplier;
-  return static_cast<uint32_t>(hash >> 32) | 1U << 31;
+    hash = mix(hash, unpack<uint64_t>(words.slice(i, 2)));
+  if (i < words.size() || words.empty())
+    hash = mix(hash, words.empty() ? 0 : words[i]);
+  return static_cast<uint32_t>(hash >> 32) | 1;
 }
 
 template <size_t Count>
@@ -58,10 +61,9 @@ void Interner::reset(size_t values) {
   grow(std::min<size_t>(values, 128), 0);
 }
 
-inline void Interner::clearSlots(size_t count) {
+[[gnu::noinline]] void Interner::clearSlots(size_t count) {
   slots.resize_for_overwrite(count);
   std::memset(slots.data(), 0, count * sizeof(Slot));
-  slotMask = static_cast<uint32_t>(count - 1);
   slotsLeft = static_cast<uint32_t>(count / 2);
 }
 
@@ -107,11 +109,13 @@ Value Interner::intern(const NodeSpec &spec) {
       words > SpareWords || spec.types.size() > SpareValues) [[unlikely]]
     grow(spec.types.size(), words);
   const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
-  Value newest = 0;
-  for (const Value operand : spec.operands)
-    newest = use(operand, newest);
   const bool isLeaf = spec.operands.empty();
-  const Value node = writer().appendInRoom(spec, origin, isLeaf ? Flags::None : inherited);
+  Value newest = 0;
+  const Value node =
+      writer().appendInRoom(spec, origin, isLeaf ? Flags::None : inherited, [&](Value *to) {
+        for (const Value operand : spec.operands)
+          newest = use(*to++ = operand, newest);
+      });
   excuseResults(node, spec.types.size());
   return distinct ? keep(node) : isLeaf ? lookUp<0>(node, NoValue) : settle(node, newest);
 }
@@ -119,9 +123,8 @@ Value Interner::intern(const NodeSpec &spec) {
 /// The first place that is empty, or that has this hash and a node that `matches`.
 template <typename Matches>
 [[gnu::always_inline]] inline Interner::Slot &Interner::find(uint32_t hash, Matches matches) {
-  for (uint32_t at = hash;; ++at)
-    if (Slot &slot = slots[at & slotMask];
-        slot.hash == 0 || (slot.hash == hash && matches(slot.node)))
+  for (size_t at = hash * slots.size() >> 32;; at = (at + 1) & (slots.size() - 1))
+    if (Slot &slot = slots[at]; slot.hash == 0 || (slot.hash == hash && matches(slot.node)))
       return slot;
 }
 
@@ -139,9 +142,13 @@ template <typename Matches>
            (built[node].type == type && built[node].op == op && built[node].flags == Flags::None &&
             unpack<uint64_t>({built.operands(node).data(), 2}) == number);
   });
-  if (slot.hash != 0 && slot.node != NoValue)
-    return slot.node;
-  return enter(slot, hash, writer().appendInRoom({op, type, {}, payload}, origin, Flags::None));
+  return slot.hash != 0 && slot.node != NoValue ? slot.node : addLeaf(op, type, number, slot, hash);
+}
+
+[[gnu::noinline]] Value Interner::addLeaf(Op op, Type type, uint64_t number, Slot &slot,
+                                          uint32_t hash) {
+  return enter(slot, hash,
+               writer().appendInRoom({op, type, {}, pack(number)}, origin, Flags::None));
 }
 
 Value Interner::internLeaf(Op op, Type type, uint64_t number) { return leaf(op, type, number); }
@@ -207,8 +214,10 @@ void Interner::sweep() {
   for (const Value root : built.roots())
     isUsed[root] = true;
   // If each node has a use, then all of them are reached.
-  if (wasTruncated || std::memchr(isUsed.data(), 0, built.size()) != nullptr)
+  if (wasTruncated)
     writer().sweep(renumbered);
+  else if (const void *unused = std::memchr(isUsed.data(), 0, built.size()))
+    writer().sweep(renumbered, static_cast<const bool *>(unused) - isUsed.data());
 }
 
 } // namespace lanefit

@@ -76,6 +76,8 @@ public:
       return internSmall<2>(op, types[0], flags, {x[0], x[1]});
     if (types.size() == 1 && payload.empty() && x.size() == 3)
       return internSmall<3>(op, types[0], flags, {x[0], x[1], x[2]});
+    if (types.size() == 1 && payload.size() == 2 && x.size() == 1)
+      return internSmall<1, 2>(op, types[0], flags, {x[0]}, {payload[0], payload[1]});
     if (types.size() == 1 && payload.size() == 2 && x.size() == 2)
       return internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
     return intern(spec);
@@ -190,6 +192,7 @@ private:
   template <typename Matches>
   Slot &find(uint32_t hash, Matches matches);
   Value leaf(Op op, Type type, uint64_t number);
+  Value addLeaf(Op op, Type type, uint64_t number, Slot &slot, uint32_t hash);
   Value enter(Slot &slot, uint32_t hash, Value node);
   [[gnu::always_inline]] Value keep(Value node) {
     return LLVM_LIKELY(node < room) ? node : makeRoom(node);
@@ -204,7 +207,6 @@ private:
   Value most = NoValue;
   /// A small node below this position leaves the graph under its ceiling, and with its spare room.
   Value room = 0;
-  uint32_t slotMask = 0;
   uint32_t slotsLeft = 0;
   bool wasTruncated = false; ///< Then `isUsed` may speak of users that are gone.
   // These two go by value. They are longer than the graph, with zeros past its end.

@@ -1,4 +1,5 @@
 #include "dag/match.h"
+#include "dag/lists.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -14,7 +15,7 @@ bool listsLanes(Op op) { return op == Op::BuildVector || op == Op::SplatVector; 
 bool isConstant(const Graph &graph, Value value) {
   if (!listsLanes(graph[value].op))
     return isScalarConstant(graph[value].op);
-  return llvm::all_of(graph.operands(value), [&](Value lane) {
+  return all_of(graph.operands(value), [&](Value lane) {
     const Op op = graph[lane].op;
     return isScalarConstant(op) || op == Op::Undef || op == Op::Poison;
   });

@@ -3,6 +3,7 @@
 // The steps end, whatever the file prefers: one that grows a type lands on a legal type or on a
 // power of two lanes or limbs, and all others halve it.
 #include "dag/formats.h"
+#include "dag/lists.h"
 #include "targets/description.h"
 #include "targets/spec.h"
 
@@ -115,7 +116,7 @@ Type TargetSpec::addressType(uint32_t space) const {
     return pointer.asInt();
   if (const Type wider = promoted(*this, pointer.asInt()))
     return wider;
-  const auto found = llvm::find_if(legalTypes, [&](Type type) {
+  const auto found = find_if(legalTypes, [&](Type type) {
     return type.isPointer() && !type.isVector() && type.bits() == pointer.bits();
   });
   return found != legalTypes.end() ? *found : pointer.asInt();
@@ -208,7 +209,7 @@ Type TargetSpec::findPart(Type type) const {
 }
 
 void TargetSpec::tabulateParts() {
-  const bool scalable = llvm::any_of(legalTypes, [](Type type) { return type.isScalable(); });
+  const bool scalable = any_of(legalTypes, [](Type type) { return type.isScalable(); });
   usualParts.reserve(UsualElements.size() * UsualShapes);
   for (const Type element : UsualElements) {
     usualParts.push_back(findPart(element));

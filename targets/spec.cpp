@@ -1,5 +1,6 @@
 // What a target has: its tables of types and operations, its routines and its own nodes.
 #include "targets/spec.h"
+#include "dag/lists.h"
 
 #include "targets/description.h"
 #include "targets/feature_names.h"
@@ -88,7 +89,7 @@ TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
 
 void TargetSpec::tabulateTypes() {
   for (const Type type : legalTypes) {
-    if (type.isInt() && !llvm::is_contained(integerWidths, type.bits()))
+    if (type.isInt() && !contains(integerWidths, type.bits()))
       integerWidths.push_back(type.bits());
     if (type.isInt() && !type.isVector() && type.bits() > widestInteger.bits())
       widestInteger = type;
@@ -96,8 +97,7 @@ void TargetSpec::tabulateTypes() {
       widestScalableLane = std::max(widestScalableLane, type.bits());
     if (!type.isVector())
       continue;
-    const auto group =
-        llvm::find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
+    const auto group = find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
     if (group == vectors.end())
       vectors.push_back({type.withLanes(1), {type}});
     else
@@ -131,14 +131,14 @@ uint32_t TargetSpec::narrowestAccess() const {
                                 hasTruncatingStore(type, narrow) &&
                                 (loads(Fill::Any) || loads(Fill::Zero) || loads(Fill::Sign)));
     };
-    if (llvm::any_of(legalTypes, carries))
+    if (any_of(legalTypes, carries))
       return narrow.bits();
   }
   return 0;
 }
 
 void TargetSpec::tabulateOperations() {
-  const bool scalable = llvm::any_of(legalTypes, [](Type type) { return type.isScalable(); });
+  const bool scalable = any_of(legalTypes, [](Type type) { return type.isScalable(); });
   const Features core = coreFeatures();
   std::array<std::optional<Features>, 4> required;
   for (const Features accesses = resizingAccesses();
@@ -203,7 +203,7 @@ bool TargetSpec::hasTruncatingStore(Type value, Type inMemory) const {
 }
 
 bool TargetSpec::prefersCall(Op op, Type type) const {
-  return llvm::any_of(source->preferredCalls, [&](const OperationRule &rule) {
+  return any_of(source->preferredCalls, [&](const OperationRule &rule) {
     return rule.features[feature::of(op)] && rule.appliesTo(type);
   });
 }

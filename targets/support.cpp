@@ -1,4 +1,5 @@
 #include "targets/support.h"
+#include "dag/lists.h"
 
 #include "dag/op_traits.h"
 #include "dag/signature.h"
@@ -51,8 +52,8 @@ bool isUniformConstant(const Graph &graph, Value value) {
                             ? parts.size()
                             : std::max<size_t>(parts.size() / graph.type(value).lanes(), 1);
   return parts.drop_front(period) == parts.drop_back(period) &&
-         llvm::all_of(parts.take_front(period),
-                      [&](Value part) { return graph[part].op == Op::Constant; });
+         all_of(parts.take_front(period),
+                [&](Value part) { return graph[part].op == Op::Constant; });
 }
 
 /// Whether each defined lane of a mask is the one that `wanted` gives for its position.
@@ -76,10 +77,9 @@ bool hasShuffle(const TargetSpec &target, Type type, llvm::ArrayRef<int32_t> mas
   if (!has[feature::of(Op::VectorShuffle)] || has[feature::TwoSourceShuffle])
     return has[feature::of(Op::VectorShuffle)];
   const auto lanes = static_cast<int32_t>(mask.size());
-  if (has[feature::OneSourceShuffle] &&
-      llvm::all_of(mask, [&](int32_t lane) { return lane < lanes; }))
+  if (has[feature::OneSourceShuffle] && all_of(mask, [&](int32_t lane) { return lane < lanes; }))
     return true;
-  return lanes % 2 == 0 && llvm::any_of(std::array{0U, 1U}, [&](uint32_t half) {
+  return lanes % 2 == 0 && any_of(std::array{0U, 1U}, [&](uint32_t half) {
            const auto zip = [&, first = half * lanes / 2](uint32_t i) {
              return first + (i / 2) + (i % 2 * lanes);
            };
@@ -134,7 +134,7 @@ bool supports(const TargetSpec &target, Op op, Type value, const MemAccess &mem)
     return false;
   const auto mayResize = [&] {
     return mem.type == value || target.hasMaskedResize(value) ||
-           !llvm::is_contained(info(op).operands, role::Mask);
+           !contains(info(op).operands, role::Mask);
   };
   const bool byLane = mem.compressed || row.addressesLanes;
   return target.has(op, value) &&

@@ -1,11 +1,9 @@
 // The values and requests that rules work with.
 #pragma once
 
-#include "dag/lengthen.h"
+#include "dag/lists.h"
 #include "dag/op_traits.h"
 #include "lanefit/graph.h"
-
-#include <optional>
 
 namespace lanefit {
 
@@ -24,7 +22,7 @@ enum class Form : uint8_t {
 /// A value of any type, legal or not, made of nodes of the output graph.
 class Val {
 public:
-  Val() = default;
+  Val() : Val(Type(), NoValue) {}
   Val(Type type, uint32_t id, Form form = Form::Legal)
       : type(type), word(uint64_t{static_cast<uint8_t>(form)} << FormShift | id) {}
 
@@ -86,7 +84,7 @@ private:
 
   // Values are passed on a word at a time, and a processor stalls when it reads as one what was
   // just written as several fields. docs/performance.md has the gain.
-  uint64_t word = NoValue;
+  uint64_t word;
 };
 
 /// What promotion puts above an operand. Zeros do for `Either`.

@@ -128,6 +128,21 @@ TEST(Opcodes, StateTheirSignedness) {
     }
 }
 
+TEST(Sweep, FollowsDeadNodesBackPastTheFirstUnusedOne) {
+  Interner nodes;
+  const Value kept = constant(nodes, 1);
+  const Value pair = nodes.intern({Op::UAddO, {I32, Type::integer(1)}, {kept, constant(nodes, 2)}});
+  const Value sum = nodes.intern({Op::Add, I32, {pair, pair}});
+  const Value live = nodes.intern({Op::Mul, I32, {kept, kept}});
+  nodes.intern({Op::Select, I32, {pair + 1, sum, kept}});
+  nodes.writer().setRoots(nodes.intern({Op::Sub, I32, {live, kept}}));
+  nodes.sweep();
+  const Graph &swept = nodes.graph();
+  ASSERT_EQ(swept.size(), 3U);
+  EXPECT_EQ(swept.operands(1).vec(), (std::vector<Value>{0, 0}));
+  EXPECT_EQ(swept.operands(2).vec(), (std::vector<Value>{1, 0}));
+}
+
 TEST(Sweep, DropsDeadNodesAndKeepsUnusedResults) {
   Interner nodes;
   nodes.reset();
