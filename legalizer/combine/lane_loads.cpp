@@ -158,7 +158,7 @@ Match shuffleExtracted(Site &out, Match node) {
   for (const Match scalar : scalarsOf(node)) {
     const std::optional<llvm::APInt> index = scalar.as(Op::ExtractVectorElt)[1].constant();
     const Type type = scalar[0].type();
-    const auto position = static_cast<size_t>(llvm::find(sources, scalar[0]) - sources.begin());
+    const auto position = static_cast<size_t>(find(sources, scalar[0]) - sources.begin());
     if (position == sources.size())
       sources.push_back(scalar[0]);
     if (!index || index->uge(type.lanes()) || sources.size() > MostSources ||

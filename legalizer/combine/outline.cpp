@@ -40,8 +40,8 @@ bool isRemade(const Graph &graph, Value node) {
   const Value lanes = graph[node].op == Op::Bitcast ? graph.operands(node)[0] : node;
   const Op op = graph[lanes].op;
   return (op == Op::BuildVector || op == Op::SplatVector || op == Op::SplatVectorParts) &&
-         llvm::all_of(graph.operands(lanes),
-                      [&](Value lane) { return traits(graph[lane].op).mayBeUniform; });
+         all_of(graph.operands(lanes),
+                [&](Value lane) { return traits(graph[lane].op).mayBeUniform; });
 }
 
 /// Whether glue holds the carry of a sum. Glue cannot leave its block, but such a sum can be done

@@ -47,7 +47,7 @@ private:
 
   bool canBeBits(Match node) const {
     const auto allCan = [&] {
-      return llvm::all_of(node.operands(), [&](Match x) { return plans[x.id()].canBeBits; });
+      return all_of(node.operands(), [&](Match x) { return plans[x.id()].canBeBits; });
     };
     if (node.is(Op::Load))
       return isOrdinary(node.access(), node.type());
@@ -200,12 +200,11 @@ private:
 
 /// Whether some vector could be the first to stay an integer.
 bool hasPackedSource(const Graph &graph, TypeTable &types) {
-  for (const Node &node : GraphWriter::records(graph))
-    if (node.type.bits() % 8 != 0 && node.type.isVector() &&
-        (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
-        isCandidate(node.type, types))
-      return true;
-  return false;
+  return any_of(GraphWriter::records(graph), [&](const Node &node) {
+    return LLVM_UNLIKELY(node.type.bits() % 8 != 0) &&
+           (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
+           isCandidate(node.type, types);
+  });
 }
 
 } // namespace

@@ -26,7 +26,7 @@ struct Site : Rewriter {
 
   /// Whether the target has `op` on some vector with the element of `type`.
   bool hasOnElement(Op op, Type type) const {
-    return llvm::any_of(types.vectorsLike(type), [&](Type x) { return types.target.has(op, x); });
+    return any_of(types.vectorsLike(type), [&](Type x) { return types.target.has(op, x); });
   }
   /// The user of a value of `from` that has just one use; else nothing.
   Match onlyUser(Value value) {

@@ -4,7 +4,6 @@
 #include "legalizer/combine/passes.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/STLExtras.h"
 
 #include <utility>
 
@@ -100,7 +99,7 @@ uint64_t shuffleCost(const Layout &from, const Layout &to, llvm::ArrayRef<int32_
       if (lanes[i] < 0)
         continue;
       isInPlace = isInPlace && std::cmp_equal(lanes[i] % each, i);
-      if (!llvm::is_contained(sources, lanes[i] / each))
+      if (!contains(sources, lanes[i] / each))
         sources.push_back(lanes[i] / each);
     }
     if (sources.size() > 1)

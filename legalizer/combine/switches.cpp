@@ -296,7 +296,7 @@ bool needsExpanding(const Graph &graph, const TargetSpec &target) {
     return false;
   const std::vector<APInt> cases = graph.cases(graph.roots().front());
   return !target.hasJumpTable(type) || cases.size() <= MostInARow ||
-         llvm::any_of(cases, [&](const APInt &each) { return each != &each - cases.data(); });
+         any_of(cases, [&](const APInt &each) { return each != &each - cases.data(); });
 }
 
 } // namespace

@@ -30,7 +30,7 @@ bool isUniform(const Function &function, size_t block, Value value, const Unifor
   // Equal lanes in give equal lanes out. `freeze` is not among these, since it may part poison.
   return node.is(Add, Sub, Mul, And, Or, Xor, Shl, Srl, Sra, SMin, SMax, UMin, UMax, ZeroExtend,
                  SignExtend, Truncate) &&
-         llvm::all_of(graph.operands(value), [&](Value from) { return values[block][from]; });
+         all_of(graph.operands(value), [&](Value from) { return values[block][from]; });
 }
 
 /// Starts from the hope that all is uniform, or without `hopes` that nothing is, and goes round

@@ -3,7 +3,6 @@
 #include "legalizer/combine/passes.h"
 
 #include "llvm/ADT/BitVector.h"
-#include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace {
@@ -54,7 +53,7 @@ void dropUnreadValues(Draft &draft) {
   if (!hasSharedValues(draft.function()))
     return;
   const std::vector<llvm::BitVector> read = findRead(draft.function());
-  if (llvm::all_of(read, [](const llvm::BitVector &values) { return values.all(); }))
+  if (all_of(read, [](const llvm::BitVector &values) { return values.all(); }))
     return;
   // The position that each shared value has once the unread ones are gone.
   std::vector<std::vector<uint32_t>> positions;

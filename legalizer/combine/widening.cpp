@@ -29,7 +29,7 @@ Extended narrowed(Match value, uint32_t bits, Op extension) {
     const auto fits = [&](const std::optional<llvm::APInt> &lane) {
       return lane && (extension == Op::SignExtend ? lane->isSignedIntN(bits) : lane->isIntN(bits));
     };
-    return llvm::all_of(constants->lanes, fits) ? Extended{value, Op::Truncate} : Extended{};
+    return all_of(constants->lanes, fits) ? Extended{value, Op::Truncate} : Extended{};
   }
   const Extended found = asExtension(value);
   const uint32_t held = found.source.type().bits();
@@ -101,8 +101,8 @@ Match fewerTerms(Site &out, Match terms, uint32_t lanes) {
 Match unzipped(Match even, Match odd) {
   const auto takes = [&](Match value, int32_t first) {
     return value.is(Op::VectorShuffle) && value[0].type().lanes() == 2 * value.type().lanes() &&
-           llvm::all_of(value.shuffleMask(),
-                        [&](int32_t lane) { return lane == std::exchange(first, first + 2); });
+           all_of(value.shuffleMask(),
+                  [&](int32_t lane) { return lane == std::exchange(first, first + 2); });
   };
   return takes(even, 0) && takes(odd, 1) && even[0] == odd[0] ? even[0] : Match();
 }
@@ -144,7 +144,7 @@ Match wideningProduct(Site &out, Match node) {
       continue;
     // A constant costs nothing to extend, so only the slow product of 64 bits is worth sparing.
     if (type.bits() < 64 &&
-        llvm::any_of(*factors, [](Extended x) { return x.extension == Op::Truncate; }))
+        any_of(*factors, [](Extended x) { return x.extension == Op::Truncate; }))
       return {};
     const auto lengthened = [&](Extended factor) {
       const Match low = resized(out, factor, type.bits() / 2);

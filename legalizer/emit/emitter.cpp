@@ -7,8 +7,8 @@ namespace lanefit {
 Value Emitter::joinChains(llvm::ArrayRef<Value> chains) {
   if (chains.empty())
     return entryChain();
-  return llvm::all_equal(chains) ? chains[0]
-                                 : nodes.internBySize({Op::TokenFactor, Type::chain(), chains});
+  const bool areEqual = all_of(chains, [&](Value chain) { return chain == chains[0]; });
+  return areEqual ? chains[0] : nodes.internBySize({Op::TokenFactor, Type::chain(), chains});
 }
 
 TextId Emitter::addText(std::string_view text) {

@@ -6,7 +6,6 @@
 #include "legalizer/emit/type_table.h"
 
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
 
@@ -30,7 +29,7 @@ public:
 
   /// Adds a node just as it is, unless it can be merged with an equal one.
   Value addNode(const NodeSpec &spec) {
-    assert(llvm::all_of(spec.types, [&](Type type) { return target.isLegal(type); }));
+    assert(all_of(spec.types, [&](Type type) { return target.isLegal(type); }));
     return nodes.intern(spec);
   }
   /// Gives up at once if the graph cannot take this many more nodes.

@@ -4,7 +4,6 @@
 #include "dag/match.h"
 #include "dag/signature.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {

@@ -1,6 +1,5 @@
 #include "legalizer/emit/type_table.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -9,7 +8,7 @@ Type TypeTable::narrowestInteger(Type shape, uint32_t bits,
                                  llvm::function_ref<bool(Type)> fits) const {
   for (const uint32_t width : target.integerWidths)
     if (const Type type = shape.withBits(width);
-        width >= bits && target.isLegal(type) && fits(type))
+        width >= bits && target.isLegal(type) && (!fits || fits(type)))
       return type;
   return {};
 }
@@ -34,8 +33,9 @@ TypeTable::TypeFacts &TypeTable::fill(TypeFacts &entry, Type type) const {
   constexpr uint64_t ManyBits = 1 << 20;
   entry = workOut(type);
   entry.features = &target.features(type);
-  entry.hasBooleans = !type.isVector() || target.isLegal(target.compareResult(type));
-  entry.standing = entry.holding == Holding::Legal                   ? Standing::Legal
+  const bool isLegal = entry.holding == Holding::Legal;
+  entry.hasBooleans = !type.isVector() || (isLegal && target.isLegal(target.compareResult(type)));
+  entry.standing = isLegal                                           ? Standing::Legal
                    : type.isPointer() || type.totalBits() > ManyBits ? Standing::Unusual
                                                                      : Standing::Illegal;
   return entry;
@@ -56,7 +56,7 @@ TypeTable::TypeFacts TypeTable::workOut(Type type) const {
 }
 
 TypeTable::TypeFacts TypeTable::workOutInteger(Type type) const {
-  if (const Type reg = narrowestInteger(type, type.bits(), [](Type) { return true; }))
+  if (const Type reg = narrowestInteger(type, type.bits()))
     return {type, reg, reg == type ? Holding::Legal : Holding::Promoted};
   // Wide lanes of a fixed vector become scalars. Those of a scalable one cannot, so each limb of
   // them gets a vector of its own.

@@ -1,9 +1,9 @@
 // How the target's registers hold each type.
 #pragma once
 
+#include "dag/lists.h"
 #include "targets/spec.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include <array>
 #include <bit>
 
@@ -98,14 +98,14 @@ public:
   const Features &features(Type type) { return *facts(type).features; }
   /// Whether the target has one of these operations on any type.
   bool hasAnywhere(llvm::ArrayRef<Op> ops) const {
-    return llvm::any_of(ops, [&](Op op) { return op != Op::Result && target.has(op, Type()); });
+    return any_of(ops, [&](Op op) { return op != Op::Result && target.has(op, Type()); });
   }
 
   /// The legal vectors that have the element of `type`, and are scalable if it is.
   llvm::ArrayRef<Type> vectorsLike(Type type) const { return target.vectorsLike(type); }
   /// The narrowest legal integer type with the lanes of `shape` and at least `bits` bits that
   /// `fits` accepts; none if there is none.
-  Type narrowestInteger(Type shape, uint32_t bits, llvm::function_ref<bool(Type)> fits) const;
+  Type narrowestInteger(Type shape, uint32_t bits, llvm::function_ref<bool(Type)> fits = {}) const;
 
   /// The narrowest integer type with the same lanes that is legal or made of whole limbs, and is
   /// at least as wide as `type`.
@@ -167,7 +167,7 @@ protected:
   }
 
 private:
-  [[gnu::cold, gnu::noinline]] TypeFacts &fill(TypeFacts &entry, Type type) const;
+  [[gnu::noinline]] TypeFacts &fill(TypeFacts &entry, Type type) const;
   [[noreturn]] static void refuseToHold(Type type);
   static Type wideCarrier(Type type, Type limb);
   TypeFacts workOut(Type type) const;

@@ -117,7 +117,7 @@ inline BlockPass::Roots BlockPass::visitDump() {
       roots.push_back(value.id());
     else
       for (const Val &part : b.parts(value))
-        if (!llvm::is_contained(llvm::ArrayRef(roots).take_back(8), part.id()))
+        if (!contains(llvm::ArrayRef(roots).take_back(8), part.id()))
           roots.push_back(part.id());
   }
   return roots;

@@ -85,7 +85,7 @@ inline bool Driver::isPlainAccess(const Node &record) const {
 [[gnu::always_inline]] inline bool Driver::copy(InputValue node, const Node *records, Plan plan) {
   Became *const all = became.data();
   unsigned states = Plain;
-  for (const Value operand : in.operands(*records))
+  for (const Value operand : b.nodes.writer().operandsOf(*records, adopted))
     states |= all[operand].state;
   if (states >= Illegal || ((states & Rewritten) != 0 && foldsWithOperands(*records)))
     return false;

@@ -18,7 +18,7 @@ bool hasType(InputGraph in, InputValue node, Test test) {
   for (InputValue result = node; result != in.next(node); result = result + 1)
     if (test(in.type(result)))
       return true;
-  return llvm::any_of(in.operands(node), [&](InputValue value) { return test(in.type(value)); });
+  return any_of(in.operands(node), [&](InputValue value) { return test(in.type(value)); });
 }
 
 bool isOffered(InputGraph in, InputValue node) {
@@ -154,7 +154,7 @@ Graph adopt(Builder &b, const Graph &built, const Node &replaced) {
 std::optional<Vals> lowerByMeaning(Builder &b, const Surroundings &around, const InputNode &input) {
   const auto isLegal = [&](Type type) { return b.isLegal(type); };
   const auto passes = [&](Val x) { return x.isWhole() || b.isLegal(x.type); };
-  if ((llvm::all_of(input.types, isLegal) && llvm::all_of(input.args, passes)) ||
+  if ((all_of(input.types, isLegal) && all_of(input.args, passes)) ||
       b.target.ownNode(input.graph.foreignName(input.node)) != nullptr)
     return std::nullopt;
   std::optional<Graph> meaning;

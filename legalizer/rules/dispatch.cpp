@@ -75,36 +75,34 @@ bool isOneNode(Builder &b, const Inst &inst) {
                                                        : lowerInteger(b, inst);
 }
 
-/// For the casts between integers, which only change the form of a value; empty for all others.
-Val resizeInteger(Builder &b, const Inst &inst) {
+[[gnu::noinline]] Out emitLanewise(Builder &b, const Inst &inst) {
   const uint32_t bits = inst.type.bits();
   switch (inst.op) {
+  case Op::SelectCC:
+    return lowerSelectCC(b, inst);
+  case Op::SDivRem:
+    // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
+    if (bits == 1)
+      return {b.constant(inst.type, 0), b.constant(inst.type, 0)};
+    break;
+  // The casts between integers only change the form of a value.
   case Op::Truncate:
     return b.narrow(inst[0], bits,
                     has(inst.flags, Flags::Nuw)   ? Fill::Zero
                     : has(inst.flags, Flags::Nsw) ? Fill::Sign
                                                   : Fill::Any);
   case Op::AnyExtend:
-    return b.resize(inst[0], bits, Fill::Any);
   case Op::SignExtend:
-    return b.sext(inst[0], bits);
+    return b.resize(inst[0], bits, inst.op == Op::SignExtend ? Fill::Sign : Fill::Any);
   case Op::ZeroExtend:
   case Op::PtrToInt:
   case Op::IntToPtr:
-    return inst.type.isInt() && inst[0].type.isInt() ? b.zext(inst[0], bits) : Val{};
+    if (inst.type.isInt() && inst[0].type.isInt())
+      return b.zext(inst[0], bits);
+    break;
   default:
-    return {};
+    break;
   }
-}
-
-[[gnu::noinline]] Out emitLanewise(Builder &b, const Inst &inst) {
-  if (inst.op == Op::SelectCC)
-    return lowerSelectCC(b, inst);
-  // As in the fold of `sdiv`: no divisor keeps the padding of one signed bit from overflowing.
-  if (inst.op == Op::SDivRem && inst.type.isBool())
-    return {b.constant(inst.type, 0), b.constant(inst.type, 0)};
-  if (const Val resized = resizeInteger(b, inst))
-    return resized;
   if (const Val folded = fold(b, inst))
     return folded;
   if (inst.type.isVector() && !isOneChunk(b, inst))
@@ -201,15 +199,11 @@ inline Out emitAny(Builder &b, const Inst &inst) {
   });
 }
 
-[[gnu::noinline]] Out emitAsBinary(Builder &b, const Inst &inst) {
-  return b.op(inst.op, inst[0], inst[1], inst.flags);
-}
-
 } // namespace
 
 Out Builder::emit(const Inst &inst) {
   if (traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type)
-    return emitAsBinary(*this, inst);
+    return op(inst.op, inst[0], inst[1], inst.flags);
   return emitAny(*this, inst);
 }
 

@@ -103,10 +103,8 @@ Val insertAt(Builder &b, Val vector, Val element, Val index) {
     return *lane < lanes ? withLanes(b, vector, *lane, element) : b.undef(type);
   index = b.zext(index, b.indexType(lanes).bits());
   if (const Val reg = indexableRegister(b, vector, Op::InsertVectorElt)) {
-    const Val lane =
-        laneOperand(b, type.isInt() ? b.resize(element, reg.type.bits(), Fill::Any) : element);
-    const Val changed = b.node(Op::InsertVectorElt, reg.type, {reg, lane, index});
-    return b.fromChunks(type, b.narrow(changed, type.bits()));
+    const Val lane = type.isInt() ? b.resize(element, reg.type.bits(), Fill::Any) : element;
+    return b.fromChunks(type, b.narrow(insertLane(b, reg, lane, index), type.bits()));
   }
   const uint32_t each = b.chunkLanes(type);
   const bool comparesWhole = each != Builder::Scalars && type.bits() >= 8 &&

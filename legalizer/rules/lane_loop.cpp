@@ -180,7 +180,7 @@ Vals forEachLane(Builder &b, Type shape, llvm::ArrayRef<Val> vectors, llvm::Arra
     const Vals results = body(index, given, now.drop_back());
     Vals next(results.begin() + made.size(), results.end());
     next.push_back(now.back());
-    Val &chain = *llvm::find_if(next, [](Val x) { return x.type == Type::chain(); });
+    Val &chain = *find_if(next, [](Val x) { return x.type == Type::chain(); });
     for (auto [output, result] : llvm::zip_first(outputs, results))
       if (output) {
         output->chain = chain;

@@ -21,12 +21,10 @@ Val nativeLaneMask(Builder &b, Type type, Val base, Val end) {
     base = b.zext(base, bits);
   }
   end = b.zext(end, base.type.bits());
-  Vals chunks;
-  for (uint32_t first = 0; first < type.lanes(); first += lanes) {
-    const Val start = b.op(Op::UAddSat, base, b.scaled(base.type, type, first));
-    chunks.push_back(b.node(Op::ActiveLaneMask, type.withLanes(lanes), {start, end}));
-  }
-  return b.fromChunks(type, chunks);
+  return b.makeChunks(type, ceilDiv(type.lanes(), lanes), [&](uint32_t i) {
+    const Val start = b.op(Op::UAddSat, base, b.scaled(base.type, type, i * lanes));
+    return b.node(Op::ActiveLaneMask, type.withLanes(lanes), {start, end});
+  });
 }
 
 /// The width in which to compare lane numbers: that of the data if the numbers fit in it, so that

@@ -6,8 +6,6 @@
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/fold.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -43,14 +41,11 @@ bool isPadded(Builder &b, const Inst &inst, uint32_t lanes) {
   return chunks;
 }
 
-} // namespace
-
 Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   const bool pads = isPadded(b, inst, lanes);
   llvm::SmallVector<Val, 8> operands;
-  operands.resize_for_overwrite(2 * inst.args.size());
   const size_t arity = inst.args.size();
-  Val *const cuts = operands.data();
+  Val *const cuts = lengthen(operands, 2 * arity);
   Val *const args = cuts + arity;
   for (size_t i = 0; i < arity; ++i)
     cuts[i] = pads && inst[i].type.isVector()
@@ -74,8 +69,6 @@ Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes) {
   });
   return {first, inst.second ? b.fromChunks(inst.second, seconds) : Val{}};
 }
-
-namespace {
 
 /// Does one chunk, or one lane, in each iteration of a loop.
 Out applyInLoop(Builder &b, const Inst &inst, uint32_t lanes) {
@@ -136,7 +129,7 @@ uint32_t commonLanes(Builder &b, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val>
     widest = type.bits() > widest.bits() ? type : widest;
   const uint32_t natural = b.chunkLanes(widest);
   const auto suits = [&](uint32_t lanes) {
-    return llvm::all_of(
+    return all_of(
         types, [&](Type type) { return b.holding(type.withLanes(lanes)) != Holding::Impossible; });
   };
 
@@ -191,14 +184,14 @@ Val padLanes(Builder &b, Val chunk, uint32_t live, Pad pad) {
 
 uint32_t lanesFor(Builder &b, const Inst &inst) {
   const auto isAlike = [&](const Val &arg) { return arg.type == inst.type; };
-  if (!inst.second && inst[0].isChunked() && llvm::all_of(inst.args, isAlike))
+  if (!inst.second && inst[0].isChunked() && all_of(inst.args, isAlike))
     if (const uint32_t natural = b.chunkLanes(inst.type); natural == b.chunkLanes(inst[0]))
       return natural;
 
   // A boolean that comes out takes whatever register the target gives it.
   llvm::SmallVector<Type, 4> types;
   const auto note = [&](Type type) {
-    if (type.isVector() && !llvm::is_contained(types, type))
+    if (type.isVector() && !contains(types, type))
       types.push_back(type);
   };
   const std::string_view results = info(inst.op).results;
@@ -220,7 +213,7 @@ Out splitLanes(Builder &b, const Inst &inst) {
     if (const Val staged = floats::castThroughSingle(b, inst))
       return staged;
   const bool known = !inst.type.isScalable() &&
-                     llvm::all_of(inst.args, [&](Val arg) { return b.hasConstantLanes(arg); }) &&
+                     all_of(inst.args, [&](Val arg) { return b.hasConstantLanes(arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);
   const uint32_t lanes = known ? Builder::Scalars : lanesFor(b, inst);
   if (lanes != Builder::Scalars && !inst.type.isScalable() && inst.type.lanes() % lanes != 0 &&
@@ -249,7 +242,7 @@ Out loopOverChunks(Builder &b, const Inst &inst) {
   };
   const bool byChunks = lanes != Builder::Scalars && lanes < inst.type.lanes() &&
                         isStorable(inst.type) && isStorable(inst.second) &&
-                        llvm::all_of(inst.args, staysPut);
+                        all_of(inst.args, staysPut);
   return applyInLoop(b, inst, byChunks ? lanes : Builder::Scalars);
 }
 

@@ -3,8 +3,6 @@
 #include "dag/opaque_forms.h"
 #include "legalizer/rules/plumbing.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -81,7 +79,7 @@ bool isUsual(Builder &b, const InputNode &input, OpaqueForm form) {
   };
   switch (form) {
   case OpaqueForm::TakesCounts:
-    return b.isLegal(first) && llvm::all_of(input.args, isCount);
+    return b.isLegal(first) && all_of(input.args, isCount);
   case OpaqueForm::KeepsAlive:
     return input.types.size() == 1 && first == Type::chain() && input.args.size() == 2 &&
            input.args[0].type == first;

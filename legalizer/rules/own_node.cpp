@@ -1,8 +1,6 @@
 // A node of the target's own, which its description calls lane-wise.
 #include "legalizer/rules/rules.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -32,12 +30,12 @@ Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description
   for (const Val &arg : input.args)
     if (arg.type.isVector())
       vectors.push_back(arg.type);
-  if (!llvm::all_of(vectors, [&](Type type) { return type.sameShape(vectors[0]); }))
+  if (!all_of(vectors, [&](Type type) { return type.sameShape(vectors[0]); }))
     b.refuse("it is described as lane-wise, but its vectors differ in lanes");
 
   // Where every type is legal as it is, nothing needs promoting.
   const uint32_t exact = fewestChunks(b, vectors[0], [&](uint32_t count) {
-    return llvm::all_of(vectors, [&](Type type) { return b.isLegal(type.withLanes(count)); });
+    return all_of(vectors, [&](Type type) { return b.isLegal(type.withLanes(count)); });
   });
   const uint32_t lanes = exact != Builder::Scalars ? exact : commonLanes(b, vectors, {});
   if (lanes == Builder::Scalars)

@@ -2,8 +2,6 @@
 #include "dag/control.h"
 #include "dag/signature.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -100,8 +98,8 @@ Vals compareAndBranch(Builder &b, const InputNode &input) {
 
 /// A library call that was legalized for a target with other registers.
 Vals lowerLibcall(Builder &b, const InputNode &input) {
-  if (!llvm::all_of(input.args, [&](Val arg) { return b.isLegal(arg.type); }) ||
-      !llvm::all_of(input.types, [&](Type type) { return b.isLegal(type); }))
+  if (!all_of(input.args, [&](Val arg) { return b.isLegal(arg.type); }) ||
+      !all_of(input.types, [&](Type type) { return b.isLegal(type); }))
     b.refuse("its parts are those of another target", "legalize the original graph instead");
   return remake(b, input, input.types, input.args);
 }

@@ -4,8 +4,6 @@
 
 #include "targets/support.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -33,8 +31,8 @@ bool hasPredicated(Builder &b, const Inst &inst, uint32_t lanes, Flags modifier)
   if (lanes == Builder::Scalars || (shape != Shape::Compare && !fits(inst.type)))
     return false;
   const Type data = (shape == Shape::Compare ? inst[0].type : inst.type).withLanes(lanes);
-  return llvm::all_of(inst.args.drop_front(modifier == Flags::Vp ? 0 : 1),
-                      [&](Val arg) { return fits(arg.type); }) &&
+  return all_of(inst.args.drop_front(modifier == Flags::Vp ? 0 : 1),
+                [&](Val arg) { return fits(arg.type); }) &&
          b.isLegal(b.target.compareResult(data)) &&
          supports(b.target,
                   {inst.op, modifier, inst.type.withLanes(lanes), inst[0].type.withLanes(lanes),
@@ -57,16 +55,14 @@ Val lowerPredicated(Builder &b, const Inst &inst, Val mask, Val length) {
     operands.push_back(mask);
   llvm::SmallVector<Vals, 4> groups = zipChunks(b, operands, lanes);
 
-  Vals results;
-  for (uint32_t n = 0; n < groups.size(); ++n) {
+  return b.makeChunks(inst.type, groups.size(), [&](uint32_t n) {
     Vals &args = groups[n];
     if (mask)
       args.back() = b.condition(args.back(), data);
     args.push_back(b.chunkLength(length, inst.type, lanes, n));
     const Inst piece{inst.op, inst.type.withLanes(lanes), args, inst.imm, inst.flags | modifier};
-    results.push_back(b.node(piece).value);
-  }
-  return b.fromChunks(inst.type, results);
+    return b.node(piece).value;
+  });
 }
 
 } // namespace lanefit

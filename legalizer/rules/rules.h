@@ -10,8 +10,6 @@ namespace lanefit {
 
 /// Cuts a lane-wise operation into chunks, and fills their padding where it could show.
 Out splitLanes(Builder &b, const Inst &inst);
-/// The same for chunks with these lanes.
-Out applyToChunks(Builder &b, const Inst &inst, uint32_t lanes);
 /// Does a lane-wise operation on vectors in a loop: over its chunks if it has several, and else
 /// over its lanes.
 Out loopOverChunks(Builder &b, const Inst &inst);

@@ -40,7 +40,7 @@ Val blend(Builder &b, Val condition, Val x, Val y) {
 Fill commonFill(Builder &b, llvm::ArrayRef<Val> values) {
   const Fill first = values[0].type.isBool() ? b.model.booleans(values[0].type) : Fill::Zero;
   for (const Fill fill : {first, Fill::Zero, Fill::Sign})
-    if (fill != Fill::Any && llvm::all_of(values, [&](Val x) { return b.isFilled(x, fill); }))
+    if (fill != Fill::Any && all_of(values, [&](Val x) { return b.isFilled(x, fill); }))
       return fill;
   return Fill::Any;
 }

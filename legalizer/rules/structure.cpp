@@ -4,8 +4,6 @@
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/fold.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -24,10 +22,12 @@ namespace {
 }
 
 [[gnu::noinline]] Val vscale(Builder &b, const Inst &inst) {
-  const Type type = b.has(Op::VScale, inst.type) ? inst.type : b.model.indexType;
   const auto factor = static_cast<int64_t>(inst.imm);
   if (b.model.minVScale == b.model.maxVScale)
     return b.mul(b.constant(inst.type, factor), b.constant(inst.type, b.model.minVScale));
+  if (b.has(Op::VScale, inst.type))
+    return {inst.type, b.nodes.internLeaf(Op::VScale, inst.type, inst.imm)};
+  const Type type = b.model.indexType;
   if (!b.has(Op::VScale, type))
     b.refuse("the target has no vscale");
   const bool fits = type.bits() >= inst.type.bits();
@@ -140,7 +140,7 @@ Vals interleaveInLoop(Builder &b, Op op, llvm::ArrayRef<Val> args) {
   const auto isWhole = [&](Val arg) { return b.isLegal(arg.type) && !arg.isChunked(); };
   const bool extracts = inst.op == Op::ExtractVectorElt;
   const bool moves = inst.op == Op::ExtractSubvector || inst.op == Op::ConcatVectors;
-  if (moves || !b.isLegal(inst.type) || !llvm::all_of(inst.args, isWhole))
+  if (moves || !b.isLegal(inst.type) || !all_of(inst.args, isWhole))
     return false;
   if (inst.op == Op::VectorSpliceLeft || inst.op == Op::VectorSpliceRight)
     return hasSplice(b, inst.op, inst.type, inst[2]);

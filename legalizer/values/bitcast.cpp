@@ -5,7 +5,6 @@
 #include "legalizer/values/permute.h"
 #include "legalizer/values/regroup.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -182,7 +181,7 @@ Val castIntegers(Builder &b, Val x, Type type) {
 /// Whether there are scalable registers of these floats, but none that an integer one matches.
 bool hasUnmatchedRegisters(Builder &b, Type floats) {
   const llvm::ArrayRef<Type> all = b.vectorsLike(floats);
-  return !all.empty() && llvm::none_of(all, [&](Type reg) { return b.isLegal(reg.asInt()); });
+  return !all.empty() && none_of(all, [&](Type reg) { return b.isLegal(reg.asInt()); });
 }
 
 /// Whether a long vector lies in float registers that no integer one matches, so that memory may be

@@ -221,9 +221,7 @@ public:
     return cut.isChunked() ? pool.member(cut, index) : cut;
   }
   /// The vector made of these chunks, which have one type and are just enough.
-  Val fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
-    return chunks[0].type == type ? chunks[0] : fromKept(type, pool.keep(chunks), chunks.size());
-  }
+  Val fromChunks(Type type, llvm::ArrayRef<Val> chunks);
   /// The same for the `count` chunks that `make` gives by their number.
   template <typename Make>
   [[gnu::always_inline]] Val makeChunks(Type type, uint32_t count, Make make) {
@@ -233,7 +231,8 @@ public:
       areFlat &= chunk.form() < Form::Chunks;
       return chunk;
     });
-    return areFlat && count > 1 ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
+    const bool isCut = areFlat && (count > 1 || pool.row(id, 1)[0].type != type);
+    return isCut ? Val(type, id, Form::Chunks) : fromKept(type, id, count);
   }
   /// The same for what `change` makes of each chunk of `x`, once that is cut into these lanes.
   Val mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change);
@@ -352,6 +351,7 @@ private:
   friend ValuePool &poolOf(Builder &b) { return b.pool; }
 
   Val largeConstant(Type type, int64_t value);
+  Out anyNode(const Inst &inst);
   Val lookBehind(Val x);
   Val cutAnew(Val x, uint32_t lanes);
   Val fromPieces(Type type, uint32_t id, uint32_t count);

@@ -2,8 +2,6 @@
 #include "legalizer/values/collect.h"
 #include "legalizer/values/last_resorts.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -47,6 +45,10 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
     return {chunkType(x.type, lanes), x.id(), x.form()};
   if (x.type.isScalable())
     return cutScalable(*this, x, lanes);
+  if (const Val only = asLazy(chunkAt(x, 0)); x.type.lanes() == 1 && !only.type.isVector() &&
+                                              only.isInOneRegister() && lanes != Scalars &&
+                                              isLegal(x.type.withLanes(lanes)))
+    return asCut(x.type, buildRegister(*this, x.type.withLanes(lanes), only));
   if (lanes != Scalars)
     return repack(*this, x, nearestRegister(*this, x.type.withLanes(lanes), chunkAt(x, 0)));
   return {x.type, pool.keep(x.type.lanes(), [&](uint32_t i) { return lane(x, i); }), Form::Chunks};
@@ -54,13 +56,19 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
 
 Val Builder::mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change) {
   const Val pieces = cut(x, lanes);
-  if (x.type.lanes() <= lanes)
-    return fromChunks(type, change(chunkAt(pieces, 0)));
   return makeChunks(type, ceilDiv(x.type.lanes(), std::max(lanes, 1U)),
                     [&](uint32_t i) { return change(chunkAt(pieces, i)); });
 }
 
-Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
+Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
+  if (chunks[0].type == type)
+    return chunks[0];
+  if (chunks.size() == 1 && chunks[0].form() < Form::Chunks)
+    return asCut(type, chunks.take_front());
+  return makeChunks(type, chunks.size(), [&](uint32_t i) { return chunks[i]; });
+}
+
+[[gnu::noinline]] Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
   const llvm::ArrayRef<Val> kept = pool.row(id, count);
   const Val first = kept[0];
   if (first.type == type)
@@ -78,7 +86,7 @@ Val Builder::fromKept(Type type, uint32_t id, uint32_t count) {
 [[gnu::noinline]] Val Builder::fromPieces(Type type, uint32_t id, uint32_t count) {
   const Vals chunks(pool.row(id, count));
   const Val first = chunks[0];
-  uint32_t lanes = chunkLanes(*llvm::find_if(chunks, [](Val x) { return x.isChunked(); }));
+  uint32_t lanes = chunkLanes(*find_if(chunks, [](Val x) { return x.isChunked(); }));
   const bool divides = lanes == Scalars || first.type.lanes() % lanes == 0;
   if (!divides && chunks.size() > 1)
     lanes = holding(first.type) != Holding::Impossible ? first.type.lanes() : Scalars;

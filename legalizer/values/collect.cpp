@@ -57,7 +57,7 @@ void Collector::addOther(Val chunk, uint32_t lane, uint32_t count) {
     return;
   }
   picked = chunk;
-  if (!llvm::is_contained(llvm::ArrayRef(chunks).take_back(4), chunk))
+  if (!contains(llvm::ArrayRef(chunks).take_back(4), chunk))
     chunks.push_back(chunk);
   pick(chunk.id(), lane, count);
 }
@@ -132,7 +132,7 @@ void Collector::sortScalars() {
                               (x.form() == Form::Carried && registerOf(b, x).bits() >= reg.bits());
       return reachesTop && b.isFilled(x, fill);
     };
-    return llvm::all_of(chunks, hasIt) && (scalarCount == 0 || llvm::all_of(scalars, hasIt));
+    return all_of(chunks, hasIt) && (scalarCount == 0 || all_of(scalars, hasIt));
   };
   if (hasUndef && !chunks.empty())
     return Fill::Any;
@@ -155,8 +155,7 @@ void Collector::sortScalars() {
     return buildRegister(b, reg, scalars);
   if (scalarCount == 1 && hasScalarLanes(b, reg) && b.has(Op::InsertVectorElt, reg)) {
     const size_t last = llvm::find_if_not(scalars, std::mem_fn(&Val::isUndef)) - scalars.begin();
-    const Val index = b.laneIndex(last);
-    return b.node(Op::InsertVectorElt, reg, {base, laneOperand(b, scalars[last]), index});
+    return insertLane(b, base, scalars[last], b.laneIndex(last));
   }
   const Value moved = b.value(base);
   const Value built = b.value(buildRegister(b, reg, scalars));
@@ -185,7 +184,7 @@ Val Collector::finish(Fill wanted) {
     sortScalars();
   Moved moved{b.undef(reg), element.bits() < reg.bits() ? chooseFill(wanted) : Fill::Any};
   if (!chunks.empty())
-    moved = moveLanes(b, reg, picks, moved.above, element.isBool());
+    moved = moveLanes(b, reg, picks, chunks, moved.above, element.isBool());
   const Val result = scalarCount > 0 ? withScalars(moved.reg, moved.above) : moved.reg;
   return element.isInt() ? b.narrow(result, element.bits(), moved.above) : result;
 }

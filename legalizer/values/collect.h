@@ -63,9 +63,10 @@ struct Moved {
   Fill above = Fill::Any;
 };
 
-/// Makes a register from lanes of registers of any widths. `copies` says that each lane is all
-/// sign bits.
-Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies);
+/// Makes a register from lanes of the registers `from`, of any widths. `copies` says that each lane
+/// is all sign bits.
+Moved moveLanes(Builder &b, Type type, Picks &picks, llvm::ArrayRef<Val> from, Fill wanted,
+                bool copies);
 
 /// Makes a chunk of `element`s in one register of the legal type `reg`. Its first lanes are those
 /// that are added, and the others are padding.

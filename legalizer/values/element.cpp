@@ -3,7 +3,6 @@
 #include "legalizer/values/collect.h"
 #include "legalizer/values/last_resorts.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit {
@@ -57,7 +56,7 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
     Picks picks;
     for (uint32_t i = 0; i < type.lanes(); ++i)
       picks.push_back({reg.id(), i});
-    return moveLanes(b, type, picks, Fill::Any, false).reg;
+    return moveLanes(b, type, picks, reg, Fill::Any, false).reg;
   }
   b.remark(Remark::Cost::Unrolled, "the target cannot change the width of these lanes");
   return resizeByLanes(b, reg, kept, type, fill);
@@ -212,7 +211,7 @@ Val Builder::fromLimbs(Type type, llvm::ArrayRef<Val> limbs, Fill fill) {
   limbs = limbs.take_front(ceilDiv(type.bits(), width));
   if (limbs.size() == 1)
     return narrow(limbs[0], type.bits(), fill);
-  if (!limbs[0].isConstant() || !llvm::all_of(limbs, std::mem_fn(&Val::isConstant)))
+  if (!limbs[0].isConstant() || !all_of(limbs, std::mem_fn(&Val::isConstant)))
     return Val(type, pool.keep(limbs), Form::Limbs).withFill(fill);
   llvm::APInt bits(static_cast<unsigned>(limbs.size()) * width, 0);
   for (size_t i = 0; i < limbs.size(); ++i)

@@ -2,8 +2,6 @@
 
 #include "legalizer/emit/cast_folds.h"
 
-#include <utility>
-
 namespace lanefit {
 namespace {
 

@@ -3,8 +3,6 @@
 
 #include "dag/simd.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -89,7 +87,7 @@ Vals narrow(Builder &b, const Vals &chunks, Type held, Type reg, Fill fill) {
 /// The one type of register that all the chunks lie in; none if they do not.
 Type commonRegister(Builder &b, llvm::ArrayRef<Val> chunks) {
   const Type held = registerOf(b, chunks[0]);
-  const bool isCommon = llvm::all_of(chunks, [&](Val chunk) {
+  const bool isCommon = all_of(chunks, [&](Val chunk) {
     return (chunk.isInOneRegister() || chunk.isLazy()) && registerOf(b, chunk) == held;
   });
   return isCommon ? held : Type();
@@ -108,7 +106,7 @@ Vals repackByHalves(Builder &b, Val x, Type reg, Fill wanted) {
     return {};
 
   const auto allHave = [&](Fill fill) {
-    return llvm::all_of(chunks, [&](Val chunk) { return b.isFilled(chunk, fill); });
+    return all_of(chunks, [&](Val chunk) { return b.isFilled(chunk, fill); });
   };
   const bool prefersSign = wanted == Fill::Any
                                ? x.type.isBool() || (!allHave(Fill::Zero) && allHave(Fill::Sign))

@@ -45,7 +45,8 @@ Top topOfNode(const Builder &b, Value value, unsigned depth) {
   const Node &node = graph[value];
   const uint32_t bits = node.type.bits();
   if (node.op == Op::Constant)
-    return topOfBits(graph.constant(value));
+    return topOfBits(bits <= 64 ? llvm::APInt(bits, graph.immediate(value))
+                                : graph.constant(value));
   if (depth == 0 || !node.type.isInt() || lanefit::has(node.flags, Modifiers))
     return {};
   const llvm::ArrayRef<Value> operands = graph.operands(value);

@@ -27,14 +27,29 @@ Vals Builder::results(Val first) const {
 }
 
 Out Builder::node(const Inst &inst) {
+  const Op op = inst.op;
+  if (!isStrict() && !inst.second && !lanefit::has(inst.flags, Flags::Vp)) {
+    if (inst.args.size() == 1 && inst[0].isWhole() && !traits(op).hasImmediate)
+      return node(op, inst.type, inst[0], inst.flags);
+    if (op == Op::SetCC) {
+      const Type wide = target.compareResult(inst[0].type);
+      const std::array operands{value(inst[0]), value(inst[1])};
+      return boolean({wide, nodes.internSmall(op, wide, inst.flags, operands, pack(inst.imm))});
+    }
+    if (op == Op::Select || op == Op::VSelect) {
+      const std::array operands{condition(inst[0], inst.type).id(), value(inst[1]), value(inst[2])};
+      return Val(inst.type, nodes.internSmall(op, inst.type, inst.flags, operands));
+    }
+  }
+  return anyNode(inst);
+}
+
+[[gnu::noinline]] Out Builder::anyNode(const Inst &inst) {
   const OpTraits row = traits(inst.op);
   const Type data = row.shape == Shape::Compare ? inst[0].type : inst.type;
   const Flags form = strictness(inst.op, data);
   const size_t chains = form == Flags::Strict ? 1 : 0;
   constexpr size_t MostOperands = 8;
-  if (inst.args.size() == 1 && inst[0].isWhole() && chains == 0 && !inst.second &&
-      !row.hasImmediate && !lanefit::has(inst.flags, Flags::Vp))
-    return node(inst.op, inst.type, inst[0], inst.flags);
   if (inst.args.size() >= MostOperands)
     return node(inst.op, inst.type, inst.args, {}, inst.flags);
 

@@ -5,7 +5,6 @@
 #include "legalizer/values/regroup.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/STLExtras.h"
 
 namespace lanefit {
 namespace {
@@ -157,7 +156,7 @@ Val joinWholeChunks(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t la
     if (run.count > 0 && !example && inRegisters(b, run.source))
       example = run.source;
   }
-  if (llvm::all_of(runs, [&](const Run &run) {
+  if (all_of(runs, [&](const Run &run) {
         return run.source.isLazy() && run.source.form() == runs[0].source.form() &&
                run.source.id() == runs[0].source.id();
       }))

@@ -1,8 +1,6 @@
 // Making a legal fixed vector from lanes of others, by the moves that the target has.
 #include "legalizer/values/collect.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -47,7 +45,7 @@ Pick traceBack(const Graph &graph, Pick pick, Type type) {
 /// Reads from before earlier moves where that takes no more shuffles, so that those moves may die.
 void skipEarlierMoves(const Graph &graph, Type type, Picks &picks, Registers &sources) {
   const auto isMove = [&](Value reg) { return traceBack(graph, {reg, 0}, type).reg != reg; };
-  if (llvm::none_of(sources, isMove))
+  if (none_of(sources, isMove))
     return;
   Picks earlier = picks;
   for (Pick &pick : earlier)
@@ -95,9 +93,9 @@ bool cutLarger(Builder &b, Type type, Picks &picks, Type larger) {
     return pick.reg != NoValue && b.graph().type(pick.reg) == larger;
   };
   const auto window = [&](const Pick &pick) { return pick.lane / type.lanes() * type.lanes(); };
-  const Pick first = *llvm::find_if(picks, isTheirs);
+  const Pick first = *find_if(picks, isTheirs);
   const bool oneWindow =
-      window(first) + type.lanes() <= larger.lanes() && llvm::all_of(picks, [&](const Pick &pick) {
+      window(first) + type.lanes() <= larger.lanes() && all_of(picks, [&](const Pick &pick) {
         return !isTheirs(pick) || (pick.reg == first.reg && window(pick) == window(first));
       });
   Val source = b.held(first.reg);
@@ -132,8 +130,7 @@ bool joinSmaller(Builder &b, Type type, Picks &picks, Type smaller) {
     const bool inPlace = i % lanes == picks[i].lane && i / lanes < slots.size();
     if (inPlace && slots[i / lanes] == NoValue)
       slots[i / lanes] = reg;
-    else if (auto *free = llvm::find(slots, NoValue);
-             free != slots.end() && !llvm::is_contained(slots, reg))
+    else if (auto *free = find(slots, NoValue); free != slots.end() && !contains(slots, reg))
       *free = reg;
   }
   Vals operands;
@@ -150,7 +147,7 @@ bool joinSmaller(Builder &b, Type type, Picks &picks, Type smaller) {
     if (picks[i].reg == NoValue || picks[i].reg == joined)
       continue;
     const bool inPlace = i / lanes < slots.size() && slots[i / lanes] == picks[i].reg;
-    const size_t slot = inPlace ? i / lanes : llvm::find(slots, picks[i].reg) - slots.begin();
+    const size_t slot = inPlace ? i / lanes : find(slots, picks[i].reg) - slots.begin();
     if (slot < slots.size())
       picks[i] = {joined, static_cast<uint32_t>(slot) * lanes + picks[i].lane};
   }
@@ -185,8 +182,7 @@ Val mergeSources(Builder &b, Type type, Picks &picks, Registers &sources) {
     return b.held(sources[0]);
   skipEarlierMoves(b.graph(), type, picks, sources);
   for (;; sources = sourcesOf(picks)) {
-    const auto *odd =
-        llvm::find_if(sources, [&](Value reg) { return b.graph().type(reg) != type; });
+    const auto *odd = find_if(sources, [&](Value reg) { return b.graph().type(reg) != type; });
     if (odd == sources.end())
       break;
     const Type other = b.graph().type(*odd);
@@ -289,7 +285,7 @@ Registers sourcesOf(llvm::ArrayRef<Pick> picks) {
     if (pick.reg == last || pick.reg == before || pick.reg == NoValue)
       continue;
     before = std::exchange(last, pick.reg);
-    if (sources.size() < 2 || !llvm::is_contained(sources, last))
+    if (!contains(sources, last))
       sources.push_back(last);
   }
   return sources;
@@ -300,13 +296,16 @@ Val mergeLanes(Builder &b, Type type, Picks picks) {
   return mergeSources(b, type, picks, sources);
 }
 
-Moved moveLanes(Builder &b, Type type, Picks &picks, Fill wanted, bool copies) {
-  Registers sources = sourcesOf(picks);
+Moved moveLanes(Builder &b, Type type, Picks &picks, llvm::ArrayRef<Val> from, Fill wanted,
+                bool copies) {
+  Registers sources;
   uint32_t least = type.bits();
   uint32_t most = 0;
-  for (const Value source : sources) {
-    least = std::min(least, b.graph().type(source).bits());
-    most = std::max(most, b.graph().type(source).bits());
+  for (const Val &source : from) {
+    if (!contains(sources, source.id()))
+      sources.push_back(source.id());
+    least = std::min(least, b.graph().type(source.id()).bits());
+    most = std::max(most, b.graph().type(source.id()).bits());
   }
   if (most > least) {
     if (!narrowSources(b, type.withBits(least), picks, sources))

@@ -3,8 +3,6 @@
 #include "dag/match.h"
 #include "legalizer/values/last_resorts.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 #include <functional>
 
 namespace lanefit {
@@ -145,11 +143,12 @@ Val toBits(Builder &b, Val reg) {
   return type.isScalable() ? splatRegister(b, type, lanes[0]) : buildRegister(b, type, lanes);
 }
 
-} // namespace
-
+/// The legal scalar that stands for a lane.
 Val laneOperand(Builder &b, Val scalar) {
   return b.resize(scalar, b.singleRegister(scalar.type).bits(), Fill::Any);
 }
+
+} // namespace
 
 Val bitcastRegister(Builder &b, Val reg, Type type) {
   if (reg.type == type)
@@ -192,13 +191,19 @@ Val extractLane(Builder &b, Val reg, uint32_t index) {
   return {isExact ? scalar : reg.type.element(), made, isExact ? Form::Legal : Form::Carried};
 }
 
+Val insertLane(Builder &b, Val reg, Val scalar, Val index) {
+  scalar = laneOperand(b, scalar);
+  const std::array operands{b.value(reg), b.value(scalar), b.value(index)};
+  return {reg.type, b.nodes.internSmall(Op::InsertVectorElt, reg.type, Flags::None, operands)};
+}
+
 Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars) {
   const Type operandType = b.singleRegister(reg.element());
   if (operandType) {
-    if (llvm::all_of(scalars, std::mem_fn(&Val::isUndef)))
+    if (all_of(scalars, std::mem_fn(&Val::isUndef)))
       return b.undef(reg);
     // The other lanes of `scalar_to_vector` are poison, which may not stand for undef.
-    const bool onlyFirst = llvm::all_of(scalars.drop_front(), std::mem_fn(&Val::isPoison));
+    const bool onlyFirst = all_of(scalars.drop_front(), std::mem_fn(&Val::isPoison));
     if (onlyFirst && reg.lanes() > 1 && !scalars[0].isLazy() && b.has(Op::ScalarToVector, reg))
       return b.node(Op::ScalarToVector, reg, laneOperand(b, scalars[0]));
     llvm::SmallVector<Value, 64> lanes;

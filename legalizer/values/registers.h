@@ -11,14 +11,14 @@ Type registerOf(Builder &b, Val chunk);
 /// A lane of a legal vector, at a constant or run-time index.
 Val extractLane(Builder &b, Val reg, uint32_t index);
 Val extractLane(Builder &b, Val reg, Val index);
+/// The `insert_vector_elt` node for one, with a legal index.
+Val insertLane(Builder &b, Val reg, Val scalar, Val index);
 /// A legal vector of scalars of its element type, followed by padding.
 Val buildRegister(Builder &b, Type reg, llvm::ArrayRef<Val> scalars);
 /// A legal vector with one scalar in every lane.
 Val splatRegister(Builder &b, Type reg, Val scalar);
 /// Whether one legal scalar can stand for a lane of this vector in `BUILD_VECTOR` and its kin.
 inline bool hasScalarLanes(Builder &b, Type reg) { return bool(b.singleRegister(reg.element())); }
-/// The legal scalar that does so.
-Val laneOperand(Builder &b, Val scalar);
 
 /// Reinterprets between legal types of one size.
 Val bitcastRegister(Builder &b, Val reg, Type type);

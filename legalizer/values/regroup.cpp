@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <numeric>
-#include <utility>
 
 namespace lanefit {
 namespace {

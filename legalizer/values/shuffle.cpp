@@ -3,17 +3,15 @@
 #include "legalizer/values/collect.h"
 #include "targets/support.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
 using Mask = llvm::SmallVector<int32_t, 32>;
 
 Val nodeIfHad(Builder &b, Val x, Val y, llvm::ArrayRef<int32_t> mask) {
-  return hasShuffle(b.target, x.type, mask)
-             ? b.node(Op::VectorShuffle, x.type, {x, y}, packMask(mask))
-             : Val{};
+  if (!hasShuffle(b.target, x.type, mask))
+    return {};
+  return {x.type, b.addNode({Op::VectorShuffle, x.type, {b.value(x), b.value(y)}, packMask(mask)})};
 }
 
 /// The same shuffle with its operands exchanged, or with one of them given twice.
@@ -24,7 +22,7 @@ Val rearranged(Builder &b, Val x, Val y, llvm::ArrayRef<int32_t> mask) {
     lane = lane < 0 ? lane : (lane + lanes) % (2 * lanes);
   if (const Val exchanged = nodeIfHad(b, y, x, other))
     return exchanged;
-  if (llvm::any_of(mask, [&](int32_t lane) { return lane >= lanes; }))
+  if (any_of(mask, [&](int32_t lane) { return lane >= lanes; }))
     return {};
   // A zip takes every second lane from its second operand, and an unzip its upper half.
   for (const bool zips : {true, false}) {

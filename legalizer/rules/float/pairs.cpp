@@ -4,8 +4,6 @@
 #include "legalizer/rules/float/float.h"
 #include "legalizer/rules/identities/integer.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit::floats {
 namespace {
 
@@ -242,7 +240,7 @@ Out lowerPairs(Builder &b, const Inst &inst) {
   if (!b.isStrict() || isExactByHalves(inst))
     if (const Val result = byHalves(b, inst))
       return result;
-  const bool takesOnlyPairs = llvm::all_of(inst.args, [](Val arg) { return isPair(arg.type); });
+  const bool takesOnlyPairs = all_of(inst.args, [](Val arg) { return isPair(arg.type); });
   if (info(inst.op).shape == Shape::Lanewise && takesOnlyPairs)
     if (const Out out = callMath(b, inst); out.value)
       return out;

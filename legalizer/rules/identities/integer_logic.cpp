@@ -45,7 +45,7 @@ Val orderByEquality(Builder &b, Cond cond, Val x, Val y) {
 
 Op onOneBit(Op op) {
   using enum Op;
-  const auto is = [&](std::initializer_list<Op> ops) { return llvm::is_contained(ops, op); };
+  const auto is = [&](std::initializer_list<Op> ops) { return contains(ops, op); };
   return is({Add, Sub, AbdS, AbdU})                                  ? Xor
          : is({Mul, UMin, SMax, AvgFloorU, AvgCeilS, Clmul, ClmulR}) ? And
          : is({UMax, SMin, AvgCeilU, AvgFloorS, UAddSat, SAddSat})   ? Or

@@ -59,7 +59,7 @@ Out lowerInteger(Builder &b, const Inst &inst) {
   const Type type = inst[0].type;
   if (const Cond cond = inst.cond();
       inst.is(Op::SetCC, Op::SetCCCarry) &&
-      llvm::is_contained(std::array{Cond::False, Cond::False2, Cond::True, Cond::True2}, cond))
+      contains(std::array{Cond::False, Cond::False2, Cond::True, Cond::True2}, cond))
     return b.constant(inst.type, cond == Cond::True || cond == Cond::True2 ? 1 : 0);
   if (type.isBool())
     if (const Val result = integer::applyBooleanIdentity(b, inst))

@@ -143,7 +143,7 @@ Val callWideConversion(Builder &b, const Inst &inst) {
   const std::string mode(floatFormat(format).mode);
   const std::string name = toFloat ? "__floatbitint" + mode : "__fix" + mode + "bitint";
   const bool hasRoutines =
-      llvm::is_contained(std::array{Type::f32(), Type::f64(), Type::f80(), Type::f128()}, format);
+      contains(std::array{Type::f32(), Type::f64(), Type::f80(), Type::f128()}, format);
   // A call that has a chain for its memory cannot take the strict one too.
   if (!hasRoutines || b.isStrict() || !b.target.routine(name))
     return {};

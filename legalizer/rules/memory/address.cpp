@@ -1,8 +1,6 @@
 // Where the parts of a move lie, and which of its lanes take part.
 #include "legalizer/rules/memory/move.h"
 
-#include <bit>
-
 namespace lanefit::memory {
 
 void ChunkWalk::placeScalable(Move &part) {

@@ -64,8 +64,8 @@ Loaded moveEachLane(Builder &b, Move move, LaneRule rule) {
   const uint64_t count = mostLanes(b.model, move.type);
   if (move.type.isScalable() && count > MostUnrolledLanes)
     return moveInLoop(b, move, rule);
-  if (b.chunkLanes(move.type) != Builder::Scalars &&
-      (move.isPredicated() || !move.isContiguous() || move.type.isScalable()))
+  if ((move.isPredicated() || !move.isContiguous() || move.type.isScalable()) &&
+      b.chunkLanes(move.type) != Builder::Scalars)
     b.remark(Remark::Cost::Unrolled, "the target has no vector access of this kind and type");
   if (move.type.isScalable() && !move.length)
     move.length = laneCount(b, move.type);

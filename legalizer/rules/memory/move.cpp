@@ -3,7 +3,6 @@
 
 #include "dag/op_traits.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include <bit>
@@ -140,7 +139,7 @@ Fill wantedFill(const Graph &graph, Value user, size_t operand) {
   const Value end = std::min(graph.size(), load + Lookahead);
   for (Value user = graph.next(load); user < end; ++user) {
     const llvm::ArrayRef<Value> operands = graph.operands(user).take_front(3);
-    if (const auto *use = llvm::find(operands, load); use != operands.end()) {
+    if (const auto *use = find(operands, load); use != operands.end()) {
       const Fill fill = wantedFill(graph, user, use - operands.begin());
       move.preferred = fill == Fill::Sign ? Fill::Sign : Fill::Zero;
       move.isComputedOn = isLanewise(traits(graph[user].op).shape);
@@ -170,7 +169,7 @@ inline bool hasSpareBits(Builder &b, Type type) {
   for (const llvm::StringRef piece : llvm::split(metadata, ',')) {
     if (const llvm::StringRef item = piece.ltrim(' ');
         item.size() > 1 && item[0] == '!' && llvm::isAlpha(item[1]))
-      isDropped = llvm::is_contained(ValueFacts, item.split(' ').first);
+      isDropped = contains(ValueFacts, item.split(' ').first);
     if (!isDropped)
       kept.append({kept.empty() ? "" : ",", piece});
   }

@@ -96,7 +96,7 @@ inline void forgetPlace(MemAccess &mem) {
   part.mem.offset = static_cast<int64_t>(static_cast<uint64_t>(whole.mem.offset) + bytes);
   if (bytes != 0 && whole.mem.object == 0)
     forgetPlace(part.mem);
-  part.address = b.offset(whole.address, static_cast<int64_t>(bytes));
+  part.address = bytes == 0 ? whole.address : b.offset(whole.address, static_cast<int64_t>(bytes));
 }
 
 /// The addresses of the chunks of a contiguous move. Scalable ones all share one `vscale` node.

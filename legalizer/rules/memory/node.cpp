@@ -39,28 +39,28 @@ inline Val dataOperand(Builder &b, const Move &move, Type wide) {
 
 Value addOtherAccess(Builder &b, Op op, const Move &move, Carrier carrier) {
   const Type wide = carrier.type;
-  llvm::SmallVector<Val, 6> all;
-  Val *args = lengthen(all, 6);
+  std::array<Value, 6> all;
+  Value *args = all.data();
   for (const char letter : info(op).operands)
     if (letter == role::Chain)
-      *args++ = move.chain;
+      *args++ = move.chain.id();
     else if (letter == role::Address)
-      *args++ = move.address;
+      *args++ = b.value(move.address);
     else if (letter == role::Same)
-      *args++ = dataOperand(b, move, wide);
+      *args++ = b.value(dataOperand(b, move, wide));
     else if (letter == role::Mask || letter == role::Condition)
-      *args++ = b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide);
+      *args++ = b.condition(move.mask ? move.mask : b.constant(wide.asBool(), 1), wide).id();
     else if (letter == role::Length)
-      *args++ = legalNumber(b, move.length, Fill::Zero);
+      *args++ = b.value(legalNumber(b, move.length, Fill::Zero));
     else if (letter == role::Stride)
-      *args++ = legalNumber(b, move.stride, Fill::Sign);
+      *args++ = b.value(legalNumber(b, move.stride, Fill::Sign));
     else if (!isImmediate(letter))
-      *args++ = move.index;
+      *args++ = b.value(move.index);
   const std::array<Type, 2> types{wide, Type::chain()};
-  return b
-      .node(op, llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0), {all.data(), args},
-            pack(attributes(move, carrier)))
-      .id();
+  return b.addNode({op,
+                    llvm::ArrayRef(types).drop_front(move.isStore ? 1 : 0),
+                    {all.data(), args},
+                    pack(attributes(move, carrier))});
 }
 
 [[gnu::always_inline]] inline Value addStore(Builder &b, const Move &move, Carrier carrier) {

@@ -43,17 +43,14 @@ Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align, bool is
 Run nextRun(Builder &b, const Move &move, Type container, uint32_t first) {
   const uint64_t align = llvm::MinAlign(move.mem.align(), first * move.laneBytes());
   const uint32_t left = move.type.lanes() - first;
-  const auto fits = [&](uint32_t lanes) {
-    const uint64_t bytes = lanes * move.laneBytes();
-    return lanes > 1 && first % lanes == 0 && first + lanes <= container.lanes() &&
-           (lanes <= left || (bytes <= align && mayOverread(b, move, bytes)));
-  };
-  for (const uint32_t lanes : {left, std::bit_ceil(left)})
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, align, move.isStore) : Type())
-      return {first, lanes, type};
-  for (uint32_t lanes = std::bit_floor(left); lanes > 1; lanes /= 2)
-    if (const Type type = fits(lanes) ? runType(b, container, lanes, align, move.isStore) : Type())
-      return {first, lanes, type};
+  // All that are left are tried first, and then the powers of two from the next one up.
+  uint32_t power = 2 * std::bit_ceil(left);
+  for (uint32_t lanes = left; lanes > 1; lanes = power /= 2)
+    if (const uint64_t bytes = lanes * move.laneBytes();
+        first % lanes == 0 && first + lanes <= container.lanes() &&
+        (lanes <= left || (bytes <= align && mayOverread(b, move, bytes))))
+      if (const Type type = runType(b, container, lanes, align, move.isStore))
+        return {first, lanes, type};
   return {first, 1, container.element()};
 }
 
@@ -83,13 +80,11 @@ Val insert(Builder &b, Val whole, const Run &run, Val piece) {
     return b.emit(Op::InsertSubvector, whole.type, {whole, piece}, run.firstLane);
   const Val view = recast(b, whole, viewOf(whole.type, run.type));
   const uint32_t lane = run.firstLane / run.lanes;
-  const bool isOpaque = view.isWhole() && b.graph()[view.id()].op == Op::Bitcast;
-  return recast(
-      b,
-      isOpaque && hasScalarLanes(b, view.type) && b.has(Op::InsertVectorElt, view.type)
-          ? b.node(Op::InsertVectorElt, view.type, {view, laneOperand(b, piece), b.laneIndex(lane)})
-          : withLanes(b, view, lane, piece),
-      whole.type);
+  const bool inserts = view.isWhole() && b.graph()[view.id()].op == Op::Bitcast &&
+                       hasScalarLanes(b, view.type) && b.has(Op::InsertVectorElt, view.type);
+  const Val changed =
+      inserts ? insertLane(b, view, piece, b.laneIndex(lane)) : withLanes(b, view, lane, piece);
+  return recast(b, changed, whole.type);
 }
 
 /// Builds the container from the leading scalars of one type, and inserts the other pieces.

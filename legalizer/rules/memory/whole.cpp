@@ -42,7 +42,7 @@ bool hasLengthAsBytes(Builder &b, const Move &move) {
 }
 
 /// Moves a chunk whose padding a length turns off.
-Loaded moveWithLength(Builder &b, const Move &move, Carrier carrier) {
+[[gnu::noinline]] Loaded moveWithLength(Builder &b, const Move &move, Carrier carrier) {
   Move chunk = move;
   chunk.retype(carrier.type, b.chunkAt(b.cut(move.data, carrier.type.lanes()), 0));
   chunk.length = b.scaled(b.model.indexType, move.type, move.type.lanes());
@@ -89,7 +89,7 @@ bool prefersBytes(Builder &b, const Move &move) {
   if (hasLength || (hasMask && pieces() > 1))
     if (const auto done = tryMasked(b, move, lanes))
       return *done;
-  if (isExact)
+  if (isExact && move.type.lanes() > 1)
     return movePieces(b, move, carrier.type);
   if (move.type.lanes() <= FewLanes)
     return moveEachLane(b, move);
@@ -104,8 +104,8 @@ bool prefersBytes(Builder &b, const Move &move) {
 }
 
 /// `data` is cut into the chunks.
-[[gnu::noinline]] Loaded moveEachChunk(Builder &b, const Move &move, uint32_t lanes, Val data,
-                                       Carrier carrier) {
+[[gnu::noinline, gnu::flatten]] Loaded moveEachChunk(Builder &b, const Move &move, uint32_t lanes,
+                                                     Val data, Carrier carrier) {
   const uint32_t total = move.type.lanes();
   Move part = move;
   part.reshape(move.type.withLanes(lanes));
@@ -113,23 +113,41 @@ bool prefersBytes(Builder &b, const Move &move) {
   const uint32_t regular =
       carrier && isAligned(b.model, part.mem.type, move.mem.align()) ? total / lanes : 0;
   ChunkWalk walk(b, move, part);
-  Results results;
-  for (uint32_t first = 0, i = 0; first < total; first += lanes, ++i) {
-    if (i != 0)
-      walk.placeNext(part);
-    part.data = b.chunkAt(data, i);
-    if (i < regular) [[likely]] {
-      results.add(emitPlain(b, part, carrier));
-      continue;
-    }
-    part.reshape(move.type.withLanes(std::min(lanes, total - first)));
-    part.data = move.isStore ? b.fromChunks(part.type, part.data) : Val{};
+  const uint32_t count = ceilDiv(total, lanes);
+  llvm::SmallVector<Value, 16> chains;
+  Value *const chain = lengthen(chains, count);
+  const auto moveLast = [&](uint32_t i) __attribute__((noinline)) {
+    part.reshape(move.type.withLanes(std::min(lanes, total - i * lanes)));
+    part.data = move.isStore ? b.fromChunks(part.type, b.chunkAt(data, i)) : Val{};
     const Loaded done = moveAwkward(b, part, lanes, carrier);
-    if (total <= lanes)
-      return done;
-    results.add({done.value ? b.chunkAt(b.cut(done.value, lanes), 0) : Val{}, done.chain});
+    chain[i] = done.chain.id();
+    return done.value && count > 1 ? b.chunkAt(b.cut(done.value, lanes), 0) : done.value;
+  };
+  Val value;
+  if (count == 1 && regular == 0) {
+    value = moveLast(0);
+  } else if (move.isStore) {
+    for (uint32_t i = 0; i < count; ++i) {
+      if (i != 0)
+        walk.placeNext(part);
+      part.data = b.chunkAt(data, i);
+      if (i < regular) [[likely]]
+        chain[i] = emitStore(b, part, carrier).chain.id();
+      else
+        moveLast(i);
+    }
+  } else {
+    value = b.makeChunks(move.type, count, [&](uint32_t i) __attribute__((always_inline)) {
+      if (i != 0)
+        walk.placeNext(part);
+      if (i >= regular) [[unlikely]]
+        return moveLast(i);
+      const Loaded done = emitLoad(b, part, carrier);
+      chain[i] = done.chain.id();
+      return done.value;
+    });
   }
-  return results.asChunks(b, move);
+  return {value, {Type::chain(), b.joinChains(chains)}};
 }
 
 inline Loaded moveChunks(Builder &b, const Move &move, uint32_t lanes, Val data, Carrier carrier) {

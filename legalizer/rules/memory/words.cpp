@@ -26,7 +26,7 @@ Val cheapWord(Builder &b, llvm::ArrayRef<Val> lanes) {
   const auto count = static_cast<uint32_t>(lanes.size());
   const uint32_t bits = lanes[0].type.bits();
   const Type type = Type::integer(count * bits);
-  if (llvm::all_of(lanes, [&](Val lane) { return b.constantOf(lane).has_value(); }))
+  if (all_of(lanes, [&](Val lane) { return b.constantOf(lane).has_value(); }))
     return b.bitcast(b.fromChunks(Type::vector(lanes[0].type, count), lanes), type);
   if (lanes[0] == lanes[1] && llvm::all_equal(lanes)) {
     const llvm::APInt ones = llvm::APInt::getSplat(type.bits(), llvm::APInt(bits, 1));

@@ -285,7 +285,7 @@ Val Reducer::reduce(Val start, Val x, Val mask, Val length) {
   const uint32_t lanes = b.chunkLanes(x);
   if (lanes != Builder::Scalars) {
     const Vals chunks = b.chunks(x, lanes);
-    if (llvm::all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
+    if (all_of(chunks, [&](Val chunk) { return bool(nativeType(chunk, Flags::Vp)); })) {
       const Vals masks = b.chunks(mask, lanes);
       length = b.zext(length, b.indexType(x.type.lanes()).bits());
       for (uint32_t i = 0; i < chunks.size(); ++i)

@@ -26,7 +26,7 @@ size_t reach(Builder &b, llvm::ArrayRef<Val> chunks, Val lane) {
 
 Val insertInRegister(Builder &b, Val x, Val element, Val index) {
   if (hasScalarLanes(b, x.type) && b.has(Op::InsertVectorElt, x.type))
-    return b.node(Op::InsertVectorElt, x.type, {x, laneOperand(b, element), index});
+    return insertLane(b, x, element, index);
   const Val numbers = b.laneNumbers(counters(b, x.type));
   const Val wanted = b.splat(x.type, b.zext(index, numbers.type.bits()));
   const Val isWanted = b.compare(Cond::EQ, numbers, wanted);
@@ -71,10 +71,9 @@ Vals extractPieces(Builder &b, Val x, uint32_t lanes, uint64_t first) {
   const Type piece = fixedPiece(b, x.type, fixed, first, /*mayPad=*/true);
   if (!piece || !b.has(Op::ExtractSubvector, piece))
     return {};
-  Vals pieces;
-  for (uint64_t i = 0; i < lanes; i += piece.lanes())
-    pieces.push_back(b.node(Op::ExtractSubvector, piece, x, pack(first + i)));
-  return {b.fromChunks(fixed, pieces)};
+  return {b.makeChunks(fixed, ceilDiv(lanes, piece.lanes()), [&](uint64_t i) {
+    return b.node(Op::ExtractSubvector, piece, x, pack(first + (i * piece.lanes())));
+  })};
 }
 
 Vals insertPieces(Builder &b, Val x, Val part, uint64_t first) {

@@ -2,8 +2,6 @@
 
 #include "legalizer/rules/rules.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit::scalable {
 namespace {
 
@@ -63,8 +61,8 @@ Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule
     to = addressable(b, to);
   }
   // Moving lanes keeps a fill that all the values have.
-  const bool keepsFill = needs.keepsFill && !b.isLegal(type) &&
-                         llvm::none_of(values, [&](Val x) { return isUndef(b, x); });
+  const bool keepsFill =
+      needs.keepsFill && !b.isLegal(type) && none_of(values, [&](Val x) { return isUndef(b, x); });
   const Fill fill = keepsFill ? commonFill(b, values) : Fill::Any;
   Vals registers;
   for (const Val value : values)

@@ -3,8 +3,6 @@
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/registers.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace scalable {
 namespace {
@@ -61,7 +59,7 @@ bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
 /// Makes each new chunk of a mask lane by lane: if it can, as another vector that is then compared.
 Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
   const Type from = chunks[0].type;
-  const auto found = llvm::find_if(b.target.legalTypes, [&](Type type) {
+  const auto found = find_if(b.target.legalTypes, [&](Type type) {
     return type.sameShape(from.withLanes(lanes)) && !type.isBool();
   });
   const Type data = found != b.target.legalTypes.end() ? *found : from.withLanes(lanes);
@@ -123,7 +121,7 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
     return chunks[0];
   const auto lanes = static_cast<uint32_t>(chunks.size() * chunks[0].type.lanes());
   if (const Val same = uniform(b, chunks[0], lanes);
-      same && llvm::all_of(chunks, [&](Val x) { return x == chunks[0] || isUndef(b, x); }))
+      same && all_of(chunks, [&](Val x) { return x == chunks[0] || isUndef(b, x); }))
     return same;
   if (isStuck(b, Op::ConcatVectors, chunks[0].type, lanes))
     return repackInMemory(b, chunks, lanes, 1)[0];

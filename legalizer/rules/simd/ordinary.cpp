@@ -43,7 +43,7 @@ Val narrowHalves(Builder &b, Op op, Val x, Type narrow) {
 Val convertByHalves(Builder &b, const Inst &inst) {
   constexpr std::array OnHalves{Op::SIntToFpLow,  Op::UIntToFpLow,  Op::FpExtendLow,
                                 Op::FpToSIntZero, Op::FpToUIntZero, Op::FpRoundZero};
-  Op op = *llvm::find_if(OnHalves, [&](Op each) { return info(each).combine == inst.op; });
+  Op op = *find_if(OnHalves, [&](Op each) { return info(each).combine == inst.op; });
   const Val x = inst[0];
   const bool widens = info(op).pattern == LanePattern::Low;
   const Type wide = widens ? inst.type : x.type;
@@ -123,8 +123,8 @@ Val divideAsFloats(Builder &b, const Inst &inst) {
            hasCast(b, Op::FpToSInt, reg, reg.asInt());
   };
   if (b.isStrict() || inst.type.isBool() || inst.type.lanes() <= 2 || b.constantOf(inst[1]) ||
-      llvm::any_of(b.target.legalTypes, dividesIntegers) || !registerFor(b, real, dividesFloats) ||
-      !llvm::all_of(inst.args, isNarrow))
+      any_of(b.target.legalTypes, dividesIntegers) || !registerFor(b, real, dividesFloats) ||
+      !all_of(inst.args, isNarrow))
     return {};
   const Val x = b.emit(Op::SIntToFp, real, {b.resize(inst[0], 32, fill)});
   const Val y = b.emit(Op::SIntToFp, real, {b.resize(inst[1], 32, fill)});
@@ -146,11 +146,10 @@ Val packSaturating(Builder &b, const Inst &inst) {
   if (!reg)
     return {};
   const Vals chunks = b.chunks(x, reg.lanes());
-  Vals packed;
-  for (size_t i = 0; i < chunks.size(); i += 2)
-    packed.push_back(
-        b.node(pack, narrowerLanes(reg), {chunks[i], chunks[std::min(i + 1, chunks.size() - 1)]}));
-  const Val halved = b.fromChunks(x.type.withBits(half), packed);
+  const Val halved = b.makeChunks(x.type.withBits(half), ceilDiv(chunks.size(), 2), [&](size_t i) {
+    const Val second = chunks[std::min(2 * i + 1, chunks.size() - 1)];
+    return b.node(pack, narrowerLanes(reg), {chunks[2 * i], second});
+  });
   return isLast ? halved : b.emit(inst.op, inst.type, {halved});
 }
 

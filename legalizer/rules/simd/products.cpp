@@ -82,10 +82,9 @@ Val wideProduct(Builder &b, Val x, Val y, Fill fill) {
   const Type wide = widerLanes(reg);
   const Vals xs = b.chunks(x, reg.lanes());
   const Vals ys = b.chunks(y, reg.lanes());
-  Vals products;
-  for (size_t i = 0; i * wide.lanes() < x.type.lanes(); ++i)
-    products.push_back(b.node(i % 2 == 0 ? low : high, wide, {xs[i / 2], ys[i / 2]}));
-  return b.fromChunks(x.type.withBits(wide.bits()), products);
+  return b.makeChunks(
+      x.type.withElement(wide), ceilDiv(x.type.lanes(), wide.lanes()),
+      [&](size_t i) { return b.node(i % 2 == 0 ? low : high, wide, {xs[i / 2], ys[i / 2]}); });
 }
 
 Val multiplyOtherwise(Builder &b, Val x, Val y) {

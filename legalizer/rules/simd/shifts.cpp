@@ -1,7 +1,6 @@
 // Shifts of vectors whose lanes cannot each be shifted by an amount of their own.
 #include "legalizer/rules/simd/simd.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace lanefit::simd {
@@ -19,9 +18,9 @@ Op byScalar(Op shift) {
 /// The position of one of the items that count, if those are all equal.
 template <typename Item, typename Counts>
 std::optional<uint32_t> commonItem(llvm::ArrayRef<Item> items, Counts counts) {
-  const Item *first = llvm::find_if(items, counts);
+  const Item *first = find_if(items, counts);
   if (first == items.end() ||
-      llvm::any_of(items, [&](Item item) { return item != *first && counts(item); }))
+      any_of(items, [&](Item item) { return item != *first && counts(item); }))
     return std::nullopt;
   return static_cast<uint32_t>(first - items.begin());
 }
@@ -41,7 +40,7 @@ Val uniformScalar(Builder &b, Val x, unsigned depth = 3) {
   if (lane)
     return b.lane(b.held(reg), *lane);
   if (depth == 0 || has(graph[reg].flags, Modifiers) ||
-      !llvm::is_contained(std::array{Op::And, Op::Or, Op::Xor, Op::Add, Op::Sub}, op))
+      !contains(std::array{Op::And, Op::Or, Op::Xor, Op::Add, Op::Sub}, op))
     return {};
   const std::array sides{graph.operands(reg)[0], graph.operands(reg)[1]};
   const Val left = uniformScalar(b, b.held(sides[0]), depth - 1);

@@ -3,8 +3,6 @@
 
 #include "legalizer/rules/lane_loop.h"
 
-#include "llvm/ADT/STLExtras.h"
-
 namespace lanefit {
 namespace {
 
@@ -93,7 +91,7 @@ Val lowerSimd(Builder &b, const Inst &inst) {
   const bool isLane = pattern == Choice && !inst.type.isVector();
   if (!isLane && b.isLegal(inst.type) &&
       b.has(inst.op, pattern == Summary ? inst[0].type : inst.type) &&
-      llvm::all_of(inst.args, [&](Val arg) { return b.isLegal(arg.type); }))
+      all_of(inst.args, [&](Val arg) { return b.isLegal(arg.type); }))
     return b.node(inst.op, inst.type, inst.args);
   if (const Val result =
           (pattern == Choice && !isLane) || pattern == Pairs ? byRegisters(b, inst) : Val{})

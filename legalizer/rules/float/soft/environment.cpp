@@ -19,7 +19,7 @@ bool touchesEnvironment(Builder &b, Op op, Type type) {
 Type witnessType(Builder &b, Type shape, std::initializer_list<Op> ops) {
   for (const Type type :
        {shape.withElement(Type::f32()), shape.withElement(Type::f64()), Type::f32(), Type::f64()})
-    if (llvm::all_of(ops, [&](Op op) { return touchesEnvironment(b, op, type); }))
+    if (all_of(ops, [&](Op op) { return touchesEnvironment(b, op, type); }))
       return type;
   b.refuse("a strict operation needs exceptions and a rounding mode, and the target has neither "
            "strict f32 or f64 arithmetic nor routines that honour them",
