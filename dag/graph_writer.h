@@ -86,7 +86,7 @@ template <typename Visit>
 [[gnu::always_inline]] inline void forLaterResults(size_t results, Visit visit) {
   if (results > 1) {
     visit(1);
-    for (uint32_t i = 2; LLVM_UNLIKELY(i < results); ++i)
+    for (uint32_t i = 2; i < results; ++i)
       visit(i);
   }
 }

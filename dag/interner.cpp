@@ -56,7 +56,7 @@ void Interner::reset(size_t values) {
   writer().clear();
   firstUser.clear();
   wasTruncated = false;
-  clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 32, 128)));
+  clearSlots(std::bit_ceil(std::clamp<size_t>(4 * values, 32, 256)));
   writer().reserve(values, 0);
   grow(std::min<size_t>(values, 128), 0);
 }
@@ -106,7 +106,7 @@ uint32_t Interner::adopt(const Graph &from) {
 
 Value Interner::intern(const NodeSpec &spec) {
   if (const size_t words = spec.operands.size() + spec.payload.size();
-      words > SpareWords || spec.types.size() > SpareValues) [[unlikely]]
+      words > SpareWords || spec.types.size() > SpareValues)
     grow(spec.types.size(), words);
   const bool distinct = staysDistinct(spec.op, spec.flags, spec.payload);
   const bool isLeaf = spec.operands.empty();
@@ -130,7 +130,7 @@ template <typename Matches>
 
 [[gnu::always_inline]] inline Value Interner::enter(Slot &slot, uint32_t hash, Value node) {
   slot = {hash, node};
-  return LLVM_LIKELY(--slotsLeft != 0) ? keep(node) : rehash(node);
+  return --slotsLeft != 0 ? keep(node) : rehash(node);
 }
 
 // A constant is often asked for again, so it is looked for before it is written.

@@ -22,7 +22,7 @@ public:
   template <typename Visit>
   void run(Visit visit) {
     for (Value node = 0, end = from.size(); node < end; node = from.next(node)) {
-      if (visited = node; LLVM_UNLIKELY(hasChanged()))
+      if (visited = node; hasChanged())
         copy(node);
       visit(node);
     }

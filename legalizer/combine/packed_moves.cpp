@@ -201,7 +201,7 @@ private:
 /// Whether some vector could be the first to stay an integer.
 bool hasPackedSource(const Graph &graph, TypeTable &types) {
   return any_of(GraphWriter::records(graph), [&](const Node &node) {
-    return LLVM_UNLIKELY(node.type.bits() % 8 != 0) &&
+    return node.type.bits() % 8 != 0 &&
            (node.op == Op::Load || node.op == Op::Bitcast || traits(node.op).mayBeUniform) &&
            isCandidate(node.type, types);
   });

@@ -18,8 +18,7 @@ struct Refusal {
 constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
   // Lanes and widths are nearly always powers of two, and a division is slow.
   const uint64_t sum = x + y - 1;
-  return static_cast<uint32_t>(LLVM_LIKELY((y & (y - 1)) == 0) ? sum >> std::countr_zero(y)
-                                                               : sum / y);
+  return static_cast<uint32_t>((y & (y - 1)) == 0 ? sum >> std::countr_zero(y) : sum / y);
 }
 
 /// How values of a type are held when all their lanes stay together in one chunk.
@@ -111,7 +110,7 @@ public:
   /// at least as wide as `type`.
   Type carrier(Type type) {
     const Type reg = registerFor(type.asInt());
-    return LLVM_LIKELY(reg.bits() >= type.bits()) ? reg : wideCarrier(type, reg);
+    return reg.bits() >= type.bits() ? reg : wideCarrier(type, reg);
   }
   /// The legal type of the limbs of wide integers with these lanes.
   Type limbType(Type type) const {
@@ -122,12 +121,12 @@ public:
   /// The legal parts of a type. Their type is none if the target cannot hold it.
   Layout findLayout(Type type) {
     TypeFacts &entry = facts(type);
-    return LLVM_LIKELY(entry.layout.part) ? entry.layout : entry.layout = target.layout(entry.type);
+    return entry.layout.part ? entry.layout : entry.layout = target.layout(entry.type);
   }
   /// The same, but it refuses such a type.
   Layout layoutOf(Type type) {
     const Layout layout = findLayout(type);
-    if (!layout.part) [[unlikely]]
+    if (!layout.part)
       refuseToHold(type);
     return layout;
   }
@@ -145,7 +144,7 @@ public:
   [[gnu::always_inline]] Standing standing(Type type) { return facts(type).standing; }
   /// The type that stands for an input type: integers for pointers, where those are lowered.
   Type lowered(Type type) {
-    return LLVM_UNLIKELY(type.isPointer()) && !isLegal(type.element()) ? type.asInt() : type;
+    return type.isPointer() && !isLegal(type.element()) ? type.asInt() : type;
   }
 
 protected:
@@ -163,7 +162,7 @@ protected:
   /// The reference holds until the next call.
   [[gnu::always_inline]] TypeFacts &facts(Type type) {
     TypeFacts &entry = cache[type.raw() * 0x9E3779B97F4A7C15 >> (64 - CacheBits)];
-    return LLVM_LIKELY(entry.type == type) ? entry : fill(entry, type);
+    return entry.type == type ? entry : fill(entry, type);
   }
 
 private:

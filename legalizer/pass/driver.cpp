@@ -90,7 +90,7 @@ inline bool Driver::isPlainAccess(const Node &record) const {
   if (states >= Illegal || ((states & Rewritten) != 0 && foldsWithOperands(*records)))
     return false;
   const uint32_t results = records->results;
-  if (results > 2 || (results == 2 && records[1].type.isData())) [[unlikely]]
+  if (results > 2 || (results == 2 && records[1].type.isData()))
     for (uint32_t i = 1; i < results; ++i)
       if (!b.isLegal(records[i].type))
         return false;
@@ -115,7 +115,7 @@ void Driver::visit(InputValue first, InputValue end) {
   for (InputValue node = first; node != end;
        node = node + record->results, record += record->results) {
     Plan plan = plans[static_cast<size_t>(record->op)];
-    if (plan == Plan::Unknown) [[unlikely]]
+    if (plan == Plan::Unknown)
       plan = plans[static_cast<size_t>(record->op)] = planFor(record->op);
     const Type type = record->type;
     const Standing standing = b.standing(type);
@@ -147,7 +147,7 @@ void Driver::visit(InputValue first, InputValue end) {
   if (record.op == Op::Store && became[in.operands(record)[1]].value.isInWiderRegister())
     return false;
   enter(node, record);
-  if ((states & Name) != 0) [[unlikely]]
+  if ((states & Name) != 0)
     checkNames(node);
   for (const Value operand : in.operands(record)) {
     auto &[value, made, state] = became[operand];

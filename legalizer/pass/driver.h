@@ -82,7 +82,7 @@ private:
   }
   template <typename T>
   static llvm::MutableArrayRef<T> room(llvm::SmallVectorImpl<T> &space, size_t count) {
-    if (space.size() < count) [[unlikely]]
+    if (space.size() < count)
       space.resize(count * 2);
     return {space.data(), count};
   }

@@ -67,7 +67,7 @@ Vals lowerOperation(Builder &b, const InputNode &input) {
   if (inst.op == Op::BuildVector && args.size() == 1)
     inst.op = Op::SplatVector;
   const bool masked = has(inst.flags, Flags::Vp) && isLanewise(traits(inst.op).shape);
-  if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) [[unlikely]] {
+  if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) {
     inst.flags = inst.flags - Flags::Vp;
     inst.args = args.drop_back(masked ? 2 : 1);
     return {lowerPredicated(b, inst, masked ? args[args.size() - 2] : Val{}, args.back())};
@@ -104,14 +104,14 @@ Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
     *arg++ = all[operand].value;
     states |= all[operand].state;
   }
-  if ((states & Name) != 0) [[unlikely]]
+  if ((states & Name) != 0)
     checkNames(node);
   return args;
 }
 
 [[gnu::always_inline]] inline void Driver::record(InputValue result, Op op, Type type, Val value,
                                                   bool isLegal) {
-  if (value.type != type && type.isInt()) [[unlikely]]
+  if (value.type != type && type.isInt())
     value =
         b.resize(value, type.bits(), traits(op).yieldsElement ? Fill::Any : b.model.booleans(type));
   assert((value.type == b.lowered(type) || type == Type::glue()) && "a rule keeps the type");
@@ -141,7 +141,7 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
 [[gnu::noinline]] void Driver::lowerBinary(InputValue node, const Node &input, bool isLegal) {
   const Became &x = became[in.operands(input)[0]];
   const Became &y = became[in.operands(input)[1]];
-  if (x.value.type != input.type || ((x.state | y.state) & Name) != 0) [[unlikely]]
+  if (x.value.type != input.type || ((x.state | y.state) & Name) != 0)
     return lowerPlain(node, input, isLegal);
   const Val result = b.op(input.op, x.value, y.value, input.flags - Flags::Divergent);
   record(node, input.op, input.type, result, isLegal);
@@ -176,7 +176,7 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
 [[gnu::noinline]] void Driver::lowerAny(InputValue node) {
   const Node &input = in[node];
   const OpTraits row = traits(input.op);
-  if (b.standing(input.type) == Standing::Unusual && !row.mayBeUniform) [[unlikely]]
+  if (b.standing(input.type) == Standing::Unusual && !row.mayBeUniform)
     b.expectParts(input.type);
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.

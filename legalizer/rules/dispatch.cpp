@@ -43,7 +43,7 @@ bool isOneNode(Builder &b, const Inst &inst) {
       (((!inst[0].isWhole() || inst[0].type != inst.type) && !b.isLegal(inst.type)) ||
        (inst.second && !b.isLegal(inst.second))))
     return false;
-  if (inst.op == Op::PtrAdd && !b.fitsOffset(inst.type, inst[1])) [[unlikely]]
+  if (inst.op == Op::PtrAdd && !b.fitsOffset(inst.type, inst[1]))
     return false;
   return (!b.isStrict() && b.target.hasEverywhere(inst.op)) ||
          isSupported(b, inst, b.strictness(inst.op, data));

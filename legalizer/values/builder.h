@@ -69,7 +69,7 @@ public:
 
   /// `x` as a constant or undef if the node that holds it is one; else `x`.
   [[gnu::always_inline]] Val asLazy(Val x) {
-    return LLVM_LIKELY(!x.isWhole() || isComputed(x)) ? x : lookBehind(x);
+    return !x.isWhole() || isComputed(x) ? x : lookBehind(x);
   }
   /// Whether `x` is an output value that is plainly no constant or undef.
   [[gnu::always_inline]] bool isComputed(Val x) const {
@@ -251,9 +251,7 @@ public:
   // Nodes of the output, for rules that have reached legal types.
 
   /// The output value of something that has a legal type.
-  [[gnu::always_inline]] Value value(Val x) {
-    return LLVM_LIKELY(x.isWhole()) ? x.id() : materialize(x);
-  }
+  [[gnu::always_inline]] Value value(Val x) { return x.isWhole() ? x.id() : materialize(x); }
   /// As `addNode`, on values. Gives the node's first result.
   Val node(Op op, llvm::ArrayRef<Type> types, llvm::ArrayRef<Val> args, Payload payload = {},
            Flags flags = Flags::None);

@@ -75,7 +75,7 @@ Val Builder::fromChunks(Type type, llvm::ArrayRef<Val> chunks) {
     return first;
   bool isUniform = first.isLazy();
   for (const Val &chunk : kept) {
-    if (chunk.isChunked()) [[unlikely]]
+    if (chunk.isChunked())
       return fromPieces(type, id, count);
     isUniform = isUniform && chunk == first;
   }

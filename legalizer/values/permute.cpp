@@ -55,7 +55,7 @@ Val assembleInLoop(Builder &b, Type type, Type chunk, uint32_t lanes,
 template <typename Locate>
 Val assemble(Builder &b, Type type, Val example, Locate locate) {
   const Type reg = buildingRegister(b, type, example);
-  if (b.choosesLoops() && reg && isLong(b, type) && mayLoopOver(b, example, reg)) [[unlikely]]
+  if (b.choosesLoops() && reg && isLong(b, type) && mayLoopOver(b, example, reg))
     return b.unrollOrLoop(
         {type, example.type}, [&] { return assemble(b, type, example, locate); },
         [&] {

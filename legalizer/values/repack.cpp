@@ -109,7 +109,7 @@ Val spreadOf(Builder &b, Val reg, Type wide, uint32_t index, uint32_t live, bool
 } // namespace
 
 Val repack(Builder &b, Val x, Type reg, Fill wanted) {
-  if (b.choosesLoops() && isLong(b, x.type) && mayLoopOver(b, x, reg)) [[unlikely]]
+  if (b.choosesLoops() && isLong(b, x.type) && mayLoopOver(b, x, reg))
     return b.unrollOrLoop(
         x.type, [&] { return repack(b, x, reg, wanted); },
         [&] { return b.cut(pickInLoop(b, x, {}, reg.lanes()), reg.lanes()); });

@@ -111,7 +111,7 @@ Val fitAddress(Builder &b, Val address, const MemAccess &mem, bool addressesLane
     b.refuse("a pointer into address space " + llvm::Twine(mem.addressSpace) +
                  " is more than an address, and only the target can reach memory through it",
              "use the target's own nodes for such accesses");
-  if (address.type.bits() >= bits && b.isLegal(address.type)) [[likely]]
+  if (address.type.bits() >= bits && b.isLegal(address.type))
     return address;
   address = b.zext(toInteger(b, address), bits);
   return addressesLanes && b.singleRegister(address.type)
@@ -184,7 +184,7 @@ bool staysWhole(Builder &b, const Move &move) {
 
 /// Completes the move of an input node.
 [[gnu::always_inline]] inline void suitInput(Builder &b, const InputNode &input, Move &move) {
-  if (move.mem.type.isPointer() && !move.type.isPointer()) [[unlikely]]
+  if (move.mem.type.isPointer() && !move.type.isPointer())
     move.mem.type = move.mem.type.asInt();
   if (move.mem.metadata != 0)
     if (const TextId rest = withoutValueFacts(b, input.graph, move.mem.metadata);

@@ -113,13 +113,13 @@ Loaded emitLoad(Builder &b, const Move &move, Carrier carrier) {
 }
 
 Loaded emitStore(Builder &b, const Move &move, Carrier carrier) {
-  if (b.model.wordBytes > 1 && writesPartOfWord(b.model, Op::Store, move.mem)) [[unlikely]]
+  if (b.model.wordBytes > 1 && writesPartOfWord(b.model, Op::Store, move.mem))
     return storeBetweenMerges(b, Op::Store, move, carrier);
   return {{}, {Type::chain(), addStore(b, move, carrier)}};
 }
 
 Loaded emitNode(Builder &b, Op op, const Move &move, Carrier carrier) {
-  if (move.isStore && b.model.wordBytes > 1 && writesPartOfWord(b.model, op, move.mem)) [[unlikely]]
+  if (move.isStore && b.model.wordBytes > 1 && writesPartOfWord(b.model, op, move.mem))
     return storeBetweenMerges(b, op, move, carrier);
   const Value node = addOtherAccess(b, op, move, carrier);
   // What is passed through was not extended.

@@ -131,7 +131,7 @@ bool prefersBytes(Builder &b, const Move &move) {
       if (i != 0)
         walk.placeNext(part);
       part.data = b.chunkAt(data, i);
-      if (i < regular) [[likely]]
+      if (i < regular)
         chain[i] = emitStore(b, part, carrier).chain.id();
       else
         moveLast(i);
@@ -140,7 +140,7 @@ bool prefersBytes(Builder &b, const Move &move) {
     value = b.makeChunks(move.type, count, [&](uint32_t i) __attribute__((always_inline)) {
       if (i != 0)
         walk.placeNext(part);
-      if (i >= regular) [[unlikely]]
+      if (i >= regular)
         return moveLast(i);
       const Loaded done = emitLoad(b, part, carrier);
       chain[i] = done.chain.id();
