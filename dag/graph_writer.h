@@ -109,6 +109,7 @@ public:
         std::memcpy(to, spec.operands.data(), spec.operands.size() * sizeof(Value));
     });
   }
+  /// For a caller that looks at each operand anyway, and writes it on the way.
   template <typename WriteOperands>
   [[gnu::always_inline]] Value appendInRoom(const NodeSpec &spec, Value origin, Flags more,
                                             WriteOperands writeOperands) {

@@ -61,6 +61,7 @@ void Interner::reset(size_t values) {
   grow(std::min<size_t>(values, 128), 0);
 }
 
+// Where GCC can bound the size, it clears with a slow string instruction.
 [[gnu::noinline]] void Interner::clearSlots(size_t count) {
   slots.resize_for_overwrite(count);
   std::memset(slots.data(), 0, count * sizeof(Slot));

@@ -45,13 +45,14 @@ Val Builder::cutAnew(Val x, uint32_t lanes) {
     return {chunkType(x.type, lanes), x.id(), x.form()};
   if (x.type.isScalable())
     return cutScalable(*this, x, lanes);
-  if (const Val only = asLazy(chunkAt(x, 0)); x.type.lanes() == 1 && !only.type.isVector() &&
-                                              only.isInOneRegister() && lanes != Scalars &&
-                                              isLegal(x.type.withLanes(lanes)))
-    return asCut(x.type, buildRegister(*this, x.type.withLanes(lanes), only));
-  if (lanes != Scalars)
-    return repack(*this, x, nearestRegister(*this, x.type.withLanes(lanes), chunkAt(x, 0)));
-  return {x.type, pool.keep(x.type.lanes(), [&](uint32_t i) { return lane(x, i); }), Form::Chunks};
+  if (lanes == Scalars)
+    return {x.type, pool.keep(x.type.lanes(), [&](auto i) { return lane(x, i); }), Form::Chunks};
+  const Type chunk = x.type.withLanes(lanes);
+  const Val first = chunkAt(x, 0);
+  if (x.type.lanes() == 1 && !first.type.isVector() && asLazy(first).isInOneRegister() &&
+      isLegal(chunk))
+    return asCut(x.type, buildRegister(*this, chunk, first));
+  return repack(*this, x, nearestRegister(*this, chunk, first));
 }
 
 Val Builder::mapChunks(Type type, Val x, uint32_t lanes, llvm::function_ref<Val(Val)> change) {

@@ -112,8 +112,9 @@ void Collector::sortScalars() {
     return;
   for (size_t i = 0; i < scalars.size(); ++i)
     if (found[i].reg != picks[i].reg) {
-      if (found[i].reg != (chunks.empty() ? NoValue : chunks.back().id()))
-        chunks.push_back(b.narrow(b.held(found[i].reg), element.bits()));
+      const Val low{b.graph().type(found[i].reg).withElement(element), found[i].reg, Form::Carried};
+      if (chunks.empty() || low.id() != chunks.back().id())
+        chunks.push_back(low.type == b.graph().type(low.id()) ? b.held(low.id()) : low);
       scalars[i] = b.undef(element);
     }
   picks = std::move(found);

@@ -26,9 +26,9 @@ Vals Builder::results(Val first) const {
   return b.value(isAmount ? b.shiftAmount(inst.op, inst.type, arg) : b.condition(arg, data));
 }
 
+// The most common shapes need no lists of types and operands.
 Out Builder::node(const Inst &inst) {
-  const Op op = inst.op;
-  if (!isStrict() && !inst.second && !lanefit::has(inst.flags, Flags::Vp)) {
+  if (const Op op = inst.op; !isStrict() && !inst.second && !lanefit::has(inst.flags, Flags::Vp)) {
     if (inst.args.size() == 1 && inst[0].isWhole() && !traits(op).hasImmediate)
       return node(op, inst.type, inst[0], inst.flags);
     if (op == Op::SetCC) {

@@ -22,7 +22,7 @@ enum class Form : uint8_t {
 /// A value of any type, legal or not, made of nodes of the output graph.
 class Val {
 public:
-  Val() : Val(Type(), NoValue) {}
+  Val() : Val(Type(), NoValue) {} // If `constexpr`, GCC would clear records of these slowly.
   Val(Type type, uint32_t id, Form form = Form::Legal)
       : type(type), word(uint64_t{static_cast<uint8_t>(form)} << FormShift | id) {}
 

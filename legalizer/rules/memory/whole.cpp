@@ -116,7 +116,8 @@ bool prefersBytes(Builder &b, const Move &move) {
   const uint32_t count = ceilDiv(total, lanes);
   llvm::SmallVector<Value, 16> chains;
   Value *const chain = lengthen(chains, count);
-  const auto moveLast = [&](uint32_t i) __attribute__((noinline)) {
+  // For a chunk that is short, or that no plain node can move.
+  const auto moveOdd = [&](uint32_t i) __attribute__((noinline)) {
     part.reshape(move.type.withLanes(std::min(lanes, total - i * lanes)));
     part.data = move.isStore ? b.fromChunks(part.type, b.chunkAt(data, i)) : Val{};
     const Loaded done = moveAwkward(b, part, lanes, carrier);
@@ -125,7 +126,7 @@ bool prefersBytes(Builder &b, const Move &move) {
   };
   Val value;
   if (count == 1 && regular == 0) {
-    value = moveLast(0);
+    value = moveOdd(0);
   } else if (move.isStore) {
     for (uint32_t i = 0; i < count; ++i) {
       if (i != 0)
@@ -134,14 +135,14 @@ bool prefersBytes(Builder &b, const Move &move) {
       if (i < regular)
         chain[i] = emitStore(b, part, carrier).chain.id();
       else
-        moveLast(i);
+        moveOdd(i);
     }
   } else {
     value = b.makeChunks(move.type, count, [&](uint32_t i) __attribute__((always_inline)) {
       if (i != 0)
         walk.placeNext(part);
       if (i >= regular)
-        return moveLast(i);
+        return moveOdd(i);
       const Loaded done = emitLoad(b, part, carrier);
       chain[i] = done.chain.id();
       return done.value;
