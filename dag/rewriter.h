@@ -32,7 +32,9 @@ public:
   void run(Wanted wanted, Visit visit) {
     const llvm::ArrayRef<Node> records = GraphWriter::records(from);
     for (const Node *record = records.begin(); record != records.end(); record += record->results) {
-      if (!hasChanged() && (record = std::find_if(record, records.end(), wanted)) == records.end())
+      if (!hasChanged())
+        record = std::find_if(record, records.end(), wanted);
+      if (record == records.end())
         return;
       if (visited = static_cast<Value>(record - records.begin()); hasChanged())
         copy(visited);
