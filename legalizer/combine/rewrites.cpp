@@ -1,6 +1,5 @@
 #include "legalizer/combine/rewrites.h"
 
-#include "dag/control.h"
 #include "legalizer/emit/cast_folds.h"
 #include "targets/support.h"
 
