@@ -54,6 +54,14 @@ BENCHMARK_CAPTURE(idiom, sse2, "x86-sse2-exact");
 BENCHMARK_CAPTURE(idiom, neon, "aarch64-neon-exact");
 BENCHMARK_CAPTURE(idiom, wasm, "wasm32-simd128");
 
+/// Another machine's intrinsics, which are legalized by way of their meanings.
+void meaning(benchmark::State &state) {
+  measure(state, "aarch64-neon",
+          unary("v16i16", "  high: v16i16 = llvm.x86.avx2.pmulh.w x, x\n"
+                          "  r: v16i16 = llvm.x86.avx2.pmul.hr.sw high, x"));
+}
+BENCHMARK(meaning);
+
 /// A function of many blocks, whose values cross them as parameters or stay shared.
 void function(benchmark::State &state, const char *name, const char *type, bool shareValues) {
   const llvm::ExitOnError orExit("lanefit-bench: ");

@@ -5,6 +5,7 @@
 #include "dag/text/spelling.h"
 #include "lanefit/text.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <numeric>
@@ -18,13 +19,6 @@ using llvm::StringRef;
 using Values = SmallVector<Value, 8>;
 
 constexpr unsigned DeepestMeaning = 16;
-
-SmallVector<Type, 4> typesOf(const Graph &graph, Value node) {
-  SmallVector<Type, 4> types;
-  for (Value result = node; result < graph.next(node); ++result)
-    types.push_back(graph.type(result));
-  return types;
-}
 
 SmallVector<const Meanings::Row *, 4> rowsOf(StringRef name, const DataModel &model) {
   SmallVector<const Meanings::Row *, 4> rows;
@@ -60,10 +54,12 @@ struct Use {
 
 class Inliner {
 public:
-  /// `texts` are those that `out` starts with, if any.
-  Inliner(Graph &out, const Annotations *texts, const DataModel &model)
+  /// `texts` are those that `out` starts with, if any. `instances` keeps the texts that were read.
+  Inliner(Graph &out, const Annotations *texts, const DataModel &model,
+          llvm::StringMap<Module> &instances)
       : out(out), writer(out), model(model),
-        texts(std::make_shared<Annotations>(texts != nullptr ? *texts : Annotations())) {
+        texts(std::make_shared<Annotations>(texts != nullptr ? *texts : Annotations())),
+        instances(instances) {
     writer.setAnnotations(this->texts);
   }
 
@@ -94,14 +90,15 @@ public:
   static Use useOf(const Graph &graph, Value node, Values operands) {
     const Foreign foreign = graph.foreign(node);
     return {std::string(graph.text(foreign.name)), std::string(graph.text(foreign.detail)),
-            typesOf(graph, node), std::move(operands), graph[node].flags};
+            resultTypes(graph, node), std::move(operands), graph[node].flags};
   }
 
   /// Copies a node of a graph that has other texts.
   Value adopt(const Graph &from, Value node, ArrayRef<Value> operands, StringRef detail = {}) {
     const Op op = from[node].op;
     const auto append = [&](Payload payload) {
-      return writer.append({op, typesOf(from, node), operands, payload, from[node].flags}, origin);
+      return writer.append({op, resultTypes(from, node), operands, payload, from[node].flags},
+                           origin);
     };
     if (op == Op::Opaque || op == Op::Symbol)
       return append(pack(Foreign{texts->add(from.text(from.foreign(node).name)),
@@ -279,15 +276,16 @@ private:
   GraphWriter writer;
   const DataModel &model;
   std::shared_ptr<Annotations> texts;
-  llvm::StringMap<Module> instances;
+  llvm::StringMap<Module> &instances;
 };
 
 bool mayHaveMeaning(const Graph &graph, Value node, const DataModel &model) {
   return graph[node].op == Op::Opaque && hasMeaning(graph.text(graph.foreign(node).name), model);
 }
 
-llvm::Error inlineInto(Graph &out, const Graph &graph, const DataModel &model) {
-  Inliner inliner(out, GraphWriter::annotations(graph).get(), model);
+llvm::Error inlineInto(Graph &out, const Graph &graph, const DataModel &model,
+                       llvm::StringMap<Module> &instances) {
+  Inliner inliner(out, GraphWriter::annotations(graph).get(), model, instances);
   GraphWriter writer(out);
   std::vector<Value> made(graph.size());
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
@@ -303,13 +301,72 @@ llvm::Error inlineInto(Graph &out, const Graph &graph, const DataModel &model) {
     llvm::copy(results, &made[node]);
     if (results.empty())
       std::iota(&made[node], &made[node] + graph[node].results,
-                writer.append({graph[node].op, typesOf(graph, node), operands,
+                writer.append({graph[node].op, resultTypes(graph, node), operands,
                                GraphWriter::payload(graph, node), graph[node].flags},
                               graph[node].origin));
   }
   writer.setRoots(
       llvm::to_vector(llvm::map_range(graph.roots(), [&](Value root) { return made[root]; })));
   return llvm::Error::success();
+}
+
+/// Whether a meaning sees what an operand is, and not only its type.
+bool isSpelledOut(Op op) {
+  return op == Op::Constant || op == Op::TargetConstant || op == Op::Register || op == Op::Symbol;
+}
+
+/// Bytes that are equal for two nodes, of any graphs, only if their meanings are.
+llvm::SmallString<256> keyOf(const Graph &graph, Value node) {
+  llvm::SmallString<256> key;
+  const auto add = [&]<typename List>(const List &list) {
+    const uint64_t bytes = list.size() * sizeof(list[0]);
+    key.append(StringRef(reinterpret_cast<const char *>(&bytes), sizeof(bytes)));
+    key.append(StringRef(reinterpret_cast<const char *>(list.data()), bytes));
+  };
+  const auto spellOut = [&](Value value) {
+    const Op op = graph[value].op;
+    add(std::array{static_cast<uint32_t>(op), static_cast<uint32_t>(graph[value].flags)});
+    add(resultTypes(graph, value));
+    if (op == Op::Opaque || op == Op::Symbol) {
+      add(graph.text(graph.foreign(value).name));
+      add(graph.text(graph.foreign(value).detail));
+    } else if (op == Op::Register) {
+      add(graph.text(graph.registerRef(value).name));
+    } else {
+      add(GraphWriter::payload(graph, value));
+    }
+  };
+  spellOut(node);
+  for (const Value operand : graph.operands(node)) {
+    add(std::array{graph.type(operand).raw(), uint64_t{isSpelledOut(graph[operand].op)}});
+    if (isSpelledOut(graph[operand].op))
+      spellOut(operand);
+  }
+  return key;
+}
+
+/// Gives an empty graph if no meaning fits.
+llvm::Expected<Graph> meaningOf(const Graph &graph, Value node, const DataModel &model,
+                                llvm::StringMap<Module> &instances) {
+  Graph out;
+  Inliner inliner(out, nullptr, model, instances);
+  GraphWriter writer(out);
+  Values operands;
+  for (const Value operand : graph.operands(node))
+    operands.push_back(
+        isSpelledOut(graph[operand].op)
+            ? inliner.adopt(graph, operand, {})
+            : writer.append({Op::Param, graph.type(operand), {}, pack(uint64_t{operands.size()})}));
+  Values results;
+  if (llvm::Error error = inliner.expand(Inliner::useOf(graph, node, operands)).moveInto(results))
+    return error;
+  if (results.empty())
+    return Graph();
+  results.insert(results.begin(), writer.append({Op::EntryToken, {Type::chain(), Type::glue()}}));
+  writer.setRoots(writer.append({Op::Return, Type::chain(), results}));
+  SmallVector<Value, 0> renumbered;
+  writer.sweep(renumbered);
+  return out;
 }
 
 } // namespace
@@ -319,6 +376,7 @@ bool hasMeaning(StringRef name, const DataModel &model) { return !rowsOf(name, m
 llvm::Expected<std::optional<Function>> inlineMeanings(const Function &function,
                                                        const DataModel &model) {
   std::optional<Function> copy;
+  llvm::StringMap<Module> instances;
   for (size_t block = 0; block < function.blocks.size(); ++block) {
     const Graph &graph = function.blocks[block].graph;
     Value node = 0;
@@ -328,40 +386,30 @@ llvm::Expected<std::optional<Function>> inlineMeanings(const Function &function,
       continue;
     if (!copy)
       copy = function;
-    if (llvm::Error error = inlineInto(copy->blocks[block].graph = {}, graph, model))
+    if (llvm::Error error = inlineInto(copy->blocks[block].graph = {}, graph, model, instances))
       return error;
   }
   return copy;
 }
 
-llvm::Expected<std::optional<Graph>> meaningOf(const Graph &graph, Value node,
+llvm::Expected<const Graph *> MeaningCache::of(const Graph &graph, Value node,
                                                const DataModel &model) {
   if (!mayHaveMeaning(graph, node, model) ||
-      !llvm::all_of(typesOf(graph, node), [](Type type) { return type.isData(); }))
-    return std::nullopt;
-  Graph out;
-  Inliner inliner(out, nullptr, model);
-  GraphWriter writer(out);
-  Values operands;
-  for (const Value operand : graph.operands(node)) {
-    const Op op = graph[operand].op;
-    const bool isText =
-        op == Op::Constant || op == Op::TargetConstant || op == Op::Register || op == Op::Symbol;
-    operands.push_back(
-        isText
-            ? inliner.adopt(graph, operand, {})
-            : writer.append({Op::Param, graph.type(operand), {}, pack(uint64_t{operands.size()})}));
+      !llvm::all_of(resultTypes(graph, node), [](Type type) { return type.isData(); }))
+    return nullptr;
+  const llvm::SmallString<256> key = keyOf(graph, node);
+  auto known = graphs.find(key);
+  if (known == graphs.end()) {
+    // Constants are part of the key, so a host that runs for long meets ever new ones.
+    constexpr size_t MostKept = 1024;
+    if (graphs.size() + instances.size() > MostKept)
+      *this = {};
+    llvm::Expected<Graph> meaning = meaningOf(graph, node, model, instances);
+    if (!meaning)
+      return meaning.takeError();
+    known = graphs.try_emplace(key, std::move(*meaning)).first;
   }
-  Values results;
-  if (llvm::Error error = inliner.expand(Inliner::useOf(graph, node, operands)).moveInto(results))
-    return error;
-  if (results.empty())
-    return std::nullopt;
-  results.insert(results.begin(), writer.append({Op::EntryToken, {Type::chain(), Type::glue()}}));
-  writer.setRoots(writer.append({Op::Return, Type::chain(), results}));
-  SmallVector<Value, 0> renumbered;
-  writer.sweep(renumbered);
-  return out;
+  return known->second.size() == 0 ? nullptr : &known->second;
 }
 
 } // namespace lanefit

@@ -71,10 +71,18 @@ llvm::Expected<std::string> fillIn(llvm::ArrayRef<std::string> lines, Bindings b
 /// is no such node. The new nodes have the origin of the one that they replace.
 llvm::Expected<std::optional<Function>> inlineMeanings(const Function &function,
                                                        const DataModel &model);
-/// The meaning of one node that has no chain, as a graph that returns its results. Its `Param`
-/// leaves stand for the node's operands.
-llvm::Expected<std::optional<Graph>> meaningOf(const Graph &graph, Value node,
-                                               const DataModel &model);
+/// The meanings of single nodes, for one data model. To fill in a template and read it takes as
+/// long as legalizing a thousand nodes, and programs use few intrinsics many times over.
+class MeaningCache {
+public:
+  /// The meaning of a node that has no chain, as a graph that returns its results; null if it has
+  /// none. Its `Param` leaves stand for the node's operands. It lasts until the next call.
+  llvm::Expected<const Graph *> of(const Graph &graph, Value node, const DataModel &model);
+
+private:
+  llvm::StringMap<Graph> graphs;     ///< By all that a meaning can see of a node.
+  llvm::StringMap<Module> instances; ///< By the text of a template that is filled in.
+};
 /// Whether any form of a node has a meaning.
 bool hasMeaning(llvm::StringRef name, const DataModel &model);
 /// @}

@@ -31,7 +31,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
   if (llvm::Error error = splitParams(function.results, legal.results))
     return error;
 
-  const Surroundings around{target, function, module};
+  const Surroundings around{target, function, module, meanings};
   Trace *const trace = draft.trace;
   driver.startFunction(around);
   b.startFunction(function, trace, isLent);

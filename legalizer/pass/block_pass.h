@@ -41,6 +41,7 @@ private:
   const Target &target;
   Builder b;
   Driver driver;
+  MeaningCache meanings;
   uint64_t partsLeft = 0; ///< How many more parts the function's parameters may have.
 };
 

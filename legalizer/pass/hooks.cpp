@@ -3,7 +3,6 @@
 #include "legalizer/pass/hooks.h"
 
 #include "dag/control.h"
-#include "dag/meanings/meanings.h"
 #include "dag/rewriter.h"
 #include "dag/verify_node.h"
 #include "legalizer/rules/plumbing.h"
@@ -157,13 +156,12 @@ std::optional<Vals> lowerByMeaning(Builder &b, const Surroundings &around, const
   if ((all_of(input.types, isLegal) && all_of(input.args, passes)) ||
       b.target.ownNode(input.graph.foreignName(input.node)) != nullptr)
     return std::nullopt;
-  std::optional<Graph> meaning;
-  if (llvm::Error error =
-          meaningOf(input.graph.whole(), positionOf(input.node), b.model).moveInto(meaning))
-    b.refuse(llvm::toString(std::move(error)));
+  auto meaning = around.meanings.of(input.graph.whole(), positionOf(input.node), b.model);
   if (!meaning)
+    b.refuse(llvm::toString(meaning.takeError()));
+  if (*meaning == nullptr)
     return std::nullopt;
-  Vals results = lowerReplacement(b, around, adopt(b, *meaning, input.graph[input.node]),
+  Vals results = lowerReplacement(b, around, adopt(b, **meaning, input.graph[input.node]),
                                   input.args, b.join({}));
   results.erase(results.begin());
   return results;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dag/graph_writer.h"
+#include "dag/meanings/meanings.h"
 #include "lanefit/function.h"
 #include "lanefit/target.h"
 #include "legalizer/values/val.h"
@@ -61,6 +62,7 @@ struct Surroundings {
   const Target &target;
   const Function &function;
   const Module *module; ///< Holds the callees; null if none was given.
+  MeaningCache &meanings;
 };
 
 /// A node of the input, as the pass hands it over: the operands are in `Inst`'s normal form, and so

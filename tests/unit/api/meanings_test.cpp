@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+
 namespace lanefit {
 namespace {
 
@@ -42,6 +44,39 @@ TEST(Expansion, TheIntegerIntrinsicsOfSse2RunWithoutVectors) {
   expand("v4i32", "v8i16", "packssdw.128 a, b");
   expand("v8i16", "v16i8", "packuswb.128 a, b");
   expand("v16i8", "i32", "pmovmskb.128 a");
+}
+
+// A legalizer remembers the meanings that it has worked out, up to some number of them.
+TEST(Expansion, ANodeComesOutAlikeWhateverWasLegalizedBefore) {
+  const Target target = llvm::cantFail(Target::load("riscv32-im"));
+  std::vector<std::pair<std::string, std::string>> nodes{
+      {"v4i8", "X86ISD::PCMPEQ a, b"},           {"v4i8", "X86ISD::PCMPGT a, b"},
+      {"v2i16", "X86ISD::PCMPGT a, b"},          {"v2i16", "X86ISD::PCMPGT b, a"},
+      {"v2i16", "X86ISD::VSHLI a, b"},           {"i8", "X86ISD::ANDNP a, Constant:i8<5>"},
+      {"i8", "X86ISD::ANDNP Constant:i8<5>, a"}, {"i8", "X86ISD::ANDNP a, b"}};
+  for (int constant = 0; constant < 1100; ++constant)
+    nodes.emplace_back("i16", "X86ISD::ANDNP a, Constant:i16<" + std::to_string(constant) + ">");
+
+  const auto outcome = [&](Legalizer &legalizer, const std::string &type, const std::string &node) {
+    const std::string source = "function @f(a: " + type + ", b: " + type + ") -> " + type +
+                               " {\nr: " + type + " = " + node + "\nreturn r\n}\n";
+    llvm::Expected<Function> output =
+        legalizer.run(llvm::cantFail(readModule(source, target.model())).functions[0]);
+    std::string text = output ? "" : toString(output.takeError());
+    if (llvm::raw_string_ostream out(text); text.empty())
+      writeText(out, *output, target.model());
+    return text;
+  };
+  Legalizer veteran(target);
+  std::set<std::string> outcomes;
+  for (const auto &[type, node] : nodes) {
+    Legalizer fresh(target);
+    const std::string expected = outcome(fresh, type, node);
+    EXPECT_EQ(outcome(veteran, type, node), expected);
+    EXPECT_EQ(outcome(veteran, type, node), expected);
+    outcomes.insert(expected);
+  }
+  EXPECT_EQ(outcomes.size(), nodes.size());
 }
 
 TEST(Expansion, ATargetFileGivesItsOwnNodesMeanings) {
