@@ -34,23 +34,12 @@ struct PackedParam {
   Piece piece;
 };
 
-template <typename T>
-T takeRecord(Payload &words) {
-  assert(words.size() * 4 >= sizeof(T));
-  T record;
-  std::memcpy(static_cast<void *>(&record), words.data(), sizeof(T));
-  words = words.drop_front(sizeof(T) / 4);
-  return record;
-}
-
 void putAttributes(Words &words, const Attributes &attributes) {
   words.push_back(static_cast<uint32_t>(attributes.list.size()));
   for (const auto &[kind, number, text] : attributes.list) {
-    llvm::append_range(words, pack(PackedAttribute{number, static_cast<uint32_t>(kind),
-                                                   static_cast<uint32_t>(text.size())}));
-    const size_t start = words.size();
-    words.resize(start + (text.size() + 3) / 4);
-    std::memcpy(words.data() + start, text.data(), text.size());
+    appendRecord(words, PackedAttribute{number, static_cast<uint32_t>(kind),
+                                        static_cast<uint32_t>(text.size())});
+    appendText(words, text);
   }
 }
 
@@ -121,7 +110,7 @@ std::vector<Param> takeParams(Payload &words, uint32_t count) {
 Words packEdges(llvm::ArrayRef<EdgeRecord> edges, Payload own) {
   Words words(own.begin(), own.end());
   for (const EdgeRecord &edge : edges)
-    llvm::append_range(words, pack(edge));
+    appendRecord(words, edge);
   words.push_back(static_cast<uint32_t>(edges.size()));
   return words;
 }
@@ -172,6 +161,14 @@ llvm::SmallVector<Edge, 2> edgesOf(const Block &block) {
   return graph.roots().empty() ? llvm::SmallVector<Edge, 2>() : graph.edges(graph.roots().front());
 }
 
+std::vector<uint32_t> countEdgesInto(const Function &function) {
+  std::vector<uint32_t> counts(function.blocks.size());
+  for (const Block &block : function.blocks)
+    for (const Edge &edge : edgesOf(block))
+      ++counts[edge.block];
+  return counts;
+}
+
 std::vector<llvm::APInt> Graph::cases(Value node) const {
   assert((*this)[node].op == Op::Switch);
   const uint32_t bits = type(operands(node)[1]).bits();
@@ -187,18 +184,16 @@ std::vector<llvm::APInt> Graph::cases(Value node) const {
 
 Words packCall(const CallSite &site) {
   Words words;
-  llvm::append_range(words, pack(uint64_t{site.callee}));
+  appendRecord(words, uint64_t{site.callee});
   if (site.callee != NoFunction && site.params.empty() && site.attributes.list.empty())
     return words;
-  llvm::append_range(
-      words, pack(SignatureHeader{static_cast<uint32_t>(site.params.size()),
-                                  static_cast<uint32_t>(site.results.size()),
-                                  site.fixedParams.has_value(), site.fixedParams.value_or(0)}));
+  appendRecord(words, SignatureHeader{static_cast<uint32_t>(site.params.size()),
+                                      static_cast<uint32_t>(site.results.size()),
+                                      site.fixedParams.has_value(), site.fixedParams.value_or(0)});
   putAttributes(words, site.attributes);
   for (const Param &param : llvm::concat<const Param>(site.params, site.results)) {
-    llvm::append_range(words,
-                       pack(PackedParam{param.type, param.tag,
-                                        static_cast<uint64_t>(param.extension), param.piece}));
+    appendRecord(words, PackedParam{param.type, param.tag, static_cast<uint64_t>(param.extension),
+                                    param.piece});
     putAttributes(words, param.attributes);
   }
   return words;

@@ -42,6 +42,8 @@ Function declarationOf(const Function &function);
 
 /// The edges that leave a block; none for the block of a dump.
 llvm::SmallVector<Edge, 2> edgesOf(const Block &block);
+/// For each block, the number of edges that lead to it.
+std::vector<uint32_t> countEdgesInto(const Function &function);
 
 /// The payload of a call. For a direct call, `site.params` describes only the variadic arguments,
 /// and the rest of the signature is left to the module. The address and arguments are operands.

@@ -22,13 +22,6 @@ struct CalleeHeader {
   uint32_t nameLength = 0;
 };
 
-template <typename T>
-T take(Payload &words) {
-  const T record = unpack<T>(words);
-  words = words.drop_front(sizeof(T) / 4);
-  return record;
-}
-
 } // namespace
 
 std::string_view Graph::text(TextId id) const { return annotations ? (*annotations)[id] : ""; }
@@ -54,24 +47,23 @@ llvm::APInt Graph::constant(Value node) const {
 
 llvm::SmallVector<uint32_t, 32> packCallee(const Callee &callee) {
   llvm::SmallVector<uint32_t, 32> words;
-  llvm::append_range(words, pack(CalleeHeader{static_cast<uint32_t>(callee.params.size()),
-                                              static_cast<uint32_t>(callee.results.size()),
-                                              static_cast<uint32_t>(callee.name.size())}));
-  for (const CalleeValue &value : llvm::concat<const CalleeValue>(callee.params, callee.results))
-    llvm::append_range(
-        words, pack(PackedValue{value.type, static_cast<uint32_t>(value.extension), value.parts}));
-  const size_t nameStart = words.size();
-  words.resize(nameStart + (callee.name.size() + 3) / 4);
-  std::memcpy(words.data() + nameStart, callee.name.data(), callee.name.size());
+  appendRecord(words, CalleeHeader{static_cast<uint32_t>(callee.params.size()),
+                                   static_cast<uint32_t>(callee.results.size()),
+                                   static_cast<uint32_t>(callee.name.size())});
+  for (const llvm::ArrayRef values :
+       {llvm::ArrayRef(callee.params), llvm::ArrayRef(callee.results)})
+    for (const auto &[type, extension, parts] : values)
+      appendRecord(words, PackedValue{type, static_cast<uint32_t>(extension), parts});
+  appendText(words, callee.name);
   return words;
 }
 
 Callee Graph::callee(Value node) const {
   Payload rest = payload(node);
-  const auto header = take<CalleeHeader>(rest);
+  const auto header = takeRecord<CalleeHeader>(rest);
   Callee callee;
   for (uint32_t i = 0; i < header.params + header.results; ++i) {
-    const auto packed = take<PackedValue>(rest);
+    const auto packed = takeRecord<PackedValue>(rest);
     const CalleeValue value{packed.type, static_cast<Fill>(packed.extension), packed.parts};
     i < header.params ? callee.params.push_back(value) : callee.results.push_back(value);
   }

@@ -54,6 +54,26 @@ T unpack(Payload payload) {
   return record;
 }
 
+/// For payloads of several records.
+template <typename T>
+void appendRecord(llvm::SmallVectorImpl<uint32_t> &words, const T &record) {
+  std::memcpy(lengthen(words, sizeof(T) / 4), pack(record).data(), sizeof(T));
+}
+template <typename T>
+T takeRecord(Payload &words) {
+  const T record = unpack<T>(words);
+  words = words.drop_front(sizeof(T) / 4);
+  return record;
+}
+/// Appends characters, and zeros up to a whole word.
+inline void appendText(llvm::SmallVectorImpl<uint32_t> &words, std::string_view text) {
+  if (text.empty())
+    return;
+  uint32_t *const first = lengthen(words, (text.size() + 3) / 4);
+  words.back() = 0;
+  std::memcpy(first, text.data(), text.size());
+}
+
 /// The payload of a constant: its 64-bit words, low first, zero-extended.
 llvm::SmallVector<uint32_t, 4> packConstant(const llvm::APInt &bits);
 llvm::SmallVector<uint32_t, 32> packCallee(const Callee &callee);
@@ -180,6 +200,16 @@ public:
     return id;
   }
 
+  /// Makes a leaf another one of the same type, whose payload is no longer.
+  void changeLeaf(Value node, Op op, Payload payload) {
+    Node &record = graph.nodes[node];
+    assert(record.operandCount == 0 && payload.size() <= record.payloadWords);
+    record.op = op;
+    record.flags = Flags::None;
+    record.payloadWords = static_cast<uint32_t>(payload.size());
+    llvm::copy(payload, graph.words.data() + record.start);
+  }
+
   /// Drops the last node, and its words unless others follow them.
   void dropLast(Value node) {
     if (words(graph, node).end() == graph.words.end())
@@ -226,6 +256,18 @@ public:
   /// Drops the nodes that the roots do not reach; their words stay. `renumbered` receives the new
   /// number of each old value, or `NoValue`. All nodes before `firstUnused` must have users.
   void sweep(llvm::SmallVectorImpl<Value> &renumbered, Value firstUnused = 0);
+
+  /// Starts to load what a pass over a graph reads first besides the records. The parts lie apart
+  /// in memory, so that each would else be waited for in turn. docs/performance.md has the gain.
+  [[gnu::always_inline]] static void prefetch(const Graph &graph) {
+    constexpr size_t Line = 64;
+    const auto *const texts = reinterpret_cast<const char *>(graph.annotations.get());
+    __builtin_prefetch(texts - 8, 1);
+    const auto *const words = reinterpret_cast<const char *>(graph.words.data());
+    const size_t bytes = std::min<size_t>(graph.words.size_in_bytes(), 32 * Line);
+    for (size_t at = 0; at < bytes; at += Line)
+      __builtin_prefetch(words + at);
+  }
 
   /// The record of each value.
   static llvm::ArrayRef<Node> records(const Graph &graph) { return graph.nodes; }

@@ -9,8 +9,7 @@ void Rewriter::startChanging() {
   if (hasChanged())
     return;
   GraphWriter writer(to);
-  writer.reserve(2 * size_t{from.size()} + expected,
-                 2 * GraphWriter::wordCount(from) + 4 * expected);
+  writer.reserve(2 * size_t{from.size()}, 2 * GraphWriter::wordCount(from));
   writer.appendWordsOf(from);
   writer.setAnnotations(GraphWriter::annotations(from));
   for (Value node = 0; node <= visited; node = from.next(node))

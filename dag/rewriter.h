@@ -69,8 +69,6 @@ public:
       spec.flags |= model.flags & Flags::Divergent;
     return {to, GraphWriter(to).append(spec, model.origin)};
   }
-  /// Says that about this many nodes will be added.
-  void expect(size_t nodes) { expected = nodes; }
   /// The node that is being visited once more, with other types and another payload.
   Match remake(llvm::ArrayRef<Type> types, Payload payload) {
     return add(from[visited].op, types, (*this)[visited].operands(), payload, from[visited].flags);
@@ -96,7 +94,6 @@ private:
   Graph to;
   const Node *replaced;
   Value visited = 0;
-  size_t expected = 0;
   llvm::SmallVector<Value, 64> numbers; ///< Empty until the first change.
 };
 

@@ -2,7 +2,6 @@
 
 #include "dag/control.h"
 #include "dag/flow.h"
-#include "dag/rewriter.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -32,10 +31,7 @@ public:
 
   /// Walks back from the readers of each value to its block. False beyond `most` arguments.
   bool plan(uint64_t most) {
-    std::vector<uint64_t> edgesInto(function.blocks.size());
-    for (const Block &block : function.blocks)
-      for (const Edge &edge : edgesOf(block))
-        ++edgesInto[edge.block];
+    const std::vector<uint32_t> edgesInto = countEdgesInto(function);
     uint64_t arguments = 0;
     for (uint32_t number = 0; number < values.size() && arguments <= most; ++number) {
       llvm::SmallVector<uint32_t, 2> &pending = values[number].readers;
@@ -56,7 +52,8 @@ public:
     return arguments <= most;
   }
 
-  void apply(Renumbering moved) {
+  void apply(bool isSwept, Renumbering moved) {
+    llvm::SmallVector<Value, 256> positions;
     for (uint32_t position = 0; position < function.blocks.size(); ++position) {
       Block &block = function.blocks[position];
       block.params.reserve(block.params.size() + passed[position].size());
@@ -65,12 +62,15 @@ public:
         values[number].position = static_cast<uint32_t>(block.params.size());
         block.params.push_back(values[number].param);
       }
-      Rewriter out(block.graph);
-      out.expect(passed[position].size());
-      const Value end = rewrite(out, position);
-      block.graph = out.finish(end);
+      const auto own =
+          llvm::ArrayRef(values).slice(firstNumber[position], block.graph.shared().size());
+      rewrite(block.graph, position);
+      // A value that only unreachable blocks read is passed to none.
+      if (isSwept && all_of(own, [&](const SharedValue &x) { return x.isPassed; }))
+        continue;
+      GraphWriter(block.graph).sweep(positions);
       if (moved)
-        moved(position, out.positions());
+        moved(position, positions);
     }
   }
 
@@ -84,6 +84,7 @@ private:
     uint32_t position = 0;
     uint32_t lastBlock = NoBlock; ///< The last one that got a leaf for it, and that leaf.
     Value leaf = NoValue;
+    bool isPassed = false; ///< By its own block.
   };
 
   uint32_t numberOf(SharedRef ref) const { return firstNumber[ref.block] + ref.position; }
@@ -96,50 +97,72 @@ private:
     return {name.empty() ? "shared" : std::move(name), graph.type(value)};
   }
 
-  /// The leaf by which a block that does not make a value has it.
-  Value sharedLeaf(Rewriter &out, uint32_t block, uint32_t number) {
-    SharedValue &shared = values[number];
-    if (std::exchange(shared.lastBlock, block) != block)
-      shared.leaf =
-          shared.taker == block
-              ? out.add({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})}).id()
-              : out.add(Op::Poison, shared.param.type).id();
-    return shared.leaf;
-  }
-
-  /// Gives the new terminator.
-  Value rewrite(Rewriter &out, uint32_t block) {
-    const Graph &from = out.from;
-    const Value end = from.roots().front();
-    out.run([&](Value node) {
-      if (from[node].op == Op::Shared)
-        out.replace({out.graph(), sharedLeaf(out, block, numberOf(from.sharedRef(node)))});
-      else if (node == end && hasEdges(from[end].op))
-        out.replace(addTerminator(out, block));
-    });
-    return out[end].id();
-  }
-
-  Match addTerminator(Rewriter &out, uint32_t block) {
-    const Graph &from = out.from;
-    const Value end = from.roots().front();
-    llvm::SmallVector<Value, 128> operands;
-    for (const Value operand : ownOperands(from, end))
-      operands.push_back(out[operand].id());
-    llvm::SmallVector<EdgeRecord, 2> edges;
-    for (const Edge &edge : from.edges(end)) {
-      for (const Value argument : edge.args)
-        operands.push_back(out[argument].id());
-      for (const uint32_t number : passed[edge.block])
-        operands.push_back(values[number].block == block ? out[values[number].value].id()
-                                                         : sharedLeaf(out, block, number));
-      edges.push_back({edge.block,
-                       static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
-                       edge.tag, edge.weight});
+  /// The block is edited in place: its `Shared` leaves change their opcode, and only its terminator
+  /// is made anew.
+  void rewrite(Graph &graph, uint32_t block) {
+    GraphWriter writer(graph);
+    Value end = graph.roots().front();
+    for (Value node = 0; node < end; ++node) {
+      if (graph[node].op != Op::Shared)
+        continue;
+      SharedValue &shared = values[numberOf(graph.sharedRef(node))];
+      if (shared.taker == block)
+        writer.changeLeaf(node, Op::Param, pack(uint64_t{shared.position}));
+      else
+        writer.changeLeaf(node, Op::Poison, {});
+      shared.lastBlock = block;
+      shared.leaf = node;
     }
-    const Node &record = from[end];
-    const Payload own = ownPayload(record.op, GraphWriter::payload(from, end));
-    return out.add({record.op, record.type, operands, packEdges(edges, own), record.flags});
+    if (hasEdges(graph[end].op))
+      end = replaceTerminator(graph, block);
+    writer.setRoots(end);
+  }
+
+  Value replaceTerminator(Graph &graph, uint32_t block) {
+    GraphWriter writer(graph);
+    const Value end = graph.roots().front();
+    const Node record = graph[end];
+    const llvm::SmallVector<Edge, 2> edges = graph.edges(end);
+    size_t added = 0;
+    for (const Edge &edge : edges)
+      added += passed[edge.block].size();
+    if (added == 0)
+      return end;
+
+    const llvm::ArrayRef<Value> old = graph.operands(end);
+    llvm::SmallVector<Value, 128> operands(ownOperands(graph, end));
+    llvm::SmallVector<EdgeRecord, 2> records;
+    llvm::SmallVector<uint32_t, 64> newLeaves;
+    operands.reserve(old.size() + added);
+    for (const Edge &edge : edges) {
+      operands.append(edge.args.begin(), edge.args.end());
+      Value *argument = lengthen(operands, passed[edge.block].size());
+      for (const uint32_t number : passed[edge.block]) {
+        SharedValue &shared = values[number];
+        if (shared.block != block && std::exchange(shared.lastBlock, block) != block) {
+          shared.leaf = end + newLeaves.size();
+          newLeaves.push_back(number);
+        }
+        shared.isPassed |= shared.block == block;
+        *argument++ = shared.block == block ? shared.value : shared.leaf;
+      }
+      records.push_back({edge.block,
+                         static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
+                         edge.tag, edge.weight});
+    }
+    const Words payload =
+        packEdges(records, ownPayload(record.op, GraphWriter::payload(graph, end)));
+    writer.dropLast(end);
+    writer.reserve(end + newLeaves.size() + 1,
+                   writer.wordCount() + (2 * newLeaves.size()) + operands.size() + payload.size());
+    for (const uint32_t number : newLeaves)
+      if (const SharedValue &shared = values[number]; shared.taker == block)
+        writer.appendInRoom({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})},
+                            record.origin, Flags::None);
+      else
+        writer.appendInRoom({Op::Poison, shared.param.type}, record.origin, Flags::None);
+    return writer.appendInRoom({record.op, record.type, operands, payload}, record.origin,
+                               record.flags);
   }
 
   Function &function;
@@ -158,7 +181,8 @@ bool hasSharedValues(const Function &function) {
   });
 }
 
-llvm::Error passAsParameters(Function &function, const Limits &limits, Renumbering moved) {
+llvm::Error passAsParameters(Function &function, const Limits &limits, bool isSwept,
+                             Renumbering moved) {
   if (!hasSharedValues(function))
     return llvm::Error::success();
   ParameterPasser passer(function);
@@ -166,7 +190,7 @@ llvm::Error passAsParameters(Function &function, const Limits &limits, Renumberi
     return llvm::make_error<Diagnostic>(
         "the values passed between the blocks of '" + function.name + "' exceed the node limit", 0,
         0, "let blocks share values (--share-values), or raise the limit on nodes");
-  passer.apply(moved);
+  passer.apply(isSwept, moved);
   return llvm::Error::success();
 }
 

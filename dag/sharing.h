@@ -9,13 +9,15 @@ namespace lanefit {
 /// Whether any block of a function shares a value.
 bool hasSharedValues(const Function &function);
 
-/// Is told the new position of each value of a block that was rewritten, or `NoValue`.
+/// Is told the new position of each value of a block that was swept, or `NoValue`.
 using Renumbering = llvm::function_ref<void(uint32_t block, llvm::ArrayRef<Value> positions)>;
 
 /// Turns each `Shared` leaf into a parameter of its block, and passes the value along every path
 /// that leads there. New parameters and arguments follow the old ones. The result can grow as
 /// values times blocks, so it fails, and leaves the function as it was, beyond a quarter of
-/// `limits.nodes` new arguments.
-llvm::Error passAsParameters(Function &function, const Limits &limits, Renumbering moved = nullptr);
+/// `limits.nodes` new arguments. It drops the dead nodes; `isSwept` says that there are none so
+/// far.
+llvm::Error passAsParameters(Function &function, const Limits &limits, bool isSwept = false,
+                             Renumbering moved = nullptr);
 
 } // namespace lanefit

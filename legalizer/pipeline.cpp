@@ -11,30 +11,25 @@ bool exceeds(Type type, const Limits &limits) {
   return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
 }
 
-/// The readers have limits of their own, but what is built meets none until here.
-llvm::Error checkLimits(const Function &function, const DataModel &model, const Limits &limits) {
-  for (const Block &block : function.blocks)
-    for (Value value = 0; value < block.graph.size(); ++value)
-      if (exceeds(block.graph.type(value), limits))
-        if (llvm::Error error = verifyType(block.graph.type(value), model, limits))
-          return error;
-  return llvm::Error::success();
-}
-
 /// The rules for scalable vectors count in the index type: the lanes of up to eight joined vectors,
 /// and where lanes share bytes, the bits of one that is lengthened to end on a byte.
-llvm::Error checkCounts(const Function &function, const DataModel &model) {
+bool canCount(Type type, const DataModel &model) {
+  const uint64_t bits =
+      type.bits() % 8 == 0 ? 0 : llvm::alignTo(type.lanes(), 8) * uint64_t{type.bits()};
+  const uint64_t most = std::max(bits, uint64_t{8} * type.lanes()) * model.maxVScale;
+  return model.indexType.bits() >= 32 || llvm::isUIntN(model.indexType.bits(), most);
+}
+
+/// The readers have limits of their own, but what is built meets none until here.
+llvm::Error checkTypes(const Function &function, const DataModel &model, const Limits &limits) {
   for (const Block &block : function.blocks)
-    for (Value value = 0; value < block.graph.size(); ++value) {
-      const Type type = block.graph.type(value);
-      if (!type.isScalable())
-        continue;
-      const uint64_t bits =
-          type.bits() % 8 == 0 ? 0 : llvm::alignTo(type.lanes(), 8) * uint64_t{type.bits()};
-      const uint64_t most = std::max(bits, uint64_t{8} * type.lanes());
-      if (!llvm::isUIntN(model.indexType.bits(), most * model.maxVScale))
+    for (const Node &node : GraphWriter::records(block.graph)) {
+      if (exceeds(node.type, limits))
+        if (llvm::Error error = verifyType(node.type, model, limits))
+          return error;
+      if (node.type.isScalable() && !canCount(node.type, model))
         return llvm::make_error<Diagnostic>("the index type " + model.indexType.str() +
-                                                " is too narrow for " + type.str(),
+                                                " is too narrow for " + node.type.str(),
                                             0, 0, "give the target a wider \"index\"");
     }
   return llvm::Error::success();
@@ -65,11 +60,9 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
     if (llvm::Error error = fixVScale(draft, options.vscale))
       return error;
   const Cues cues = rewrites.survey(draft.function());
-  if (exceeds(cues.types, options.limits))
-    if (llvm::Error error = checkLimits(draft.function(), target.model(), options.limits))
-      return error;
-  if (cues.types.isScalable() && target.model().indexType.bits() < 32)
-    if (llvm::Error error = checkCounts(draft.function(), target.model()))
+  if (exceeds(cues.types, options.limits) ||
+      (cues.types.isScalable() && target.model().indexType.bits() < 32))
+    if (llvm::Error error = checkTypes(draft.function(), target.model(), options.limits))
       return error;
   // A dump has no control flow, and gets none.
   if (!input.isDump)
@@ -81,7 +74,7 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
   const bool callsPrivates = module == &privates.module && !input.isDump;
   if (callsPrivates)
     privates.call(draft, pass.types());
-  if (cues.types.bits() % 8 != 0)
+  if (cues.types.isVector() && cues.types.bits() % 8 != 0)
     keepPackedBits(draft, pass.types());
   if (llvm::Error error = pass.run(draft, module, legal, isLent); error || input.isDump)
     return error;
@@ -92,9 +85,8 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
     awaitCalls(draft);
   if (options.shareValues)
     return llvm::Error::success();
-  return passAsParameters(legal, options.limits, [&](uint32_t block, llvm::ArrayRef<Value> moved) {
-    draft.follow(block, moved);
-  });
+  const auto follow = [&](uint32_t at, llvm::ArrayRef<Value> moved) { draft.follow(at, moved); };
+  return passAsParameters(legal, options.limits, /*isSwept=*/!pass.hasRegions(), follow);
 }
 
 Legalizer::Legalizer(Target target, Options options)

@@ -131,10 +131,7 @@ void narrowShufflePhis(Draft &draft, const TargetSpec &target) {
   const std::map<InBlock, std::vector<Arm>> phis = findArms(draft);
   if (phis.empty())
     return;
-  std::vector<uint32_t> edgesInto(draft.blockCount());
-  for (const Block &block : draft.function().blocks)
-    for (const Edge &edge : edgesOf(block))
-      ++edgesInto[edge.block];
+  const std::vector<uint32_t> edgesInto = countEdgesInto(draft.function());
 
   // For each arm, the operand and the mask that replace it; and the mask that follows each phi.
   llvm::DenseMap<InBlock, std::pair<uint32_t, Mask>> beforePhi;
