@@ -52,7 +52,8 @@ Interner::Interner(size_t values) {
   reset();
 }
 
-void Interner::reset(size_t values) {
+void Interner::reset(size_t values, Value ceiling) {
+  most = ceiling;
   writer().clear();
   firstUser.clear();
   wasTruncated = false;

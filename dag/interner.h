@@ -35,7 +35,7 @@ public:
   GraphWriter writer() { return GraphWriter(built); }
 
   /// Starts a new graph in the memory of the last, with room for about this many values.
-  void reset(size_t values = 0);
+  void reset(size_t values = 0, Value ceiling = NoValue);
 
   /// The most values that the graph may have.
   Value ceiling() const { return most; }
@@ -135,8 +135,11 @@ public:
 
   /// Drops the nodes that the roots do not reach. No node can be added after that.
   void sweep();
-  /// Gives the nodes, and their memory, to another graph.
-  void moveTo(Graph &out) { GraphWriter(out).takeNodes(built); }
+  /// Gives the roots, the nodes and their memory to another graph.
+  void moveTo(Graph &out) {
+    GraphWriter(out).setRoots(built.roots());
+    GraphWriter(out).takeNodes(built);
+  }
 
 private:
   static constexpr size_t SpareValues = 3;

@@ -37,7 +37,7 @@ private:
   TypeTable &types;
   /// For each opcode, a bit for each row that ends at it, and 32 bits higher for each that starts.
   std::array<uint64_t, OpCount> rowsFor{};
-  uint32_t startAnywhere = 0;
+  uint32_t idioms = 0; ///< The rows that need a vector.
 };
 
 /// Keeps as integers the vectors whose lanes share bytes and only move between memory and scalars.

@@ -134,28 +134,35 @@ Rewrites::Rewrites(TypeTable &types, const Options &options) : types(types) {
         (row.needs[0] != Op::Result && !types.hasAnywhere(row.needs)) ||
         (row.lacks != Op::Result && types.target.hasEverywhere(row.lacks)))
       continue;
+    const uint64_t ends = uint64_t{1} << index;
+    const uint64_t starts = ends << 32;
     for (const Op op : row.ops)
-      rowsFor[static_cast<size_t>(op)] |= op == Op::Result ? 0 : 1U << index;
+      rowsFor[static_cast<size_t>(op)] |= row.from[0] == Op::Result ? ends | starts : ends;
     // The casts lie together in the opcode table, and `bitcast` follows them.
     for (auto op = size_t(Op::AnyExtend); row.ops[0] == Op::Result && op <= size_t(Op::Bitcast);
          ++op)
       if (TraitTable[op].shape == Shape::Cast || static_cast<Op>(op) == Op::Bitcast)
-        rowsFor[op] |= 1U << index;
+        rowsFor[op] |= ends;
     for (const Op op : row.from)
-      rowsFor[static_cast<size_t>(op)] |= op == Op::Result ? 0 : uint64_t{1} << (32 + index);
-    startAnywhere |= row.from[0] == Op::Result ? 1U << index : 0;
+      rowsFor[static_cast<size_t>(op)] |= starts;
+    idioms |= row.isIdiom ? ends : 0;
   }
+  rowsFor[static_cast<size_t>(Op::Result)] = 0; // It only pads the lists of opcodes.
 }
 
 Cues Rewrites::survey(const Function &function) const {
   uint64_t merged = 0;
   uint64_t rows = 0;
-  for (const Block &block : function.blocks)
+  __builtin_prefetch(function.name.data());
+  for (const Block &block : function.blocks) {
+    GraphWriter::prefetch(block.graph);
     for (const Node &record : GraphWriter::records(block.graph)) {
       merged |= record.type.raw();
       rows |= rowsFor[static_cast<size_t>(record.op)];
     }
-  return {Type::fromRaw(merged), static_cast<uint32_t>(rows & (rows >> 32 | startAnywhere))};
+  }
+  const Type all = Type::fromRaw(merged);
+  return {all, static_cast<uint32_t>(rows & rows >> 32) & (all.isVector() ? ~0U : ~idioms)};
 }
 
 void Rewrites::apply(Draft &draft, uint32_t possible) const {

@@ -54,8 +54,7 @@ void Emitter::startGraph(uint32_t position, Graph &spare) {
   const Block &source = function->blocks[position];
   block = source.origin != NoBlock ? source.origin : position;
   input = &source.graph;
-  nodes.reset(input->size());
-  nodes.setCeiling(options.limits.nodes);
+  nodes.reset(input->size(), options.limits.nodes);
   context = {.choosesLoops = mayLoop() && options.unrollLimit != 0};
   progress.entry = NoValue;
   progress.words = {};
@@ -81,12 +80,10 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
   // A graph that never had memory gets just enough, since a module keeps all its blocks. A large
   // one is not worth copying.
   constexpr Value MostCopied = 1 << 16;
-  if (!lendsMemory && GraphWriter(out).capacity() == 0 && graph().size() <= MostCopied) {
+  if (!lendsMemory && GraphWriter(out).capacity() == 0 && graph().size() <= MostCopied)
     out = graph();
-  } else {
-    GraphWriter(out).setRoots(graph().roots());
+  else
     nodes.moveTo(out);
-  }
   GraphWriter(out).setAnnotations(annotations());
 }
 

@@ -48,9 +48,9 @@ Driver::Plan Driver::planFor(Op op) const {
   const OpTraits row = traits(op);
   if (op == Op::Constant || op == Op::ConstantFP)
     return Plan::Constant;
+  const std::array names{Op::Register, Op::TargetConstant, Op::Symbol, Op::FrameIndex};
   if (row.shape == Shape::Leaf)
-    return op == Op::Register || op == Op::TargetConstant || op == Op::Symbol ? Plan::Name
-                                                                              : Plan::Leaf;
+    return contains(names, op) ? Plan::Name : Plan::Leaf;
   if ((op == Op::Load || op == Op::Store) && b.model.wordBytes == 1 && !b.target.logicalBooleans)
     return Plan::Access;
   if (row.hasFactor || op == Op::FpRound || hasHiddenTypes(op) || !supportsAll(b.target, op))

@@ -111,6 +111,7 @@ private:
   void lowerBinary(InputValue node, const Node &input, bool isLegal);
   void lowerPlain(InputValue node, const Node &input, bool isLegal);
   void lowerAccess(InputValue node, const Node &input, bool isLegal);
+  void lowerBranch(InputValue node, const Node &input);
   void lowerAny(InputValue node);
   void lowerLeaf(InputValue node);
   Val lowerParam(uint32_t position, Type type);

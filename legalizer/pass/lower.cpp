@@ -134,8 +134,16 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
   if (row.isPlain)
     return row.isBinary && row.isNormal ? lowerBinary(node, input, isLegal)
                                         : lowerPlain(node, input, isLegal);
-  return input.op == Op::Load || input.op == Op::Store ? lowerAccess(node, input, isLegal)
-                                                       : lowerAny(node);
+  if (input.op == Op::Load || input.op == Op::Store)
+    return lowerAccess(node, input, isLegal);
+  return input.op == Op::BrCond ? lowerBranch(node, input) : lowerAny(node);
+}
+
+[[gnu::noinline]] void Driver::lowerBranch(InputValue node, const Node &input) {
+  const llvm::ArrayRef<Val> args = operandsOf(node, in.operands(input));
+  const std::array operands{args[0].id(), b.condition(b.boolean(args[1]), b.model.indexType).id(),
+                            b.value(args[2])};
+  set(node, b.held(b.addNode({Op::BrCond, input.type, operands, {}, input.flags})), Plain);
 }
 
 [[gnu::noinline]] void Driver::lowerBinary(InputValue node, const Node &input, bool isLegal) {
@@ -152,7 +160,9 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
   Inst inst{input.op, input.type, args, in.immediate(node), input.flags - Flags::Divergent};
   if (input.op == Op::ExtractVectorElt && !args[0].type.isScalable())
     return record(node, input.op, input.type, extractAt(b, args[0], args[1]), isLegal);
-  if (!traits(input.op).isNormal)
+  if (input.op == Op::SetCC)
+    inst.type = inst.type.asBool();
+  else if (!traits(input.op).isNormal)
     normalize(b, input, laneBits(in, node), args, inst.type);
   record(node, input.op, input.type, b.emit(inst).value, isLegal);
 }
@@ -282,9 +292,7 @@ Vals Driver::share(SharedRef place, InputValue value) {
   SharedValues &known = sharedBy(place.block);
   Fill &above = known.fills[place.position];
   if (whole.type.isInt() && !whole.type.isVector() && !b.isLegal(whole.type))
-    above = b.isFilled(whole, Fill::Zero)   ? Fill::Zero
-            : b.isFilled(whole, Fill::Sign) ? Fill::Sign
-                                            : Fill::Any;
+    above = commonFill(b, whole);
   const Vals parts = b.parts(whole, above);
   if (place.position == 0)
     sharedAt.clear();

@@ -204,7 +204,8 @@ inline Out emitAny(Builder &b, const Inst &inst) {
 Out Builder::emit(const Inst &inst) {
   if (traits(inst.op).isBinary && inst.args.size() == 2 && inst.type == inst[0].type)
     return op(inst.op, inst[0], inst[1], inst.flags);
-  return emitAny(*this, inst);
+  const bool compares = inst.op == Op::SetCC && inst.args.size() == 2;
+  return compares ? compare(inst.cond(), inst[0], inst[1], inst.flags) : emitAny(*this, inst);
 }
 
 // Most of what rules emit is a binary operation that the target has, on a register and a constant
@@ -219,6 +220,21 @@ Val Builder::apply(Operator what, Val x, Val y) {
   assert(isOneNode(*this, {what.op(), x.type, {x, y}}) &&
          !fold(*this, {what.op(), x.type, {x, y}}));
   return binaryNode(*this, what, x.type, x.id(), y.id());
+}
+
+// Likewise for comparisons, which are all that is illegal in most blocks of real programs.
+Val Builder::compare(Cond cond, Val x, Val y, Flags flags) {
+  const std::array args{x, y};
+  const Inst inst{Op::SetCC, x.type.asBool(), args, static_cast<uint64_t>(cond), flags};
+  const bool mayFold = isSmallConstant(y, 0) ? cond == Cond::ULT || cond == Cond::UGE
+                                             : !y.isConstant() && (!isComputed(y) || x == y);
+  if (!isComputed(x) || mayFold || isStrict() || (x.type.isVector() && !hasBooleans(x.type)) ||
+      !(target.hasEverywhere(Op::SetCC) || isSupported(*this, inst, Flags::None)))
+    return emitAny(*this, inst).value;
+  assert(isOneNode(*this, inst) && !fold(*this, inst));
+  const Type wide = target.compareResult(x.type);
+  const std::array operands{x.id(), value(y)};
+  return boolean({wide, nodes.internInline(inst.op, wide, flags, operands, pack(inst.imm))});
 }
 
 } // namespace lanefit

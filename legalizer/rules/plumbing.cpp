@@ -80,12 +80,10 @@ Vals copyFromRegister(Builder &b, const InputNode &input, const Target &target) 
   return results;
 }
 
-Val branchOn(Builder &b, Val flag) { return b.condition(flag, b.model.indexType); }
-
 Vals compareAndBranch(Builder &b, const InputNode &input) {
   const llvm::ArrayRef<Val> args = input.args;
   const Val flag = b.compare(input.graph.condition(input.node), args[1], args[2]);
-  const Val condition = branchOn(b, flag);
+  const Val condition = b.condition(flag, b.model.indexType);
   const Graph &graph = b.graph();
   if (graph[condition.id()].op != Op::SetCC ||
       !b.target.has(Op::BrCC, graph.type(graph.operands(condition.id())[0])))
@@ -171,8 +169,6 @@ Vals lowerPlumbing(Builder &b, const InputNode &input, const Surroundings &aroun
     return copyToRegister(b, input, around.target);
   case Op::CopyFromReg:
     return copyFromRegister(b, input, around.target);
-  case Op::BrCond:
-    return remake(b, input, input.types, {args[0], branchOn(b, args[1]), args[2]});
   case Op::BrCC:
     return compareAndBranch(b, input);
   case Op::GetRounding: {

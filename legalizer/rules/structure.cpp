@@ -73,11 +73,6 @@ namespace {
   return b.resize(low, inst.type.bits(), inst.op == Op::AnyExtendVectorInReg ? Fill::Any : fill);
 }
 
-[[gnu::noinline]] Val fixedSteps(Builder &b, Type type, Val step) {
-  return b.makeChunks(type, type.lanes(),
-                      [&](uint32_t i) { return b.mul(b.constant(step.type, i), step); });
-}
-
 Val lowerFixed(Builder &b, const Inst &inst) {
   const uint32_t lanes = inst.type.lanes();
   const auto at = static_cast<uint32_t>(inst.imm);
@@ -86,7 +81,9 @@ Val lowerFixed(Builder &b, const Inst &inst) {
   case Op::ScalarToVector:
     return fromLanes(b, inst.type, inst.args);
   case Op::StepVector:
-    return fixedSteps(b, inst.type, b.constant(inst.type.element(), inst.imm));
+    return b.makeChunks(inst.type, lanes, [&](uint32_t i) {
+      return b.mul(b.constant(inst.type.element(), i), b.constant(inst.type.element(), inst.imm));
+    });
   case Op::ExtractVectorElt:
     return extractAt(b, inst[0], inst[1]);
   case Op::InsertVectorElt:

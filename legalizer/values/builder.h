@@ -143,9 +143,7 @@ public:
   Val srl(Val x, uint32_t amount) { return srl(x, constant(x.type, amount)); }
   Val sra(Val x, uint32_t amount) { return sra(x, constant(x.type, amount)); }
   /// Compares integers or floats, and gives `i1` lanes.
-  Val compare(Cond cond, Val x, Val y) {
-    return emit(Op::SetCC, x.type.asBool(), {x, y}, static_cast<uint64_t>(cond));
-  }
+  Val compare(Cond cond, Val x, Val y, Flags flags = Flags::None);
   /// Chooses by an `i1`, or lane by lane by a vector of them.
   Val select(Val condition, Val x, Val y) {
     return emit(condition.type.isVector() ? Op::VSelect : Op::Select, x.type, {condition, x, y});

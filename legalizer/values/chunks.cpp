@@ -5,8 +5,6 @@
 namespace lanefit {
 namespace {
 
-uint32_t lanesOf(Type chunk) { return chunk.isVector() ? chunk.lanes() : Builder::Scalars; }
-
 /// The register for chunks of `type`, when they are made from chunks such as `source`. One as large
 /// as the source's is reached by a shuffle alone.
 Type nearestRegister(Builder &b, Type type, Val source) {
@@ -177,7 +175,7 @@ Vals Builder::parts(Val x, Fill fill) {
   const bool inVectors = layout.part.isVector() && !x.type.isScalable() && !x.isLazy() &&
                          chunkLanes(x) != layout.part.lanes();
   const Vals groups = inVectors           ? pool.members(repack(*this, x, layout.part, fill))
-                      : x.type.isVector() ? chunks(x, lanesOf(layout.part))
+                      : x.type.isVector() ? chunks(x, chunkLanes(x.type))
                                           : Vals{x};
   Vals all;
   for (Val group : groups) {

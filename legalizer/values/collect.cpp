@@ -8,8 +8,7 @@ namespace {
 
 /// The lane of a fixed vector that holds all of a scalar, if the scalar was extracted from one.
 Pick extractedFrom(const Graph &graph, Val scalar) {
-  if ((!scalar.isWhole() && scalar.form() != Form::Carried) ||
-      graph[scalar.id()].op != Op::ExtractVectorElt)
+  if (!scalar.isInOneRegister() || graph[scalar.id()].op != Op::ExtractVectorElt)
     return {};
   const llvm::ArrayRef<Value> operands = graph.operands(scalar.id());
   const Type reg = graph.type(operands[0]);

@@ -31,11 +31,6 @@ Out Builder::node(const Inst &inst) {
   if (const Op op = inst.op; !isStrict() && !inst.second && !lanefit::has(inst.flags, Flags::Vp)) {
     if (inst.args.size() == 1 && inst[0].isWhole() && !traits(op).hasImmediate)
       return node(op, inst.type, inst[0], inst.flags);
-    if (op == Op::SetCC) {
-      const Type wide = target.compareResult(inst[0].type);
-      const std::array operands{value(inst[0]), value(inst[1])};
-      return boolean({wide, nodes.internSmall(op, wide, inst.flags, operands, pack(inst.imm))});
-    }
     if (op == Op::Select || op == Op::VSelect) {
       const std::array operands{condition(inst[0], inst.type).id(), value(inst[1]), value(inst[2])};
       return Val(inst.type, nodes.internSmall(op, inst.type, inst.flags, operands));

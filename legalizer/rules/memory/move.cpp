@@ -186,10 +186,8 @@ bool staysWhole(Builder &b, const Move &move) {
 [[gnu::always_inline]] inline void suitInput(Builder &b, const InputNode &input, Move &move) {
   if (move.mem.type.isPointer() && !move.type.isPointer())
     move.mem.type = move.mem.type.asInt();
-  if (move.mem.metadata != 0)
-    if (const TextId rest = withoutValueFacts(b, input.graph, move.mem.metadata);
-        rest != move.mem.metadata && !staysWhole(b, move))
-      move.mem.metadata = rest;
+  if (move.mem.metadata != 0 && !staysWhole(b, move))
+    move.mem.metadata = withoutValueFacts(b, input.graph, move.mem.metadata);
   if (input.graph[input.node].op == Op::Load && !move.changesWidth() && hasSpareBits(b, move.type))
     suitFirstUser(input.graph.whole(), positionOf(input.node), move);
 }
