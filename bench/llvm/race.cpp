@@ -161,6 +161,8 @@ public:
       timeBest(best.inARow, [&] { llvm::cantFail(legalizer.runInto(output, best.input)); });
   }
 
+  bool isEmpty() const { return times.empty() && left.empty(); }
+
   /// Prints a row.
   Ratios report(llvm::raw_ostream &out, const char *workload) const {
     const auto total = [&](Clock::duration Times::*time) {
@@ -187,39 +189,50 @@ private:
   std::map<std::string, std::string> left;
 };
 
-llvm::Error runSource(Heat &heat, const Entrant &entrant, const Source &source) {
-  const std::string path = std::string(LANEFIT_WORKLOADS "/") + source.file;
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file)
-    return llvm::createFileError(path, file.getError());
-  const llvm::StringRef text = (*file)->getBuffer();
-  const std::string functions = path.ends_with(".txt") ? functionsFor(text) : text.str();
-  for (const char *size : source.sizes)
-    if (llvm::Error error = compile(llvm::MemoryBufferRef(instantiate(functions, size), path),
-                                    {entrant.triple, entrant.cpu, entrant.features},
-                                    [&](llvm::SelectionDAG &dag, const std::string &block,
-                                        Phase phase, llvm::function_ref<void()> run) {
-                                      if (phase != Phase::TypeLegalized)
-                                        return run();
-                                      heat.run(dag, block + " " + size, run);
-                                    }))
-      return error;
-  return llvm::Error::success();
+/// A module of IR, and what tells its blocks from those of the others.
+struct Course {
+  std::string label;
+  std::string path;
+  std::string text;
+};
+
+llvm::Expected<std::vector<Course>> coursesOf(const Workload &workload) {
+  std::vector<Course> courses;
+  for (const Source &source : workload.sources) {
+    const std::string path = std::string(LANEFIT_WORKLOADS "/") + source.file;
+    const auto file = llvm::MemoryBuffer::getFile(path);
+    if (!file)
+      return llvm::createFileError(path, file.getError());
+    const llvm::StringRef text = (*file)->getBuffer();
+    const std::string functions = path.ends_with(".txt") ? functionsFor(text) : text.str();
+    for (const char *size : source.sizes)
+      courses.push_back({size, path, instantiate(functions, size)});
+  }
+  return courses;
 }
 
-llvm::Expected<Ratios> runHeat(llvm::raw_ostream &out, const Entrant &entrant,
-                               const Workload &workload, unsigned rounds) {
+llvm::Expected<Ratios> runHeat(llvm::raw_ostream &out, const Entrant &entrant, const char *name,
+                               llvm::ArrayRef<Course> courses, unsigned rounds) {
   llvm::Expected<Target> target = Target::load(entrant.target);
   if (!target)
     return target.takeError();
   Heat heat(*target);
   for (unsigned round = 0; round < rounds; ++round) {
-    for (const Source &source : workload.sources)
-      if (llvm::Error error = runSource(heat, entrant, source))
+    for (const Course &course : courses)
+      if (llvm::Error error = compile(llvm::MemoryBufferRef(course.text, course.path),
+                                      {entrant.triple, entrant.cpu, entrant.features},
+                                      [&](llvm::SelectionDAG &dag, const std::string &block,
+                                          Phase phase, llvm::function_ref<void()> run) {
+                                        if (phase != Phase::TypeLegalized)
+                                          return run();
+                                        heat.run(dag, block + " " + course.label, run);
+                                      }))
         return error;
     heat.runInARow();
   }
-  return heat.report(out, workload.name);
+  if (heat.isEmpty())
+    return llvm::make_error<Diagnostic>("there is nothing to race: no block has an illegal type");
+  return heat.report(out, name);
 }
 
 void summarize(llvm::raw_ostream &out, const char *name, llvm::ArrayRef<Ratios> rows) {
@@ -244,17 +257,33 @@ llvm::Error race(llvm::raw_ostream &out, unsigned rounds) {
   llvm::raw_string_ostream means(summary);
   std::vector<Ratios> rows;
   for (const Workload &workload : workloads()) {
+    llvm::Expected<std::vector<Course>> courses = coursesOf(workload);
+    if (!courses)
+      return courses.takeError();
     const size_t first = rows.size();
     for (const Entrant &entrant : Entrants)
       if (entrant.scalable || !workload.scalable)
-        if (llvm::Error error =
-                runHeat(out, entrant, workload, rounds).moveInto(rows.emplace_back()))
+        if (llvm::Error error = runHeat(out, entrant, workload.name, *courses, rounds)
+                                    .moveInto(rows.emplace_back()))
           return error;
     summarize(means, workload.name, llvm::ArrayRef(rows).drop_front(first));
   }
   summarize(means, "all", rows);
   out << "\nTimes LLVM's speed, as geometric means over the targets:\n" << summary;
   return llvm::Error::success();
+}
+
+llvm::Error raceBlocks(llvm::raw_ostream &out, llvm::MemoryBufferRef file, llvm::StringRef target,
+                       unsigned rounds) {
+  const Course course{"", file.getBufferIdentifier().str(), file.getBuffer().str()};
+  std::string known;
+  for (const Entrant &entrant : Entrants) {
+    if (target == entrant.target)
+      return runHeat(out, entrant, "module", course, rounds).takeError();
+    known += std::string(known.empty() ? "" : ", ") + entrant.target;
+  }
+  return llvm::make_error<Diagnostic>("'" + target.str() + "' is not raced", 0, 0,
+                                      "the targets are " + known);
 }
 
 } // namespace lanefit::tool
