@@ -62,6 +62,19 @@ void meaning(benchmark::State &state) {
 }
 BENCHMARK(meaning);
 
+/// Too many blocks to stay in the processor's nearer caches.
+void nearlyLegal(benchmark::State &state) {
+  const llvm::ExitOnError orExit("lanefit-bench: ");
+  const Target target = loadTarget("x86-avx2");
+  const Module input = orExit(readModule(branchingBlocks(8'000), target.model()));
+  Legalizer legalizer(target);
+  Function output;
+  while (state.KeepRunningBatch(static_cast<int64_t>(input.functions.size())))
+    for (const Function &block : input.functions)
+      orExit(legalizer.runInto(output, block));
+}
+BENCHMARK(nearlyLegal);
+
 /// A function of many blocks, whose values cross them as parameters or stay shared.
 void function(benchmark::State &state, const char *name, const char *type, bool shareValues) {
   const llvm::ExitOnError orExit("lanefit-bench: ");

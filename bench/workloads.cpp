@@ -83,6 +83,25 @@ std::string dump(unsigned blocks, unsigned count) {
   return text;
 }
 
+std::string branchingBlocks(unsigned blocks) {
+  std::string text;
+  for (unsigned i = 0; i < blocks; ++i) {
+    const unsigned last = 4 + (i * 7 % 11);
+    text += llvm::formatv(
+        "Optimized lowered selection DAG: %bb.{0} 'a_function_of_a_program:'\n"
+        "  t0: ch,glue = EntryToken\n"
+        "  t1: i64,ch = CopyFromReg t0, Register:i64 %0\n"
+        "  t2: i32,ch = CopyFromReg t0, Register:i32 %1\n"
+        "  t3: i32,ch = load<(load (s32) from %ir.a, !tbaa !3)> t0, t1, undef:i64\n{1}"
+        "  t20: ch = CopyToReg t0, Register:i32 %2, t{2}\n"
+        "  t21: i1 = setcc t{2}, Constant:i32<{0}>, setlt:ch\n"
+        "  t22: ch = brcond t20, t21, BasicBlock:ch<then 0x10>\n"
+        "  t23: ch = br t22, BasicBlock:ch<else 0x20>\n\n",
+        i, steps("i32", last - 3, "t", 4), last);
+  }
+  return text;
+}
+
 Target loadTarget(const std::string &name) { return orExit(Target::load(name)); }
 
 Function readFunction(const std::string &text, const Target &target) {

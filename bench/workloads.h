@@ -20,6 +20,9 @@ std::string longLived(unsigned values, unsigned blocks);
 std::string diamonds(const std::string &type, unsigned count);
 /// An LLVM dump of `blocks` blocks, each with `count` operations on `v17f32`.
 std::string dump(unsigned blocks, unsigned count);
+/// A dump of blocks as most of a real program's are: short, and legal but for the `i1` that they
+/// branch on.
+std::string branchingBlocks(unsigned blocks);
 
 /// These end the program on an error, which would be a fault of the benchmark.
 Target loadTarget(const std::string &name);
