@@ -257,12 +257,12 @@ public:
   /// number of each old value, or `NoValue`. All nodes before `firstUnused` must have users.
   void sweep(llvm::SmallVectorImpl<Value> &renumbered, Value firstUnused = 0);
 
-  /// Starts to load what a pass over a graph reads first besides the records. The parts lie apart
-  /// in memory, so that each would else be waited for in turn. docs/performance.md has the gain.
+  /// Starts to load a graph's texts and its first words. They lie apart from its records, so a pass
+  /// would wait for each in turn. docs/performance.md has the gain. Unless this is inlined, GCC
+  /// takes it for a function without effect and drops the call.
   [[gnu::always_inline]] static void prefetch(const Graph &graph) {
     constexpr size_t Line = 64;
-    const auto *const texts = reinterpret_cast<const char *>(graph.annotations.get());
-    __builtin_prefetch(texts - 8, 1);
+    __builtin_prefetch(graph.annotations.get());
     const auto *const words = reinterpret_cast<const char *>(graph.words.data());
     const size_t bytes = std::min<size_t>(graph.words.size_in_bytes(), 32 * Line);
     for (size_t at = 0; at < bytes; at += Line)

@@ -84,7 +84,7 @@ private:
     uint32_t position = 0;
     uint32_t lastBlock = NoBlock; ///< The last one that got a leaf for it, and that leaf.
     Value leaf = NoValue;
-    bool isPassed = false; ///< By its own block.
+    bool isPassed = false; ///< Whether the block that makes it passes it along an edge.
   };
 
   uint32_t numberOf(SharedRef ref) const { return firstNumber[ref.block] + ref.position; }
@@ -97,44 +97,41 @@ private:
     return {name.empty() ? "shared" : std::move(name), graph.type(value)};
   }
 
+  /// Makes the leaf for a value read the block's parameter, or poison if it takes none for it.
+  static void finishLeaf(Graph &graph, uint32_t block, const SharedValue &shared) {
+    if (shared.taker == block)
+      GraphWriter(graph).changeLeaf(shared.leaf, Op::Param, pack(uint64_t{shared.position}));
+    else
+      GraphWriter(graph).changeLeaf(shared.leaf, Op::Poison, {});
+  }
+
   /// The block is edited in place: its `Shared` leaves change their opcode, and only its terminator
   /// is made anew.
   void rewrite(Graph &graph, uint32_t block) {
-    GraphWriter writer(graph);
     Value end = graph.roots().front();
     for (Value node = 0; node < end; ++node) {
       if (graph[node].op != Op::Shared)
         continue;
       SharedValue &shared = values[numberOf(graph.sharedRef(node))];
-      if (shared.taker == block)
-        writer.changeLeaf(node, Op::Param, pack(uint64_t{shared.position}));
-      else
-        writer.changeLeaf(node, Op::Poison, {});
       shared.lastBlock = block;
       shared.leaf = node;
+      finishLeaf(graph, block, shared);
     }
     if (hasEdges(graph[end].op))
       end = replaceTerminator(graph, block);
-    writer.setRoots(end);
+    GraphWriter(graph).setRoots(end);
   }
 
+  /// Adds the new arguments to the edges. A value that only passes through the block gets a leaf,
+  /// and these leaves go where the old terminator was. Gives the terminator's position.
   Value replaceTerminator(Graph &graph, uint32_t block) {
     GraphWriter writer(graph);
     const Value end = graph.roots().front();
     const Node record = graph[end];
-    const llvm::SmallVector<Edge, 2> edges = graph.edges(end);
-    size_t added = 0;
-    for (const Edge &edge : edges)
-      added += passed[edge.block].size();
-    if (added == 0)
-      return end;
-
-    const llvm::ArrayRef<Value> old = graph.operands(end);
     llvm::SmallVector<Value, 128> operands(ownOperands(graph, end));
     llvm::SmallVector<EdgeRecord, 2> records;
     llvm::SmallVector<uint32_t, 64> newLeaves;
-    operands.reserve(old.size() + added);
-    for (const Edge &edge : edges) {
+    for (const Edge &edge : graph.edges(end)) {
       operands.append(edge.args.begin(), edge.args.end());
       Value *argument = lengthen(operands, passed[edge.block].size());
       for (const uint32_t number : passed[edge.block]) {
@@ -150,17 +147,19 @@ private:
                          static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
                          edge.tag, edge.weight});
     }
+    if (operands.size() == graph.operands(end).size())
+      return end;
+
     const Words payload =
         packEdges(records, ownPayload(record.op, GraphWriter::payload(graph, end)));
     writer.dropLast(end);
     writer.reserve(end + newLeaves.size() + 1,
                    writer.wordCount() + (2 * newLeaves.size()) + operands.size() + payload.size());
-    for (const uint32_t number : newLeaves)
-      if (const SharedValue &shared = values[number]; shared.taker == block)
-        writer.appendInRoom({Op::Param, shared.param.type, {}, pack(uint64_t{shared.position})},
-                            record.origin, Flags::None);
-      else
-        writer.appendInRoom({Op::Poison, shared.param.type}, record.origin, Flags::None);
+    for (const uint32_t number : newLeaves) {
+      writer.appendInRoom({Op::Shared, values[number].param.type, {}, pack(SharedRef{})},
+                          record.origin, Flags::None);
+      finishLeaf(graph, block, values[number]);
+    }
     return writer.appendInRoom({record.op, record.type, operands, payload}, record.origin,
                                record.flags);
   }

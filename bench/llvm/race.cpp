@@ -189,7 +189,7 @@ private:
   std::map<std::string, std::string> left;
 };
 
-/// A module of IR, and what tells its blocks from those of the others.
+/// A module of IR to race on. Its label is added to the names of its blocks, which others share.
 struct Course {
   std::string label;
   std::string path;

@@ -123,8 +123,8 @@ Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
   set(result, value, isPlain ? Plain : Rewritten);
 }
 
-// Most nodes are plain operations with one result, or plain loads and stores. These need little of
-// what `lowerAny` does.
+// Most nodes are plain operations with one result, plain loads and stores, or the `brcond` that
+// ends a block. These need little of what `lowerAny` does.
 void Driver::lower(InputValue node, const Node &input, Standing standing) {
   const OpTraits row = traits(input.op);
   const bool isLegal = standing == Standing::Legal;
