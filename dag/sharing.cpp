@@ -21,32 +21,34 @@ public:
       for (const Value value : function.blocks[block].graph.shared())
         values.push_back({block, value, paramFor(block, value), {}});
     }
-    for (uint32_t block = 0; block < function.blocks.size(); ++block) {
-      const Graph &graph = function.blocks[block].graph;
-      for (Value node = 0; node < graph.size(); ++node)
-        if (graph[node].op == Op::Shared)
-          values[numberOf(graph.sharedRef(node))].readers.push_back(block);
-    }
+    for (uint32_t block = 0; block < function.blocks.size(); ++block)
+      forEachShared(function.blocks[block].graph,
+                    [&](Value, SharedRef ref) { values[numberOf(ref)].readers.push_back(block); });
   }
 
   /// Walks back from the readers of each value to its block. False beyond `most` arguments.
   bool plan(uint64_t most) {
     const std::vector<uint32_t> edgesInto = countEdgesInto(function);
+    std::vector<uint32_t> lastValue(function.blocks.size(), NoValue); // That each block has.
+    std::vector<uint32_t> found(function.blocks.size());
     uint64_t arguments = 0;
     for (uint32_t number = 0; number < values.size() && arguments <= most; ++number) {
-      llvm::SmallVector<uint32_t, 2> &pending = values[number].readers;
-      while (!pending.empty()) {
-        const uint32_t block = pending.pop_back_val();
-        if (block == values[number].block ||
-            (!passed[block].empty() && passed[block].back() == number))
-          continue;
+      uint32_t *end = found.data();
+      const auto reach = [&](uint32_t block) {
+        if (std::exchange(lastValue[block], number) != number)
+          *end++ = block;
+      };
+      lastValue[values[number].block] = number;
+      llvm::for_each(values[number].readers, reach);
+      for (const uint32_t *next = found.data(); next != end; ++next) {
+        const uint32_t block = *next;
         assert(block != 0 && "a shared value is read only where its block dominates");
         passed[block].push_back(number);
         arguments += edgesInto[block];
         // A block that cannot be reached passes poison, unless it leads to a reader like itself.
         for (const uint32_t before : flow.predecessors(block))
           if (flow.isReachable(before) == flow.isReachable(block))
-            pending.push_back(before);
+            reach(before);
       }
     }
     return arguments <= most;
@@ -109,14 +111,12 @@ private:
   /// is made anew.
   void rewrite(Graph &graph, uint32_t block) {
     Value end = graph.roots().front();
-    for (Value node = 0; node < end; ++node) {
-      if (graph[node].op != Op::Shared)
-        continue;
-      SharedValue &shared = values[numberOf(graph.sharedRef(node))];
+    forEachShared(graph, [&](Value leaf, SharedRef ref) {
+      SharedValue &shared = values[numberOf(ref)];
       shared.lastBlock = block;
-      shared.leaf = node;
+      shared.leaf = leaf;
       finishLeaf(graph, block, shared);
-    }
+    });
     if (hasEdges(graph[end].op))
       end = replaceTerminator(graph, block);
     GraphWriter(graph).setRoots(end);

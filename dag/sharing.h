@@ -1,6 +1,7 @@
 // Values that one block shares with the blocks that it dominates.
 #pragma once
 
+#include "dag/graph_writer.h"
 #include "lanefit/function.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -8,6 +9,25 @@ namespace lanefit {
 
 /// Whether any block of a function shares a value.
 bool hasSharedValues(const Function &function);
+
+/// Calls `visit` with each `Shared` leaf of a graph, and what it reads.
+template <typename Visit>
+void forEachShared(const Graph &graph, Visit visit) {
+  for (Value node = 0; const Node &record : GraphWriter::records(graph)) {
+    if (record.op == Op::Shared)
+      visit(node, graph.sharedRef(node));
+    ++node;
+  }
+}
+
+/// Lets `change` say what each `Shared` leaf of a graph reads from now on.
+template <typename Change>
+void redirectShared(Graph &graph, Change change) {
+  forEachShared(graph, [&](Value leaf, SharedRef ref) {
+    change(ref);
+    GraphWriter(graph).changeLeaf(leaf, Op::Shared, pack(ref));
+  });
+}
 
 /// Is told the new position of each value of a block that was swept, or `NoValue`.
 using Renumbering = llvm::function_ref<void(uint32_t block, llvm::ArrayRef<Value> positions)>;

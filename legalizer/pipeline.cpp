@@ -67,26 +67,26 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
   // A dump has no control flow, and gets none.
   if (!input.isDump)
     expandSwitches(draft, target.spec());
-  if (!input.isDump && options.narrowShufflePhis)
+  if (!input.isDump && options.narrowShufflePhis && cues.types.isVector())
     narrowShufflePhis(draft, target.spec());
   if (cues.rows != 0)
     rewrites.apply(draft, cues.rows);
-  const bool callsPrivates = module == &privates.module && !input.isDump;
-  if (callsPrivates)
-    privates.call(draft, pass.types());
+  const bool callsPrivates =
+      module == &privates.module && !input.isDump && privates.call(draft, pass.types());
   if (cues.types.isVector() && cues.types.bits() % 8 != 0)
     keepPackedBits(draft, pass.types());
   if (llvm::Error error = pass.run(draft, module, legal, isLent); error || input.isDump)
     return error;
   if (llvm::Error error = pass.hasRegions() ? outlineRegions(draft) : llvm::Error::success())
     return error;
-  dropUnreadValues(draft);
+  if (hasSharedValues(legal))
+    dropUnreadValues(draft);
   if (callsPrivates)
     awaitCalls(draft);
   if (options.shareValues)
     return llvm::Error::success();
   const auto follow = [&](uint32_t at, llvm::ArrayRef<Value> moved) { draft.follow(at, moved); };
-  return passAsParameters(legal, options.limits, /*isSwept=*/!pass.hasRegions(), follow);
+  return passAsParameters(legal, options.limits, /*isSwept=*/true, follow);
 }
 
 Legalizer::Legalizer(Target target, Options options)

@@ -1,4 +1,5 @@
 // Turning the loops and branches that rules made into blocks.
+#include "dag/sharing.h"
 #include "legalizer/combine/passes.h"
 #include "legalizer/combine/piece.h"
 #include "legalizer/emit/marks.h"
@@ -276,10 +277,7 @@ llvm::Error outlineRegions(Draft &draft) {
 
   for (uint32_t i = 0, firstNew = blocks; i < blocks; ++i) {
     Block &block = function.blocks[i];
-    Rewriter out(block.graph);
-    redirectShared(out,
-                   [&](SharedRef old) { return SharedRef{lastPiece[old.block], old.position}; });
-    draft.commit(i, out);
+    redirectShared(block.graph, [&](SharedRef &ref) { ref.block = lastPiece[ref.block]; });
     if (lastPiece[i] == i)
       continue;
     const Graph whole = std::exchange(block.graph, {});
@@ -290,7 +288,6 @@ llvm::Error outlineRegions(Draft &draft) {
       Block &filled = function.blocks[piece.position];
       filled.graph = piece.nodes.graph();
       llvm::append_range(filled.params, piece.params);
-      GraphWriter(filled.graph).setRoots(piece.roots);
       GraphWriter(filled.graph).setAnnotations(GraphWriter::annotations(whole));
       if (&filled == &block)
         continue;
@@ -302,6 +299,8 @@ llvm::Error outlineRegions(Draft &draft) {
       ++firstNew;
     }
     draft.follow(i, [&](PartValue &part) { cutter.follow(part); });
+    for (const outline::Piece &piece : cutter.pieces)
+      draft.sweep(piece.position, piece.roots);
   }
   return llvm::Error::success();
 }

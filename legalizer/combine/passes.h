@@ -44,10 +44,9 @@ private:
 void keepPackedBits(Draft &draft, TypeTable &types);
 
 /// Stops sharing each value that nothing needs, and drops the nodes that were kept only for it.
-/// Such values are left where a reader folded its use away, or needed only some of the parts.
+/// Such values are left where a reader folded its use away, or needed only some of the parts. No
+/// block may have dead nodes.
 void dropUnreadValues(Draft &draft);
-/// Visits a graph, and makes each `Shared` leaf read what `moved` gives for it.
-void redirectShared(Rewriter &out, llvm::function_ref<SharedRef(SharedRef)> moved);
 
 /// Cuts each block of a legalized function at its marks (see emit/marks.h). A block keeps its
 /// position for its first piece, and the other pieces are appended. They get values from each other
@@ -61,7 +60,8 @@ struct PrivateFunctions {
   void plan(const Module &input, Legalizer &legalizer, TypeTable &types,
             llvm::function_ref<bool(const Node &)> isHooked);
   /// Replaces these operations with calls. Nothing waits for the calls, so unused ones are dropped.
-  void call(Draft &draft, TypeTable &types) const;
+  /// Says whether there were any.
+  bool call(Draft &draft, TypeTable &types) const;
 
   /// Declarations of the input's functions, and then the private ones; empty if there are none.
   Module module;

@@ -8,21 +8,23 @@
 namespace lanefit {
 namespace {
 
-/// Whether the target lacks an operation on its registers, and it takes more than a few nodes for
-/// each of them. This only saves trying the others.
-bool mayBeLong(TypeTable &types, const Graph &graph, Value node) {
+/// Whether an operation takes more than a few nodes for each register if the target lacks it.
+inline bool isHard(const Node &node) {
   using enum Op;
-  const Op op = graph[node].op;
+  constexpr std::array Easy{Add,     Sub,    And,      Or,         Xor,        PtrAdd,   Select,
+                            VSelect, Freeze, Truncate, ZeroExtend, SignExtend, AnyExtend};
+  return isLanewise(traits(node.op).shape) &&
+         (has(node.flags, Modifiers) || !contains(Easy, node.op));
+}
+
+/// Whether the target lacks an operation on its registers. With `isHard`, it only saves trying.
+bool isLacking(TypeTable &types, const Graph &graph, Value node) {
   const auto isHad = [&](Type type) {
     const Layout layout = types.findLayout(type);
     return layout.limbs == 1 && layout.part.kind() == type.kind() &&
-           types.target.has(op, layout.part, graph[node].flags);
+           types.target.has(graph[node].op, layout.part, graph[node].flags);
   };
-  return isLanewise(traits(op).shape) &&
-         !Match(graph, node)
-              .is(Add, Sub, And, Or, Xor, PtrAdd, Select, VSelect, Freeze, Truncate, ZeroExtend,
-                  SignExtend, AnyExtend) &&
-         !(isHad(graph.type(node)) && isHad(graph.type(graph.operands(node).back())));
+  return !isHad(graph.type(node)) || !isHad(graph.type(graph.operands(node).back()));
 }
 
 /// A node as the work of a function. Integer constants and extensions make an expansion much
@@ -164,7 +166,8 @@ void PrivateFunctions::plan(const Module &input, Legalizer &legalizer, TypeTable
   for (const Function &function : input.functions)
     for (const Block &block : function.blocks)
       for (Value node = 0; !function.isDump && node < block.graph.size(); ++node)
-        if (mayBeLong(types, block.graph, node) && !isHooked(block.graph[node]))
+        if (isHard(block.graph[node]) && isLacking(types, block.graph, node) &&
+            !isHooked(block.graph[node]))
           note({types, block.graph, node});
   if (made.empty())
     return;
@@ -179,11 +182,12 @@ void PrivateFunctions::plan(const Module &input, Legalizer &legalizer, TypeTable
   }
 }
 
-void PrivateFunctions::call(Draft &draft, TypeTable &types) const {
+bool PrivateFunctions::call(Draft &draft, TypeTable &types) const {
+  bool hasCalls = false;
   for (uint32_t block = 0; block < draft.blockCount(); ++block) {
     Rewriter out(draft.graph(block));
-    out.run([&](Value node) {
-      if (!mayBeLong(types, out.from, node))
+    out.run(isHard, [&](Value node) {
+      if (!isLacking(types, out.from, node))
         return;
       const Repeatable site(types, out.from, node);
       if (const auto found = positions.find(site.key);
@@ -191,8 +195,10 @@ void PrivateFunctions::call(Draft &draft, TypeTable &types) const {
           module.functions[found->second].name != draft.function().name)
         site.replace(out, found->second, types.model);
     });
+    hasCalls |= out.hasChanged();
     draft.commit(block, out);
   }
+  return hasCalls;
 }
 
 void awaitCalls(Draft &draft) {

@@ -2,77 +2,78 @@
 #include "dag/sharing.h"
 #include "legalizer/combine/passes.h"
 
-#include "llvm/ADT/BitVector.h"
-
 namespace lanefit {
 namespace {
 
-/// For each block, which of its shared values some terminator depends on.
-std::vector<llvm::BitVector> findRead(const Function &function) {
-  std::vector<llvm::BitVector> read(function.blocks.size());
-  std::vector<llvm::BitVector> live(function.blocks.size());
-  llvm::SmallVector<std::pair<uint32_t, Value>, 64> pending;
-  const auto reach = [&](uint32_t block, Value value) {
-    if (const Value node = function.blocks[block].graph.nodeOf(value); !live[block][node]) {
-      live[block].set(node);
-      pending.push_back({block, node});
-    }
+using Counts = llvm::SmallVector<uint32_t, 6>;
+
+/// How many operands and roots each node is.
+Counts countUses(const Graph &graph) {
+  Counts uses(graph.size());
+  for (Value node = 0; node <= graph.size(); ++node)
+    for (const Value value : node < graph.size() ? graph.operands(node) : graph.roots())
+      ++uses[graph.nodeOf(value)];
+  return uses;
+}
+
+/// For each block, how many leaves that stay read each of its shared values. Nearly all stay, so
+/// this starts from the values without a reader, and follows only what dies with them.
+std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
+  std::vector<Counts> readers;
+  for (const Block &block : blocks)
+    readers.emplace_back(block.graph.shared().size());
+  for (const Block &block : blocks)
+    forEachShared(block.graph, [&](Value, SharedRef ref) { ++readers[ref.block][ref.position]; });
+  llvm::SmallVector<std::pair<uint32_t, Value>, 64> lostUses;
+  const auto dropIfUnread = [&](uint32_t block, uint32_t position) {
+    if (readers[block][position] == 0)
+      lostUses.push_back({block, blocks[block].graph.shared()[position]});
   };
-  for (uint32_t block = 0; block < read.size(); ++block) {
-    const Graph &graph = function.blocks[block].graph;
-    read[block].resize(graph.shared().size());
-    live[block].resize(graph.size());
-    reach(block, graph.roots().front());
-  }
-  while (!pending.empty()) {
-    const auto [block, node] = pending.pop_back_val();
-    const Graph &graph = function.blocks[block].graph;
+  for (uint32_t block = 0; block < blocks.size(); ++block)
+    for (uint32_t position = 0; position < readers[block].size(); ++position)
+      dropIfUnread(block, position);
+  for (std::vector<Counts> uses(lostUses.empty() ? 0 : blocks.size()); !lostUses.empty();) {
+    const auto [block, value] = lostUses.pop_back_val();
+    const Graph &graph = blocks[block].graph;
+    const Value node = graph.nodeOf(value);
+    if (uses[block].empty())
+      uses[block] = countUses(graph);
+    if (--uses[block][node] != 0)
+      continue;
     for (const Value operand : graph.operands(node))
-      reach(block, operand);
+      lostUses.push_back({block, operand});
     if (graph[node].op == Op::Shared) {
       const auto [home, position] = graph.sharedRef(node);
-      read[home].set(position);
-      reach(home, function.blocks[home].graph.shared()[position]);
+      --readers[home][position];
+      dropIfUnread(home, position);
     }
   }
-  return read;
+  return readers;
 }
 
 } // namespace
 
-void redirectShared(Rewriter &out, llvm::function_ref<SharedRef(SharedRef)> moved) {
-  out.run([&](Value node) {
-    if (out.from[node].op != Op::Shared)
-      return;
-    if (const SharedRef old = out.from.sharedRef(node); pack(moved(old)) != pack(old))
-      out.replace(out.remake(out.from.type(node), pack(moved(old))));
-  });
-}
-
 void dropUnreadValues(Draft &draft) {
-  if (!hasSharedValues(draft.function()))
-    return;
-  const std::vector<llvm::BitVector> read = findRead(draft.function());
-  if (all_of(read, [](const llvm::BitVector &values) { return values.all(); }))
-    return;
-  // The position that each shared value has once the unread ones are gone.
-  std::vector<std::vector<uint32_t>> positions;
-  for (const llvm::BitVector &values : read) {
-    positions.emplace_back(values.size(), NoValue);
-    for (uint32_t next = 0; const unsigned position : values.set_bits())
-      positions.back()[position] = next++;
+  std::vector<Block> &blocks = draft.edit().blocks;
+  // Each count of readers gives way to the position that its value has from now on.
+  std::vector<Counts> positions = countReaders(blocks);
+  bool isAnyDropped = false;
+  for (uint32_t block = 0; block < blocks.size(); ++block) {
+    const Graph &graph = blocks[block].graph;
+    llvm::SmallVector<Value, 16> roots{graph.roots().front()};
+    for (const auto [position, value] : llvm::zip_equal(positions[block], graph.shared()))
+      if (std::exchange(position, roots.size() - 1) != 0)
+        roots.push_back(value);
+    if (roots.size() != graph.roots().size()) {
+      draft.sweep(block, roots);
+      isAnyDropped = true;
+    }
   }
-  for (uint32_t block = 0; block < draft.blockCount(); ++block) {
-    Rewriter out(draft.graph(block));
-    redirectShared(out, [&](SharedRef old) {
-      return SharedRef{old.block, positions[old.block][old.position]};
-    });
-    llvm::SmallVector<Value> roots{out[out.from.roots().front()].id()};
-    for (const unsigned position : read[block].set_bits())
-      roots.push_back(out[out.from.shared()[position]].id());
-    if (out.hasChanged() || !read[block].all())
-      draft.commit(block, out, roots);
-  }
+  if (!isAnyDropped)
+    return;
+  for (Block &block : blocks)
+    redirectShared(block.graph,
+                   [&](SharedRef &ref) { ref.position = positions[ref.block][ref.position]; });
 }
 
 } // namespace lanefit

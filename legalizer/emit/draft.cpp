@@ -20,10 +20,20 @@ Function &Draft::edit() {
   return *owned;
 }
 
-void Draft::commit(uint32_t block, Rewriter &out, llvm::ArrayRef<Value> roots) {
-  Graph changed = out.finish(roots);
+void Draft::commit(uint32_t block, Rewriter &out) {
+  if (!out.hasChanged())
+    return;
+  Graph changed = out.finish(out.roots());
   edit().blocks[block].graph = std::move(changed);
   follow(block, out.positions());
+}
+
+void Draft::sweep(uint32_t block, llvm::ArrayRef<Value> roots) {
+  GraphWriter writer(edit().blocks[block].graph);
+  llvm::SmallVector<Value, 256> positions;
+  writer.setRoots(roots);
+  writer.sweep(positions);
+  follow(block, positions);
 }
 
 void Draft::follow(uint32_t block, llvm::function_ref<void(PartValue &)> move) {

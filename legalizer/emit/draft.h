@@ -26,12 +26,9 @@ public:
   Function &edit();
 
   /// Replaces a block's graph with the rewriter's, if that has changed anything.
-  void commit(uint32_t block, Rewriter &out) {
-    if (out.hasChanged())
-      commit(block, out, out.roots());
-  }
-  /// The same in any case, with other roots.
-  void commit(uint32_t block, Rewriter &out, llvm::ArrayRef<Value> roots);
+  void commit(uint32_t block, Rewriter &out);
+  /// Gives a block's graph other roots, and drops the nodes that they do not reach.
+  void sweep(uint32_t block, llvm::ArrayRef<Value> roots);
 
   /// For a pass that changes a graph itself: `move` sets where a part of that block now is.
   void follow(uint32_t block, llvm::function_ref<void(PartValue &)> move);

@@ -77,10 +77,10 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
   assert(!isStrict());
   nodes.writer().setRoots(roots);
   renumbered ? nodes.writer().sweep(*renumbered) : nodes.sweep();
-  // A graph that never had memory gets just enough, since a module keeps all its blocks. A large
-  // one is not worth copying.
+  // A copy takes just enough memory, since a module keeps all its blocks. A large graph is not
+  // worth copying.
   constexpr Value MostCopied = 1 << 16;
-  if (!lendsMemory && GraphWriter(out).capacity() == 0 && graph().size() <= MostCopied)
+  if (!lendsMemory && graph().size() <= MostCopied)
     out = graph();
   else
     nodes.moveTo(out);

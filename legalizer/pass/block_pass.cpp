@@ -54,6 +54,7 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
 }
 
 llvm::Error BlockPass::splitEach(const std::vector<Param> &params, std::vector<Param> &legal) {
+  legal.reserve(params.size());
   for (const Param &param : params) {
     const Layout layout = b.target.layout(param.type);
     const uint64_t count = b.isLegal(param.type) ? 0 : uint64_t{layout.groups} * layout.limbs;
