@@ -82,6 +82,12 @@ public:
       return internSmall<2, 2>(op, types[0], flags, {x[0], x[1]}, {payload[0], payload[1]});
     return intern(spec);
   }
+  /// For a node with two results that does not stay distinct.
+  template <size_t Operands>
+  [[gnu::always_inline]] Value internPair(Op op, const std::array<Type, 2> &types,
+                                          std::array<Value, Operands> operands) {
+    return addFew<0>({op, types}, operands, false);
+  }
   /// For a node that has one operand for each of its lanes, all the same.
   Value internRepeating(Op op, Type type, Value operand);
   /// For the sum of an integer and a constant.

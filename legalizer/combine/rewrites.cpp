@@ -73,22 +73,22 @@ using enum Op;
 constexpr auto Rows = std::to_array<Row>({
     {.rewrite = castOfConstants, .from = {BuildVector, SplatVector}, .option = &Options::foldSplatCasts},
     {.ops = {FpRound}, .rewrite = narrowArithmetic, .option = &Options::narrowFloats},
-    {.ops = {Truncate}, .rewrite = undoExtension, .lacks = Truncate},
-    {.ops = {Truncate}, .rewrite = clampThenTruncate, .needs = {TruncateSSatS, TruncateSSatU, PackSSatS, PackSSatU}},
-    {.ops = {Truncate}, .rewrite = average, .needs = {AvgCeilU, AvgFloorU, AvgCeilS, AvgFloorS}},
-    {.ops = {Truncate}, .rewrite = highHalf, .needs = {MulHS, MulHU}},
+    {.ops = {Truncate}, .rewrite = undoExtension, .from = {SignExtend, ZeroExtend}, .lacks = Truncate},
+    {.ops = {Truncate}, .rewrite = clampThenTruncate, .from = {SMax}, .needs = {TruncateSSatS, TruncateSSatU, PackSSatS, PackSSatU}},
+    {.ops = {Truncate}, .rewrite = average, .from = {Srl, Sra}, .needs = {AvgCeilU, AvgFloorU, AvgCeilS, AvgFloorS}},
+    {.ops = {Truncate}, .rewrite = highHalf, .from = {Srl, Sra}, .needs = {MulHS, MulHU}},
     {.ops = {Abs}, .rewrite = distance, .needs = {AbdS, AbdU, SMax, UMax}},
-    {.ops = {VSelect}, .rewrite = chosenDistance, .needs = {AbdS, AbdU, SMax, UMax}},
+    {.ops = {VSelect}, .rewrite = chosenDistance, .from = {Sub}, .needs = {AbdS, AbdU, SMax, UMax}},
     {.ops = {VSelect}, .rewrite = chosenFloat, .needs = {FMinSelect, FMaxSelect}},
-    {.ops = {SetCC}, .rewrite = maskTest, .lacks = ReduceOr},
+    {.ops = {SetCC}, .rewrite = maskTest, .from = {Bitcast}, .lacks = ReduceOr},
     {.ops = {UIntToFp}, .rewrite = signedConversion, .needs = {SIntToFp}, .lacks = UIntToFp},
-    {.ops = {VectorShuffle}, .rewrite = splatShuffle, .lacks = VectorShuffle},
+    {.ops = {VectorShuffle}, .rewrite = splatShuffle, .from = {InsertVectorElt}, .lacks = VectorShuffle},
     {.ops = {Mul}, .rewrite = wideningProduct, .needs = {SMulLow, UMulLow, MulHS, MulHU}, .lacks = Mul},
     {.ops = {Add}, .rewrite = neighbourSums, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {ReduceAdd}, .rewrite = totalSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
     {.ops = {PartialReduceUMLA, PartialReduceSMLA, PartialReduceSUMLA}, .rewrite = partialSum, .needs = {DotPairs, SAddPairs, UAddPairs}},
-    {.ops = {Load}, .rewrite = loadInWindow, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
-    {.ops = {Load}, .rewrite = extendingLoad, .lacks = ZeroExtend},
+    {.ops = {Load}, .rewrite = loadInWindow, .from = {BuildVector, InsertVectorElt}, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
+    {.ops = {Load}, .rewrite = extendingLoad, .from = {SignExtend, ZeroExtend}, .lacks = ZeroExtend},
     {.ops = {MaskedGather, MaskedScatter, VpGather, VpScatter, Histogram}, .rewrite = commonBase, .isIdiom = false},
     {.ops = {BuildVector, InsertVectorElt}, .rewrite = shuffleExtracted, .needs = {VectorShuffle}, .lacks = InsertVectorElt},
     {.ops = {Shl, Srl, Sra, Rotl, Rotr, Fshl, Fshr}, .rewrite = uniformAmount, .needs = {ShlScalar, SrlScalar, SraScalar}},
@@ -115,7 +115,8 @@ bool hasWorkOnVectors(const Graph &graph, const TargetSpec &target) {
     if (record.type.isScalable() || has(record.flags, Modifiers))
       return false;
     if (!out.hasWork)
-      out.hasWork = hasWorkOnVectors(out.from, out.types.target);
+      out.hasWork = (record.type.isVector() && !out.types.isLegal(record.type)) ||
+                    hasWorkOnVectors(out.from, out.types.target);
     return *out.hasWork;
   };
   for (; rows != 0; rows &= rows - 1)

@@ -64,8 +64,6 @@ Vals lowerOperation(Builder &b, const InputNode &input) {
             input.graph.immediate(input.node),
             record.flags - Flags::Strict - Flags::Divergent,
             input.types.size() > 1 ? input.types[1] : Type()};
-  if (inst.op == Op::BuildVector && args.size() == 1)
-    inst.op = Op::SplatVector;
   const bool masked = has(inst.flags, Flags::Vp) && isLanewise(traits(inst.op).shape);
   if (masked || inst.op == Op::VpSelect || inst.op == Op::VpMerge) {
     inst.flags = inst.flags - Flags::Vp;
@@ -188,14 +186,16 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
   const OpTraits row = traits(input.op);
   if (b.standing(input.type) == Standing::Unusual && !row.mayBeUniform)
     b.expectParts(input.type);
+  if (input.op == Op::BuildVector && llvm::all_equal(in.operands(input))) {
+    const Val lane = b.narrow(operandsOf(node, in.operands(input)[0])[0], input.type.bits());
+    return record(node, input.op, input.type, b.splat(input.type, lane), b.isLegal(input.type));
+  }
 
   // The chain of a strict node goes to the builder, which threads it through all that can raise.
   const uint32_t chains = has(input.flags, Flags::Strict) && row.shape != Shape::Plumbing ? 1 : 0;
   if (chains != 0)
     b.startStrict((*this)[in.operand(node, 0)].id());
-  const bool isSplat = input.op == Op::BuildVector && llvm::all_equal(in.operands(input));
-  const llvm::MutableArrayRef<Val> args = operandsOf(
-      node, isSplat ? in.operands(input).take_front() : in.operands(input).slice(chains));
+  const llvm::MutableArrayRef<Val> args = operandsOf(node, in.operands(input).slice(chains));
   const llvm::MutableArrayRef<Type> types = room(typeSpace, input.results - chains);
   for (uint32_t i = 0; i < types.size(); ++i)
     types[i] = b.lowered(in.type(node + i));

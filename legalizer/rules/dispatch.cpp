@@ -222,6 +222,25 @@ Val Builder::apply(Operator what, Val x, Val y) {
   return binaryNode(*this, what, x.type, x.id(), y.id());
 }
 
+// Likewise for the steps of long sums and products.
+Out Builder::twoResults(Op op, llvm::ArrayRef<Val> args) {
+  const Type type = args[0].type;
+  const bool isFlagged = traits(op).yieldsBoolean;
+  const Inst inst{op, type, args, 0, Flags::None, isFlagged ? type.asBool() : type};
+  if (!args[0].isWhole() || type.isVector() || type.isBool() || (!isFlagged && args.size() > 2) ||
+      !has(op, type))
+    return emitAny(*this, inst);
+  assert(isOneNode(*this, inst) && !fold(*this, inst));
+  const std::array types{type, isFlagged ? target.compareResult(type) : type};
+  const Value x = args[0].id();
+  const Value y = value(args[1]);
+  const Value first = args.size() == 2
+                          ? nodes.internPair<2>(op, types, {x, y})
+                          : nodes.internPair<3>(op, types, {x, y, condition(args[2], type).id()});
+  const Val second{types[1], first + 1};
+  return {{type, first}, isFlagged ? boolean(second) : second};
+}
+
 // Likewise for comparisons, which are all that is illegal in most blocks of real programs.
 Val Builder::compare(Cond cond, Val x, Val y, Flags flags) {
   const std::array args{x, y};

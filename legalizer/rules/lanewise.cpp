@@ -216,8 +216,8 @@ Out splitLanes(Builder &b, const Inst &inst) {
                      all_of(inst.args, [&](Val arg) { return b.hasConstantLanes(arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);
   const uint32_t lanes = known ? Builder::Scalars : lanesFor(b, inst);
-  if (lanes != Builder::Scalars && !inst.type.isScalable() && inst.type.lanes() % lanes != 0 &&
-      floats::callsForEachLane(b, inst, lanes))
+  if (lanes != Builder::Scalars && inst.type.isFloat() && !inst.type.isScalable() &&
+      inst.type.lanes() % lanes != 0 && floats::callsForEachLane(b, inst, lanes))
     return floats::lowerMath(b, inst);
   if (lanes != Builder::Scalars || !inst.type.isScalable())
     return applyToChunks(b, inst, lanes);

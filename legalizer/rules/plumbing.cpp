@@ -107,8 +107,8 @@ Vals lowerGluedCarry(Builder &b, const InputNode &input) {
   const Op op = input.graph[input.node].op;
   const bool adds = op == Op::AddC || op == Op::AddE;
   const Out out = input.args.size() == 2
-                      ? b.withFlag(adds ? Op::UAddO : Op::USubO, input.args)
-                      : b.withFlag(adds ? Op::UAddOCarry : Op::USubOCarry, input.args);
+                      ? b.twoResults(adds ? Op::UAddO : Op::USubO, input.args)
+                      : b.twoResults(adds ? Op::UAddOCarry : Op::USubOCarry, input.args);
   return {out.value, out.second};
 }
 

@@ -118,14 +118,8 @@ public:
   Val op(Op op, Val x, Val y, Flags flags = Flags::None) { return apply({op, flags}, x, y); }
   Val apply(Operator what, Val x, Val y);
   Val op(Op op, Val x, Val y, Val z) { return emit(op, x.type, {x, y, z}); }
-  /// An operation that yields a value and its overflow or carry.
-  Out withFlag(Op op, llvm::ArrayRef<Val> args) {
-    return emit(Inst{op, args[0].type, args, 0, Flags::None, args[0].type.asBool()});
-  }
-  /// One that yields two values of the type of its first operand.
-  Out twoResults(Op op, llvm::ArrayRef<Val> args) {
-    return emit(Inst{op, args[0].type, args, 0, Flags::None, args[0].type});
-  }
+  /// An operation that yields a value and its overflow or carry, or two values of one type.
+  Out twoResults(Op op, llvm::ArrayRef<Val> args);
 
   Val add(Val x, Val y) { return op(Op::Add, x, y); }
   Val sub(Val x, Val y) { return op(Op::Sub, x, y); }

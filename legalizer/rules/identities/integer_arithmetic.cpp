@@ -190,8 +190,8 @@ Op uncheckedOp(Op op) {
 Out withOverflow(Builder &b, Op op, Fill fill, Val x, Val y, Val carry) {
   const Checked &row = *std::ranges::find(CheckedOps, op, &Checked::plain);
   const size_t sign = fill == Fill::Sign ? 1 : 0;
-  return carry ? b.withFlag(row.carrying[sign], {x, y, carry})
-               : b.withFlag(row.flagged[sign], {x, y});
+  return carry ? b.twoResults(row.carrying[sign], {x, y, carry})
+               : b.twoResults(row.flagged[sign], {x, y});
 }
 
 Val applyCarry(Builder &b, Op op, Val x, Val carry) {

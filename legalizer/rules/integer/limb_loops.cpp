@@ -143,7 +143,7 @@ private:
       const Vals owed = b.limbs(b.add(product, b.zext(state[1], wide)));
       const Val place = b.add(position, index);
       const Loaded old = row.get(state[0], place);
-      const auto [rest, borrow] = b.withFlag(Op::USubO, {old.value, owed[0]});
+      const auto [rest, borrow] = b.twoResults(Op::USubO, {old.value, owed[0]});
       return Vals{row.put(old.chain, place, rest), applyCarry(b, Op::Add, owed[1], borrow)};
     });
   }
@@ -154,7 +154,7 @@ private:
     return b.repeat(next(b, last), {chain, clear}, [&](Val index, State state) {
       const Val place = b.add(position, index);
       const Loaded old = row.get(state[0], place);
-      const Out sum = b.withFlag(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
+      const Out sum = b.twoResults(Op::UAddOCarry, {old.value, divisor.read(index), state[1]});
       return Vals{row.put(old.chain, place, sum.value), sum.second};
     });
   }

@@ -57,7 +57,7 @@ Out divideByBits(Builder &b, Val x, Val y) {
     const Val source = b.zext(field(b, dividend, position / limb * limb, limb), live);
     const Val next = b.shl(source, live - 1 - position % limb);
     const Val longer = b.op(Op::Fshl, b.zext(remainder, live), next, b.constant(next.type, 1));
-    auto [reduced, stays] = b.withFlag(Op::USubO, {longer, b.zext(divisor, live)});
+    auto [reduced, stays] = b.twoResults(Op::USubO, {longer, b.zext(divisor, live)});
     if (live < y.type.bits())
       stays = b.bitOr(stays, isNonZero(b, b.srl(divisor, live)));
     remainder = b.select(stays, longer, reduced);
@@ -75,7 +75,7 @@ Out divideInBitLoop(Builder &b, Val x, Val y) {
   const Val dividend = b.shl(b.resize(x, work.bits(), Fill::Any), work.bits() - x.type.bits());
   const auto body = [&](Val, llvm::ArrayRef<Val> state) {
     const Val longer = b.op(Op::Fshl, state[1], state[0], b.constant(work, 1));
-    const auto [reduced, stays] = b.withFlag(Op::USubO, {longer, divisor});
+    const auto [reduced, stays] = b.twoResults(Op::USubO, {longer, divisor});
     const Val moved = b.shl(state[0], 1);
     const Val quotient = b.bitOr(moved, b.zext(b.bitNot(stays), work.bits()));
     return Vals{quotient, b.select(stays, longer, reduced)};
