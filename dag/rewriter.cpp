@@ -63,15 +63,11 @@ Match Rewriter::constant(Type type, const ConstantLanes &constants) {
   return add(isSplat ? Op::SplatVector : Op::BuildVector, type, lanes);
 }
 
-llvm::SmallVector<Value, 2> Rewriter::roots() const {
-  llvm::SmallVector<Value, 2> mapped;
-  for (const Value root : from.roots())
-    mapped.push_back((*this)[root].id());
-  return mapped;
-}
-
-Graph Rewriter::finish(llvm::ArrayRef<Value> roots) {
+Graph Rewriter::finish() {
   startChanging();
+  llvm::SmallVector<Value, 2> roots;
+  for (const Value root : from.roots())
+    roots.push_back(numbers[root]);
   GraphWriter(to).setRoots(roots);
   llvm::SmallVector<Value, 256> kept;
   GraphWriter(to).sweep(kept);

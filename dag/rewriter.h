@@ -80,10 +80,8 @@ public:
   /// Another result of a new node.
   Match result(Match first, uint32_t index) const { return {to, first.id() + index}; }
 
-  /// What the roots of `from` became.
-  llvm::SmallVector<Value, 2> roots() const;
-  /// Gives the new graph, without the nodes that these roots, which are values of it, do not reach.
-  Graph finish(llvm::ArrayRef<Value> roots);
+  /// Gives the new graph, without the nodes that its roots do not reach.
+  Graph finish();
   /// After that, the position of each value of `from` in the new graph, or `NoValue`.
   llvm::ArrayRef<Value> positions() const { return numbers; }
 

@@ -288,6 +288,7 @@ llvm::Error outlineRegions(Draft &draft) {
       Block &filled = function.blocks[piece.position];
       filled.graph = piece.nodes.graph();
       llvm::append_range(filled.params, piece.params);
+      GraphWriter(filled.graph).setRoots(piece.roots);
       GraphWriter(filled.graph).setAnnotations(GraphWriter::annotations(whole));
       if (&filled == &block)
         continue;
@@ -300,7 +301,7 @@ llvm::Error outlineRegions(Draft &draft) {
     }
     draft.follow(i, [&](PartValue &part) { cutter.follow(part); });
     for (const outline::Piece &piece : cutter.pieces)
-      draft.sweep(piece.position, piece.roots);
+      draft.sweep(piece.position);
   }
   return llvm::Error::success();
 }

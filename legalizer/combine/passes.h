@@ -43,9 +43,8 @@ private:
 /// Keeps as integers the vectors whose lanes share bytes and only move between memory and scalars.
 void keepPackedBits(Draft &draft, TypeTable &types);
 
-/// Stops sharing each value that nothing needs, and drops the nodes that were kept only for it.
-/// Such values are left where a reader folded its use away, or needed only some of the parts. No
-/// block may have dead nodes.
+/// Stops sharing each value that nothing needs, with the nodes that were kept only for it. Such are
+/// left where a reader folded its use away or needed only some parts. All other nodes must be live.
 void dropUnreadValues(Draft &draft);
 
 /// Cuts each block of a legalized function at its marks (see emit/marks.h). A block keeps its
@@ -59,8 +58,7 @@ struct PrivateFunctions {
   /// repeated. Those that a hook may replace stay where they are.
   void plan(const Module &input, Legalizer &legalizer, TypeTable &types,
             llvm::function_ref<bool(const Node &)> isHooked);
-  /// Replaces these operations with calls. Nothing waits for the calls, so unused ones are dropped.
-  /// Says whether there were any.
+  /// Replaces these operations with calls, if there are any. Nothing waits for the calls yet.
   bool call(Draft &draft, TypeTable &types) const;
 
   /// Declarations of the input's functions, and then the private ones; empty if there are none.

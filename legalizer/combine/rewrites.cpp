@@ -115,8 +115,7 @@ bool hasWorkOnVectors(const Graph &graph, const TargetSpec &target) {
     if (record.type.isScalable() || has(record.flags, Modifiers))
       return false;
     if (!out.hasWork)
-      out.hasWork = (record.type.isVector() && !out.types.isLegal(record.type)) ||
-                    hasWorkOnVectors(out.from, out.types.target);
+      out.hasWork = hasWorkOnVectors(out.from, out.types.target);
     return *out.hasWork;
   };
   for (; rows != 0; rows &= rows - 1)

@@ -21,17 +21,17 @@ Counts countUses(const Graph &graph) {
 std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
   std::vector<Counts> readers;
   for (const Block &block : blocks)
-    readers.emplace_back(block.graph.shared().size());
+    readers.emplace_back(block.graph.shared().size(), 1);
   for (const Block &block : blocks)
     forEachShared(block.graph, [&](Value, SharedRef ref) { ++readers[ref.block][ref.position]; });
   llvm::SmallVector<std::pair<uint32_t, Value>, 64> lostUses;
-  const auto dropIfUnread = [&](uint32_t block, uint32_t position) {
-    if (readers[block][position] == 0)
-      lostUses.push_back({block, blocks[block].graph.shared()[position]});
+  const auto loseReader = [&](SharedRef ref) {
+    if (--readers[ref.block][ref.position] == 0)
+      lostUses.push_back({ref.block, blocks[ref.block].graph.shared()[ref.position]});
   };
   for (uint32_t block = 0; block < blocks.size(); ++block)
     for (uint32_t position = 0; position < readers[block].size(); ++position)
-      dropIfUnread(block, position);
+      loseReader({block, position}); // The one that each count started at.
   for (std::vector<Counts> uses(lostUses.empty() ? 0 : blocks.size()); !lostUses.empty();) {
     const auto [block, value] = lostUses.pop_back_val();
     const Graph &graph = blocks[block].graph;
@@ -42,11 +42,8 @@ std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
       continue;
     for (const Value operand : graph.operands(node))
       lostUses.push_back({block, operand});
-    if (graph[node].op == Op::Shared) {
-      const auto [home, position] = graph.sharedRef(node);
-      --readers[home][position];
-      dropIfUnread(home, position);
-    }
+    if (graph[node].op == Op::Shared)
+      loseReader(graph.sharedRef(node));
   }
   return readers;
 }
@@ -57,20 +54,17 @@ void dropUnreadValues(Draft &draft) {
   std::vector<Block> &blocks = draft.edit().blocks;
   // Each count of readers gives way to the position that its value has from now on.
   std::vector<Counts> positions = countReaders(blocks);
-  bool isAnyDropped = false;
   for (uint32_t block = 0; block < blocks.size(); ++block) {
-    const Graph &graph = blocks[block].graph;
+    Graph &graph = blocks[block].graph;
     llvm::SmallVector<Value, 16> roots{graph.roots().front()};
     for (const auto [position, value] : llvm::zip_equal(positions[block], graph.shared()))
       if (std::exchange(position, roots.size() - 1) != 0)
         roots.push_back(value);
     if (roots.size() != graph.roots().size()) {
-      draft.sweep(block, roots);
-      isAnyDropped = true;
+      GraphWriter(graph).setRoots(roots);
+      draft.sweep(block);
     }
   }
-  if (!isAnyDropped)
-    return;
   for (Block &block : blocks)
     redirectShared(block.graph,
                    [&](SharedRef &ref) { ref.position = positions[ref.block][ref.position]; });

@@ -23,16 +23,13 @@ Function &Draft::edit() {
 void Draft::commit(uint32_t block, Rewriter &out) {
   if (!out.hasChanged())
     return;
-  Graph changed = out.finish(out.roots());
-  edit().blocks[block].graph = std::move(changed);
+  edit().blocks[block].graph = out.finish();
   follow(block, out.positions());
 }
 
-void Draft::sweep(uint32_t block, llvm::ArrayRef<Value> roots) {
-  GraphWriter writer(edit().blocks[block].graph);
+void Draft::sweep(uint32_t block) {
   llvm::SmallVector<Value, 256> positions;
-  writer.setRoots(roots);
-  writer.sweep(positions);
+  GraphWriter(edit().blocks[block].graph).sweep(positions);
   follow(block, positions);
 }
 

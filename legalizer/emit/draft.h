@@ -27,8 +27,8 @@ public:
 
   /// Replaces a block's graph with the rewriter's, if that has changed anything.
   void commit(uint32_t block, Rewriter &out);
-  /// Gives a block's graph other roots, and drops the nodes that they do not reach.
-  void sweep(uint32_t block, llvm::ArrayRef<Value> roots);
+  /// Drops the nodes of a block that its roots do not reach.
+  void sweep(uint32_t block);
 
   /// For a pass that changes a graph itself: `move` sets where a part of that block now is.
   void follow(uint32_t block, llvm::function_ref<void(PartValue &)> move);

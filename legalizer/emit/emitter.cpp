@@ -72,11 +72,11 @@ Value Emitter::finishStrict() {
   return strictResults.empty() ? start : joinChains(strictResults);
 }
 
-void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
-                          llvm::SmallVectorImpl<Value> *renumbered) {
+void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out) {
   assert(!isStrict());
   nodes.writer().setRoots(roots);
-  renumbered ? nodes.writer().sweep(*renumbered) : nodes.sweep();
+  if (!trace)
+    nodes.sweep();
   // A copy takes just enough memory, since a module keeps all its blocks. A large graph is not
   // worth copying.
   constexpr Value MostCopied = 1 << 16;

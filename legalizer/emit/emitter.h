@@ -112,10 +112,8 @@ public:
   void startStrict(Value chain);
   /// Gives the chain that follows all that was made since `startStrict`.
   Value finishStrict();
-  /// Drops the nodes that the roots do not reach, and moves the others to `out`. If `renumbered` is
-  /// given, it receives the new number of each value.
-  void finishGraph(llvm::ArrayRef<Value> roots, Graph &out,
-                   llvm::SmallVectorImpl<Value> *renumbered = nullptr);
+  /// Moves the nodes to `out`. Unless a trace has to follow that, it first drops the dead ones.
+  void finishGraph(llvm::ArrayRef<Value> roots, Graph &out);
 
 protected:
   friend class Scope;

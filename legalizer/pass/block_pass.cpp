@@ -50,6 +50,8 @@ llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, 
       return error;
   }
   draft.continueWith(legal);
+  for (uint32_t i = 0; trace && i < legal.blocks.size(); ++i)
+    draft.sweep(i);
   return llvm::Error::success();
 }
 
@@ -74,16 +76,9 @@ inline llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedPa
   b.startBlock(block, out);
   driver.startGraph(function.blocks[block].graph, function.paramsOf(block));
   const Roots roots = function.isDump ? visitDump() : visitBlock(block);
-  if (!traced) {
-    b.finishGraph(roots, out);
-    return llvm::Error::success();
-  }
-  traceParts(*traced, block);
-  llvm::SmallVector<Value, 0> positions;
-  b.finishGraph(roots, out, &positions);
-  for (std::vector<PartValue> &parts : *traced)
-    for (PartValue &part : parts)
-      part.value = part.value < positions.size() ? positions[part.value] : NoValue;
+  if (traced)
+    traceParts(*traced, block);
+  b.finishGraph(roots, out);
   return llvm::Error::success();
 } catch (const Refusal &refusal) {
   return explain(refusal);
@@ -156,7 +151,7 @@ BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
       continue;
     const std::vector<Part> all = partsOf(b, target, in.type(value));
     for (const auto [part, held] : llvm::zip_equal(all, b.parts(driver[value])))
-      parts.push_back({part, held.id(), block});
+      parts.push_back({part, held.id() < finished.nodes ? held.id() : NoValue, block});
   }
   b.rollBack(finished);
 }

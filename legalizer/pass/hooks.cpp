@@ -143,7 +143,7 @@ Graph adopt(Builder &b, const Graph &built, const Node &replaced) {
     }
     out.replace(out.remake(resultTypes(built, node), payload));
   });
-  Graph copy = out.finish(out.roots());
+  Graph copy = out.finish();
   GraphWriter(copy).setAnnotations(b.annotations());
   return copy;
 }

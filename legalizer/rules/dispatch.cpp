@@ -232,8 +232,7 @@ Out Builder::twoResults(Op op, llvm::ArrayRef<Val> args) {
     return emitAny(*this, inst);
   assert(isOneNode(*this, inst) && !fold(*this, inst));
   const std::array types{type, isFlagged ? target.compareResult(type) : type};
-  const Value x = args[0].id();
-  const Value y = value(args[1]);
+  const auto [x, y] = std::pair(args[0].id(), value(args[1]));
   const Value first = args.size() == 2
                           ? nodes.internPair<2>(op, types, {x, y})
                           : nodes.internPair<3>(op, types, {x, y, condition(args[2], type).id()});

@@ -2,7 +2,6 @@
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
-#include "legalizer/values/fold.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -61,11 +61,8 @@ bool Builder::hasConstantLanes(Val x) {
 }
 
 Val Builder::join(llvm::ArrayRef<Val> chains) {
-  if (chains.size() == 1)
-    return chains[0];
   llvm::SmallVector<Value, 16> ids;
-  llvm::transform(chains, lengthen(ids, chains.size()),
-                  [](const Val &chain) { return chain.id(); });
+  llvm::transform(chains, lengthen(ids, chains.size()), std::mem_fn(&Val::id));
   return {Type::chain(), joinChains(ids)};
 }
 

@@ -1,5 +1,4 @@
 // Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
-#include "legalizer/rules/float/format.h"
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"

@@ -1,5 +1,4 @@
 // Changing the number of lanes in the chunks of a scalable vector.
-#include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/registers.h"
 

@@ -2,8 +2,6 @@
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
 
-#include "llvm/Support/MathExtras.h"
-
 namespace lanefit {
 namespace scalable {
 namespace {

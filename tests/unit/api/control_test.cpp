@@ -184,6 +184,30 @@ TEST(SharedValues, OnlyPartsThatAreReadAndUnknownAreShared) {
   EXPECT_EQ(product.at(1).value, NoValue);
 }
 
+TEST(SharedValues, AnUnreadValueTakesAlongWhatOnlyItReads) {
+  const Target target = dsp();
+  const Module input = llvm::cantFail(readModule(R"(
+    function @f(x: i32, y: i32) -> i32 {
+      square: i32 = mul x, x
+      difference: i32 = sub x, y
+      jump middle
+    middle:
+      mixed: i32 = xor square, difference
+      kept: i32 = or difference, y
+      jump last
+    last:
+      wide: i64 = build_pair kept, mixed
+      low: i32 = truncate wide
+      return low
+    })",
+                                                 target.model(), {}, true));
+  const Function legal = legalized(target, input.functions[0], {.shareValues = true});
+  EXPECT_EQ(count(legal, Op::Mul) + count(legal, Op::Xor), 0U);
+  EXPECT_EQ(legal.blocks[0].graph.shared().size(), 2U);
+  EXPECT_EQ(legal.blocks[1].graph.shared().size(), 1U);
+  EXPECT_EQ(resultOf(legal, target, {{"x", "13"}, {"y", "4"}}), "13");
+}
+
 TEST(SharedValues, TooManyParametersAreAnError) {
   const Target target = dsp();
   llvm::Expected<Function> legal =

@@ -98,7 +98,7 @@ TEST(Rewriter, CopiesNothingUntilAChangeAndMatchesEitherOrder) {
     if (other.peel(Op::Mul))
       out.replace(out.add(Op::Add, I32, {other, other}));
   });
-  const Graph result = out.finish(out.roots());
+  const Graph result = out.finish();
   const Match sum = Match(result, result.roots()[0])[1].as(Op::Add);
   EXPECT_TRUE(sum.takes({result, x}, {result, x}));
   EXPECT_EQ(out.positions()[product], sum.id());
