@@ -132,7 +132,7 @@ template <typename Matches>
 
 [[gnu::always_inline]] inline Value Interner::enter(Slot &slot, uint32_t hash, Value node) {
   slot = {hash, node};
-  return --slotsLeft != 0 ? keep(node) : rehash(node);
+  return LLVM_LIKELY(--slotsLeft != 0) ? keep(node) : rehash(node);
 }
 
 // A constant is often asked for again, so it is looked for before it is written.

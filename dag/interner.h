@@ -114,7 +114,7 @@ public:
   template <typename Map>
   [[gnu::always_inline]] Value internCopy(const Node &record, uint32_t adopted, bool distinct,
                                           Map map) {
-    if (record.results > SpareValues)
+    if (LLVM_UNLIKELY(record.results > SpareValues))
       grow(record.results, 0);
     Value newest = 0;
     const llvm::MutableArrayRef<Value> operands = writer().operandsOf(record, adopted);
@@ -191,7 +191,7 @@ private:
   template <size_t Count = 0>
   [[gnu::always_inline]] Value settle(Value node, Value newest) {
     Value &first = firstUser[newest];
-    if (first != 0)
+    if (LLVM_UNLIKELY(first != 0))
       return lookUp<Count>(node, first);
     first = node;
     return keep(node);
@@ -203,7 +203,9 @@ private:
   Value leaf(Op op, Type type, uint64_t number);
   Value addLeaf(Op op, Type type, uint64_t number, Slot &slot, uint32_t hash);
   Value enter(Slot &slot, uint32_t hash, Value node);
-  [[gnu::always_inline]] Value keep(Value node) { return node < room ? node : makeRoom(node); }
+  [[gnu::always_inline]] Value keep(Value node) {
+    return LLVM_LIKELY(node < room) ? node : makeRoom(node);
+  }
   [[gnu::noinline]] Value rehash(Value node);
   [[gnu::noinline]] Value makeRoom(Value node);
   void clearSlots(size_t count);

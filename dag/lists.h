@@ -27,7 +27,8 @@ template <typename T>
   struct Open : llvm::SmallVectorImpl<T> {
     using llvm::SmallVectorImpl<T>::Size;
   };
-  list.reserve(list.size() + count);
+  if (LLVM_UNLIKELY(list.capacity() < list.size() + count))
+    list.reserve(list.size() + count);
   T *const first = list.end();
   list.*&Open::Size += count;
   return first;

@@ -80,7 +80,7 @@ void Emitter::finishGraph(llvm::ArrayRef<Value> roots, Graph &out) {
   // A copy takes just enough memory, since a module keeps all its blocks. A large graph is not
   // worth copying.
   constexpr Value MostCopied = 1 << 16;
-  if (!lendsMemory && graph().size() <= MostCopied)
+  if (LLVM_UNLIKELY(!lendsMemory) && graph().size() <= MostCopied)
     out = graph();
   else
     nodes.moveTo(out);

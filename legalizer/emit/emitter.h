@@ -76,7 +76,7 @@ public:
 
   /// Whether a strict node is being legalized. Then each operation that has a strict form is made
   /// in it: it takes `strictChain()`, and passes the chain that it gives to `noteStrictResult`.
-  bool isStrict() const { return context.strictStart != NoValue; }
+  bool isStrict() const { return LLVM_UNLIKELY(context.strictStart != NoValue); }
   Value strictChain() const { return context.strictStart; }
   void noteStrictResult(Value chain) { strictResults.push_back(chain); }
   /// `Flags::Strict` if an operation on this type is now made in its strict form.

@@ -18,7 +18,7 @@ struct Refusal {
 constexpr uint32_t ceilDiv(uint64_t x, uint64_t y) {
   // Lanes and widths are nearly always powers of two, and a division is slow.
   const uint64_t sum = x + y - 1;
-  return static_cast<uint32_t>((y & (y - 1)) == 0 ? sum >> std::countr_zero(y) : sum / y);
+  return uint32_t(LLVM_LIKELY((y & (y - 1)) == 0) ? sum >> std::countr_zero(y) : sum / y);
 }
 
 /// How values of a type are held when all their lanes stay together in one chunk.
@@ -78,7 +78,7 @@ public:
 
   /// The type of a chunk with these lanes of a vector. That of no type is none.
   static Type chunkType(Type type, uint32_t lanes) {
-    return lanes == Scalars || !type ? type.element() : type.withLanes(lanes);
+    return lanes == Scalars || LLVM_UNLIKELY(!type) ? type.element() : type.withLanes(lanes);
   }
 
   [[gnu::always_inline]] bool isLegal(Type type) { return facts(type).holding == Holding::Legal; }
@@ -121,7 +121,7 @@ public:
   /// The legal parts of a type. Their type is none if the target cannot hold it.
   Layout findLayout(Type type) {
     TypeFacts &entry = facts(type);
-    return entry.layout.part ? entry.layout : entry.layout = target.layout(entry.type);
+    return LLVM_LIKELY(entry.layout.part) ? entry.layout : entry.layout = target.layout(type);
   }
   /// The same, but it refuses such a type.
   Layout layoutOf(Type type) {
@@ -162,7 +162,7 @@ protected:
   /// The reference holds until the next call.
   [[gnu::always_inline]] TypeFacts &facts(Type type) {
     TypeFacts &entry = cache[type.raw() * 0x9E3779B97F4A7C15 >> (64 - CacheBits)];
-    return entry.type == type ? entry : fill(entry, type);
+    return LLVM_LIKELY(entry.type == type) ? entry : fill(entry, type);
   }
 
 private:

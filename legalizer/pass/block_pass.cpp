@@ -13,7 +13,7 @@ BlockPass::BlockPass(const Target &target, const Options &options)
 
 llvm::Error BlockPass::run(Draft &draft, const Module *module, Function &legal, bool isLent) {
   const auto copyOver = [](auto &to, const auto &from) {
-    if (!to.empty() || !from.empty())
+    if (LLVM_UNLIKELY(!to.empty() || !from.empty()))
       to = from;
   };
   const Function &function = draft.function();
@@ -95,21 +95,21 @@ inline llvm::Error BlockPass::legalizeBlock(uint32_t block, Graph &out, TracedPa
 /// Visits the nodes before `end`.
 inline void BlockPass::visitUpTo(InputValue end) {
   const InputGraph in = driver.input();
-  if (hooks.empty())
+  if (LLVM_LIKELY(hooks.empty()))
     return driver.visit(InputValue{0}, end);
   for (InputValue node{0}; node != end; node = in.next(node))
     if (driver.current = node; !hooks.replace(b, driver, node))
       driver.visit(node);
 }
 
-inline BlockPass::Roots BlockPass::visitDump() {
+[[gnu::always_inline]] inline BlockPass::Roots BlockPass::visitDump() {
   const Graph &graph = driver.input().whole();
   visitUpTo(driver.input().end());
   Roots roots;
   for (const Value root : graph.roots()) {
     driver.current = InputValue{graph.nodeOf(root)};
     // Neighbouring parts are often the same constant, which need be a root only once.
-    if (const Val value = driver[InputValue{root}]; value.isWhole() && roots.empty())
+    if (const Val value = driver[InputValue{root}]; LLVM_LIKELY(value.isWhole() && roots.empty()))
       roots.push_back(value.id());
     else
       for (const Val &part : b.parts(value))
@@ -119,7 +119,7 @@ inline BlockPass::Roots BlockPass::visitDump() {
   return roots;
 }
 
-BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
+[[gnu::noinline]] BlockPass::Roots BlockPass::visitBlock(uint32_t block) {
   const Graph &graph = driver.input().whole();
   const InputValue terminator{graph.roots().front()};
   assert(driver.input().next(terminator) == driver.input().end());

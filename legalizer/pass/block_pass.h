@@ -27,7 +27,7 @@ private:
 
   llvm::Error splitParams(const std::vector<Param> &params, std::vector<Param> &legal) {
     legal.clear();
-    return params.empty() ? llvm::Error::success() : splitEach(params, legal);
+    return LLVM_LIKELY(params.empty()) ? llvm::Error::success() : splitEach(params, legal);
   }
   llvm::Error splitEach(const std::vector<Param> &params, std::vector<Param> &legal);
   llvm::Error legalizeBlock(uint32_t block, Graph &out, TracedParts *traced);

@@ -115,7 +115,7 @@ void Driver::visit(InputValue first, InputValue end) {
   for (InputValue node = first; node != end;
        node = node + record->results, record += record->results) {
     Plan plan = plans[static_cast<size_t>(record->op)];
-    if (plan == Plan::Unknown)
+    if (LLVM_UNLIKELY(plan == Plan::Unknown))
       plan = plans[static_cast<size_t>(record->op)] = planFor(record->op);
     const Type type = record->type;
     const Standing standing = b.standing(type);

@@ -102,7 +102,7 @@ Driver::operandsOf(InputValue node, llvm::ArrayRef<Value> operands) {
     *arg++ = all[operand].value;
     states |= all[operand].state;
   }
-  if ((states & Name) != 0)
+  if (LLVM_UNLIKELY((states & Name) != 0))
     checkNames(node);
   return args;
 }

@@ -73,7 +73,7 @@ public:
   }
   /// Whether `x` is an output value that is plainly no constant or undef.
   [[gnu::always_inline]] bool isComputed(Val x) const {
-    return x.isWhole() && !traits(graph()[x.id()].op).mayBeUniform;
+    return x.isWhole() && LLVM_LIKELY(!traits(graph()[x.id()].op).mayBeUniform);
   }
   /// The bits of a scalar constant, or of each lane of a constant splat.
   std::optional<llvm::APInt> constantOf(Val x);

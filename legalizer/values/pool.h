@@ -47,7 +47,7 @@ public:
   llvm::ArrayRef<Val> row(uint32_t id, uint32_t count) const { return {&kept[id], count}; }
   [[gnu::always_inline]] Val member(Val whole, size_t index) const {
     const uint32_t id = whole.id();
-    return kept[(id & IsFork) == 0 ? id + index : findInForks(id, index)];
+    return kept[LLVM_LIKELY((id & IsFork) == 0) ? id + index : findInForks(id, index)];
   }
   uint32_t memberCount(Val whole) const {
     assert(whole.form() == Form::Limbs || whole.form() == Form::Chunks);
