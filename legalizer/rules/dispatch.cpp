@@ -236,8 +236,7 @@ Out Builder::twoResults(Op op, llvm::ArrayRef<Val> args) {
   const Value first = args.size() == 2
                           ? nodes.internPair<2>(op, types, {x, y})
                           : nodes.internPair<3>(op, types, {x, y, condition(args[2], type).id()});
-  const Val second{types[1], first + 1};
-  return {{type, first}, isFlagged ? boolean(second) : second};
+  return {{type, first}, isFlagged ? boolean({types[1], first + 1}) : Val(type, first + 1)};
 }
 
 // Likewise for comparisons, which are all that is illegal in most blocks of real programs.
