@@ -29,7 +29,9 @@ public:
   /// Walks back from the readers of each value to its block. False beyond `most` arguments.
   bool plan(uint64_t most) {
     const std::vector<uint32_t> edgesInto = countEdgesInto(function);
-    std::vector<uint32_t> lastValue(function.blocks.size(), NoValue); // That each block has.
+    // For each block, the last value whose walk came to it.
+    std::vector<uint32_t> lastValue(function.blocks.size(), NoValue);
+    // The queue of one walk, which takes each block at most once.
     std::vector<uint32_t> found(function.blocks.size());
     uint64_t arguments = 0;
     for (uint32_t number = 0; number < values.size() && arguments <= most; ++number) {

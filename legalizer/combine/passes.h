@@ -43,8 +43,8 @@ private:
 /// Keeps as integers the vectors whose lanes share bytes and only move between memory and scalars.
 void keepPackedBits(Draft &draft, TypeTable &types);
 
-/// Stops sharing each value that nothing needs, with the nodes that were kept only for it. Such are
-/// left where a reader folded its use away or needed only some parts. All other nodes must be live.
+/// Stops sharing each value whose readers folded it away or need only other parts, and drops the
+/// nodes that were kept only for it. The blocks must have no dead nodes when this is called.
 void dropUnreadValues(Draft &draft);
 
 /// Cuts each block of a legalized function at its marks (see emit/marks.h). A block keeps its
@@ -58,7 +58,7 @@ struct PrivateFunctions {
   /// repeated. Those that a hook may replace stay where they are.
   void plan(const Module &input, Legalizer &legalizer, TypeTable &types,
             llvm::function_ref<bool(const Node &)> isHooked);
-  /// Replaces these operations with calls, if there are any. Nothing waits for the calls yet.
+  /// Replaces these operations with calls, and says whether it made any. See `awaitCalls`.
   bool call(Draft &draft, TypeTable &types) const;
 
   /// Declarations of the input's functions, and then the private ones; empty if there are none.
@@ -67,7 +67,7 @@ struct PrivateFunctions {
   std::map<llvm::SmallVector<uint64_t, 12>, uint32_t> positions;
 };
 
-/// Makes each terminator wait for the calls whose chain nothing else takes.
+/// Makes terminators wait for the calls whose chain nothing takes, once unused ones are gone.
 void awaitCalls(Draft &draft);
 
 } // namespace lanefit

@@ -7,7 +7,7 @@ namespace {
 
 using Counts = llvm::SmallVector<uint32_t, 6>;
 
-/// How many operands and roots each node is.
+/// Like `useCounts`, but the uses of all results of a node count for its first.
 Counts countUses(const Graph &graph) {
   Counts uses(graph.size());
   for (Value node = 0; node <= graph.size(); ++node)
@@ -31,7 +31,7 @@ std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
   };
   for (uint32_t block = 0; block < blocks.size(); ++block)
     for (uint32_t position = 0; position < readers[block].size(); ++position)
-      loseReader({block, position}); // The one that each count started at.
+      loseReader({block, position}); // Counts start one too high, to find the zeros here.
   for (std::vector<Counts> uses(lostUses.empty() ? 0 : blocks.size()); !lostUses.empty();) {
     const auto [block, value] = lostUses.pop_back_val();
     const Graph &graph = blocks[block].graph;
@@ -52,7 +52,7 @@ std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
 
 void dropUnreadValues(Draft &draft) {
   std::vector<Block> &blocks = draft.edit().blocks;
-  // Each count of readers gives way to the position that its value has from now on.
+  // The loop overwrites each count of readers with the value's new position among those shared.
   std::vector<Counts> positions = countReaders(blocks);
   for (uint32_t block = 0; block < blocks.size(); ++block) {
     Graph &graph = blocks[block].graph;

@@ -112,7 +112,7 @@ public:
   void startStrict(Value chain);
   /// Gives the chain that follows all that was made since `startStrict`.
   Value finishStrict();
-  /// Moves the nodes to `out`. Unless a trace has to follow that, it first drops the dead ones.
+  /// Gives the live nodes to `out`. With a trace it gives all, and `Draft::sweep` drops the dead.
   void finishGraph(llvm::ArrayRef<Value> roots, Graph &out);
 
 protected:

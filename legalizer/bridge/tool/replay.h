@@ -16,8 +16,8 @@ std::string replay(llvm::MemoryBufferRef file, const std::string &function, cons
 struct Trials {
   /// The function takes each argument from memory, and leaves each result there, this far apart.
   static constexpr uint64_t Spacing = 0x1000;
-  // Code reaches these with 31 bits. They lie past the first gigabyte after the driver's data,
-  // since Linux puts the heap anywhere in that.
+  // These lie below 2 GB, where any code model reaches them, and more than 1 GB past the driver's
+  // data, since Linux puts the heap at a random place in that gigabyte.
   static constexpr uint64_t Arguments = 0x54000000;
   static constexpr uint64_t Results = 0x58000000;
   static constexpr uint64_t Globals = 0x50000000;
