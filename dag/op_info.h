@@ -124,7 +124,8 @@ struct OpInfo {
   Op combine = Op::Result;    ///< The step of a reduction or of an atomic update.
   std::string_view routine{}; ///< The stem of the library routine: `sin`, `__add`, `fetch_add`.
   bool commutes = false;
-  bool core = false; ///< Part of the vocabulary that every back end implements.
+  bool core = false;   ///< Part of the vocabulary that every back end implements.
+  bool isEasy = false; ///< On any type and target, it takes only a few nodes for each register.
   Merging merging = Merging::ByShape;
   bool mayBeUniform = false; ///< It is a constant or undef, or a vector that can be made of one.
   bool ownAmount = false;    ///< Its `Amount` keeps the input's type, rather than the target's.

@@ -10,11 +10,7 @@ namespace {
 
 /// Whether an operation takes more than a few nodes for each register if the target lacks it.
 inline bool isHard(const Node &node) {
-  using enum Op;
-  constexpr std::array Easy{Add,     Sub,    And,      Or,         Xor,        PtrAdd,   Select,
-                            VSelect, Freeze, Truncate, ZeroExtend, SignExtend, AnyExtend};
-  return isLanewise(traits(node.op).shape) &&
-         (has(node.flags, Modifiers) || !contains(Easy, node.op));
+  return isLanewise(traits(node.op).shape) && (has(node.flags, Modifiers) || !info(node.op).isEasy);
 }
 
 /// Whether the target lacks an operation on its registers. With `isHard`, it only saves trying.
