@@ -197,7 +197,7 @@ Liveness::Liveness(const Function &function) {
       if ((read >= blocks[block].firstParam && read < end) || !addTo(blocks[block].in))
         continue;
       for (const uint32_t before : flow.predecessors(block))
-        if (flow.isReachable(before) && addTo(blocks[before].out))
+        if (addTo(blocks[before].out))
           pending.push_back(before);
     }
   }

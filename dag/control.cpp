@@ -9,8 +9,6 @@
 namespace lanefit {
 namespace {
 
-constexpr size_t EdgeWords = sizeof(EdgeRecord) / 4;
-
 /// What follows the callee in the payload of a call that has a signature of its own.
 struct SignatureHeader {
   uint32_t params = 0;
@@ -115,21 +113,14 @@ Words packEdges(llvm::ArrayRef<EdgeRecord> edges, Payload own) {
   return words;
 }
 
-llvm::SmallVector<EdgeRecord, 2> unpackEdges(Payload payload) {
-  llvm::SmallVector<EdgeRecord, 2> edges;
-  for (Payload rest = payload.drop_back().take_back(payload.back() * EdgeWords); !rest.empty();)
-    edges.push_back(takeRecord<EdgeRecord>(rest));
-  return edges;
-}
-
 Payload ownPayload(Op op, Payload payload) {
   return hasEdges(op) ? payload.drop_back((payload.back() * EdgeWords) + 1) : payload;
 }
 
 llvm::ArrayRef<Value> ownOperands(const Graph &graph, Value node) {
   llvm::ArrayRef<Value> operands = graph.operands(node);
-  for (const Edge &edge : graph.edges(node))
-    operands = operands.drop_back(edge.args.size());
+  for (const EdgeRecord edge : unpackEdges(graph, node))
+    operands = operands.drop_back(edge.argumentCount);
   return operands;
 }
 
@@ -159,14 +150,6 @@ Function declarationOf(const Function &function) {
 llvm::SmallVector<Edge, 2> edgesOf(const Block &block) {
   const Graph &graph = block.graph;
   return graph.roots().empty() ? llvm::SmallVector<Edge, 2>() : graph.edges(graph.roots().front());
-}
-
-std::vector<uint32_t> countEdgesInto(const Function &function) {
-  std::vector<uint32_t> counts(function.blocks.size());
-  for (const Block &block : function.blocks)
-    for (const Edge &edge : edgesOf(block))
-      ++counts[edge.block];
-  return counts;
 }
 
 std::vector<llvm::APInt> Graph::cases(Value node) const {

@@ -7,6 +7,8 @@
 #include "dag/graph_writer.h"
 #include "lanefit/function.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace lanefit {
 
 using Words = llvm::SmallVector<uint32_t, 16>;
@@ -25,12 +27,21 @@ struct EdgeRecord {
   Tag tag = 0;
   uint64_t weight = 0;
 };
+constexpr size_t EdgeWords = sizeof(EdgeRecord) / 4;
 
 /// The payload of a terminator with edges. `own` holds what else the opcode carries: the packed
 /// constants of a `switch`, or the `packCall` of an `invoke`.
 Words packEdges(llvm::ArrayRef<EdgeRecord> edges, Payload own = {});
-/// The edges in such a payload.
-llvm::SmallVector<EdgeRecord, 2> unpackEdges(Payload payload);
+/// The edges in such a payload, which are read as they are visited. An empty payload has none.
+inline auto unpackEdges(Payload payload) {
+  return llvm::map_range(llvm::seq<size_t>(0, payload.empty() ? 0 : payload.back()), [=](size_t i) {
+    return unpack<EdgeRecord>(payload.take_back(((payload.back() - i) * EdgeWords) + 1));
+  });
+}
+/// Those of any node.
+inline auto unpackEdges(const Graph &graph, Value node) {
+  return unpackEdges(hasEdges(graph[node].op) ? GraphWriter::payload(graph, node) : Payload());
+}
 
 /// What precedes the edges in a node's payload; all of it, if the opcode has none.
 Payload ownPayload(Op op, Payload payload);
@@ -42,8 +53,6 @@ Function declarationOf(const Function &function);
 
 /// The edges that leave a block; none for the block of a dump.
 llvm::SmallVector<Edge, 2> edgesOf(const Block &block);
-/// For each block, the number of edges that lead to it.
-std::vector<uint32_t> countEdgesInto(const Function &function);
 
 /// The payload of a call. For a direct call, `site.params` describes only the variadic arguments,
 /// and the rest of the signature is left to the module. The address and arguments are operands.

@@ -10,14 +10,46 @@ public:
   /// Every edge of the function must lead to one of its blocks.
   explicit Flow(const Function &function);
 
-  /// The blocks with an edge to this one, each once, in the function's order.
-  llvm::ArrayRef<uint32_t> predecessors(uint32_t block) const { return before[block]; }
   /// Whether a path leads from the entry to the block.
-  bool isReachable(uint32_t block) const { return subtrees[block].size != 0; }
+  bool isReachable(uint32_t block) const { return numbers[block] != NoBlock; }
+  /// The blocks with an edge to this one, each once, in the function's order. Of a reachable block,
+  /// only the reachable ones.
+  llvm::ArrayRef<uint32_t> predecessors(uint32_t block) const { return before[block]; }
+  /// The number of all edges that lead to a block.
+  uint32_t edgesInto(uint32_t block) const { return edgeCounts[block]; }
+
+private:
+  friend class Dominators;
+
+  /// A list of blocks for each block, all laid end to end.
+  struct Lists {
+    llvm::ArrayRef<uint32_t> operator[](uint32_t block) const {
+      return {items.data() + starts[block], items.data() + starts[block + 1]};
+    }
+    std::vector<uint32_t> starts;
+    std::vector<uint32_t> items;
+  };
+
+  Lists findSuccessors(const Function &function);
+  void search(const Lists &after);
+  void findPredecessors(const Lists &after);
+
+  Lists before;
+  std::vector<uint32_t> edgeCounts;
+  // The reachable blocks are numbered in the order in which a depth-first search finds them.
+  std::vector<uint32_t> numbers; ///< By block.
+  std::vector<uint32_t> blocks;  ///< By number.
+  std::vector<uint32_t> parents; ///< By number, as numbers.
+};
+
+class Dominators {
+public:
+  explicit Dominators(const Flow &flow);
+
   /// Whether every path from the entry to `block` passes `dominator`. That holds of any
   /// `dominator` if there is no such path.
   bool dominates(uint32_t dominator, uint32_t block) const {
-    return !isReachable(block) ||
+    return subtrees[block].size == 0 ||
            subtrees[block].first - subtrees[dominator].first < subtrees[dominator].size;
   }
 
@@ -28,7 +60,8 @@ private:
     uint32_t size = 0;
   };
 
-  std::vector<llvm::SmallVector<uint32_t, 2>> before;
+  static std::vector<uint32_t> immediateDominators(const Flow &flow);
+
   std::vector<Subtree> subtrees;
 };
 

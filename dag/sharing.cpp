@@ -16,11 +16,14 @@ class ParameterPasser {
 public:
   explicit ParameterPasser(Function &function)
       : function(function), flow(function), passed(function.blocks.size()) {
-    for (uint32_t block = 0; block < function.blocks.size(); ++block) {
-      firstNumber.push_back(static_cast<uint32_t>(values.size()));
+    firstNumber.reserve(function.blocks.size() + 1);
+    firstNumber.push_back(0);
+    for (const Block &block : function.blocks)
+      firstNumber.push_back(firstNumber.back() + block.graph.shared().size());
+    values.reserve(firstNumber.back());
+    for (uint32_t block = 0; block < function.blocks.size(); ++block)
       for (const Value value : function.blocks[block].graph.shared())
         values.push_back({block, value, paramFor(block, value), {}});
-    }
     for (uint32_t block = 0; block < function.blocks.size(); ++block)
       forEachShared(function.blocks[block].graph,
                     [&](Value, SharedRef ref) { values[numberOf(ref)].readers.push_back(block); });
@@ -28,7 +31,6 @@ public:
 
   /// Walks back from the readers of each value to its block. False beyond `most` arguments.
   bool plan(uint64_t most) {
-    const std::vector<uint32_t> edgesInto = countEdgesInto(function);
     // For each block, the last value whose walk came to it.
     std::vector<uint32_t> lastValue(function.blocks.size(), NoValue);
     // The queue of one walk, which takes each block at most once.
@@ -46,11 +48,9 @@ public:
         const uint32_t block = *next;
         assert(block != 0 && "a shared value is read only where its block dominates");
         passed[block].push_back(number);
-        arguments += edgesInto[block];
+        arguments += flow.edgesInto(block);
         // A block that cannot be reached passes poison, unless it leads to a reader like itself.
-        for (const uint32_t before : flow.predecessors(block))
-          if (flow.isReachable(before) == flow.isReachable(block))
-            reach(before);
+        llvm::for_each(flow.predecessors(block), reach);
       }
     }
     return arguments <= most;
@@ -101,25 +101,21 @@ private:
     return {name.empty() ? "shared" : std::move(name), graph.type(value)};
   }
 
-  /// Makes the leaf for a value read the block's parameter, or poison if it takes none for it.
-  static void finishLeaf(Graph &graph, uint32_t block, const SharedValue &shared) {
-    if (shared.taker == block)
-      GraphWriter(graph).changeLeaf(shared.leaf, Op::Param, pack(uint64_t{shared.position}));
-    else
-      GraphWriter(graph).changeLeaf(shared.leaf, Op::Poison, {});
-  }
-
-  /// The block is edited in place: its `Shared` leaves change their opcode, and only its terminator
-  /// is made anew.
+  /// The block is edited in place: its `Shared` leaves come to read its parameters, or poison where
+  /// it takes none, and only its terminator is made anew.
   void rewrite(Graph &graph, uint32_t block) {
     Value end = graph.roots().front();
     forEachShared(graph, [&](Value leaf, SharedRef ref) {
       SharedValue &shared = values[numberOf(ref)];
       shared.lastBlock = block;
       shared.leaf = leaf;
-      finishLeaf(graph, block, shared);
+      if (shared.taker == block)
+        GraphWriter(graph).changeLeaf(leaf, Op::Param, pack(uint64_t{shared.position}));
+      else
+        GraphWriter(graph).changeLeaf(leaf, Op::Poison, {});
     });
-    if (hasEdges(graph[end].op))
+    if (llvm::any_of(unpackEdges(graph, end),
+                     [&](EdgeRecord x) { return !passed[x.block].empty(); }))
       end = replaceTerminator(graph, block);
     GraphWriter(graph).setRoots(end);
   }
@@ -130,38 +126,38 @@ private:
     GraphWriter writer(graph);
     const Value end = graph.roots().front();
     const Node record = graph[end];
-    llvm::SmallVector<Value, 128> operands(ownOperands(graph, end));
+    llvm::SmallVector<Value, 256> operands(ownOperands(graph, end));
     llvm::SmallVector<EdgeRecord, 2> records;
-    llvm::SmallVector<uint32_t, 64> newLeaves;
+    llvm::SmallVector<const SharedValue *, 128> newLeaves;
     for (const Edge &edge : graph.edges(end)) {
       operands.append(edge.args.begin(), edge.args.end());
-      Value *argument = lengthen(operands, passed[edge.block].size());
-      for (const uint32_t number : passed[edge.block]) {
+      const llvm::ArrayRef<uint32_t> numbers = passed[edge.block];
+      for (Value *argument = lengthen(operands, numbers.size()); const uint32_t number : numbers) {
         SharedValue &shared = values[number];
-        if (shared.block != block && std::exchange(shared.lastBlock, block) != block) {
+        if (shared.block == block) {
+          shared.isPassed = true;
+          shared.leaf = shared.value;
+        } else if (std::exchange(shared.lastBlock, block) != block) {
           shared.leaf = end + newLeaves.size();
-          newLeaves.push_back(number);
+          newLeaves.push_back(&shared);
         }
-        shared.isPassed |= shared.block == block;
-        *argument++ = shared.block == block ? shared.value : shared.leaf;
+        *argument++ = shared.leaf;
       }
-      records.push_back({edge.block,
-                         static_cast<uint32_t>(edge.args.size() + passed[edge.block].size()),
+      records.push_back({edge.block, static_cast<uint32_t>(edge.args.size() + numbers.size()),
                          edge.tag, edge.weight});
     }
-    if (operands.size() == graph.operands(end).size())
-      return end;
 
     const Words payload =
         packEdges(records, ownPayload(record.op, GraphWriter::payload(graph, end)));
     writer.dropLast(end);
     writer.reserve(end + newLeaves.size() + 1,
                    writer.wordCount() + (2 * newLeaves.size()) + operands.size() + payload.size());
-    for (const uint32_t number : newLeaves) {
-      writer.appendInRoom({Op::Shared, values[number].param.type, {}, pack(SharedRef{})},
-                          record.origin, Flags::None);
-      finishLeaf(graph, block, values[number]);
-    }
+    for (const SharedValue *shared : newLeaves)
+      if (const Type type = shared->param.type; shared->taker == block)
+        writer.appendInRoom({Op::Param, type, {}, pack(uint64_t{shared->position})}, record.origin,
+                            Flags::None);
+      else
+        writer.appendInRoom({Op::Poison, type}, record.origin, Flags::None);
     return writer.appendInRoom({record.op, record.type, operands, payload}, record.origin,
                                record.flags);
   }

@@ -202,7 +202,7 @@ private:
   Error checkSharedLeaves() const {
     if (sharedLeaves.empty())
       return Error::success();
-    const Flow flow(function);
+    const Dominators dominators{Flow(function)};
     for (const auto &[block, node] : sharedLeaves) {
       const Graph &graph = function.blocks[block].graph;
       const SharedRef ref = graph.sharedRef(node);
@@ -213,7 +213,7 @@ private:
       if (ref.position >= shared.size() ||
           maker.graph.type(shared[ref.position]) != graph.type(node))
         return faultAt(graph, node, "block '" + maker.name + "' shares no such value");
-      if (!flow.dominates(ref.block, block))
+      if (!dominators.dominates(ref.block, block))
         return faultAt(graph, node,
                        "block '" + function.blocks[block].name + "' uses a value of block '" +
                            maker.name + "', which is not on every path to it");

@@ -118,7 +118,7 @@ bool NodeVerifier::checkControl() {
   const bool isIndirect = isCall(node.op) && immediate() == NoFunction;
   size_t needed = form->operands.least() + (isIndirect ? 1 : 0);
   if (hasEdges(node.op)) {
-    const llvm::SmallVector<EdgeRecord, 2> edges = unpackEdges(node.payload);
+    const auto edges = llvm::to_vector<2>(unpackEdges(node.payload));
     if (!hasEdgeCount(node.op, edges.size()))
       return fail("cannot have " + llvm::Twine(edges.size()) + " edges");
     if (node.op == Op::Switch && !checkSwitch(own, edges.size()))

@@ -273,11 +273,11 @@ private:
   bool checkDominance() {
     if (sharedPositions.empty())
       return true;
-    const Flow flow(function);
+    const Dominators dominators{Flow(function)};
     return forEachBlock([&](uint32_t block) {
       return llvm::all_of(blocks[block].uses, [&](const Use &use) {
         const std::optional<SharedRef> source = scope.bindings.lookup({block, use.name}).shared;
-        return !source || flow.dominates(source->block, block) || failUndefined(use);
+        return !source || dominators.dominates(source->block, block) || failUndefined(use);
       });
     });
   }

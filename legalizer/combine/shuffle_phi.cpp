@@ -1,6 +1,7 @@
 // Narrowing a phi of two widening shuffles. If one mask is the other plus d, the first shuffle is
 // the second one applied to the short vector rotated by d, so the phi can take the short vectors.
 #include "dag/control.h"
+#include "dag/flow.h"
 #include "legalizer/combine/passes.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -131,13 +132,13 @@ void narrowShufflePhis(Draft &draft, const TargetSpec &target) {
   const std::map<InBlock, std::vector<Arm>> phis = findArms(draft);
   if (phis.empty())
     return;
-  const std::vector<uint32_t> edgesInto = countEdgesInto(draft.function());
+  const Flow flow(draft.function());
 
   // For each arm, the operand and the mask that replace it; and the mask that follows each phi.
   llvm::DenseMap<InBlock, std::pair<uint32_t, Mask>> beforePhi;
   llvm::DenseMap<InBlock, Mask> afterPhi;
   for (const auto &[phi, arms] : phis) {
-    if (edgesInto[phi.first] != 2 || arms.size() != 2 || arms[0].source != arms[1].source)
+    if (flow.edgesInto(phi.first) != 2 || arms.size() != 2 || arms[0].source != arms[1].source)
       continue;
     const Type narrow = draft.graph(arms[0].source.first).type(arms[0].source.second);
     const Layout wide = target.layout(narrow.withLanes(arms[0].mask.size()));

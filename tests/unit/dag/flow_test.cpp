@@ -45,12 +45,36 @@ TEST(Flow, DominatorsAreThoseOfTheDefinition) {
     const uint32_t blocks = 2 + (seed % 23);
     const Function function = randomFlow(random, blocks);
     const Flow flow(function);
+    const Dominators dominators(flow);
     const std::vector<bool> reachable = reachedWithout(function, NoBlock);
     for (uint32_t dominator = 0; dominator < blocks; ++dominator) {
       ASSERT_EQ(flow.isReachable(dominator), reachable[dominator]) << seed;
       const std::vector<bool> reached = reachedWithout(function, dominator);
       for (uint32_t block = 0; block < blocks; ++block)
-        ASSERT_EQ(flow.dominates(dominator, block), !reached[block]) << seed;
+        ASSERT_EQ(dominators.dominates(dominator, block), !reached[block]) << seed;
+    }
+  }
+}
+
+TEST(Flow, ListsPredecessorsOnceAndCountsEveryEdge) {
+  for (uint32_t seed = 0; seed < 400; ++seed) {
+    std::mt19937 random(seed);
+    const uint32_t blocks = 2 + (seed % 23);
+    const Function function = randomFlow(random, blocks);
+    const Flow flow(function);
+    const std::vector<bool> reachable = reachedWithout(function, NoBlock);
+    for (uint32_t block = 0; block < blocks; ++block) {
+      std::vector<uint32_t> before;
+      uint32_t total = 0;
+      for (uint32_t from = 0; from < blocks; ++from) {
+        const auto edges = llvm::count_if(edgesOf(function.blocks[from]),
+                                          [&](const Edge &edge) { return edge.block == block; });
+        total += edges;
+        if (edges != 0 && (reachable[from] || !reachable[block]))
+          before.push_back(from);
+      }
+      ASSERT_EQ(flow.predecessors(block).vec(), before) << seed;
+      ASSERT_EQ(flow.edgesInto(block), total) << seed;
     }
   }
 }
