@@ -110,6 +110,7 @@ llvm::Expected<std::vector<Part>> Target::parts(Type type) const {
     return llvm::make_error<Diagnostic>(type.str() + " has more than the limit of " +
                                         std::to_string(MostParts) + " parts on " + name());
   std::vector<Part> parts;
+  parts.reserve(size_t{layout.groups} * layout.limbs);
   for (uint32_t group = 0; group < layout.groups; ++group) {
     for (uint32_t limb = 0; limb < layout.limbs; ++limb) {
       const uint32_t firstLane = group * layout.part.lanes();

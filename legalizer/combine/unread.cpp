@@ -52,8 +52,10 @@ std::vector<Counts> countReaders(llvm::ArrayRef<Block> blocks) {
 
 void dropUnreadValues(Draft &draft) {
   std::vector<Block> &blocks = draft.edit().blocks;
-  // The loop overwrites each count of readers with the value's new position among those shared.
   std::vector<Counts> positions = countReaders(blocks);
+  if (none_of(positions, [](const Counts &readers) { return contains(readers, 0U); }))
+    return;
+  // The loop overwrites each count of readers with the value's new position among those shared.
   for (uint32_t block = 0; block < blocks.size(); ++block) {
     Graph &graph = blocks[block].graph;
     llvm::SmallVector<Value, 16> roots{graph.roots().front()};

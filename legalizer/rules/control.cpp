@@ -62,12 +62,12 @@ private:
 
   void passEdges() {
     llvm::SmallVector<EdgeRecord, 2> edges;
-    for (const Edge &edge : graph.edges(node)) {
+    for (EdgeRecord edge : unpackEdges(graph, node)) {
       const size_t before = operands.size();
-      for (size_t i = 0; i < edge.args.size(); ++i)
+      for (uint32_t i = 0; i < edge.argumentCount; ++i)
         operands.append(b.parts(take()));
-      edges.push_back(
-          {edge.block, static_cast<uint32_t>(operands.size() - before), edge.tag, edge.weight});
+      edge.argumentCount = static_cast<uint32_t>(operands.size() - before);
+      edges.push_back(edge);
     }
     if (exchangesEdges) {
       std::swap(edges[0], edges[1]);
@@ -86,36 +86,41 @@ private:
   }
 
   void describeParts(llvm::ArrayRef<Param> params, std::vector<Param> &legal) const {
+    legal.reserve(legal.size() + params.size());
     for (const Param &param : params)
       if (llvm::Error error = appendPartParams(around.target, param, legal))
         b.refuse(llvm::toString(std::move(error)));
   }
 
   /// Passes a call's address and arguments, and gives what the callee returns.
-  std::vector<Param> passArguments() {
-    CallSite site = callSite(graph, node, around.module);
-    const bool isDirect = site.callee != NoFunction;
-    if (isDirect && (around.module == nullptr || site.callee >= around.module->functions.size() ||
-                     site.params.size() != site.args.size()))
-      b.refuse("its callee is not known", "pass the module that the function belongs to");
-    if (!isDirect)
+  const std::vector<Param> &passArguments() {
+    site = callSite(graph, node, nullptr);
+    const Function *const callee = site.callee == NoFunction ? nullptr : &findCallee();
+    if (callee == nullptr)
       passAddress();
-    for (const Param &param : site.params)
+    for (size_t i = 0; callee != nullptr && i < callee->params.size(); ++i)
+      operands.append(b.parts(take(), callee->params[i].extension));
+    const llvm::ArrayRef<Param> params = site.params;
+    for (const Param &param : params)
       operands.append(b.parts(take(), param.extension));
 
-    const llvm::ArrayRef<Param> params = site.params;
+    CallSite legal{.callee = site.callee, .attributes = std::move(site.attributes)};
     const size_t fixed = site.fixedParams.value_or(params.size());
-    // What a direct callee adds to the attributes stays with the callee.
-    CallSite legal{.callee = site.callee, .attributes = callSite(graph, node, nullptr).attributes};
-    if (!isDirect) {
-      describeParts(site.results, legal.results);
-      describeParts(params.take_front(fixed), legal.params);
-      if (site.fixedParams)
-        legal.fixedParams = static_cast<uint32_t>(legal.params.size());
-    }
+    describeParts(site.results, legal.results);
+    describeParts(params.take_front(fixed), legal.params);
+    if (site.fixedParams)
+      legal.fixedParams = static_cast<uint32_t>(legal.params.size());
     describeParts(params.drop_front(fixed), legal.params);
     payload = packCall(legal);
-    return std::move(site.results);
+    return callee ? callee->results : site.results;
+  }
+
+  const Function &findCallee() const {
+    if (around.module == nullptr || site.callee >= around.module->functions.size() ||
+        around.module->functions[site.callee].params.size() + site.params.size() !=
+            site.args.size())
+      b.refuse("its callee is not known", "pass the module that the function belongs to");
+    return around.module->functions[site.callee];
   }
 
   Vals makeCall(const std::vector<Param> &declared) {
@@ -133,6 +138,7 @@ private:
   llvm::ArrayRef<Val> rest; // The input's operands that have not been passed yet.
   Vals operands;
   Words payload;
+  CallSite site; // Only what the call itself says, and nothing of a direct callee's.
   bool exchangesEdges = false;
 };
 
