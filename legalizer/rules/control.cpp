@@ -25,7 +25,7 @@ class ControlLowering {
 public:
   ControlLowering(Builder &b, const InputNode &input, const Surroundings &around)
       : b(b), input(input), around(around), graph(input.graph.whole()),
-        node(positionOf(input.node)), rest(input.args), operands{take()} {}
+        node(positionOf(input.node)), next(input.args.data()), operands{take()} {}
 
   Vals run() {
     const Op op = graph[node].op;
@@ -40,19 +40,19 @@ public:
     else if (op == Op::JumpIndirect)
       passAddress();
     else if (op == Op::Return)
-      for (const Param &result : around.function.results)
-        operands.append(b.parts(take(), result.extension));
+      pass(around.function.results);
     if (hasEdges(op))
       passEdges();
-    assert(rest.empty());
+    assert(next == input.args.end());
     return remake(b, input, input.types, operands, Payload(payload));
   }
 
 private:
-  Val take() {
-    const Val next = rest.front();
-    rest = rest.drop_front();
-    return next;
+  Val take() { return *next++; }
+
+  void pass(llvm::ArrayRef<Param> params) {
+    for (const Param &param : params)
+      operands.append(b.parts(take(), param.extension));
   }
 
   void passAddress() {
@@ -61,13 +61,12 @@ private:
   }
 
   void passEdges() {
-    llvm::SmallVector<EdgeRecord, 2> edges;
-    for (EdgeRecord edge : unpackEdges(graph, node)) {
+    auto edges = llvm::to_vector<2>(unpackEdges(graph, node));
+    for (EdgeRecord &edge : edges) {
       const size_t before = operands.size();
       for (uint32_t i = 0; i < edge.argumentCount; ++i)
         operands.append(b.parts(take()));
       edge.argumentCount = static_cast<uint32_t>(operands.size() - before);
-      edges.push_back(edge);
     }
     if (exchangesEdges) {
       std::swap(edges[0], edges[1]);
@@ -86,7 +85,6 @@ private:
   }
 
   void describeParts(llvm::ArrayRef<Param> params, std::vector<Param> &legal) const {
-    legal.reserve(legal.size() + params.size());
     for (const Param &param : params)
       if (llvm::Error error = appendPartParams(around.target, param, legal))
         b.refuse(llvm::toString(std::move(error)));
@@ -96,13 +94,9 @@ private:
   const std::vector<Param> &passArguments() {
     site = callSite(graph, node, nullptr);
     const Function *const callee = site.callee == NoFunction ? nullptr : &findCallee();
-    if (callee == nullptr)
-      passAddress();
-    for (size_t i = 0; callee != nullptr && i < callee->params.size(); ++i)
-      operands.append(b.parts(take(), callee->params[i].extension));
+    callee ? pass(callee->params) : passAddress();
     const llvm::ArrayRef<Param> params = site.params;
-    for (const Param &param : params)
-      operands.append(b.parts(take(), param.extension));
+    pass(params);
 
     CallSite legal{.callee = site.callee, .attributes = std::move(site.attributes)};
     const size_t fixed = site.fixedParams.value_or(params.size());
@@ -116,11 +110,11 @@ private:
   }
 
   const Function &findCallee() const {
-    if (around.module == nullptr || site.callee >= around.module->functions.size() ||
-        around.module->functions[site.callee].params.size() + site.params.size() !=
-            site.args.size())
+    const Module *const module = around.module;
+    if (module == nullptr || site.callee >= module->functions.size() ||
+        module->functions[site.callee].params.size() + site.params.size() != site.args.size())
       b.refuse("its callee is not known", "pass the module that the function belongs to");
-    return around.module->functions[site.callee];
+    return module->functions[site.callee];
   }
 
   Vals makeCall(const std::vector<Param> &declared) {
@@ -135,7 +129,7 @@ private:
   const Surroundings &around;
   const Graph &graph;
   const Value node;
-  llvm::ArrayRef<Val> rest; // The input's operands that have not been passed yet.
+  const Val *next; // The first of the input's operands that has not been passed yet.
   Vals operands;
   Words payload;
   CallSite site; // Only what the call itself says, and nothing of a direct callee's.
