@@ -38,7 +38,7 @@ inline auto unpackEdges(Payload payload) {
     return unpack<EdgeRecord>(payload.take_back(((payload.back() - i) * EdgeWords) + 1));
   });
 }
-/// Those of any node.
+/// The edges of a node; none unless it is a terminator that has some.
 inline auto unpackEdges(const Graph &graph, Value node) {
   return unpackEdges(hasEdges(graph[node].op) ? GraphWriter::payload(graph, node) : Payload());
 }

@@ -12,8 +12,8 @@ public:
 
   /// Whether a path leads from the entry to the block.
   bool isReachable(uint32_t block) const { return numbers[block] != NoBlock; }
-  /// The blocks with an edge to this one, each once, in the function's order. Of a reachable block,
-  /// only the reachable ones.
+  /// The blocks with an edge to this one, each once, in the function's order. If this block is
+  /// reachable, the unreachable ones are left out.
   llvm::ArrayRef<uint32_t> predecessors(uint32_t block) const { return before[block]; }
   /// The number of all edges that lead to a block.
   uint32_t edgesInto(uint32_t block) const { return edgeCounts[block]; }
@@ -42,6 +42,7 @@ private:
   std::vector<uint32_t> parents; ///< By number, as numbers.
 };
 
+/// Which blocks dominate which. `Flow` leaves this out, since only the checks of input need it.
 class Dominators {
 public:
   explicit Dominators(const Flow &flow);

@@ -101,18 +101,25 @@ private:
     return {name.empty() ? "shared" : std::move(name), graph.type(value)};
   }
 
-  /// The block is edited in place: its `Shared` leaves come to read its parameters, or poison where
-  /// it takes none, and only its terminator is made anew.
+  /// Gives `write` the opcode and payload of a value's leaf in a block: the block's parameter, or
+  /// poison if it takes none for the value.
+  static void withLeaf(const SharedValue &shared, uint32_t block, auto write) {
+    if (shared.taker == block)
+      write(Op::Param, pack(uint64_t{shared.position}));
+    else
+      write(Op::Poison, Payload());
+  }
+
+  /// The block is edited in place: its `Shared` leaves change their opcode, and only its terminator
+  /// is made anew.
   void rewrite(Graph &graph, uint32_t block) {
     Value end = graph.roots().front();
     forEachShared(graph, [&](Value leaf, SharedRef ref) {
       SharedValue &shared = values[numberOf(ref)];
       shared.lastBlock = block;
       shared.leaf = leaf;
-      if (shared.taker == block)
-        GraphWriter(graph).changeLeaf(leaf, Op::Param, pack(uint64_t{shared.position}));
-      else
-        GraphWriter(graph).changeLeaf(leaf, Op::Poison, {});
+      withLeaf(shared, block,
+               [&](Op op, Payload own) { GraphWriter(graph).changeLeaf(leaf, op, own); });
     });
     if (llvm::any_of(unpackEdges(graph, end),
                      [&](EdgeRecord x) { return !passed[x.block].empty(); }))
@@ -153,11 +160,9 @@ private:
     writer.reserve(end + newLeaves.size() + 1,
                    writer.wordCount() + (2 * newLeaves.size()) + operands.size() + payload.size());
     for (const SharedValue *shared : newLeaves)
-      if (const Type type = shared->param.type; shared->taker == block)
-        writer.appendInRoom({Op::Param, type, {}, pack(uint64_t{shared->position})}, record.origin,
-                            Flags::None);
-      else
-        writer.appendInRoom({Op::Poison, type}, record.origin, Flags::None);
+      withLeaf(*shared, block, [&](Op op, Payload own) {
+        writer.appendInRoom({op, shared->param.type, {}, own}, record.origin, Flags::None);
+      });
     return writer.appendInRoom({record.op, record.type, operands, payload}, record.origin,
                                record.flags);
   }

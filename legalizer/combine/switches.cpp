@@ -117,7 +117,6 @@ public:
       const auto &[position, search] = pending.front();
       block = position;
       graph = Graph();
-      GraphWriter(graph).reserve(/*values=*/8, /*words=*/40); // Enough for a test and a branch.
       locals.clear();
       GraphWriter(graph).setAnnotations(GraphWriter::annotations(input));
       chain = add(Op::EntryToken, {Type::chain(), Type::glue()});

@@ -25,7 +25,7 @@ class ControlLowering {
 public:
   ControlLowering(Builder &b, const InputNode &input, const Surroundings &around)
       : b(b), input(input), around(around), graph(input.graph.whole()),
-        node(positionOf(input.node)), next(input.args.data()), operands{take()} {}
+        node(positionOf(input.node)), rest(input.args), operands{take()} {}
 
   Vals run() {
     const Op op = graph[node].op;
@@ -43,12 +43,12 @@ public:
       pass(around.function.results);
     if (hasEdges(op))
       passEdges();
-    assert(next == input.args.end());
+    assert(rest.empty());
     return remake(b, input, input.types, operands, Payload(payload));
   }
 
 private:
-  Val take() { return *next++; }
+  Val take() { return std::exchange(rest, rest.drop_front()).front(); }
 
   void pass(llvm::ArrayRef<Param> params) {
     for (const Param &param : params)
@@ -93,23 +93,24 @@ private:
   /// Passes a call's address and arguments, and gives what the callee returns.
   const std::vector<Param> &passArguments() {
     site = callSite(graph, node, nullptr);
-    const Function *const callee = site.callee == NoFunction ? nullptr : &findCallee();
-    callee ? pass(callee->params) : passAddress();
-    const llvm::ArrayRef<Param> params = site.params;
-    pass(params);
+    if (site.callee == NoFunction)
+      passAddress();
+    else
+      pass(callee().params);
+    pass(site.params);
 
     CallSite legal{.callee = site.callee, .attributes = std::move(site.attributes)};
-    const size_t fixed = site.fixedParams.value_or(params.size());
+    const size_t fixed = site.fixedParams.value_or(site.params.size());
     describeParts(site.results, legal.results);
-    describeParts(params.take_front(fixed), legal.params);
+    describeParts(llvm::ArrayRef(site.params).take_front(fixed), legal.params);
     if (site.fixedParams)
       legal.fixedParams = static_cast<uint32_t>(legal.params.size());
-    describeParts(params.drop_front(fixed), legal.params);
+    describeParts(llvm::ArrayRef(site.params).drop_front(fixed), legal.params);
     payload = packCall(legal);
-    return callee ? callee->results : site.results;
+    return site.callee == NoFunction ? site.results : callee().results;
   }
 
-  const Function &findCallee() const {
+  const Function &callee() const {
     const Module *const module = around.module;
     if (module == nullptr || site.callee >= module->functions.size() ||
         module->functions[site.callee].params.size() + site.params.size() != site.args.size())
@@ -129,10 +130,10 @@ private:
   const Surroundings &around;
   const Graph &graph;
   const Value node;
-  const Val *next; // The first of the input's operands that has not been passed yet.
+  llvm::ArrayRef<Val> rest; // The input's operands that have not been passed yet.
   Vals operands;
   Words payload;
-  CallSite site; // Only what the call itself says, and nothing of a direct callee's.
+  CallSite site; // For a direct call, it describes only the variadic arguments.
   bool exchangesEdges = false;
 };
 
