@@ -58,7 +58,7 @@ std::vector<bool> unreadable(const Input &input) {
   broken.reserve(input.document.status.size());
   for (const ReadStatus &status : input.document.status)
     broken.push_back(status.error.has_value());
-  return withCallers(input.document.module, std::move(broken));
+  return input.calls.withCallers(broken);
 }
 
 Outcome prepare(Invocation &call, const Input &before, size_t index, const Input &after,

@@ -1,12 +1,9 @@
 #include "legalizer/cli/input.h"
 
-#include "dag/control.h"
-#include "dag/symbols.h"
 #include "targets/pattern.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 
 namespace lanefit::cli {
 namespace {
@@ -45,42 +42,6 @@ std::array<std::string_view, 3> namesOf(const Function &function) {
   return {function.name, quoted, quoted.rsplit(':').first};
 }
 
-/// For each function, those that it calls and the symbols whose address it takes. The globals and
-/// then the aliases follow the functions, each with the symbols that it refers to.
-std::vector<std::vector<size_t>> calleesIn(const Module &module) {
-  llvm::StringMap<size_t> positions;
-  for (size_t i = 0; i < module.functions.size(); ++i)
-    if (!module.functions[i].isDump)
-      positions[module.functions[i].name] = i;
-  size_t count = module.functions.size();
-  for (const Global &global : module.globals)
-    positions[global.name] = count++;
-  for (const Alias &alias : module.aliases)
-    positions[alias.name] = count++;
-  std::vector<std::vector<size_t>> callees(count);
-  const auto refer = [&](size_t from, StringRef symbol) {
-    if (const auto found = positions.find(symbol); found != positions.end())
-      callees[from].push_back(found->second);
-  };
-  for (const Global &global : module.globals)
-    for (const Relocation &relocation : global.relocations)
-      refer(positions[global.name], relocation.symbol);
-  for (const Alias &alias : module.aliases)
-    refer(positions[alias.name], alias.target);
-  for (size_t i = 0; i < module.functions.size() && !positions.empty(); ++i) {
-    for (const Block &block : module.functions[i].blocks) {
-      const Graph &graph = block.graph;
-      for (Value node = 0; node < graph.size(); node = graph.next(node)) {
-        if (isCall(graph[node].op) && graph.immediate(node) != NoFunction)
-          callees[i].push_back(graph.immediate(node));
-        else if (graph[node].op == Op::Symbol && graph.text(graph.foreign(node).name) == GlobalLeaf)
-          refer(i, graph.symbolName(node));
-      }
-    }
-  }
-  return callees;
-}
-
 } // namespace
 
 std::optional<Input> Input::read(const std::string &path, Invocation &call) {
@@ -104,6 +65,7 @@ std::optional<Input> Input::read(const std::string &path, Invocation &call) {
     return std::nullopt;
   }
   input.document = std::move(*document);
+  input.calls = CallGraph(input.document.module);
   return input;
 }
 
@@ -190,51 +152,6 @@ bool FunctionFilter::allUsed(Console &console) const {
       complain(console, Diagnostic("no function or block is named '" + patterns[i] + "'" +
                                    didYouMean(patterns[i], choices)));
   return !llvm::is_contained(used, false);
-}
-
-std::vector<size_t> withCallees(const Module &module, std::vector<size_t> positions) {
-  const std::vector<std::vector<size_t>> callees = calleesIn(module);
-  std::vector<bool> taken(callees.size());
-  for (const size_t position : positions)
-    taken[position] = true;
-  for (size_t i = 0; i < positions.size(); ++i)
-    for (const size_t callee : callees[positions[i]])
-      if (!taken[callee]) {
-        taken[callee] = true;
-        positions.push_back(callee);
-      }
-  std::erase_if(positions, [&](size_t position) { return position >= module.functions.size(); });
-  llvm::sort(positions);
-  return positions;
-}
-
-std::vector<bool> calledBy(const Module &module, llvm::ArrayRef<size_t> positions) {
-  const std::vector<std::vector<size_t>> callees = calleesIn(module);
-  std::vector<bool> called(callees.size());
-  for (const size_t position : positions)
-    for (const size_t callee : callees[position])
-      called[callee] = true;
-  return called;
-}
-
-std::vector<bool> withCallers(const Module &module, std::vector<bool> marked) {
-  const std::vector<std::vector<size_t>> callees = calleesIn(module);
-  marked.resize(callees.size());
-  std::vector<size_t> open;
-  std::vector<std::vector<size_t>> callers(marked.size());
-  for (size_t i = 0; i < marked.size(); ++i) {
-    for (const size_t callee : callees[i])
-      callers[callee].push_back(i);
-    if (marked[i])
-      open.push_back(i);
-  }
-  for (size_t i = 0; i < open.size(); ++i)
-    for (const size_t caller : callers[open[i]])
-      if (!marked[caller]) {
-        marked[caller] = true;
-        open.push_back(caller);
-      }
-  return marked;
 }
 
 } // namespace lanefit::cli

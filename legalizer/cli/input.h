@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lanefit/text.h"
+#include "legalizer/cli/call_graph.h"
 #include "legalizer/cli/commands.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,6 +16,7 @@ public:
 
   std::string path;
   Document document;
+  CallGraph calls;
 
   const Function &function(size_t index) const { return document.module.functions[index]; }
 
@@ -54,14 +56,5 @@ private:
   std::vector<bool> used;
   std::vector<std::string> seen;
 };
-
-// To take the address of a function, or of data that holds it, counts here as calling it.
-
-/// The positions, and those of all the functions that they call directly or not, in order.
-std::vector<size_t> withCallees(const Module &module, std::vector<size_t> positions);
-/// Marks each function that one at these positions calls directly.
-std::vector<bool> calledBy(const Module &module, llvm::ArrayRef<size_t> positions);
-/// Marks every function that calls a marked one, directly or not.
-std::vector<bool> withCallers(const Module &module, std::vector<bool> marked);
 
 } // namespace lanefit::cli

@@ -106,9 +106,9 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
   if (!input || (inPhase.empty() && !input->document.status.empty()))
     return ledger.fail();
   const Module &module = input->document.module;
-  const std::vector<size_t> chosen = withCallees(module, filter.apply(*input, inPhase));
+  const std::vector<size_t> chosen = input->calls.withCallees(filter.apply(*input, inPhase));
   leftOut |= chosen.size() < (settings.phase.empty() ? inPhase.size() : module.functions.size());
-  const std::vector<bool> isCalled = calledBy(module, chosen);
+  const std::vector<bool> isCalled = input->calls.calledBy(chosen);
 
   if (settings.format == "json")
     writeDataJson(output.stream(), module);
@@ -138,7 +138,7 @@ void LegalizeCommand::legalizeFile(const std::string &path) {
     }
   }
   legalizePrivate(*input, results, outcomes);
-  const std::vector<bool> doomed = withCallers(module, std::move(broken));
+  const std::vector<bool> doomed = input->calls.withCallers(broken);
   for (Outcome &outcome : outcomes) {
     if (!settings.verify || outcome.error || !outcome.added.empty() ||
         input->function(outcome.index).blocks.empty())

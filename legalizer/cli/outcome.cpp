@@ -16,17 +16,17 @@ namespace {
 
 /// Whether some functions call others with a body, and all of those are among them. Each call can
 /// then stand for itself, and checking a chain of calls takes linear time.
-bool coversCallees(const Module &module, llvm::ArrayRef<Outcome *> open) {
+bool coversCallees(const Input &input, llvm::ArrayRef<Outcome *> open) {
   std::vector<size_t> positions;
-  std::vector<bool> isOpen(module.functions.size());
+  std::vector<bool> isOpen(input.document.module.functions.size());
   for (const Outcome *outcome : open) {
     positions.push_back(outcome->index);
     isOpen[outcome->index] = true;
   }
-  const std::vector<bool> called = calledBy(module, positions);
+  const std::vector<bool> called = input.calls.calledBy(positions);
   bool any = false;
   for (size_t i = 0; i < called.size(); ++i) {
-    const bool runs = called[i] && !module.functions[i].blocks.empty();
+    const bool runs = called[i] && !input.function(i).blocks.empty();
     if (runs && !isOpen[i])
       return false;
     any |= runs;
@@ -88,7 +88,7 @@ void Ledger::checkAll(const Input &input, std::vector<Outcome> &outcomes,
       open.push_back(&outcome);
   if (open.empty())
     return;
-  const bool eachInTurn = coversCallees(input.document.module, open);
+  const bool eachInTurn = coversCallees(input, open);
   std::atomic<size_t> next = 0;
   const auto work = [&](Progress *progress) {
     for (size_t i = next++; i < open.size(); i = next++) {

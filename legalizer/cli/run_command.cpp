@@ -66,7 +66,7 @@ Status runCommand(Invocation &call) {
     for (const Initializer &constructor : module.constructors)
       if (i != *index && constructor.function == module.functions[i].name)
         started.push_back(i);
-  for (const size_t other : withCallees(module, started))
+  for (const size_t other : input->calls.withCallees(started))
     if (other != *index && input->reportReading(other))
       return Status::Failed;
   llvm::Expected<RunResult> result =

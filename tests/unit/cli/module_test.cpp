@@ -65,6 +65,38 @@ TEST(Module, ChoosingAFunctionTakesThoseWhoseAddressItUses) {
   EXPECT_TRUE(StringRef(ran.out).starts_with("declare @h()")) << ran.out << ran.err;
 }
 
+TEST(Module, ACalleeThatIsNotCheckedIsRunHoweverItIsReached) {
+  const Scratch scratch;
+  for (const char *address :
+       {"load @table", "load @other", "freeze @hidden",
+        "freeze TargetGlobalAddress:p0<ptr @hidden>", "freeze ExternalSymbol:p0'hidden'"}) {
+    const auto returning = [&](const std::string &number) {
+      return scratch.file(number, "global @table [constant] = p0 @hidden\n"
+                                  "alias @other = @table\n"
+                                  "function @hidden() -> i32 {\nreturn " +
+                                      number +
+                                      "\n}\n"
+                                      "function @plain() {\nreturn\n}\n"
+                                      "function @f() -> i32 {\ncall @plain()\n"
+                                      "p: p0 = " +
+                                      address +
+                                      "\n"
+                                      "r: i32 = call<() -> i32> p, ()\nreturn r\n}\n");
+    };
+    const Ran ran = runLanefit({"check", "-t", "dsp64", "--function", "f", "--function", "plain",
+                                returning("1"), returning("2")});
+    EXPECT_TRUE(StringRef(ran.out).contains("f: result is 1 before and 2 after"))
+        << address << ": " << ran.out << ran.err;
+  }
+}
+
+TEST(Module, AFunctionThatUsesAGlobalIsVerified) {
+  const Ran ran = runLanefit({"legalize", "-t", "dsp64", "--verify"},
+                             "global @g = i32 7\n"
+                             "function @f() -> i32 {\nx: i32 = load @g\nreturn x\n}\n");
+  EXPECT_TRUE(StringRef(ran.err).contains("checked 1: 1 passed")) << ran.err;
+}
+
 TEST(Module, APartOfAFileDoesNotReplaceIt) {
   const Scratch scratch;
   const std::string text = "function @f() {\nreturn\n}\nfunction @g() {\nreturn\n}\n";
