@@ -87,13 +87,14 @@ std::map<std::string, Type> findInputs(const Program &program) {
   program.forEachNode([&](const Function &, const Plan &plan, Value node) {
     const Graph &graph = plan.graph;
     const Op op = graph[node].op;
-    if (!graph.type(node).isData() || plan.isSilent(node))
+    if (!graph.type(node).isData() || plan.isSilent(node) || plan.onlyNames(node))
       return;
-    if (op == Op::CopyFromReg && graph[graph.operands(node)[1]].op == Op::Register) {
-      const RegisterRef source = graph.registerRef(graph.operands(node)[1]);
+    if (const Value leaf = op == Op::CopyFromReg ? graph.operands(node)[1] : node;
+        graph[leaf].op == Op::Register) {
+      const RegisterRef source = graph.registerRef(leaf);
       inputs[std::string(graph.text(source.name))] =
           source.piece.whole ? source.piece.whole : graph.type(node);
-    } else if (op == Op::Symbol && !isFixedOperand(graph, node) && !isPool(graph, node)) {
+    } else if (op == Op::Symbol && !isPool(graph, node)) {
       if (program.globals.find(graph.symbolName(node)) == nullptr)
         inputs[symbolName(graph, node)] = graph.type(node);
     } else if (op == Op::Opaque || (op == Op::Call && !runsBody(program, plan.call(node)))) {

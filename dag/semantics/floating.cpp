@@ -119,8 +119,11 @@ private:
       lane.bits =
           ite(isNaN, lane.bits | APInt::getBitsSet(width, quietBit(as), width - 1), lane.bits);
       // LLVM lets most operations hand on a signalling NaN as it is.
-      const bool quiets =
-          (info(op).shape == Shape::Cast && op != Op::FpExtend) || op == Op::FCanonicalize;
+      // It also drops a rounding that promises to change nothing.
+      const bool keepsValue =
+          op == Op::FpExtend ||
+          (op == Op::FpRound && operation.immediate != 0 && machine.trial.byLLVM);
+      const bool quiets = (info(op).shape == Shape::Cast && !keepsValue) || op == Op::FCanonicalize;
       if (!machine.isAfter())
         loosenNaN(lane, as, isNaN, !signalling || quiets);
     }

@@ -13,6 +13,14 @@ namespace {
 
 bool isGlue(const Graph &graph, Value value) { return graph.type(value).kind() == Kind::Glue; }
 
+/// The first operands of a node, among which a leaf may only name something: all those of an opaque
+/// node, and the chain and register of a copy.
+ArrayRef<Value> namingOperands(const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  const bool isCopy = op == Op::CopyToReg || op == Op::CopyFromReg;
+  return op == Op::Opaque ? graph.operands(node) : graph.operands(node).take_front(isCopy ? 2 : 0);
+}
+
 uint64_t signatureOf(const Graph &graph, Value node) {
   const Op op = graph[node].op;
   uint64_t hash = mix(0, nodeName(graph, node));
@@ -20,7 +28,7 @@ uint64_t signatureOf(const Graph &graph, Value node) {
   for (Value result = node; result < graph.next(node); ++result)
     if (keepsTypes && graph.type(result).isData())
       hash = mix(hash, withoutPointers(graph.type(result)).raw());
-  for (const Value operand : graph.operands(node)) {
+  for (const Value operand : namingOperands(graph, node)) {
     const Op kind = graph[operand].op;
     if (kind == Op::Register)
       hash = mix(hash, graph.text(graph.registerRef(operand).name));
@@ -164,9 +172,11 @@ void Plan::study(Value node, const DataModel &model, const Module *module) {
 void Plan::countUses() {
   useCounts.resize(graph.size());
   leaving.resize(graph.size());
+  takenAsValue.resize(graph.size());
   for (const Value root : graph.roots()) {
     ++useCounts[root];
     leaving[root] = terminator == NoValue;
+    takenAsValue.set(root);
   }
   for (const Value node : order(0)) {
     const Op op = graph[node].op;
@@ -176,6 +186,8 @@ void Plan::countUses() {
       ++useCounts[operand];
       leaving[operand] = op == Op::Return || op == Op::CopyToReg;
     }
+    for (const Value operand : graph.operands(node).drop_front(namingOperands(graph, node).size()))
+      takenAsValue.set(operand);
   }
 }
 
@@ -255,8 +267,9 @@ std::string_view nodeName(const Graph &graph, Value node) {
 std::string symbolName(const Graph &graph, Value node) {
   const llvm::StringRef detail = graph.text(graph.foreign(node).detail);
   const llvm::StringRef object = detail.take_front(detail.rfind('>'));
-  return object.contains('@') ? object.substr(object.find('@')).str()
-                              : std::string(nodeName(graph, node)) + object.str();
+  llvm::StringRef kind = nodeName(graph, node);
+  kind.consume_front("Target");
+  return object.contains('@') ? object.substr(object.find('@')).str() : (kind + object).str();
 }
 
 std::string describe(const Graph &graph, Value node) {

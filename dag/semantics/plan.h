@@ -26,6 +26,9 @@ struct RoutineSite {
   SmallVector<Value, 2> results;   ///< The parts that come back.
 };
 
+/// Whether an operand of an opaque node is part of its text, and not a value passed to it.
+bool isFixedOperand(const Graph &graph, Value operand);
+
 class Plan {
 public:
   Plan(const Graph &graph, const DataModel &model, const Module *module);
@@ -58,6 +61,9 @@ public:
   uint32_t uses(Value value) const { return useCounts[value]; }
   /// Whether a value does nothing but leave the block, once, as a result or in a register.
   bool onlyLeaves(Value value) const { return useCounts[value] == 1 && leaving[value]; }
+  /// Whether a leaf only names something for opaque nodes and register copies, and so needs no
+  /// value.
+  bool onlyNames(Value leaf) const { return !takenAsValue[leaf] && isFixedOperand(graph, leaf); }
   /// The routine that a node calls, if any.
   const RoutineSite *routine(Value node) const;
   /// What a `call`, `invoke` or `tail_call` calls.
@@ -96,6 +102,7 @@ private:
   llvm::BitVector silent;
   llvm::BitVector awaited;
   llvm::BitVector leaving;
+  llvm::BitVector takenAsValue;
   std::vector<uint32_t> useCounts;
   llvm::BitVector writeCuts;
   llvm::BitVector accessCuts;
@@ -120,8 +127,6 @@ inline Type withoutPointers(Type type) { return type.isPointer() ? type.asInt() 
 inline Type addressWithin(Type held, const DataModel &model, uint32_t space) {
   return Type::integer(std::min(held.bits(), model.pointer(space).bits()));
 }
-/// Whether an operand of an opaque node is part of its text, and not a value passed to it.
-bool isFixedOperand(const Graph &graph, Value operand);
 /// The opcode of a node, or an opaque node's own name.
 std::string_view nodeName(const Graph &graph, Value node);
 /// The name of the input that is the address of a `Symbol` leaf, such as `@table`.

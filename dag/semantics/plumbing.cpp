@@ -31,12 +31,12 @@ void copyToRegister(const Step &step) {
   output.datum.isUnsure |= step.in(2).isUnsure;
 }
 
-void copyFromRegister(const Step &step) {
-  if (step.graph[step.operands[1]].op != Op::Register)
+void readRegister(const Step &step, Value leaf) {
+  if (step.graph[leaf].op != Op::Register)
     return step.machine.giveUp("the source is not a register");
   if (!step.type().isData())
     return;
-  const RegisterRef source = step.graph.registerRef(step.operands[1]);
+  const RegisterRef source = step.graph.registerRef(leaf);
   const std::string_view name = step.graph.text(source.name);
   // Each call may change a physical register.
   const uint32_t depth = name.starts_with('$') ? step.depth : 0;
@@ -47,6 +47,16 @@ void copyFromRegister(const Step &step) {
                            source.piece, step.type());
   else
     step.out() = machine.input(name, depth, step.type(), step.plan.hints[step.node]);
+}
+
+/// Where LLVM brings in a physical register as a value, that is a zero register or the thread
+/// pointer, and the meanings take both for zero.
+bool countsAsZero(const Step &step) {
+  if (step.op != Op::Register || !step.machine.isAfter())
+    return false;
+  const std::string_view name = step.graph.text(step.graph.registerRef(step.node).name);
+  // NOLINTNEXTLINE(readability-container-contains): LLVM 16's maps have no `contains`.
+  return name.starts_with('$') && step.machine.before->inputs.count(keyOf(name, step.depth)) == 0;
 }
 
 void branchOut(const Step &step) {
@@ -177,11 +187,10 @@ void evaluateLeaf(const Step &step) {
     lanes.emplace_back(slotAddress(step));
     return;
   case Op::Symbol:
-    if (!isFixedOperand(step.graph, step.node))
-      return symbol(step);
-    [[fallthrough]];
   case Op::Register:
-    return lanes.assign(machine.lanes(type), Lane(Bits::of(type.bits(), 0)));
+    if (step.plan.onlyNames(step.node) || countsAsZero(step))
+      return lanes.assign(machine.lanes(type), Lane(Bits::of(type.bits(), 0)));
+    return step.op == Op::Symbol ? symbol(step) : readRegister(step, step.node);
   default:
     return lanes.assign(machine.lanes(type),
                         Lane(type.bits() <= 64 ? Bits::of(type.bits(), step.immediate())
@@ -198,7 +207,7 @@ void evaluatePlumbing(const Step &step) {
   case Op::CopyToReg:
     return copyToRegister(step);
   case Op::CopyFromReg:
-    return copyFromRegister(step);
+    return readRegister(step, step.operands[1]);
   case Op::BrCond:
   case Op::BrCC:
     return branchOut(step);

@@ -43,6 +43,44 @@ TEST_F(Check, EachStepOfRightCodeGetsAVerdict) {
   EXPECT_TRUE(contains(contentsOf(path("report")), R"("phase":"legalized","verdict":"pass")"));
 }
 
+TEST_F(Check, TheThreadPointerRaisesNoAlarm) {
+  const std::string module = write("threads.ll", R"(
+    @c = external thread_local(initialexec) global i32
+    declare ptr @llvm.thread.pointer()
+    define ptr @own() {
+      %p = call ptr @llvm.thread.pointer()
+      ret ptr %p
+    }
+    define i32 @get() {
+      %x = load i32, ptr @c
+      ret i32 %x
+    })");
+  for (const std::string machine : {"riscv64", "powerpc64le"}) {
+    const Outcome outcome = check({"-mtriple=" + machine + "-linux-gnu", module});
+    if (contains(outcome.errors, "target"))
+      continue;
+    EXPECT_TRUE(contains(outcome.out, " 0 counterexamples")) << outcome.out;
+  }
+}
+
+TEST_F(Check, ARoundingThatKeepsItsValueMayBeDropped) {
+  const Outcome outcome = check({"--phase=combined", write("kept.ll", R"(
+    target triple = "x86_64-linux-gnu"
+    define void @kept(ptr %p, ptr %q, i1 %c) {
+      %x = load <3 x bfloat>, ptr %p
+      br i1 %c, label %change, label %join
+    change:
+      %lane = load bfloat, ptr %q
+      %y = insertelement <3 x bfloat> %x, bfloat %lane, i32 0
+      br label %join
+    join:
+      %z = phi <3 x bfloat> [%x, %0], [%y, %change]
+      store <3 x bfloat> %z, ptr %q
+      ret void
+    })")});
+  EXPECT_TRUE(contains(outcome.out, " 0 counterexamples")) << outcome.out;
+}
+
 TEST_F(Check, FunctionsAndPhasesCanBeChosen) {
   const Outcome outcome = check({path("right.ll"), "--phase=legalized", "--function=right"});
   EXPECT_TRUE(contains(outcome.out, "  legalized: pass"));

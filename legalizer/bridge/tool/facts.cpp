@@ -10,6 +10,7 @@
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -113,6 +114,8 @@ bool countsAsZero(const SDNode &node, const SelectionDAG &dag) {
   if (const auto *load = dyn_cast<LoadSDNode>(&node))
     return load->getAddressSpace() >= FirstSegment && isNullConstant(load->getBasePtr()) &&
            load->isUnindexed() && load->getValueType(0).isScalarInteger();
+  if (node.getOpcode() == ISD::INTRINSIC_WO_CHAIN)
+    return node.getConstantOperandVal(0) == Intrinsic::thread_pointer;
   if (node.getOpcode() != ISD::CopyFromReg || node.getNumValues() != 2 ||
       !node.getValueType(0).isScalarInteger())
     return false;

@@ -26,6 +26,23 @@ TEST(Check, GenericOpaqueNodesInParts) {
   });
 }
 
+TEST(Check, ANameThatIsUsedAsAValueHasOne) {
+  const char *global = "return TargetGlobalAddress:i64<ptr @a>";
+  const char *external = "return TargetExternalSymbol:i64'a'";
+  const char *reg = "return Register:i64 $x4";
+  expectAll({
+      {"() -> i64", global, "return GlobalAddress:i64<ptr @a>", Pass},
+      {"() -> i64", global, "return TargetGlobalAddress:i64<ptr @b>", Fault},
+      {"() -> i64", global, "return 0", Fault},
+      {"() -> i64", external, "return ExternalSymbol:i64'a'", Pass},
+      {"() -> i64", external, "return TargetExternalSymbol:i64'b'", Fault},
+      {"() -> i64", reg,
+       "e: ch,glue = EntryToken; x: i64,ch = CopyFromReg e, Register:i64 $x4; return x:1, x", Pass},
+      {"() -> i64", reg, "return Register:i64 $x5", Fault},
+      {"() -> i64", reg, "return 0", Fault},
+  });
+}
+
 TEST(Check, Values) {
   const char *bytes = "(a: i8, b: i8) -> i8";
   const char *divide = "r: i8 = udiv a, b; return r";
