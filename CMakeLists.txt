@@ -36,7 +36,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
                     $<$<BOOL:${LANEFIT_WERROR}>:-Werror>)
 
 if(LANEFIT_SANITIZE)
-  add_compile_options(-O0 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O0 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined
+                      -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
