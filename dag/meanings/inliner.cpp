@@ -56,10 +56,10 @@ class Inliner {
 public:
   /// `texts` are those that `out` starts with, if any. `instances` keeps the texts that were read.
   Inliner(Graph &out, const Annotations *texts, const DataModel &model,
-          llvm::StringMap<Module> &instances)
+          llvm::StringMap<Module> &instances, bool isChecking)
       : out(out), writer(out), model(model),
         texts(std::make_shared<Annotations>(texts != nullptr ? *texts : Annotations())),
-        instances(instances) {
+        instances(instances), isChecking(isChecking) {
     writer.setAnnotations(this->texts);
   }
 
@@ -191,6 +191,7 @@ private:
     const Meaning &meaning = *row.meaning;
     Bindings bindings = row.arguments;
     bindings["ACCESSED"] = std::to_string(numberAfter(use.detail, "(s"));
+    bindings["CHECKING"] = isChecking ? "1" : "0";
     if (use.types.size() != meaning.results.size() ||
         use.operands.size() < meaning.operands.size() ||
         (use.operands.size() > meaning.operands.size() && !meaning.takesMore))
@@ -277,6 +278,7 @@ private:
   const DataModel &model;
   std::shared_ptr<Annotations> texts;
   llvm::StringMap<Module> &instances;
+  bool isChecking; // If not, the nodes go into the legalizer's output.
 };
 
 bool mayHaveMeaning(const Graph &graph, Value node, const DataModel &model) {
@@ -285,7 +287,8 @@ bool mayHaveMeaning(const Graph &graph, Value node, const DataModel &model) {
 
 llvm::Error inlineInto(Graph &out, const Graph &graph, const DataModel &model,
                        llvm::StringMap<Module> &instances) {
-  Inliner inliner(out, GraphWriter::annotations(graph).get(), model, instances);
+  Inliner inliner(out, GraphWriter::annotations(graph).get(), model, instances,
+                  /*isChecking=*/true);
   GraphWriter writer(out);
   std::vector<Value> made(graph.size());
   for (Value node = 0; node < graph.size(); node = graph.next(node)) {
@@ -349,7 +352,7 @@ llvm::SmallString<256> keyOf(const Graph &graph, Value node) {
 llvm::Expected<Graph> meaningOf(const Graph &graph, Value node, const DataModel &model,
                                 llvm::StringMap<Module> &instances) {
   Graph out;
-  Inliner inliner(out, nullptr, model, instances);
+  Inliner inliner(out, nullptr, model, instances, /*isChecking=*/false);
   GraphWriter writer(out);
   Values operands;
   for (const Value operand : graph.operands(node))

@@ -46,6 +46,15 @@ TEST(Expansion, TheIntegerIntrinsicsOfSse2RunWithoutVectors) {
   expand("v16i8", "i32", "pmovmskb.128 a");
 }
 
+TEST(Expansion, WhatOnlyCountsAsZeroInACheckIsRefused) {
+  const Target target = llvm::cantFail(Target::load("riscv32-im"));
+  for (const std::string node :
+       {"AArch64ISD::THREAD_POINTER", "X86ISD::GlobalBaseReg", "RISCVISD::ADD_TPREL a, b, b"}) {
+    const std::string text = expandAndCheck(target, "i64", "i64", node);
+    EXPECT_TRUE(text.ends_with("it is opaque, and its type i64 is not legal")) << text;
+  }
+}
+
 // A legalizer remembers the meanings that it has worked out, up to some number of them.
 TEST(Expansion, ANodeComesOutAlikeWhateverWasLegalizedBefore) {
   const Target target = llvm::cantFail(Target::load("riscv32-im"));
