@@ -278,7 +278,7 @@ private:
   const DataModel &model;
   std::shared_ptr<Annotations> texts;
   llvm::StringMap<Module> &instances;
-  bool isChecking; // If not, the nodes go into the legalizer's output.
+  bool isChecking; // The value of `CHECKING`: false where the legalizer expands a node.
 };
 
 bool mayHaveMeaning(const Graph &graph, Value node, const DataModel &model) {

@@ -118,8 +118,8 @@ private:
       // That takes in the leading one of an `f80`, which an ill-formed operand lacks.
       lane.bits =
           ite(isNaN, lane.bits | APInt::getBitsSet(width, quietBit(as), width - 1), lane.bits);
-      // LLVM lets most operations hand on a signalling NaN as it is.
-      // It also drops a rounding that promises to change nothing.
+      // LLVM lets most operations hand on a signalling NaN as it is. In its own steps, so does an
+      // `fp_round` that is flagged as exact, since LLVM may remove that.
       const bool keepsValue =
           op == Op::FpExtend ||
           (op == Op::FpRound && operation.immediate != 0 && machine.trial.byLLVM);

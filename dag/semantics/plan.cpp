@@ -13,8 +13,8 @@ namespace {
 
 bool isGlue(const Graph &graph, Value value) { return graph.type(value).kind() == Kind::Glue; }
 
-/// The first operands of a node, among which a leaf may only name something: all those of an opaque
-/// node, and the chain and register of a copy.
+/// The leading operands in which a register or target symbol is just a name, and not a value. They
+/// are all operands of an opaque node, and the chain and register of a register copy.
 ArrayRef<Value> namingOperands(const Graph &graph, Value node) {
   const Op op = graph[node].op;
   const bool isCopy = op == Op::CopyToReg || op == Op::CopyFromReg;

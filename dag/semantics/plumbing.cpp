@@ -49,8 +49,8 @@ void readRegister(const Step &step, Value leaf) {
     step.out() = machine.input(name, depth, step.type(), step.plan.hints[step.node]);
 }
 
-/// Where LLVM brings in a physical register as a value, that is a zero register or the thread
-/// pointer, and the meanings take both for zero.
+/// Whether a leaf of the second graph is a physical register that the first did not read. LLVM adds
+/// such leaves for zero registers and the thread pointer, which data/meanings takes for zero.
 bool countsAsZero(const Step &step) {
   if (step.op != Op::Register || !step.machine.isAfter())
     return false;

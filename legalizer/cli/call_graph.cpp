@@ -15,6 +15,12 @@ std::vector<size_t> positionsOf(const std::vector<bool> &marks) {
   return positions;
 }
 
+std::vector<bool> withMarks(std::vector<bool> marks, llvm::ArrayRef<size_t> positions) {
+  for (const size_t position : positions)
+    marks[position] = true;
+  return marks;
+}
+
 } // namespace
 
 CallGraph::CallGraph(const Module &module)
@@ -75,18 +81,12 @@ std::vector<bool> CallGraph::calledBy(llvm::ArrayRef<size_t> positions) const {
 }
 
 std::vector<size_t> CallGraph::withCallees(llvm::ArrayRef<size_t> positions) const {
-  std::vector<bool> taken = calledBy(positions);
-  for (const size_t position : positions)
-    taken[position] = true;
-  return positionsOf(taken);
+  return positionsOf(withMarks(calledBy(positions), positions));
 }
 
 std::vector<bool> CallGraph::withCallers(const std::vector<bool> &marked) const {
   const std::vector<size_t> positions = positionsOf(marked);
-  std::vector<bool> taken = reach(callers, positions);
-  for (const size_t position : positions)
-    taken[position] = true;
-  return taken;
+  return withMarks(reach(callers, positions), positions);
 }
 
 } // namespace lanefit::cli

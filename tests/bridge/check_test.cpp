@@ -58,7 +58,7 @@ TEST_F(Check, TheThreadPointerRaisesNoAlarm) {
   for (const std::string machine : {"riscv64", "powerpc64le"}) {
     const Outcome outcome = check({"-mtriple=" + machine + "-linux-gnu", module});
     if (contains(outcome.errors, "target"))
-      continue;
+      GTEST_SKIP() << "LLVM lacks " << machine;
     EXPECT_TRUE(contains(outcome.out, " 0 counterexamples")) << outcome.out;
   }
 }
