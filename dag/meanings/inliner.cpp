@@ -191,6 +191,7 @@ private:
     const Meaning &meaning = *row.meaning;
     Bindings bindings = row.arguments;
     bindings["ACCESSED"] = std::to_string(numberAfter(use.detail, "(s"));
+    bindings["BIG_ENDIAN"] = model.bigEndian ? "1" : "0";
     bindings["CHECKING"] = isChecking ? "1" : "0";
     if (use.types.size() != meaning.results.size() ||
         use.operands.size() < meaning.operands.size() ||

@@ -21,6 +21,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <random>
 
 namespace lanefit::tool {
 namespace {
@@ -39,7 +40,8 @@ std::vector<std::string> sampleNames() {
 }
 
 struct Sample {
-  explicit Sample(const std::string &name) {
+  /// `cast` takes the place of each `bitcast`.
+  explicit Sample(const std::string &name, const std::string &cast = "bitcast") {
     const std::string file = test::readFile(Folder + ("/" + name + ".txt"));
     llvm::SmallVector<StringRef> lines;
     StringRef(file).split(lines, '\n');
@@ -58,7 +60,8 @@ struct Sample {
         types.push_back(line.take_until([](char c) { return c == ' ' || c == ','; }).str());
         body += results.emplace_back("r" + std::to_string(results.size())) + ": ";
       }
-      body += line.str() + '\n';
+      const auto [result, operand] = line.split("= bitcast ");
+      body += (operand.empty() ? line.str() : (result + "= " + cast + " " + operand).str()) + '\n';
     }
     module = llvm::cantFail(readModule("function @f(" + lines[1].str() + ") -> (" +
                                            llvm::join(types, ", ") + ") {\n" + body + "return " +
@@ -200,6 +203,35 @@ TEST_P(Instructions, DoWhatTheirMeaningsSay) {
       .second.split(' ')
       .first.getAsInteger(10, result);
   EXPECT_EQ(*difference, "") << sample.checked[result];
+}
+
+// What an instruction does with its registers does not depend on the byte order of memory.
+TEST_P(Instructions, MeanTheSameOnABigEndianMachine) {
+  const Sample sample(GetParam(), "helper.regroup");
+  const Function &function = sample.module.functions[0];
+  std::mt19937_64 random;
+  for (unsigned trial = 0; trial < 16; ++trial) {
+    RunOptions options{.vscale = sample.vscale};
+    for (const Param &param : function.params) {
+      // Small numbers are needed as the amounts of shifts.
+      const unsigned bits = trial % 2 == 0 ? param.type.bits() : std::min(param.type.bits(), 3U);
+      std::vector<std::string> lanes(size_t{param.type.lanes()} *
+                                     (param.type.isScalable() ? sample.vscale : 1));
+      for (std::string &lane : lanes)
+        lane = "0x" + llvm::utohexstr(random() >> (64 - bits));
+      options.inputs.push_back({param.name, llvm::join(lanes, ",")});
+    }
+    DataModel model{.maxVScale = sample.vscale};
+    RunResult little;
+    RunResult big;
+    ASSERT_EQ(toString(run(function, model, options).moveInto(little)), "");
+    model.bigEndian = true;
+    ASSERT_EQ(toString(run(function, model, options).moveInto(big)), "");
+    ASSERT_EQ(little.results.size(), sample.checked.size()) << little.trap;
+    ASSERT_EQ(big.results.size(), sample.checked.size()) << big.trap;
+    for (size_t i = 0; i < sample.checked.size(); ++i)
+      EXPECT_EQ(big.results[i].value, little.results[i].value) << sample.checked[i];
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Samples, Instructions, testing::ValuesIn(sampleNames()),
