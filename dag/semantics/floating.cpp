@@ -238,8 +238,15 @@ private:
   }
 
   Lane extreme(bool least) const {
+    // LLVM's language reference lets any operation that is not strict take a NaN for a quiet one.
+    if (machine.trial.byLLVM && !machine.isAfter() && !isStrict && signalling.maybe() &&
+        (op == Op::FMinNum || op == Op::FMaxNum))
+      return machine.either(extreme(least, /*allQuiet=*/false), extreme(least, /*allQuiet=*/true));
+    return extreme(least, op == Op::FMinimumNum || op == Op::FMaximumNum);
+  }
+  Lane extreme(bool least, bool allQuiet) const {
     const bool isLoose = (operation.immediate & OpenOnSignalling) != 0;
-    const bool ignoresKind = isLoose || op == Op::FMinimumNum || op == Op::FMaximumNum;
+    const bool ignoresKind = isLoose || allQuiet;
     const Flag isOpen = isLoose && signalling;
     const Flag prefersNaN = op == Op::FMinimum || op == Op::FMaximum ||
                             (!ignoresKind && signalling) || machine.coin(isOpen);

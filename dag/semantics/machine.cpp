@@ -110,7 +110,9 @@ Lane Machine::condition(const Lane &lane, Type type) {
     return lane.low(1);
   const Flag breaks = !lane.bits.fits(1, contents == Fill::Sign);
   noteIf(lane.known() && breaks, "a lane breaks the target's boolean contents, which makes poison");
-  return poisonIf(!lane.known() || breaks, lane.low(1));
+  // Where that is forgiven, the bit counts that a machine reads: of a mask, it is the sign.
+  const unsigned read = !makesPoison && contents == Fill::Sign ? lane.width() - 1 : 0;
+  return poisonIf(!lane.known() || breaks, lane.slice(read, 1));
 }
 
 Truth Machine::truth(const Lane &lane, Type type) {

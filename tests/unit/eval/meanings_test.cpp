@@ -63,6 +63,19 @@ TEST(Meanings, AHostsNodeIsHeldToItsMeaning) {
             model);
 }
 
+TEST(Meanings, LanesLieInARegisterLowFirstInEitherByteOrder) {
+  for (const bool bigEndian : {false, true})
+    expectAll({{"(x: v2i32) -> i16",
+                "y: v4i16 = AArch64ISD::NVCAST x; r: i16 = extract_vector_elt y, 2; return r",
+                "y: i32 = extract_vector_elt x, 1; r: i16 = truncate y; return r", Pass},
+               {"() -> v2i64", "r: v2i64 = AArch64ISD::MOVIedit Constant:i32<3>; return r",
+                "r: v2i64 = splat_vector 0xffff; return r", Pass},
+               {"(x: i32, y: i32) -> i32",
+                "r: i32 = AMDGPUISD::PERM x, y, Constant:i32<0x0c0c0c04>; return r",
+                "r: i32 = and x, 255; return r", Pass}},
+              {.bigEndian = bigEndian});
+}
+
 TEST(Unknowns, HideOnlyWhatDependsOnThem) {
   const char *signature = "(p: p0, x: i32) -> i32";
   const char *before = "store x, p; r: i32 = add x, 1; return r";
@@ -90,6 +103,29 @@ TEST(ByLLVM, PoisonIsReportedApartFromWrongValues) {
                                   "r: i8 = fp_to_sint x; return r");
   EXPECT_EQ(open.verdict, Pass);
   EXPECT_NE(open.poison, "");
+}
+
+TEST(ByLLVM, ASignallingNaNMayCountAsAQuietOne) {
+  const char *one = "(x: f32) -> f32";
+  const std::string start = "s: f32 = bitcast Constant:i32<0x7fa00000>; ";
+  const std::string before = start + "r: f32 = fmaxnum s, 1.0; return r";
+  EXPECT_EQ(byLLVM(one, before.c_str(), "return 1.0").verdict, Pass);
+  EXPECT_EQ(byLLVM(one, before.c_str(), before.c_str()).verdict, Pass);
+  EXPECT_EQ(byLLVM(one, before.c_str(), "return 0.0").verdict, Fault);
+  expectAll({{one, before.c_str(), "return 1.0", Fault}});
+}
+
+TEST(ByLLVM, AMaskThatKeepsOnlyItsSignDiffersInPoison) {
+  const auto select = [](const char *mask) {
+    const std::string choice = "; r: v4i32 = vselect m, x, 7; return r";
+    return checkPair({"(x: v4i32) -> v4i32", ("m: v4i32 = sra x, 31" + choice).c_str(),
+                      (mask + choice).c_str(), Pass},
+                     {.vectorBooleans = Fill::Sign}, {.byLLVM = true});
+  };
+  const CheckResult sign = select("m: v4i32 = and x, -2");
+  EXPECT_EQ(sign.verdict, Pass);
+  EXPECT_NE(sign.poison, "");
+  EXPECT_EQ(select("m: v4i32 = srl x, 31").verdict, Fault);
 }
 
 TEST(ByLLVM, AnUnknownLoadMayExplainARead) {
