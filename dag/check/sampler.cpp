@@ -77,7 +77,7 @@ void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian, La
 void Sampler::spiked(Type type, size_t count, Lanes &out) {
   const bool stands = !std::exchange(hasSpiked, true) || random.oneIn(2);
   for (size_t i = 0; i < count; ++i) {
-    const bool isHigh = (spike % 2 == 1) != (stands && i == spike / 2 % count);
+    const bool isHigh = (variant % 2 == 1) != (stands && i == variant / 2 % count);
     out.emplace_back(type.isFloat() ? wholeFloat(type, isHigh ? 2 : 1)
                                     : signedNumber(type.bits(), isHigh ? -1 : 0));
   }
@@ -177,6 +177,8 @@ APInt Sampler::address(unsigned width, const Hint &hint) {
 APInt Sampler::integer(unsigned width, const Hint &hint) {
   if (style == Style::Noise || style == Style::Full || width == 1)
     return random.bits(width);
+  if (style == Style::Corners)
+    return corner(Type::integer(width));
   if (style == Style::Constants && !random.oneIn(4))
     if (std::optional<APInt> known = constant(width))
       return *known;
@@ -192,6 +194,22 @@ APInt Sampler::integer(unsigned width, const Hint &hint) {
   else
     recent[random.below(recent.size())] = value;
   return value;
+}
+
+/// Each variant walks through the corners from its own start, in its own stride. So two draws meet
+/// in every pair of corners, unless they are a multiple of `CornerCount` apart.
+APInt Sampler::corner(Type type) {
+  const uint64_t start = variant + variant / CornerCount;
+  const uint64_t which = (start + (variant + 1) * corners++) % CornerCount;
+  const bool negative = which % 2 == 1;
+  if (type.isFloat())
+    return (which < 2   ? APFloat::getZero(semantics(type), negative)
+            : which < 4 ? APFloat::getInf(semantics(type), negative)
+                        : APFloat::getQNaN(semantics(type)))
+        .bitcastToAPInt();
+  if (which < 3)
+    return signedNumber(type.bits(), static_cast<int64_t>(which) - 1);
+  return negative ? APInt::getSignedMinValue(type.bits()) : APInt::getSignedMaxValue(type.bits());
 }
 
 APInt Sampler::sparseInteger(unsigned width) {
@@ -291,6 +309,8 @@ APInt Sampler::floating(Type type, const Hint &hint) {
     bits = wholeFloat(type, random.oneIn(2) ? size : -size);
   } else if (style == Style::Sparse) {
     bits = sparseFloat(type);
+  } else if (style == Style::Corners && floatFormat(type).semantics != nullptr) {
+    bits = corner(type);
   } else if (style == Style::Noise || style == Style::Full) {
     const bool negative = random.oneIn(3);
     const auto exponent = static_cast<int>(random.between(-3, 7));

@@ -19,13 +19,18 @@ enum class Style : uint8_t {
   Units,     ///< Mostly 1 and -1, with which float products are exact.
   Sparse,    ///< Integers with whole limbs of zeros or ones, and floats whose products are ties.
   Constants, ///< Mostly the constants of the two graphs.
-  Spike,     ///< Each vector has one lane that differs from the rest; see `Sampler::spike`.
+  Spike,     ///< Each vector has one lane that differs from the rest.
+  Corners,   ///< Only the few most special values of each type, in turn.
   Zeros,
   Ones, ///< Every bit set.
 };
 
 class Sampler {
 public:
+  /// This is a prime, which `corner` relies on.
+  static constexpr unsigned CornerCount = 5;
+  static constexpr unsigned CornerPairs = CornerCount * CornerCount;
+
   /// `constants` are those of the graphs, which comparisons are likely to turn on.
   Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> constants = {});
 
@@ -40,8 +45,9 @@ public:
   bool poisonsLane() { return poisons && random.oneIn(3); }
 
   Random random;
-  /// Twice the lane that stands out, plus one if it is the low value among high ones.
-  uint64_t spike = 0;
+  /// With `Spike`, twice the lane that stands out, plus one if it is the low value among high ones.
+  /// With `Corners`, a number below `CornerPairs`.
+  uint64_t variant = 0;
   bool poisons = false; ///< Some lanes of the inputs are to be poison.
 
 private:
@@ -51,6 +57,7 @@ private:
   APInt position(unsigned width, uint64_t last);
   APInt address(unsigned width, const Hint &hint);
   APInt floating(Type type, const Hint &hint);
+  APInt corner(Type type);
   APInt sparseInteger(unsigned width);
   APInt sparseFloat(Type type);
   void mask(size_t count, Lanes &out);
@@ -66,6 +73,7 @@ private:
   bool aliasing;   ///< All addresses lie close together.
   bool farOffsets; ///< Offsets may be of any size.
   unsigned regions = 0;
+  uint64_t corners = 0; ///< How many have been drawn.
   bool hasSpiked = false;
   SmallVector<APInt, 8> recent;
 };

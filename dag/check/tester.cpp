@@ -51,16 +51,25 @@ void Tester::run() {
     enter(choose(attempt));
   if (options.trials == 0 && result.trials != 0)
     tryEachLane();
-  if (!early.program.entry.isDump)
-    tryPoison();
+  tryExtras();
   conclude();
 }
 
-/// Poison leaves little to compare, so these trials come on top of the others, and are not counted.
-void Tester::tryPoison() {
+/// Corners and poison often leave little to compare, so these trials come on top of the others, and
+/// are not counted.
+void Tester::tryExtras() {
   const uint32_t trials = result.trials;
   const bool wasUndefined = sawUndefined;
-  for (uint32_t i = 0; i < (trials + 3) / 4 && result.verdict != Verdict::Counterexample; ++i) {
+  // By chance alone, two inputs are seldom zeros of unlike signs, or both infinite.
+  const uint32_t cornered = std::min((trials + 9) / 10, Sampler::CornerPairs);
+  for (uint32_t i = 0; i < cornered && result.verdict != Verdict::Counterexample; ++i) {
+    Attempt attempt = choose(i);
+    attempt.style = Style::Corners;
+    attempt.variant = i;
+    enter(std::move(attempt));
+  }
+  const uint32_t poisoned = early.program.entry.isDump ? 0 : (trials + 3) / 4;
+  for (uint32_t i = 0; i < poisoned && result.verdict != Verdict::Counterexample; ++i) {
     Attempt attempt = choose(i);
     attempt.poisons = true;
     enter(std::move(attempt));
@@ -79,7 +88,7 @@ void Tester::tryEachLane() {
     if (lanes < FewestLanes || spike >= 2 * lanes)
       break;
     attempt.style = Style::Spike;
-    attempt.spike = spike;
+    attempt.variant = spike;
     enter(std::move(attempt));
   }
 }
@@ -197,7 +206,7 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   Concrete inputs(attempt.seed,
                   Sampler(mix(attempt.seed, 0), attempt.style, attempt.trial.vscale, constants),
                   model.bigEndian, nullptr, attempt.witness);
-  inputs.sampler.spike = attempt.spike;
+  inputs.sampler.variant = attempt.variant;
   inputs.sampler.poisons = attempt.poisons;
   Machine first(early.program, model, attempt.trial, inputs, beforeFrames);
   first.run(attempt.stepLimit);

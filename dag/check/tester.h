@@ -38,7 +38,7 @@ private:
     uint64_t seed = 0;
     Style style = Style::Zeros; ///< Of the inputs.
     Style junk = Style::Zeros;  ///< Of the undefined bits after legalization.
-    uint64_t spike = 0;
+    uint64_t variant = 0;       ///< See `Sampler::variant`.
     bool poisons = false;
     uint64_t stepLimit = 0;
     const Witness *witness = nullptr;
@@ -61,7 +61,7 @@ private:
   uint32_t chooseVScale(uint32_t attempt, Random &random) const;
   Attempt choose(uint32_t number) const;
   void tryEachLane();
-  void tryPoison();
+  void tryExtras();
   Outcome runBoth(Attempt &attempt);
   Outcome runUpToLastCall(Attempt &attempt, const Outcome &dropped);
   Outcome runSecond(const Attempt &attempt, const Machine &first, const Concrete &inputs,

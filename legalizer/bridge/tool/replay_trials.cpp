@@ -68,7 +68,8 @@ llvm::Expected<Trials> makeTrials(const Function &function, const Module &module
                                   const DataModel &model, llvm::ArrayRef<PlacedGlobal> globals,
                                   uint32_t vscale) {
   using enum Style;
-  static constexpr std::array Styles{Edges, Noise, Small, Edges, Uniform, Constants, Sparse, Full};
+  static constexpr std::array Styles{Edges,     Noise,  Small, Edges,  Uniform,
+                                     Constants, Sparse, Full,  Corners};
   for (const Param &param : llvm::concat<const Param>(function.params, function.results))
     if (atVScale(param.type, vscale).storeBytes() > Trials::Spacing)
       return llvm::make_error<Diagnostic>(param.type.str() + " is too large to pass");
@@ -91,6 +92,7 @@ llvm::Expected<Trials> makeTrials(const Function &function, const Module &module
     Concrete domain(seed,
                     Sampler(mix(seed, 0), Styles[seed % Styles.size()], vscale, survey.constants),
                     model.bigEndian);
+    domain.sampler.variant = seed / Styles.size() % Sampler::CornerPairs;
     for (const PlacedGlobal &global : globals)
       for (size_t i = 0; i < global.constant.size(); ++i)
         domain.bytes.preset(0, global.address + i, Lane(Bits::of(8, global.constant[i])));

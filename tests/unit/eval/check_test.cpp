@@ -175,6 +175,27 @@ TEST(Check, TriesFullLengthsAndMasksTogether) {
     EXPECT_EQ(checkPair(pair, {}, {.seed = seed, .trials = 12}).verdict, Fault) << seed;
 }
 
+TEST(Check, TriesPairsOfSpecialValuesWhateverTheSeed) {
+  const char *two = "(x: f32, y: f32) -> f32";
+  const std::array<Pair, 3> wrong{
+      {// On zeros of unlike signs.
+       {two, "r: f32 = fmaximum nnan x, y; return r",
+        "c: i1 = setcc x, y, setogt; r: f32 = select c, x, y; return r", Fault},
+       // On two like infinities.
+       {two, "r: f32 = fsub x, y; return r",
+        "c: i1 = setcc x, y, setoeq; z: i1 = setcc x, 0.0, setone; d: i1 = and c, z; "
+        "s: f32 = fsub x, y; r: f32 = select d, 0.0, s; return r",
+        Fault},
+       // On zero less the least integer.
+       {"(x: i32, y: i32) -> i32", "r: i32 = ssubsat x, y; return r",
+        "s: i32 = ssubsat x, y; b: i32 = shl y, 1; a: i32 = or x, b; p: i1 = setcc a, 0, seteq; "
+        "r: i32 = select p, y, s; return r",
+        Fault}}};
+  for (const Pair &pair : wrong)
+    for (uint64_t seed = 0; seed < 20; ++seed)
+      EXPECT_EQ(checkPair(pair, {}, {.seed = seed}).verdict, Fault) << pair.after << ' ' << seed;
+}
+
 TEST(Check, TriesSeveralVScales) {
   expectAll({{"() -> i64", "r: i64 = vscale 1; return r",
               "v: i64 = vscale 1; r: i64 = and v, 15; return r", Fault}},
