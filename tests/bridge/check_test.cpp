@@ -81,6 +81,56 @@ TEST_F(Check, ARoundingThatKeepsItsValueMayBeDropped) {
   EXPECT_TRUE(contains(outcome.out, " 0 counterexamples")) << outcome.out;
 }
 
+TEST_F(Check, ASumAcrossLanesRaisesNoAlarmInEitherByteOrder) {
+  const std::string module = write("count.ll", R"(
+    declare i128 @llvm.ctpop.i128(i128)
+    define i128 @count(i128 %x) {
+      %n = call i128 @llvm.ctpop.i128(i128 %x)
+      ret i128 %n
+    })");
+  for (const std::string machine : {"aarch64", "aarch64_be"}) {
+    const Outcome outcome = check({"-mtriple=" + machine + "-linux-gnu", module});
+    if (contains(outcome.errors, "target"))
+      GTEST_SKIP() << "LLVM lacks " << machine;
+    EXPECT_TRUE(contains(outcome.out, " 0 counterexamples")) << outcome.out;
+  }
+}
+
+TEST_F(Check, TheRestIsCheckedWhereLLVMStops) {
+  const std::string module = write("stops.ll", R"(
+    target triple = "x86_64-linux-gnu"
+    @other = alias i32 (i32), ptr @first
+    declare i32 @llvm.x86.sse42.crc32.32.32(i32, i32)
+    define i32 @first(i32 %x) {
+      %y = sdiv i32 %x, 7
+      ret i32 %y
+    }
+    define void @reported() {
+      call void asm sideeffect "", "{nowhere}"(i32 1)
+      ret void
+    }
+    define i32 @fatal(i32 %x) {
+      %y = call i32 @llvm.x86.sse42.crc32.32.32(i32 %x, i32 1)
+      ret i32 %y
+    }
+    define i32 @last(i32 %x) {
+      %y = sdiv i32 %x, 9
+      ret i32 %y
+    })");
+  const Outcome all = check({module, path("right.ll"), "--report=" + path("report")});
+  EXPECT_EQ(all.status, 1);
+  EXPECT_TRUE(contains(all.errors, "LLVM stops after it starts on 'reported'")) << all.errors;
+  EXPECT_TRUE(contains(all.errors, "on 'fatal': Cannot select")) << all.errors;
+  EXPECT_TRUE(contains(all.out, "; LLVM stopped 2 times")) << all.out;
+  EXPECT_EQ(llvm::StringRef(all.out).count("'first:0'"), 1U);
+  for (const std::string name : {"first", "last", "right"})
+    EXPECT_TRUE(contains(contentsOf(path("report")), R"("function":")" + name)) << name;
+
+  const Outcome one = check({module, "--function=last"});
+  EXPECT_EQ(one.status, 0) << one.errors;
+  EXPECT_TRUE(contains(one.out, "'last:0'"));
+}
+
 TEST_F(Check, FunctionsAndPhasesCanBeChosen) {
   const Outcome outcome = check({path("right.ll"), "--phase=legalized", "--function=right"});
   EXPECT_TRUE(contains(outcome.out, "  legalized: pass"));

@@ -2,8 +2,10 @@
 #include "legalizer/bridge/tool/tool.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Signals.h"
 
 #include <array>
@@ -17,22 +19,30 @@ namespace lanefit::tool {
 namespace {
 
 /// LLVM's handler has no parameter for this.
-std::function<void()> lastWords;
+std::string fatalReason;
 
 } // namespace
 
 void failOnFatalErrors() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    if (lastWords)
-      std::exchange(lastWords, nullptr)();
+    fatalReason = reason;
+    if (llvm::CrashRecoveryContext *recovery = llvm::CrashRecoveryContext::GetCurrent())
+      recovery->HandleExit(1);
     llvm::errs() << "lanefit-llvm: error: LLVM stops: " << reason << '\n';
     llvm::sys::RunInterruptHandlers(); // Removes unfinished output files.
     std::_Exit(static_cast<int>(cli::Status::Failed));
   });
 }
 
-LastWords::LastWords(std::function<void()> say) { lastWords = std::move(say); }
-LastWords::~LastWords() { lastWords = nullptr; }
+std::optional<std::string> survive(llvm::function_ref<void()> work) {
+  fatalReason = "it crashes";
+  const void *const notes = llvm::SavePrettyStackState();
+  llvm::CrashRecoveryContext::Enable();
+  const bool hasEnded = llvm::CrashRecoveryContext().RunSafely(work);
+  llvm::CrashRecoveryContext::Disable();
+  llvm::RestorePrettyStackState(notes);
+  return hasEnded ? std::nullopt : std::optional(fatalReason);
+}
 
 std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string>()> work) {
   constexpr unsigned MostSeconds = 120;
@@ -42,6 +52,7 @@ std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string
   const pid_t child = fork();
   if (child == 0) {
     // Whatever ends the copy must not flush this program's output or remove its files.
+    llvm::CrashRecoveryContext::Disable();
     llvm::sys::unregisterHandlers();
     llvm::remove_fatal_error_handler();
     llvm::install_fatal_error_handler([](void *, const char *, bool) { std::_Exit(1); });

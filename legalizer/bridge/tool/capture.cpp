@@ -68,7 +68,7 @@ void Capture::begin(const llvm::SelectionDAG &dag, const std::string &name) {
   finish();
   const llvm::MachineFunction &machineFunction = dag.getMachineFunction();
   const std::string owner = machineFunction.getName().str();
-  if (!how.functions.empty() && !llvm::is_contained(how.functions, owner))
+  if (!how.wants(owner))
     return;
   subtarget = &subtargetOf(dag);
   if (!subtarget->target)

@@ -2,13 +2,16 @@
 #include "legalizer/bridge/tool/check.h"
 
 #include "legalizer/bridge/tool/replay.h"
+#include "legalizer/bridge/tool/routine_calls.h"
 #include "legalizer/cli/commands.h"
 #include "legalizer/cli/process.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Target/TargetMachine.h"
 
 #include <atomic>
 
@@ -55,24 +58,63 @@ llvm::Error Checker::checkFile(llvm::MemoryBufferRef source) {
     if (waiting.size() >= BlocksPerThread * cli::threadCount(how.jobs))
       judgeWaiting();
   });
-  // The step that went wrong may be why LLVM gives up.
-  const LastWords lastWords([&] {
-    capture.finish();
-    judgeWaiting();
-  });
-  if (llvm::Error error =
-          compile(*module, machine, [&](auto &&...step) { capture.observe(step...); }))
+  const uint64_t earlierStops = stops;
+  if (llvm::Error error = captureAll(*module, capture))
     return error;
-  capture.finish();
-  judgeWaiting();
   if (!capture.problem.empty())
     return llvm::make_error<Diagnostic>("the subtarget cannot be described: " + capture.problem);
-  if (!sawBlock && how.functions.empty())
+  if (!sawBlock && how.functions.empty() && stops == earlierStops)
     return llvm::make_error<Diagnostic>(file.getBufferIdentifier().str() +
                                         " defines no function for which LLVM makes a DAG");
   for (const Subtarget &subtarget : capture.subtargets)
     judgeSelection(subtarget);
   return llvm::Error::success();
+}
+
+/// Where LLVM stops, it is started again without the functions that it has come to.
+llvm::Error Checker::captureAll(llvm::Module &module, Capture &capture) {
+  std::unique_ptr<llvm::TargetMachine> generator;
+  if (llvm::Error error = prepare(module, machine).moveInto(generator))
+    return error;
+  llvm::SmallPtrSet<const llvm::Function *, 16> reached;
+  const auto observe = [&](auto &&...step) {
+    reached.insert(lastSelected());
+    capture.observe(step...);
+  };
+  for (;;) {
+    std::optional<llvm::Error> ending;
+    const std::optional<std::string> reason =
+        survive([&] { ending.emplace(compile(module, *generator, observe)); });
+    // Even the block at which LLVM stops is judged, since a wrong step may be the cause.
+    stopWatchingCalls();
+    capture.finish();
+    judgeWaiting();
+    if (!reason)
+      return std::move(*ending);
+    announceStop(lastSelected(), *reason);
+    if (lastSelected() == nullptr)
+      return llvm::Error::success();
+    reached.insert(lastSelected());
+    for (llvm::Function &function : module)
+      if (reached.erase(&function))
+        function.deleteBody();
+  }
+}
+
+void Checker::announceStop(const llvm::Function *function, const std::string &reason) {
+  const std::string name = function != nullptr ? function->getName().str() : "";
+  if (function != nullptr && !how.wants(name))
+    return;
+  ++stops;
+  functionsSeen.insert(name);
+  progress.wipe();
+  const std::string place =
+      function != nullptr ? "after it starts on '" + name + "'"
+                          : "before the next function, so the rest of the file is not checked";
+  // A node that cannot be selected is followed by all that it depends on.
+  report(llvm::make_error<Diagnostic>(cli::printable(file.getBufferIdentifier().str() +
+                                                     ": LLVM stops " + place + ": " +
+                                                     reason.substr(0, reason.find('\n')))));
 }
 
 void Checker::judgeWaiting() {
@@ -167,10 +209,11 @@ llvm::Expected<cli::Status> Checker::finish() {
     out << findings[Finding::Proved] << " proved, ";
   out << findings[Finding::Pass] << " passed, " << findings[Finding::Poison] << " poison only, "
       << findings[Finding::Counterexample] << " counterexamples, " << findings[Finding::Undecided]
-      << " undecided, " << findings[Finding::OutOfReach] << " out of reach\n";
-  return findings[Finding::Counterexample] != 0 ? cli::Status::Failed
-         : findings[Finding::Undecided] != 0    ? cli::Status::Undecided
-                                                : cli::Status::Ok;
+      << " undecided, " << findings[Finding::OutOfReach] << " out of reach"
+      << (stops != 0 ? "; LLVM stopped " + cli::counted(stops, "time") : "") << '\n';
+  if (findings[Finding::Counterexample] != 0 || stops != 0)
+    return cli::Status::Failed;
+  return findings[Finding::Undecided] != 0 ? cli::Status::Undecided : cli::Status::Ok;
 }
 
 } // namespace lanefit::tool

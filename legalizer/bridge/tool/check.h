@@ -27,6 +27,8 @@ private:
     uint64_t count = 0;
   };
 
+  llvm::Error captureAll(llvm::Module &module, Capture &capture);
+  void announceStop(const llvm::Function *function, const std::string &reason);
   void judgeWaiting();
   void judgeSelection(const Subtarget &subtarget);
   void announce(const Judgement &judgement, const std::string &function, const std::string &block,
@@ -39,6 +41,7 @@ private:
   std::map<Finding, uint64_t> findings;
   std::map<std::string, Cause> causes;
   llvm::StringSet<> functionsSeen;
+  uint64_t stops = 0; ///< How often LLVM has failed.
 
   // Of the file at hand.
   llvm::MemoryBufferRef file;

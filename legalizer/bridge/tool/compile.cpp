@@ -7,6 +7,8 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/SelectionDAG.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -31,8 +33,10 @@ namespace {
 
 #if LLVM_VERSION_MAJOR >= 20
 using Aliases = BatchAAResults;
+using Generator = TargetMachine;
 #else
 using Aliases = AAResults;
+using Generator = LLVMTargetMachine;
 #endif
 
 /// The wrapper has no parameter to spare, so it finds the compilation in progress here.
@@ -58,6 +62,19 @@ Triple keyOf(const Triple &triple) { return triple; }
 #else
 std::string keyOf(const Triple &triple) { return triple.str(); }
 #endif
+
+/// By itself, LLVM would print an error and call `exit`.
+struct FatalErrors : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
+    if (diagnostic.getSeverity() != DS_Error)
+      return false;
+    std::string text;
+    raw_string_ostream stream(text);
+    DiagnosticPrinterRawOStream printer(stream);
+    diagnostic.print(printer);
+    report_fatal_error(StringRef(text).rtrim(), /*gen_crash_diag=*/false);
+  }
+};
 
 void registerBackEnds() {
   InitializeAllTargets();
@@ -129,6 +146,8 @@ std::vector<std::string> commandWithoutOwnOptions(ArrayRef<const char *> words) 
 } // namespace
 
 const FunctionLoweringInfo &currentLowering() { return *progress.lowering; }
+
+const llvm::Function *lastSelected() { return progress.lowering ? progress.lowering->Fn : nullptr; }
 
 bool neverAlias(const MemoryLocation &one, const MemoryLocation &other) {
   return progress.aliases != nullptr && progress.aliases->alias(one, other) == AliasResult::NoAlias;
@@ -231,25 +250,27 @@ std::optional<std::string> emitObject(llvm::Module &module, TargetMachine &gener
 }
 
 Error compile(llvm::Module &module, const Machine &machine, Observer observer) {
+  Expected<std::unique_ptr<TargetMachine>> created = prepare(module, machine);
+  return created ? compile(module, **created, observer) : created.takeError();
+}
+
+Error compile(llvm::Module &module, TargetMachine &generator, Observer observer) {
+  progress = {observer};
   if (observer)
     stopAfterSelection();
-  Expected<std::unique_ptr<TargetMachine>> created = prepare(module, machine);
-  if (!created)
-    return created.takeError();
+  module.getContext().setDiagnosticHandler(std::make_unique<FatalErrors>());
   raw_null_ostream discarded;
   legacy::PassManager passes;
-#if LLVM_VERSION_MAJOR >= 20
-  TargetMachine &generator = **created;
-#else
-  auto &generator = static_cast<LLVMTargetMachine &>(**created);
-#endif
-  auto *const moduleInfo = new MachineModuleInfoWrapperPass(&generator); // The passes own it.
-  if (generator.addPassesToEmitFile(passes, discarded, nullptr, Assembly, false, moduleInfo))
+  // The passes own it.
+  auto *const moduleInfo = new MachineModuleInfoWrapperPass(static_cast<Generator *>(&generator));
+  // An observed module was verified when it was read. It may have lost bodies that aliases name.
+  const bool skipsVerifier = static_cast<bool>(observer);
+  if (generator.addPassesToEmitFile(passes, discarded, nullptr, Assembly, skipsVerifier,
+                                    moduleInfo))
     return createStringError(std::errc::not_supported, "this back end selects no instructions");
   // The printer would do this, but it never runs, and some back ends need symbols earlier.
   if (observer)
     generator.getObjFileLowering()->Initialize(moduleInfo->getMMI().getContext(), generator);
-  progress = {observer};
   passes.run(module);
   return Error::success();
 }

@@ -217,4 +217,6 @@ RoutineCalls watchCalls(const DataModel &model, llvm::function_ref<void()> phase
   return calls;
 }
 
+void stopWatchingCalls() { watch = nullptr; }
+
 } // namespace lanefit::tool

@@ -45,5 +45,7 @@ struct RoutineCalls {
 /// Runs `phase`, and gives the calls of routines that it made. They must be dropped before LLVM
 /// goes on.
 RoutineCalls watchCalls(const DataModel &model, llvm::function_ref<void()> phase);
+/// For when LLVM has stopped in the middle of such a phase.
+void stopWatchingCalls();
 
 } // namespace lanefit::tool

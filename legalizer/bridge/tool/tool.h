@@ -15,6 +15,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class FunctionLoweringInfo;
 class LLVMContext;
 class MemoryBufferRef;
@@ -53,14 +54,9 @@ cli::Status report(llvm::Error errors, cli::Status status = cli::Status::Failed)
 
 /// Makes an error message and a failed exit of LLVM's fatal errors.
 void failOnFatalErrors();
-/// While it lives, a function runs before that exit.
-class LastWords {
-public:
-  explicit LastWords(std::function<void()> say);
-  ~LastWords();
-  LastWords(const LastWords &) = delete;
-  LastWords &operator=(const LastWords &) = delete;
-};
+/// Runs work in which LLVM may stop with such an error, or crash, and gives the reason if it does.
+/// No destructor has then run, and whatever LLVM was changing must be left alone.
+std::optional<std::string> survive(llvm::function_ref<void()> work);
 /// Runs work that LLVM may not survive in a silent copy of this process, which must have one
 /// thread. Gives nothing if it fails.
 std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string>()> work);
@@ -105,7 +101,12 @@ std::optional<std::string> emitObject(llvm::Module &module, llvm::TargetMachine 
 const llvm::FunctionLoweringInfo &currentLowering();
 bool neverAlias(const llvm::MemoryLocation &one, const llvm::MemoryLocation &other);
 /// @}
-/// Takes a module through instruction selection or, with no observer, all the way to assembly.
+/// The function for which the last compilation last began to select instructions, or null.
+const llvm::Function *lastSelected();
+/// Takes a prepared module through instruction selection or, with no observer, all the way to
+/// assembly. An error that LLVM reports on the way is fatal.
+llvm::Error compile(llvm::Module &module, llvm::TargetMachine &generator, Observer observer);
+/// The same, after preparing it.
 llvm::Error compile(llvm::Module &module, const Machine &machine, Observer observer);
 /// The same from text or bitcode.
 llvm::Error compile(llvm::MemoryBufferRef file, const Machine &machine, Observer observer);
@@ -121,6 +122,9 @@ llvm::Error legalizeFile(llvm::raw_ostream &out, bool asBitcode, llvm::MemoryBuf
 /// What to check and how, and where to write more than the verdicts.
 struct Checking {
   bool wants(Phase phase) const { return phases.empty() || llvm::is_contained(phases, phase); }
+  bool wants(const std::string &function) const {
+    return functions.empty() || llvm::is_contained(functions, function);
+  }
 
   std::function<CheckResult(const Function &, const Function &, const DataModel &)> check{};
   bool proves = false;
