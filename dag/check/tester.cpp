@@ -27,6 +27,8 @@ constexpr uint32_t AttemptsBeforeRelaxing = 24;
 /// How many times its own size a function may run for, as a rule.
 constexpr uint64_t ShortRun = 24;
 
+constexpr const char *SevenDigits = "a float constant was printed with only seven digits";
+
 } // namespace
 
 Tester::Tester(const Survey &early, const Survey &late, const DataModel &model,
@@ -223,6 +225,10 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   Outcome outcome = runSecond(attempt, first, inputs, Leniency::None);
   if (outcome.kind < Outcome::Doubted || options.strict)
     return outcome;
+  // Even a guess that looks exact may not be: a conversion's limit lies just under a power of two.
+  if (outcome.kind == Outcome::Differs && !late.rounded.empty() &&
+      runSecond(attempt, first, inputs, Leniency::Guesses).kind == Outcome::Agrees)
+    return {Outcome::Doubted, outcome.reason + ", but " + SevenDigits};
   if (late.poisonLeaves) {
     outcome = runSecond(attempt, first, inputs, Leniency::Leaves);
     if (outcome.kind == Outcome::Agrees) {
@@ -250,7 +256,8 @@ Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,
                 Sampler(mix(attempt.seed, 1), attempt.junk, attempt.trial.vscale, constants),
                 model.bigEndian, &inputs, attempt.witness);
   Machine second(late.program, model, first.trial, junk, afterFrames, &first);
-  second.poisonLeavesAreUndef = leniency != Leniency::None;
+  second.poisonLeavesAreUndef = leniency >= Leniency::Leaves;
+  second.lowersGuesses = leniency == Leniency::Guesses;
   second.makesPoison = leniency != Leniency::All;
   second.run(stepsAfter(first));
   work += second.work;
@@ -267,7 +274,7 @@ Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,
 
   // What a dump loses could explain a difference.
   const std::string lost = hasUnsharedGuess(early, late) || hasUnsharedGuess(late, early)
-                               ? "a float constant was printed with only seven digits"
+                               ? SevenDigits
                            : second.doubt.empty() ? first.doubt
                                                   : second.doubt;
   if (!options.strict && !lost.empty())

@@ -54,8 +54,8 @@ private:
     bool restsOnOpaque = false;
   };
 
-  /// How much of its poison the second run is spared.
-  enum class Leniency : uint8_t { None, Leaves, All };
+  /// What the second run is spared: the rounding of its constants, or some or all of its poison.
+  enum class Leniency : uint8_t { None, Guesses, Leaves, All };
 
   bool wantsMore(uint32_t attempts) const;
   uint32_t chooseVScale(uint32_t attempt, Random &random) const;

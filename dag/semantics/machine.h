@@ -200,7 +200,8 @@ public:
   Memory &memory;
   const Machine *const before;
   bool poisonLeavesAreUndef = false;
-  bool makesPoison = true;            ///< If not, each operation gives the bits that it computes.
+  bool lowersGuesses = false; ///< A float that was read from seven digits is one unit nearer zero.
+  bool makesPoison = true;    ///< If not, each operation gives the bits that it computes.
   mutable bool skippedPoison = false; ///< The node at hand would otherwise have made some.
 
   /// @name Differences that an opaque node may explain

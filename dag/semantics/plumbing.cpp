@@ -191,6 +191,10 @@ void evaluateLeaf(const Step &step) {
     if (step.plan.onlyNames(step.node) || countsAsZero(step))
       return lanes.assign(machine.lanes(type), Lane(Bits::of(type.bits(), 0)));
     return step.op == Op::Symbol ? symbol(step) : readRegister(step, step.node);
+  case Op::ConstantFP:
+    if (machine.lowersGuesses && has(step.graph[step.node].flags, Flags::Rounded))
+      return lanes.assign(machine.lanes(type), Lane(step.graph.constant(step.node) - 1));
+    [[fallthrough]];
   default:
     return lanes.assign(machine.lanes(type),
                         Lane(type.bits() <= 64 ? Bits::of(type.bits(), step.immediate())

@@ -257,6 +257,14 @@ TEST(Check, Dumps) {
   const std::string near = " t9: f32 = fmul t1, ConstantFP:f32<APFloat(1051372203)>";
   EXPECT_EQ(verdict(" t9: f32 = fmul t1, ConstantFP:f32<3.333333e-01>", near), Undecided);
   EXPECT_EQ(verdict(" t9: f32 = fmul t1, ConstantFP:f32<5.000000e-01>", near), Fault);
+
+  // Two to the 99th and the float below it are printed alike.
+  const auto clamp = [](const std::string &limit) {
+    return " t9: f32 = fminimum t1, ConstantFP:f32<" + limit + ">";
+  };
+  EXPECT_EQ(verdict(clamp("APFloat(1895825407)"), clamp("6.338253e+29")), Undecided);
+  EXPECT_EQ(verdict(clamp("APFloat(1895825408)"), clamp("6.338253e+29")), Pass);
+  EXPECT_EQ(verdict(clamp("APFloat(1879048192)"), clamp("6.338253e+29")), Fault);
 }
 
 } // namespace
