@@ -43,12 +43,14 @@ uint32_t storedLanes(Builder &b, Val x) {
   return held != Builder::Scalars ? held : b.densestLanes(x.type);
 }
 
-LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare)
-    : chain(b.entry()), b(b) {
-  if (lanes != Builder::Scalars && scalable::isBareMask(b, vector.type.withLanes(lanes)))
+LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, std::optional<uint32_t> spare)
+    : chain(b.entry()), b(b), chunk(Builder::chunkType(vector.type, lanes)) {
+  if (chunk.isVector() && scalable::isBareMask(b, chunk)) {
     lanes = b.densestLanes(vector.type.withBits(8));
-  chunk = Builder::chunkType(vector.type, lanes);
-  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + spare;
+    chunk = Builder::chunkType(vector.type, lanes);
+    spare = spare ? std::max(*spare, lanes) : 0; // The caller has counted on other chunks.
+  }
+  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + spare.value_or(0);
   const Vals chunks = vector.isUndef() ? Vals{b.undef(chunk)} : b.chunks(vector, lanes);
   onSlots(chunks, [](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
     slot.write(registers, slot.start());
