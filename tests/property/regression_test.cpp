@@ -381,6 +381,20 @@ TEST(Words, AByteCannotCountTheLanesOfALongVector) {
             std::string::npos);
 }
 
+TEST(Slots, AMaskThatIsStoredInLongerChunksIsNotReadPastItsEnd) {
+  expectRight("(x: v1i1, y: v1i1, n: i32) -> v1i1",
+              "r: v1i1 = vector_splice_left x, y, n; return r");
+  expectRight("(x: v1i1, m: v1i1, n: i32) -> v1i1",
+              "r: v1i1 = experimental_vp_reverse x, m, n; return r");
+}
+
+TEST(Poison, AnUndefinedAmountOfARotationTakesNoneFromItsNeighbours) {
+  expectRight("(x: v4i32, n: i32) -> v4i32",
+              "a: v4i32 = BUILD_VECTOR undef:i32, n, n, n; r: v4i32 = rotr x, a; return r");
+  expectRight("(x: v4i32, n: v4i32) -> v4i32",
+              "a: v4i32 = vector_shuffle<u,1,1,1> n, n; r: v4i32 = fshl x, x, a; return r");
+}
+
 TEST(Words, APackedLaneMayBeAFloat) {
   expectRight("(p: p0) -> f4E2M1FN",
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");

@@ -15,12 +15,12 @@ Fill extensionFor(Type type, Random &random) {
 
 std::vector<Type> sweptTypes(const DataModel &model) {
   static constexpr std::array Names = {
-      "i1",      "i8",       "i24",     "i32",     "i64",     "i65",     "i128",     "i200",
-      "p0",      "v3i1",     "v16i1",   "v5i4",    "v2i8",    "v17i8",   "v3i16",    "v16i16",
-      "v7i24",   "v4i32",    "v6i32",   "v1i64",   "v5i64",   "v2i128",  "v3f16",    "v8bf16",
-      "v1f32",   "v4f32",    "v9f32",   "v3f64",   "v2f128",  "v2p0",    "v3p1",     "nxv1i1",
-      "nxv32i1", "nxv2i8",   "nxv3i16", "nxv7i24", "nxv4i32", "nxv1i64", "nxv16i64", "nxv2i128",
-      "nxv2f16", "nxv4bf16", "nxv4f32", "nxv6f32", "nxv1f64", "nxv2p0"};
+      "i1",       "i8",      "i24",      "i32",     "i64",     "i65",     "i128",    "i200",
+      "p0",       "v1i1",    "v3i1",     "v16i1",   "v5i4",    "v2i8",    "v17i8",   "v3i16",
+      "v16i16",   "v7i24",   "v4i32",    "v6i32",   "v1i64",   "v5i64",   "v2i128",  "v3f16",
+      "v8bf16",   "v1f32",   "v4f32",    "v9f32",   "v3f64",   "v2f128",  "v2p0",    "v3p1",
+      "nxv1i1",   "nxv32i1", "nxv2i8",   "nxv3i16", "nxv7i24", "nxv4i32", "nxv1i64", "nxv16i64",
+      "nxv2i128", "nxv2f16", "nxv4bf16", "nxv4f32", "nxv6f32", "nxv1f64", "nxv2p0"};
   std::vector<Type> types;
   types.reserve(FloatFormats.size() + Names.size());
   for (const FloatFormat &format : FloatFormats)

@@ -15,36 +15,32 @@ Op byScalar(Op shift) {
   return shift == Op::Shl ? Op::ShlScalar : shift == Op::Srl ? Op::SrlScalar : Op::SraScalar;
 }
 
-/// The position of one of the items that count, if those are all equal.
-template <typename Item, typename Counts>
-std::optional<uint32_t> commonItem(llvm::ArrayRef<Item> items, Counts counts) {
-  const Item *first = find_if(items, counts);
-  if (first == items.end() ||
-      any_of(items, [&](Item item) { return item != *first && counts(item); }))
-    return std::nullopt;
-  return static_cast<uint32_t>(first - items.begin());
-}
-
 /// The scalar in every defined lane of a legal vector, if a short look behind it finds one.
-Val uniformScalar(Builder &b, Val x, unsigned depth = 3) {
+Val uniformScalar(Builder &b, Val x, unsigned depth = 0) {
   if (b.asLazy(x).isConstant())
     return b.lane(b.asLazy(x), 0);
   const Value reg = b.value(x);
   const Graph &graph = b.graph();
   const Op op = graph[reg].op;
-  std::optional<uint32_t> lane;
+  const auto commonLane = [&](auto items, auto isDefined) -> Val {
+    const auto *first = find_if(items, isDefined);
+    if (first == items.end() || any_of(items, [&](auto i) { return i != *first && isDefined(i); }))
+      return {};
+    // A mask in between makes a good amount of an undefined lane, so that must not become poison.
+    const bool freezes = depth != 0 && !llvm::all_equal(items);
+    const Val lane = b.lane(b.held(reg), static_cast<uint32_t>(first - items.begin()));
+    return freezes ? b.freeze(lane) : lane;
+  };
   if (op == Op::BuildVector || op == Op::SplatVector)
-    lane = commonItem(graph.operands(reg), [&](Value v) { return graph[v].op != Op::Undef; });
-  else if (op == Op::VectorShuffle)
-    lane = commonItem(graph.shuffleMask(reg), [](int32_t source) { return source >= 0; });
-  if (lane)
-    return b.lane(b.held(reg), *lane);
-  if (depth == 0 || has(graph[reg].flags, Modifiers) ||
+    return commonLane(graph.operands(reg), [&](Value v) { return graph[v].op != Op::Undef; });
+  if (op == Op::VectorShuffle)
+    return commonLane(graph.shuffleMask(reg), [](int32_t source) { return source >= 0; });
+  if (depth == 3 || has(graph[reg].flags, Modifiers) ||
       !contains(std::array{Op::And, Op::Or, Op::Xor, Op::Add, Op::Sub}, op))
     return {};
   const std::array sides{graph.operands(reg)[0], graph.operands(reg)[1]};
-  const Val left = uniformScalar(b, b.held(sides[0]), depth - 1);
-  const Val right = left ? uniformScalar(b, b.held(sides[1]), depth - 1) : Val{};
+  const Val left = uniformScalar(b, b.held(sides[0]), depth + 1);
+  const Val right = left ? uniformScalar(b, b.held(sides[1]), depth + 1) : Val{};
   return right ? b.op(op, left, right) : Val{};
 }
 
