@@ -127,6 +127,9 @@ Access::Access(Machine &machine, const Stretch &stretch, bool writes)
                    "the access wraps around");
   if (slot != nullptr)
     checkBounds(*slot, writes);
+  else if (!machine.isAfter() && span.address.isNumber())
+    machine.trial.stack.avoid(span.address.number().getZExtValue(), span.bytes,
+                              machine.model.pointer(machine.model.stackSpace));
 }
 
 void Access::checkBounds(const Stack::Slot &slot, bool writes) {

@@ -34,13 +34,20 @@ public:
   /// How far from a slot an address still counts as meant for it.
   static constexpr uint64_t GuardBytes = 128;
 
-  /// Gives a slot its place, unless it has one. Null if the pointer cannot reach so far.
+  /// Gives a slot its place, unless it has one. Null if there is no room left that the pointer
+  /// reaches.
   const Slot *place(Key key, Slot slot, Type pointer);
   const Slot *find(Key key) const { return placed.lookup(key); }
   /// The slot that an address lies in or near, if any.
   const Slot *near(uint64_t address) const;
+  /// Keeps later slots below ordinary memory that the first run has accessed. The second run would
+  /// take that access for one that misses the slot.
+  void avoid(uint64_t address, uint64_t bytes, Type pointer);
 
 private:
+  uint64_t firstFree(Type pointer) const;
+
+  uint64_t ceiling = UINT64_MAX;
   std::deque<Slot> slots; // By address.
   llvm::DenseMap<Key, const Slot *> placed;
 };

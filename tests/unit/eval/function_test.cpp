@@ -68,6 +68,11 @@ TEST(Functions, StackAllocation) {
   expectAll({{signature, used, used, Pass},
              {signature, used,
               "m: i64 = sub n, 1; d: p0 = stack_alloc<align 16> m; store x, d; return x", Fault}});
+
+  // The checker's stack starts at this address, which is ordinary memory until it is allocated.
+  const char *stray = "a: p0 = inttoptr Constant:i64<0x3ffffff8>; r: i8 = load a; "
+                      "d: p0 = stack_alloc<align 1> n; store x, d; return r";
+  EXPECT_NE(checkPair({signature, stray, stray, Pass}, {}, {}).verdict, Fault);
 }
 
 TEST(Functions, BulkOperations) {
