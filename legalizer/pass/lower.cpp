@@ -261,8 +261,7 @@ Val Driver::lowerParam(uint32_t position, Type type) {
 }
 
 Driver::SharedValues &Driver::sharedBy(uint32_t block) {
-  if (shared.empty())
-    shared.resize(around->function.blocks.size());
+  shared.resize(around->function.blocks.size());
   if (const Graph &home = around->function.blocks[block].graph; shared[block].firstPart.empty()) {
     numberParts(b, llvm::map_range(home.shared(), [&](Value x) { return home.type(x); }),
                 shared[block].firstPart);

@@ -43,14 +43,13 @@ uint32_t storedLanes(Builder &b, Val x) {
   return held != Builder::Scalars ? held : b.densestLanes(x.type);
 }
 
-LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, std::optional<uint32_t> spare)
-    : chain(b.entry()), b(b), chunk(Builder::chunkType(vector.type, lanes)) {
-  if (chunk.isVector() && scalable::isBareMask(b, chunk)) {
-    lanes = b.densestLanes(vector.type.withBits(8));
-    chunk = Builder::chunkType(vector.type, lanes);
-    spare = spare ? std::max(*spare, lanes) : 0; // The caller has counted on other chunks.
-  }
-  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + spare.value_or(0);
+LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare)
+    : chain(b.entry()), b(b) {
+  const bool isBare = scalable::isBareMask(b, Builder::chunkType(vector.type, lanes));
+  lanes = isBare ? b.densestLanes(vector.type.withBits(8)) : lanes;
+  chunk = Builder::chunkType(vector.type, lanes);
+  // For a bare mask the caller has counted on other chunks. A whole one to spare is always enough.
+  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + (isBare ? spare + lanes : spare);
   const Vals chunks = vector.isUndef() ? Vals{b.undef(chunk)} : b.chunks(vector, lanes);
   onSlots(chunks, [](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
     slot.write(registers, slot.start());

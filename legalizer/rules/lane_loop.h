@@ -20,8 +20,8 @@ uint32_t storedLanes(Builder &b, Val x);
 /// for each of them however the lanes lie in them.
 class LaneArray {
 public:
-  /// Stores chunks of `lanes` lanes. Chunks that start at any lane need `spare` more at the end.
-  LaneArray(Builder &b, Val vector, uint32_t lanes, std::optional<uint32_t> spare = {});
+  /// Stores chunks of `lanes` lanes, and leaves room for `spare` more lanes after them.
+  LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare = 0);
   /// An array that is only used a lane at a time. Mask registers that cannot become integers as a
   /// whole then stay packed.
   static LaneArray ofLanes(Builder &b, Val vector, uint32_t lanes);

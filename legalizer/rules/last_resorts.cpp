@@ -7,6 +7,7 @@
 namespace lanefit {
 
 Val reloadAs(Builder &b, Type slot, llvm::ArrayRef<Val> written, Type type, uint64_t at) {
+  const Scope scope(b);
   const Access all = freshSlot(b, slot, "no instruction moves bits between these registers");
   const auto place = [&](Val chain, Type accessed, uint64_t offset) {
     return Access{chain, b.offset(all.address, static_cast<int64_t>(offset)),
@@ -50,14 +51,12 @@ Val joinInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes
   bool hasUndef = false;
   for (uint32_t position = 0; const Run &each : runs) {
     const Val source = each.source;
-    const uint32_t first = each.first;
-    const uint32_t count = each.count;
     hasUndef = hasUndef || (source && scalable::isUndef(b, source));
-    if (source && count != 0 && !scalable::isUndef(b, source)) {
+    if (source && each.count != 0 && !scalable::isUndef(b, source)) {
       LaneArray from(b, source, lanes, lanes);
       const auto byChunks = [&] {
         LaneArray to = all;
-        const Val run = from.whole(type.withLanes(count), place(first));
+        const Val run = from.whole(type.withLanes(each.count), place(each.first));
         for (uint32_t done = 0; const Val chunk : b.chunks(run, lanes))
           to.set(place(position + std::exchange(done, done + lanes)), chunk);
         return to.chain;
@@ -66,13 +65,14 @@ Val joinInMemory(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes
       const auto copyLane = [&](Val lane, llvm::ArrayRef<Val> state) {
         LaneArray to = all;
         to.chain = state[0];
-        to.set(b.add(place(position), lane), from.get(b.add(place(first), lane)));
+        to.set(b.add(place(position), lane), from.get(b.add(place(each.first), lane)));
         return Vals{to.chain};
       };
-      all.chain = b.unrollOrLoop({source.type, source.type}, byChunks,
-                                 [&] { return b.repeat(place(count), all.chain, copyLane)[0]; });
+      all.chain = b.unrollOrLoop({source.type, source.type}, byChunks, [&] {
+        return b.repeat(place(each.count), all.chain, copyLane)[0];
+      });
     }
-    position += count;
+    position += each.count;
   }
   return hasUndef ? b.freeze(all.whole(type)) : all.whole(type);
 }

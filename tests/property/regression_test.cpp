@@ -395,6 +395,12 @@ TEST(Poison, AnUndefinedAmountOfARotationTakesNoneFromItsNeighbours) {
               "a: v4i32 = vector_shuffle<u,1,1,1> n, n; r: v4i32 = fshl x, x, a; return r");
 }
 
+TEST(Slots, PartOfAMaskRegisterIsStoredAsAShorterOne) {
+  for (const uint32_t unrollLimit : {0, 1000})
+    expectRight("(m: nxv24i1, p: p0)", "store<align 16> m, p; return", builtins(),
+                {.unrollLimit = unrollLimit});
+}
+
 TEST(Words, APackedLaneMayBeAFloat) {
   expectRight("(p: p0) -> f4E2M1FN",
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");

@@ -174,7 +174,9 @@ std::optional<Loaded> tryStoreAsHeld(Builder &b, const Move &move, uint32_t usua
       return std::nullopt;
     return moveScalars(b, move);
   }
-  if (!cutsAtBytes(b.model, move, held))
+  // Part of a scalable mask would be cast to bytes, and that cast may store the mask.
+  const bool isPartOfMask = move.type.isScalable() && move.isPacked() && total < held;
+  if (isPartOfMask || !cutsAtBytes(b.model, move, held))
     return std::nullopt;
   const Val data = b.cut(move.data, held);
   const Val first = b.chunkAt(data, 0);

@@ -4,6 +4,7 @@
 #include "legalizer/rules/scalable/scalable.h"
 #include "legalizer/values/last_resorts.h"
 #include "legalizer/values/registers.h"
+#include "targets/support.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -111,8 +112,9 @@ Type finestView(Builder &b, Type type, uint32_t least) {
 bool meetInMemory(Builder &b, Type mask, Type other) {
   if (!mask.isBool() || other.bits() < 8 || !llvm::isPowerOf2_32(other.bits()))
     return false;
-  const uint32_t lanes = b.chunkLanes(mask);
-  return b.isLegal(mask.withLanes(lanes)) && lanes % 8 == 0 && mask.lanes() % lanes == 0;
+  const Type reg = mask.withLanes(b.chunkLanes(mask));
+  return b.isLegal(reg) && reg.lanes() % 8 == 0 && mask.lanes() % reg.lanes() == 0 &&
+         !b.target.logicalBooleans && isAligned(b.model, reg, b.model.stackAlign);
 }
 
 } // namespace
