@@ -401,6 +401,17 @@ TEST(Slots, PartOfAMaskRegisterIsStoredAsAShorterOne) {
                 {.unrollLimit = unrollLimit});
 }
 
+TEST(Alignment, AFullChunkOfACompressingStoreIsOnlyAsAlignedAsItsLanes) {
+  const auto target = onlyTarget(R"("legal": ["i32", "i64", "v4i16", "v4i1"],
+    "compareResult": {"fixed": "i1"}, "align": {"vector": 16}, "operations": [{"has": "*"}])");
+  for (const std::string align : {"2", "16"})
+    expectRight("(x: v8i16, p: p0)",
+                "m: v8i1 = BUILD_VECTOR 1, 1, 1, 1, 0, 1, 0, 0; c: ch = masked_store<(store "
+                "(s128), align " +
+                    align + "), compressing> x, p, m; return",
+                target);
+}
+
 TEST(Words, APackedLaneMayBeAFloat) {
   expectRight("(p: p0) -> f4E2M1FN",
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");

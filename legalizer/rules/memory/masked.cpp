@@ -163,10 +163,9 @@ Loaded moveChunk(Builder &b, const Move &part, const Plan &plan, uint32_t live) 
   // A chunk's share of a mask may be all off or all on where the whole is neither.
   if (limited.mask && b.isZero(limited.mask))
     return perform(b, limited);
-  if (plan.form->reach == Reach::Contiguous && !limited.length && b.isAllOnes(limited.mask)) {
-    limited.mem.compressed = false;
+  if (plan.form->reach == Reach::Contiguous && !limited.length && b.isAllOnes(limited.mask) &&
+      isAligned(b.model, limited.mem.type, limited.mem.align()))
     return emitPlain(b, limited, plan.carrier);
-  }
   const auto [value, chain] = emitNode(b, opOf(*plan.form, part), limited, plan.carrier);
   if (part.isStore || !part.data || !plan.form->takesLength)
     return {value, chain};
