@@ -4,6 +4,7 @@
 // A sample has a line with a triple, features and vscale, a line of parameters, and then nodes in
 // the syntax of a meaning's body. The result of each line that starts with `check` is compared.
 #include "dag/meanings/meanings.h"
+#include "dag/semantics/random.h"
 #include "dag/text/spelling.h"
 #include "lanefit/text.h"
 #include "legalizer/bridge/tool/replay.h"
@@ -21,7 +22,6 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
-#include <random>
 
 namespace lanefit::tool {
 namespace {
@@ -209,7 +209,7 @@ TEST_P(Instructions, DoWhatTheirMeaningsSay) {
 TEST_P(Instructions, MeanTheSameOnABigEndianMachine) {
   const Sample sample(GetParam(), "helper.regroup");
   const Function &function = sample.module.functions[0];
-  std::mt19937_64 random;
+  eval::Random random(1);
   for (unsigned trial = 0; trial < 16; ++trial) {
     RunOptions options{.vscale = sample.vscale};
     for (const Param &param : function.params) {
@@ -218,7 +218,7 @@ TEST_P(Instructions, MeanTheSameOnABigEndianMachine) {
       std::vector<std::string> lanes(size_t{param.type.lanes()} *
                                      (param.type.isScalable() ? sample.vscale : 1));
       for (std::string &lane : lanes)
-        lane = "0x" + llvm::utohexstr(random() >> (64 - bits));
+        lane = "0x" + llvm::utohexstr(random.next() >> (64 - bits));
       options.inputs.push_back({param.name, llvm::join(lanes, ",")});
     }
     DataModel model{.maxVScale = sample.vscale};
