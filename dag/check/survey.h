@@ -41,7 +41,7 @@ private:
 std::string findUnknowns(const Survey &early, const Survey &late, bool byLLVM, Unknowns &unknowns);
 
 /// Whether a float that was read from seven digits might not be the one that the other side has.
-/// One whose low bits are zero, such as 0.5, is taken to be exact.
+/// One whose low bits are zero, such as 0.5, does not count here.
 bool hasUnsharedGuess(const Survey &one, const Survey &other);
 
 } // namespace lanefit::eval

@@ -225,7 +225,8 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   Outcome outcome = runSecond(attempt, first, inputs, Leniency::None);
   if (outcome.kind < Outcome::Doubted || options.strict)
     return outcome;
-  // Even a guess that looks exact may not be: a conversion's limit lies just under a power of two.
+  // Seven digits can make a power of two of the float below it, which is the usual limit of a
+  // saturating conversion. So the run is repeated with such constants one unit lower.
   if (outcome.kind == Outcome::Differs && !late.rounded.empty() &&
       runSecond(attempt, first, inputs, Leniency::Guesses).kind == Outcome::Agrees)
     return {Outcome::Doubted, outcome.reason + ", but " + SevenDigits};

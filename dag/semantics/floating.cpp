@@ -238,7 +238,7 @@ private:
   }
 
   Lane extreme(bool least) const {
-    // LLVM's language reference lets any operation that is not strict take a NaN for a quiet one.
+    // Outside strict code, LLVM's language reference lets a signalling NaN count as a quiet one.
     if (machine.trial.byLLVM && !machine.isAfter() && !isStrict && signalling.maybe() &&
         (op == Op::FMinNum || op == Op::FMaxNum))
       return machine.either(extreme(least, /*allQuiet=*/false), extreme(least, /*allQuiet=*/true));

@@ -110,7 +110,7 @@ Lane Machine::condition(const Lane &lane, Type type) {
     return lane.low(1);
   const Flag breaks = !lane.bits.fits(1, contents == Fill::Sign);
   noteIf(lane.known() && breaks, "a lane breaks the target's boolean contents, which makes poison");
-  // Where that is forgiven, the bit counts that a machine reads: of a mask, it is the sign.
+  // A run that makes no poison reads a malformed mask as machines do, by its sign bit.
   const unsigned read = !makesPoison && contents == Fill::Sign ? lane.width() - 1 : 0;
   return poisonIf(!lane.known() || breaks, lane.slice(read, 1));
 }

@@ -34,21 +34,20 @@ public:
   /// How far from a slot an address still counts as meant for it.
   static constexpr uint64_t GuardBytes = 128;
 
-  /// Gives a slot its place, unless it has one. Null if there is no room left that the pointer
-  /// reaches.
+  /// Gives a slot its place, unless it has one. Null if the stack is full.
   const Slot *place(Key key, Slot slot, Type pointer);
   const Slot *find(Key key) const { return placed.lookup(key); }
   /// The slot that an address lies in or near, if any.
   const Slot *near(uint64_t address) const;
-  /// Keeps later slots below ordinary memory that the first run has accessed. The second run would
-  /// take that access for one that misses the slot.
+  /// Keeps later slots below ordinary memory that the first run has accessed. If a slot lay beside
+  /// it, the same access in the second run would look like one that overruns the slot.
   void avoid(uint64_t address, uint64_t bytes, Type pointer);
 
 private:
   uint64_t firstFree(Type pointer) const;
 
-  uint64_t ceiling = UINT64_MAX;
-  std::deque<Slot> slots; // By address.
+  uint64_t ceiling = UINT64_MAX; ///< The lowest address to `avoid`.
+  std::deque<Slot> slots;        // By address.
   llvm::DenseMap<Key, const Slot *> placed;
 };
 

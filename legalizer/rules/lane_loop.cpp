@@ -48,7 +48,7 @@ LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare)
   const bool isBare = scalable::isBareMask(b, Builder::chunkType(vector.type, lanes));
   lanes = isBare ? b.densestLanes(vector.type.withBits(8)) : lanes;
   chunk = Builder::chunkType(vector.type, lanes);
-  // For a bare mask the caller has counted on other chunks. A whole one to spare is always enough.
+  // The caller worked out `spare` for its own `lanes`. Where those change, a chunk is added.
   room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + (isBare ? spare + lanes : spare);
   const Vals chunks = vector.isUndef() ? Vals{b.undef(chunk)} : b.chunks(vector, lanes);
   onSlots(chunks, [](LaneSlot &slot, llvm::ArrayRef<Val> registers) {

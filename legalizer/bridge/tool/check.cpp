@@ -111,7 +111,7 @@ void Checker::announceStop(const llvm::Function *function, const std::string &re
   const std::string place =
       function != nullptr ? "after it starts on '" + name + "'"
                           : "before the next function, so the rest of the file is not checked";
-  // A node that cannot be selected is followed by all that it depends on.
+  // Only the first line is kept, since "Cannot select" goes on to print a whole DAG.
   report(llvm::make_error<Diagnostic>(cli::printable(file.getBufferIdentifier().str() +
                                                      ": LLVM stops " + place + ": " +
                                                      reason.substr(0, reason.find('\n')))));

@@ -261,9 +261,10 @@ Error compile(llvm::Module &module, TargetMachine &generator, Observer observer)
   module.getContext().setDiagnosticHandler(std::make_unique<FatalErrors>());
   raw_null_ostream discarded;
   legacy::PassManager passes;
-  // The passes own it.
+  // The pass manager will own this pass.
   auto *const moduleInfo = new MachineModuleInfoWrapperPass(static_cast<Generator *>(&generator));
-  // An observed module was verified when it was read. It may have lost bodies that aliases name.
+  // An observed module was verified when it was read. Since then `--check` may have deleted the
+  // body of a function that has an alias, which the verifier would reject.
   const bool skipsVerifier = static_cast<bool>(observer);
   if (generator.addPassesToEmitFile(passes, discarded, nullptr, Assembly, skipsVerifier,
                                     moduleInfo))

@@ -55,7 +55,7 @@ cli::Status report(llvm::Error errors, cli::Status status = cli::Status::Failed)
 /// Makes an error message and a failed exit of LLVM's fatal errors.
 void failOnFatalErrors();
 /// Runs work in which LLVM may stop with such an error, or crash, and gives the reason if it does.
-/// No destructor has then run, and whatever LLVM was changing must be left alone.
+/// No destructor has then run. Unlike with `runAside`, what the work did until then is kept.
 std::optional<std::string> survive(llvm::function_ref<void()> work);
 /// Runs work that LLVM may not survive in a silent copy of this process, which must have one
 /// thread. Gives nothing if it fails.
@@ -101,7 +101,7 @@ std::optional<std::string> emitObject(llvm::Module &module, llvm::TargetMachine 
 const llvm::FunctionLoweringInfo &currentLowering();
 bool neverAlias(const llvm::MemoryLocation &one, const llvm::MemoryLocation &other);
 /// @}
-/// The function for which the last compilation last began to select instructions, or null.
+/// The latest function to enter instruction selection; null if none has since `compile` began.
 const llvm::Function *lastSelected();
 /// Takes a prepared module through instruction selection or, with no observer, all the way to
 /// assembly. An error that LLVM reports on the way is fatal.

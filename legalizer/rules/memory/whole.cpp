@@ -174,7 +174,8 @@ std::optional<Loaded> tryStoreAsHeld(Builder &b, const Move &move, uint32_t usua
       return std::nullopt;
     return moveScalars(b, move);
   }
-  // Part of a scalable mask would be cast to bytes, and that cast may store the mask.
+  // A scalable mask that fills only part of its register is stored through a cast to bytes. That
+  // cast may itself store the mask, so this would never end.
   const bool isPartOfMask = move.type.isScalable() && move.isPacked() && total < held;
   if (isPartOfMask || !cutsAtBytes(b.model, move, held))
     return std::nullopt;

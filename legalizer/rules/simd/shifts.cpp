@@ -26,7 +26,7 @@ Val uniformScalar(Builder &b, Val x, unsigned depth = 0) {
     const auto *first = find_if(items, isDefined);
     if (first == items.end() || any_of(items, [&](auto i) { return i != *first && isDefined(i); }))
       return {};
-    // A mask in between makes a good amount of an undefined lane, so that must not become poison.
+    // Behind an `and`, an undefined lane is a valid amount. It must not get a neighbour's poison.
     const bool freezes = depth != 0 && !llvm::all_equal(items);
     const Val lane = b.lane(b.held(reg), static_cast<uint32_t>(first - items.begin()));
     return freezes ? b.freeze(lane) : lane;

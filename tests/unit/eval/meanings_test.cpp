@@ -76,6 +76,21 @@ TEST(Meanings, LanesLieInARegisterLowFirstInEitherByteOrder) {
               {.bigEndian = bigEndian});
 }
 
+TEST(Meanings, ARiscVMaskOfAnotherTypeCountsByItsFirstLanes) {
+  const char *signature = "(x: nxv2i32, s: nxv2i32, m: nxv4i1) -> i32";
+  const char *before =
+      "t: nxv2i32 = RISCVISD::VECREDUCE_ADD_VL s, x, s, m, Constant:i64<2>, Constant:i64<1>; "
+      "r: i32 = extract_vector_elt t, 0; return r";
+  const auto sumUnder = [](const std::string &firstLane) {
+    return "on: nxv2i1 = extract_subvector m, " + firstLane +
+           "; a: i32 = extract_vector_elt s, 0; "
+           "r: i32 = vp_reduce_add a, x, on, Constant:i64<2>; return r";
+  };
+  expectAll({{signature, before, sumUnder("0").c_str(), Pass},
+             {signature, before, sumUnder("2").c_str(), Fault}},
+            {.maxVScale = 2});
+}
+
 TEST(Unknowns, HideOnlyWhatDependsOnThem) {
   const char *signature = "(p: p0, x: i32) -> i32";
   const char *before = "store x, p; r: i32 = add x, 1; return r";
