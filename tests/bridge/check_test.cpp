@@ -156,6 +156,25 @@ TEST_F(Check, ACounterexampleLeadsToABugReport) {
   EXPECT_EQ(execute({path("test"), path("right.ll")}).status, 1);
 }
 
+TEST_F(Check, APhaseThatNeverEndsIsStopped) {
+  const Outcome outcome = check({write("endless.ll", R"(
+    target triple = "riscv64-linux-gnu"
+    define void @endless(ptr %p) "target-features"="+v" {
+      %x = load <2 x double>, ptr %p
+      %y = call <2 x i1> @llvm.fptosi.sat(<2 x double> %x)
+      store <2 x i1> %y, ptr %p
+      ret void
+    }
+    define i32 @next(i32 %x) {
+      %y = sdiv i32 %x, 9
+      ret i32 %y
+    })")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.errors, "on 'endless': the phase 'vector-legalized' makes more"))
+      << outcome.errors;
+  EXPECT_TRUE(contains(outcome.out, "'next:0'")) << outcome.out;
+}
+
 TEST_F(Check, EachMiscompileIsFoundAndConfirmed) {
   const std::string table = contentsOf(LANEFIT_SOURCE_DIR "/docs/llvm-miscompiles.md");
   for (const auto &entry : std::filesystem::directory_iterator(Miscompiles)) {

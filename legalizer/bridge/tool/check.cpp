@@ -9,6 +9,7 @@
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Target/TargetMachine.h"
@@ -22,6 +23,21 @@ namespace {
 constexpr size_t BlocksPerThread = 64;
 /// qemu has no longer vectors.
 constexpr uint32_t MostRunnableVScale = 16;
+
+/// Stops LLVM where a phase goes on making nodes, before that takes all of the machine's memory.
+struct NodeBudget : llvm::SelectionDAG::DAGUpdateListener {
+  NodeBudget(llvm::SelectionDAG &dag, Phase phase)
+      : DAGUpdateListener(dag), phase(phase), most(1'000'000 + (100 * dag.allnodes_size())) {}
+  void NodeInserted(llvm::SDNode * /*node*/) override {
+    if (++made > most)
+      llvm::report_fatal_error(llvm::Twine("the phase '") + nameOf(phase) + "' makes more than " +
+                                   llvm::Twine(most) + " nodes, and may never end",
+                               /*gen_crash_diag=*/false);
+  }
+  Phase phase;
+  uint64_t most;
+  uint64_t made = 0;
+};
 
 /// Gives each value the number that the file calls it by, since LLVM's passes would renumber them.
 void nameValues(llvm::Module &module) {
@@ -77,9 +93,11 @@ llvm::Error Checker::captureAll(llvm::Module &module, Capture &capture) {
   if (llvm::Error error = prepare(module, machine).moveInto(generator))
     return error;
   llvm::SmallPtrSet<const llvm::Function *, 16> reached;
-  const auto observe = [&](auto &&...step) {
+  const auto observe = [&](llvm::SelectionDAG &dag, const std::string &block, Phase phase,
+                           llvm::function_ref<void()> run) {
     reached.insert(lastSelected());
-    capture.observe(step...);
+    const NodeBudget budget(dag, phase);
+    capture.observe(dag, block, phase, run);
   };
   for (;;) {
     std::optional<llvm::Error> ending;
