@@ -230,6 +230,10 @@ Tester::Outcome Tester::runBoth(Attempt &attempt) {
   if (outcome.kind == Outcome::Differs && !late.rounded.empty() &&
       runSecond(attempt, first, inputs, Leniency::Guesses).kind == Outcome::Agrees)
     return {Outcome::Doubted, outcome.reason + ", but " + SevenDigits};
+  if (outcome.kind == Outcome::Differs &&
+      runSecond(attempt, first, inputs, Leniency::Registers).kind == Outcome::Agrees)
+    return {Outcome::Doubted, outcome.reason + ", unless the physical registers that only the "
+                                               "second graph reads are zero"};
   if (late.poisonLeaves) {
     outcome = runSecond(attempt, first, inputs, Leniency::Leaves);
     if (outcome.kind == Outcome::Agrees) {
@@ -259,6 +263,7 @@ Tester::Outcome Tester::runSecond(const Attempt &attempt, const Machine &first,
   Machine second(late.program, model, first.trial, junk, afterFrames, &first);
   second.poisonLeavesAreUndef = leniency >= Leniency::Leaves;
   second.lowersGuesses = leniency == Leniency::Guesses;
+  second.zeroesNewRegisters = leniency == Leniency::Registers;
   second.makesPoison = leniency != Leniency::All;
   second.run(stepsAfter(first));
   work += second.work;

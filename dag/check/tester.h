@@ -55,7 +55,7 @@ private:
   };
 
   /// What the second run is spared: the rounding of its constants, or some or all of its poison.
-  enum class Leniency : uint8_t { None, Guesses, Leaves, All };
+  enum class Leniency : uint8_t { None, Guesses, Registers, Leaves, All };
 
   bool wantsMore(uint32_t attempts) const;
   uint32_t chooseVScale(uint32_t attempt, Random &random) const;

@@ -201,7 +201,8 @@ public:
   const Machine *const before;
   bool poisonLeavesAreUndef = false;
   bool lowersGuesses = false; ///< A float that was read from seven digits is one unit nearer zero.
-  bool makesPoison = true;    ///< If not, each operation gives the bits that it computes.
+  bool zeroesNewRegisters = false; ///< A physical register that the first run did not read is zero.
+  bool makesPoison = true;         ///< If not, each operation gives the bits that it computes.
   mutable bool skippedPoison = false; ///< The node at hand would otherwise have made some.
 
   /// @name Differences that an opaque node may explain

@@ -49,14 +49,19 @@ void readRegister(const Step &step, Value leaf) {
     step.out() = machine.input(name, depth, step.type(), step.plan.hints[step.node]);
 }
 
-/// Whether a leaf of the second graph is a physical register that the first did not read. LLVM adds
-/// such leaves for zero registers and the thread pointer, which data/meanings takes for zero.
+/// A zero register is known by its name only on some machines: `$x0` is one on RISC-V, and holds an
+/// argument on AArch64. The physical registers that LLVM's own steps add are zero registers and the
+/// thread pointer, which data/meanings takes for zero too.
 bool countsAsZero(const Step &step) {
-  if (step.op != Op::Register || !step.machine.isAfter())
+  if (step.op != Op::Register)
     return false;
+  const Machine &machine = step.machine;
   const std::string_view name = step.graph.text(step.graph.registerRef(step.node).name);
-  // NOLINTNEXTLINE(readability-container-contains): LLVM 16's maps have no `contains`.
-  return name.starts_with('$') && step.machine.before->inputs.count(keyOf(name, step.depth)) == 0;
+  if (name == "$wzr" || name == "$xzr" || name == "$zero" || name == "$zero_64")
+    return true;
+  return (machine.trial.byLLVM || machine.zeroesNewRegisters) && machine.isAfter() &&
+         // NOLINTNEXTLINE(readability-container-contains): LLVM 16's maps have no `contains`.
+         name.starts_with('$') && machine.before->inputs.count(keyOf(name, step.depth)) == 0;
 }
 
 void branchOut(const Step &step) {

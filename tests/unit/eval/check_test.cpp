@@ -43,6 +43,18 @@ TEST(Check, ANameThatIsUsedAsAValueHasOne) {
   });
 }
 
+TEST(Check, ARegisterThatOnlyTheSecondGraphReadsIsNotTakenForZero) {
+  const auto verdict = [](const std::string &sum, const CheckOptions &options) {
+    const std::string after = "r: i64 = add " + sum + "; return r";
+    return name(checkPair({"(x: i64) -> i64", "return x", after.c_str()}, {}, options).verdict);
+  };
+  EXPECT_EQ(verdict("x, Register:i64 $x5", {}), "undecided");
+  EXPECT_EQ(verdict("x, Register:i64 $x5", {.strict = true}), "counterexample");
+  EXPECT_EQ(verdict("1, Register:i64 $x5", {}), "counterexample");
+  EXPECT_EQ(verdict("x, Register:i64 $xzr", {.strict = true}), "pass");
+  EXPECT_EQ(verdict("x, Register:i64 $x0", {.byLLVM = true}), "pass");
+}
+
 TEST(Check, Values) {
   const char *bytes = "(a: i8, b: i8) -> i8";
   const char *divide = "r: i8 = udiv a, b; return r";
