@@ -286,15 +286,24 @@ APInt Sampler::edgeInteger(unsigned width, const Hint &hint) {
   }
 }
 
-APInt Sampler::floating(Type type, const Hint &hint) {
-  if (isPair(type)) {
-    const APFloat head = asFloat(floating(Type::f64(), hint), Type::f64());
-    APInt pair = head.bitcastToAPInt().zext(128);
-    if (head.isNormal() && random.oneIn(2))
-      pair.insertBits(makeFloat(Type::f64(), random.oneIn(2), random.bits(53), ilogb(head) - 56),
-                      64);
-    return pair;
+/// Neighbours often share a head, so that their tails decide between them. A tail may lie far below
+/// its head, unless that is so great that the interpreter could not round the pair to an integer.
+APInt Sampler::pair(const Hint &hint) {
+  if (!lastHead || !random.oneIn(4))
+    lastHead = floating(Type::f64(), hint);
+  const APFloat head = asFloat(*lastHead, Type::f64());
+  APInt bits = lastHead->zext(128);
+  if (head.isNormal() && random.oneIn(2)) {
+    const auto gap = static_cast<int>(ilogb(head) < 100 && random.oneIn(2) ? random.below(200) : 0);
+    bits.insertBits(
+        makeFloat(Type::f64(), random.oneIn(2), random.bits(53), ilogb(head) - 56 - gap), 64);
   }
+  return bits;
+}
+
+APInt Sampler::floating(Type type, const Hint &hint) {
+  if (isPair(type))
+    return pair(hint);
   APInt bits;
   // Other bits could make an `f80` that no operation gives.
   const std::optional<APInt> known =

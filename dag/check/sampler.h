@@ -57,6 +57,7 @@ private:
   APInt position(unsigned width, uint64_t last);
   APInt address(unsigned width, const Hint &hint);
   APInt floating(Type type, const Hint &hint);
+  APInt pair(const Hint &hint);
   APInt corner(Type type);
   APInt sparseInteger(unsigned width);
   APInt sparseFloat(Type type);
@@ -76,6 +77,7 @@ private:
   uint64_t corners = 0; ///< How many have been drawn.
   bool hasSpiked = false;
   SmallVector<APInt, 8> recent;
+  std::optional<APInt> lastHead; ///< Of the last `ppcf128`.
 };
 
 } // namespace lanefit::eval

@@ -103,8 +103,19 @@ Lane fromInteger(Machine &machine, const Operation &operation, const Lane &x) {
                           ite(x.known(), pair, Lane(pair.bits, Bits::ones(128))));
 }
 
+/// Two pairs whose tails differ only in digits that the sums have no room for are still ordered. So
+/// the sum of the greater one moves up by a step.
+void keepOrder(Operands in, llvm::MutableArrayRef<Lane> quads) {
+  const Flag isTied =
+      quads[0].bits == quads[1].bits && !tailOf(*in[0]).isZero() && !tailOf(*in[1]).isZero();
+  const Bits step = Bits::spread(quads[0].bits.sign(), 128) | APInt(128, 1);
+  for (size_t i = 0; i < 2; ++i)
+    quads[i].bits = ite(isTied && tailOf(*in[1 - i]).isBefore(tailOf(*in[i])), quads[i].bits + step,
+                        quads[i].bits);
+}
+
 LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
-                      ArrayRef<Lane> quads) {
+                      llvm::MutableArrayRef<Lane> quads) {
   Operation wide = operation;
   wide.flags = operation.flags - Flags::NoSignedZeros;
   for (Type *type : {&wide.type, &wide.second, &wide.from, &wide.last})
@@ -118,15 +129,17 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
   const Flag isGreat =
       !exponent.ult(APInt(127, 16383 + precision(Quad) - 3).shl(precision(Quad) - 1));
   if (roundsToWhole || (operation.type.isInt() && operation.type.bits() >= precision(Quad)))
-    machine.giveUpIf(quads[0].bits[0] && (!roundsToWhole || isGreat),
+    machine.giveUpIf(quads[0].bits[0] && isGreat,
                      "the halves of a ppcf128 are too far apart to be summed");
+  if (isFloatExtremum(operation.op) || info(operation.op).shape == Shape::Compare)
+    keepOrder(in, quads);
 
   const SmallVector<const Lane *, 3> operands(llvm::make_pointer_range(quads));
   const auto [first, second] = apply(machine, wide, operands);
   LanePair results{isPair(operation.type) ? fromQuad(machine, first) : first,
                    isPair(operation.second) ? fromQuad(machine, second) : second};
-  // A minimum or a maximum keeps even a tail that the sum has no room for.
-  if (isFloatExtremum(operation.op))
+  // What gives back an operand keeps even a tail that the sum has no room for.
+  if (isFloatExtremum(operation.op) || operation.op == Op::FCanonicalize)
     for (size_t i = 0; i < in.size(); ++i)
       results.first = ite(first.known() && first.bits == quads[i].bits && !tailOf(*in[i]).isZero(),
                           *in[i], results.first);

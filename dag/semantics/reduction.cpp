@@ -74,6 +74,27 @@ Lane fold(Machine &machine, const Operation &operation, ArrayRef<Summand> terms)
   return total.lane;
 }
 
+/// What else the `total` of some pairs may be. The `unordered` terms may be taken in any order.
+Lane loosenPair(Machine &machine, Op combine, Type type, Lane total, ArrayRef<Summand> unordered) {
+  total = apply(machine, {.op = Op::FCanonicalize, .type = type, .from = type}, {&total}).first;
+  if (machine.isAfter() || (combine != Op::FAdd && combine != Op::FMul))
+    return total;
+  // Even one term may have been through an operation with the neutral element, which rounds it.
+  const Lane one(APFloat(1.0).bitcastToAPInt().zext(type.bits()));
+  total = machine.either(total,
+                         apply(machine, {.op = Op::FMul, .type = type, .from = type}, total, one));
+  // Every order agrees if the terms have no tails, and that is so for their heads.
+  Summands heads;
+  bool hasTails = false;
+  for (const auto &[lane, counts] : unordered) {
+    heads.push_back({lane.low(64), counts});
+    hasTails |= !lane.bits.slice(64, 63).isZero().surely();
+  }
+  if (heads.size() > 2 && (hasTails || orderMatters(machine, combine, heads, Type::f64())))
+    total.vague = Bits::ones(type.bits());
+  return total;
+}
+
 Lane foldFloats(const Step &step, const Operation &operation, Summands &terms) {
   Machine &machine = step.machine;
   const Type type = operation.type;
@@ -82,13 +103,8 @@ Lane foldFloats(const Step &step, const Operation &operation, Summands &terms) {
   if (!ordered && machine.isAfter())
     std::reverse(terms.begin(), terms.end());
   Lane total = fold(machine, operation, terms);
-  if (isPair(type)) {
-    const bool rounds = operation.op == Op::FAdd || operation.op == Op::FMul;
-    total = apply(machine, {.op = Op::FCanonicalize, .type = type, .from = type}, {&total}).first;
-    if (!machine.isAfter() && !ordered && rounds && terms.size() > 2)
-      total.vague = Bits::ones(type.bits());
-    return total;
-  }
+  if (isPair(type))
+    return loosenPair(machine, operation.op, type, total, ordered ? ArrayRef<Summand>() : terms);
   const bool isOpen = !ordered && (!machine.isAfter() || machine.domain.isSymbolic()) &&
                       orderMatters(machine, operation.op, terms, type);
   if (!machine.isAfter()) {

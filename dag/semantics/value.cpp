@@ -128,7 +128,9 @@ std::string format(const Lane &lane, Type type) {
   const APInt &bits = lane.bits.number();
   if (type.isFloat()) {
     const APFloat value = asFloat(bits, type);
-    return value.isNaN() ? hexDigits(lane) : decimalFloat(value);
+    // The digits of a pair could leave out its tail.
+    const bool hasTail = isPair(type) && !bits.extractBits(63, 64).isZero();
+    return value.isNaN() || hasTail ? hexDigits(lane) : decimalFloat(value);
   }
   if (lane.width() == 1)
     return bits.isOne() ? "1" : "0";

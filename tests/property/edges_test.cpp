@@ -172,6 +172,7 @@ TEST(Pairs, KeepDigitsThatLieFarApart) {
   EXPECT_EQ(lowWord("b: i128 = fp_to_sint p"), "5");
   EXPECT_EQ(lowWord("b: i128 = fp_to_sint_sat p, ValueType:ch:i128"), "5");
   EXPECT_EQ(lowWord("q: ppcf128 = ffloor p; b: i128 = fp_to_sint q"), "5");
+  EXPECT_EQ(lowWord("q: ppcf128 = fcanonicalize p; b: i128 = fp_to_sint q"), "5");
 }
 
 } // namespace

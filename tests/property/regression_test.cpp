@@ -295,6 +295,17 @@ TEST(Floats, APairNeedsNoMoreBitsThanItsRange) {
                 {llvm::cantFail(Target::load("aarch64-neon"))});
 }
 
+TEST(Floats, PairsWithOneHeadAreOrderedByTailsOfAnySize) {
+  for (const std::string result :
+       {"c: i1 = setcc x, y, setolt; r: ppcf128 = select c, x, y", "r: ppcf128 = fmaximum x, y",
+        "v: v2ppcf128 = BUILD_VECTOR x, y; r: ppcf128 = vecreduce_fminimum v"})
+    expectRight("(h: f64) -> ppcf128",
+                "x: ppcf128 = build_pair h, 0x1p-301; y: ppcf128 = build_pair h, 0x1p-300; "
+                "z: ppcf128 = build_pair h, 0x1p-302; " +
+                    result + "; s: ppcf128 = fmaximum r, z; return s",
+                {llvm::cantFail(Target::load("aarch64-neon"))});
+}
+
 TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
   expectRight("(p: p0, v: v4i8, x: i16) -> i16",
               "store<align 1> v, p; r: i16 = AtomicLoadUDecWrap<align 2> p, x; return r",

@@ -43,9 +43,8 @@ Val extremum(Builder &b, const Inst &inst) {
   const Val isFirst = b.compare(Cond::OEQ, head, x.head);
   const Val isSecond = b.compare(Cond::OEQ, head, y.head);
   const Val other = b.select(isSecond, y.tail, zero(b));
-  const Val tied = b.op(inst.op, x.tail, y.tail);
-  const Val tail = b.select(isFirst, b.select(isSecond, tied, x.tail), other);
-  return b.emit(Op::BuildPair, inst.type, {head, tail});
+  const Val first = b.select(isSecond, b.op(inst.op, x.tail, y.tail), x.tail);
+  return b.emit(Op::BuildPair, inst.type, {head, b.select(isFirst, first, other)});
 }
 
 /// Turns the signs of both halves where `turns` is set.
@@ -82,9 +81,8 @@ Val toQuad(Builder &b, const Pair &x) {
   const Val head = convert(b, x.head, Type::f128());
   const Val tail = convert(b, x.tail, Type::f128());
   const Val sum = b.op(Op::FAdd, head, tail);
-  const Val lost = b.op(Op::FSub, tail, b.op(Op::FSub, sum, head));
-  const Val isHead = b.compare(Cond::OEQ, x.tail, zero(b));
-  return b.select(isHead, head, roundedToOdd(b, {sum, lost}));
+  const Val whole = roundedToOdd(b, {sum, b.op(Op::FSub, tail, b.op(Op::FSub, sum, head))});
+  return b.select(b.compare(Cond::OEQ, x.tail, zero(b)), head, whole);
 }
 
 /// The tail is rounded toward zero, so that it cannot reach into the head.
@@ -208,6 +206,8 @@ Val byHalves(Builder &b, const Inst &inst) {
     return negateWhen(b, x, b.emit(Op::Xor, x.type.asBool(), {signOf(b, x), signOf(b, inst[1])}));
   if (inst.is(Op::FNeg, Op::FAbs))
     return negateWhen(b, x, inst.is(Op::FNeg) ? b.constant(x.type.asBool(), -1) : signOf(b, x));
+  if (inst.is(Op::FCanonicalize))
+    return b.emit(Op::BuildPair, x.type, {b.op(inst.op, split(b, x).head), split(b, x).tail});
   if (inst.is(Op::FGetSign, Op::IsFPClass))
     return b.emit(inst.op, inst.type, {split(b, x).head}, inst.imm);
   if (inst.is(Op::SetCC, Op::SetCCSignaling))
