@@ -103,6 +103,19 @@ private:
   }
   static FloatResult exactly(Bits bits) { return {std::move(bits), exceptions(0)}; }
 
+  /// Outside strict code, LLVM lets most operations hand on a signalling NaN as it is. In its own
+  /// code so does an `fp_round` that is flagged as exact, or that leaves a bit of the payload.
+  Flag mayStaySignalling(Type as) const {
+    if (isStrict || op == Op::FCanonicalize)
+      return false;
+    if (op != Op::FpRound || !machine.trial.byLLVM)
+      return info(op).shape != Shape::Cast || op == Op::FpExtend;
+    const unsigned kept = std::min(quietBit(as), quietBit(operation.from));
+    if (operation.immediate != 0 || kept == 0)
+      return operation.immediate != 0;
+    return !x[0].bits.slice(quietBit(operation.from) - kept, kept).isZero();
+  }
+
   Lane finish(const FloatResult &result, Type as) const {
     raise(result.status);
     const unsigned width = as.bits();
@@ -118,14 +131,8 @@ private:
       // That takes in the leading one of an `f80`, which an ill-formed operand lacks.
       lane.bits =
           ite(isNaN, lane.bits | APInt::getBitsSet(width, quietBit(as), width - 1), lane.bits);
-      // LLVM lets most operations hand on a signalling NaN as it is. In its own steps, so does an
-      // `fp_round` that is flagged as exact, since LLVM may remove that.
-      const bool keepsValue =
-          op == Op::FpExtend ||
-          (op == Op::FpRound && operation.immediate != 0 && machine.trial.byLLVM);
-      const bool quiets = (info(op).shape == Shape::Cast && !keepsValue) || op == Op::FCanonicalize;
       if (!machine.isAfter())
-        loosenNaN(lane, as, isNaN, !signalling || quiets);
+        loosenNaN(lane, as, isNaN, !(signalling && mayStaySignalling(as)));
     }
     return withFastMath(machine, operation.flags, std::move(lane), as);
   }

@@ -130,9 +130,9 @@ Val callResize(Builder &b, Val x, Type type) {
   const bool extends = type.bits() > x.type.bits();
   const Type narrow = extends ? x.type : type;
   const Type wide = extends ? type : x.type;
-  // The hardware converts between `f80` and the C types below it, and halves extend to `f32` only.
+  // Halves extend to `f32` only. Between `f80` and a narrower type, only `f16` has a routine.
   const bool exists = extends && isHalf(narrow) ? narrow == Type::f16() && wide == Type::f32()
-                                                : isHalf(narrow) || wide != Type::f80();
+                                                : narrow == Type::f16() || wide != Type::f80();
   if (!exists || !isCType(b, narrow) || !isCType(b, wide))
     return {};
   return call(b, Name{extends ? "__extend" : "__trunc", mode(x.type), mode(type), "2"}, {type},

@@ -120,6 +120,26 @@ TEST(ByLLVM, PoisonIsReportedApartFromWrongValues) {
   EXPECT_NE(open.poison, "");
 }
 
+TEST(ByLLVM, RoundingMayLeaveANaNSignallingButNotMakeItInfinite) {
+  const auto cut = [](const std::string &bits) {
+    const std::string before =
+        "s: f32 = bitcast Constant:i32<" + bits + ">; r: bf16 = fp_round s, 0; return r";
+    const std::string after = "r: bf16 = bitcast Constant:i16<" + bits.substr(0, 6) + ">; return r";
+    return byLLVM("() -> bf16", before.c_str(), after.c_str()).verdict;
+  };
+  EXPECT_EQ(cut("0x7fa00000"), Pass);
+  EXPECT_EQ(cut("0x7f800001"), Fault);
+}
+
+TEST(Check, AStrictNodeQuietsASignallingNaN) {
+  const char *before =
+      "s: bf16 = bitcast Constant:i16<0x7fa0>; r: f32 = strict_fp_extend s; return r";
+  const std::string raises =
+      "s: f32 = bitcast Constant:i32<0x7fa00000>; q: f32 = strict_fmul s, 1.0; ";
+  expectAll({{"() -> f32", before, (raises + "return q").c_str(), Pass},
+             {"() -> f32", before, (raises + "return s").c_str(), Fault}});
+}
+
 TEST(ByLLVM, ASignallingNaNMayCountAsAQuietOne) {
   const char *one = "(x: f32) -> f32";
   const std::string start = "s: f32 = bitcast Constant:i32<0x7fa00000>; ";

@@ -115,6 +115,8 @@ TEST(Float, CallsOnlyRoutinesThatExist) {
       {"riscv64-v", "fp_to_sint", "i128", {"f32"}, "__fixsfti"},
       {"riscv64-v", "fmul", "f80", {"f80", "f80"}, ""},
       {"x86-sse2", "uint_to_fp", "f80", {"i128"}, "__floatuntixf"},
+      {"x86-sse2-exact", "fp_round", "f16", {"f80", "TargetConstant:i32<0>"}, "__truncxfhf2"},
+      {"x86-sse2-exact", "fp_round", "bf16", {"f80", "TargetConstant:i32<0>"}, "__truncsfbf2"},
       {"amdgpu-gfx900", "fsin", "f128", {"f128"}, "sinf128"},
       {"dsp64", "fadd", "f128", {"f128", "f128"}, ""},
   });
