@@ -138,11 +138,19 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
   const auto [first, second] = apply(machine, wide, operands);
   LanePair results{isPair(operation.type) ? fromQuad(machine, first) : first,
                    isPair(operation.second) ? fromQuad(machine, second) : second};
-  // What gives back an operand keeps even a tail that the sum has no room for.
-  if (isFloatExtremum(operation.op) || operation.op == Op::FCanonicalize)
+  if (isFloatExtremum(operation.op) || operation.op == Op::FCanonicalize) {
+    // What gives back an operand keeps even a tail that the sum has no room for.
     for (size_t i = 0; i < in.size(); ++i)
       results.first = ite(first.known() && first.bits == quads[i].bits && !tailOf(*in[i]).isZero(),
                           *in[i], results.first);
+  } else if (machine.trial.byLLVM && machine.trial.isAlone && !roundsToWhole &&
+             info(operation.op).shape == Shape::Lanewise) {
+    // This run is held against a real library, which rounds in its own way.
+    results.first.vague = Bits::ones(128);
+    if (isPair(operation.second))
+      results.second.vague = Bits::ones(128);
+    machine.allow(Bits::ones(ExceptionBits));
+  }
   return results;
 }
 

@@ -130,7 +130,12 @@ struct Modes {
   Type integer;
 };
 
-Type modeType(StringRef mode) {
+constexpr Type Pair = Type::floating(Kind::PPCF128, 128);
+
+/// `tf` is the mode of `long double` where that is a pair, and `f128` is then `kf`.
+Type modeType(StringRef mode, bool namesPairs) {
+  if (mode == "kf" || (mode == "tf" && namesPairs))
+    return mode == "kf" ? Type::f128() : Pair;
   for (const FloatFormat &format : FloatFormats)
     if (!mode.empty() && mode == StringRef(format.mode))
       return format.type();
@@ -147,7 +152,8 @@ Type eabiType(StringRef letter) {
   return position == StringRef::npos ? Type() : Types[position];
 }
 
-std::optional<Modes> matchBuiltin(const Family &family, StringRef name, bool isEabi) {
+std::optional<Modes> matchBuiltin(const Family &family, StringRef name, bool isEabi,
+                                  bool namesPairs) {
   const size_t letters = isEabi ? 1 : 2;
   Modes modes;
   for (const char letter : StringRef(family.name)) {
@@ -156,7 +162,8 @@ std::optional<Modes> matchBuiltin(const Family &family, StringRef name, bool isE
         return std::nullopt;
       continue;
     }
-    const Type type = (isEabi ? eabiType : modeType)(name.take_front(letters));
+    const StringRef mode = name.take_front(letters);
+    const Type type = isEabi ? eabiType(mode) : modeType(mode, namesPairs);
     if (!type)
       return std::nullopt;
     (type.isInt() ? modes.integer : modes.first ? modes.second : modes.first) = type;
@@ -248,14 +255,16 @@ std::optional<Routine> findRoutine(std::string_view name, const DataModel &model
   const StringRef usual = usualName(name, model);
   StringRef stem = usual;
   const bool isEabi = stem.consume_front("__aeabi_");
+  // Target files give the usual names, in which `tf` is `f128`.
+  const bool namesPairs = isPair(model.longDouble) && usual == StringRef(name);
   for (const Family &family :
        isEabi ? llvm::ArrayRef<Family>(Eabi) : llvm::ArrayRef<Family>(Builtins))
-    if (const std::optional<Modes> modes = matchBuiltin(family, stem, isEabi))
+    if (const std::optional<Modes> modes = matchBuiltin(family, stem, isEabi, namesPairs))
       if (std::optional<Routine> routine = instantiate(family, *modes, model))
         return routine;
   for (const Family &family : PairArithmetic)
     if (usual == family.name)
-      return instantiate(family, {.first = Type::floating(Kind::PPCF128, 128)}, model);
+      return instantiate(family, {.first = Pair}, model);
   for (const Family &family : Maths)
     if (StringRef suffix = usual; suffix.consume_front(family.name) && mathType(suffix, model))
       return instantiate(family, {.first = mathType(suffix, model)}, model);

@@ -20,7 +20,9 @@ public:
     case Op::SplatVectorParts:
       return out.assign(count, joinedScalars());
     case Op::ExtractElement:
-      return out.push_back(step.scalar(0).slice(step.immediate() * width, width));
+      // The half of a `ppcf128` that counts as the low one is its tail, which has the high bits.
+      return out.push_back(step.scalar(0).slice(
+          (step.immediate() != 0) != isPair(step.in(0).type) ? width : 0, width));
     case Op::BuildVector:
       return each([&](size_t i) { return step.scalar(i).low(width); });
     case Op::ScalarToVector:
@@ -121,7 +123,8 @@ private:
     SmallVector<Lane, 2> parts;
     for (size_t i = 0; i < step.operands.size(); ++i)
       parts.push_back(joinLanes(lanes(i), machine.model.bigEndian));
-    return machine.resize(joinLanes(parts, /*bigEndian=*/false), width, Fill::Any);
+    const bool isHighFirst = step.op == Op::BuildPair && isPair(type);
+    return machine.resize(joinLanes(parts, isHighFirst), width, Fill::Any);
   }
 
   void insertSubvector() {

@@ -7,9 +7,9 @@
 namespace lanefit {
 namespace {
 
-/// The integer made of pieces of any type, low bits first.
+/// The bits of a `type` made of pieces of any type, low bits first. A `ppcf128` starts at its tail.
 [[gnu::noinline]] Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> given) {
-  Vals pieces(given);
+  Vals pieces = isPair(type) && given.size() == 2 ? Vals{given[1], given[0]} : Vals(given);
   for (Val &piece : pieces)
     piece = b.bitcast(piece, piece.type.asInt());
   return b.fromFields(type.bits(), pieces);
@@ -17,8 +17,8 @@ namespace {
 
 [[gnu::noinline]] Val extractElement(Builder &b, const Inst &inst) {
   const Val whole = b.bitcast(inst[0], inst[0].type.asInt());
-  const uint32_t bits = inst.type.bits();
-  return b.bitcast(b.narrow(b.srl(whole, static_cast<uint32_t>(inst.imm) * bits), bits), inst.type);
+  const uint32_t below = (inst.imm != 0) != isPair(inst[0].type) ? inst.type.bits() : 0;
+  return b.bitcast(b.narrow(b.srl(whole, below), inst.type.bits()), inst.type);
 }
 
 [[gnu::noinline]] Val vscale(Builder &b, const Inst &inst) {

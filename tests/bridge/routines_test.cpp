@@ -69,6 +69,19 @@ TEST_F(Routines, FollowRegisterParameters) {
             2U); // Declared, and called.
 }
 
+TEST_F(Routines, OfPowerPCTakeQuadsBesidePairs) {
+  const std::string assembly = assemblyOf("powerpc64le-linux-gnu", R"(
+    define fp128 @f(fp128 %a, fp128 %b) "target-cpu"="pwr9" {
+      %rest = frem fp128 %a, %b
+      %most = call fp128 @llvm.maxnum.f128(fp128 %rest, fp128 %b)
+      ret fp128 %most
+    }
+    declare fp128 @llvm.maxnum.f128(fp128, fp128))");
+  if (assembly.empty())
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(assembly, "bl fmodf128"));
+}
+
 TEST_F(Routines, ComeFromTheModulesOwnSubtargetInThePlugin) {
   const std::string source = write("f.c", "double f(long long n) { return n; }");
   const std::vector<std::string> clang{
@@ -122,6 +135,7 @@ TEST_P(EmulatedPrograms, PrintWhatLlvmsOwnBuildPrints) {
 INSTANTIATE_TEST_SUITE_P(Routines, EmulatedPrograms,
                          testing::Values(Emulated{"armv7a-linux-gnueabihf", "qemu-arm"},
                                          Emulated{"aarch64-linux-gnu", "qemu-aarch64"},
+                                         Emulated{"powerpc64le-linux-gnu", "qemu-ppc64le"},
                                          Emulated{"s390x-linux-gnu", "qemu-s390x"}));
 
 } // namespace

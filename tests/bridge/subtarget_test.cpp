@@ -111,6 +111,20 @@ TEST_F(Subtargets, CallsAreUnderstoodHoweverTheyPassArguments) {
   }
 }
 
+TEST_F(Subtargets, ThePairsOfPowerPCAreUnderstood) {
+  const Outcome outcome = run(R"(
+    define i64 @whole(ppc_fp128 %a, i64 %b) {
+      %c = sitofp i64 %b to ppc_fp128
+      %d = fsub ppc_fp128 %a, %c
+      %e = fptosi ppc_fp128 %d to i64
+      ret i64 %e
+    })",
+                              {"--check", "-mtriple=powerpc64le-linux-gnu"});
+  if (lacksBackEnd(outcome))
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(outcome.out, "  type-legalized: pass")) << outcome.errors;
+}
+
 TEST_F(Subtargets, AStepCanBeProved) {
   const Outcome outcome = run(R"(
     define i64 @sum(i64 %a, i64 %b) {
@@ -124,6 +138,27 @@ TEST_F(Subtargets, AStepCanBeProved) {
 }
 
 #if LLVM_VERSION_MAJOR == 22 && LLVM_VERSION_MINOR == 1
+TEST_F(Subtargets, ACrashOfLLVMsIsAnError) {
+  const Outcome outcome = run(R"(
+    define i128 @least(ptr %p, i128 %x) {
+      %old = atomicrmw min ptr %p, i128 %x seq_cst
+      ret i128 %old
+    })",
+                              {"-mtriple=powerpc64le-linux-gnu"});
+  if (lacksBackEnd(outcome))
+    GTEST_SKIP();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.errors, "error: LLVM stops: it crashes"));
+}
+
+TEST_F(Subtargets, SystemZIsGivenNoVectorsOfHalves) {
+  const auto z15 = described({"-mtriple=s390x-linux-gnu", "-mcpu=z15"});
+  if (!z15)
+    GTEST_SKIP();
+  EXPECT_TRUE(z15->isLegal(Type::f16()));
+  EXPECT_FALSE(z15->isLegal(Type::vector(Type::f16(), 8)));
+}
+
 TEST_F(Subtargets, AMiscompileIsFoundAndKept) {
   const Outcome outcome = execute({LANEFIT_TOOL, "--check", "--keep=" + path("wrong.dag"),
                                    LANEFIT_SOURCE_DIR "/data/examples/compress.ll"});

@@ -161,6 +161,15 @@ TEST(SignalingNaN, MakesMinimumAndMaximumANaN) {
       }
 }
 
+TEST(Pairs, TheirLowHalfIsTheTail) {
+  const auto result = [](const std::string &steps) {
+    return resultOf("x86-sse2", "(x: f64) -> f64", steps + "; return r", "3");
+  };
+  EXPECT_EQ(result("p: ppcf128 = build_pair 0.0, x; r: f64 = fp_round p, 0"), "3");
+  EXPECT_EQ(result("p: ppcf128 = fp_extend x; r: f64 = extract_element p, 1"), "3");
+  EXPECT_EQ(result("p: ppcf128 = fp_extend x; r: f64 = extract_element p, 0"), "0");
+}
+
 TEST(Pairs, KeepDigitsThatLieFarApart) {
   const auto lowWord = [](const std::string &steps) {
     return resultOf("x86-sse2", "(x: i64) -> i64",

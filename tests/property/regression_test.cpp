@@ -300,8 +300,8 @@ TEST(Floats, PairsWithOneHeadAreOrderedByTailsOfAnySize) {
        {"c: i1 = setcc x, y, setolt; r: ppcf128 = select c, x, y", "r: ppcf128 = fmaximum x, y",
         "v: v2ppcf128 = BUILD_VECTOR x, y; r: ppcf128 = vecreduce_fminimum v"})
     expectRight("(h: f64) -> ppcf128",
-                "x: ppcf128 = build_pair h, 0x1p-301; y: ppcf128 = build_pair h, 0x1p-300; "
-                "z: ppcf128 = build_pair h, 0x1p-302; " +
+                "x: ppcf128 = build_pair 0x1p-301, h; y: ppcf128 = build_pair 0x1p-300, h; "
+                "z: ppcf128 = build_pair 0x1p-302, h; " +
                     result + "; s: ppcf128 = fmaximum r, z; return s",
                 {llvm::cantFail(Target::load("aarch64-neon"))});
 }

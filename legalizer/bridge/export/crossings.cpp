@@ -40,6 +40,18 @@ llvm::Value *limbOf(llvm::IRBuilderBase &ir, llvm::Value *lanes, const Part &lim
   return ir.CreateBitOrPointerCast(bits, type);
 }
 
+/// The bits of a `ppc_fp128`. Where only one half of a plain cast is used, LLVM 22 drops that half
+/// and keeps the other, so they go through memory. The load is volatile, or an optimizer would make
+/// that cast of it.
+llvm::Value *bitsOfPair(llvm::IRBuilderBase &ir, llvm::Value *pair) {
+  llvm::BasicBlock &entry = ir.GetInsertBlock()->getParent()->getEntryBlock();
+  llvm::IRBuilder<> lasting(&entry, entry.begin()); // What `ir` makes is erased unless it is used.
+  llvm::AllocaInst *slot = lasting.CreateAlloca(llvm::ArrayType::get(ir.getDoubleTy(), 2));
+  lasting.SetInsertPoint(ir.GetInsertBlock(), ir.GetInsertPoint());
+  lasting.CreateAlignedStore(pair, slot, slot->getAlign());
+  return ir.CreateAlignedLoad(ir.getInt128Ty(), slot, slot->getAlign(), /*isVolatile=*/true);
+}
+
 } // namespace
 
 llvm::Type *carrierOf(Type part, const Piece &piece, llvm::LLVMContext &context) {
@@ -192,6 +204,8 @@ void Crossings::addParts(llvm::Value *whole, Fill extension, Values &parts) {
                   ? takeLanes(ir, whole, part.piece.firstLane,
                               llvm::ElementCount::get(part.type.lanes(), part.type.isScalable()))
                   : ir.CreateExtractElement(whole, ir.getInt32(part.piece.firstLane));
+    if (lanes->getType()->isPPC_FP128Ty() && !isa<llvm::Constant>(lanes))
+      lanes = bitsOfPair(ir, lanes);
     llvm::Value *limb = limbOf(ir, lanes, part, extension);
     // Spare lanes may hold anything but poison, which a bitcast would spread.
     const bool isPadded = part.type.lanes() > part.piece.lanes && legality.target.spec().hasFreeze;

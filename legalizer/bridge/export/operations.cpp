@@ -1,6 +1,8 @@
 // The operations that are instructions, and which operations can be exported at all.
 #include "legalizer/bridge/export/exporter.h"
 
+#include "llvm/TargetParser/Triple.h"
+
 namespace lanefit::bridge {
 namespace {
 
@@ -46,6 +48,17 @@ bool hasForm(Op op, Flags modifier) {
   const bool isPlain = modifier == Flags::None || (modifier == Flags::Vp && info(op).vp.empty());
   return isPlain && (info(op).shape <= Shape::Opaque || intrinsicFor(op, Flags::None) ||
                      instructionFor(op) != 0 || updateFor(op) || llvm::is_contained(Composed, op));
+}
+
+/// LLVM 22's PowerPC back end can make an `fp128` of a vector of doubles, but not of one of `i64`.
+/// The fence keeps it from joining the two casts.
+llvm::Value *bitcast(llvm::IRBuilderBase &ir, llvm::Value *value, llvm::Type *type) {
+  if (type->isFP128Ty() && value->getType()->isVectorTy() &&
+      llvm::Triple(ir.GetInsertBlock()->getModule()->getTargetTriple()).isPPC()) {
+    llvm::Type *doubles = llvm::FixedVectorType::get(ir.getDoubleTy(), 2);
+    value = ir.CreateArithmeticFence(ir.CreateBitCast(value, doubles), doubles);
+  }
+  return ir.CreateBitOrPointerCast(value, type);
 }
 
 } // namespace
@@ -135,7 +148,7 @@ llvm::Value *Exporter::instruction(Value node, unsigned opcode) {
   llvm::Type *type = irType(graph->type(node));
   llvm::Value *first = plain(x[0]);
   if (opcode == Instruction::BitCast)
-    return ir.CreateBitOrPointerCast(first, type);
+    return bitcast(ir, first, type);
   if (Instruction::isCast(opcode))
     return withFlags(ir.CreateCast(static_cast<Instruction::CastOps>(opcode), first, type), node);
   if (opcode == Instruction::FNeg)

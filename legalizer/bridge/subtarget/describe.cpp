@@ -32,6 +32,9 @@ public:
     append_range(types, MVT::fp_valuetypes());
     append_range(types, MVT::vector_valuetypes());
     erase_if(types, [](MVT type) { return !lanefit::Type::parse(nameOf(type)); });
+    // LLVM 22 holds these in SystemZ's registers, but miscompiles the moves of their lanes.
+    if (subtarget.triple.isSystemZ())
+      std::erase(types, MVT::v8f16);
     copy_if(types, std::back_inserter(legal), [&](MVT type) { return lowering.isTypeLegal(type); });
   }
 

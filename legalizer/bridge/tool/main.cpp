@@ -92,7 +92,11 @@ llvm::Error dump(llvm::MemoryBufferRef file, const tool::Machine &machine,
     legalize();
     tool::print(out, dag, "Type-legalized", block);
   };
-  llvm::Error failure = tool::compile(file, machine, show);
+  std::optional<llvm::Error> ending;
+  const std::optional<std::string> reason =
+      tool::survive([&] { ending.emplace(tool::compile(file, machine, show)); });
+  llvm::Error failure =
+      reason ? llvm::make_error<Diagnostic>("LLVM stops: " + *reason) : std::move(*ending);
   if (!failure && first)
     failure = llvm::make_error<Diagnostic>(arguments.inputs()[0] + " defines no function");
   return joinErrors(std::move(errors), std::move(failure));

@@ -32,7 +32,7 @@ Val isFinite(Builder &b, Val x) {
 Val sumOf(Builder &b, Val big, Val small, Type type) {
   const Val head = b.op(Op::FAdd, big, small);
   const Val tail = b.op(Op::FSub, small, b.op(Op::FSub, head, big));
-  return b.emit(Op::BuildPair, type, {head, b.select(isFinite(b, head), tail, zero(b))});
+  return b.emit(Op::BuildPair, type, {b.select(isFinite(b, head), tail, zero(b)), head});
 }
 
 /// Any kind of minimum or maximum: that of the heads, and the tail that goes with it.
@@ -44,7 +44,7 @@ Val extremum(Builder &b, const Inst &inst) {
   const Val isSecond = b.compare(Cond::OEQ, head, y.head);
   const Val other = b.select(isSecond, y.tail, zero(b));
   const Val first = b.select(isSecond, b.op(inst.op, x.tail, y.tail), x.tail);
-  return b.emit(Op::BuildPair, inst.type, {head, b.select(isFirst, first, other)});
+  return b.emit(Op::BuildPair, inst.type, {b.select(isFirst, first, other), head});
 }
 
 /// Turns the signs of both halves where `turns` is set.
@@ -93,7 +93,7 @@ Val fromQuad(Builder &b, Val quad, Type type) {
       b.emit(Op::FpTruncRound, Type::f64(), rest, static_cast<uint64_t>(RoundingMode::TowardZero));
   const Val hasTail =
       allOf(b, {isFinite(b, head), compareWith(b, Cond::NE, magnitudeOf(b, head), 0)});
-  return b.emit(Op::BuildPair, type, {head, b.select(hasTail, tail, zero(b))});
+  return b.emit(Op::BuildPair, type, {b.select(hasTail, tail, zero(b)), head});
 }
 
 Out throughQuads(Builder &b, const Inst &inst) {
@@ -207,7 +207,7 @@ Val byHalves(Builder &b, const Inst &inst) {
   if (inst.is(Op::FNeg, Op::FAbs))
     return negateWhen(b, x, inst.is(Op::FNeg) ? b.constant(x.type.asBool(), -1) : signOf(b, x));
   if (inst.is(Op::FCanonicalize))
-    return b.emit(Op::BuildPair, x.type, {b.op(inst.op, split(b, x).head), split(b, x).tail});
+    return b.emit(Op::BuildPair, x.type, {split(b, x).tail, b.op(inst.op, split(b, x).head)});
   if (inst.is(Op::FGetSign, Op::IsFPClass))
     return b.emit(inst.op, inst.type, {split(b, x).head}, inst.imm);
   if (inst.is(Op::SetCC, Op::SetCCSignaling))
@@ -240,8 +240,8 @@ Out lowerPairs(Builder &b, const Inst &inst) {
   if (!b.isStrict() || isExactByHalves(inst))
     if (const Val result = byHalves(b, inst))
       return result;
-  const bool takesOnlyPairs = all_of(inst.args, [](Val arg) { return isPair(arg.type); });
-  if (info(inst.op).shape == Shape::Lanewise && takesOnlyPairs)
+  const auto fitsC = [&](Val x) { return isPair(x.type) || x.type.bits() <= b.model.intBits; };
+  if (info(inst.op).shape == Shape::Lanewise && all_of(inst.args, fitsC))
     if (const Out out = callMath(b, inst); out.value)
       return out;
   if (!b.isStrict())

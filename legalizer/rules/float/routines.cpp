@@ -24,7 +24,7 @@ bool isCType(const Builder &b, Type type) {
 /// The letters for a type in the names of compiler-rt and libgcc.
 std::string_view mode(Type type) {
   if (type.isFloat())
-    return floatFormat(type).mode;
+    return floatFormat(isPair(type) ? Type::f128() : type).mode;
   return type.bits() == 32 ? "si" : type.bits() == 64 ? "di" : "ti";
 }
 
@@ -34,20 +34,20 @@ bool hasSoftArithmetic(const Builder &b, Type type) {
 }
 
 Name libmName(const Builder &b, std::string_view stem, Type type) {
-  if (stem.empty() || isHalf(type) || !isCType(b, type))
+  const bool hasQuadNames = type == Type::f128() && hasRoutineWidth(b, 128);
+  if (stem.empty() || isHalf(type) || !(hasQuadNames || isCType(b, type)))
     return {};
+  const char *const wide = type == b.model.longDouble ? "l" : "f128";
   Name name(stem);
-  if (type.bits() <= 64)
-    return name += type == Type::f32() ? "f" : "";
-  return name += type == b.model.longDouble ? "l" : "f128";
+  return name += type.bits() > 64 ? wide : type == Type::f32() ? "f" : "";
 }
 
 Name mathName(const Builder &b, Op op, Type type) {
   const std::string_view stem = info(op).routine;
-  if (isPair(type) && stem.starts_with("__"))
-    return op == Op::FPowI ? Name() : Name{"__gcc_q", stem.substr(2)};
   if (op == Op::FPowI)
     return !isHalf(type) && isCType(b, type) ? Name{stem, mode(type), "2"} : Name();
+  if (isPair(type) && stem.starts_with("__"))
+    return Name{"__gcc_q", stem.substr(2)};
   if (stem.starts_with("__"))
     return hasSoftArithmetic(b, type) ? Name{stem, mode(type), "3"} : Name();
   return libmName(b, op == Op::FModf ? "modf" : op == Op::FSinCos ? "sincos" : stem, type);

@@ -105,12 +105,17 @@ APART static void integers(void) {
     CONVERSIONS(Real, UnsignedWidest, Pattern >> 1)                                                \
   }
 
+// The argument comes in registers, and on PowerPC only its head is needed.
+APART double narrowed(long double x) { return (double)x; }
+
 APART static void floats(void) {
   FLOATS(float, f)
   FLOATS(double, )
   FLOATS(long double, l)
-// The libgcc of s390x may have no routines for halves.
-#ifndef __s390x__
+  volatile long double third = -1.0L / 3;
+  SHOW(narrowed(third));
+// The libgcc of s390x may have no routines for halves, and PowerPC has no such type.
+#if !defined(__s390x__) && !defined(__powerpc__)
   volatile float first = 1000.0F / 7, second = 1000.0F / 13;
   volatile _Float16 x = (_Float16)first, y = (_Float16)second;
   SHOW((float)x);
@@ -146,7 +151,9 @@ APART static void atomics(void) {
   ATOMICS(uint16_t)
   ATOMICS(int32_t)
   ATOMICS(uint64_t)
+#ifndef __powerpc__ // LLVM 22 crashes on the minimum.
   ATOMICS(Widest)
+#endif
   static float single = 1.5F;
   static double wide = 2.25;
   SHOW(__atomic_fetch_add(&single, 0.1F, SEQ));

@@ -138,6 +138,9 @@ TEST(Float, PairsOfDoublesCallLibgcc) {
       "c": {"longDouble": "ppcf128"}, "operations": [{"has": "*"}]})";
   expectRoutines({{Power, "fdiv", "ppcf128", {"ppcf128", "ppcf128"}, "__gcc_qdiv"},
                   {Power, "fsqrt", "ppcf128", {"ppcf128"}, "sqrtl"},
+                  {Power, "fpowi", "ppcf128", {"ppcf128", "i32"}, "__powitf2"},
+                  {Power, "frem", "f128", {"f128", "f128"}, "fmodf128"},
+                  {Power, "fadd", "f128", {"f128", "f128"}},
                   {Power, "sint_to_fp", "ppcf128", {"i64"}, "__gcc_qadd"},
                   {Power, "fp_to_sint", "i32", {"ppcf128"}},
                   {Power, "fp_round", "f32", {"ppcf128", "TargetConstant:i32<0>"}},
