@@ -48,6 +48,12 @@ public:
                                                           : single(arithmetic());
     if (machine.trial.byLLVM && !machine.isAfter() && !machine.domain.isSymbolic())
       results.first = machine.undefIf(mayBeRewritten(results.first), results.first, type);
+    if (machine.trial.isReplayed && (op == Op::FPowI || isTranscendental(op))) {
+      results.first.vague = Bits::ones(type.bits());
+      if (info(op).results.size() > 1)
+        results.second.vague = results.first.vague;
+      allow(AllExceptions, true);
+    }
     poisonIf(machine, operation, broken, results);
     return results;
   }

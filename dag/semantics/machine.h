@@ -35,6 +35,8 @@ struct Trial {
   uint32_t lastCall = 0;
   /// There is no second run, and nothing else writes memory.
   bool isAlone = false;
+  /// The run is held against real code, whose library need not round as the interpreter does.
+  bool isReplayed = false;
   Stack stack;
   const llvm::StringMap<Datum> *given = nullptr; ///< Inputs by name, in place of the domain's.
 };

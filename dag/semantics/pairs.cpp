@@ -143,9 +143,8 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
     for (size_t i = 0; i < in.size(); ++i)
       results.first = ite(first.known() && first.bits == quads[i].bits && !tailOf(*in[i]).isZero(),
                           *in[i], results.first);
-  } else if (machine.trial.byLLVM && machine.trial.isAlone && !roundsToWhole &&
+  } else if (machine.trial.isReplayed && !roundsToWhole &&
              info(operation.op).shape == Shape::Lanewise) {
-    // This run is held against a real library, which rounds in its own way.
     results.first.vague = Bits::ones(128);
     if (isPair(operation.second))
       results.second.vague = Bits::ones(128);

@@ -175,6 +175,24 @@ TEST_F(Check, APhaseThatNeverEndsIsStopped) {
   EXPECT_TRUE(contains(outcome.out, "'next:0'")) << outcome.out;
 }
 
+TEST_F(Check, AReplayDoesNotBlameLLVMForTheRoundingOfALibrary) {
+  // The maximum has a counterexample, but only in the sign of a zero, which is not stored.
+  const Outcome outcome = check({"--replay", write("library.ll", R"(
+    target triple = "x86_64-linux-gnu"
+    define void @f(float %a, float %b, fp128 %x, ptr %p) {
+      %most = call float @llvm.maxnum(float %a, float %b)
+      br label %rest
+    rest:
+      %size = call float @llvm.fabs(float %most)
+      %power = call fp128 @llvm.exp(fp128 %x)
+      store float %size, ptr %p
+      %q = getelementptr i8, ptr %p, i64 16
+      store fp128 %power, ptr %q
+      ret void
+    })")});
+  EXPECT_TRUE(contains(outcome.out, "replay: not confirmed: ")) << outcome.out;
+}
+
 TEST_F(Check, EachMiscompileIsFoundAndConfirmed) {
   const std::string table = contentsOf(LANEFIT_SOURCE_DIR "/docs/llvm-miscompiles.md");
   for (const auto &entry : std::filesystem::directory_iterator(Miscompiles)) {

@@ -151,12 +151,16 @@ TEST_F(Subtargets, ACrashOfLLVMsIsAnError) {
   EXPECT_TRUE(contains(outcome.errors, "error: LLVM stops: it crashes"));
 }
 
-TEST_F(Subtargets, SystemZIsGivenNoVectorsOfHalves) {
+TEST_F(Subtargets, TypesThatLLVMMishandlesAreLeftOut) {
   const auto z15 = described({"-mtriple=s390x-linux-gnu", "-mcpu=z15"});
-  if (!z15)
+  const auto power8 = described({"-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr8"});
+  const auto sparc = described({"-mtriple=sparc-linux-gnu"});
+  if (!z15 || !power8 || !sparc)
     GTEST_SKIP();
   EXPECT_TRUE(z15->isLegal(Type::f16()));
   EXPECT_FALSE(z15->isLegal(Type::vector(Type::f16(), 8)));
+  EXPECT_FALSE(power8->isLegal(Type::vector(Type::integer(128), 1)));
+  EXPECT_FALSE(sparc->isLegal(Type::vector(Type::integer(32), 2)));
 }
 
 TEST_F(Subtargets, AMiscompileIsFoundAndKept) {

@@ -23,6 +23,13 @@ const char *contentsName(TargetLowering::BooleanContent contents) {
   return contents == TargetLowering::ZeroOrOneBooleanContent ? "zero-or-one" : "zero-or-all-ones";
 }
 
+/// Whether a back end has registers for a type, but LLVM 22 mishandles them.
+bool isMishandled(MVT type, const Triple &triple) {
+  return (type == MVT::v8f16 && triple.isSystemZ()) || // Its lanes are misplaced.
+         (type == MVT::v1i128 && triple.isPPC()) ||    // Its halves are exchanged on POWER8.
+         (type == MVT::v2i32 && triple.isSPARC());     // A cast to `f64` cannot be selected.
+}
+
 class Describer {
 public:
   explicit Describer(const Subtarget &subtarget)
@@ -32,9 +39,7 @@ public:
     append_range(types, MVT::fp_valuetypes());
     append_range(types, MVT::vector_valuetypes());
     erase_if(types, [](MVT type) { return !lanefit::Type::parse(nameOf(type)); });
-    // LLVM 22 holds these in SystemZ's registers, but miscompiles the moves of their lanes.
-    if (subtarget.triple.isSystemZ())
-      std::erase(types, MVT::v8f16);
+    erase_if(types, [&](MVT type) { return isMishandled(type, subtarget.triple); });
     copy_if(types, std::back_inserter(legal), [&](MVT type) { return lowering.isTypeLegal(type); });
   }
 

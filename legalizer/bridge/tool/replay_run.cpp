@@ -85,6 +85,9 @@ llvm::Error link(const Platform &platform, const std::string &object,
               "-fuse-ld=lld", source.path(),
               code.path(),    "-lm",
               "-o",           program};
+  // The C library asks for this, and LLD does not grant it unless it is told to.
+  if (Triple(platform.triple).isMIPS())
+    words.emplace_back("-Wl,-z,execstack");
   for (const PlacedGlobal &global : globals)
     words.push_back(llvm::formatv("-Wl,--defsym={0}={1:x}", global.name, global.address));
   // Each of the two run-time libraries has routines that the other lacks.

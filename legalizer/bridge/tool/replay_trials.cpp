@@ -85,7 +85,8 @@ llvm::Expected<Trials> makeTrials(const Function &function, const Module &module
   std::string obstacle = program.problem;
   std::deque<Frame> frames;
   for (uint64_t seed = 0, work = 0; seed < MostAttempts && work < MostWork; ++seed) {
-    Trial trial{.vscale = vscale, .byLLVM = true, .isAlone = true, .given = &addresses};
+    Trial trial{
+        .vscale = vscale, .byLLVM = true, .isAlone = true, .isReplayed = true, .given = &addresses};
     if (survey.strict)
       trial.rounding = static_cast<llvm::RoundingMode>(seed / Styles.size() % 4);
     placeSlots(trial, program, /*isNew=*/false);
