@@ -328,10 +328,10 @@ void DescriptionReader::readOperationRule(Item value) {
 }
 
 Features DescriptionReader::readKeptInIR(Item list) {
-  constexpr std::array Kept{Op::Switch, Op::MemCopy, Op::MemMove, Op::MemSet};
+  constexpr std::array Kept{Op::Switch, Op::MemCopy, Op::MemMove, Op::MemSet, Op::Opaque};
   Features kept;
   for (Item item : list.items())
-    kept.set(feature::of(Kept[item.choice({"switch", "memcpy", "memmove", "memset"})]));
+    kept.set(feature::of(Kept[item.choice({"switch", "memcpy", "memmove", "memset", "opaque"})]));
   return kept;
 }
 

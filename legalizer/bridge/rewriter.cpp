@@ -102,7 +102,7 @@ private:
 
   /// What lanefit does not understand keeps its own types, so those must be near enough to legal. A
   /// scalar may be narrower than its register, and LLVM can expand the scalars of its own
-  /// intrinsics.
+  /// intrinsics. A back end with a type legalizer of its own may take any type.
   llvm::Error checkUnknown(const llvm::CallBase &call) {
     const llvm::Function *callee = call.getCalledFunction();
     const llvm::Function &function = *call.getFunction();
@@ -110,9 +110,10 @@ private:
     for (const llvm::Value *argument : call.args())
       if (!isa<llvm::ConstantInt>(argument) || argument->getType()->isVectorTy())
         types.push_back(argument->getType());
+    const bool takesAny = legality.target.spec().description().irKeeps[feature::of(Op::Opaque)];
     const auto fits = [&](const Member &member) {
       const llvm::ArrayRef<Part> parts = crossings.partsOf(member.type);
-      return legality.isUsable(member.type) ||
+      return legality.isUsable(member.type) || (takesAny && !parts.empty()) ||
              (callee && !callee->isTargetIntrinsic() && !member.type->isVectorTy()) ||
              (parts.size() == 1 && parts[0].type.sameShape(parts[0].piece.whole));
     };
@@ -122,7 +123,8 @@ private:
         return reports.refusal(function, &call,
                                "lanefit does not know what this does, and its type " +
                                    spelled(*type) + " is not legal on " + legality.target.name(),
-                               "write it in generic operations, or on the target's own types");
+                               "write it in generic operations or on the target's own types, or if "
+                               R"(the back end takes it as it is, add "opaque" to "irKeeps")");
     reports.remains(callee ? reports.nameOf(*callee)
                            : "inline assembly in " + reports.nameOf(function),
                     *legality.firstUnusable(call), "lanefit does not know what it does");

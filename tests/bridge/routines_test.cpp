@@ -82,6 +82,23 @@ TEST_F(Routines, OfPowerPCTakeQuadsBesidePairs) {
   EXPECT_TRUE(contains(assembly, "bl fmodf128"));
 }
 
+TEST_F(Routines, AssemblyAndIntrinsicsOnPairsOfRegistersAreLeftToTheBackEnd) {
+  const std::string assembly = assemblyOf("i686-linux-gnu", R"(
+    define i64 @f(i64 %a) {
+      %start = call i64 @llvm.x86.rdtsc()
+      %sum = add i64 %start, %a
+      %end = call i64 asm sideeffect "rdpmc", "=A,0"(i64 %sum)
+      %spent = sub i64 %end, %start
+      ret i64 %spent
+    }
+    declare i64 @llvm.x86.rdtsc())");
+  if (assembly.empty())
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(assembly, "rdtsc"));
+  EXPECT_TRUE(contains(assembly, "rdpmc"));
+  EXPECT_FALSE(contains(contentsOf(path("legal.ll")), "sub i64"));
+}
+
 TEST_F(Routines, ComeFromTheModulesOwnSubtargetInThePlugin) {
   const std::string source = write("f.c", "double f(long long n) { return n; }");
   const std::vector<std::string> clang{

@@ -51,6 +51,7 @@ public:
         {"version", 1},
         {"name", subtarget.triple.str()},
         {"kind", "instructions"},
+        {"irKeeps", json::Array{"opaque"}},
         {"endian", layout.isBigEndian() ? "big" : "little"},
         {"pointerBits", pointerBits()},
         {"stackSpace", layout.getAllocaAddrSpace()},
