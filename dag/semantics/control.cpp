@@ -41,9 +41,14 @@ void evaluate(const Step &step) {
 
 /// Whether the unsure operands of a node decide what it touches, or whether it traps.
 bool steersEffects(const Step &step) {
-  if (step.op == Op::Store || step.op == Op::Load)
-    return step.in(step.op == Op::Store ? 2 : 1).isUnsure &&
-           (step.op == Op::Store || !step.machine.isAfter());
+  if (step.op == Op::Store)
+    return step.in(2).isUnsure;
+  // A plain load of the second graph shows only in its value, which is unsure too.
+  if (step.op == Op::Load) {
+    const MemAccess access = step.graph.access(step.node);
+    return step.in(1).isUnsure &&
+           (!step.machine.isAfter() || access.isVolatile || access.ordering != Ordering::None);
+  }
   const bool divides = info(step.op).newLanes[1] == Pad::One;
   return accessesMemory(step.op) || isBulk(step.op) || isCall(step.op) || hasEdges(step.op) ||
          has(step.flags, Flags::Strict) || (divides && !step.machine.isAfter());

@@ -212,8 +212,7 @@ bool standsAlone(const Step &step) {
   const bool computes =
       trial.byLLVM && step.type().isData() &&
       !llvm::StringRef(nodeName(step.graph, step.node)).contains_insensitive("call");
-  if (isLone || computes || reach == Reach::Computes || reach == Reach::Loads ||
-      reach == Reach::Stores)
+  if (isLone || computes || (reach != Reach::Nothing && reach != Reach::Anything))
     machine.isUnsure = machine.isExcused = true;
   if (!isLone && reach != Reach::Nothing)
     return false;

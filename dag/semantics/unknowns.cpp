@@ -24,7 +24,9 @@ Reach reachOf(const Graph &graph, Value node) {
   if (graph.type(node) == Type::chain() &&
       (name == "brind" || llvm::any_of(graph.operands(node), isLabel)))
     return Reach::Branches;
-  if (detail.contains("store "))
+  static constexpr std::array Effects{"store ",     "volatile ", "unordered ",
+                                      "monotonic ", "acquire ",  "seq_cst "};
+  if (llvm::any_of(Effects, [&](const char *word) { return detail.contains(word); }))
     return Reach::Stores;
   bool hasChain = false;
   for (Value result = node; result < graph.next(node); ++result)

@@ -13,7 +13,7 @@ enum class Reach : uint8_t {
   Computes, ///< It gives values.
   Loads,    ///< It gives values, and says that it reads memory.
   Branches, ///< It chooses the next block.
-  Stores,   ///< It says that it writes memory.
+  Stores,   ///< It says that it writes memory, or that its read is volatile or atomic.
   Anything, ///< As a call may.
 };
 Reach reachOf(const Graph &graph, Value node);

@@ -111,6 +111,33 @@ TEST_F(Subtargets, CallsAreUnderstoodHoweverTheyPassArguments) {
   }
 }
 
+TEST_F(Subtargets, AtomicAccessesRaiseNoFalseAlarm) {
+  // RISC-V extends the word that it compares. SystemZ loads with a node that has no meaning, and
+  // LoongArch branches with one.
+  for (const auto &[triple, flag] : {std::pair("-mtriple=riscv64-linux-gnu", "-mattr=+a"),
+                                     {"-mtriple=s390x-linux-gnu", "-mcpu=z15"},
+                                     {"-mtriple=loongarch64-linux-gnu", "-mattr=+d"}}) {
+    const Outcome outcome = run(R"(
+      define i1 @swap(ptr %p, i32 %old, i32 %new) {
+        %both = cmpxchg ptr %p, i32 %old, i32 %new seq_cst seq_cst
+        %done = extractvalue {i32, i1} %both, 1
+        ret i1 %done
+      }
+      define double @sum(ptr %p, double %x) {
+        %old = atomicrmw fadd ptr %p, double %x seq_cst
+        ret double %old
+      }
+      define i128 @wide(ptr %p) {
+        %x = load atomic i128, ptr %p acquire, align 16
+        ret i128 %x
+      })",
+                                {"--check", triple, flag});
+    if (!lacksBackEnd(outcome)) {
+      EXPECT_TRUE(contains(outcome.out, " 0 counterexamples"));
+    }
+  }
+}
+
 TEST_F(Subtargets, ThePairsOfPowerPCAreUnderstood) {
   const Outcome outcome = run(R"(
     define i64 @whole(ppc_fp128 %a, i64 %b) {

@@ -3,6 +3,7 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/ConstantRange.h"
@@ -51,6 +52,17 @@ std::string omittedAttributes(const SDNode &node) {
          storeAttributes<VPStoreSDNode>(node) + storeAttributes<VPStridedStoreSDNode>(node);
 }
 
+/// A back end says once how all its narrow atomic accesses extend what they read. A load may say
+/// otherwise in its `details`.
+std::string atomicExtension(const MemSDNode &node, const SelectionDAG &dag, StringRef details) {
+  const ISD::NodeType kind = dag.getTargetLoweringInfo().getExtendForAtomicOps();
+  const EVT type = node.getValueType(0);
+  if (kind == ISD::ANY_EXTEND || !type.isScalarInteger() || !type.bitsGT(node.getMemoryVT()) ||
+      details.contains(", zext from") || details.contains(", sext from"))
+    return "";
+  return extension(kind == ISD::SIGN_EXTEND ? ISD::SEXTLOAD : ISD::ZEXTLOAD, node.getMemoryVT());
+}
+
 /// The details of an access, with the facts in place of its metadata. To name metadata or a value
 /// without a name, LLVM would number all those of the module, each time.
 std::string detailsWithFacts(const MemSDNode &node, const SelectionDAG &dag, Facts &facts) {
@@ -69,6 +81,8 @@ std::string detailsWithFacts(const MemSDNode &node, const SelectionDAG &dag, Fac
   node.print_details(stream, &dag);
   if (const size_t end = details.rfind(')'); end != std::string::npos)
     details.insert(end, stated);
+  if (const size_t end = details.rfind('>'); end != std::string::npos && isa<AtomicSDNode>(node))
+    details.insert(end, atomicExtension(node, dag, details));
   return details;
 }
 

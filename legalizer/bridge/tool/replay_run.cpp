@@ -148,6 +148,8 @@ llvm::Expected<std::string> runTrials(const Trials &trials, const std::string &o
     return "";
   if (fields[0] == "signal" && detail == SIGILL)
     return cannotRun("the machine lacks an instruction that the code uses");
+  if (ending->timedOut)
+    return cannotRun(llvm::formatv("the code did not end within {0} seconds", Limit.count()));
   if (!ending->isClean() || fields[0] == "done" || call >= trials.inputs.size())
     return cannotRun("the driver did not run: " + StringRef(ending->printed).split('\n').first);
   const std::string what =

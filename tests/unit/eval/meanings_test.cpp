@@ -120,6 +120,16 @@ TEST(ByLLVM, PoisonIsReportedApartFromWrongValues) {
   EXPECT_NE(open.poison, "");
 }
 
+TEST(ByLLVM, AVolatileLoadFromAnUnknownAddressIsNotLost) {
+  const char *signature = "(p: p0) -> i32";
+  const char *before = "r: i32 = load<volatile> p; return r";
+  EXPECT_EQ(byLLVM(signature, before, "q: p0 = My::ADDRESS p; r: i32 = load<volatile> q; return r")
+                .verdict,
+            Verdict::Undecided);
+  EXPECT_EQ(byLLVM(signature, before, "q: p0 = My::ADDRESS p; r: i32 = load q; return r").verdict,
+            Fault);
+}
+
 TEST(ByLLVM, RoundingMayLeaveANaNSignallingButNotMakeItInfinite) {
   const auto cut = [](const std::string &bits) {
     const std::string before =
