@@ -1,5 +1,6 @@
 #include "dag/semantics/hints.h"
 
+#include "dag/formats.h"
 #include "dag/signature.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -4,6 +4,7 @@
 #include "legalizer/bridge/export/addresses.h"
 #include "legalizer/bridge/signatures.h"
 #include "legalizer/bridge/storage.h"
+#include "targets/description.h"
 
 namespace lanefit::bridge {
 namespace {

@@ -1,4 +1,5 @@
 // The structural shape: each opcode says which lanes go where.
+#include "dag/formats.h"
 #include "legalizer/rules/lane_loop.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/scalable.h"
@@ -9,16 +10,16 @@ namespace {
 
 /// The bits of a `type` made of pieces of any type, low bits first. A `ppcf128` starts at its tail.
 [[gnu::noinline]] Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> given) {
-  Vals pieces = isPair(type) && given.size() == 2 ? Vals{given[1], given[0]} : Vals(given);
+  Vals pieces = isPair(type) ? Vals{given[1], given[0]} : Vals(given);
   for (Val &piece : pieces)
     piece = b.bitcast(piece, piece.type.asInt());
   return b.fromFields(type.bits(), pieces);
 }
 
 [[gnu::noinline]] Val extractElement(Builder &b, const Inst &inst) {
-  const Val whole = b.bitcast(inst[0], inst[0].type.asInt());
   const uint32_t below = (inst.imm != 0) != isPair(inst[0].type) ? inst.type.bits() : 0;
-  return b.bitcast(b.narrow(b.srl(whole, below), inst.type.bits()), inst.type);
+  const Val half = b.srl(b.bitcast(inst[0], inst[0].type.asInt()), below);
+  return b.bitcast(b.narrow(half, inst.type.bits()), inst.type);
 }
 
 [[gnu::noinline]] Val vscale(Builder &b, const Inst &inst) {

@@ -68,12 +68,11 @@ Val comparePairs(Builder &b, const Inst &inst) {
 /// The float next to the sum whose last bit is set, unless the head is exact. A narrower format
 /// rounds that as it would the sum. The halves may be of any one format.
 Val roundedToOdd(Builder &b, const Pair &x) {
-  const Type type = x.head.type;
-  const Val isInexact = b.compare(Cond::ONE, x.tail, floatConstant(b, type, 0.0));
+  const Val isInexact = b.compare(Cond::ONE, x.tail, floatConstant(b, x.tail.type, 0.0));
   const Val head = bitsOf(b, x.head);
   const Val opposed = isNegative(b, b.bitXor(head, bitsOf(b, x.tail)));
-  const Val inward = b.add(head, b.sext(b.bitAnd(isInexact, opposed), type.bits()));
-  return b.bitcast(b.bitOr(inward, b.zext(isInexact, type.bits())), type);
+  const Val inward = b.add(head, b.sext(b.bitAnd(isInexact, opposed), head.type.bits()));
+  return b.bitcast(b.bitOr(inward, b.zext(isInexact, head.type.bits())), x.head.type);
 }
 
 /// The head is the greater, so what the sum loses can be had exactly.
