@@ -287,7 +287,7 @@ APInt Sampler::edgeInteger(unsigned width, const Hint &hint) {
 }
 
 /// Neighbours often share a head, so that their tails decide between them. A tail may lie far below
-/// its head, unless that is so great that the interpreter could not round the pair to an integer.
+/// its head, but not below a head so large that the interpreter could not convert the pair.
 APInt Sampler::pair(const Hint &hint) {
   if (!lastHead || !random.oneIn(4))
     lastHead = floating(Type::f64(), hint);

@@ -54,7 +54,8 @@ private:
     bool restsOnOpaque = false;
   };
 
-  /// What the second run is spared: the rounding of its constants, or some or all of its poison.
+  /// What the second run is spared: the rounding of its constants, the contents of the physical
+  /// registers that only it reads, or some or all of its poison.
   enum class Leniency : uint8_t { None, Guesses, Registers, Leaves, All };
 
   bool wantsMore(uint32_t attempts) const;

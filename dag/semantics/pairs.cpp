@@ -103,8 +103,8 @@ Lane fromInteger(Machine &machine, const Operation &operation, const Lane &x) {
                           ite(x.known(), pair, Lane(pair.bits, Bits::ones(128))));
 }
 
-/// Two pairs whose tails differ only in digits that the sums have no room for are still ordered. So
-/// the sum of the greater one moves up by a step.
+/// Two different pairs can give the same `f128`, if their tails are tiny. That of the greater pair
+/// is then raised by one unit, so that they still compare as they should.
 void keepOrder(Operands in, llvm::MutableArrayRef<Lane> quads) {
   const Flag isTied =
       quads[0].bits == quads[1].bits && !tailOf(*in[0]).isZero() && !tailOf(*in[1]).isZero();
@@ -145,6 +145,7 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
                           *in[i], results.first);
   } else if (machine.trial.isReplayed && !roundsToWhole &&
              info(operation.op).shape == Shape::Lanewise) {
+    // A real library may round in any way, and raise anything.
     results.first.vague = Bits::ones(128);
     if (isPair(operation.second))
       results.second.vague = Bits::ones(128);

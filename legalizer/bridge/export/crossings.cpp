@@ -40,9 +40,8 @@ llvm::Value *limbOf(llvm::IRBuilderBase &ir, llvm::Value *lanes, const Part &lim
   return ir.CreateBitOrPointerCast(bits, type);
 }
 
-/// The bits of a `ppc_fp128`. Where only one half of a plain cast is used, LLVM 22 drops that half
-/// and keeps the other, so they go through memory. The load is volatile, or an optimizer would make
-/// that cast of it.
+/// The bits of a `ppc_fp128`, by way of memory: LLVM 22 miscompiles a `bitcast` of one if only half
+/// of the result is used. The load is volatile so that no optimizer turns it back into a `bitcast`.
 llvm::Value *bitsOfPair(llvm::IRBuilderBase &ir, llvm::Value *pair) {
   llvm::BasicBlock &entry = ir.GetInsertBlock()->getParent()->getEntryBlock();
   llvm::IRBuilder<> lasting(&entry, entry.begin()); // What `ir` makes is erased unless it is used.
