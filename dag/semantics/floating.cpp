@@ -48,12 +48,8 @@ public:
                                                           : single(arithmetic());
     if (machine.trial.byLLVM && !machine.isAfter() && !machine.domain.isSymbolic())
       results.first = machine.undefIf(mayBeRewritten(results.first), results.first, type);
-    if (machine.trial.isReplayed && (op == Op::FPowI || isTranscendental(op))) {
-      results.first.vague = Bits::ones(type.bits());
-      if (info(op).results.size() > 1)
-        results.second.vague = results.first.vague;
-      allow(AllExceptions, true);
-    }
+    if (machine.trial.isReplayed && (op == Op::FPowI || isTranscendental(op)))
+      leaveToLibrary(machine, operation, results);
     poisonIf(machine, operation, broken, results);
     return results;
   }
@@ -109,8 +105,9 @@ private:
   }
   static FloatResult exactly(Bits bits) { return {std::move(bits), exceptions(0)}; }
 
-  /// Outside strict code, LLVM lets most operations hand on a signalling NaN as it is. In its own
-  /// code so does an `fp_round` that is flagged as exact, or that leaves a bit of the payload.
+  /// Whether a signalling NaN may come out unquieted. Outside strict code, arithmetic and
+  /// `fp_extend` allow that. When LLVM's own steps are checked, so does an `fp_round` that is
+  /// flagged as exact or that keeps a set bit of the payload.
   Flag mayStaySignalling(Type as) const {
     if (isStrict || op == Op::FCanonicalize)
       return false;

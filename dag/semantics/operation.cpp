@@ -291,6 +291,14 @@ void poisonIf(Machine &machine, const Operation &operation, Flag when, LanePair 
     results.second = machine.poisonIf(when, std::move(results.second));
 }
 
+void leaveToLibrary(Machine &machine, const Operation &operation, LanePair &results) {
+  results.first.vague = Bits::ones(results.first.width());
+  if (info(operation.op).results.size() > 1 && !operation.second.isInt())
+    results.second.vague = results.first.vague;
+  if (has(operation.flags, Flags::Strict))
+    machine.allow(Bits::ones(ExceptionBits));
+}
+
 LanePair apply(Machine &machine, const Operation &operation, Operands in) {
   if (std::optional<Lane> moved = move(machine, operation, *in[0]))
     return single(std::move(*moved));

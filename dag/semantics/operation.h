@@ -45,6 +45,10 @@ inline LanePair single(Lane lane) { return {std::move(lane), Lane()}; }
 /// Makes poison of each result that the operation has.
 void poisonIf(Machine &machine, const Operation &operation, Flag when, LanePair &results);
 
+/// Lets an operation give any float and raise any exception. That is for a replay, where a real
+/// library computes it and rounds in its own way.
+void leaveToLibrary(Machine &machine, const Operation &operation, LanePair &results);
+
 /// Whether a condition holds of two ordered values.
 inline Flag holds(Cond cond, Flag less, Flag equal) {
   const auto asks = [&](unsigned outcome) { return (static_cast<unsigned>(cond) & outcome) != 0; };

@@ -145,11 +145,7 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
                           *in[i], results.first);
   } else if (machine.trial.isReplayed && !roundsToWhole &&
              info(operation.op).shape == Shape::Lanewise) {
-    // A real library may round in any way, and raise anything.
-    results.first.vague = Bits::ones(128);
-    if (isPair(operation.second))
-      results.second.vague = Bits::ones(128);
-    machine.allow(Bits::ones(ExceptionBits));
+    leaveToLibrary(machine, operation, results);
   }
   return results;
 }

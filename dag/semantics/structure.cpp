@@ -20,7 +20,7 @@ public:
     case Op::SplatVectorParts:
       return out.assign(count, joinedScalars());
     case Op::ExtractElement:
-      // The half of a `ppcf128` that counts as the low one is its tail, which has the high bits.
+      // Half 0 of a `ppcf128` is its tail, although that lies in the high bits.
       return out.push_back(step.scalar(0).slice(
           (step.immediate() != 0) != isPair(step.in(0).type) ? width : 0, width));
     case Op::BuildVector:

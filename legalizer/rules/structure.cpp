@@ -8,7 +8,7 @@
 namespace lanefit {
 namespace {
 
-/// The bits of a `type` made of pieces of any type, low bits first. A `ppcf128` starts at its tail.
+/// Joins pieces of any type, low bits first. For a `ppcf128` they come high bits (its tail) first.
 [[gnu::noinline]] Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> given) {
   Vals pieces = isPair(type) ? Vals{given[1], given[0]} : Vals(given);
   for (Val &piece : pieces)
