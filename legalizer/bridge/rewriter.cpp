@@ -38,6 +38,7 @@ public:
     storage.run(module, named);
     addressByElement(memory, legality);
     crossings.sweep();
+    llvm::for_each(module, clearCatchSwitches);
     for (llvm::Function &function : llvm::make_early_inc_range(module))
       if (function.isIntrinsic() && function.use_empty() &&
           legality.firstIllegal(*function.getFunctionType()))
@@ -64,7 +65,6 @@ private:
     findings.clear();
     legality.forgetInstructions();
     const size_t namedBefore = named.size();
-    const llvm::Instruction *funclet = nullptr;
     for (llvm::BasicBlock &block : function)
       for (llvm::Instruction &instruction : block) {
         const Fate fate = legality.fateOf(instruction);
@@ -76,13 +76,9 @@ private:
         }
         if (fate != Fate::Rewritten && storage.namesIllegalType(instruction))
           named.push_back(&instruction);
-        if (isa<llvm::FuncletPadInst>(instruction))
-          funclet = &instruction;
       }
     if (findings.empty())
       return llvm::Error::success();
-    if (funclet)
-      return reports.refusal(function, funclet, "only Itanium's exception handling is supported");
 
     llvm::SmallVector<llvm::BasicBlock *> detours;
     llvm::Error error = addDetours(detours);

@@ -3,6 +3,7 @@
 #include "legalizer/bridge/detour.h"
 #include "legalizer/bridge/export/debug.h"
 #include "legalizer/bridge/export/lanes.h"
+#include "legalizer/bridge/funclets.h"
 #include "targets/spec.h"
 
 namespace lanefit::bridge {
@@ -114,8 +115,7 @@ void Crossings::moveBehind(llvm::Value *whole) {
     addDetour(*invoke);
     block = invoke->getNormalDest();
   }
-  ir.SetInsertPoint(block,
-                    isAtStart ? block->getFirstInsertionPt() : std::next(maker->getIterator()));
+  ir.SetInsertPoint(block, isAtStart ? firstPlace(*block) : std::next(maker->getIterator()));
   ir.SetCurrentDebugLocation(maker ? maker->getDebugLoc() : llvm::DebugLoc());
 }
 

@@ -1,6 +1,16 @@
 #include "legalizer/bridge/export/cursor.h"
 
+#include "llvm/IR/IntrinsicInst.h"
+
 namespace lanefit::bridge {
+
+/// Outside the entry block, an `alloca` would be dynamic, and `llvm.localescape` is not allowed.
+static bool needsEntryBlock(const llvm::Instruction &instruction) {
+  if (const auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction))
+    return call->getIntrinsicID() == llvm::Intrinsic::localescape;
+  const auto *slot = dyn_cast<llvm::AllocaInst>(&instruction);
+  return slot && slot->isStaticAlloca();
+}
 
 void Cursor::advance(llvm::IRBuilderBase &ir, llvm::Instruction *next) {
   place = next;
@@ -16,12 +26,11 @@ void Cursor::open(llvm::IRBuilderBase &ir) {
   if (first)
     return;
   first = ir.GetInsertBlock();
-  // Outside the entry block, an `alloca` would be dynamic.
   if (first->isEntryBlock())
     for (llvm::Instruction &each :
          llvm::make_early_inc_range(llvm::make_range(place->getIterator(), first->end())))
-      if (auto *slot = dyn_cast<llvm::AllocaInst>(&each); slot && slot->isStaticAlloca())
-        slot->moveBefore(*first, place->getIterator());
+      if (needsEntryBlock(each))
+        each.moveBefore(*first, place->getIterator());
   waiting = llvm::BasicBlock::Create(ir.getContext(), "", first->getParent());
   waiting->splice(waiting->end(), first, place->getIterator(), first->end());
   ir.SetInsertPoint(first);

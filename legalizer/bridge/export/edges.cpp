@@ -30,10 +30,31 @@ bool castsNonIntegral(const Graph &graph, Value node, const llvm::DataLayout &la
   });
 }
 
+llvm::Error checkFunclets(const llvm::Function &original, const Excerpt &source,
+                          const Function &legal, Reports &reports) {
+  for (uint32_t i = 0; !source.funclets.empty() && i < legal.blocks.size(); ++i) {
+    const llvm::BasicBlock *home = source.homeOf(legal, i);
+    if (i >= source.homes.size() && isa<llvm::CatchSwitchInst>(home->getTerminator()))
+      return reports.refusal(original, home->getTerminator(),
+                             "the values that pass through here need a loop, which has no place",
+                             "set the unroll limit to 0");
+    const Graph &graph = legal.blocks[i].graph;
+    for (Value node = 0; node < graph.size(); node = graph.next(node))
+      if (const Occasion *cause = source.occasion(graph.source(node).tag);
+          graph[node].op == Op::Libcall && !source.funclets.lookup(home))
+        return reports.refusal(original, cause ? cause->origin : nullptr,
+                               "this needs a call, but several funclets share its block",
+                               "give each funclet its own copy of the block");
+  }
+  return llvm::Error::success();
+}
+
 } // namespace
 
 llvm::Error Exporter::check(const llvm::Function &original, const Excerpt &source,
                             const Function &legal, Reports &reports) const {
+  if (llvm::Error error = checkFunclets(original, source, legal, reports))
+    return error;
   const llvm::DataLayout &layout = module.getDataLayout();
   if (llvm::none_of(target.legalTypes, std::mem_fn(&Type::isPointer)) &&
       model.lanewiseNodes.empty())

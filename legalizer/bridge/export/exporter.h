@@ -173,6 +173,7 @@ private:
   size_t firstValue = 0;
   BlockState *block = nullptr;
   BlockState *home = nullptr;
+  llvm::Value *funclet = nullptr;
   const Occasion *occasion = nullptr;
   llvm::Instruction *origin = nullptr;
 };

@@ -66,6 +66,7 @@ void Exporter::exportBlock(uint32_t position) {
   const bool isAdded = position >= excerpt->homes.size();
   block = &blocks[position];
   home = isAdded ? &blocks[input->blocks[position].origin] : block;
+  funclet = excerpt->funclets.lookup(excerpt->homeOf(*input, position));
   if (isAdded) {
     ir.SetInsertPoint(block->start);
   } else {

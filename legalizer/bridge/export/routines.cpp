@@ -40,6 +40,11 @@ public:
     attributes.push_back(attributesOf(value->getType(), extension));
   }
 
+  void placeIn(llvm::Value *funclet) {
+    if (llvm::isa_and_nonnull<llvm::FuncletPadInst>(funclet))
+      bundles.emplace_back("funclet", funclet);
+  }
+
   /// Gives the result as a `wanted`, however it comes back.
   llvm::Value *finish(const std::string &symbol, llvm::Type *wanted, Fill extension) {
     llvm::Type *returned = wanted;
@@ -54,8 +59,9 @@ public:
     const llvm::CallingConv::ID convention = target.convention(symbol);
     if (convention == llvm::CallingConv::C || convention == llvm::CallingConv::X86_StdCall)
       useRegisterParameters();
-    llvm::CallInst *made = ir.CreateCall(
-        declare(symbol, llvm::FunctionType::get(returned, taken, false), convention), args);
+    llvm::CallInst *made =
+        ir.CreateCall(declare(symbol, llvm::FunctionType::get(returned, taken, false), convention),
+                      args, bundles);
     made->setCallingConv(convention);
     made->setAttributes(llvm::AttributeList::get(ir.getContext(), {},
                                                  attributesOf(returned, extension), attributes));
@@ -124,6 +130,7 @@ private:
   llvm::Module &module;
   llvm::SmallVector<llvm::Value *, 4> args;
   llvm::SmallVector<llvm::AttributeSet, 4> attributes;
+  llvm::SmallVector<llvm::OperandBundleDef, 1> bundles;
 };
 
 } // namespace
@@ -132,6 +139,7 @@ void Exporter::libcall(Value node) {
   const Callee callee = graph->callee(node);
   Parts parts = graph->operands(node).drop_front(has((*graph)[node].flags, Flags::Strict) ? 1 : 0);
   RoutineCall routine(ir, target);
+  routine.placeIn(funclet);
   for (const CalleeValue &param : callee.params) {
     // An operation may be given poison, but a function's parameter may forbid it.
     Values values = carriers(irType(param.type), parts);

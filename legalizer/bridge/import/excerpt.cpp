@@ -33,6 +33,7 @@ public:
         function(function), legality(legality), target(target) {}
 
   llvm::Expected<Excerpt> run(llvm::ArrayRef<Finding> findings, Reports &reports) {
+    made.funclets = funcletsOf(function);
     fates.reserve(findings.size());
     for (const Finding &finding : findings)
       note(finding);
@@ -99,7 +100,7 @@ private:
       current = phi.instruction;
       addParams(params, current->getType());
     }
-    llvm::Instruction *start = !own.phis().empty()    ? &*block.getFirstInsertionPt()
+    llvm::Instruction *start = !own.phis().empty()    ? &*firstPlace(block)
                                : own.findings.empty() ? block.getTerminator()
                                                       : own.findings[0].instruction;
     return addBlock({&block, start}, std::move(params));

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "lanefit/builder.h"
+#include "legalizer/bridge/funclets.h"
 #include "legalizer/bridge/legality.h"
 #include "legalizer/bridge/reports.h"
 
@@ -58,8 +59,13 @@ struct Excerpt {
   std::vector<std::pair<llvm::Instruction *, Ref>> described;
   std::vector<llvm::Instruction *> rewritten;
   std::vector<llvm::BasicBlock *> unreachable;
+  Funclets funclets;
 
   const Occasion *occasion(Tag tag) const { return tag == 0 ? nullptr : &occasions[tag - 1]; }
+  /// The IR block that holds a block of the legal form.
+  llvm::BasicBlock *homeOf(const Function &legal, uint32_t position) const {
+    return homes[position < homes.size() ? position : legal.blocks[position].origin].block;
+  }
 };
 
 /// `findings` are in the function's order. The edges that need detours must have them: those of
