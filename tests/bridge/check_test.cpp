@@ -2,6 +2,7 @@
 #include "tests/bridge/support.h"
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <filesystem>
 
@@ -173,6 +174,39 @@ TEST_F(Check, APhaseThatNeverEndsIsStopped) {
   EXPECT_TRUE(contains(outcome.errors, "on 'endless': the phase 'vector-legalized' makes more"))
       << outcome.errors;
   EXPECT_TRUE(contains(outcome.out, "'next:0'")) << outcome.out;
+}
+
+TEST_F(Check, APhaseThatGoesRoundInPlaceIsStopped) {
+  const Outcome outcome = check({write("endless.ll", R"(
+    target triple = "wasm32"
+    define <8 x i1> @endless(ptr %p, <8 x half> %y) "target-features"="+simd128" {
+      %x = load <8 x half>, ptr %p
+      %less = fcmp ule <8 x half> %x, %y
+      ret <8 x i1> %less
+    }
+    define i32 @next(i32 %x) {
+      %y = sdiv i32 %x, 9
+      ret i32 %y
+    })")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.errors, "on 'endless': the phase 'type-legalized' takes more"));
+  EXPECT_TRUE(contains(outcome.out, "'next:0'"));
+}
+
+TEST_F(Check, AnExponentCountsAsFarAsItsTypeInIR) {
+  const auto checkWith = [&](const std::string &type) {
+    return check({write("frexp.ll", llvm::formatv(R"(
+      target triple = "riscv64-linux-gnu"
+      define {0} @f(float %x) "target-features"="+f" {{
+        %both = call {{float, {0}} @llvm.frexp(float %x)
+        %exponent = extractvalue {{float, {0}} %both, 1
+        ret {0} %exponent
+      })",
+                                                  type))});
+  };
+  EXPECT_EQ(checkWith("i32").status, 0);
+  // The library stores only an `int`.
+  EXPECT_TRUE(contains(checkWith("i64").out, "legalized: counterexample"));
 }
 
 TEST_F(Check, AReplayDoesNotBlameLLVMForTheRoundingOfALibrary) {

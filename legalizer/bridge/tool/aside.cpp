@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <fcntl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,14 @@ namespace {
 
 /// LLVM's handler has no parameter for this.
 std::string fatalReason;
+/// Nor has that of a signal.
+const char *lateReason = nullptr;
+
+/// Counts only the time in which this process computes. Zero stops the timer.
+void setTimer(std::chrono::seconds limit) {
+  const itimerval timer{.it_interval = {}, .it_value = {.tv_sec = limit.count(), .tv_usec = 0}};
+  setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
 
 } // namespace
 
@@ -39,9 +48,22 @@ std::optional<std::string> survive(llvm::function_ref<void()> work) {
   const void *const notes = llvm::SavePrettyStackState();
   llvm::CrashRecoveryContext::Enable();
   const bool hasEnded = llvm::CrashRecoveryContext().RunSafely(work);
+  setTimer({});
   llvm::CrashRecoveryContext::Disable();
   llvm::RestorePrettyStackState(notes);
   return hasEnded ? std::nullopt : std::optional(fatalReason);
+}
+
+void runAtMost(std::chrono::seconds limit, const std::string &reason,
+               llvm::function_ref<void()> work) {
+  lateReason = reason.c_str();
+  struct sigaction action{};
+  action.sa_handler = [](int) { llvm::report_fatal_error(lateReason, /*gen_crash_diag=*/false); };
+  action.sa_flags = SA_NODEFER; // The handler never returns, which would unblock the signal.
+  sigaction(SIGVTALRM, &action, nullptr);
+  setTimer(limit);
+  work();
+  setTimer({});
 }
 
 std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string>()> work) {

@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Target/TargetMachine.h"
@@ -38,6 +39,15 @@ struct NodeBudget : llvm::SelectionDAG::DAGUpdateListener {
   uint64_t most;
   uint64_t made = 0;
 };
+
+/// Stops LLVM where a phase goes round without making nodes. A usual one takes microseconds a node.
+void runInTime(const llvm::SelectionDAG &dag, Phase phase, llvm::function_ref<void()> run) {
+  const std::chrono::seconds limit(20 + (dag.allnodes_size() / 100));
+  runAtMost(limit,
+            llvm::formatv("the phase '{0}' takes more than {1} seconds, and may never end",
+                          nameOf(phase), limit.count()),
+            run);
+}
 
 /// Gives each value the number that the file calls it by, since LLVM's passes would renumber them.
 void nameValues(llvm::Module &module) {
@@ -97,7 +107,7 @@ llvm::Error Checker::captureAll(llvm::Module &module, Capture &capture) {
                            llvm::function_ref<void()> run) {
     reached.insert(lastSelected());
     const NodeBudget budget(dag, phase);
-    capture.observe(dag, block, phase, run);
+    capture.observe(dag, block, phase, [&] { runInTime(dag, phase, run); });
   };
   for (;;) {
     std::optional<llvm::Error> ending;

@@ -10,7 +10,8 @@
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/GlobalVariable.h"
-#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -150,6 +151,19 @@ const Constant *tableAt(const SDNode &leaf) {
                  table->getNumElements() <= MostWords
              ? table
              : nullptr;
+}
+
+std::optional<unsigned> exponentBits(const SDNode &node, const SelectionDAG &dag) {
+  if (node.getNumValues() != 2 || !node.getValueType(1).isScalarInteger() ||
+      node.getOperationName(&dag) != "ffrexp")
+    return std::nullopt;
+  // The node does not say what it was promoted from, so the widest in the function counts.
+  unsigned bits = 0;
+  for (const Instruction &each : instructions(dag.getMachineFunction().getFunction()))
+    if (const auto *call = dyn_cast<IntrinsicInst>(&each);
+        call && call->getCalledFunction()->getName().starts_with("llvm.frexp"))
+      bits = std::max(bits, call->getType()->getStructElementType(1)->getScalarSizeInBits());
+  return bits != 0 && bits < node.getValueSizeInBits(1) ? std::optional(bits) : std::nullopt;
 }
 
 void boundVScale(DataModel &model, const SelectionDAG &dag) {

@@ -6,6 +6,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/CodeGen/SelectionDAG.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ const llvm::SDNode *symbolLoadedBy(const llvm::SDNode &node);
 /// The contents of the global that a leaf names, if that is a small table of constant words. LLVM
 /// may compute those instead of loading them.
 const llvm::Constant *tableAt(const llvm::SDNode &leaf);
+/// How many bits count of a node's second result, if that is an exponent which LLVM has promoted.
+std::optional<unsigned> exponentBits(const llvm::SDNode &node, const llvm::SelectionDAG &dag);
 /// Narrows the range of vscale to what the options and features of a subtarget promise.
 void boundVScale(DataModel &model, const llvm::SelectionDAG &dag);
 

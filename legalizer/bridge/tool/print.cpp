@@ -7,6 +7,7 @@
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/ConstantRange.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -304,6 +305,8 @@ private:
         out << "Constant:" << plainName(cast<const SDNode *>(item)->getValueType(0)) << "<0>";
       else if (const SDNode *leaf = leafOf(item))
         printLeaf(*leaf, Item(leaf) != item);
+      else if (number == 1 && exponentBitsOf(item))
+        out << nameOf(item) << ".exponent";
       else
         out << nameOf(item) << (number == 0 ? "" : ":" + std::to_string(number));
     }
@@ -334,6 +337,18 @@ private:
     printOperands(operands.back());
   }
 
+  std::optional<unsigned> exponentBitsOf(Item item) const {
+    const auto *node = dyn_cast<const SDNode *>(item);
+    return facts && node ? exponentBits(*node, dag) : std::nullopt;
+  }
+
+  /// Adds the nodes that leave the upper bits of a promoted exponent undefined.
+  void printExponent(const SDNode &node) {
+    if (const std::optional<unsigned> bits = exponentBitsOf(&node))
+      out << formatv("\n  {0}.low: i{1} = truncate {0}:1\n  {0}.exponent: {2} = any_extend {0}.low",
+                     nameOf(&node), *bits, plainName(node.getValueType(1)));
+  }
+
   void printLine(const Frame &line) {
     if (const auto *node = dyn_cast<const SDNode *>(line.item)) {
       out << "  " << nameOf(node) << ": ";
@@ -341,6 +356,7 @@ private:
       out << " = " << opcodeOf(*node);
       printDetails(out, *node, dag, facts);
       printOperands(line.operands);
+      printExponent(*node);
     } else {
       printCall(*cast<const RoutineCall *>(line.item), line.operands);
     }

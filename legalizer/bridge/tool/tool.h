@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -57,6 +58,10 @@ void failOnFatalErrors();
 /// Runs work in which LLVM may stop with such an error, or crash, and gives the reason if it does.
 /// No destructor has then run. Unlike with `runAside`, what the work did until then is kept.
 std::optional<std::string> survive(llvm::function_ref<void()> work);
+/// Within `survive`, stops work that keeps the processor busy for this long. No other thread may
+/// run.
+void runAtMost(std::chrono::seconds limit, const std::string &reason,
+               llvm::function_ref<void()> work);
 /// Runs work that LLVM may not survive in a silent copy of this process, which must have one
 /// thread. Gives nothing if it fails.
 std::optional<std::string> runAside(llvm::function_ref<std::optional<std::string>()> work);
