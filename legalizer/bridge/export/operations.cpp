@@ -37,8 +37,7 @@ constexpr auto Composed = std::to_array<Op>({Op::Freeze,
                                              Op::AtomicCmpSwapWithSuccess});
 
 /// These have an intrinsic that takes less than the node does.
-constexpr auto ImportedOnly =
-    std::to_array<Op>({Op::VectorSpliceLeft, Op::VectorSpliceRight, Op::Fp16ToFp, Op::FpToFp16});
+constexpr auto ImportedOnly = std::to_array<Op>({Op::VectorSpliceLeft, Op::VectorSpliceRight});
 
 bool hasForm(Op op, Flags modifier) {
   if (llvm::is_contained(ImportedOnly, op))
@@ -121,6 +120,16 @@ Held Exporter::operation(Value node) {
     const Values args{value, value, resized(x[1], value->getType())};
     const auto id = op == Op::Rotl ? llvm::Intrinsic::fshl : llvm::Intrinsic::fshr;
     return {ir.CreateCall(declaration(id, value->getType(), args), args)};
+  }
+  // The intrinsics for these two take no vectors.
+  case Op::Fp16ToFp: {
+    llvm::Value *bits = resized(x[0], irType(type.withElement(Type::integer(16))));
+    return {ir.CreateFPExt(ir.CreateBitCast(bits, irType(type.withElement(Type::f16()))),
+                           irType(type))};
+  }
+  case Op::FpToFp16: {
+    llvm::Value *half = ir.CreateFPTrunc(plain(x[0]), irType(type.withElement(Type::f16())));
+    return {ir.CreateZExt(ir.CreateBitCast(half, irType(type.withBits(16))), irType(type))};
   }
   case Op::SignExtendInReg: {
     const uint64_t spare = type.bits() - graph->typeOperand(node).bits();
