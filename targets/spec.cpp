@@ -218,7 +218,8 @@ std::optional<std::string_view> TargetSpec::routine(std::string_view usualName) 
   const auto holds = [&](std::string_view part) {
     return usualName.find(part) != std::string_view::npos;
   };
-  const bool isRare = holds("bitint") || holds("divmod") || usualName.starts_with("__aeabi");
+  const bool isRare = holds("bitint") || holds("divmod") || usualName.starts_with("__aeabi") ||
+                      (usualName.ends_with("f128") && !isLegal(Type::integer(64)));
   return isRare ? std::nullopt : std::optional(usualName);
 }
 

@@ -194,7 +194,8 @@ public:
   bool prefersCall(Op op, Type type) const;
   /// The symbol for the library routine with this usual name; none if it is absent. Whether a
   /// routine of that name exists at all is for the caller to know. Those that only some libraries
-  /// have (`__*bitint*`, `__*divmod*` and `__aeabi_*`) are absent unless the file names them.
+  /// have are absent unless the file names them: `__*bitint*`, `__*divmod*`, `__aeabi_*`, and
+  /// `*f128` where `i64` is not legal.
   std::optional<std::string_view> routine(std::string_view usualName) const;
   /// LLVM's number for the calling convention of the routine with this symbol. Zero is C's.
   uint32_t convention(std::string_view symbol) const;

@@ -34,8 +34,7 @@ bool hasSoftArithmetic(const Builder &b, Type type) {
 }
 
 Name libmName(const Builder &b, std::string_view stem, Type type) {
-  const bool hasQuadNames = type == Type::f128() && hasRoutineWidth(b, 128);
-  if (stem.empty() || isHalf(type) || !(hasQuadNames || isCType(b, type)))
+  if (stem.empty() || isHalf(type) || !(type == Type::f128() || isCType(b, type)))
     return {};
   const char *const wide = type == b.model.longDouble ? "l" : "f128";
   Name name(stem);
