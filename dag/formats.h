@@ -33,7 +33,7 @@ struct FloatFormat {
   const llvm::fltSemantics &(*semantics)() = nullptr;
   bool storesIntegerBit = false; ///< The leading bit of the significand is not implied.
   Specials specials = Specials::Ieee;
-  bool isPair = false; ///< The sum of two doubles, with the greater in the low bits.
+  bool isPair = false; ///< The sum of two doubles, a head and a much smaller tail.
 
   /// The scalar type with this format.
   constexpr Type type() const { return Type::floating(kind, bits); }
@@ -72,6 +72,14 @@ constexpr const FloatFormat &floatFormat(Type type) { return FloatFormats[format
 
 /// Whether this is a pair of doubles, or a vector of them.
 constexpr bool isPair(Type type) { return type.isFloat() && floatFormat(type).isPair; }
+
+/// A pair's head comes first in memory, so the byte order says in which bits of a value it lies.
+constexpr bool hasLowHead(Type type, bool bigEndian) { return isPair(type) && !bigEndian; }
+/// An `APFloat` and a `ConstantFP` always have the head in the low bits. This gives the bits of the
+/// value for theirs, or theirs for the value's. Other types' bits are the same in both.
+inline llvm::APInt inByteOrder(llvm::APInt bits, Type type, bool bigEndian) {
+  return bigEndian && isPair(type) ? bits.rotl(64) : std::move(bits);
+}
 
 /// The format in which an `APFloat` holds the numbers of a type. It may be a wider one, so only the
 /// functions below may go between bits and numbers.

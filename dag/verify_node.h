@@ -22,7 +22,7 @@ inline bool isValidType(Type type, const DataModel &model, const Limits &limits)
   if (!type.isData())
     return type && !type.isVector() && !type.isScalable();
   return type.lanes() <= limits.lanes && type.bits() != 0 && type.kind() <= LastKind &&
-         (type.isVector() || !type.isScalable()) && !(model.bigEndian && isPair(type)) &&
+         (type.isVector() || !type.isScalable()) &&
          (!type.isInt() || type.bits() <= limits.integerBits) &&
          (!type.isPointer() || type.element() == model.pointer(type.addressSpace()));
 }

@@ -64,8 +64,6 @@ std::string typeProblem(Type type, const DataModel &model, const Limits &limits)
   if (type.isPointer())
     return type.str() + " must be " + std::to_string(model.pointer(type.addressSpace()).bits()) +
            " bits wide on this target";
-  if (type.kind() <= LastKind && isPair(type) && model.bigEndian)
-    return type.element().str() + " is supported on little-endian targets only";
   return "no value can have the type " + type.str();
 }
 

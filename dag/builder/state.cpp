@@ -30,8 +30,9 @@ Ref FunctionBuilder::State::fail(const llvm::Twine &text, const std::string &not
   if (error)
     return {};
   const std::string &block = function.blocks[current].name;
-  error.emplace(("in block '" + block + "' of '" + function.name + "': " + text).str(), 0, 0, note)
-      .tag = tag;
+  const std::string place =
+      function.name.empty() ? "" : "in block '" + block + "' of '" + function.name + "': ";
+  error.emplace((place + text).str(), 0, 0, note).tag = tag;
   return {};
 }
 

@@ -96,11 +96,11 @@ void SparseMemory::expect(const Span &span, Type element, size_t lanes, const Hi
   if (!isBlank || span.startsUndefined)
     return;
   SmallVector<Lane, 8> values;
-  sampler.fill(element, lanes, hint, bigEndian, values);
+  sampler.fill(element, lanes, hint, values);
   for (Lane &value : values)
     if (sampler.poisonsLane())
       value = {value.bits, Bits::ones(value.width()), true};
-  preset(span.era, span.address.number().getZExtValue(), toBytes(values, bigEndian));
+  preset(span.era, span.address.number().getZExtValue(), toBytes(values, sampler.bigEndian));
 }
 
 void SparseMemory::favour(const Span &span, ArrayRef<Lane> bytes) {
@@ -154,9 +154,9 @@ void SparseMemory::findRaces(const Span &span, bool writes, Flag when, const Pla
 
 Concrete::Concrete(uint64_t seed, Sampler sampler, bool bigEndian, const Concrete *first,
                    const Witness *witness)
-    : sampler(std::move(sampler)),
-      bytes(this->sampler, bigEndian, first != nullptr ? &first->bytes : nullptr), seed(seed),
-      bigEndian(bigEndian), witness(witness) {
+    : sampler(std::move(sampler)), bytes(this->sampler, first != nullptr ? &first->bytes : nullptr),
+      seed(seed), witness(witness) {
+  this->sampler.bigEndian = bigEndian;
   if (witness == nullptr || first != nullptr)
     return;
   // A byte may be listed once for its bits and once as poison, and the first to be set stands.
@@ -171,7 +171,7 @@ void Concrete::input(Type type, size_t count, const Hint &hint, Lanes &out) {
   const size_t position = inputsTaken++;
   if (witness == nullptr || position >= witness->inputs.size() ||
       witness->inputs[position].size() != count)
-    return sampler.fill(type, count, hint, bigEndian, out);
+    return sampler.fill(type, count, hint, out);
   for (const APInt &lane : witness->inputs[position])
     out.emplace_back(lane.zextOrTrunc(type.bits()));
 }

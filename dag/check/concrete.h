@@ -30,8 +30,7 @@ struct Witness {
 class SparseMemory final : public Memory {
 public:
   /// Memory after legalization starts as `first` did.
-  SparseMemory(Sampler &sampler, bool bigEndian, const SparseMemory *first)
-      : sampler(sampler), bigEndian(bigEndian), first(first) {}
+  SparseMemory(Sampler &sampler, const SparseMemory *first) : sampler(sampler), first(first) {}
 
   void read(const Span &span, Lanes &out) override;
   void write(const Span &span, ArrayRef<Lane> bytes, Flag when) override;
@@ -82,7 +81,6 @@ private:
   void fill(Cell &blank, const Span &span, uint64_t address);
 
   Sampler &sampler;
-  bool bigEndian;
   const SparseMemory *first;
   std::deque<Page> pages;
   llvm::DenseMap<PageKey, Page *> pageAt;
@@ -110,7 +108,6 @@ public:
 
 private:
   uint64_t seed;
-  bool bigEndian;
   const Witness *witness;
   size_t inputsTaken = 0;
 };

@@ -47,7 +47,8 @@ std::string earliestDifference(const Machine &after, const Frame &beforeFrame,
     if (wanted.lanes.empty() || wanted.lanes.size() != given.lanes.size())
       continue;
     if (const Difference difference = compare(wanted, given); difference.differs.surely())
-      return describe(early.graph, node) + " " + explain(wanted, given, difference.lane);
+      return describe(early.graph, node) + " " +
+             explain(wanted, given, difference.lane, before.model.bigEndian);
   }
   return "";
 }
@@ -115,10 +116,10 @@ std::vector<std::string> describeInputs(const Machine &before, std::vector<Initi
   std::vector<std::string> given;
   for (const auto &[key, input] : before.inputs)
     given.push_back(input.name + ": " + input.datum.type.str() + " = " +
-                    format(input.datum, MostLanes));
+                    format(input.datum, before.model.bigEndian, MostLanes));
   for (const Event &event : before.record.events)
     for (const Datum &result : event.results)
-      given.push_back(event.name + " gives " + format(result, MostLanes));
+      given.push_back(event.name + " gives " + format(result, before.model.bigEndian, MostLanes));
   for (const Binding &stretch : initialStretches(std::move(memory)))
     given.push_back("memory at " + stretch.name + ": " + stretch.value.substr(0, 6 * MostLanes) +
                     (stretch.value.size() > 6 * MostLanes ? "..." : ""));

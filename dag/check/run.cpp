@@ -42,7 +42,7 @@ std::optional<APInt> parseFloat(StringRef text, Type type) {
   return isNumber ? std::optional(bits) : std::nullopt;
 }
 
-std::optional<Lane> parseLane(StringRef text, Type type) {
+std::optional<Lane> parseLane(StringRef text, Type type, bool bigEndian) {
   const unsigned width = type.bits();
   if (text == "poison" || text == "undef")
     return Lane(Bits::of(width, 0), Bits::ones(width), text == "poison");
@@ -50,10 +50,12 @@ std::optional<Lane> parseLane(StringRef text, Type type) {
   const bool givesBits = !type.isFloat() || (text.take_front(2).equals_insensitive("0x") &&
                                              !text.contains_insensitive('p'));
   const std::optional<APInt> bits = givesBits ? parseInteger(text, width) : parseFloat(text, type);
-  return bits ? std::optional(Lane(*bits)) : std::nullopt;
+  return bits ? std::optional(Lane(inByteOrder(*bits, type, bigEndian && !givesBits)))
+              : std::nullopt;
 }
 
-llvm::Expected<Datum> parseValue(const Binding &binding, Type type, size_t count) {
+llvm::Expected<Datum> parseValue(const Binding &binding, Type type, const Machine &machine) {
+  const size_t count = machine.lanes(type);
   StringRef text = StringRef(binding.value).trim();
   if (text.consume_front("<"))
     text.consume_back(">");
@@ -65,7 +67,7 @@ llvm::Expected<Datum> parseValue(const Binding &binding, Type type, size_t count
                    " are given");
   Datum datum{type};
   for (const StringRef word : words) {
-    const std::optional<Lane> lane = parseLane(word.trim(), type);
+    const std::optional<Lane> lane = parseLane(word.trim(), type, machine.model.bigEndian);
     if (!lane)
       return problem("'" + word.trim() + "' is not a value of type " + type.element().str() +
                      ", which '" + binding.name + "' needs");
@@ -114,7 +116,7 @@ llvm::Error bindMemory(Machine &machine, SparseMemory &memory, const Binding &bi
                    "memory is named like v4i32@0x1000");
   if (machine.scaled(type->totalBits(), *type) > Type::MaxCount)
     return problem("'" + binding.name + "' is more than " + llvm::Twine(Type::MaxCount) + " bits");
-  llvm::Expected<Datum> datum = parseValue(binding, *type, machine.lanes(*type));
+  llvm::Expected<Datum> datum = parseValue(binding, *type, machine);
   if (!datum)
     return datum.takeError();
   memory.preset(0, address->getZExtValue(), toBytes(datum->lanes, machine.model.bigEndian));
@@ -128,8 +130,7 @@ llvm::Error bind(Machine &machine, SparseMemory &memory, ArrayRef<Binding> bindi
   for (const Binding &binding : llvm::reverse(bindings)) {
     const auto found = inputs.find(binding.name);
     if (found != inputs.end()) {
-      llvm::Expected<Datum> datum =
-          parseValue(binding, found->second, machine.lanes(found->second));
+      llvm::Expected<Datum> datum = parseValue(binding, found->second, machine);
       if (!datum)
         return datum.takeError();
       given.try_emplace(binding.name, std::move(*datum));
@@ -151,9 +152,9 @@ RunResult summarize(const Machine &machine) {
                    .trap = machine.reason};
   for (const Event &event : machine.record.events)
     for (const Datum &operand : event.operands)
-      result.results.push_back({event.name, format(operand)});
+      result.results.push_back({event.name, format(operand, machine.model.bigEndian)});
   for (const auto &[key, output] : machine.outputs)
-    result.results.push_back({output.name, format(output.datum)});
+    result.results.push_back({output.name, format(output.datum, machine.model.bigEndian)});
   return result;
 }
 

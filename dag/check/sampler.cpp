@@ -38,7 +38,7 @@ Sampler::Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> co
     : random(seed), style(style), vscale(vscale), constants(constants), aliasing(random.oneIn(3)),
       farOffsets(random.oneIn(5)) {}
 
-void Sampler::fill(Type type, size_t count, const Hint &hint, bool bigEndian, Lanes &out) {
+void Sampler::fill(Type type, size_t count, const Hint &hint, Lanes &out) {
   if (hint.use == Use::Poison) {
     for (size_t i = 0; i < count; ++i)
       out.emplace_back(number(1, poisonsLane() ? 1 : 0));
@@ -78,7 +78,7 @@ void Sampler::spiked(Type type, size_t count, Lanes &out) {
   const bool stands = !std::exchange(hasSpiked, true) || random.oneIn(2);
   for (size_t i = 0; i < count; ++i) {
     const bool isHigh = (variant % 2 == 1) != (stands && i == variant / 2 % count);
-    out.emplace_back(type.isFloat() ? wholeFloat(type, isHigh ? 2 : 1)
+    out.emplace_back(type.isFloat() ? inByteOrder(wholeFloat(type, isHigh ? 2 : 1), type, bigEndian)
                                     : signedNumber(type.bits(), isHigh ? -1 : 0));
   }
 }
@@ -303,7 +303,7 @@ APInt Sampler::pair(const Hint &hint) {
 
 APInt Sampler::floating(Type type, const Hint &hint) {
   if (isPair(type))
-    return pair(hint);
+    return inByteOrder(pair(hint), type, bigEndian);
   APInt bits;
   // Other bits could make an `f80` that no operation gives.
   const std::optional<APInt> known =

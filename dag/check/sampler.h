@@ -35,7 +35,7 @@ public:
   Sampler(uint64_t seed, Style style, uint32_t vscale, ArrayRef<APInt> constants = {});
 
   /// Appends `count` lanes of a type.
-  void fill(Type type, size_t count, const Hint &hint, bool bigEndian, Lanes &out);
+  void fill(Type type, size_t count, const Hint &hint, Lanes &out);
   /// A scalar of a type, or one lane of it, with no particular use.
   APInt any(Type type) { return element(type.element(), {}); }
 
@@ -48,6 +48,7 @@ public:
   /// With `Spike`, twice the lane that stands out, plus one if it is the low value among high ones.
   /// With `Corners`, a number below `CornerPairs`.
   uint64_t variant = 0;
+  bool bigEndian = false;
   bool poisons = false; ///< Some lanes of the inputs are to be poison.
 
 private:

@@ -228,8 +228,9 @@ private:
   void throughJoin(Value node) {
     Hint hint = hints[node];
     const uint32_t width = hint.element.bits();
-    const bool reversed =
-        graph[node].op == Op::BuildVector ? model.bigEndian : isPair(graph.type(node));
+    const bool reversed = graph[node].op == Op::BuildVector
+                              ? model.bigEndian
+                              : hasLowHead(graph.type(node), model.bigEndian);
     hint.fill = hint.use == Use::Boolean ? hint.fill : Fill::Any;
     uint32_t position = hint.firstBit;
     for (const Value operand : graph.operands(node)) {

@@ -150,20 +150,17 @@ LanePair throughQuads(Machine &machine, const Operation &operation, Operands in,
   return results;
 }
 
-} // namespace
-
-LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
-  if (!operation.last)
-    operation.last = in.back()->width() == 128 ? operation.from : Type::integer(in.back()->width());
+/// Here and above, a pair has its head in the low bits.
+LanePair withLowHeads(Machine &machine, Operation operation, Operands in) {
   if (operation.op == Op::FCopySign && !isPair(operation.from)) {
     operation.last = Half;
     return single(apply(machine, operation, *in[0], in[1]->low(64)));
   }
   if (operation.op == Op::FMAD || operation.op == Op::FMulAdd) {
     operation.op = Op::FMul;
-    const Lane product = apply(machine, operation, *in[0], *in[1]);
+    const Lane product = withLowHeads(machine, operation, {in[0], in[1]}).first;
     operation.op = Op::FAdd;
-    return single(apply(machine, operation, product, *in[2]));
+    return withLowHeads(machine, operation, {&product, in[2]});
   }
   if ((operation.op == Op::SIntToFp || operation.op == Op::UIntToFp) && in[0]->width() > 64)
     return single(fromInteger(machine, operation, *in[0]));
@@ -190,6 +187,22 @@ LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
   machine.raised = ite(isLoose, raised, machine.raised);
   poisonIf(machine, operation, poisoned, results);
   return results;
+}
+
+} // namespace
+
+LanePair applyToPairs(Machine &machine, Operation operation, Operands in) {
+  if (!operation.last)
+    operation.last = in.back()->width() == 128 ? operation.from : Type::integer(in.back()->width());
+  const bool bigEndian = machine.model.bigEndian;
+  SmallVector<Lane, 3> turned;
+  for (const Lane *lane : in)
+    turned.push_back(
+        inByteOrder(*lane, turned.empty() ? operation.from : operation.last, bigEndian));
+  const SmallVector<const Lane *, 3> operands(llvm::make_pointer_range(turned));
+  const auto [first, second] = withLowHeads(machine, operation, operands);
+  return {inByteOrder(first, operation.type, bigEndian),
+          inByteOrder(second, operation.second, bigEndian)};
 }
 
 } // namespace lanefit::eval

@@ -173,6 +173,13 @@ void evaluateBranch(const Step &step, const Lane &taken) {
   next.datum.isUnsure |= machine.isUnsure;
 }
 
+static Lane floatConstant(const Step &step) {
+  APInt bits = step.graph.constant(step.node);
+  if (step.machine.lowersGuesses && has(step.graph[step.node].flags, Flags::Rounded))
+    --bits;
+  return Lane(inByteOrder(bits, step.type(), step.machine.model.bigEndian));
+}
+
 void evaluateLeaf(const Step &step) {
   Machine &machine = step.machine;
   const Type type = step.type();
@@ -197,9 +204,7 @@ void evaluateLeaf(const Step &step) {
       return lanes.assign(machine.lanes(type), Lane(Bits::of(type.bits(), 0)));
     return step.op == Op::Symbol ? symbol(step) : readRegister(step, step.node);
   case Op::ConstantFP:
-    if (machine.lowersGuesses && has(step.graph[step.node].flags, Flags::Rounded))
-      return lanes.assign(machine.lanes(type), Lane(step.graph.constant(step.node) - 1));
-    [[fallthrough]];
+    return lanes.assign(machine.lanes(type), floatConstant(step));
   default:
     return lanes.assign(machine.lanes(type),
                         Lane(type.bits() <= 64 ? Bits::of(type.bits(), step.immediate())

@@ -80,15 +80,17 @@ Lane loosenPair(Machine &machine, Op combine, Type type, Lane total, ArrayRef<Su
   if (machine.isAfter() || (combine != Op::FAdd && combine != Op::FMul))
     return total;
   // Even one term may have been through an operation with the neutral element, which rounds it.
-  const Lane one(APFloat(1.0).bitcastToAPInt().zext(type.bits()));
+  const bool bigEndian = machine.model.bigEndian;
+  const Lane one(inByteOrder(floatBits(APFloat(1.0), type), type, bigEndian));
   total = machine.either(total,
                          apply(machine, {.op = Op::FMul, .type = type, .from = type}, total, one));
   // Every order agrees if the terms have no tails, and that is so for their heads.
   Summands heads;
   bool hasTails = false;
   for (const auto &[lane, counts] : unordered) {
-    heads.push_back({lane.low(64), counts});
-    hasTails |= !lane.bits.slice(64, 63).isZero().surely();
+    const Lane pair = inByteOrder(lane, type, bigEndian);
+    heads.push_back({pair.low(64), counts});
+    hasTails |= !pair.bits.slice(64, 63).isZero().surely();
   }
   if (heads.size() > 2 && (hasTails || orderMatters(machine, combine, heads, Type::f64())))
     total.vague = Bits::ones(type.bits());
@@ -164,6 +166,7 @@ void keepOnlySum(const Step &step, Summands &terms, Op add) {
   for (size_t i = 0; i < terms.size(); ++i) {
     Lane &lane = terms[i].lane;
     if (arePairs) {
+      lane = inByteOrder(lane, out.type, machine.model.bigEndian);
       const Lane tail = lane.slice(64, 63);
       settled = settled && tail.known() && tail.bits.isZero();
       lane = lane.low(64);

@@ -33,10 +33,10 @@ Match matchSums(const Datum &before, const Datum &after) {
   return match(sumOfLanes(before, true), sumOfLanes(after, after.onlySum));
 }
 
-std::string formatAfter(const Lane &lane, Type type) {
+std::string formatAfter(const Lane &lane, Type type, bool bigEndian = false) {
   if (lane.vague.isOnes().surely())
     return "poison";
-  return format(lane, type) + (lane.known().surely() ? "" : " (partly poison)");
+  return format(lane, type, bigEndian) + (lane.known().surely() ? "" : " (partly poison)");
 }
 
 void noteCompared(Machine &machine, const Lane &before) {
@@ -132,14 +132,14 @@ Difference compare(const Datum &before, const Datum &after) {
   return found;
 }
 
-std::string explain(const Datum &before, const Datum &after, size_t lane) {
+std::string explain(const Datum &before, const Datum &after, size_t lane, bool bigEndian) {
   const Type type = before.type;
   if (before.onlySum)
     return "has lanes that sum to " + format(sumOfLanes(before, true), type) + " before and " +
            formatAfter(sumOfLanes(after, false), type) + " after";
   return (type.isVector() ? "lane " + std::to_string(lane) + " is " : "is ") +
-         format(before.lanes[lane], type) + " before and " + formatAfter(after.lanes[lane], type) +
-         " after";
+         format(before.lanes[lane], type, bigEndian) + " before and " +
+         formatAfter(after.lanes[lane], type, bigEndian) + " after";
 }
 
 void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &before,
@@ -151,7 +151,9 @@ void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &b
   for (size_t i = 0; i < (before.onlySum ? 1 : before.lanes.size()); ++i) {
     const Match found =
         before.onlySum ? matchSums(before, after) : match(before.lanes[i], after.lanes[i]);
-    machine.trapIf(found.differs, [&] { return what.str() + " " + explain(before, after, i); });
+    machine.trapIf(found.differs, [&] {
+      return what.str() + " " + explain(before, after, i, machine.model.bigEndian);
+    });
     poisonForUndef = poisonForUndef || found.poisonForUndef;
     noteCompared(machine, before.lanes[i]);
     if (!before.onlySum)

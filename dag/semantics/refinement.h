@@ -12,7 +12,7 @@ struct Difference {
 };
 Difference compare(const Datum &before, const Datum &after);
 /// Such as `lane 2 is 7 before and poison after`.
-std::string explain(const Datum &before, const Datum &after, size_t lane);
+std::string explain(const Datum &before, const Datum &after, size_t lane, bool bigEndian);
 
 /// Traps unless the second value refines the first. `what` names it.
 void requireRefinement(Machine &machine, const llvm::Twine &what, const Datum &before,

@@ -20,9 +20,11 @@ public:
     case Op::SplatVectorParts:
       return out.assign(count, joinedScalars());
     case Op::ExtractElement:
-      // Half 0 of a `ppcf128` is its tail, although that lies in the high bits.
+      // Half 0 of a `ppcf128` is its tail, even where that lies in the high bits.
       return out.push_back(step.scalar(0).slice(
-          (step.immediate() != 0) != isPair(step.in(0).type) ? width : 0, width));
+          (step.immediate() != 0) != hasLowHead(step.in(0).type, machine.model.bigEndian) ? width
+                                                                                          : 0,
+          width));
     case Op::BuildVector:
       return each([&](size_t i) { return step.scalar(i).low(width); });
     case Op::ScalarToVector:
@@ -123,7 +125,7 @@ private:
     SmallVector<Lane, 2> parts;
     for (size_t i = 0; i < step.operands.size(); ++i)
       parts.push_back(joinLanes(lanes(i), machine.model.bigEndian));
-    const bool isHighFirst = step.op == Op::BuildPair && isPair(type);
+    const bool isHighFirst = step.op == Op::BuildPair && hasLowHead(type, machine.model.bigEndian);
     return machine.resize(joinLanes(parts, isHighFirst), width, Fill::Any);
   }
 

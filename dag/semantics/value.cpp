@@ -118,14 +118,19 @@ Match match(const Lane &before, const Lane &after) {
   return {!settled && !allowed, !settled && allowed && !after.known()};
 }
 
-std::string format(const Lane &lane, Type type) {
+Lane inByteOrder(Lane lane, Type type, bool bigEndian) {
+  return bigEndian && isPair(type) ? joinLanes({lane.slice(64, 64), lane.low(64)}, false)
+                                   : std::move(lane);
+}
+
+std::string format(const Lane &lane, Type type, bool bigEndian) {
   if (lane.poison.surely())
     return "poison";
   if (lane.vague.isOnes().surely())
     return "undef";
   if (lane.known().never())
     return hexDigits(lane);
-  const APInt &bits = lane.bits.number();
+  const APInt bits = inByteOrder(lane.bits.number(), type, bigEndian);
   if (type.isFloat()) {
     const APFloat value = asFloat(bits, type);
     // The digits of a pair could leave out its tail.
@@ -138,10 +143,10 @@ std::string format(const Lane &lane, Type type) {
   return bits.isSignedIntN(WidestDecimal) ? std::to_string(bits.getSExtValue()) : hexDigits(lane);
 }
 
-std::string format(const Datum &datum, size_t mostLanes) {
+std::string format(const Datum &datum, bool bigEndian, size_t mostLanes) {
   SmallVector<std::string> texts;
   for (const Lane &lane : ArrayRef<Lane>(datum.lanes).take_front(mostLanes))
-    texts.push_back(format(lane, datum.type));
+    texts.push_back(format(lane, datum.type, bigEndian));
   if (datum.lanes.size() > mostLanes)
     texts.emplace_back("...");
   const std::string joined = llvm::join(texts, ", ");

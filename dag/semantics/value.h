@@ -89,10 +89,14 @@ Match match(const Lane &before, const Lane &after);
 /// The bits of the significand, the leading one included.
 inline unsigned precision(Type type) { return floatFormat(type).precision; }
 
+/// The same for a lane as for a number.
+using lanefit::inByteOrder;
+Lane inByteOrder(Lane lane, Type type, bool bigEndian);
+
 /// Text that `run` reads back, unless a digit is vague and therefore a `?`. It takes only numbers.
-std::string format(const Lane &lane, Type type);
+std::string format(const Lane &lane, Type type, bool bigEndian = false);
 /// Likewise, and cut short after `mostLanes` lanes.
-std::string format(const Datum &datum, size_t mostLanes = SIZE_MAX);
+std::string format(const Datum &datum, bool bigEndian = false, size_t mostLanes = SIZE_MAX);
 std::string formatAddress(uint64_t address);
 std::string formatAddress(const Bits &address);
 

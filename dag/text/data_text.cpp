@@ -1,6 +1,7 @@
 #include "dag/text/data_text.h"
 
 #include "dag/data.h"
+#include "dag/formats.h"
 #include "dag/symbols.h"
 #include "dag/text/attribute_list.h"
 #include "dag/text/attributes.h"
@@ -143,9 +144,7 @@ bool DataReader::takeTyped(StringRef &text, Global &global) {
     bits = real->bits;
   if (!bits)
     return context.expected(from(word.begin(), text), "a value of type " + type.str());
-  // The greater of a pair of doubles comes first in either byte order.
-  if (type.kind() == Kind::PPCF128 && context.model.bigEndian)
-    bits = bits->rotl(64);
+  bits = inByteOrder(*bits, type, context.model.bigEndian);
   std::string bytes(size, 0);
   for (uint32_t i = 0; i < size; ++i)
     bytes[context.model.bigEndian ? size - 1 - i : i] =

@@ -1,5 +1,6 @@
 #include "legalizer/bridge/image.h"
 
+#include "dag/formats.h"
 #include "legalizer/bridge/types.h"
 
 namespace lanefit::bridge {
@@ -60,9 +61,8 @@ void Image::write(llvm::Constant &value, uint64_t offset) {
         symbols[offset] = &value;
     writeBits(bits, offset);
   } else if (const auto *real = dyn_cast<llvm::ConstantFP>(&value)) {
-    // The greater of a pair of doubles comes first in either byte order.
     const llvm::APInt bits = real->getValueAPF().bitcastToAPInt();
-    writeBits(type->isPPC_FP128Ty() && layout.isBigEndian() ? bits.rotl(64) : bits, offset);
+    writeBits(inByteOrder(bits, fromIR(type, layout), layout.isBigEndian()), offset);
   } else {
     writeBits(cast<llvm::ConstantInt>(value).getValue(), offset);
   }

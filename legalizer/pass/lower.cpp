@@ -223,7 +223,8 @@ void Driver::lower(InputValue node, const Node &input, Standing standing) {
   switch (input.op) {
   case Op::Constant:
   case Op::ConstantFP:
-    return define(b.constant(type, in.whole().constant(positionOf(node))));
+    return define(b.constant(
+        type, inByteOrder(in.whole().constant(positionOf(node)), type, b.model.bigEndian)));
   case Op::Register: // These two keep even an illegal type.
   case Op::TargetConstant:
     return set(node, b.held(b.nodes.copyLeaf(input, adopted)), Name);

@@ -8,17 +8,17 @@
 namespace lanefit {
 namespace {
 
-/// Joins pieces of any type, low bits first. For a `ppcf128` they come high bits (its tail) first.
+/// Joins pieces of any type, low bits first. For a `ppcf128` they come tail first.
 [[gnu::noinline]] Val joinIntegers(Builder &b, Type type, llvm::ArrayRef<Val> given) {
-  Vals pieces = isPair(type) ? Vals{given[1], given[0]} : Vals(given);
+  Vals pieces = hasLowHead(type, b.model.bigEndian) ? Vals{given[1], given[0]} : Vals(given);
   for (Val &piece : pieces)
     piece = b.bitcast(piece, piece.type.asInt());
   return b.fromFields(type.bits(), pieces);
 }
 
 [[gnu::noinline]] Val extractElement(Builder &b, const Inst &inst) {
-  const uint32_t below = (inst.imm != 0) != isPair(inst[0].type) ? inst.type.bits() : 0;
-  const Val half = b.srl(b.bitcast(inst[0], inst[0].type.asInt()), below);
+  const bool isHigh = (inst.imm != 0) != hasLowHead(inst[0].type, b.model.bigEndian);
+  const Val half = b.srl(b.bitcast(inst[0], inst[0].type.asInt()), isHigh ? inst.type.bits() : 0);
   return b.bitcast(b.narrow(half, inst.type.bits()), inst.type);
 }
 

@@ -82,6 +82,31 @@ TEST_F(Routines, OfPowerPCTakeQuadsBesidePairs) {
   EXPECT_TRUE(contains(assembly, "bl fmodf128"));
 }
 
+TEST_F(Routines, Of32BitX86TakeQuads) {
+  const std::string assembly = assemblyOf("i686-unknown-linux-gnu", R"(
+    define fp128 @f(fp128 %a, fp128 %b) {
+      %rest = frem fp128 %a, %b
+      ret fp128 %rest
+    })");
+  if (assembly.empty())
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(assembly, "fmodf128"));
+}
+
+TEST_F(Routines, AreNotCalledForHalvesThatTheMachineConverts) {
+  const std::string assembly = assemblyOf("powerpc64le-linux-gnu", R"(
+    define void @f(ptr %p) "target-cpu"="pwr9" {
+      %x = load half, ptr %p
+      %square = fmul half %x, %x
+      store half %square, ptr %p
+      ret void
+    })");
+  if (assembly.empty())
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(assembly, "xscvhpdp"));
+  EXPECT_TRUE(contains(assembly, "xscvdphp"));
+}
+
 TEST_F(Routines, AssemblyAndIntrinsicsOnPairsOfRegistersAreLeftToTheBackEnd) {
   const std::string assembly = assemblyOf("i686-linux-gnu", R"(
     define i64 @f(i64 %a) {
@@ -112,6 +137,7 @@ TEST_F(Routines, ComeFromTheModulesOwnSubtargetInThePlugin) {
 struct Emulated {
   const char *triple;
   const char *emulator;
+  const char *linker = "-fuse-ld=lld"; ///< LLD lacks the ABI of big-endian PowerPC 64.
 };
 
 class EmulatedPrograms : public Routines, public testing::WithParamInterface<Emulated> {};
@@ -122,7 +148,7 @@ TEST_P(EmulatedPrograms, PrintWhatLlvmsOwnBuildPrints) {
                                        "-w", "-fno-math-errno"};
   const auto link = [&](const std::string &source, const char *level) {
     return execute(with(
-        clang, {level, source, "-static", "-fuse-ld=lld", "-lm", "-latomic", "-o", path("a")}));
+        clang, {level, source, "-static", GetParam().linker, "-lm", "-latomic", "-o", path("a")}));
   };
   if (!emulator || link(write("empty.c", "int main(void) {}"), "-O0").status != 0)
     GTEST_SKIP();
@@ -152,6 +178,8 @@ TEST_P(EmulatedPrograms, PrintWhatLlvmsOwnBuildPrints) {
 INSTANTIATE_TEST_SUITE_P(Routines, EmulatedPrograms,
                          testing::Values(Emulated{"armv7a-linux-gnueabihf", "qemu-arm"},
                                          Emulated{"aarch64-linux-gnu", "qemu-aarch64"},
+                                         Emulated{"powerpc64-linux-gnu", "qemu-ppc64",
+                                                  "-fuse-ld=bfd"},
                                          Emulated{"powerpc64le-linux-gnu", "qemu-ppc64le"},
                                          Emulated{"s390x-linux-gnu", "qemu-s390x"}));
 

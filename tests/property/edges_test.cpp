@@ -170,6 +170,21 @@ TEST(Pairs, TheirLowHalfIsTheTail) {
   EXPECT_EQ(result("p: ppcf128 = fp_extend x; r: f64 = extract_element p, 0"), "0");
 }
 
+TEST(Pairs, HaveTheirHeadFirstInMemory) {
+  for (const char *target : {"aarch64-neon", "aarch64-be"}) {
+    const auto lane = [&](const std::string &pair, const std::string &position) {
+      return resultOf(target, "(x: f64) -> f64",
+                      pair + "; v: v2f64 = bitcast p; r: f64 = extract_vector_elt v, " + position +
+                          "; return r",
+                      "3");
+    };
+    EXPECT_EQ(lane("p: ppcf128 = fp_extend x", "0"), "3") << target;
+    EXPECT_EQ(lane("p: ppcf128 = build_pair 0.0, x", "0"), "3") << target;
+    EXPECT_EQ(lane("p: ppcf128 = freeze ConstantFP:ppcf128<5.0>", "0"), "5") << target;
+    EXPECT_EQ(lane("p: ppcf128 = freeze ConstantFP:ppcf128<5.0>", "1"), "0") << target;
+  }
+}
+
 TEST(Pairs, KeepDigitsThatLieFarApart) {
   const auto lowWord = [](const std::string &steps) {
     return resultOf("x86-sse2", "(x: i64) -> i64",

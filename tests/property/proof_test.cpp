@@ -38,14 +38,15 @@ std::vector<Type> smallTypes(const Target &target) {
 class Shadow final : public eval::Domain {
 public:
   Shadow(uint64_t seed, uint32_t vscale, bool bigEndian)
-      : sampler(seed, seed % 2 == 0 ? eval::Style::Edges : eval::Style::Small, vscale),
-        bigEndian(bigEndian) {}
+      : sampler(seed, seed % 2 == 0 ? eval::Style::Edges : eval::Style::Small, vscale) {
+    sampler.bigEndian = bigEndian;
+  }
 
   bool isSymbolic() const override { return true; }
   eval::Memory &memory() override { return log; }
   void input(Type type, size_t count, const eval::Hint &hint, eval::Lanes &out) override {
     llvm::SmallVector<Lane> numbers;
-    sampler.fill(type, count, hint, bigEndian, numbers);
+    sampler.fill(type, count, hint, numbers);
     witness.inputs.emplace_back();
     for (const Lane &lane : numbers) {
       witness.inputs.back().push_back(lane.bits.number());
@@ -73,7 +74,6 @@ public:
 
 private:
   eval::Sampler sampler;
-  bool bigEndian;
 };
 
 /// All that a run leaves behind, as text. `number` takes the formulas out of a lane.

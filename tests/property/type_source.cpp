@@ -3,10 +3,7 @@
 #include "dag/formats.h"
 
 namespace lanefit::property {
-bool Palette::allows(Type type) const {
-  const bool isPair = type.isFloat() && floatFormat(type).isPair;
-  return (hasScalable || !type.isScalable()) && !(isPair && model.bigEndian);
-}
+bool Palette::allows(Type type) const { return hasScalable || !type.isScalable(); }
 
 Fill extensionFor(Type type, Random &random) {
   return type.isInt() && !type.isVector() && random.oneIn(4) ? random.pick({Fill::Zero, Fill::Sign})

@@ -29,7 +29,7 @@ const char *longDoubleOf(const llvm::Triple &triple) {
   if (triple.isAArch64())
     return triple.isOSDarwin() || triple.isOSWindows() ? "f64" : "f128";
   if (triple.isPPC())
-    return triple.isOSLinux() && !triple.isMusl() && triple.isLittleEndian() ? "ppcf128" : "f64";
+    return triple.isOSLinux() && !triple.isMusl() ? "ppcf128" : "f64";
   const bool isQuad = triple.isRISCV() || triple.isLoongArch() || triple.isSystemZ() ||
                       triple.isWasm() || triple.isMIPS64() || triple.isSPARC() || triple.isVE();
   return isQuad ? "f128" : "f64";
@@ -111,6 +111,9 @@ json::Object routinesOf(const Subtarget &subtarget, const DataModel &model) {
   }
   if (subtarget.triple.getArch() == llvm::Triple::avr)
     renameCombinedDivisions(routines);
+  // Of the machines of 32 bits, glibc has the math functions for `_Float128` on this one.
+  if (subtarget.triple.getArch() == llvm::Triple::x86 && subtarget.triple.isOSGlibc())
+    routines["*f128"] = true;
   return routines;
 }
 

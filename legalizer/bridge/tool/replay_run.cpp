@@ -34,7 +34,7 @@ struct Platform {
   uint32_t vectorUnit = 0; ///< That length for each unit of vscale.
 };
 
-constexpr std::array<Platform, 12> Platforms{{
+constexpr std::array<Platform, 13> Platforms{{
     {Triple::x86_64, "x86_64-linux-gnu", "amd64", "x86_64", "max"},
     {Triple::x86, "i686-linux-gnu", "i386", "i386", "max"},
     {Triple::aarch64, "aarch64-linux-gnu", "arm64", "aarch64",
@@ -44,6 +44,7 @@ constexpr std::array<Platform, 12> Platforms{{
     {Triple::riscv64, "riscv64-linux-gnu", "riscv64", "riscv64",
      "rv64,zba=true,zbb=true,zbs=true,v=true,vext_spec=v1.0,vlen=", 64},
     {Triple::systemz, "s390x-linux-gnu", "s390x", "s390x", "max"},
+    {Triple::ppc, "powerpc-linux-gnu", "powerpc", "ppc"},
     {Triple::ppc64le, "powerpc64le-linux-gnu", "ppc64el", "ppc64le", "power10"},
     {Triple::mips, "mips-linux-gnu", "mips", "mips"},
     {Triple::mipsel, "mipsel-linux-gnu", "mipsel", "mipsel"},

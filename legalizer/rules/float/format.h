@@ -46,7 +46,7 @@ inline bool isByte(Type type) { return type.isFloat() && type.bits() <= 8; }
 
 /// A `double` or an `APFloat`, rounded to a type.
 Val floatConstant(Builder &b, Type type, const auto &value) {
-  return b.constant(type, floatBits(APFloat(value), type));
+  return b.constant(type, inByteOrder(floatBits(APFloat(value), type), type, b.model.bigEndian));
 }
 
 inline Val quietNaN(Builder &b, Type type) {

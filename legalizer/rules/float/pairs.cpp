@@ -13,16 +13,15 @@ struct Pair {
 };
 
 Pair split(Builder &b, Val x) {
-  const Val bits = bitsOf(b, x);
-  const auto half = [&](Val wide) { return b.bitcast(b.narrow(wide, 64), Type::f64()); };
-  return {half(bits), half(b.srl(bits, 64))};
-}
-
-Val fromHead(Builder &b, Val head, Type type) {
-  return b.bitcast(b.zext(bitsOf(b, head), 128), type);
+  const auto half = [&](uint64_t at) { return b.emit(Op::ExtractElement, Type::f64(), {x}, at); };
+  return {half(1), half(0)};
 }
 
 Val zero(Builder &b) { return floatConstant(b, Type::f64(), 0.0); }
+
+Val fromHead(Builder &b, Val head, Type type) {
+  return b.emit(Op::BuildPair, type, {zero(b), head});
+}
 
 Val isFinite(Builder &b, Val x) {
   return compareWith(b, Cond::LT, magnitudeOf(b, x), Format(x.type).infinity());

@@ -1,9 +1,9 @@
 // Reductions to a scalar: chunks are combined lane by lane, and the last one across its lanes.
+#include "legalizer/rules/float/format.h"
 #include "legalizer/rules/reduction/reduction.h"
 #include "legalizer/rules/rules.h"
 #include "legalizer/rules/scalable/registers.h"
 
-#include "llvm/ADT/APFloat.h"
 #include "llvm/Support/MathExtras.h"
 
 #include "dag/formats.h"
@@ -57,9 +57,8 @@ Reducer::Reducer(Builder &b, Op op, Type element, Flags flags)
 
 Val Reducer::neutral() {
   const Op step = info(op).combine;
-  return b.constant(element, element.isInt()
-                                 ? neutralInteger(step, element.bits())
-                                 : floatBits(neutralFloat(step, element, flags), element));
+  return element.isInt() ? b.constant(element, neutralInteger(step, element.bits()))
+                         : floats::floatConstant(b, element, neutralFloat(step, element, flags));
 }
 
 Val Reducer::combine(Val x, Val y) {
