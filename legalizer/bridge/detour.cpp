@@ -31,7 +31,7 @@ llvm::BasicBlock *addDetour(llvm::InvokeInst &invoke) {
   return isOwn ? nullptr : detourOn(invoke, 0);
 }
 
-void addDetours(llvm::SwitchInst &choice, llvm::SmallVectorImpl<llvm::BasicBlock *> &added) {
+void addDetours(llvm::Instruction &choice, llvm::SmallVectorImpl<llvm::BasicBlock *> &added) {
   llvm::MapVector<llvm::BasicBlock *, llvm::SmallVector<unsigned, 2>> edgesTo;
   for (unsigned i = 0; i < choice.getNumSuccessors(); ++i)
     if (!choice.getSuccessor(i)->phis().empty())

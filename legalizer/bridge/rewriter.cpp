@@ -80,9 +80,8 @@ private:
     if (findings.empty())
       return llvm::Error::success();
 
-    llvm::SmallVector<llvm::BasicBlock *> detours;
-    llvm::Error error = addDetours(detours);
-    llvm::Expected<Excerpt> excerpt = error ? std::move(error) : legalize(function);
+    const llvm::SmallVector<llvm::BasicBlock *> detours = addDetours();
+    llvm::Expected<Excerpt> excerpt = legalize(function);
     if (!excerpt) {
       for (llvm::BasicBlock *detour : detours)
         removeDetour(*detour);
@@ -129,22 +128,24 @@ private:
   }
 
   /// Gives a block to each edge that new code must go on.
-  llvm::Error addDetours(llvm::SmallVectorImpl<llvm::BasicBlock *> &detours) {
+  llvm::SmallVector<llvm::BasicBlock *> addDetours() {
+    llvm::SmallVector<llvm::BasicBlock *> detours;
     for (const auto [instruction, fate] : findings) {
       if (auto *choice = dyn_cast<llvm::SwitchInst>(instruction))
         bridge::addDetours(*choice, detours);
-      for (llvm::Value *operand : instruction->operand_values()) {
-        if (!isa<llvm::InvokeInst, llvm::CallBrInst>(operand) ||
-            (legality.isLegal(operand->getType()) && !operand->getType()->isAggregateType()))
+      // A detour may take operands from a phi.
+      for (llvm::Value *operand : llvm::to_vector<4>(instruction->operand_values())) {
+        if (auto *jump = dyn_cast<llvm::CallBrInst>(operand))
+          bridge::addDetours(*jump, detours);
+        auto *invoke = dyn_cast<llvm::InvokeInst>(operand);
+        if (!invoke ||
+            (legality.isLegal(invoke->getType()) && !invoke->getType()->isAggregateType()))
           continue;
-        if (isa<llvm::CallBrInst>(operand))
-          return reports.refusal(*instruction->getFunction(), instruction,
-                                 "the outputs of `asm goto` cannot be taken apart");
-        if (llvm::BasicBlock *detour = addDetour(*cast<llvm::InvokeInst>(operand)))
+        if (llvm::BasicBlock *detour = addDetour(*invoke))
           detours.push_back(detour);
       }
     }
-    return llvm::Error::success();
+    return detours;
   }
 
   Trace *traceFor(const Excerpt &excerpt) { return excerpt.described.empty() ? nullptr : &trace; }

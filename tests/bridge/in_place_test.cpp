@@ -107,6 +107,39 @@ TEST_F(InPlace, NewLoopsLeaveSlotsStaticAndPhisRight) {
       contains(bridge::spelled(module->getFunction("f")->getEntryBlock()), "%late = alloca"));
 }
 
+TEST_F(InPlace, TheOutputsOfAsmGotoAreCutOnEachPath) {
+  const auto module = parse(R"(
+    define internal void @take(i16 %x) { ret void }
+    define void @passed() {
+      %x = callbr i16 asm "", "=r,!i"() to label %done [label %failed]
+    done:
+      call void @take(i16 %x)
+      ret void
+    failed:
+      ret void
+    }
+    define i16 @chosen(i1 %c) {
+    entry:
+      br i1 %c, label %ask, label %done
+    ask:
+      %x = callbr i16 asm "", "=r,!i"() to label %done [label %done]
+    done:
+      %r = phi i16 [7, %entry], [%x, %ask], [%x, %ask]
+      ret i16 %r
+    }
+    define i8 @both() {
+      %pair = callbr {i8, i8} asm "", "=r,=r,!i"() to label %done [label %failed]
+    done:
+      %first = extractvalue {i8, i8} %pair, 0
+      %next = add i8 %first, 1
+      ret i8 %next
+    failed:
+      %second = extractvalue {i8, i8} %pair, 1
+      ret i8 %second
+    })");
+  legalize(*module, targetNamed("word64"));
+}
+
 TEST_F(InPlace, WhatTheMachineHasIsNoCall) {
   EXPECT_FALSE(contains(legalized(R"(
     define i128 @f(ptr %p) {

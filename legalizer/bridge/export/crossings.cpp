@@ -177,10 +177,12 @@ Values Crossings::split(const llvm::IRBuilderBase &at, llvm::Value *whole, Fill 
     return {whole};
   if (const auto found = known.find(whole); found != known.end())
     return Values(found->second.begin(), found->second.end());
-  isa<llvm::Constant>(whole) ? moveTo(at) : moveBehind(whole);
+  // No one place follows the outputs of an `asm goto`, so those too are cut where they are used.
+  const bool isCutOnce = !isa<llvm::Constant, llvm::CallBrInst>(whole);
+  isCutOnce ? moveBehind(whole) : moveTo(at);
   Values parts;
   addParts(whole, extension, parts);
-  if (!isa<llvm::Constant>(whole))
+  if (isCutOnce)
     known[whole].assign(parts.begin(), parts.end());
   return parts;
 }

@@ -69,7 +69,7 @@ struct Excerpt {
 };
 
 /// `findings` are in the function's order. The edges that need detours must have them: those of
-/// rewritten switches, and those of invokes whose results come in parts.
+/// rewritten switches, and those of each `invoke` or `callbr` whose result comes in parts.
 llvm::Expected<Excerpt> importExcerpt(llvm::Function &function, llvm::ArrayRef<Finding> findings,
                                       Legality &legality, const Target &target, Reports &reports);
 
