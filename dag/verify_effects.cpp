@@ -83,9 +83,7 @@ bool NodeVerifier::checkEffect() {
                  "is aligned too strictly") &&
          checkAddressSpace(access.addressSpace) && checkAddressSpace(access.sourceAddressSpace) &&
          require(node.op != Op::MemSet || operand(2).bits() >= 8,
-                 "needs a value of at least eight bits") &&
-         require(!access.alwaysInline || operandOp(3) == Op::Constant,
-                 "can be inline only with a constant size");
+                 "needs a value of at least eight bits");
 }
 
 bool NodeVerifier::checkSwitch(Payload cases, size_t edges) {

@@ -369,8 +369,8 @@ void DescriptionReader::readRoutines(Item value) {
         result.routines.push_back({NamePattern(name), symbol.isTrue(), ""});
     } else if (!isSymbol(key, "_")) {
       symbol.fail("a pattern can only mark routines absent, with null, or present, with true");
-    } else if (!isSymbol(symbol.string(), "_.$")) {
-      symbol.fail("a symbol has only letters, digits, '_', '.' and '$'");
+    } else if (!isSymbol(symbol.string(), "_.$@")) {
+      symbol.fail("a symbol has only letters, digits, '_', '.', '$' and '@'");
     } else {
       result.routines.push_back({NamePattern(key), true, symbol.string()});
     }

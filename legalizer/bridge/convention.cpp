@@ -78,8 +78,10 @@ llvm::AttributeList Convention::attributesFor(llvm::AttributeList before, bool i
     params.push_back(before.getParamAttrs(i));
 
   const IRTypes results = carriersOf(old.getReturnType());
-  // `allocsize` names parameters by their positions.
-  llvm::AttributeSet own = before.getFnAttrs().removeAttribute(context, Attribute::AllocSize);
+  // These two name parameters by their positions.
+  llvm::AttributeSet own = before.getFnAttrs()
+                               .removeAttribute(context, Attribute::AllocSize)
+                               .removeAttribute(context, "vector-function-abi-variant");
   if (memory)
     own = own.removeAttribute(context, Attribute::Memory)
               .removeAttribute(context, Attribute::Speculatable);

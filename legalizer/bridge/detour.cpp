@@ -27,7 +27,8 @@ llvm::BasicBlock *detourOn(llvm::Instruction &terminator, llvm::ArrayRef<unsigne
 
 llvm::BasicBlock *addDetour(llvm::InvokeInst &invoke) {
   const llvm::BasicBlock *next = invoke.getNormalDest();
-  const bool isOwn = next->getSinglePredecessor() && next->phis().empty();
+  // While a signature changes, the block has the old `invoke` and the new one.
+  const bool isOwn = next->getUniquePredecessor() && next->phis().empty();
   return isOwn ? nullptr : detourOn(invoke, 0);
 }
 

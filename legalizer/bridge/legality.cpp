@@ -4,6 +4,7 @@
 
 #include "dag/meanings/meanings.h"
 #include "dag/signature.h"
+#include "legalizer/bridge/export/exportable.h"
 #include "legalizer/bridge/import/importer.h"
 #include "targets/description.h"
 #include "targets/support.h"
@@ -93,6 +94,10 @@ private:
 
 } // namespace
 
+const Target &Legality::targetForIR() {
+  return forIR ? *forIR : forIR.emplace(exportable(target, shapes.layout));
+}
+
 Legality::Kind Legality::findKind(const llvm::Type *type) {
   if (type->isPointerTy() || !shapes.isData(type))
     return Kind::Legal;
@@ -105,8 +110,7 @@ Legality::Kind Legality::findKind(const llvm::Type *type) {
   const Type own = fromIR(type, shapes.layout);
   if (!own || (own.isScalable() && vscale != 0))
     return Kind::Illegal;
-  const bool isLowered = own.isPointer() && !target.isLegal(own.element()) &&
-                         !shapes.layout.isNonIntegralAddressSpace(own.addressSpace());
+  const bool isLowered = own.isPointer() && !targetForIR().isLegal(own.element());
   if (target.isLegal(isLowered ? own.asInt() : own))
     return Kind::Legal;
   return type->isIntegerTy(1) ? Kind::HoldsFlag : Kind::Illegal;
@@ -167,7 +171,14 @@ Fate Legality::fateOf(const Instruction &instruction) {
   case Instruction::PHI:
   case Instruction::InsertValue:
     return staysIf(isLegal(type));
+  case Instruction::BitCast:
+    // One that changes nothing may have to stay between a `musttail` call and its `ret`.
+    if (type == first()->getType() || !shapes.isData(type) || !shapes.isData(first()->getType()))
+      return Fate::Stays;
+    break;
   case Instruction::ExtractValue: {
+    if (!shapes.isData(first()->getType()))
+      return Fate::Stays;
     // A member of an aggregate that is taken apart is at hand, whatever its type.
     const auto *maker = dyn_cast<Instruction>(first());
     return staysIf(isUsable(first()->getType()) &&

@@ -45,6 +45,9 @@ public:
   /// is.
   llvm::Type *atVScale(llvm::Type *type) const;
 
+  /// The target for which illegal instructions are rewritten, and whose parts they have.
+  const Target &targetForIR();
+
   Fate fateOf(const llvm::Instruction &instruction);
   /// Says that no instruction that was asked about will be asked about again.
   void forgetInstructions() { masks.clear(); }
@@ -66,6 +69,7 @@ private:
   Fate remembered(const llvm::Instruction &instruction);
   Fate byTrial(const llvm::Instruction &instruction);
 
+  std::optional<Target> forIR; ///< A legal module needs none.
   llvm::DenseMap<const llvm::Type *, Kind> kinds;
   llvm::DenseMap<const llvm::Value *, bool> masks;
   llvm::DenseMap<llvm::ArrayRef<uintptr_t>, Fate> trials;

@@ -52,10 +52,8 @@ private:
   /// What is needed only once a function has something illegal.
   struct Tools {
     Tools(ModuleRewriter &owner)
-        : target(exportable(owner.legality.target, owner.shapes.layout)),
-          legalizer(target, owner.options),
-          exporter(owner.module, target, owner.crossings, owner.memory) {}
-    Target target;
+        : legalizer(owner.legality.targetForIR(), owner.options),
+          exporter(owner.module, owner.legality.targetForIR(), owner.crossings, owner.memory) {}
     Legalizer legalizer;
     Exporter exporter;
     Function legal;
@@ -155,7 +153,7 @@ private:
     if (!tools)
       tools.emplace(*this);
     llvm::Expected<Excerpt> excerpt =
-        importExcerpt(function, findings, legality, tools->target, reports);
+        importExcerpt(function, findings, legality, legality.targetForIR(), reports);
     if (!excerpt)
       return excerpt;
     if (llvm::Error error =

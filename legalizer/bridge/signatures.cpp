@@ -18,10 +18,13 @@ bool hasSignature(const llvm::CallBase &call) {
   return !call.isInlineAsm() && !(callee && callee->isIntrinsic());
 }
 
-/// Why a function's own body ties it to its signature; null if it does not.
+/// Why a function is tied to its signature; null if it is not.
 const char *tieOf(const llvm::Function &function) {
   if (function.hasFnAttribute(llvm::Attribute::Naked))
     return "a naked function has this signature";
+  constexpr llvm::CallingConv::ID WholeWave = 124; // Of AMDGPU; it has a name from LLVM 22 on.
+  if (function.getCallingConv() == WholeWave)
+    return "a whole-wave function has this signature";
   for (const llvm::BasicBlock &block : function)
     if (block.getTerminatingMustTailCall() || block.getTerminatingDeoptimizeCall())
       return "a function of this signature returns what a call must give as it is";
@@ -39,6 +42,12 @@ bool hasPassingAttribute(llvm::AttributeList attributes) {
   return llvm::any_of(std::array{Attribute::ByVal, Attribute::InAlloca, Attribute::Preallocated,
                                  Attribute::SwiftError},
                       [&](Attribute::AttrKind kind) { return attributes.hasAttrSomewhere(kind); });
+}
+
+bool hasFixedSize(const llvm::StructType &record, const llvm::DataLayout &layout) {
+  return llvm::all_of(record.elements(), [&](llvm::Type *part) {
+    return part->isSized() && !layout.getTypeAllocSize(part).isScalable();
+  });
 }
 
 class Signatures {
@@ -87,7 +96,11 @@ private:
     if (isNew && canHold(type))
       entry->second.emplace(type, id, legality, crossings);
     const std::optional<Convention> &made = entry->second;
-    return made && (made->memory ? !type.isVarArg() : isIllegal) ? &*made : nullptr;
+    return made && (made->memory
+                        ? !type.isVarArg() && hasFixedSize(*made->memory, module.getDataLayout())
+                        : isIllegal)
+               ? &*made
+               : nullptr;
   }
 
   void choosePrivate() {

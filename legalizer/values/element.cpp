@@ -44,7 +44,7 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
                       !narrows && fill == Fill::Any ? Op::ZeroExtend : Op::Result})
     if (op != Op::Result && b.has(op, type) && b.has(op, reg.type))
       return b.node(op, type, reg);
-  if (reg.type.isBool() && b.has(Op::VSelect, type))
+  if (reg.type.isBool() && b.target.compareResult(type) == reg.type && b.has(Op::VSelect, type))
     return b.select(reg, b.constant(type, fill == Fill::Sign ? -1 : 1), b.constant(type, 0));
   if (type.isBool() && b.target.compareResult(reg.type) == type && b.has(Op::SetCC, reg.type)) {
     const Val low = b.bitAnd(reg, b.constant(reg.type, 1));

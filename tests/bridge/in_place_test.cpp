@@ -3,6 +3,7 @@
 
 #include "legalizer/bridge/reports.h"
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -214,6 +215,66 @@ TEST_F(InPlace, NonIntegralPointersAreNeverCast) {
       ret ptr addrspace(1) %r
     })");
   EXPECT_TRUE(contains(toString(legalizeModule(*bytewise, targetNamed("word64"))), "not integral"));
+}
+
+TEST_F(InPlace, VectorsOfPointersThatStayPointersComeInLanes) {
+  for (const std::string layout : {"ni:1", "p1:16:16"}) {
+    const auto module = parse("target datalayout = \"" + layout + R"("
+      define <8 x ptr addrspace(1)> @f(<8 x i1> %c, <8 x ptr addrspace(1)> %x, ptr %p) {
+        %y = load <8 x ptr addrspace(1)>, ptr %p
+        %r = select <8 x i1> %c, <8 x ptr addrspace(1)> %x, <8 x ptr addrspace(1)> %y
+        ret <8 x ptr addrspace(1)> %r
+      })");
+    const std::string bits = layout == "ni:1" ? "64" : "16";
+    legalize(*module, targetOf(R"("legal": ["i64", "v2i64", "v8i16"],
+                                  "pointerBits": {"0": 64, "1": )" +
+                               bits + "}"));
+    EXPECT_TRUE(contains(printed(*module), "load ptr addrspace(1), ptr %p"));
+  }
+}
+
+TEST_F(InPlace, AnUnreachableLabelKeepsItsAddress) {
+  EXPECT_TRUE(contains(legalized(R"(
+    define void @f(ptr %p) {
+      %bits = ptrtoint ptr blockaddress(@f, %label) to i128
+      store i128 %bits, ptr %p
+      ret void
+    label:
+      store i8 1, ptr %p
+      ret void
+    })",
+                                 "word64"),
+                       "blockaddress(@f, %label)"));
+}
+
+TEST_F(InPlace, ACastStaysIfItChangesNothingOrGivesATargetsType) {
+  const std::string out = legalized(R"(
+    define i32 @forward(ptr %p) {
+      %r = musttail call i32 %p(ptr null)
+      %same = bitcast i32 %r to i32
+      ret i32 %same
+    }
+    define void @tile(ptr %p) {
+      %lanes = load <256 x i32>, ptr %p
+      %tile = bitcast <256 x i32> %lanes to x86_amx
+      ret void
+    })",
+                                    "word64");
+  EXPECT_TRUE(contains(out, "%same = bitcast"));
+  EXPECT_TRUE(contains(out, "%tile = bitcast"));
+}
+
+TEST_F(InPlace, AnInlineCopyOfAnyLengthIsALoop) {
+  if (LLVM_VERSION_MAJOR < 20)
+    GTEST_SKIP() << "the length must be a constant";
+  const std::string out = legalized(R"(
+    define void @f(ptr %p, ptr %q, i64 %n) {
+      call void @llvm.memcpy.inline.p0.p0.i64(ptr %p, ptr %q, i64 %n, i1 false)
+      ret void
+    })",
+                                    "word64");
+  EXPECT_TRUE(contains(out, "phi i64"));
+  EXPECT_FALSE(contains(out, "call "));
 }
 
 TEST_F(InPlace, AStrictFunctionHasOnlyConstrainedOperations) {

@@ -44,6 +44,42 @@ TEST_F(Signatures, CallsAndRoutinesTakePartsWithinTheLimits) {
     EXPECT_FALSE(contains(out, gone));
 }
 
+TEST_F(Signatures, TheResultOfAnInvokeIsPassedOn) {
+  const std::string ir = R"(
+    declare i32 @personality(...)
+    define internal i128 @next() { ret i128 1 }
+    define internal i128 @f() personality ptr @personality {
+      %x = invoke i128 @next() to label %done unwind label %failed
+    done:
+      ret i128 %x
+    failed:
+      %pad = landingpad {ptr, i32} cleanup
+      ret i128 0
+    })";
+  EXPECT_TRUE(contains(legalized(ir, "word64"), "%x = invoke { i64, i64 } @next()"));
+}
+
+TEST_F(Signatures, NoScalablePartGoesThroughMemory) {
+  const auto module = parse("define internal void @f(<vscale x 16 x i32> %x) { ret void }");
+  legalize(*module, targetOf(R"("extends": "aarch64-sve", "calls": {"maxParams": 2})"));
+  EXPECT_TRUE(contains(printed(*module), "@f(<vscale x 16 x i32> %x)"));
+}
+
+TEST_F(Signatures, AFunctionThatTakesPartsLosesItsVectorVariants) {
+  const std::string ir = R"ir(
+    declare <2 x i128> @many(<2 x i128>)
+    define internal i128 @one(i128 %x) "vector-function-abi-variant"="_ZGV_LLVM_N2v_one(many)" {
+      ret i128 %x
+    })ir";
+  EXPECT_FALSE(contains(legalized(ir, "word64"), "vector-function-abi-variant"));
+}
+
+TEST_F(Signatures, AWholeWaveFunctionKeepsItsFlag) {
+  const auto module = parse("declare cc124 void @f(i1, i128)");
+  legalize(*module, targetOf(R"("legal": "i64", "calls": {"types": "legal"})"));
+  EXPECT_TRUE(contains(printed(*module), "@f(i1, i128)"));
+}
+
 TEST_F(Signatures, WhatMustRemainIsNamed) {
   const auto module = parse(R"(
     @cut = global i128 ptrtoint (ptr @cut to i128)

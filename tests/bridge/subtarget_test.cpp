@@ -92,11 +92,33 @@ TEST_F(Subtargets, EachDescriptionServesTheLegalizer) {
                                              {"-mtriple=aarch64-linux-gnu", "-mattr=+sve"},
                                              {"-mtriple=riscv64", "-mattr=+v"},
                                              {"-mtriple=powerpc64le-linux-gnu"},
+                                             {"-mtriple=arm64ec-pc-windows-msvc"},
                                              {"-mtriple=nvptx64"},
                                              {"-mtriple=wasm64", "-mattr=+simd128"},
                                              {"-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"}})
     if (const auto target = described(flags))
       legalize(*parse(Wide), *target);
+}
+
+TEST_F(Subtargets, ZOSHasItsOwnSymbols) {
+  const auto target = described({"-mtriple=s390x-ibm-zos"});
+  if (!target || LLVM_VERSION_MAJOR < 19)
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(std::string(target->spec().routine("cbrt").value_or("")), "@@"));
+}
+
+TEST_F(Subtargets, MVEComparesIntoPredicates) {
+  const auto target = described({"-mtriple=thumbv8.1m.main-none-eabi", "-mattr=+mve"});
+  if (!target)
+    GTEST_SKIP();
+  EXPECT_EQ(target->spec().compareResult(*Type::parse("v4i32")).str(), "v4i1");
+}
+
+TEST_F(Subtargets, ABackEndThatIgnoresStrictnessHasStrictNodes) {
+  const auto target = described({"-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"});
+  if (!target)
+    GTEST_SKIP();
+  EXPECT_TRUE(target->has(Op::FAdd, Type::f32(), Flags::Strict));
 }
 
 TEST_F(Subtargets, CallsAreUnderstoodHoweverTheyPassArguments) {

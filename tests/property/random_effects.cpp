@@ -59,7 +59,7 @@ void FunctionWriter::addBulk() {
   const BulkAccess access{.alignLog2 = random.pick<uint8_t>({0, 1, 2, 4}),
                           .sourceAlignLog2 = random.pick<uint8_t>({0, 1, 2, 4}),
                           .isVolatile = random.oneIn(8),
-                          .alwaysInline = isConstant && random.oneIn(4)};
+                          .alwaysInline = random.oneIn(4)};
   const auto nearMemory = [&](uint8_t alignLog2) {
     return values.operand({palette.model.pointer(), Need::Address, int64_t{1} << alignLog2});
   };

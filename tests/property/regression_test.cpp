@@ -260,6 +260,14 @@ TEST(Loops, ReplaceBranchesThatWouldPassTooManyValues) {
   EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << outcome.message << "\n" << outcome.detail;
 }
 
+TEST(Masks, AreExtendedWhereNoSelectTakesThem) {
+  const Target target = llvm::cantFail(Target::parse(R"({
+    "version": 1, "name": "own", "legal": ["i32", "i64", "v2i1", "v2i64"],
+    "compareResult": {"fixed": "same-width"},
+    "operations": [{"lacks": "*_extend", "types": "v2i1"}]})"));
+  expectRight("(x: v2i1) -> v2i64", "r: v2i64 = zero_extend x; return r", {target});
+}
+
 TEST(Floats, RareOperandsOfConversions) {
   const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2")),
                                     llvm::cantFail(Target::load("dsp64"))};

@@ -75,7 +75,7 @@ Crossings::Crossings(Legality &legality, llvm::LLVMContext &context)
 llvm::ArrayRef<Part> Crossings::partsOf(llvm::Type *member) {
   const auto [entry, isNew] = layouts.try_emplace(member);
   if (const Type type = isNew ? fromIR(legality.atVScale(member), legality.shapes.layout) : Type())
-    llvm::consumeError(legality.target.parts(type).moveInto(entry->second));
+    llvm::consumeError(legality.targetForIR().parts(type).moveInto(entry->second));
   return entry->second;
 }
 

@@ -12,10 +12,6 @@
 
 namespace lanefit::bridge {
 
-/// The same target, less the operations that IR could only spell in wider types or not at all. A
-/// pointer that the module's layout forbids to cast is a legal type of it.
-Target exportable(const Target &target, const llvm::DataLayout &layout);
-
 /// What the exporter has done to memory, for the steps that follow it.
 struct NewMemory {
   std::vector<llvm::AllocaInst *> slots;     ///< They are arrays of bytes so far.

@@ -16,8 +16,14 @@ void eraseBlocks(llvm::ArrayRef<llvm::BasicBlock *> unreachable) {
       next->removePredecessor(block, true);
   for (llvm::BasicBlock *block : unreachable)
     block->dropAllReferences();
-  for (llvm::BasicBlock *block : unreachable)
-    block->eraseFromParent();
+  for (llvm::BasicBlock *block : unreachable) {
+    if (!block->hasAddressTaken()) {
+      block->eraseFromParent();
+      continue;
+    }
+    block->erase(block->begin(), block->end());
+    llvm::IRBuilder<>(block).CreateUnreachable();
+  }
 }
 
 void eraseInstructions(llvm::ArrayRef<llvm::Instruction *> rewritten) {

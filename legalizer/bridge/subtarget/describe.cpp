@@ -117,10 +117,13 @@ private:
       return lowering.getSetCCResultType(layout, context, type);
     };
     json::Object results{{"scalar", legalInteger(resultOf(lowering.getPointerTy(layout)))}};
-    for (const MVT type : legal)
-      if (type.isVector() && type.getScalarSizeInBits() > 1)
-        results[type.isScalableVector() ? "scalable" : "fixed"] =
-            resultOf(type).getScalarSizeInBits() == 1 ? "i1" : "same-width";
+    for (const MVT type : legal) {
+      const char *key = type.isScalableVector() ? "scalable" : "fixed";
+      // Where types differ, the last vector of integers that can be compared decides.
+      const bool decides = type.isInteger() && lowering.isOperationLegalOrCustom(ISD::SETCC, type);
+      if (type.isVector() && type.getScalarSizeInBits() > 1 && (decides || !results.get(key)))
+        results[key] = resultOf(type).getScalarSizeInBits() == 1 ? "i1" : "same-width";
+    }
     return results;
   }
 

@@ -40,7 +40,8 @@ Names symbolsOf(const llvm::TargetLowering &lowering) {
   Names names;
   for (unsigned call = 0; call < llvm::RTLIB::UNKNOWN_LIBCALL; ++call) {
     const char *name = lowering.getLibcallName(static_cast<llvm::RTLIB::Libcall>(call));
-    names.emplace_back(name ? name : "");
+    // On Arm64EC, LLVM puts this mark on the symbols of calls in IR too.
+    names.emplace_back(llvm::StringRef(name).ltrim('#'));
   }
   return names;
 }

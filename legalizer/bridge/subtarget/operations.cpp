@@ -233,8 +233,11 @@ private:
       if (number == numbers.end() || isRepeat || required[feature::of(op, form)] ||
           !appliesTo(op, form, typeOf(type)))
         continue;
-      const bool isHad =
-          hasOperation(op, number->second, type) && (hasPlainForm || form != Flags::Strict);
+      // A back end that knows nothing of strict nodes selects them as plain ones.
+      const bool isHad = form != Flags::Strict
+                             ? hasOperation(op, number->second, type)
+                             : hasPlainForm && (!lowering.isStrictFPEnabled() ||
+                                                hasOperation(op, number->second, type));
       if (form == Flags::None)
         hasPlainForm = isHad;
       state(name, type, isHad, row.core && form == Flags::None);

@@ -62,7 +62,6 @@ TEST(ControlText, IsRefusedWithItsReason) {
       {"invoke @risky(x), a, a\na:\nreturn 0", "'a' starts with the parameters (), but"},
       {"invoke @risky(x), a, a\na(r: i64 zeroext):\nreturn r", "does not extend result 0"},
       {"fence<monotonic>\nreturn 0", "needs the ordering acquire"},
-      {"memcpy<inline> p, p, x\nreturn 0", "only with a constant size"},
       {"r: f32 = fptrunc_round ConstantFP:f64<1>, 7\nreturn 0", "a rounding mode from 0 to 4"},
       {"r: i8 = load<addrspace 4294967295> p\nreturn 0", "the highest is 16777215"},
       {"r: v4i1 = loop_dep_war 1, 2, 0, 0\nreturn 0", "an element size of at least 1"},
