@@ -65,7 +65,9 @@ private:
     const size_t namedBefore = named.size();
     for (llvm::BasicBlock &block : function)
       for (llvm::Instruction &instruction : block) {
-        const Fate fate = legality.fateOf(instruction);
+        Fate fate = legality.fateOf(instruction);
+        if (fate != Fate::Stays && leavesToBackEnd(instruction))
+          fate = Fate::Stays;
         if (fate == Fate::Unknown) {
           if (llvm::Error error = checkUnknown(cast<llvm::CallBase>(instruction)))
             return error;
@@ -94,6 +96,29 @@ private:
     return tools->exporter.run(function, *excerpt, tools->legal, traceFor(*excerpt), reports);
   }
 
+  bool keepsOpaque() const {
+    return legality.target.spec().description().irKeeps[feature::of(Op::Opaque)];
+  }
+
+  /// Whether an instruction has a wide pointer, and stays because the back end takes it as it is.
+  bool leavesToBackEnd(const llvm::Instruction &instruction) {
+    const auto isWide = [&](const llvm::Value *value) {
+      const llvm::Type *type = value->getType();
+      return type->isPtrOrPtrVectorTy() &&
+             legality.target.model().hasWidePointers(type->getPointerAddressSpace());
+    };
+    if (!keepsOpaque() ||
+        !(isWide(&instruction) || llvm::any_of(instruction.operand_values(), isWide)))
+      return false;
+    llvm::SmallVector<const llvm::Value *> values(instruction.operand_values());
+    values.push_back(&instruction);
+    for (const llvm::Value *value : values)
+      if (!legality.isUsable(value->getType()))
+        reports.remains(reports.nameOf(*instruction.getFunction()), *value->getType(),
+                        "only the back end can take a wide pointer apart");
+    return true;
+  }
+
   /// What lanefit does not understand keeps its own types, so those must be near enough to legal. A
   /// scalar may be narrower than its register, and LLVM can expand the scalars of its own
   /// intrinsics. A back end with a type legalizer of its own may take any type.
@@ -104,10 +129,9 @@ private:
     for (const llvm::Value *argument : call.args())
       if (!isa<llvm::ConstantInt>(argument) || argument->getType()->isVectorTy())
         types.push_back(argument->getType());
-    const bool takesAny = legality.target.spec().description().irKeeps[feature::of(Op::Opaque)];
     const auto fits = [&](const Member &member) {
       const llvm::ArrayRef<Part> parts = crossings.partsOf(member.type);
-      return legality.isUsable(member.type) || (takesAny && !parts.empty()) ||
+      return legality.isUsable(member.type) || (keepsOpaque() && !parts.empty()) ||
              (callee && !callee->isTargetIntrinsic() && !member.type->isVectorTy()) ||
              (parts.size() == 1 && parts[0].type.sameShape(parts[0].piece.whole));
     };

@@ -121,6 +121,38 @@ TEST_F(Subtargets, ABackEndThatIgnoresStrictnessHasStrictNodes) {
   EXPECT_TRUE(target->has(Op::FAdd, Type::f32(), Flags::Strict));
 }
 
+TEST_F(Subtargets, RegistersForFloatsDoNotMakeArithmeticStrict) {
+  const auto target = described({"-mtriple=thumbv8.1m.main-none-eabi", "-mattr=+mve"});
+  if (!target)
+    GTEST_SKIP();
+  EXPECT_EQ(target->spec().strictRoutines, StrictRoutines::All);
+}
+
+TEST_F(Subtargets, AccumulatorsDoNotRaiseTheAlignmentOfVectors) {
+  const auto target = described({"-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"});
+  if (!target)
+    GTEST_SKIP();
+  EXPECT_LE(target->model().vectorAlign, 16U);
+}
+
+TEST_F(Subtargets, AMDGPUKeepsWhatOnlyItsBackEndCanDo) {
+  const Outcome outcome = run(R"(
+    target triple = "amdgcn-amd-amdhsa"
+    define <3 x half> @f(i128 %bits, <3 x half> %x, <3 x i16> %n) "target-cpu"="gfx900" {
+      %buffer = inttoptr i128 %bits to ptr addrspace(8)
+      %p = addrspacecast ptr addrspace(8) %buffer to ptr addrspace(7)
+      %y = load <3 x half>, ptr addrspace(7) %p
+      %rest = frem <3 x half> %x, %y
+      %r = call <3 x half> @llvm.ldexp(<3 x half> %rest, <3 x i16> %n)
+      ret <3 x half> %r
+    })",
+                              {"--legalize", "-o", path("legal.ll")});
+  if (lacksBackEnd(outcome) || LLVM_VERSION_MAJOR < 22)
+    GTEST_SKIP();
+  EXPECT_TRUE(contains(outcome.errors, "warning: @f keeps the illegal type i128"));
+  EXPECT_EQ(execute({LANEFIT_LLC, path("legal.ll"), "-o", path("legal.s")}).status, 0);
+}
+
 TEST_F(Subtargets, CallsAreUnderstoodHoweverTheyPassArguments) {
   // In registers, on the stack, under other names, and with the high half first.
   for (const std::string triple : {"riscv32", "i686-linux-gnu", "msp430", "mips"}) {

@@ -59,7 +59,13 @@ llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) 
   case role::Mask:
     return flag(operand);
   case role::Amount:
-    return op == Op::FLdexp ? plain(operand) : resized(operand, irType(graph->type(node)));
+    if (op != Op::FLdexp)
+      return resized(operand, irType(graph->type(node)));
+    // Back ends expect an `int` here, though the node takes any integer.
+    if (const Type wide = graph->type(operand).withBits(model.intBits);
+        graph->type(operand).bits() < wide.bits() && target.isLegal(wide))
+      return ir.CreateSExt(plain(operand), irType(wide));
+    return plain(operand);
   case role::Element:
     return resized(operand, intrinsicResult(node, 0)->getScalarType());
   case role::Number:

@@ -68,15 +68,19 @@ public:
                                {"stack", frame.getStackAlign().value()}}}};
     describeOperations(target);
     describeLibrary(target, subtarget);
-    // Without hardware for floats, there is no environment for a routine to ignore.
-    const bool hasFloats = any_of(legal, [](MVT type) { return type.isFloatingPoint(); });
-    target["strictRoutines"] = hasFloats ? "math" : "all";
+    // A back end that has no strict arithmetic relies on routines for it.
+    target["strictRoutines"] = hasStrictSum(MVT::f32) || hasStrictSum(MVT::f64) ? "math" : "all";
     if (any_of(legal, [](MVT type) { return type.isScalableVector(); }))
       target["vscale"] = vscale();
     return target;
   }
 
 private:
+  bool hasStrictSum(MVT type) const {
+    return lowering.isStrictFPEnabled() &&
+           lowering.isOperationLegalOrCustom(ISD::STRICT_FADD, type);
+  }
+
   std::string legalInteger(EVT type) const {
     while (!lowering.isTypeLegal(type))
       type = lowering.getTypeToTransformTo(context, type);
@@ -147,8 +151,9 @@ private:
   json::Value vectorAlign() const {
     uint64_t most = 1;
     bool goesByElement = true;
+    // Vectors of `i1` do not count. PowerPC's are accumulators, with a far greater alignment.
     for (const MVT type : legal)
-      if (type.isVector()) {
+      if (type.isVector() && type.getScalarSizeInBits() > 1) {
         most = std::max(most, leastAlign(type));
         goesByElement &= leastAlign(type) <= type.getScalarStoreSize();
       }

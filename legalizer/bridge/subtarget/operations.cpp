@@ -200,6 +200,10 @@ private:
     case ISD::SREM:
       // BPF lowers these itself only to report that it cannot.
       return subtarget.triple.isBPF() ? action == TargetLowering::Legal : isDone(opcode, type);
+    case ISD::FREM:
+      // AMDGPU has no routine for it, so LLVM expands it on IR.
+      return isDone(opcode, type) ||
+             (subtarget.triple.isAMDGPU() && isDone(ISD::FADD, type) && !type.isVector());
     case ISD::MUL:
       return isDone(opcode, type) || (!type.isVector() && isDone(ISD::UMUL_LOHI, type));
     case ISD::SETCC:
