@@ -62,7 +62,10 @@ constexpr size_t TwoSourceShuffle = OneSourceShuffle + 1; ///< Any choice from t
 /// A load may read past its own bytes, up to its alignment. Files have no name for this: it holds
 /// on every machine, and only a host whose objects end where they say takes it away.
 constexpr size_t WidenedLoad = TwoSourceShuffle + 1;
-constexpr size_t Count = WidenedLoad + 1;
+/// An access with a mask, length, stride or index may be volatile. Files have no name for it
+/// either.
+constexpr size_t VolatileMask = WidenedLoad + 1;
+constexpr size_t Count = VolatileMask + 1;
 } // namespace feature
 using Features = std::bitset<feature::Count>;
 
@@ -169,6 +172,9 @@ public:
   /// Whether the shuffles that the target has may take any lanes of two vectors.
   bool hasAnyShuffle() const { return everywhere[feature::TwoSourceShuffle]; }
   bool widensLoads() const { return everywhere[feature::WidenedLoad]; }
+  bool mayMask(const MemAccess &mem) const {
+    return !mem.isVolatile || everywhere[feature::VolatileMask];
+  }
   /// Whether values of a legal type can be compared with this condition.
   bool hasCondition(Cond cond, Type type) const { return rows[rowOf(type)][feature::of(cond)]; }
   /// Whether the legal type `value` can be loaded from the narrower `inMemory` of the same lanes.

@@ -286,14 +286,34 @@ void Machine::runNode(const Plan &plan, Value node, Activation &activation) {
   work += 1 + frame[node].lanes.size() * (1 + step.type().bits() / 65 * 3);
 }
 
+static bool waitsFor(const Graph &graph, Value node, const llvm::BitVector &others) {
+  return llvm::any_of(graph.operands(node), [&](Value x) { return others[graph.nodeOf(x)]; });
+}
+
+/// The nodes with a chain that do not wait for the first of `rest`, and all that they need.
+static llvm::BitVector effectsBeside(const Graph &graph, ArrayRef<Value> rest) {
+  llvm::BitVector waits(graph.size());
+  for (const Value node : rest)
+    waits[node] = node == rest.front() || waitsFor(graph, node, waits);
+  llvm::BitVector needed(graph.size());
+  for (const Value node : llvm::reverse(rest)) {
+    needed[node] = needed[node] || (!waits[node] && !graph.type(graph.next(node) - 1).isData());
+    for (const Value operand : needed[node] ? graph.operands(node) : ArrayRef<Value>())
+      needed.set(graph.nodeOf(operand));
+  }
+  return needed;
+}
+
 /// The program has ended at the first of `rest`. What does not wait for that node might as well
-/// have come before it, so it is run too.
+/// have come before it, so it is run too. In the second graph that goes for effects only: no chain
+/// can hold a division back, so one that stands later stays there.
 void Machine::finishBeside(const Plan &plan, ArrayRef<Value> rest, Activation &activation) {
+  const llvm::BitVector runs =
+      isAfter() ? effectsBeside(plan.graph, rest) : llvm::BitVector(plan.graph.size(), true);
   llvm::BitVector waits(plan.graph.size());
   waits.set(rest.front());
   for (const Value node : rest.drop_front()) {
-    waits[node] = llvm::any_of(plan.graph.operands(node),
-                               [&](Value operand) { return waits[plan.graph.nodeOf(operand)]; });
+    waits[node] = !runs[node] || waitsFor(plan.graph, node, waits);
     if (waits[node])
       continue;
     stop = Stop::None;

@@ -33,7 +33,8 @@ const Stack::Slot *Stack::place(Key key, Slot slot, Type pointer) {
   }
   // An odd multiple of the alignment shows any access that counts on more.
   slot.base = llvm::alignTo(firstFree(pointer), 2 * slot.align) + slot.align;
-  if (slot.size >> spaceLog2 != 0 || (slot.base + slot.size) >> spaceLog2 != 0 ||
+  if (slot.size >> spaceLog2 != 0 ||
+      (slot.base + slot.size) >> std::min(spaceLog2, pointer.bits()) != 0 ||
       slot.base + slot.size + GuardBytes > ceiling)
     return nullptr;
   return placed[key] = &slots.emplace_back(slot);

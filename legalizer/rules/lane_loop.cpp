@@ -123,6 +123,8 @@ void LaneArray::set(Val index, Val value, Type unit) {
     value = b.bitXor(old, b.shl(b.zext(differs, mask.lanes()), below));
     index = word;
   }
+  // A slot writes no `undef`, but here that must replace what may be poison.
+  value = value.isUndef() ? b.freeze(value) : value;
   onSlots({b.undef(chunk), value}, [&](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
     slot.write(registers[1], slot.at(index, unit));
     return Vals{};

@@ -181,6 +181,26 @@ TEST_F(InPlace, NoLoadPassesTheEndOfItsObject) {
   EXPECT_FALSE(contains(out, "undef"));
 }
 
+TEST_F(InPlace, AVolatileAccessStaysVolatile) {
+  for (const auto &[target, type] : {std::pair{"x86-avx512", "<7 x double>"},
+                                     {"riscv64-v", "<7 x i8>"},
+                                     {"aarch64-sve", "<vscale x 3 x i32>"},
+                                     {"riscv64-v", "<vscale x 3 x i32>"}}) {
+    const std::string out = legalized(llvm::formatv(R"(
+      define void @f(ptr %p, ptr %q) {{
+        %x = load volatile {0}, ptr %p
+        store volatile {0} %x, ptr %q
+        ret void
+      })",
+                                                    type),
+                                      target);
+    EXPECT_TRUE(contains(out, "load volatile"));
+    EXPECT_TRUE(contains(out, "store volatile"));
+    EXPECT_FALSE(contains(out, "@llvm.masked"));
+    EXPECT_FALSE(contains(out, "@llvm.vp."));
+  }
+}
+
 TEST_F(InPlace, AnIntegerNeverPointsIntoAnObject) {
   const std::string out = legalized(R"(
     define void @f(ptr %p) {

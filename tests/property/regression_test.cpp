@@ -260,6 +260,11 @@ TEST(Loops, ReplaceBranchesThatWouldPassTooManyValues) {
   EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << outcome.message << "\n" << outcome.detail;
 }
 
+TEST(Poison, GivesWayToAnUndefinedLane) {
+  expectRight("(x: v64i8, i: i32) -> v64i8",
+              "k: i32 = and i, 63; r: v64i8 = insert_vector_elt x, undef:i8, k; return r");
+}
+
 TEST(Masks, AreExtendedWhereNoSelectTakesThem) {
   const Target target = llvm::cantFail(Target::parse(R"({
     "version": 1, "name": "own", "legal": ["i32", "i64", "v2i1", "v2i64"],

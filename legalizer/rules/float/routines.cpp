@@ -12,13 +12,10 @@ using Name = llvm::SmallString<24>;
 
 /// Whether C has this type on the target, without which no library is built for it.
 bool isCType(const Builder &b, Type type) {
-  if (type == b.model.longDouble)
-    return true;
   // Where the library's `tf` routines take pairs, those for `f128` have other names.
-  if (isPair(type) || (type == Type::f128() && isPair(b.model.longDouble)))
-    return false;
-  return !type.isVector() && type != Type::f80() &&
-         (type != Type::f128() || hasRoutineWidth(b, 128));
+  if (type == Type::f128() && hasRoutineWidth(b, 128))
+    return !isPair(b.model.longDouble);
+  return type == b.model.longDouble || (!type.isVector() && type.bits() <= 64);
 }
 
 /// The letters for a type in the names of compiler-rt and libgcc.

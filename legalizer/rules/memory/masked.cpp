@@ -118,7 +118,8 @@ Plan planReach(Builder &b, const Move &move, Reach reach, uint32_t usual) {
 }
 
 Plan findPlan(Builder &b, const Move &move, uint32_t lanes) {
-  if (lanes == Builder::Scalars || move.isPacked() || !b.isLegal(move.address.type))
+  if (lanes == Builder::Scalars || move.isPacked() || !b.isLegal(move.address.type) ||
+      !b.target.mayMask(move.mem))
     return {};
   const Reach least = reachOf(move);
   // Pieces do better than a gather for the end of a plain fixed vector.

@@ -63,7 +63,8 @@ bool prefersBytes(Builder &b, const Move &move) {
     return *done;
   if (move.isPacked())
     return movePacked(b, move);
-  const bool hasLength = carrier && b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
+  const bool hasLength = carrier && b.target.mayMask(move.mem) &&
+                         b.has(move.isStore ? Op::VpStore : Op::VpLoad, carrier.type);
   if (hasLength && !move.changesWidth()) {
     if (hasMisalignedLanes(move) && hasLengthAsBytes(b, move))
       return moveAsBytes(b, move);

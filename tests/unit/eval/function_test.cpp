@@ -51,6 +51,14 @@ TEST(Functions, BothEdgesOfAnInvokeAreTried) {
              {"(x: i32) -> i32", catching("kind").c_str(), catching("0").c_str(), Fault}});
 }
 
+TEST(Functions, ADivisionComesAfterTheCallsThatAreWrittenBeforeIt) {
+  const char *signature = "(x: i32, y: i32) -> i32";
+  const char *inLanes = "r: i32 = call @g(x); v: v2i32 = BUILD_VECTOR y, r;"
+                        "d: i32 = extract_vector_elt v, 0; q: i32 = udiv x, d; return q";
+  expectAll({{signature, inLanes, "r: i32 = call @g(x); q: i32 = udiv x, y; return q", Pass},
+             {signature, inLanes, "q: i32 = udiv x, y; r: i32 = call @g(x); return q", Fault}});
+}
+
 TEST(Functions, ATrapIsNoUndefinedBehaviour) {
   const char *signature = "(p: p0, x: i32)";
   const char *stops = "store x, p; trap; unreachable";
