@@ -172,11 +172,11 @@ TEST(Pairs, TheirLowHalfIsTheTail) {
 
 TEST(Pairs, HaveTheirHeadFirstInMemory) {
   for (const char *target : {"aarch64-neon", "aarch64-be"}) {
-    const auto lane = [&](const std::string &pair, const std::string &position) {
-      return resultOf(target, "(x: f64) -> f64",
-                      pair + "; v: v2f64 = bitcast p; r: f64 = extract_vector_elt v, " + position +
-                          "; return r",
-                      "3");
+    const auto lane = [&](const char *pair, const char *position) {
+      const std::string body =
+          llvm::formatv("{0}; v: v2f64 = bitcast p; r: f64 = extract_vector_elt v, {1}; return r",
+                        pair, position);
+      return resultOf(target, "(x: f64) -> f64", body, "3");
     };
     EXPECT_EQ(lane("p: ppcf128 = fp_extend x", "0"), "3") << target;
     EXPECT_EQ(lane("p: ppcf128 = build_pair 0.0, x", "0"), "3") << target;
