@@ -75,8 +75,8 @@ constexpr bool isPair(Type type) { return type.isFloat() && floatFormat(type).is
 
 /// A pair's head comes first in memory, so the byte order says in which bits of a value it lies.
 constexpr bool hasLowHead(Type type, bool bigEndian) { return isPair(type) && !bigEndian; }
-/// An `APFloat` and a `ConstantFP` always have the head in the low bits. This gives the bits of the
-/// value for theirs, or theirs for the value's. Other types' bits are the same in both.
+/// Exchanges the halves of a pair on a big-endian target, and leaves any other bits alone. A value
+/// has its head high there, while an `APFloat` or a `ConstantFP` always has it low.
 inline llvm::APInt inByteOrder(llvm::APInt bits, Type type, bool bigEndian) {
   return bigEndian && isPair(type) ? bits.rotl(64) : std::move(bits);
 }

@@ -172,6 +172,7 @@ public:
   /// Whether the shuffles that the target has may take any lanes of two vectors.
   bool hasAnyShuffle() const { return everywhere[feature::TwoSourceShuffle]; }
   bool widensLoads() const { return everywhere[feature::WidenedLoad]; }
+  /// Whether an access may be given a mask, length, stride or index.
   bool mayMask(const MemAccess &mem) const {
     return !mem.isVolatile || everywhere[feature::VolatileMask];
   }

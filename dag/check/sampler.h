@@ -48,6 +48,7 @@ public:
   /// With `Spike`, twice the lane that stands out, plus one if it is the low value among high ones.
   /// With `Corners`, a number below `CornerPairs`.
   uint64_t variant = 0;
+  /// The order of the halves of a `ppcf128`, and of lanes that are drawn as one wider element.
   bool bigEndian = false;
   bool poisons = false; ///< Some lanes of the inputs are to be poison.
 

@@ -89,8 +89,8 @@ Match match(const Lane &before, const Lane &after);
 /// The bits of the significand, the leading one included.
 inline unsigned precision(Type type) { return floatFormat(type).precision; }
 
-/// The same for a lane as for a number.
 using lanefit::inByteOrder;
+/// Exchanges the halves of a `ppcf128` on a big-endian target, and leaves any other lane alone.
 Lane inByteOrder(Lane lane, Type type, bool bigEndian);
 
 /// Text that `run` reads back, unless a digit is vague and therefore a `?`. It takes only numbers.

@@ -55,6 +55,7 @@ bool hasForm(Op op, Flags modifier) {
 Target exportable(const Target &target, const llvm::DataLayout &layout) {
   Features lacking;
   lacking.set(feature::IndexedAccess).set(feature::MixedCopySign).set(feature::WidenedLoad);
+  // The masked and `vp_` intrinsics cannot be volatile.
   lacking.set(feature::VolatileMask);
   // IR has no form for a table but the `switch`, which `irKeeps` decides on.
   lacking.set(feature::JumpTable);

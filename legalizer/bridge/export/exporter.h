@@ -169,7 +169,7 @@ private:
   size_t firstValue = 0;
   BlockState *block = nullptr;
   BlockState *home = nullptr;
-  llvm::Value *funclet = nullptr;
+  llvm::Value *funclet = nullptr; ///< The pad that a call must name here; see `Funclets`.
   const Occasion *occasion = nullptr;
   llvm::Instruction *origin = nullptr;
 };

@@ -54,7 +54,7 @@ Held Exporter::operation(Value node) {
     const auto id = op == Op::Rotl ? llvm::Intrinsic::fshl : llvm::Intrinsic::fshr;
     return {ir.CreateCall(declaration(id, value->getType(), args), args)};
   }
-  // The intrinsics for these two take no vectors.
+  // These two become casts, since LLVM's intrinsics for them take no vectors.
   case Op::Fp16ToFp: {
     llvm::Value *bits = resized(x[0], irType(type.withElement(Type::integer(16))));
     return {ir.CreateFPExt(ir.CreateBitCast(bits, irType(type.withElement(Type::f16()))),

@@ -21,7 +21,7 @@ namespace {
 
 /// LLVM's handler has no parameter for this.
 std::string fatalReason;
-/// Nor has that of a signal.
+/// What to report when the timer runs out. A signal handler has no parameter for it either.
 const char *lateReason = nullptr;
 
 /// Counts only the time in which this process computes. Zero stops the timer.
