@@ -2,6 +2,7 @@
 #include "lanefit/check.h"
 
 #include "dag/check/prover.h"
+#include "dag/check/slots.h"
 #include "dag/semantics/pieces.h"
 
 #include <array>
@@ -62,20 +63,12 @@ std::optional<CheckResult> byShape(const Survey &early, const Survey &late, cons
   return std::nullopt;
 }
 
-CheckResult decide(const Function &before, const Function &after, const DataModel &model,
-                   const CheckOptions &options, const Module *beforeModule,
-                   const Module *afterModule, const ProofOptions *proof) {
-  Program first(before, beforeModule, model, options.followCalls);
-  first.findHints(model);
-  const Program second(after, afterModule, model, options.followCalls);
-  const Survey early(first, model);
-  const Survey late(second, model);
-  if (std::optional<CheckResult> result = byShape(early, late, model, options))
-    return std::move(*result);
+CheckResult byRunning(const Survey &early, const Survey &late, const DataModel &model,
+                      const CheckOptions &options, const ProofOptions *proof) {
   Tester tester(early, late, model, options);
   tester.run();
   // Other modules can read a global that is not local, whatever this function does with it.
-  if (const Global *changed = changedGlobal(first, second);
+  if (const Global *changed = changedGlobal(early.program, late.program);
       changed != nullptr && tester.result.verdict != Verdict::Counterexample) {
     const Attributes &facts = changed->attributes;
     const bool isLocal = facts.has(Attr::Private) || facts.has(Attr::Internal);
@@ -85,6 +78,28 @@ CheckResult decide(const Function &before, const Function &after, const DataMode
   if (proof != nullptr && tester.result.verdict == Verdict::Pass)
     attemptProof(tester, *proof);
   return std::move(tester.result);
+}
+
+CheckResult decide(const Function &before, const Function &after, const DataModel &model,
+                   const CheckOptions &options, const Module *beforeModule,
+                   const Module *afterModule, const ProofOptions *proof) {
+  Program first(before, beforeModule, model, options.followCalls);
+  first.findHints(model);
+  Program second(after, afterModule, model, options.followCalls);
+  const Survey early(first, model);
+  const Survey late(second, model);
+  if (std::optional<CheckResult> result = byShape(early, late, model, options))
+    return std::move(*result);
+  second.slotNames = pairByNumber(first, second);
+  CheckResult result = byRunning(early, late, model, options, proof);
+  if (result.verdict == Verdict::Counterexample)
+    for (SlotNames &names : otherPairings(first, second)) {
+      second.slotNames = std::move(names);
+      if (CheckResult other = byRunning(early, late, model, options, proof);
+          other.verdict != Verdict::Counterexample)
+        return other;
+    }
+  return result;
 }
 
 } // namespace

@@ -15,7 +15,7 @@ bool isUsedAsData(const Place &place) {
 void placeSlots(Trial &trial, const Program &program, bool isNew) {
   for (const Program::Slot &entry : program.slots) {
     const StackSlot &slot = entry.slot;
-    (void)trial.stack.place({entry.owner, 0, entry.index},
+    (void)trial.stack.place({entry.owner, 0, program.slotNumber({entry.owner, entry.index})},
                             {.size = slot.size * (slot.scalable ? trial.vscale : 1),
                              .align = uint64_t{1} << slot.alignLog2,
                              .isSized = slot.size != 0,
@@ -39,7 +39,8 @@ Machine::Machine(const Program &program, const DataModel &model, Trial &trial, D
 }
 
 Stack::Key Machine::slotKey(int64_t index) const {
-  return {program.frameOwner(*calls.back()), llvm::count(calls, calls.back()) - 1, index};
+  const uint32_t owner = program.frameOwner(*calls.back());
+  return {owner, llvm::count(calls, calls.back()) - 1, program.slotNumber({owner, index})};
 }
 
 Lane Machine::poisonIf(Flag when, Lane lane) const {

@@ -13,6 +13,11 @@ namespace lanefit::eval {
 
 constexpr unsigned MostValueMiB = 256;
 
+/// The function that has a stack slot, and the slot's number.
+using SlotName = std::pair<uint32_t, int64_t>;
+/// The slots that go by another number than their own.
+using SlotNames = llvm::DenseMap<SlotName, int64_t>;
+
 class Program {
 public:
   /// Unless `followsCalls`, every callee counts as only declared. With `startsProgram`, the
@@ -45,6 +50,11 @@ public:
   bool fitsInMemory(uint32_t vscale) const;
   /// A number that a function shares with its counterpart in the other program.
   uint32_t frameOwner(const Function &function) const;
+  /// The number that a slot shares with its counterpart there.
+  int64_t slotNumber(SlotName name) const {
+    const auto found = slotNames.find(name);
+    return found == slotNames.end() ? name.second : found->second;
+  }
   size_t blockCount() const { return plans.size(); }
   /// The steps that it takes to run each block once.
   uint64_t cost(uint32_t vscale) const;
@@ -77,6 +87,7 @@ public:
   const Function &entry;
   Globals globals;
   std::vector<Slot> slots;
+  SlotNames slotNames;
 
 private:
   /// A function as it is run.

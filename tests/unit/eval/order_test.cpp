@@ -2,6 +2,8 @@
 // difference in values alone would not show.
 #include "pairs.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 namespace lanefit::test {
 namespace {
 
@@ -37,6 +39,32 @@ TEST(Order, CallsReadAndWriteMemory) {
        Fault},
       {Pointers, "fence<seq_cst>; return x", "fence<acquire>; return x", Fault},
   });
+}
+
+TEST(Order, TheNumberOfASlotIsOnlyAName) {
+  const auto slot = [](const char *name, int number, int size, int align = 4) {
+    return llvm::formatv("{0}: p0 = FrameIndex<{1}> [size {2}, align {3}];", name, number, size,
+                         align)
+        .str();
+  };
+  const std::string shows = "store x, a; call @h(a); call @h(b); r: i32 = load b; return r";
+  const std::string swaps = "store x, a; call @h(b); call @h(a); r: i32 = load b; return r";
+  const std::string keeps = "store x, a; r: i32 = load a; return r";
+  const std::string both = slot("a", 0, 4) + slot("b", 1, 4);
+  const auto expect = [](const std::string &first, const std::string &second, auto verdict) {
+    expectAll({{Pointers, first.c_str(), second.c_str(), verdict}});
+  };
+  expect(both + shows, slot("a", 1, 4) + slot("b", 0, 4) + shows, Pass);
+  expect(both + shows, slot("b", 7, 4) + slot("a", 5, 16, 8) + shows, Pass);
+  expect(both + shows, both + swaps, Fault);
+  expect(both + shows, slot("a", 0, 4) + slot("b", 0, 4) + shows, Fault);
+  // The callee may use all of a slot, and count on its alignment.
+  expect(slot("a", 0, 8) + slot("b", 1, 4) + shows, both + shows, Fault);
+  expect(slot("a", 0, 4, 8) + slot("b", 1, 4) + shows, both + shows, Fault);
+  // A slot that stays in the function has its own bounds.
+  expect(slot("a", 0, 4) + keeps, slot("a", 0, 2) + keeps, Fault);
+  const std::string touches = "y: i8 = truncate x; store y, a; return x";
+  expect(slot("a", 0, 1) + touches, slot("a", 0, 4) + keeps, Pass);
 }
 
 TEST(Order, ALoadThatTheGraphLeavesUnorderedMayGoEitherWay) {

@@ -1,0 +1,15 @@
+// Which stack slot of the first program each slot of the second stands for.
+#pragma once
+
+#include "dag/semantics/program.h"
+
+namespace lanefit::eval {
+
+/// Slots with one number are one slot, unless their sizes or alignments rule that out.
+SlotNames pairByNumber(const Program &first, const Program &second);
+
+/// A number is only a name, so these are other ways to pair the slots whose addresses can be seen.
+/// The first follows the order of use. There are at most 24, all that four like slots allow.
+std::vector<SlotNames> otherPairings(const Program &first, const Program &second);
+
+} // namespace lanefit::eval
