@@ -13,10 +13,22 @@ using llvm::StringRef;
 
 /// LLVM's register types that hold no plain data. An opaque type keeps its position here where a
 /// pointer keeps its address space; RISC-V's register tuples follow, by field count and size.
-constexpr std::array<std::string_view, 15> OpaqueNames = {
-    "Untyped", "isVoid",         "Metadata",    "x86mmx",  "x86amx",
-    "i64x8",   "aarch64svcount", "aarch64mfp8", "funcref", "externref",
-    "exnref",  "spirvbuiltin",   "c64",         "c128",    "amdgpuBufferFatPointer"};
+constexpr std::array<std::string_view, 16> OpaqueNames = {"Untyped",
+                                                          "isVoid",
+                                                          "Metadata",
+                                                          "x86mmx",
+                                                          "x86amx",
+                                                          "i64x8",
+                                                          "aarch64svcount",
+                                                          "aarch64mfp8",
+                                                          "funcref",
+                                                          "externref",
+                                                          "exnref",
+                                                          "spirvbuiltin",
+                                                          "c64",
+                                                          "c128",
+                                                          "amdgpuBufferFatPointer",
+                                                          "amdgpuBufferStridedPointer"};
 constexpr uint32_t TupleFields = 16;
 
 constexpr Type opaque(uint32_t number) {

@@ -17,6 +17,7 @@ TEST(Type, ReadsBothSpellingsAndPrintsThatOfDumps) {
                                       {"<vscale x 7 x i24>", "nxv7i24"},
                                       {"<2 x ptr addrspace(1)>", "v2p1"},
                                       {"riscv_nxv8i8x2", "riscv_nxv8i8x2"},
+                                      {"amdgpuBufferStridedPointer", "amdgpuBufferStridedPointer"},
                                       {"bf16", "bf16"}})
     EXPECT_EQ(Type::parse(text).value_or(Type()).str(), printed);
   for (const char *text : {"v0i8", "i0", "v4ch", "v4f33", "i16777216", "<4 x i8", ""})
