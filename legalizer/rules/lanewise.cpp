@@ -205,13 +205,9 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
 }
 
 Out splitLanes(Builder &b, const Inst &inst) {
-  if (inst[0].type.kind() == Kind::BF16 || inst.type.kind() == Kind::BF16)
-    if (const Out out = floats::lowerBrainVectors(b, inst); out.value)
+  if (floats::isHalf(inst.type) || floats::isHalf(inst[0].type))
+    if (const Out out = floats::lowerHalfVectors(b, inst); out.value)
       return out;
-  if (traits(inst.op).shape == Shape::Cast &&
-      (floats::isHalf(inst.type) || floats::isHalf(inst[0].type)))
-    if (const Val staged = floats::castThroughSingle(b, inst))
-      return staged;
   const bool known = !inst.type.isScalable() &&
                      all_of(inst.args, [&](Val arg) { return b.hasConstantLanes(arg); }) &&
                      !inst[0].type.isFloat() && foldsConstants(inst.op);

@@ -28,7 +28,8 @@ namespace {
     return b.mul(b.constant(inst.type, factor), b.constant(inst.type, b.model.minVScale));
   if (b.has(Op::VScale, inst.type))
     return {inst.type, b.nodes.internLeaf(Op::VScale, inst.type, inst.imm)};
-  const Type type = b.model.indexType;
+  const Type own = b.partOf(inst.type);
+  const Type type = b.has(Op::VScale, own) ? own : b.model.indexType;
   if (!b.has(Op::VScale, type))
     b.refuse("the target has no vscale");
   const bool fits = type.bits() >= inst.type.bits();

@@ -230,6 +230,8 @@ Val Builder::bitcast(Val x, Type type) {
   const bool hasBits = !target.logicalBooleans || (!x.type.isBool() && !type.isBool());
   if (x.isWhole() && plain && hasBits && isLegal(type) && !asLazy(x).isLazy())
     return bitcastRegister(*this, x, type);
+  if (x.type.element() == type)
+    return lane(x, 0);
   if (x.type.sameShape(type) && (x.type.isInt() || type.isInt())) {
     if (!x.isChunked() || !movesEachLane(*this, x.type.isInt() ? type : x.type))
       return castElements(*this, x, type);

@@ -94,7 +94,7 @@ void Collector::sortScalars() {
     pick = pick.reg == NoValue && !scalar.isPoison() ? Undefined : pick;
   }
   scalarCount = scalars.size() - undefined;
-  if (isAnyExtracted && scalarCount > 1 && b.has(Op::VectorShuffle, reg))
+  if (isAnyExtracted && scalarCount > 1)
     findExtracted();
 }
 

@@ -43,18 +43,17 @@ Pick traceBack(const Graph &graph, Pick pick, Type type) {
 }
 
 /// Reads from before earlier moves where that takes no more shuffles, so that those moves may die.
+/// Merging n sources takes n - 1 moves, so with more than two it looks back that far.
 void skipEarlierMoves(const Graph &graph, Type type, Picks &picks, Registers &sources) {
   const auto isMove = [&](Value reg) { return traceBack(graph, {reg, 0}, type).reg != reg; };
   if (none_of(sources, isMove))
     return;
   Picks earlier = picks;
-  for (Pick &pick : earlier)
-    if (pick.reg != NoValue)
-      pick = traceBack(graph, pick, type);
-  Registers theirs = sourcesOf(earlier);
-  if (theirs.size() <= std::max<size_t>(sources.size(), 2)) {
-    picks = std::move(earlier);
-    sources = std::move(theirs);
+  for (size_t steps = std::max<size_t>(sources.size(), 2) - 1; steps > 0; --steps) {
+    for (Pick &pick : earlier)
+      pick = pick.reg == NoValue ? pick : traceBack(graph, pick, type);
+    if (Registers theirs = sourcesOf(earlier); theirs.size() <= std::max<size_t>(sources.size(), 2))
+      std::tie(picks, sources) = std::tie(earlier, theirs);
   }
 }
 

@@ -206,7 +206,8 @@ Val castLongMask(Builder &b, Val x, Type type) {
   const Type reg = b.layoutOf(mask.withBits(8)).part;
   if (!reg.isVector() || !hasVectorLayout(b, mask) || !b.has(Op::VectorShuffle, reg) ||
       !b.features(reg)[packs ? feature::UnzipShuffle : feature::OneSourceShuffle] ||
-      (packs && b.has(Op::SignBits, reg) && !b.model.bigEndian))
+      (packs && b.has(Op::SignBits, reg) && !b.model.bigEndian) ||
+      commonSize(b, b.undef(mask), b.widestInteger()) != 0)
     return {};
   const Val bits = bitsInBytes(b, mask);
   if (!packs) {

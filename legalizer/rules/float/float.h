@@ -30,13 +30,9 @@ Out lowerBytes(Builder &b, const Inst &inst);
 /// For an operation with a `ppcf128`.
 Out lowerPairs(Builder &b, const Inst &inst);
 
-/// A cast between vectors of halves and of much wider lanes, in two steps, where no registers have
-/// both with the same lanes but `f32` bridges them. Gives no value for any other operation.
-Val castThroughSingle(Builder &b, const Inst &inst);
-
-/// An operation on a fixed vector of `bf16` that the target holds as scalars, done on vectors of
-/// its bits and of `f32`. Gives no value where those do not serve.
-Out lowerBrainVectors(Builder &b, const Inst &inst);
+/// An operation on a vector of halves, done on vectors of its bits and of `f32` where it would else
+/// go lane by lane. Gives no value where those do not serve.
+Out lowerHalfVectors(Builder &b, const Inst &inst);
 
 Val lowerExtend(Builder &b, const Inst &inst);
 Val lowerRound(Builder &b, const Inst &inst);

@@ -34,28 +34,6 @@ Val fusedInDouble(Builder &b, const Inst &inst) {
   return convert(b, b.op(Op::FAdd, product, addend), inst.type);
 }
 
-Val castThroughSingle(Builder &b, const Inst &inst) {
-  const Val x = inst[0];
-  if (isPair(x.type) || isPair(inst.type))
-    return {};
-  const bool fromHalf = isHalf(x.type);
-  const bool toF16 = inst.type.kind() == Kind::F16 && x.type.isInt();
-  const Type half = fromHalf ? x.type : inst.type;
-  const Type wide = fromHalf ? inst.type : x.type;
-  // Extending a NaN need not keep its sign.
-  const bool byValue = info(inst.op).shape == Shape::Cast && inst.op != Op::FGetSign;
-  if (!byValue || !(fromHalf || toF16) || wide.bits() <= 32)
-    return {};
-  const uint32_t lanes = b.chunkLanes(wide);
-  const Type single = half.withElement(Type::f32());
-  if (lanes == Builder::Scalars || b.chunkLanes(half) == Builder::Scalars ||
-      b.holding(half.withLanes(lanes)) != Holding::Impossible ||
-      !b.isLegal(single.withLanes(lanes)))
-    return {};
-  return fromHalf ? b.emit(inst.op, inst.type, {widenHalf(b, x)}, inst.imm, inst.flags)
-                  : convert(b, b.emit(inst.op, single, {x}), inst.type);
-}
-
 Out inWiderFormat(Builder &b, const Inst &inst, Type element) {
   const auto widened = [&](Type type) { return type.isFloat() ? type.withElement(element) : type; };
   const bool isFinite = inst.type.isFloat() && !Format(inst.type).hasInfinity();

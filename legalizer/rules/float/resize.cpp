@@ -41,6 +41,27 @@ Val roundToOdd(Builder &b, Val x) {
 
 bool castsWhole(Builder &b, Op op, Type from, Type to) { return b.has(op, from) && b.has(op, to); }
 
+/// A cast between vectors of halves and of much wider lanes, in two steps, where no registers have
+/// both with the same lanes but `f32` bridges them. Gives no value for any other operation.
+Val castThroughSingle(Builder &b, const Inst &inst) {
+  const Val x = inst[0];
+  const bool fromHalf = isHalf(x.type);
+  const bool toF16 = inst.type.kind() == Kind::F16 && x.type.isInt();
+  const Type half = fromHalf ? x.type : inst.type;
+  const Type wide = fromHalf ? inst.type : x.type;
+  // Extending a NaN need not keep its sign.
+  const bool byValue = info(inst.op).shape == Shape::Cast && inst.op != Op::FGetSign;
+  if (!byValue || !(fromHalf || toF16) || wide.bits() <= 32 || isPair(wide))
+    return {};
+  const uint32_t lanes = b.chunkLanes(wide);
+  const Type single = half.withElement(Type::f32());
+  if (lanes == Builder::Scalars || b.holding(half.withLanes(lanes)) != Holding::Impossible ||
+      !b.isLegal(single.withLanes(lanes)))
+    return {};
+  return fromHalf ? b.emit(inst.op, inst.type, {widenHalf(b, x)}, inst.imm, inst.flags)
+                  : convert(b, b.emit(inst.op, single, {x}), inst.type);
+}
+
 } // namespace
 
 Val convert(Builder &b, Val x, Type element) {
@@ -57,26 +78,33 @@ Val convert(Builder &b, Val x, Type element) {
   return b.emit(Op::FpExtend, type, {x});
 }
 
-Out lowerBrainVectors(Builder &b, const Inst &inst) {
+Out lowerHalfVectors(Builder &b, const Inst &inst) {
   constexpr uint32_t FewestLanes = 5;
-  const Type brains = isBrain(inst.type) ? inst.type : inst[0].type;
-  const Type single = brains.withElement(Type::f32());
-  if (brains.isScalable() || brains.lanes() < FewestLanes || b.isStrict() ||
-      b.chunkLanes(brains) != Builder::Scalars || b.chunkLanes(brains.asInt()) == Builder::Scalars)
+  const Type halves = isHalf(inst.type) ? inst.type : inst[0].type;
+  const Type single = halves.withElement(Type::f32());
+  if (b.chunkLanes(halves) != Builder::Scalars)
+    return castThroughSingle(b, inst);
+  if (halves.isScalable() || halves.lanes() < FewestLanes || b.isStrict() ||
+      b.chunkLanes(halves.asInt()) == Builder::Scalars)
     return {};
+  if (inst.is(Op::Select, Op::VSelect, Op::Freeze)) {
+    const Vals bits(llvm::map_range(inst.args, [&](Val x) { return bitsOf(b, x); }));
+    return b.bitcast(b.emit(inst.op, halves.asInt(), bits), halves);
+  }
+  if (inst.is(Op::FNeg, Op::FAbs, Op::FCopySign, Op::IsFPClass))
+    return inst.args.back().type == halves ? lowerFloat(b, inst) : Out();
   const Type part = b.layoutOf(single).part;
-  if (!part.isVector() || !part.isFloat())
+  if (!isBrain(halves) || !part.isVector() || !part.isFloat())
     return {};
-  if (inst.is(Op::FNeg, Op::FAbs, Op::FCopySign))
-    return inst.args.back().type == brains ? lowerSign(b, inst) : Val();
   if (inst.is(Op::FpExtend) && inst.type == single)
     return shiftUp(b, inst[0]);
   if (inst.is(Op::FpRound) && inst[0].type == single)
-    return shiftDown(b, inst[0], brains);
+    return shiftDown(b, inst[0], halves);
   const bool isMath = info(inst.op).shape == Shape::Lanewise && !info(inst.op).routine.empty();
-  const bool singleServes = inst.is(Op::SetCC, Op::FpToSInt, Op::FpToUInt) ||
-                            (isMath && inst.op != Op::FMA && b.has(inst.op, part));
-  return singleServes ? inWiderFormat(b, inst) : Out();
+  const bool fitsSingle = inst.is(Op::SIntToFp, Op::UIntToFp) && inst[0].type.bits() <= 24;
+  const bool isExact = isFloatExtremum(inst.op) || inst.is(Op::SetCC, Op::FpToSInt, Op::FpToUInt);
+  const bool roundsWell = isMath && inst.op != Op::FMA && b.has(inst.op, part);
+  return fitsSingle || isExact || roundsWell ? inWiderFormat(b, inst) : Out();
 }
 
 Val widenHalf(Builder &b, Val x, Type element) {

@@ -125,8 +125,8 @@ bool Reducer::combinesWhole(Type chunk) {
         picksOneFloat(op) && (!normalizesOperands(element) || b.model.minVScale > 1);
     return element.isInt() || element.bits() == 16 || b.isLegal(chunk) || compares;
   }
-  const Type type = element.isInt() ? b.carrier(chunk) : chunk;
-  return b.has(info(op).combine, type);
+  return b.has(info(op).combine, element.isInt() ? b.carrier(chunk) : chunk) ||
+         (picksOneFloat(op) && !b.has(info(op).combine, element) && b.has(Op::SetCC, chunk));
 }
 
 Val Reducer::byLimbs(Val chunk) {

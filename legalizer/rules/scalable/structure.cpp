@@ -50,7 +50,7 @@ Val stepVector(Builder &b, Type type, int64_t step) {
 } // namespace
 
 Val limitedInOneChunk(Builder &b, const Inst &inst) {
-  if (!inst.type.isScalable() || inst.op == Op::VectorSplice)
+  if ((!inst.type.isScalable() && !b.isLegal(inst.type)) || inst.op == Op::VectorSplice)
     return {};
   // Padding lies past the length.
   const size_t vectors = inst.op == Op::VpSplice ? 2 : 1;
