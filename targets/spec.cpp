@@ -38,6 +38,16 @@ Features variantsOf(Op op) {
   return variants;
 }
 
+/// Library routines reach the words in a slot with one access each, and nothing but a whole access
+/// takes a scalable register apart.
+uint32_t leastStackAlign(const DataModel &model, llvm::ArrayRef<Type> legalTypes) {
+  uint64_t least = model.leastAlign(Type::integer(64));
+  for (const Type type : legalTypes)
+    if (type.isScalable())
+      least = std::max(least, model.leastAlign(type));
+  return static_cast<uint32_t>(least);
+}
+
 } // namespace
 
 Features OperationRule::dispensed() const {
@@ -80,6 +90,7 @@ TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
   for (const uint32_t space : llvm::make_first_range(model.pointerBits))
     if (!model.hasWidePointers(space))
       model.addressRegisterBits = std::max(model.addressRegisterBits, addressType(space).bits());
+  model.stackAlign = std::max(model.stackAlign, leastStackAlign(model, legalTypes));
   model.wordBytes = narrowestAccess() / 8;
   model.atomicBytes = minAtomicBits / 8;
   const uint32_t merged = std::max(model.wordBytes, model.atomicBytes);

@@ -23,8 +23,9 @@ APInt toInteger(Type from, const APInt &bits, uint32_t width, bool isSigned,
 std::optional<APInt> castLane(Op op, Type from, Type to, uint64_t immediate, const APInt &x) {
   const uint32_t width = to.bits();
   const Type half = op == Op::Fp16ToFp || op == Op::FpToFp16 ? Type::f16() : Type::bf16();
-  // `APFloat` converts only the head of a pair.
-  if (op != Op::Bitcast && (isPair(from) || isPair(to)))
+  // `APFloat` converts only the head of a pair, and where a bitcast puts that depends on the
+  // target.
+  if (isPair(from) || isPair(to))
     return std::nullopt;
   switch (op) {
   case Op::Bitcast:

@@ -50,7 +50,11 @@ Type typeAt(Builder &b, const Bulk &bulk, uint64_t offset, uint64_t bytes) {
   const Type type = bytes == 1 || bytes * 8 <= b.widestInteger().bits()
                         ? Type::integer(static_cast<uint32_t>(bytes * 8))
                         : cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::bits));
-  return type && b.model.leastAlign(type) <= llvm::MinAlign(bulk.align(), offset) ? type : Type();
+  // Joining or cutting narrower accesses would spread the poison of a byte. A word's is frozen.
+  const auto has = [&](bool isStore) { return memory::canMove(b, type, isStore); };
+  const bool inWord = bytes < b.model.wordBytes && !memory::canMove(b, Type::integer(8), false);
+  const bool suits = type && (bytes == 1 || type.isVector() || inWord || (has(false) && has(true)));
+  return suits && isAligned(b.model, type, llvm::MinAlign(bulk.align(), offset)) ? type : Type();
 }
 
 /// Covers `size` bytes with the widest accesses that are aligned enough. Nothing, if that takes
@@ -64,12 +68,11 @@ std::optional<llvm::SmallVector<Stretch>> cover(Builder &b, const Bulk &bulk, ui
     // The last stretch may reach back into the one before, where writing a byte twice cannot show.
     const uint64_t left = std::min(size - offset, WidestAccess);
     const uint64_t whole = std::bit_ceil(left);
-    if (whole > left && whole <= size && !bulk.access.isVolatile) {
+    if (whole > left && whole <= size && !bulk.access.isVolatile)
       if (const Type type = typeAt(b, bulk, size - whole, whole)) {
         stretches.push_back({size - whole, type});
         break;
       }
-    }
     uint64_t bytes = std::bit_floor(left);
     while (!typeAt(b, bulk, offset, bytes))
       bytes /= 2;

@@ -26,16 +26,13 @@ namespace {
   const auto factor = static_cast<int64_t>(inst.imm);
   if (b.model.minVScale == b.model.maxVScale)
     return b.mul(b.constant(inst.type, factor), b.constant(inst.type, b.model.minVScale));
-  if (b.has(Op::VScale, inst.type))
-    return {inst.type, b.nodes.internLeaf(Op::VScale, inst.type, inst.imm)};
   const Type own = b.partOf(inst.type);
   const Type type = b.has(Op::VScale, own) ? own : b.model.indexType;
   if (!b.has(Op::VScale, type))
     b.refuse("the target has no vscale");
   const bool fits = type.bits() >= inst.type.bits();
   const Val count{type, b.nodes.internLeaf(Op::VScale, type, fits ? inst.imm : 1)};
-  const Val resized = b.zext(count, inst.type.bits());
-  return fits ? resized : b.mul(resized, b.constant(inst.type, factor));
+  return b.mul(b.zext(count, inst.type.bits()), b.constant(inst.type, fits ? 1 : factor));
 }
 
 [[gnu::noinline]] Val splice(Builder &b, Op op, Val x, Val y, Val offset) {

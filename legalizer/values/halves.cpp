@@ -1,5 +1,6 @@
 // Changing the layout of a fixed vector with the instructions of SIMD machines.
 #include "legalizer/values/collect.h"
+#include "legalizer/values/regroup.h"
 
 #include "dag/simd.h"
 
@@ -130,7 +131,7 @@ Vals maskToBits(Builder &b, Val mask) {
   Vals chunks = b.chunks(mask, lanes);
   Type reg = commonRegister(b, chunks);
   // Packing into bytes first is shorter than joining the bits of several registers.
-  const Type bytes = Type::vector(Type::integer(8), static_cast<uint32_t>(reg.totalBits() / 8));
+  const Type bytes = rowOf(Type::integer(8), std::max<uint64_t>(reg.totalBits(), 16));
   if ((chunks.size() > 1 || !b.has(Op::SignBits, reg)) && reg && b.has(Op::SignBits, bytes))
     if (Vals packed = repackByHalves(b, mask, bytes, Fill::Sign); !packed.empty()) {
       chunks = std::move(packed);

@@ -202,10 +202,9 @@ void Builder::rollBack(const Checkpoint &point) {
 /// Makes straight-line code, or nothing if that takes more nodes than `budget` or very many
 /// branches.
 bool Builder::fitsIn(uint64_t budget, Action straight) {
-  const Scope scope(*this);
+  const Scope scope(*this, /*choosesLoops=*/false);
   const Checkpoint start = checkpoint();
   const Value outer = nodes.ceiling();
-  context.choosesLoops = false;
   nodes.setCeiling(static_cast<Value>(std::min<uint64_t>(outer, start.nodes + budget)));
   bool fits = true;
   try {

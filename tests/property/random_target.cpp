@@ -125,9 +125,11 @@ void TargetWriter::addScalarRules(Array &rules) {
   const bool hasNarrow =
       llvm::is_contained(legal, Type::integer(8)) || llvm::is_contained(legal, Type::integer(16));
   if (!hasNarrow && random.oneIn(3))
-    rules.push_back(Object{{"lacks", Array{"{,s,z}extload", "truncstore"}},
-                           {"types", "i*"},
-                           {"memory", Array{"i8", "i16"}}});
+    rules.push_back(
+        Object{{"lacks", random.pick({"{{,s,z}extload,truncstore}", "{{,s,z}extload,truncstore}",
+                                      "{,s,z}extload", "truncstore"})},
+               {"types", "i*"},
+               {"memory", random.pick({"i{8,16}", "i{8,16}", "i8", "i16", "i32"})}});
   if (random.oneIn(8))
     rules.push_back(Object{{"calls", Array{"mul", "shl", "srl", "sra"}}, {"types", "i{64,128}"}});
   for (const char *named : {"switch", "jump_table", "mem{cpy,move,set}"})
@@ -180,6 +182,11 @@ Array TargetWriter::operations() {
   addScalarRules(rules);
   if (random.oneIn(2))
     addVectorRules(rules);
+  // Real machines have an operation on some types and not on others.
+  for (const Type type : legal)
+    if (random.oneIn(4))
+      rules.push_back(
+          Object{{random.pick({"has", "lacks"}), someOperations(2)}, {"types", type.str()}});
   return rules;
 }
 
@@ -201,12 +208,19 @@ Object TargetWriter::routines() {
   for (const char *optional : {"__*bitint*", "__*divmod*", "__aeabi_*"})
     if (random.oneIn(6))
       names[optional] = true;
+  for (const char *family : {"mem*", "__{add,sub,mul,div}?f3", "__fix*", "__float*",
+                             "__{extend,trunc}*", "__{eq,ne,lt,le,gt,ge,unord}?f2"})
+    if (random.oneIn(12))
+      names[family] = nullptr;
   return names;
 }
 
 Object TargetWriter::cTypes() {
   return Object{{"longDouble", random.pick({"f64", "f80", "f128", "ppcf128"})},
                 {"intBits", random.pick({16, isOdd ? 24 : 32, 32, 32})},
+                {"longBits", random.pick({32, 64})},
+                {"int128", random.pick({"value", "value", "value", "reference"})},
+                {"half", random.pick({"float", "integer"})},
                 {"compareBits", random.pick({8U, 32U, 32U, std::min(word, 64U)})},
                 {"extend32", random.pick({"by-type", "sign", "zero", "any"})}};
 }
@@ -255,21 +269,26 @@ std::string TargetWriter::write() {
       {"booleans", Object{{"scalar", booleans()}, {"vector", booleans()}}},
       {"compareResult", Object{{"scalar", legalInteger()},
                                {"fixed", hasMasks ? "i1" : "same-width"},
-                               {"scalable", "i1"}}},
+                               {"scalable", random.pick({"i1", "i1", "i1", "same-width"})}}},
       {"shiftAmount", random.oneIn(2) ? "same" : legalInteger()},
       {"index", !isOdd     ? random.pick({"i32", "i64"})
                 : scalable ? Type::integer(word).str()
                            : legalInteger()},
       {"vscale", Object{{"min", leastVScale}, {"max", scalable ? 8 * leastVScale : 1}}},
-      {"align", Object{{"scalar", random.pick({1, 1, 4, 8})},
+      {"align", Object{{"scalar", random.pick({1, 1, 2, 4, 8})},
                        {"vector", random.pick({1, 1, 4, 16})},
-                       {"stack", 16}}},
+                       {"stack", random.pick({16, 16, 8, 4, 1})}}},
       {"c", cTypes()},
       {"stackSpace", random.pick({0, 0, 0, 3})},
       {"operations", operations()},
       {"routines", routines()},
       {"strictRoutines", random.pick({"hardware", "math", "all", "all"})}};
   addAtomics(description);
+  if (random.oneIn(5))
+    (*description.getObject("align"))["vector"] = "element";
+  if (random.oneIn(4))
+    description["calls"] =
+        Object{{"maxParams", random.pick({2, 5})}, {"maxResults", random.pick({1, 2})}};
   if (!scalable && llvm::is_contained(legal, Type::integer(1)) && random.oneIn(3)) {
     (*description.getObject("booleans"))["i1"] = "logical";
     (*description.getObject("compareResult"))["scalar"] = "i1";

@@ -441,5 +441,66 @@ TEST(Words, APackedLaneMayBeAFloat) {
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");
 }
 
+TEST(Poison, StaysInItsLaneWhereTheTargetLacksOneWidthOfAccess) {
+  for (const char *legal : {R"("i64")", R"("i64", "v16i8", "v8i16", "v4i32", "v2i64")"})
+    for (const char *memory : {"i16", "i32", "i{8,32}"}) {
+      const auto target = onlyTarget(llvm::formatv(
+          R"("legal": [{0}], "operations": [{{"lacks": ["{{,s,z}extload", "truncstore"],
+          "types": "i*", "memory": "{1}"}])",
+          legal, memory));
+      expectRight("(p: p0) -> v6i8", "r: v6i8 = load<align 4> p; return r", target);
+      expectRight("(p: p0) -> v2i32", "r: v2i32 = load<align 4> p; return r", target);
+      expectRight("(p: p0) -> v7i24", "r: v7i24 = load<align 4> p; return r", target);
+      expectRight("(p: p0, q: p0)",
+                  "memmove<align 4, source align 4> p, q, Constant:i64<6>; return", target);
+    }
+}
+
+TEST(Slots, AreAlignedEnoughOnAStackThatIsNot) {
+  expectRight("(x: v128i1, p: p0)", "store x, p; return",
+              onlyTarget(R"("legal": ["i32", "v16i1", "v64i1", "v16i8"], "pointerBits": {"0": 32},
+                "align": {"vector": 16, "stack": 4})"),
+              {.unrollLimit = 10});
+  expectRight("(x: i256, y: i256) -> i256", "r: i256 = sdiv x, y; return r",
+              onlyTarget(R"("legal": ["i64"], "align": {"scalar": 8, "stack": 1},
+                "routines": {"__*bitint*": true})"));
+  expectRight("(x: nxv4i32) -> nxv4i32", "r: nxv4i32 = vector_reverse x; return r",
+              onlyTarget(R"("legal": ["i64", "nxv4i32", "nxv4i1"], "vscale": {"max": 4},
+                "align": {"vector": 16, "stack": 4})"));
+}
+
+TEST(Pairs, AreNotTakenForOtherTypes) {
+  expectRight("(p: p0)",
+              "x: v2i128 = BUILD_VECTOR 5, -2; y: v2ppcf128 = bitcast x; store y, p; return",
+              onlyTarget(R"("legal": ["i64", "f64"], "endian": "big")"));
+  expectRight("(x: i134) -> f128", "r: f128 = sint_to_fp x; return r",
+              onlyTarget(R"("legal": ["i64"], "c": {"longDouble": "ppcf128"},
+                "routines": {"__*bitint*": true})"));
+}
+
+TEST(Extremum, OfAnIllFormedNumberIsWellFormed) {
+  expectRight("(n: i16) -> i80",
+              "m: i80 = zero_extend n; b: i80 = or m, 0x8000000000000000; x: f80 = bitcast b;"
+              "y: f80 = fminnum x, x; r: i80 = bitcast y; return r",
+              onlyTarget(R"("legal": ["i64"], "c": {"longDouble": "f80"})"));
+}
+
+TEST(UnevenTargets, AnOperationOnOneTypeIsNotTakenForGrantedOnAnother) {
+  expectRight("(x: v8i16, y: v8i16) -> v8i16", "r: v8i16 = mulhu x, y; return r",
+              onlyTarget(R"("legal": ["i64", "v4i16", "v8i16"],
+                "operations": [{"has": "mulhu", "types": "v4i16"}])"));
+  expectRight("(m: v2i1) -> i2", "r: i2 = bitcast m; return r",
+              onlyTarget(R"("legal": ["i8", "i64", "v2i1", "v2i64"],
+                "compareResult": {"fixed": "i1"},
+                "operations": [{"has": "sign_bits", "types": "i8"}])"));
+  expectRight("(x: nxv1f64, y: nxv1f64) -> nxv1i1", "r: nxv1i1 = setcc x, y, setolt; return r",
+              onlyTarget(R"("legal": ["i64", "f64", "nxv8i32", "nxv8i1", "nxv4f64", "nxv4i1"],
+                "compareResult": {"scalable": "same-width"}, "vscale": {"max": 2})"));
+  expectRight("(x: nxv2i64, y: nxv2i64) -> nxv2i64", "r: nxv2i64 = fshl x, y, 3; return r",
+              onlyTarget(R"("legal": ["i32", "nxv4i32", "nxv4i1", "nxv2i64", "nxv2i1"],
+                "pointerBits": {"0": 32}, "vscale": {"max": 2},
+                "operations": [{"has": "fshl"}, {"lacks": "variable_rotate"}])"));
+}
+
 } // namespace
 } // namespace lanefit::property

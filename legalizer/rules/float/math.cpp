@@ -94,9 +94,9 @@ Val extremumByRoutine(Builder &b, const Inst &inst) {
   const uint32_t bits = inst.type.bits();
   const uint32_t below = (bits - 1) / b.widestInteger().bits() * b.widestInteger().bits();
   const auto topOf = [&](Val x) { return b.narrow(b.srl(bitsOf(b, x), below), bits - below); };
-  const Val x = topOf(inst[0]);
-  const Val y = topOf(inst[1]);
-  const Val either = b.bitOr(x, y);
+  const auto [x, y] = std::array{topOf(inst[0]), topOf(inst[1])};
+  // An `f80` with a leading one and no exponent gets one from the routine.
+  const Val either = b.bitOr(x, inst.type == Type::f80() ? b.bitOr(y, topOf(result)) : y);
   const Val areTiny = compareWith(b, Cond::EQ, b.shl(either, 1), 0);
   const Val sign = inst.op == Op::FMinNum ? either : b.bitAnd(x, y);
   const Val top = b.shl(b.zext(b.select(areTiny, sign, topOf(result)), bits), below);

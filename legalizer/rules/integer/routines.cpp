@@ -142,8 +142,8 @@ Val callWideConversion(Builder &b, const Inst &inst) {
   const Type format = toFloat ? inst.type : inst[0].type;
   const std::string mode(floatFormat(format).mode);
   const std::string name = toFloat ? "__floatbitint" + mode : "__fix" + mode + "bitint";
-  const bool hasRoutines =
-      contains(std::array{Type::f32(), Type::f64(), Type::f80(), Type::f128()}, format);
+  const bool hasRoutines = contains(std::array{Type::f32(), Type::f64(), Type::f80()}, format) ||
+                           (format == Type::f128() && !isPair(b.model.longDouble));
   // A call that has a chain for its memory cannot take the strict one too.
   if (!hasRoutines || b.isStrict() || !b.target.routine(name))
     return {};

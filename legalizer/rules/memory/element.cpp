@@ -218,13 +218,12 @@ Loaded moveFields(Builder &b, const Move &move) {
   const uint64_t size = move.laneBytes();
   const Type rounded = Type::integer(static_cast<uint32_t>(std::bit_ceil(size) * 8));
   if (rounded.storeBytes() != size && mayOverread(b, move, rounded.storeBytes()) &&
-      b.isLegal(b.carrier(rounded)))
+      canMove(b, rounded, false))
     return loadRoundedUp(b, move, rounded);
   // Only the kind of extension may be lacking.
   if (aligned && rounded == move.mem.type && move.changesWidth() && b.isLegal(b.carrier(move.type)))
     return moveUnextended(b, move);
-  const bool isField =
-      rounded == move.type || (size < b.model.wordBytes && move.type.bits() % 8 == 0);
+  const bool isField = size < b.model.wordBytes && move.type.bits() % 8 == 0;
   if (isField && !move.changesWidth() && move.mem.align() >= size &&
       b.isLegal(b.carrier(rounded)) && !canMove(b, Type::integer(8), move.isStore))
     // No atomic access takes a condition.

@@ -22,8 +22,8 @@ Type viewOf(Type container, Type scalar) {
   return Type::vector(scalar, static_cast<uint32_t>(container.totalBits() / scalar.bits()));
 }
 
-/// A type in which the target can move this many lanes at once, if there is one. A store must be
-/// one node, since shifts would spread the poison of a lane.
+/// A type in which the target can move this many lanes at once, if there is one. It must take one
+/// node, since shifts would spread the poison of a lane.
 Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align, bool isStore) {
   const Type vector = container.withLanes(lanes);
   if (b.isLegal(vector) && isAligned(b.model, vector, align))
@@ -34,7 +34,7 @@ Type runType(Builder &b, Type container, uint32_t lanes, uint64_t align, bool is
   for (const Type scalar : {Type::integer(bits), Type::f32(), Type::f64()})
     if (scalar.bits() == bits && isAligned(b.model, scalar, align) &&
         b.isLegal(viewOf(container, scalar)) && b.singleRegister(scalar) &&
-        (!isStore || canMove(b, scalar, isStore)))
+        canMove(b, scalar, isStore))
       return scalar;
   return {};
 }

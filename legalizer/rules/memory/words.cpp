@@ -9,13 +9,8 @@
 namespace lanefit::memory {
 namespace {
 
-/// The bits below lane `i` of the `count` in a word.
-uint32_t shiftOf(const Builder &b, uint32_t i, uint32_t count, uint32_t bits) {
-  return (b.model.bigEndian ? count - 1 - i : i) * bits;
-}
-
 Val laneOfWord(Builder &b, Val word, uint32_t i, uint32_t bits) {
-  const uint32_t shift = shiftOf(b, i, word.type.bits() / bits, bits);
+  const uint32_t shift = (b.model.bigEndian ? word.type.bits() / bits - 1 - i : i) * bits;
   const bool isTop = shift + bits == word.type.bits();
   return b.narrow(b.srl(word, shift), bits, isTop ? Fill::Zero : Fill::Any);
 }
@@ -54,13 +49,15 @@ Val wordToStore(Builder &b, llvm::ArrayRef<Val> lanes) {
   return b.bitcast(b.freeze(b.fromChunks(vector, lanes)), integerOf(b, vector.totalBits()));
 }
 
-/// How many lanes from `part` on make the widest word that the target can move at once.
+/// How many lanes from `part` on make the widest word that the target can move at once. A load must
+/// be one node, since joining several would spread the poison of a lane.
 uint32_t lanesInWord(Builder &b, const Move &part, uint32_t left, uint32_t widest) {
   const uint32_t bits = part.type.bits();
-  uint32_t count = std::bit_floor(std::min(left, widest / bits));
-  while (count > 1 && !isAligned(b.model, Type::integer(count * bits), part.mem.align()))
-    count /= 2;
-  return count;
+  for (uint32_t count = std::bit_floor(std::min(left, widest / bits)); count > 1; count /= 2)
+    if (const Type word = Type::integer(count * bits);
+        isAligned(b.model, word, part.mem.align()) && (part.isStore || canMove(b, word, false)))
+      return count;
+  return 1;
 }
 
 /// Whether a load for each lane takes no more nodes than cutting the lanes from words. It extends

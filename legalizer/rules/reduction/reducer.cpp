@@ -260,9 +260,7 @@ Val Reducer::byChunks(Val start, Val x) {
     return combineAll(start, std::move(chunks));
 
   const uint32_t live = x.type.lanes() % lanes;
-  Val ragged;
-  if (live != 0)
-    ragged = chunks.pop_back_val();
+  const Val ragged = live != 0 ? chunks.pop_back_val() : Val{};
   if (isOrdered() || !combinesWhole(whole)) {
     for (const Val chunk : chunks)
       start = reduceChunk(start, chunk);

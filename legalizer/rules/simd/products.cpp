@@ -56,16 +56,16 @@ Val multiplyHalves(Builder &b, Val x, Val y) {
 /// The whole products from their low and their high halves, where the wide lanes cannot multiply.
 Val zipHalves(Builder &b, Val x, Val y, Fill fill) {
   const Op upper = fill == Fill::Sign ? Op::MulHS : Op::MulHU;
-  if (!registerFor(b, x.type,
-                   [&](Type reg) { return b.has(upper, reg) && !b.has(Op::Mul, widerLanes(reg)); }))
+  const auto serves = [&](Type reg) {
+    return b.has(upper, reg) && !b.has(Op::Mul, widerLanes(reg));
+  };
+  if (b.isLegal(x.type) ? !serves(x.type) : !registerFor(b, x.type, serves))
     return {};
-  Val first = b.mul(x, y);
-  Val second = b.op(upper, x, y);
+  std::array halves{b.mul(x, y), b.op(upper, x, y)};
   if (b.model.bigEndian)
-    std::swap(first, second);
+    std::ranges::reverse(halves);
   const uint32_t lanes = x.type.lanes();
-  const Val zip =
-      pickLanes(b, {first, second}, 2 * lanes, [&](int i) { return i % 2 * lanes + i / 2; });
+  const Val zip = pickLanes(b, halves, 2 * lanes, [&](int i) { return i % 2 * lanes + i / 2; });
   return b.bitcast(zip, x.type.withBits(2 * x.type.bits()));
 }
 

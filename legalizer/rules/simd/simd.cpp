@@ -70,8 +70,7 @@ Val summarize(Builder &b, const Inst &inst) {
   const Val zero = b.constant(x.type, 0);
   if (inst.op != Op::SignBits) {
     const Op reduce = inst.op == Op::AnyTrue ? Op::ReduceOr : Op::ReduceAnd;
-    const Val flags = b.compare(Cond::NE, x, zero);
-    return b.zext(b.emit(reduce, Type::integer(1), {flags}), inst.type.bits());
+    return b.zext(b.emit(reduce, Type::integer(1), b.compare(Cond::NE, x, zero)), inst.type.bits());
   }
   Val signs = b.compare(Cond::LT, x, zero);
   if (b.model.bigEndian)
