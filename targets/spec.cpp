@@ -179,6 +179,11 @@ void TargetSpec::tabulateOperations() {
     if (!llvm::isUIntN(shiftAmount(type).bits(), (2 * type.bits()) - 1))
       for (const Op op : {Op::ShlParts, Op::SrlParts, Op::SraParts})
         rows.back().reset(feature::of(op));
+    // One constant amount is a splat, which takes a scalar as wide as the lanes.
+    if (type.isScalable() && type.bits() > widestInteger.bits() &&
+        !rows.back()[feature::VariableRotate])
+      for (const Op op : {Op::Rotl, Op::Rotr, Op::Fshl, Op::Fshr})
+        rows.back().reset(feature::of(op));
     if (logicalBooleans && type.isBool())
       rows.back() &= logicalFeatures();
     everywhere &= rows.back();

@@ -23,12 +23,9 @@ bool isOneChunk(Builder &b, const Inst &inst) {
 
 [[gnu::noinline]] bool isSupported(Builder &b, const Inst &inst, Flags form) {
   const Val last = inst.args.back();
-  // A scalable constant is no splat unless a scalar register holds its lane.
   return b.target.hasEverywhere(inst.op, form) ||
-         supports(b.target,
-                  {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
-                   operandFormOf(inst.op) && b.asLazy(last).isConstant() &&
-                       (!last.type.isScalable() || b.singleRegister(last.type.element()))});
+         supports(b.target, {inst.op, form, inst.type, inst[0].type, inst.imm, last.type,
+                             operandFormOf(inst.op) && b.asLazy(last).isConstant()});
 }
 
 /// Booleans and shift amounts may have any type, since they get the target's as the node is made.

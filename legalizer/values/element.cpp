@@ -46,7 +46,8 @@ Val convertRegister(Builder &b, Val reg, Type type, Fill fill) {
       return b.node(op, type, reg);
   if (reg.type.isBool() && b.target.compareResult(type) == reg.type && b.has(Op::VSelect, type))
     return b.select(reg, b.constant(type, fill == Fill::Sign ? -1 : 1), b.constant(type, 0));
-  if (type.isBool() && b.target.compareResult(reg.type) == type && b.has(Op::SetCC, reg.type)) {
+  if (type.isBool() && b.target.compareResult(reg.type) == type && b.has(Op::SetCC, reg.type) &&
+      (b.target.hasCondition(Cond::NE, reg.type) || b.has(Op::Xor, type))) {
     const Val low = b.bitAnd(reg, b.constant(reg.type, 1));
     return b.compare(Cond::NE, low, b.constant(reg.type, 0));
   }
@@ -266,6 +267,7 @@ Value makeNodeFor(Builder &b, Val lazy) {
     poolOf(b).noteNode(x, made);
     return made;
   }
+  const Scope scope(b);
   if (x.isChunked())
     return b.value(b.chunkAt(b.cut(x, x.type.lanes()), 0));
   if (x.type.isInt())

@@ -30,6 +30,8 @@ private:
   void addScalarRules(Array &rules);
   void addVectorRules(Array &rules);
   Array someOperations(uint32_t oneIn);
+  Array someOfCore();
+  Array someSimd();
   Array preferences();
   Object routines();
   Object cTypes();
@@ -117,6 +119,44 @@ Array TargetWriter::someOperations(uint32_t oneIn) {
   return names;
 }
 
+/// Operations of the core that a vector may lack.
+Array TargetWriter::someOfCore() {
+  Array names;
+  for (const char *op : {"mul",
+                         "sra",
+                         "shl",
+                         "srl",
+                         "add",
+                         "sub",
+                         "and",
+                         "or",
+                         "xor",
+                         "vselect",
+                         "select",
+                         "setcc",
+                         "vector_shuffle",
+                         "insert_vector_elt",
+                         "truncate",
+                         "*_extend",
+                         "fadd",
+                         "fdiv",
+                         "sint_to_fp",
+                         "fp_to_sint"})
+    if (random.oneIn(4))
+      names.push_back(op);
+  names.push_back(random.pick({"setu{lt,le,gt,ge}", "set{ne,le,ge}", "seto*"}));
+  return names;
+}
+
+/// The instructions of real SIMD units.
+Array TargetWriter::someSimd() {
+  Array names{"any_true"};
+  for (const Form &form : computingForms())
+    if (info(form.op).pattern != LanePattern::None && random.oneIn(2))
+      names.push_back(std::string(form.name));
+  return names;
+}
+
 /// What small machines lack, and the opcodes that a target has only by naming them.
 void TargetWriter::addScalarRules(Array &rules) {
   for (const char *lacking : {"mul", "select", "{load,store}_if"})
@@ -137,13 +177,9 @@ void TargetWriter::addScalarRules(Array &rules) {
       rules.push_back(Object{{"has", named}});
 }
 
-/// The instructions of real SIMD units, and the forms of operand that they lack.
+/// What a SIMD unit has, and the forms of operand that it lacks.
 void TargetWriter::addVectorRules(Array &rules) {
-  Array named{"any_true"};
-  for (const Form &form : computingForms())
-    if (info(form.op).pattern != LanePattern::None && random.oneIn(2))
-      named.push_back(std::string(form.name));
-  rules.push_back(Object{{"has", std::move(named)}, {"types", "v*"}});
+  rules.push_back(Object{{"has", someSimd()}, {"types", "v*"}});
   for (const char *form :
        {"variable_lane", "variable_splice", "variable_rotate", "odd_inreg", "narrow_saturation",
         "mixed_copysign", "mixed_conversion", "two_source_shuffle", "{one,two}_source_shuffle",
@@ -167,16 +203,9 @@ Array TargetWriter::operations() {
                            {"types", Array{"v*", "nxv*", "f*"}}});
   if (random.oneIn(4))
     rules.push_back(Object{{"lacks", random.pick({"sextload", "{s,z}extload"})}});
-  if (random.oneIn(3)) {
-    Array core;
-    for (const char *op : {"mul", "sra", "shl", "vselect", "select", "setcc", "vector_shuffle",
-                           "insert_vector_elt", "truncate", "*_extend", "fdiv", "sint_to_fp"})
-      if (random.oneIn(4))
-        core.push_back(op);
-    core.push_back(random.pick({"setu{lt,le,gt,ge}", "set{ne,le,ge}", "seto*"}));
-    rules.push_back(Object{{"lacks", std::move(core)},
+  if (random.oneIn(3))
+    rules.push_back(Object{{"lacks", someOfCore()},
                            {"types", Array{random.pick({"v*", "v*i8", "v*i64", "v*f32"})}}});
-  }
   if (random.oneIn(4))
     rules.push_back(Object{{"lacks", Array{"set{ne,le,ge,ule,uge,one,ueq}"}}});
   addScalarRules(rules);
@@ -184,7 +213,11 @@ Array TargetWriter::operations() {
     addVectorRules(rules);
   // Real machines have an operation on some types and not on others.
   for (const Type type : legal)
-    if (random.oneIn(4))
+    if (type.isVector() && random.oneIn(6))
+      rules.push_back(Object{{"lacks", someOfCore()}, {"types", type.str()}});
+    else if (random.oneIn(6))
+      rules.push_back(Object{{"has", someSimd()}, {"types", type.str()}});
+    else if (random.oneIn(4))
       rules.push_back(
           Object{{random.pick({"has", "lacks"}), someOperations(2)}, {"types", type.str()}});
   return rules;

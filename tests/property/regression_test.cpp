@@ -499,7 +499,10 @@ TEST(UnevenTargets, AnOperationOnOneTypeIsNotTakenForGrantedOnAnother) {
   expectRight("(x: nxv2i64, y: nxv2i64) -> nxv2i64", "r: nxv2i64 = fshl x, y, 3; return r",
               onlyTarget(R"("legal": ["i32", "nxv4i32", "nxv4i1", "nxv2i64", "nxv2i1"],
                 "pointerBits": {"0": 32}, "vscale": {"max": 2},
-                "operations": [{"has": "fshl"}, {"lacks": "variable_rotate"}])"));
+                "operations": [{"has": "fsh{l,r}"}, {"lacks": "variable_rotate"}])"));
+  expectRight("(x: nxv4i32) -> nxv4i1", "r: nxv4i1 = truncate x; return r",
+              onlyTarget(R"("legal": ["i64", "nxv4i32", "nxv4i1"], "vscale": {"max": 2},
+                "operations": [{"lacks": ["truncate", "xor", "setne"], "types": "nxv*"}])"));
 }
 
 } // namespace
