@@ -59,7 +59,7 @@ bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
 Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
   const Type from = chunks[0].type;
   const auto found = find_if(b.target.legalTypes, [&](Type type) {
-    return type.sameShape(from.withLanes(lanes)) && !type.isBool() && b.hasBooleans(type);
+    return type.sameShape(from.withLanes(lanes)) && !type.isBool() && b.has(Op::SetCC, type);
   });
   const Type data = found != b.target.legalTypes.end() ? *found : from.withLanes(lanes);
   const Val whole = withPadding(b, chunks);
