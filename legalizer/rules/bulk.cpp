@@ -50,7 +50,7 @@ Type typeAt(Builder &b, const Bulk &bulk, uint64_t offset, uint64_t bytes) {
   const Type type = bytes == 1 || bytes * 8 <= b.widestInteger().bits()
                         ? Type::integer(static_cast<uint32_t>(bytes * 8))
                         : cheapest(b.target.legalTypes, fits, std::mem_fn(&Type::bits));
-  // Joining or cutting narrower accesses would spread the poison of a byte. A word's is frozen.
+  // Joining or cutting narrower accesses would spread a byte's poison. Part of a word is frozen.
   const auto has = [&](bool isStore) { return memory::canMove(b, type, isStore); };
   const bool inWord = bytes < b.model.wordBytes && !memory::canMove(b, Type::integer(8), false);
   const bool suits = type && (bytes == 1 || type.isVector() || inWord || (has(false) && has(true)));

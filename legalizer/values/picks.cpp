@@ -43,17 +43,19 @@ Pick traceBack(const Graph &graph, Pick pick, Type type) {
 }
 
 /// Reads from before earlier moves where that takes no more shuffles, so that those moves may die.
-/// Merging n sources takes n - 1 moves, so with more than two it looks back that far.
+/// Merging n sources takes n - 1 moves, so it looks back that far, up to a limit.
 void skipEarlierMoves(const Graph &graph, Type type, Picks &picks, Registers &sources) {
   const auto isMove = [&](Value reg) { return traceBack(graph, {reg, 0}, type).reg != reg; };
   if (none_of(sources, isMove))
     return;
   Picks earlier = picks;
-  for (size_t steps = std::max<size_t>(sources.size(), 2) - 1; steps > 0; --steps) {
+  for (size_t steps = std::clamp<size_t>(sources.size(), 2, 16) - 1; steps > 0;) {
     for (Pick &pick : earlier)
       pick = pick.reg == NoValue ? pick : traceBack(graph, pick, type);
-    if (Registers theirs = sourcesOf(earlier); theirs.size() <= std::max<size_t>(sources.size(), 2))
+    const Registers theirs = sourcesOf(earlier);
+    if (theirs.size() <= std::max<size_t>(sources.size(), 2))
       std::tie(picks, sources) = std::tie(earlier, theirs);
+    steps = any_of(theirs, isMove) ? steps - 1 : 0;
   }
 }
 
