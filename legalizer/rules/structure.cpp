@@ -26,6 +26,8 @@ namespace {
   const auto factor = static_cast<int64_t>(inst.imm);
   if (b.model.minVScale == b.model.maxVScale)
     return b.mul(b.constant(inst.type, factor), b.constant(inst.type, b.model.minVScale));
+  if (b.has(Op::VScale, inst.type))
+    return {inst.type, b.nodes.internLeaf(Op::VScale, inst.type, inst.imm)};
   const Type own = b.partOf(inst.type);
   const Type type = b.has(Op::VScale, own) ? own : b.model.indexType;
   if (!b.has(Op::VScale, type))

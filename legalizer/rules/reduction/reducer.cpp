@@ -20,8 +20,6 @@ Op asBitwise(Op op) {
   return step == Op::Xor ? Op::ReduceXor : step == Op::And ? Op::ReduceAnd : Op::ReduceOr;
 }
 
-bool isBitwise(Op op) { return op == Op::ReduceAnd || op == Op::ReduceOr || op == Op::ReduceXor; }
-
 bool picksOneFloat(Op op) { return isFloatExtremum(info(op).combine); }
 
 /// Whether even a step with the neutral element changes some values: those that are ill-formed.
@@ -208,7 +206,7 @@ Val Reducer::reduceChunk(Val start, Val chunk) {
     return native(start, chunk);
   if (nativeType(chunk, Flags::Vp))
     return native(start, chunk, b.constant(type.asBool(), -1), laneCount(b, type));
-  if (isBitwise(op) && !b.isLegal(b.carrier(type)))
+  if (element.isInt() && op == asBitwise(op) && !b.isLegal(b.carrier(type)))
     return combine(start, byLimbs(chunk));
   if (!isOrdered() && combinesWhole(type)) {
     if (type.isScalable())
