@@ -38,16 +38,6 @@ Features variantsOf(Op op) {
   return variants;
 }
 
-/// Library routines reach the words in a slot with one access each, and nothing but a whole access
-/// takes a scalable register apart.
-uint32_t leastStackAlign(const DataModel &model, llvm::ArrayRef<Type> legalTypes) {
-  uint64_t least = model.leastAlign(Type::integer(64));
-  for (const Type type : legalTypes)
-    if (type.isScalable())
-      least = std::max(least, model.leastAlign(type));
-  return static_cast<uint32_t>(least);
-}
-
 } // namespace
 
 Features OperationRule::dispensed() const {
@@ -90,12 +80,24 @@ TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
   for (const uint32_t space : llvm::make_first_range(model.pointerBits))
     if (!model.hasWidePointers(space))
       model.addressRegisterBits = std::max(model.addressRegisterBits, addressType(space).bits());
-  model.stackAlign = std::max(model.stackAlign, leastStackAlign(model, legalTypes));
+  alignSlots();
   model.wordBytes = narrowestAccess() / 8;
   model.atomicBytes = minAtomicBits / 8;
   const uint32_t merged = std::max(model.wordBytes, model.atomicBytes);
   if (model.wordBytes > 1 && !description().hasOneThread && updatesAtomically(8 * merged))
     model.mergeBytes = merged;
+}
+
+void TargetSpec::alignSlots() {
+  // Library routines take words of up to this width in slots.
+  uint64_t most = std::max<uint64_t>(model.stackAlign, model.leastAlign(Type::integer(64)));
+  for (const Type type : legalTypes)
+    most = std::max(most, model.leastAlign(type));
+  slotAlign = static_cast<uint32_t>(most);
+  // Rounding an address up takes its low bits. Those of such a pointer are only had through a slot.
+  if (const Type address = addressType(model.stackSpace);
+      address.isPointer() && address.bits() > widestInteger.bits())
+    model.stackAlign = slotAlign;
 }
 
 void TargetSpec::tabulateTypes() {

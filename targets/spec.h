@@ -106,6 +106,9 @@ public:
   /// The widest scalar integer among them, and the width of the widest scalable integer lane.
   Type widestInteger;
   uint32_t widestScalableLane = 0;
+  /// The most alignment that the contents of a new slot are given: the stack's, or what an access
+  /// to a register needs if that is more.
+  uint32_t slotAlign = 16;
   /// Wider atomic accesses go to the library.
   uint32_t maxAtomicBits = 64;
   /// A narrower atomic update works on the aligned word of this width around it.
@@ -232,6 +235,7 @@ private:
     return slotRows[slot];
   }
 
+  void alignSlots();
   void tabulateTypes();
   void tabulateOperations();
   void tabulateParts();

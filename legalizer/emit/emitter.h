@@ -158,12 +158,11 @@ private:
 /// in a circle are a fault of lanefit's, and this makes it a refusal rather than a stack overflow.
 class Scope {
 public:
-  explicit Scope(Emitter &b, bool choosesLoops = true) : b(b), outer(b.context) {
+  explicit Scope(Emitter &b) : b(b), outer(b.context) {
     constexpr uint16_t Deepest = 250;
     if (outer.depth == Deepest)
       Emitter::refuse("its rules do not come to an end", "that is a bug; please report it");
     ++b.context.depth;
-    b.context.choosesLoops &= choosesLoops;
   }
   ~Scope() { b.context = outer; }
   Scope(const Scope &) = delete;

@@ -103,7 +103,7 @@ Val slotFor(Builder &b, StackSlot slot) {
   const uint64_t align = uint64_t{1} << slot.alignLog2;
   if (align > b.model.stackAlign)
     b.refuse("its hook made a slot that is more aligned than the stack");
-  return b.stackSlot(slot.size, align, slot.scalable);
+  return b.held(b.addSlot(slot.size, align, slot.scalable));
 }
 
 /// Legalizes a replacement. Gives its last chain, and then what it returns.

@@ -22,9 +22,8 @@ Type cellsFor(Builder &b, Type reg, uint32_t bits) {
   return llvm::isPowerOf2_64(reg.bits()) ? reg : reg.withBits(std::bit_ceil(reg.bits()));
 }
 
-/// Converts between a mask register and the integer of its bits. A loop for that would need it too.
+/// Converts between a mask register and the integer of its bits.
 Val recast(Builder &b, Val x, Type type) {
-  const Scope scope(b, /*choosesLoops=*/false);
   const bool isFree = x.isLazy() || (b.isLegal(x.type) && b.isLegal(type));
   return isFree ? b.bitcast(x, type) : reloadAs(b, type, x, type);
 }

@@ -11,8 +11,13 @@ namespace lanefit {
 Access freshSlot(Builder &b, Type type, std::string_view reason) {
   b.remark(Remark::Cost::ThroughStack, reason);
   const uint64_t bytes = type.storeBytes();
-  const uint64_t align = std::min<uint64_t>(llvm::PowerOf2Ceil(bytes), b.model.stackAlign);
-  return {b.entry(), b.stackSlot(bytes, align, type.isScalable()), slotAccess(b, type, align)};
+  const uint64_t align = std::min<uint64_t>(llvm::PowerOf2Ceil(bytes), b.target.slotAlign);
+  // On a stack that is less aligned, the slot has room for its contents to move up.
+  const uint64_t room = align > b.model.stackAlign ? 2 * align : 0;
+  Val start = b.held(b.addSlot(bytes + room, align, type.isScalable()));
+  if (const Type low = Type::integer(llvm::Log2_64(align)); room != 0)
+    start = b.offset(start, b.zext(b.neg(b.emit(Op::PtrToInt, low, start)), start.type.bits()));
+  return {b.entry(), start, slotAccess(b, type, align)};
 }
 
 LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason, Type padded)

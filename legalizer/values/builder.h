@@ -98,10 +98,6 @@ public:
   Val entry() { return held(entryChain()); }
   /// A chain that follows all of these.
   Val join(llvm::ArrayRef<Val> chains);
-  /// The address of a fresh stack slot. Its alignment is at most `model.stackAlign`.
-  Val stackSlot(uint64_t bytes, uint64_t align, bool scalable = false) {
-    return held(addSlot(bytes, align, scalable));
-  }
 
   // Operations.
 

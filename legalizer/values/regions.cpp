@@ -202,9 +202,10 @@ void Builder::rollBack(const Checkpoint &point) {
 /// Makes straight-line code, or nothing if that takes more nodes than `budget` or very many
 /// branches.
 bool Builder::fitsIn(uint64_t budget, Action straight) {
-  const Scope scope(*this, /*choosesLoops=*/false);
+  const Scope scope(*this);
   const Checkpoint start = checkpoint();
   const Value outer = nodes.ceiling();
+  context.choosesLoops = false;
   nodes.setCeiling(static_cast<Value>(std::min<uint64_t>(outer, start.nodes + budget)));
   bool fits = true;
   try {

@@ -456,7 +456,7 @@ TEST(Poison, StaysInItsLaneWhereTheTargetLacksOneWidthOfAccess) {
     }
 }
 
-TEST(Slots, AreAlignedEnoughOnAStackThatIsNot) {
+TEST(Slots, HoldAlignedRegistersOnAStackThatIsLessAligned) {
   expectRight("(x: v128i1, p: p0)", "store x, p; return",
               onlyTarget(R"("legal": ["i32", "v16i1", "v64i1", "v16i8"], "pointerBits": {"0": 32},
                 "align": {"vector": 16, "stack": 4})"),

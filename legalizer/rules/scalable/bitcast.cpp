@@ -114,7 +114,7 @@ bool meetInMemory(Builder &b, Type mask, Type other) {
     return false;
   const Type reg = mask.withLanes(b.chunkLanes(mask));
   return b.isLegal(reg) && reg.lanes() % 8 == 0 && mask.lanes() % reg.lanes() == 0 &&
-         !b.target.logicalBooleans && isAligned(b.model, reg, b.model.stackAlign);
+         !b.target.logicalBooleans && isAligned(b.model, reg, b.target.slotAlign);
 }
 
 } // namespace
