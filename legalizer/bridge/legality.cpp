@@ -6,6 +6,7 @@
 #include "dag/signature.h"
 #include "legalizer/bridge/export/exportable.h"
 #include "legalizer/bridge/import/importer.h"
+#include "legalizer/bridge/operations.h"
 #include "targets/description.h"
 #include "targets/support.h"
 
@@ -24,6 +25,14 @@ bool isNumber(const llvm::Value *value) {
 
 bool isScalarNumber(const llvm::Value *value) {
   return isa<llvm::ConstantInt>(value) && value->getType()->isIntegerTy();
+}
+
+/// How many bits hold an integer, sign included, as far as the cast that made it shows.
+unsigned signedBits(const llvm::Value *value) {
+  if (!isa<llvm::SExtInst, llvm::ZExtInst>(value))
+    return value->getType()->getScalarSizeInBits();
+  const unsigned bits = cast<llvm::CastInst>(value)->getSrcTy()->getScalarSizeInBits();
+  return isa<llvm::SExtInst>(value) || has(flagsOf(*value), Flags::NonNeg) ? bits : bits + 1;
 }
 
 /// For `switch` and the operations on runs of bytes.
@@ -139,8 +148,22 @@ llvm::Type *Legality::firstUnusable(const llvm::CallBase &call) {
 
 llvm::IntegerType *Legality::offsetType(llvm::Type *pointer) const {
   const Type exact = Type::integer(shapes.layout.getIndexTypeSizeInBits(pointer));
-  return llvm::IntegerType::get(pointer->getContext(),
-                                (target.isLegal(exact) ? exact : target.model().indexType).bits());
+  const Type held = target.spec().logicalPointers && !target.isLegal(exact)
+                        ? target.model().indexType
+                        : target.spec().layout(exact).part;
+  return llvm::IntegerType::get(pointer->getContext(), held.bits());
+}
+
+bool Legality::fitsOffset(llvm::Type *pointer, unsigned bits) const {
+  return target.spec().logicalPointers ||
+         std::min(bits, shapes.layout.getIndexTypeSizeInBits(pointer)) <=
+             offsetType(pointer)->getBitWidth();
+}
+
+llvm::APInt Legality::asIndex(llvm::Type *pointer, const llvm::APInt &number) const {
+  const llvm::APInt exact = number.sextOrTrunc(shapes.layout.getIndexTypeSizeInBits(pointer));
+  const unsigned bits = offsetType(pointer)->getBitWidth();
+  return exact.isSignedIntN(bits) ? exact.sextOrTrunc(bits) : exact;
 }
 
 llvm::Type *Legality::atVScale(llvm::Type *type) const {
@@ -187,10 +210,10 @@ Fate Legality::fateOf(const Instruction &instruction) {
   case Instruction::Switch:
     return staysIf(staysInIR(target.spec(), Op::Switch, fromIR(first()->getType(), shapes.layout)));
   case Instruction::Alloca:
-    return isLegal(first()->getType()) || isScalarNumber(first()) ? Fate::Stays : Fate::Resized;
+    return fateOfSlot(cast<llvm::AllocaInst>(instruction));
   case Instruction::IntToPtr:
     if (type->isPointerTy())
-      return isLegal(first()->getType()) ? Fate::Stays : Fate::Resized;
+      return fateOfPointerCast(cast<llvm::IntToPtrInst>(instruction));
     break;
   case Instruction::PtrToInt:
   case Instruction::AddrSpaceCast:
@@ -220,10 +243,33 @@ Fate Legality::fateOf(const Instruction &instruction) {
 Fate Legality::fateOfAddress(const llvm::GetElementPtrInst &address) {
   if (address.getType()->isVectorTy())
     return hasUsableTypes(address) ? byTrial(address) : Fate::Rewritten;
-  for (const llvm::Value *index : address.indices())
-    if (!isScalarNumber(index) && !isLegal(index->getType()))
-      return Fate::Resized;
-  return Fate::Stays;
+  Fate fate = Fate::Stays;
+  for (const llvm::Value *index : address.indices()) {
+    if (isScalarNumber(index) || isLegal(index->getType()))
+      continue;
+    if (!fitsOffset(address.getType(), signedBits(index)))
+      return Fate::Rewritten;
+    fate = Fate::Resized;
+  }
+  return fate;
+}
+
+/// A count that no register holds has to stay as it is.
+Fate Legality::fateOfSlot(const llvm::AllocaInst &slot) {
+  constexpr unsigned AnyStack = 32; // A count of this many bits spans every stack.
+  const llvm::Value *count = slot.getArraySize();
+  if (isLegal(count->getType()) || isScalarNumber(count))
+    return Fate::Stays;
+  const unsigned bits = std::min(count->getType()->getIntegerBitWidth(), AnyStack);
+  return fitsOffset(slot.getType(), bits) ? Fate::Resized : Fate::Stays;
+}
+
+Fate Legality::fateOfPointerCast(const llvm::IntToPtrInst &conversion) {
+  if (isLegal(conversion.getSrcTy()))
+    return Fate::Stays;
+  const unsigned bits = std::min(conversion.getSrcTy()->getIntegerBitWidth(),
+                                 shapes.layout.getPointerTypeSizeInBits(conversion.getType()));
+  return bits <= offsetType(conversion.getType())->getBitWidth() ? Fate::Resized : Fate::Rewritten;
 }
 
 Fate Legality::fateOfCall(const llvm::CallBase &call) {

@@ -39,8 +39,12 @@ public:
   /// The first type of a call's result and arguments that is not usable; null if there is none.
   /// Integer constants do not count, since they need no register.
   llvm::Type *firstUnusable(const llvm::CallBase &call);
-  /// The legal integer in which to give an offset from a pointer.
+  /// The legal integer in which to give an offset from a pointer. It may be too narrow for some.
   llvm::IntegerType *offsetType(llvm::Type *pointer) const;
+  /// Whether `offsetType` holds all that counts of an index with this many bits.
+  bool fitsOffset(llvm::Type *pointer, unsigned bits) const;
+  /// A constant index in the width of `offsetType`, or of the pointer's indices if it needs more.
+  llvm::APInt asIndex(llvm::Type *pointer, const llvm::APInt &number) const;
   /// A scalable vector as the fixed one that it is at the known vscale, and any other type as it
   /// is.
   llvm::Type *atVScale(llvm::Type *type) const;
@@ -62,6 +66,8 @@ private:
   Kind findKind(const llvm::Type *type);
   bool hasUsableTypes(const llvm::Instruction &instruction);
   Fate fateOfAddress(const llvm::GetElementPtrInst &address);
+  Fate fateOfSlot(const llvm::AllocaInst &slot);
+  Fate fateOfPointerCast(const llvm::IntToPtrInst &conversion);
   Fate fateOfCall(const llvm::CallBase &call);
   bool isFlagCast(const llvm::Instruction &instruction);
   bool isFreeShuffle(const llvm::Instruction &instruction);

@@ -25,8 +25,16 @@ bool Storage::namesIllegalType(const llvm::Instruction &instruction) {
   if (const auto *address = dyn_cast<llvm::GEPOperator>(&instruction))
     return namesIllegalType(*address);
   const auto *slot = dyn_cast<llvm::AllocaInst>(&instruction);
-  llvm::Type *type = slot ? slot->getAllocatedType() : nullptr;
-  return type && (types.of(type) != type || types.hasPartWords(type) || types.lastingIn(type));
+  if (!slot)
+    return false;
+  llvm::Type *type = slot->getAllocatedType();
+  return types.of(type) != type || types.hasPartWords(type) || types.lastingIn(type) ||
+         hasIllegalCount(*slot);
+}
+
+bool Storage::hasIllegalCount(const llvm::AllocaInst &slot) {
+  return !isa<llvm::ConstantInt>(slot.getArraySize()) &&
+         !legality.isLegal(slot.getArraySize()->getType());
 }
 
 /// A constant index needs no register, so it is illegal only if it is wider than all of them.
@@ -44,7 +52,6 @@ bool Storage::namesIllegalType(const llvm::GEPOperator &address) {
 llvm::Value *Storage::retyped(llvm::IRBuilderBase &ir, llvm::GEPOperator &address) {
   llvm::Value *base = address.getPointerOperand();
   llvm::Type *source = address.getSourceElementType();
-  llvm::IntegerType *offset = legality.offsetType(address.getType());
   llvm::SmallVector<llvm::Value *> indices;
   llvm::Type *entered = nullptr;
   for (auto step = gep_type_begin(address); step != gep_type_end(address); ++step) {
@@ -52,8 +59,11 @@ llvm::Value *Storage::retyped(llvm::IRBuilderBase &ir, llvm::GEPOperator &addres
     if (llvm::StructType *record = step.getStructTypeOrNull()) {
       const uint64_t field = cast<llvm::Constant>(index)->getUniqueInteger().getZExtValue();
       index = ir.getInt32(types.fieldOf(record, field));
-    } else if (isa<llvm::ConstantInt>(index) && !legality.isLegal(index->getType())) {
-      index = ir.CreateSExtOrTrunc(index, index->getType()->getWithNewType(offset));
+    } else if (const auto *number = dyn_cast<llvm::ConstantInt>(index);
+               number && !legality.isLegal(index->getType())) {
+      const llvm::APInt fitted = legality.asIndex(address.getType(), number->getValue());
+      index = llvm::ConstantInt::get(index->getType()->getWithNewBitWidth(fitted.getBitWidth()),
+                                     fitted);
     }
     // The lanes of a vector that has become other vectors are counted from its start.
     if (entered && entered->isVectorTy() && types.of(entered) != entered) {
@@ -100,6 +110,9 @@ void Storage::retype(llvm::AllocaInst &slot) {
   if (const llvm::Type *lasting = types.lastingIn(type))
     reports.remains("an alloca in " + reports.nameOf(*slot.getFunction()), *lasting,
                     "no legal type has its size");
+  if (hasIllegalCount(slot))
+    reports.remains("an alloca in " + reports.nameOf(*slot.getFunction()),
+                    *slot.getArraySize()->getType(), "no legal integer holds its count");
   slot.setAllocatedType(types.of(type));
   if (llvm::IntegerType *word = wordFor(slot, type)) {
     const uint64_t bytes = word->getBitWidth() / 8;

@@ -26,6 +26,7 @@ public:
 
 private:
   bool namesIllegalType(const llvm::GEPOperator &address);
+  bool hasIllegalCount(const llvm::AllocaInst &slot);
   llvm::Value *retyped(llvm::IRBuilderBase &ir, llvm::GEPOperator &address);
   void retypeAddressesInto(llvm::GlobalVariable &global);
   llvm::IntegerType *wordFor(llvm::Value &object, llvm::Type *type);

@@ -67,7 +67,8 @@ public:
         llvm::ArrayType::get(element, llvm::divideCeil(sizeOf(slot.getAllocatedType()), each)));
     for (const Access &access : accesses) {
       const bool isAligned = std::min(access.align(), slot.getAlign()) >= each;
-      if (!isAligned && (!access.terms.empty() || access.offset % each != 0))
+      if (access.terms.empty() ? !isAligned && access.offset % each != 0
+                               : !isAligned || !canSum(access.terms, slot))
         continue;
       ir.SetInsertPoint(access.instruction);
       llvm::Value *index = indexOf(access, each);
@@ -105,8 +106,18 @@ public:
 private:
   uint64_t sizeOf(llvm::Type *type) const { return leastBytes(layout.getTypeAllocSize(type)); }
   llvm::Value *index(uint64_t position) const {
+    const llvm::APInt number(64, position);
+    const unsigned bits = indexType->getIntegerBitWidth();
     return llvm::ConstantInt::get(
-        indexType, llvm::APInt(64, position).sextOrTrunc(indexType->getIntegerBitWidth()));
+        ir.getContext(),
+        number.isSignedIntN(bits)
+            ? number.sextOrTrunc(bits)
+            : legality.asIndex(llvm::PointerType::get(ir.getContext(), 0), number));
+  }
+  /// Whether the terms' type holds every offset into a slot.
+  bool canSum(llvm::ArrayRef<llvm::Value *> terms, const llvm::AllocaInst &slot) const {
+    return llvm::isIntN(terms[0]->getType()->getIntegerBitWidth(),
+                        static_cast<int64_t>(sizeOf(slot.getAllocatedType())));
   }
   llvm::Value *elementOf(llvm::AllocaInst &slot, llvm::Value *position) {
     return ir.CreateInBoundsGEP(slot.getAllocatedType(), &slot, {index(0), position});
@@ -141,8 +152,12 @@ private:
     const bool stores = isa<llvm::StoreInst>(access.instruction);
     Values lanes;
     for (unsigned i = 0; i < vector->getNumElements(); ++i) {
-      llvm::Value *address = elementOf(
-          slot, i == 0 ? first : ir.CreateAdd(first, llvm::ConstantInt::get(first->getType(), i)));
+      llvm::Value *position = first;
+      if (const auto *number = dyn_cast<llvm::ConstantInt>(first))
+        position = index(number->getSExtValue() + i);
+      else if (i != 0)
+        position = ir.CreateAdd(first, llvm::ConstantInt::get(first->getType(), i));
+      llvm::Value *address = elementOf(slot, position);
       if (stores)
         ir.CreateAlignedStore(
             ir.CreateExtractElement(access.instruction->getOperand(0), ir.getInt32(i)), address,

@@ -218,9 +218,6 @@ private:
   void resizeOperands(llvm::Instruction &instruction) {
     const uint32_t bits = legality.offsetType(instruction.getType())->getBitWidth();
     const bool isAddress = isa<llvm::GetElementPtrInst>(instruction);
-    if (isa<llvm::IntToPtrInst>(instruction) &&
-        bits < layout.getPointerTypeSizeInBits(instruction.getType()))
-      fail("no legal integer is as wide as this pointer");
     for (llvm::Use &use : instruction.operands())
       if (!legality.isLegal(use->getType()) && !(isAddress && isa<llvm::ConstantInt>(use))) {
         const Ref resized = resize(operand(use), bits, isAddress ? Fill::Sign : Fill::Zero);
@@ -305,8 +302,7 @@ private:
     const Types types = typesOf(value.getType());
     mark({.kind = Kind::Source, .origin = origin, .place = place, .source = &value});
     // The number keeps the legalizer from taking two sources for one.
-    const Ref number = b.integer(model.indexType.bits() < 32 ? Type::integer(32) : model.indexType,
-                                 static_cast<int64_t>(made.occasions.size()));
+    const Ref number = b.integer(countingType(), static_cast<int64_t>(made.occasions.size()));
     const Ref source = b.opaque(EdgeNode, types, {b.chain(), number});
     b.setTag(ownTag);
     return results(source, types.size());

@@ -187,7 +187,7 @@ Ref Importer::partialReduction(const llvm::CallBase &call) {
 Ref Importer::lastActive(const llvm::CallBase &call) {
   const Type type = typeOf(call.getType());
   const Ref mask = operand(call.getArgOperand(1));
-  const Ref position = b.node(Op::FindLastActive, model.indexType, mask);
+  const Ref position = b.node(Op::FindLastActive, countingType(), mask);
   const Ref lane = b.node(Op::ExtractVectorElt, type, {operand(call.getArgOperand(0)), position});
   const Ref any = b.node(Op::ReduceOr, Type::integer(1), mask);
   return b.node(Op::Select, type, {any, lane, operand(call.getArgOperand(2))});
@@ -201,7 +201,7 @@ Ref Importer::match(const llvm::CallBase &call) {
   Ref found = b.integer(type.asBool(), 0);
   for (uint32_t i = 0; i < b.type(needles).lanes(); ++i) {
     const Ref needle =
-        b.node(Op::ExtractVectorElt, type.element(), {needles, b.integer(model.indexType, i)});
+        b.node(Op::ExtractVectorElt, type.element(), {needles, b.integer(countingType(), i)});
     found = b.binary(Op::Or, found, b.compare(Cond::EQ, lanes, splat(type, needle)));
   }
   return b.binary(Op::And, found, operand(call.getArgOperand(2)));

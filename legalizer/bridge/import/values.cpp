@@ -10,7 +10,8 @@ Importer::Importer(Shapes &shapes, const DataModel &model, FunctionBuilder build
       aggregates(shapes) {}
 
 llvm::Expected<Function> Importer::finish(Reports &reports, const llvm::Function &function) {
-  const llvm::Instruction *culprit = failed() ? current : nullptr;
+  if (problem.empty() && b.failed())
+    culprit = current;
   llvm::Expected<Function> built = b.finish();
   const std::string misuse = llvm::toString(built.takeError());
   if (!problem.empty() || !misuse.empty())
@@ -24,8 +25,10 @@ void Importer::enter(uint32_t position) {
 }
 
 Ref Importer::fail(const llvm::Twine &reason) {
-  if (!failed())
+  if (!failed()) {
     problem = reason.str();
+    culprit = current;
+  }
   return {};
 }
 
