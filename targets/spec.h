@@ -212,9 +212,8 @@ public:
   /// The description of a node of the target's own, if it has one.
   const OwnNode *ownNode(std::string_view nodeName) const;
 
-  /// The same target, less some features, and with more pointers that stay pointers. What every
-  /// target has stays.
-  Target without(const Features &features, llvm::ArrayRef<Type> pointers = {}) const;
+  /// The same target with more rules, and with more pointers that stay pointers.
+  Target amended(llvm::ArrayRef<OperationRule> rules, llvm::ArrayRef<Type> pointers = {}) const;
 
   /// What the files said.
   const Description &description() const { return *source; }

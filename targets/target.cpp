@@ -71,12 +71,13 @@ llvm::Expected<Target> Target::parse(std::string_view json, std::string_view fil
   return Target(std::move(spec));
 }
 
-Target TargetSpec::without(const Features &features, llvm::ArrayRef<Type> pointers) const {
-  auto reduced = std::make_shared<Description>(description());
+Target TargetSpec::amended(llvm::ArrayRef<OperationRule> rules,
+                           llvm::ArrayRef<Type> pointers) const {
+  auto changed = std::make_shared<Description>(description());
   for (const Type type : pointers.take_front(MaxLegalTypes - legalTypes.size()))
-    reduced->legal.push_back({type, {}});
-  reduced->operations.push_back({.has = false, .features = features});
-  return Target(std::make_shared<TargetSpec>(std::move(reduced)));
+    changed->legal.push_back({type, {}});
+  llvm::append_range(changed->operations, rules);
+  return Target(std::make_shared<TargetSpec>(std::move(changed)));
 }
 
 std::vector<std::string> Target::builtins() {

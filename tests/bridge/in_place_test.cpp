@@ -169,6 +169,31 @@ TEST_F(InPlace, RoutinesGetPointersAndNoPoison) {
   EXPECT_TRUE(contains(out, "declare double @frexp(double, ptr)"));
 }
 
+TEST_F(InPlace, ARoutinesBoolIsZeroOrOneWhateverComparisonsGive) {
+  const auto module = parse(R"(
+    define i64 @f(ptr %p, i64 %old, i64 %new) {
+      %pair = cmpxchg ptr %p, i64 %old, i64 %new seq_cst seq_cst
+      %swapped = extractvalue {i64, i1} %pair, 1
+      %r = zext i1 %swapped to i64
+      ret i64 %r
+    })");
+  legalize(*module, targetOf(R"("legal": "i64", "maxAtomicBits": 0,
+                                "booleans": {"scalar": "zero-or-all-ones"})"));
+  EXPECT_TRUE(contains(printed(*module), "%r = zext i1 %"));
+}
+
+TEST_F(InPlace, NoSwapHasAnOddNumberOfBytes) {
+  const auto module = parse(R"(
+    declare i48 @llvm.bswap.i48(i48)
+    define i48 @f(i48 %x) {
+      %r = call i48 @llvm.bswap.i48(i48 %x)
+      ret i48 %r
+    })");
+  legalize(*module, targetOf(R"("legal": ["i8", "i24"], "pointerBits": {"0": 24},
+                                "operations": [{"has": "bswap"}])"));
+  EXPECT_FALSE(contains(printed(*module), "bswap"));
+}
+
 TEST_F(InPlace, NoLoadPassesTheEndOfItsObject) {
   const std::string out = legalized(R"(
     define i32 @f(ptr %p) {

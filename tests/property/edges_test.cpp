@@ -3,7 +3,7 @@
 #include "tests/property/audit.h"
 
 #include "lanefit/text.h"
-#include "targets/spec.h"
+#include "targets/description.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -87,7 +87,8 @@ TEST(WordMemory, PoisonStaysInItsOwnByte) {
 
 TEST(Loads, AreNotWidenedForAHostThatForbidsIt) {
   const Target usual = llvm::cantFail(Target::load("x86-sse2"));
-  const Target exact = usual.spec().without(Features().set(feature::WidenedLoad));
+  const Target exact = usual.spec().amended(
+      OperationRule{.has = false, .features = Features().set(feature::WidenedLoad)});
   for (const auto &[type, wide] :
        {std::pair{"v3i32", "(s128)"}, {"i24", "(s32)"}, {"v7i8", "(s64)"}}) {
     const std::string name = type;

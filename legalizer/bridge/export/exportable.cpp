@@ -2,7 +2,7 @@
 
 #include "dag/op_info.h"
 #include "legalizer/bridge/operations.h"
-#include "targets/spec.h"
+#include "targets/description.h"
 
 namespace lanefit::bridge {
 namespace {
@@ -50,6 +50,18 @@ bool hasForm(Op op, Flags modifier) {
                      instructionFor(op) != 0 || updateFor(op) || llvm::is_contained(Composed, op));
 }
 
+/// `llvm.bswap` takes only an even number of bytes.
+OperationRule noOddSwaps(const Target &target) {
+  OperationRule rule{.has = false};
+  for (const Type type : target.spec().legalTypes)
+    if (type.bits() % 16 != 0 && target.has(Op::Bswap, type))
+      if (const std::optional<TypePattern> exact = TypePattern::parse(type.str())) {
+        rule.features.set(feature::of(Op::Bswap));
+        rule.types.push_back(*exact);
+      }
+  return rule;
+}
+
 } // namespace
 
 Target exportable(const Target &target, const llvm::DataLayout &layout) {
@@ -75,7 +87,7 @@ Target exportable(const Target &target, const llvm::DataLayout &layout) {
     if (stays && !target.isLegal(type) && !model.hasWidePointers(space))
       pointers.push_back(type);
   }
-  return target.spec().without(lacking, pointers);
+  return target.spec().amended({{.has = false, .features = lacking}, noOddSwaps(target)}, pointers);
 }
 
 } // namespace lanefit::bridge

@@ -45,8 +45,6 @@ Held Exporter::operation(Value node) {
     return divide(node);
   case Op::ArithFence:
     return type.isFloat() ? Held() : at(x[0]);
-  case Op::Bswap:
-    return type.bits() == 8 ? at(x[0]) : Held();
   case Op::Rotl:
   case Op::Rotr: {
     llvm::Value *value = plain(x[0]);

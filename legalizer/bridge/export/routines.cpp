@@ -153,6 +153,10 @@ void Exporter::libcall(Value node) {
   const Fill extension = given.empty() ? Fill::Any : callee.results[0].extension;
   llvm::Value *made = routine.finish(callee.name, resultOf(given, context), extension);
   takeParts(node, crossings.split(ir, made, extension));
+  // C extends its `bool` in its own way, whatever the target's comparisons give.
+  if (const Type type = graph->type(node); made->getType()->isIntegerTy(1) && !type.isBool())
+    at(node).plain =
+        crossings.mayBeUnused(ir.CreateIntCast(made, irType(type), extension == Fill::Sign));
 }
 
 } // namespace lanefit::bridge
