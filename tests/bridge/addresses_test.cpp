@@ -87,6 +87,19 @@ TEST_F(Addresses, ACountThatNoRegisterHoldsStaysWhole) {
   EXPECT_TRUE(contains(llvm::join(warnings, "\n"), "an alloca in @f keeps the illegal type i16"));
 }
 
+TEST_F(Addresses, AScalableVectorIsNotMovedLaneByLane) {
+  const auto module = parse(R"(
+    target datalayout = "e-p:32:32"
+    declare <vscale x 2 x float> @llvm.sin.nxv2f32(<vscale x 2 x float>)
+    define <vscale x 2 x float> @f(<vscale x 2 x float> %x) {
+      %r = call <vscale x 2 x float> @llvm.sin.nxv2f32(<vscale x 2 x float> %x)
+      ret <vscale x 2 x float> %r
+    })");
+  legalize(*module, targetOf(R"("legal": ["i1", "i16", "nxv8{i16,i1}"], "pointerBits": {"0": 32},
+                                "vscale": {"max": 2})"));
+  EXPECT_TRUE(contains(printed(*module), "load <vscale x 8 x i16>"));
+}
+
 TEST_F(Addresses, ARefusalNamesItsOwnInstruction) {
   const auto module = parse(R"(
     target datalayout = "e-p:64:64-p1:32:32"

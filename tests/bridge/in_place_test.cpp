@@ -184,6 +184,7 @@ TEST_F(InPlace, ARoutinesBoolIsZeroOrOneWhateverComparisonsGive) {
 
 TEST_F(InPlace, NoSwapHasAnOddNumberOfBytes) {
   const auto module = parse(R"(
+    target datalayout = "e-p:24:8"
     declare i48 @llvm.bswap.i48(i48)
     define i48 @f(i48 %x) {
       %r = call i48 @llvm.bswap.i48(i48 %x)

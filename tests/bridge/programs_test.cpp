@@ -52,6 +52,35 @@ TEST_F(Programs, AtomicLoopsCountExactly) {
   }
 }
 
+TEST_F(Programs, APoisonLaneSpoilsNoOtherInMemory) {
+  const std::string original = hostHeader() + R"(
+    @text = constant [7 x i8] c"%d %d\0A\00"
+    declare i32 @printf(ptr, ...)
+    define internal i32 @first(<4 x i8> %x, <4 x i8> %amounts) {
+      %slot = alloca <4 x i8>
+      %shifted = shl <4 x i8> %x, %amounts
+      store <4 x i8> %shifted, ptr %slot
+      call void @llvm.sideeffect()
+      %back = load <4 x i8>, ptr %slot
+      %twice = add <4 x i8> %back, %back
+      %lane = extractelement <4 x i8> %twice, i32 0
+      %r = zext i8 %lane to i32
+      ret i32 %r
+    }
+    declare void @llvm.sideeffect()
+    define i32 @main() {
+      %a = call i32 @first(<4 x i8> <i8 1, i8 2, i8 3, i8 poison>, <4 x i8> zeroinitializer)
+      %b = call i32 @first(<4 x i8> <i8 1, i8 2, i8 3, i8 4>, <4 x i8> <i8 1, i8 99, i8 1, i8 1>)
+      call i32 (ptr, ...) @printf(ptr @text, i32 %a, i32 %b)
+      ret i32 0
+    })";
+  for (const char *target : {"word64", "small-vectors", "x86-sse2"}) {
+    const std::unique_ptr<llvm::Module> module = parse(original);
+    legalize(*module, targetNamed(target));
+    EXPECT_EQ(outputOf(*module, "-O2"), "2 4\n") << target;
+  }
+}
+
 TEST_F(Programs, ThePluginRunsInClang) {
   const std::string source = LANEFIT_SOURCE_DIR "/tests/bridge/programs/numbers.c";
   const std::string plugin = LANEFIT_PLUGIN;

@@ -72,7 +72,7 @@ public:
         continue;
       ir.SetInsertPoint(access.instruction);
       llvm::Value *index = indexOf(access, each);
-      if (isTyped(&slot) && access.type()->isVectorTy() &&
+      if (isTyped(&slot) && isa<llvm::FixedVectorType>(access.type()) &&
           access.type()->getScalarType() == element && legality.isLegal(element))
         moveLanes(access, slot, index);
       else if (access.offset != 0 || !access.terms.empty() || isTyped(&slot))

@@ -31,6 +31,13 @@ Extent extentOf(llvm::Instruction &access) {
   return {};
 }
 
+/// Whether an instruction gives a vector, or takes one first.
+bool hasLanes(const llvm::Instruction *instruction) {
+  return instruction && (instruction->getType()->isVectorTy() ||
+                         (instruction->getNumOperands() != 0 &&
+                          instruction->getOperand(0)->getType()->isVectorTy()));
+}
+
 } // namespace
 
 /// The first operand with a role; `NoValue` if there is none.
@@ -54,10 +61,17 @@ llvm::Type *Exporter::movedType(Type value, const MemAccess &mem) {
 
 /// A value in the type that it has in memory.
 llvm::Value *Exporter::stored(Value value, const MemAccess &mem) {
-  if (mem.type == graph->type(value))
-    return at(value).pointer ? as(value, movedType(mem.type, mem)) : plain(value);
-  return mem.type.isFloat() ? ir.CreateFPTrunc(plain(value), irType(mem.type))
-                            : resized(value, irType(mem.type));
+  const bool isWhole = mem.type == graph->type(value);
+  if (isWhole && at(value).pointer)
+    return as(value, movedType(mem.type, mem));
+  llvm::Value *data = plain(value);
+  // Narrow lanes may be loaded again as one integer, which a single poison byte would spoil.
+  if (!mem.type.isVector() && mem.type.bits() < 32 && hasLanes(origin))
+    data = frozen(data);
+  if (isWhole)
+    return data;
+  return mem.type.isFloat() ? ir.CreateFPTrunc(data, irType(mem.type))
+                            : ir.CreateZExtOrTrunc(data, irType(mem.type));
 }
 
 llvm::Value *Exporter::loaded(llvm::Value *value, Type type, const MemAccess &mem) {

@@ -17,6 +17,16 @@ llvm::Value *bitcast(llvm::IRBuilderBase &ir, llvm::Value *value, llvm::Type *ty
   return ir.CreateBitOrPointerCast(value, type);
 }
 
+/// Whether a `bitcast` joins lanes that its origin keeps apart. A node moves poison bit by bit, but
+/// in IR one such lane would spoil the others.
+bool spreadsPoison(const llvm::Type *from, const llvm::Type *to, const llvm::Instruction *origin) {
+  const unsigned bits = to->getScalarSizeInBits();
+  if (!from->isVectorTy() || bits == 0 || from->getScalarSizeInBits() % bits == 0)
+    return false;
+  return !llvm::isa_and_nonnull<llvm::BitCastInst>(origin) ||
+         origin->getType()->getScalarSizeInBits() % bits != 0;
+}
+
 } // namespace
 
 /// Gives nothing for an operation that takes an intrinsic.
@@ -88,7 +98,7 @@ llvm::Value *Exporter::instruction(Value node, unsigned opcode) {
   llvm::Type *type = irType(graph->type(node));
   llvm::Value *first = plain(x[0]);
   if (opcode == Instruction::BitCast)
-    return bitcast(ir, first, type);
+    return bitcast(ir, spreadsPoison(first->getType(), type, origin) ? frozen(first) : first, type);
   if (Instruction::isCast(opcode))
     return withFlags(ir.CreateCast(static_cast<Instruction::CastOps>(opcode), first, type), node);
   if (opcode == Instruction::FNeg)

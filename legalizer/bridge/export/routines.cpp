@@ -17,11 +17,6 @@ llvm::AttributeSet attributesOf(const llvm::Type *type, Fill extension) {
       type->getContext(), extension == Fill::Sign ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
 }
 
-/// Whether it is plain to see that a value is no poison.
-bool isDefined(const llvm::Value *value) {
-  return isa<llvm::ConstantInt, llvm::ConstantFP, llvm::AllocaInst, llvm::FreezeInst>(value);
-}
-
 /// One call, while its arguments are gathered.
 class RoutineCall {
 public:
@@ -144,7 +139,7 @@ void Exporter::libcall(Value node) {
     // An operation may be given poison, but a function's parameter may forbid it.
     Values values = carriers(irType(param.type), parts);
     for (llvm::Value *&value : values)
-      value = isDefined(value) ? value : frozen(value);
+      value = frozen(value);
     routine.addArgument(crossings.join(ir, irType(param.type), values), param.extension);
   }
   IRTypes given;

@@ -115,7 +115,10 @@ llvm::Value *Exporter::resized(Value value, llvm::Type *type) {
 
 /// A back end that has no `freeze` makes no use of poison.
 llvm::Value *Exporter::frozen(llvm::Value *value) {
-  return target.hasFreeze ? crossings.mayBeUnused(ir.CreateFreeze(value)) : value;
+  const bool isDefined =
+      isa<llvm::ConstantInt, llvm::ConstantFP, llvm::ConstantDataVector,
+          llvm::ConstantAggregateZero, llvm::AllocaInst, llvm::FreezeInst>(value);
+  return isDefined || !target.hasFreeze ? value : crossings.mayBeUnused(ir.CreateFreeze(value));
 }
 
 } // namespace lanefit::bridge
