@@ -195,6 +195,18 @@ TEST_F(InPlace, NoSwapHasAnOddNumberOfBytes) {
   EXPECT_FALSE(contains(printed(*module), "bswap"));
 }
 
+TEST_F(InPlace, AnExponentIsNotCutToAnInt) {
+  const auto module = parse(R"(
+    declare <2 x float> @llvm.powi.v2f32.i32(<2 x float>, i32)
+    define <2 x float> @f(<2 x float> %x, i32 %n) {
+      %r = call <2 x float> @llvm.powi.v2f32.i32(<2 x float> %x, i32 %n)
+      ret <2 x float> %r
+    })");
+  legalize(*module, targetOf(R"("legal": ["i32", "i64", "f32"], "c": {"intBits": 16},
+                                "operations": [{"has": "fpowi"}])"));
+  EXPECT_TRUE(contains(printed(*module), "@llvm.powi.f32.i32("));
+}
+
 TEST_F(InPlace, NoLoadPassesTheEndOfItsObject) {
   const std::string out = legalized(R"(
     define i32 @f(ptr %p) {

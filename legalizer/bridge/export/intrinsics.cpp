@@ -69,8 +69,15 @@ llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) 
   case role::Element:
     return resized(operand, intrinsicResult(node, 0)->getScalarType());
   case role::Number:
-    if (op == Op::FPowI)
-      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(model.intBits));
+    // Back ends expect an `int` here too, but one that was wider must not be cut.
+    if (op == Op::FPowI) {
+      const auto *call = llvm::dyn_cast_or_null<llvm::CallBase>(origin);
+      const unsigned was = call && call->arg_size() > 1
+                               ? call->getArgOperand(1)->getType()->getScalarSizeInBits()
+                               : 0;
+      const unsigned bits = std::max(model.intBits, std::min(was, graph->type(operand).bits()));
+      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(bits));
+    }
     if (op == Op::ActiveLaneMask)
       return plain(operand);
     [[fallthrough]];
