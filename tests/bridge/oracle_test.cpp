@@ -372,8 +372,8 @@ TEST_P(Oracle, RandomFunctionsGiveWhatLLVMFolds) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Oracle,
-                         testing::Values("word64", "words", "small-vectors", "x86-sse2", "x86-avx2",
-                                         "aarch64-neon", "spirv64"));
+                         testing::Values("word64", "words", "small-vectors", "odd-registers",
+                                         "x86-sse2", "x86-avx2", "aarch64-neon", "spirv64"));
 
 } // namespace
 } // namespace lanefit::test

@@ -56,6 +56,11 @@ Target targetNamed(const std::string &name) {
         "legal": ["i32", "i64", "f32", "v8i8", "v4i16", "v2{i32,f32}"],
         "prefer": [{"action": "widen", "types": "v*{i8,i16}"}],
         "align": {"scalar": 8, "vector": 8}, "calls": {"maxParams": 2, "maxResults": 1}})"));
+  if (name == "odd-registers")
+    return llvm::cantFail(Target::parse(common + R"(
+        "legal": ["i8", "i24", "v4i24"], "pointerBits": {"0": 64}, "index": "i8",
+        "booleans": {"scalar": "zero-or-all-ones"}, "routines": {"__*{qi,hi,si}3": null},
+        "operations": [{"has": "*"}, {"lacks": "*vp_*"}]})"));
   return llvm::cantFail(Target::load(name));
 }
 

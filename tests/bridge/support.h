@@ -14,9 +14,9 @@
 
 namespace lanefit::test {
 
-/// A built-in target, or one of three that suit the host. `word64` has nothing but `i64`, and
+/// A built-in target, or one of four that suit the host. `word64` has nothing but `i64`, and
 /// `words` accesses memory in nothing else. `small-vectors` has 64-bit vectors, strict alignment,
-/// only the core, and few registers for calls.
+/// only the core, and few registers for calls. `odd-registers` has none as wide as its pointers.
 Target targetNamed(const std::string &name);
 /// The target with these keys.
 Target targetOf(const std::string &keys);
