@@ -201,10 +201,17 @@ TEST_F(InPlace, AnExponentIsNotCutToAnInt) {
     define <2 x float> @f(<2 x float> %x, i32 %n) {
       %r = call <2 x float> @llvm.powi.v2f32.i32(<2 x float> %x, i32 %n)
       ret <2 x float> %r
+    }
+    declare <2 x float> @llvm.experimental.constrained.powi.v2f32(<2 x float>, i32, metadata, metadata)
+    define <2 x float> @strict(<2 x float> %x) strictfp {
+      %r = call <2 x float> @llvm.experimental.constrained.powi.v2f32(
+          <2 x float> %x, i32 3, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
+      ret <2 x float> %r
     })");
-  legalize(*module, targetOf(R"("legal": ["i32", "i64", "f32"], "c": {"intBits": 16},
-                                "operations": [{"has": "fpowi"}])"));
+  legalize(*module, targetOf(R"("legal": ["i16", "i32", "i64", "f32"], "c": {"intBits": 16},
+                                "operations": [{"has": "{,strict_}fpowi"}])"));
   EXPECT_TRUE(contains(printed(*module), "@llvm.powi.f32.i32("));
+  EXPECT_TRUE(contains(printed(*module), "constrained.powi.f32("));
 }
 
 TEST_F(InPlace, NoLoadPassesTheEndOfItsObject) {

@@ -111,6 +111,7 @@ private:
   llvm::Function *declaration(llvm::Intrinsic::ID id, llvm::Type *result,
                               llvm::ArrayRef<llvm::Value *> args);
   Values intrinsicArguments(Value node, const IntrinsicForm &form);
+  unsigned exponentBits(Value node, Value exponent) const;
   llvm::Value *intrinsicOperand(Value node, char letter, Value operand);
   llvm::Value *intrinsicImmediate(Value node, char letter);
   llvm::Type *intrinsicResult(Value node, uint32_t index);

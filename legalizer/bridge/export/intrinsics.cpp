@@ -52,6 +52,17 @@ llvm::Function *Exporter::declaration(Intrinsic::ID id, llvm::Type *result,
   return entry->second;
 }
 
+/// Back ends expect the exponent of a `powi` in an `int`, but one that was wider must not be cut.
+/// The constrained intrinsic takes only `i32`.
+unsigned Exporter::exponentBits(Value node, Value exponent) const {
+  if (has((*graph)[node].flags, Flags::Strict) || isConstrained(node))
+    return 32;
+  const auto *call = llvm::dyn_cast_or_null<llvm::CallBase>(origin);
+  const unsigned was =
+      call && call->arg_size() > 1 ? call->getArgOperand(1)->getType()->getScalarSizeInBits() : 0;
+  return std::max(model.intBits, std::min(was, graph->type(exponent).bits()));
+}
+
 llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) {
   const Op op = (*graph)[node].op;
   switch (letter) {
@@ -69,15 +80,8 @@ llvm::Value *Exporter::intrinsicOperand(Value node, char letter, Value operand) 
   case role::Element:
     return resized(operand, intrinsicResult(node, 0)->getScalarType());
   case role::Number:
-    // Back ends expect an `int` here too, but one that was wider must not be cut.
-    if (op == Op::FPowI) {
-      const auto *call = llvm::dyn_cast_or_null<llvm::CallBase>(origin);
-      const unsigned was = call && call->arg_size() > 1
-                               ? call->getArgOperand(1)->getType()->getScalarSizeInBits()
-                               : 0;
-      const unsigned bits = std::max(model.intBits, std::min(was, graph->type(operand).bits()));
-      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(bits));
-    }
+    if (op == Op::FPowI)
+      return ir.CreateSExtOrTrunc(plain(operand), ir.getIntNTy(exponentBits(node, operand)));
     if (op == Op::ActiveLaneMask)
       return plain(operand);
     [[fallthrough]];
