@@ -100,6 +100,38 @@ TEST_F(Addresses, AScalableVectorIsNotMovedLaneByLane) {
   EXPECT_TRUE(contains(printed(*module), "load <vscale x 8 x i16>"));
 }
 
+TEST_F(Addresses, LanesOfThreeBytesAreNoElementsOfAnArray) {
+  const auto module = parse(hostHeader() + R"(
+    @text = constant [4 x i8] c"%d\0A\00"
+    @lanes = global <8 x i32> <i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 16, i32 17>
+    @lane = global i8 5
+    declare i32 @printf(ptr, ...)
+    define i32 @main() {
+      %wide = load <8 x i32>, ptr @lanes
+      %narrow = trunc <8 x i32> %wide to <8 x i24>
+      %twice = add <8 x i24> %narrow, %narrow
+      %position = load i8, ptr @lane
+      %one = extractelement <8 x i24> %twice, i8 %position
+      %r = zext i24 %one to i32
+      call i32 (ptr, ...) @printf(ptr @text, i32 %r)
+      ret i32 0
+    })");
+  legalize(*module, targetOf(R"("legal": ["i8", "i24", "v2i24"], "pointerBits": {"0": 64})"));
+  EXPECT_EQ(outputOf(*module), "30\n");
+}
+
+TEST_F(Addresses, ANewSlotIsWholeWordsWhereStoresAre) {
+  const auto module = parse(R"(
+    define half @f(half %a, half %b, i1 %c) {
+      %r = select i1 %c, half %a, half %b
+      ret half %r
+    })");
+  legalize(*module, targetOf(R"("legal": ["i32", "i64", "f16"], "threads": "one", "operations": [
+      {"lacks": "select", "types": "f*"}, {"lacks": "truncstore", "types": "i*", "memory": "i{8,16}"}])"));
+  EXPECT_TRUE(contains(printed(*module), "alloca [2 x half], align 4"));
+  EXPECT_FALSE(contains(printed(*module), "alloca [1 x half]"));
+}
+
 TEST_F(Addresses, ARefusalNamesItsOwnInstruction) {
   const auto module = parse(R"(
     target datalayout = "e-p:64:64-p1:32:32"

@@ -73,7 +73,8 @@ public:
       ir.SetInsertPoint(access.instruction);
       llvm::Value *index = indexOf(access, each);
       if (isTyped(&slot) && isa<llvm::FixedVectorType>(access.type()) &&
-          access.type()->getScalarType() == element && legality.isLegal(element))
+          access.type()->getScalarType() == element && legality.isLegal(element) &&
+          isDense(element))
         moveLanes(access, slot, index);
       else if (access.offset != 0 || !access.terms.empty() || isTyped(&slot))
         access.setAddress(elementOf(slot, index));
@@ -105,6 +106,11 @@ public:
 
 private:
   uint64_t sizeOf(llvm::Type *type) const { return leastBytes(layout.getTypeAllocSize(type)); }
+  /// Whether a type lies in an array as it does in a vector, a power of two bytes apart.
+  bool isDense(llvm::Type *type) const {
+    return std::has_single_bit(sizeOf(type)) &&
+           layout.getTypeSizeInBits(type) == layout.getTypeAllocSizeInBits(type);
+  }
   llvm::Value *index(uint64_t position) const {
     const llvm::APInt number(64, position);
     const unsigned bits = indexType->getIntegerBitWidth();
@@ -128,8 +134,7 @@ private:
     llvm::Type *least = nullptr;
     for (const Access &access : accesses)
       if (llvm::Type *lane = access.type()->getScalarType();
-          (!least || sizeOf(lane) < sizeOf(least)) && std::has_single_bit(sizeOf(lane)) &&
-          layout.getTypeSizeInBits(lane) == layout.getTypeAllocSizeInBits(lane))
+          (!least || sizeOf(lane) < sizeOf(least)) && isDense(lane))
         least = legality.isLegal(lane) ? lane : ir.getIntNTy(8 * sizeOf(lane));
     return least ? least : indexType;
   }

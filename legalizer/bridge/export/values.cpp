@@ -60,11 +60,13 @@ llvm::Value *Exporter::slot(const StackSlot &wanted) {
   llvm::AllocaInst *&made = newSlots[wanted.index];
   if (made)
     return made;
-  llvm::Type *type = llvm::ArrayType::get(ir.getInt8Ty(), wanted.size);
+  // An access may touch the whole word around it, and in IR must stay within its object.
+  const llvm::Align word(std::max(model.wordBytes, model.mergeBytes));
+  llvm::Type *type = llvm::ArrayType::get(ir.getInt8Ty(), alignTo(wanted.size, word));
   if (wanted.scalable)
     type = llvm::ScalableVectorType::get(ir.getInt8Ty(), wanted.size);
   made = new llvm::AllocaInst(type, model.stackSpace, nullptr,
-                              llvm::Align(uint64_t{1} << wanted.alignLog2));
+                              std::max(word, llvm::Align(uint64_t{1} << wanted.alignLog2)));
   made->insertInto(blocks[0].start, blocks[0].start->begin());
   memory.slots.push_back(made);
   return made;
