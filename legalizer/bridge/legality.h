@@ -41,7 +41,7 @@ public:
   llvm::Type *firstUnusable(const llvm::CallBase &call);
   /// The legal integer in which to give an offset from a pointer. It may be too narrow for some.
   llvm::IntegerType *offsetType(llvm::Type *pointer) const;
-  /// Whether `offsetType` holds all that counts of an index with this many bits.
+  /// Whether an index of this many bits can be cast to `offsetType` without changing the address.
   bool fitsOffset(llvm::Type *pointer, unsigned bits) const;
   /// A constant index in the width of `offsetType`, or of the pointer's indices if it needs more.
   llvm::APInt asIndex(llvm::Type *pointer, const llvm::APInt &number) const;

@@ -47,7 +47,7 @@ protected:
   void enter(uint32_t position);
   Ref fail(const llvm::Twine &reason);
   bool failed() const { return !problem.empty() || b.failed(); }
-  /// The type of lane indices, unless that is too narrow to count everything.
+  /// The target's type for lane indices, or `i32` if that is wider.
   Type countingType() const { return Type::integer(std::max(model.indexType.bits(), 32U)); }
   Types typesOf(llvm::Type *type);
   void addParams(std::vector<Param> &params, llvm::Type *type, Fill extension = Fill::Any);
@@ -112,7 +112,7 @@ private:
   Ref match(const llvm::CallBase &call);
 
   std::string problem;
-  const llvm::Instruction *culprit = nullptr; ///< Of `problem`.
+  const llvm::Instruction *culprit = nullptr; ///< Where the first failure happened.
   Aggregates aggregates;
   llvm::DenseMap<const llvm::Value *, Binding> bound;
   llvm::DenseMap<std::pair<const llvm::PHINode *, const llvm::BasicBlock *>, const llvm::Value *>
