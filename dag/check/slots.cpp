@@ -32,6 +32,11 @@ bool canStandFor(const Slot &late, const Slot &early) {
                           : now.size >= was.size && now.alignLog2 >= was.alignLog2);
 }
 
+/// Zero for slots that are alike, more if their sizes differ, and most if their uses do.
+unsigned distance(const Slot &late, const Slot &early) {
+  return (late.uses != early.uses ? 2 : 0) + (late.slot.size != early.slot.size ? 1 : 0);
+}
+
 std::vector<const Slot *> visibleSlots(const Program &program) {
   std::vector<const Slot *> visible;
   for (const auto &[name, entry] : sizedSlots(program))
@@ -58,16 +63,16 @@ std::vector<SlotNames> otherPairings(const Program &first, const Program &second
   for (const auto &[name, entry] : sizedSlots(second))
     apart[name] = unshared(*entry);
 
-  // The first few ways to serve the slots so far. Those of the same size come first.
+  // The first few ways to serve the slots so far. Those of the most similar slots come first.
   std::vector<SlotNames> pairings{apart};
   for (const Slot *wanted : early) {
     std::vector<SlotNames> longer;
-    for (const bool isExact : {true, false})
+    for (const unsigned wantedDistance : {0, 1, 2, 3})
       for (const SlotNames &names : pairings)
         for (const Slot *offered : late)
           if (const SlotName name{offered->owner, offered->index};
               longer.size() < MostPairings && canStandFor(*offered, *wanted) &&
-              (offered->slot.size == wanted->slot.size) == isExact &&
+              distance(*offered, *wanted) == wantedDistance &&
               names.lookup(name) == unshared(*offered))
             longer.emplace_back(names)[name] = wanted->index;
     if (!longer.empty())

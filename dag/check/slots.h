@@ -9,7 +9,8 @@ namespace lanefit::eval {
 SlotNames pairByNumber(const Program &first, const Program &second);
 
 /// A number is only a name, so these are other ways to pair the slots whose addresses can be seen.
-/// The first follows the order of use. There are at most 24, all that four like slots allow.
+/// The first pairs those that go to the same functions and have the same size, in the order of use.
+/// There are at most 24, all that four like slots allow.
 std::vector<SlotNames> otherPairings(const Program &first, const Program &second);
 
 } // namespace lanefit::eval

@@ -11,25 +11,30 @@
 namespace lanefit::eval {
 namespace {
 
-/// Notes the slots whose address is put to any use but an access, or a sum that leads to one.
-void findEscapes(const Plan &plan, llvm::DenseSet<int64_t> &escaped) {
+/// The bit of `Slot::uses` for every use but a direct call.
+constexpr uint64_t OtherUse = uint64_t{1} << 63;
+
+/// Notes each use of a slot's address but an access, or a sum that leads to one.
+void findUses(const Program &program, const Plan &plan, llvm::DenseMap<int64_t, uint64_t> &ofSlot) {
   const Graph &graph = plan.graph;
-  llvm::BitVector escapes(graph.size());
+  std::vector<uint64_t> uses(graph.size());
   for (const Value root : graph.roots())
-    escapes.set(root);
+    uses[root] = OtherUse;
   for (const Value node : llvm::reverse(plan.order(0))) {
     const Op op = graph[node].op;
-    if (op == Op::FrameIndex && escapes[node])
-      escaped.insert(graph.slot(node).index);
-    if ((op == Op::Add || op == Op::PtrAdd) && !escapes[node])
-      continue;
+    if (op == Op::FrameIndex)
+      ofSlot[graph.slot(node).index] |= uses[node];
+    const Function *callee = isCall(op) ? program.callee(plan.call(node)) : nullptr;
+    const uint64_t use = op == Op::Add || op == Op::PtrAdd ? uses[node]
+                         : callee != nullptr ? uint64_t{1} << mix(0, callee->name) % 63
+                                             : OtherUse;
     const bool isPlain = op == Op::Load || op == Op::Store;
     const size_t address = isPlain && graph.access(node).indexing == Indexing::None
                                ? (op == Op::Load ? 1 : 2)
                                : SIZE_MAX;
     for (size_t i = 0; i < graph.operands(node).size(); ++i)
       if (i != address)
-        escapes.set(graph.operands(node)[i]);
+        uses[graph.operands(node)[i]] |= use;
   }
 }
 
@@ -111,11 +116,13 @@ void Program::findSlots(const Function &function, const DataModel &model) {
     }
   if (slots.size() == first)
     return;
-  llvm::DenseSet<int64_t> escaped;
+  llvm::DenseMap<int64_t, uint64_t> uses;
   for (const Block &block : function.blocks)
-    findEscapes(plan(block.graph), escaped);
-  for (Slot &entry : llvm::drop_begin(slots, first))
-    entry.isPrivate |= entry.slot.size != 0 && !escaped.contains(entry.index);
+    findUses(*this, plan(block.graph), uses);
+  for (Slot &entry : llvm::drop_begin(slots, first)) {
+    entry.uses = uses.lookup(entry.index);
+    entry.isPrivate |= entry.slot.size != 0 && entry.uses == 0;
+  }
 }
 
 std::vector<Hint> Program::paramHints(const Function &function, uint32_t block) const {

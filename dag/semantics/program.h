@@ -76,6 +76,8 @@ public:
     Type pointer;
     bool isPrivate;               ///< Its address is only ever accessed, perhaps at an offset.
     std::vector<Lane> contents{}; ///< The bytes of a constant.
+    /// A hashed set of the functions that are given its address, and of whether anything else is.
+    uint64_t uses = 0;
   };
 
 private:

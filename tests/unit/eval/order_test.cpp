@@ -57,6 +57,14 @@ TEST(Order, TheNumberOfASlotIsOnlyAName) {
   expect(both + shows, slot("a", 1, 4) + slot("b", 0, 4) + shows, Pass);
   expect(both + shows, slot("b", 7, 4) + slot("a", 5, 16, 8) + shows, Pass);
   expect(both + shows, both + swaps, Fault);
+  // New slots of the same size come first, and their addresses can be seen too.
+  std::string others = slot("holder", 20, 8, 8);
+  for (int i = 0; i < 12; ++i)
+    others += slot(("n" + std::to_string(i)).c_str(), i, 4) +
+              llvm::formatv("store n{0}, holder;", i).str();
+  others += slot("a", 12, 4) + slot("b", 13, 4);
+  expect(both + shows, others + shows, Pass);
+  expect(both + shows, others + swaps, Fault);
   expect(both + shows, slot("a", 0, 4) + slot("b", 0, 4) + shows, Fault);
   // The callee may use all of a slot, and count on its alignment.
   expect(slot("a", 0, 8) + slot("b", 1, 4) + shows, both + shows, Fault);
