@@ -294,11 +294,18 @@ void writePlace(llvm::raw_ostream &out, const Graph &graph, Op op, const MemAcce
     out << ", basealign " << (uint64_t{1} << access.baseAlignLog2);
   if (access.metadata != 0)
     out << ", " << graph.text(access.metadata);
-  if (access.addressSpace != 0)
-    out << ", addrspace " << access.addressSpace;
 }
 
 } // namespace
+
+uint32_t impliedSpace(const Graph &graph, Op op, Flags flags, llvm::ArrayRef<Value> operands) {
+  const Roles &roles = operandRoles(op, flags, false);
+  for (const char letter : {role::Address, role::Index})
+    for (size_t i = 0; i < operands.size(); ++i)
+      if (roles[i] == letter && operands[i] != NoValue && graph.type(operands[i]).isPointer())
+        return graph.type(operands[i]).addressSpace();
+  return 0;
+}
 
 bool readAccess(Context &context, StringRef detail, Op op, Type value, MemAccess &access) {
   return AccessReader(context, op, value, access).read(detail);
@@ -312,6 +319,8 @@ void writeAccess(llvm::raw_ostream &out, const Graph &graph, Value node, Type va
     access.type = access.type.element();
   writeHead(out << "<(", graph, op, access);
   writePlace(out, graph, op, access);
+  if (access.addressSpace != 0 || impliedSpace(graph, op, graph[node].flags, graph.operands(node)) != 0)
+    out << ", addrspace " << access.addressSpace;
   out << ')';
   if (access.type != value && info(op).results.front() == role::Same)
     out << ", " << ExtensionNames[static_cast<size_t>(access.extension)] << " from "

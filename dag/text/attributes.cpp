@@ -75,14 +75,17 @@ bool readBulkAccess(Context &context, StringRef detail, BulkAccess &access) {
   return detail == ">" || context.expected(detail, "',' or '>'");
 }
 
-void writeBulkAccess(llvm::raw_ostream &out, Op op, const BulkAccess &access) {
+void writeBulkAccess(llvm::raw_ostream &out, const Graph &graph, Value node) {
+  const Op op = graph[node].op;
+  const BulkAccess access = graph.bulkAccess(node);
+  const auto spaceOf = [&](size_t i) { return graph.type(graph.operands(node)[i]).addressSpace(); };
   out << '<' << (access.isVolatile ? "volatile, " : "") << (access.alwaysInline ? "inline, " : "")
       << "align " << (uint64_t{1} << access.alignLog2);
-  if (access.addressSpace != 0)
+  if (access.addressSpace != 0 || spaceOf(1) != 0)
     out << ", addrspace " << access.addressSpace;
   if (op != Op::MemSet)
     out << ", source align " << (uint64_t{1} << access.sourceAlignLog2);
-  if (op != Op::MemSet && access.sourceAddressSpace != 0)
+  if (op != Op::MemSet && (access.sourceAddressSpace != 0 || spaceOf(2) != 0))
     out << ", source addrspace " << access.sourceAddressSpace;
   out << '>';
 }

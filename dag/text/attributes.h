@@ -11,6 +11,8 @@ constexpr std::array<StringRef, 7> OrderingNames = {"",        "unordered", "mon
 constexpr std::array<StringRef, 5> IndexingNames = {"", "<pre-inc>", "<pre-dec>", "<post-inc>",
                                                     "<post-dec>"};
 
+/// The address space of a memory node whose details name none: that of its pointer's type, or 0.
+uint32_t impliedSpace(const Graph &graph, Op op, Flags flags, llvm::ArrayRef<Value> operands);
 /// Reads the details of a memory node, brackets included, that moves a value of type `value`. They
 /// may be empty.
 bool readAccess(Context &context, StringRef detail, Op op, Type value, MemAccess &access);
@@ -44,7 +46,7 @@ void writeTag(llvm::raw_ostream &out, Tag tag);
 
 /// Reads `<volatile, inline, align 4, addrspace 1, source align 8>`, which may be empty.
 bool readBulkAccess(Context &context, StringRef detail, BulkAccess &access);
-void writeBulkAccess(llvm::raw_ostream &out, Op op, const BulkAccess &access);
+void writeBulkAccess(llvm::raw_ostream &out, const Graph &graph, Value node);
 
 /// Removes an alignment in bytes.
 bool takeAlignment(Context &context, StringRef &text, uint8_t &log2);

@@ -69,9 +69,7 @@ bool NodeReader::readMemory() {
   MemAccess access;
   const auto read = [&] {
     access = {};
-    for (const char letter : {role::Index, role::Address})
-      if (const Type address = typeOfRole(letter); address.isPointer())
-        access.addressSpace = address.addressSpace();
+    access.addressSpace = impliedSpace(*block.graph, op, node.flags, values);
     const bool loads = info(op).results.front() == role::Same;
     return readAccess(context, node.detail, op, loads ? node.types.front() : typeAt(1), access);
   };

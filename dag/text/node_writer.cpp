@@ -171,7 +171,7 @@ void NodeWriter::detail(raw_ostream &out, Value node) {
     if (isCall(op))
       writeSignature(out, callSite(graph, node, nullptr));
     else if (isBulk(op))
-      writeBulkAccess(out, op, graph.bulkAccess(node));
+      writeBulkAccess(out, graph, node);
     else if (accessesMemory(op))
       writeAccess(out, graph, node,
                   type.isData() && info(op).results.front() == role::Same

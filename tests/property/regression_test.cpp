@@ -505,5 +505,13 @@ TEST(UnevenTargets, AnOperationOnOneTypeIsNotTakenForGrantedOnAnother) {
                 "operations": [{"lacks": ["truncate", "xor", "setne"], "types": "nxv*"}])"));
 }
 
+TEST(UnevenTargets, ScalableRegistersMayHaveAnySizes) {
+  expectRight("(p: p0) -> nxv1i1", "r: nxv1i1 = load p; return r",
+              onlyTarget(R"("legal": ["i64", "nxv8i1", "nxv4i32"], "vscale": {"max": 2})"));
+  expectRight("(x: nxv8i8) -> nxv1i64", "r: nxv1i64 = bitcast x; return r",
+              onlyTarget(R"("legal": ["i64", "nxv16i8", "nxv1i8", "nxv1i64", "nxv2i64"],
+                "vscale": {"max": 2})"));
+}
+
 } // namespace
 } // namespace lanefit::property

@@ -17,7 +17,7 @@ namespace {
 constexpr uint32_t GreatestFactor = 8;
 
 uint32_t distance(uint32_t lanes, uint32_t other) {
-  return llvm::Log2_32_Ceil(std::max(lanes, other) / std::min(lanes, other));
+  return llvm::Log2_32(std::max(lanes, other)) - llvm::Log2_32(std::min(lanes, other));
 }
 
 /// The bits of a vector, cut into integers of another width.

@@ -57,14 +57,14 @@ bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
 
 /// Makes each new chunk of a mask lane by lane: if it can, as another vector that is then compared.
 Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
-  const Type from = chunks[0].type;
+  const Type mask = chunks[0].type.withLanes(lanes);
   const auto found = find_if(b.target.legalTypes, [&](Type type) {
-    return type.sameShape(from.withLanes(lanes)) && !type.isBool() && b.has(Op::SetCC, type);
+    return type.sameShape(mask) && !type.isBool() && b.has(Op::SetCC, type);
   });
-  const Type data = found != b.target.legalTypes.end() ? *found : from.withLanes(lanes);
+  const bool compares = found != b.target.legalTypes.end();
+  const Type data = compares ? *found : b.carrier(mask);
   const Val whole = withPadding(b, chunks);
-  // As a float this is a NaN, which differs from zero too.
-  const Val set = b.constant(data.element(), -1);
+  const Val set = b.constant(data.element(), -1); // As a float, a NaN: it differs from zero too.
   Vals results;
   for (size_t i = 0; i < count; ++i) {
     const Val first = b.scaled(b.model.indexType, data, static_cast<int64_t>(i * lanes));
@@ -73,7 +73,7 @@ Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, s
     });
     const Relaxed relaxed(b);
     const Cond differs = data.isFloat() ? Cond::UNE : Cond::NE;
-    results.push_back(data.isBool() ? flags : b.compare(differs, flags, b.constant(data, 0)));
+    results.push_back(compares ? b.compare(differs, flags, b.constant(data, 0)) : b.narrow(flags, 1));
   }
   return results;
 }

@@ -40,6 +40,9 @@ TEST(ControlText, IsWrittenInFull) {
       {"memcpy<inline, source align 4, addrspace 2> p, @\"a b\", 9\nreturn 0",
        "memcpy<inline, align 1, addrspace 2, source align 4> t0, p, GlobalAddress:p0<ptr @\"a "
        "b\">"},
+      {"q: p3 = addrspacecast p\nstore<addrspace 0> x, q\nreturn 0", "(store (s8), addrspace 0)"},
+      {"q: p3 = addrspacecast p\nmemcpy<addrspace 0, source addrspace 0> q, q, 9\nreturn 0",
+       "memcpy<align 1, addrspace 0, source align 1, source addrspace 0>"},
       {"r: i64 = sign_extend [tag=18446744073709551615] [loc=\"a, \\22b\"] x\nreturn r",
        R"(sign_extend [tag=18446744073709551615] [loc="a, \22b"] x)"},
       {"jump a(x)\na(y: i8 [tag=1]) [tag=2]:\nreturn 0", "a(y: i8 [tag=1]) [tag=2]:"},
