@@ -50,7 +50,7 @@ public:
       return insertSubvector();
     case Op::ExtractSubvector:
       return each([&, first = machine.scaled(step.immediate(), type)](size_t i) {
-        return first + i < lanes(0).size() ? lanes(0)[first + i] : poison();
+        return first + count <= lanes(0).size() ? lanes(0)[first + i] : poison();
       });
     case Op::VectorShuffle:
       return each([&, mask = step.graph.shuffleMask(step.node)](size_t i) {

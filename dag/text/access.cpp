@@ -319,7 +319,8 @@ void writeAccess(llvm::raw_ostream &out, const Graph &graph, Value node, Type va
     access.type = access.type.element();
   writeHead(out << "<(", graph, op, access);
   writePlace(out, graph, op, access);
-  if (access.addressSpace != 0 || impliedSpace(graph, op, graph[node].flags, graph.operands(node)) != 0)
+  if (access.addressSpace != 0 ||
+      impliedSpace(graph, op, graph[node].flags, graph.operands(node)) != 0)
     out << ", addrspace " << access.addressSpace;
   out << ')';
   if (access.type != value && info(op).results.front() == role::Same)

@@ -45,11 +45,12 @@ uint32_t storedLanes(Builder &b, Val x) {
 
 LaneArray::LaneArray(Builder &b, Val vector, uint32_t lanes, uint64_t spare)
     : chain(b.entry()), b(b) {
-  const bool isBare = scalable::isBareMask(b, Builder::chunkType(vector.type, lanes));
-  lanes = isBare ? b.densestLanes(vector.type.withBits(8)) : lanes;
+  const bool regroups = scalable::isBare(b, Builder::chunkType(vector.type, lanes));
+  if (regroups)
+    lanes = vector.type.isBool() ? b.densestLanes(vector.type.withBits(8)) : Builder::Scalars;
   chunk = Builder::chunkType(vector.type, lanes);
   // The caller worked out `spare` for its own `lanes`. Where those change, a chunk is added.
-  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + (isBare ? spare + lanes : spare);
+  room = llvm::alignTo(vector.type.lanes(), chunk.lanes()) + (regroups ? spare + lanes : spare);
   const Vals chunks = vector.isUndef() ? Vals{b.undef(chunk)} : b.chunks(vector, lanes);
   onSlots(chunks, [](LaneSlot &slot, llvm::ArrayRef<Val> registers) {
     slot.write(registers, slot.start());

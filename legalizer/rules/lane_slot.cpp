@@ -4,8 +4,6 @@
 
 #include "llvm/Support/MathExtras.h"
 
-#include <cassert>
-
 namespace lanefit {
 
 Access freshSlot(Builder &b, Type type, std::string_view reason) {
@@ -22,7 +20,8 @@ Access freshSlot(Builder &b, Type type, std::string_view reason) {
 
 LaneSlot::LaneSlot(Builder &b, Type contents, std::string_view reason, Type padded)
     : b(b), vector(contents), padded(padded) {
-  assert(contents.bits() % 8 == 0 && "each lane needs an address");
+  if (contents.bits() % 8 != 0)
+    b.refuse("the lanes of " + contents.str() + " must go through memory, but they share bytes");
   const Access slot = freshSlot(b, contents, reason);
   written = slot.chain;
   base = {slot.address, slot.mem.align()};

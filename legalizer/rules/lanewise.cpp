@@ -188,17 +188,16 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
     if (const uint32_t natural = b.chunkLanes(inst.type); natural == b.chunkLanes(inst[0]))
       return natural;
 
-  // A boolean that comes out takes whatever register the target gives it.
+  // A boolean that comes out takes any register, but a scalable one cannot do with scalars.
   llvm::SmallVector<Type, 4> types;
   const auto note = [&](Type type) {
     if (type.isVector() && !contains(types, type))
       types.push_back(type);
   };
   const std::string_view results = info(inst.op).results;
-  if (results[0] != role::Bool)
-    note(inst.type);
-  if (results.back() != role::Bool)
-    note(inst.second);
+  const Type flags = inst.type.isScalable() ? inst.type.asBool() : Type();
+  note(results[0] != role::Bool ? inst.type : flags);
+  note(results.back() != role::Bool ? inst.second : flags);
   for (const Val &arg : inst.args)
     note(arg.type);
   return commonLanes(b, types, inst.args);
@@ -230,7 +229,7 @@ Out loopOverChunks(Builder &b, const Inst &inst) {
   const uint32_t lanes = lanesFor(b, inst);
   const auto isStorable = [&](Type type) {
     const Type chunk = type.withLanes(lanes);
-    return !type || (b.holding(chunk) != Holding::Impossible && !scalable::isBareMask(b, chunk));
+    return !type || (b.holding(chunk) != Holding::Impossible && !scalable::isBare(b, chunk));
   };
   // Repacking an operand would take a loop over its lanes too.
   const auto staysPut = [&](Val x) {

@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cassert>
-#include <numeric>
 
 namespace lanefit::integer {
 namespace {

@@ -68,9 +68,10 @@ Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule
   for (const Val value : values)
     registers.push_back(b.resize(value, from.bits(), fill));
   Vals results = rule(registers, to);
-  for (Val &result : results)
-    if (result.type.bits() > type.bits())
-      result = b.narrow(result, type.bits(), fill);
+  // Bits that a wider result adds have no fill.
+  for (Val &x : results)
+    if (x.type.bits() > type.bits())
+      x = b.narrow(b.narrow(x, std::min(x.type.bits(), from.bits())), type.bits(), fill);
   return results;
 }
 
@@ -82,7 +83,7 @@ Vals onRegisters(Builder &b, llvm::ArrayRef<Val> values, RegisterRule rule, Need
   if (b.isLegal(type) && b.isLegal(other) && !(needs.memory && type.bits() % 8 != 0))
     return rule(values, other);
   if (!type.isInt() && b.holding(type.asInt()) == Holding::Impossible)
-    b.refuse("no integer register has the lanes of " + type.str() + ", so it needs a loop");
+    b.refuse("no integer register has the lanes of " + type.str());
   if (!type.isInt()) {
     const auto retyped = [&](Vals all, Type element) {
       for (Val &x : all)
@@ -108,14 +109,15 @@ Type registerType(Builder &b, Type chunk) {
   return isWide(b, bits) ? b.limbType(bits) : b.carrier(bits);
 }
 
-bool isBareMask(Builder &b, Type chunk) {
-  return chunk.isBool() && b.holding(chunk.withBits(8)) == Holding::Impossible;
+bool isBare(Builder &b, Type chunk) {
+  return chunk.bits() < (chunk.isScalable() ? 2 : 8) &&
+         b.holding(chunk.withBits(8)) == Holding::Impossible;
 }
 
 uint32_t workingLanes(Builder &b, Val x) {
   const uint32_t lanes = std::min(b.chunkLanes(x), b.chunkLanes(x.type));
   // A mask must be able to become integers, should it have to go through memory.
-  return isBareMask(b, x.type.withLanes(lanes)) ? b.chunkLanes(x.type.withBits(8)) : lanes;
+  return isBare(b, x.type.withLanes(lanes)) ? b.chunkLanes(x.type.withBits(8)) : lanes;
 }
 
 Type counters(Builder &b, Type vector) {

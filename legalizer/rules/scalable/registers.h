@@ -31,8 +31,8 @@ inline bool hasMasked(Builder &b, Op op, Type type) {
 /// The type of the registers that hold a chunk, or each of its limbs.
 Type registerType(Builder &b, Type chunk);
 
-/// Whether this is a chunk of a mask that no integer register has as many lanes as.
-bool isBareMask(Builder &b, Type chunk);
+/// Whether no integer register has the lanes of this mask, or fixed vector of 4-bit floats.
+bool isBare(Builder &b, Type chunk);
 
 /// The lanes of the chunks in which to rearrange `x`.
 uint32_t workingLanes(Builder &b, Val x);

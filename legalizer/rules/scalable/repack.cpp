@@ -49,12 +49,6 @@ Val packInto(Builder &b, llvm::ArrayRef<Val> registers, Type to) {
   return b.result(fields, lowPlace(b, parts.size()));
 }
 
-/// Whether a mask can change its chunks neither by `op` nor as integers.
-bool isStuck(Builder &b, Op op, Type from, uint32_t lanes) {
-  const Type to = from.withLanes(lanes);
-  return (isBareMask(b, from) || isBareMask(b, to)) && !(b.isLegal(from) && b.has(op, to));
-}
-
 /// Makes each new chunk of a mask lane by lane: if it can, as another vector that is then compared.
 Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
   const Type mask = chunks[0].type.withLanes(lanes);
@@ -73,18 +67,27 @@ Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, s
     });
     const Relaxed relaxed(b);
     const Cond differs = data.isFloat() ? Cond::UNE : Cond::NE;
-    results.push_back(compares ? b.compare(differs, flags, b.constant(data, 0)) : b.narrow(flags, 1));
+    results.push_back(compares ? b.compare(differs, flags, b.constant(data, 0))
+                               : b.narrow(flags, 1));
   }
   return results;
 }
 
 Vals repackInMemory(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size_t count) {
-  if (isBareMask(b, chunks[0].type) || isBareMask(b, chunks[0].type.withLanes(lanes)))
+  if (isBare(b, chunks[0].type) || isBare(b, chunks[0].type.withLanes(lanes)))
     return repackMaskByLanes(b, chunks, lanes, count);
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     return throughSlot(b, registers, to, count);
   };
   return onRegisters(b, chunks, rule, {.memory = true, .lanes = lanes});
+}
+
+/// Tries a rule that uses `op`, and goes through memory if that gives nothing.
+Vals repack(Builder &b, Op op, llvm::ArrayRef<Val> all, Type to, size_t count, RegisterRule rule) {
+  const Type from = all[0].type;
+  const bool mayTry = (!isBare(b, from) && !isBare(b, to)) || (b.isLegal(from) && b.has(op, to));
+  const Vals results = mayTry ? onRegisters(b, all, rule, {.lanes = to.lanes()}) : Vals();
+  return results.empty() ? repackInMemory(b, all, to.lanes(), count) : results;
 }
 
 /// The chunk with other lanes that stands for a constant or undefined one; else nothing.
@@ -98,15 +101,13 @@ Val uniform(Builder &b, Val chunk, uint32_t lanes) {
 Vals cut(Builder &b, Val chunk, uint32_t lanes, uint32_t count) {
   if (const Val same = uniform(b, chunk, lanes))
     return Vals(count, same);
-  if (isStuck(b, Op::ExtractSubvector, chunk.type, lanes))
-    return repackInMemory(b, chunk, lanes, count);
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
     Vals runs;
     for (uint32_t i = 0; i < count; ++i)
       runs.push_back(unpack(b, registers[0], to, i));
-    return runs[0] ? runs : repackInMemory(b, registers, lanes, count);
+    return runs[0] ? runs : Vals();
   };
-  return onRegisters(b, chunk, rule, {.lanes = lanes});
+  return repack(b, Op::ExtractSubvector, chunk, chunk.type.withLanes(lanes), count, rule);
 }
 
 } // namespace
@@ -122,14 +123,11 @@ Val joinChunks(Builder &b, llvm::ArrayRef<Val> chunks) {
   if (const Val same = uniform(b, chunks[0], lanes);
       same && all_of(chunks, [&](Val x) { return x == chunks[0] || isUndef(b, x); }))
     return same;
-  if (isStuck(b, Op::ConcatVectors, chunks[0].type, lanes))
-    return repackInMemory(b, chunks, lanes, 1)[0];
   const auto rule = [&](llvm::ArrayRef<Val> registers, Type to) {
-    if (const Val packed = packInto(b, registers, to))
-      return Vals{packed};
-    return to.isBool() ? repackInMemory(b, registers, lanes, 1) : throughSlot(b, registers, to, 1);
+    const Val packed = packInto(b, registers, to);
+    return packed ? Vals{packed} : Vals();
   };
-  return onRegisters(b, chunks, rule, {.lanes = lanes})[0];
+  return repack(b, Op::ConcatVectors, chunks, chunks[0].type.withLanes(lanes), 1, rule)[0];
 }
 
 } // namespace scalable

@@ -108,7 +108,7 @@ Val assemble(Builder &b, Type type, llvm::ArrayRef<Run> runs, uint32_t lanes) {
     return joined;
   const Type chunk = type.withLanes(lanes);
   // Cutting or sliding a chunk may take a loop for each.
-  if (b.choosesLoops() && type.lanes() > lanes && !isBareMask(b, chunk))
+  if (b.choosesLoops() && type.lanes() > lanes && !isBare(b, chunk))
     return b.unrollOrLoop(
         type, [&] { return assemble(b, type, runs, lanes); },
         [&] { return joinInMemory(b, type, runs, lanes); });

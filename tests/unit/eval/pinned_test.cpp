@@ -175,7 +175,8 @@ TEST(Pinned, StructureAndReductions) {
   expectAll({{"nxv2i8", "step_vector", "-3", "<0, -3, -6, -9>"},
              {"i64", "vscale", "5", "10"},
              {"nxv1i8", "extract_subvector", "nxv2i8=1,2,3,4; 1", "<3, 4>"},
-             {"v1i8", "extract_subvector", "nxv2i8=1,2,3,4; 1", "<2>"}},
+             {"v1i8", "extract_subvector", "nxv2i8=1,2,3,4; 1", "<2>"},
+             {"v2i8", "extract_subvector", "nxv2i8=1,2,3,4; 3", "<poison, poison>"}},
             {.minVScale = 2, .maxVScale = 2});
 }
 
