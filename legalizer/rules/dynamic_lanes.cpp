@@ -129,8 +129,6 @@ Val compress(Builder &b, Val vector, Val mask, Val passThru) {
         {type, type, mask.type}, [&] { return compress(b, vector, mask, passThru); },
         [&] { return compressInLoop(b, vector, mask, passThru); });
   const uint32_t usual = storedLanes(b, b.undef(type));
-  if (type.isScalable() && b.holding(mask.type.withLanes(usual)) == Holding::Impossible)
-    return compressInLoop(b, vector, mask, passThru);
   const bool isNative = compressesChunks(b, type, usual);
   const uint32_t lanes = isNative || type.isScalable() ? usual : Builder::Scalars;
   const Vals chunks = b.chunks(vector, lanes);

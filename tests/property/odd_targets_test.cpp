@@ -107,19 +107,18 @@ TEST(UnevenTargets, LongerRegistersMayHaveNarrowerOrWiderLanes) {
 }
 
 TEST(UnevenTargets, AFloatRegisterMayHaveNoMaskWithItsLanes) {
-  const auto target = onlyTarget(R"("legal": ["i64", "f32", "nxv1f32", "nxv4i32"],
-    "vscale": {"max": 2})");
   expectRight("(x: nxv2f32, y: nxv2f32) -> nxv2i1", "r: nxv2i1 = setcc x, y, setult; return r",
-              target);
+              onlyTarget(R"("legal": ["i64", "f32", "nxv1f32", "nxv4i32"], "vscale": {"max": 2})"));
   expectRight("(x: nxv2f32, m: nxv2i1, y: nxv2f32) -> nxv2f32",
-              "r: nxv2f32 = vector_compress x, m, y; return r", target);
+              "r: nxv2f32 = vector_compress x, m, y; return r",
+              onlyTarget(R"("legal": ["i64", "f32", "nxv8f32", "nxv4i64"], "vscale": {"max": 2})"));
 }
 
 TEST(UnevenTargets, LanesOfFourBitFloatsShareBytes) {
   const auto fixed = onlyTarget(R"("legal": ["i64", "f32", "f4E2M1FN", "v32f4E2M1FN", "v16i8"])");
   expectRight("(x: v64f4E2M1FN, i: i64) -> f4E2M1FN",
               "r: f4E2M1FN = extract_vector_elt x, i; return r", fixed);
-  expectRight("(x: v64f4E2M1FN) -> v64f32", "r: v64f32 = fp_extend x; return r", fixed,
+  expectRight("(x: v64f4E2M1FN) -> v64f4E2M1FN", "r: v64f4E2M1FN = fsqrt x; return r", fixed,
               {.unrollLimit = 100});
 
   const Target scalable = onlyTarget(R"("legal": ["i64", "f4E2M1FN", "nxv16f4E2M1FN", "nxv16i8"],

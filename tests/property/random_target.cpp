@@ -26,6 +26,7 @@ public:
 private:
   void addScalars();
   void addVectors(bool scalable);
+  void addStrayVectors(bool scalable);
   Array operations();
   void addScalarRules(Array &rules);
   void addVectorRules(Array &rules);
@@ -93,6 +94,17 @@ void TargetWriter::addVectors(bool scalable) {
     add(Type::vector(Type::integer(bits), lanes));
     if (hasMasks)
       add(Type::vector(Type::integer(1), lanes));
+  }
+}
+
+/// Registers of no common size, so that an element may have gaps among its lane counts.
+void TargetWriter::addStrayVectors(bool scalable) {
+  for (uint32_t left = 1 + random.below(5); left != 0; --left) {
+    const Type lane = random.pick(legal).element();
+    const Type type = Type::vector(lane, 1U << random.below(5), scalable);
+    // Scalable vectors of 4-bit floats are refused most operations.
+    if (!llvm::is_contained(legal, type) && !(scalable && lane.bits() == 4))
+      legal.push_back(type);
   }
 }
 
@@ -277,6 +289,8 @@ std::string TargetWriter::write() {
   const bool scalable = word > 8 && random.oneIn(isOdd ? 10 : 5);
   if (scalable)
     addVectors(true);
+  if (random.oneIn(4))
+    addStrayVectors(scalable);
   Array types;
   for (const Type type : legal)
     types.push_back(type.str());

@@ -56,7 +56,8 @@ Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, s
     return type.sameShape(mask) && !type.isBool() && b.has(Op::SetCC, type);
   });
   const bool compares = found != b.target.legalTypes.end();
-  const Type data = compares ? *found : b.carrier(mask);
+  const Type own = b.holding(mask) == Holding::Promoted ? b.carrier(mask) : mask;
+  const Type data = compares ? *found : own;
   const Val whole = withPadding(b, chunks);
   const Val set = b.constant(data.element(), -1); // As a float, a NaN: it differs from zero too.
   Vals results;
