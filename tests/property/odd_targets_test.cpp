@@ -69,6 +69,14 @@ TEST(Words, APackedLaneMayBeAFloat) {
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");
 }
 
+TEST(Words, AShortIntDoesNotLimitTheExponentOfALegalNode) {
+  expectRight("(n: i8) -> f128",
+              "w: i64 = zero_extend n; e: i64 = sub -40000, w;"
+              "r: f128 = fldexp ConstantFP:f128<1e4931>, e; return r",
+              onlyTarget(R"("legal": ["i32", "f128"], "pointerBits": {"0": 32},
+                "c": {"intBits": 16}, "operations": [{"has": "fldexp"}])"));
+}
+
 TEST(UnevenTargets, AnOperationOnOneTypeIsNotTakenForGrantedOnAnother) {
   expectRight("(x: v8i16, y: v8i16) -> v8i16", "r: v8i16 = mulhu x, y; return r",
               onlyTarget(R"("legal": ["i64", "v4i16", "v8i16"],

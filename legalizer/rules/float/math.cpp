@@ -8,9 +8,9 @@ bool fitsSigned(Builder &b, Val x, uint32_t bits) {
   return x.type.bits() <= bits || x.type.bits() - b.signBits(x) < bits;
 }
 
-/// Any power beyond the range of an `int` overflows or underflows as the nearest one within does.
-Val saturateToInt(Builder &b, Val power) {
-  const uint32_t bits = b.model.intBits;
+/// Any power beyond these bits overflows or underflows as the nearest one within does, if they span
+/// the format's exponents. Sixteen do not span those of `f80` and `f128`.
+Val saturate(Builder &b, Val power, uint32_t bits) {
   if (!fitsSigned(b, power, bits))
     power = clamp(b, power, llvm::minIntN(bits), llvm::maxIntN(bits));
   return b.sext(power, bits);
@@ -30,7 +30,7 @@ Out withLegalExponent(Builder &b, const Inst &inst) {
   Val power = inst[1];
   const auto held = [&] { return power.type.withBits(workingBits(b, power.type)); };
   if (!b.isLegal(held()) && inst.op == Op::FLdexp)
-    power = saturateToInt(b, power);
+    power = saturate(b, power, inst.type.bits() > 64 ? 32 : b.model.intBits);
   const Type legal = held();
   if (!b.isLegal(legal) || legal == inst[1].type)
     return {};
@@ -111,10 +111,9 @@ Out byRoutine(Builder &b, const Inst &inst) {
     return {};
   if (inst.op != Op::FLdexp)
     return callMath(b, inst);
-  // A 16-bit `int` does not span the exponents of the widest formats.
   if (!fitsSigned(b, inst[1], b.model.intBits) && b.model.intBits < 32 && inst.type.bits() > 64)
     return {};
-  return callMath(b, Inst{inst.op, inst.type, {inst[0], saturateToInt(b, inst[1])}});
+  return callMath(b, Inst{inst.op, inst.type, {inst[0], saturate(b, inst[1], b.model.intBits)}});
 }
 
 /// The product of the squares that the bits of `count` pick. Each iteration has one product, which
