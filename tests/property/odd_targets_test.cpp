@@ -77,7 +77,17 @@ TEST(Words, AShortIntDoesNotLimitTheExponentOfALegalNode) {
                 "c": {"intBits": 16}, "operations": [{"has": "fldexp"}])"));
 }
 
+TEST(Words, AByteCannotHoldEveryShiftOfAWideLane) {
+  expectRight("(x: v2i512) -> v2i512", "r: v2i512 = sra x, 300; return r",
+              onlyTarget(R"("legal": ["i8", "i512", "v2i512"], "index": "i8",
+                "operations": [{"lacks": "sra", "types": "v*"}, {"has": "sra_scalar"}])"));
+}
+
 TEST(UnevenTargets, AnOperationOnOneTypeIsNotTakenForGrantedOnAnother) {
+  expectRight("(x: v4i8) -> v4f32", "r: v4f32 = sint_to_fp x; return r",
+              onlyTarget(R"("legal": ["i64", "f32", "v4i16", "v{2,4}{i32,f32}"],
+                "operations": [{"lacks": "sint_to_fp", "types": "v4i32"},
+                               {"has": "sint_to_fp_low", "types": "v*"}])"));
   expectRight("(x: v8i16, y: v8i16) -> v8i16", "r: v8i16 = mulhu x, y; return r",
               onlyTarget(R"("legal": ["i64", "v4i16", "v8i16"],
                 "operations": [{"has": "mulhu", "types": "v4i16"}])"));

@@ -68,8 +68,8 @@ bool reachesUniformly(Builder &b, Op shift, Type type) {
 Val shiftUniformly(Builder &b, Op shift, Val x, Val amount) {
   const Type type = x.type;
   if (b.has(byScalar(shift), type)) {
-    const Type count = b.target.shiftAmount(b.model.indexType);
-    return b.node(byScalar(shift), type, {x, b.zext(amount, count.bits())});
+    const Type count = type.bits() > 256 ? b.widestInteger() : b.model.indexType;
+    return b.node(byScalar(shift), type, {x, b.zext(amount, b.target.shiftAmount(count).bits())});
   }
   if (shift != Op::Sra)
     return shiftInPairs(b, shift, x, amount);
