@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cassert>
+#include <numeric>
 
 namespace lanefit::integer {
 namespace {
