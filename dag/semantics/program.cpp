@@ -14,7 +14,7 @@ namespace {
 /// The bit of `Slot::uses` for every use but a direct call.
 constexpr uint64_t OtherUse = uint64_t{1} << 63;
 
-/// Notes each use of a slot's address but an access, or a sum that leads to one.
+/// Adds one block's uses to each slot's `Slot::uses`. A sum passes its own uses on to its operands.
 void findUses(const Program &program, const Plan &plan, llvm::DenseMap<int64_t, uint64_t> &ofSlot) {
   const Graph &graph = plan.graph;
   std::vector<uint64_t> uses(graph.size());

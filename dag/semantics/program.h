@@ -76,7 +76,8 @@ public:
     Type pointer;
     bool isPrivate;               ///< Its address is only ever accessed, perhaps at an offset.
     std::vector<Lane> contents{}; ///< The bytes of a constant.
-    /// A hashed set of the functions that are given its address, and of whether anything else is.
+    /// Where its address goes: a hashed bit for each function that is passed it, and the top bit
+    /// for any other use but an access.
     uint64_t uses = 0;
   };
 

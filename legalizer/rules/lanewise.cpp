@@ -188,7 +188,7 @@ uint32_t lanesFor(Builder &b, const Inst &inst) {
     if (const uint32_t natural = b.chunkLanes(inst.type); natural == b.chunkLanes(inst[0]))
       return natural;
 
-  // A boolean that comes out takes any register, but a scalable one cannot do with scalars.
+  // A fixed boolean result fits any chunks. A scalable one needs a register with their lanes.
   llvm::SmallVector<Type, 4> types;
   const auto note = [&](Type type) {
     if (type.isVector() && !contains(types, type))

@@ -8,8 +8,8 @@ bool fitsSigned(Builder &b, Val x, uint32_t bits) {
   return x.type.bits() <= bits || x.type.bits() - b.signBits(x) < bits;
 }
 
-/// Any power beyond these bits overflows or underflows as the nearest one within does, if they span
-/// the format's exponents. Sixteen do not span those of `f80` and `f128`.
+/// Clamps the power of an `ldexp` to `bits` bits. That keeps the result if they span the format's
+/// exponents, which 16 bits do for all formats but `f80` and `f128`.
 Val saturate(Builder &b, Val power, uint32_t bits) {
   if (!fitsSigned(b, power, bits))
     power = clamp(b, power, llvm::minIntN(bits), llvm::maxIntN(bits));

@@ -68,7 +68,7 @@ Vals onCarriers(Builder &b, llvm::ArrayRef<Val> values, Type other, RegisterRule
   for (const Val value : values)
     registers.push_back(b.resize(value, from.bits(), fill));
   Vals results = rule(registers, to);
-  // Bits that a wider result adds have no fill.
+  // A result may be wider than its operands, and the fill reaches only to their width.
   for (Val &x : results)
     if (x.type.bits() > type.bits())
       x = b.narrow(b.narrow(x, std::min(x.type.bits(), from.bits())), type.bits(), fill);

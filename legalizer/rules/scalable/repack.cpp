@@ -59,7 +59,7 @@ Vals repackMaskByLanes(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, s
   const Type own = b.holding(mask) == Holding::Promoted ? b.carrier(mask) : mask;
   const Type data = compares ? *found : own;
   const Val whole = withPadding(b, chunks);
-  const Val set = b.constant(data.element(), -1); // As a float, a NaN: it differs from zero too.
+  const Val set = b.constant(data.element(), -1); // In a float this is a NaN, also not zero.
   Vals results;
   for (size_t i = 0; i < count; ++i) {
     const Val first = b.scaled(b.model.indexType, data, static_cast<int64_t>(i * lanes));
@@ -83,7 +83,7 @@ Vals repackInMemory(Builder &b, llvm::ArrayRef<Val> chunks, uint32_t lanes, size
   return onRegisters(b, chunks, rule, {.memory = true, .lanes = lanes});
 }
 
-/// Tries a rule that uses `op`, and goes through memory if that gives nothing.
+/// Makes `count` chunks of type `to`: by `rule`, which uses `op`, or failing that through memory.
 Vals repack(Builder &b, Op op, llvm::ArrayRef<Val> all, Type to, size_t count, RegisterRule rule) {
   const Type from = all[0].type;
   const bool mayTry = (!isBare(b, from) && !isBare(b, to)) || (b.isLegal(from) && b.has(op, to));

@@ -78,8 +78,8 @@ Val convertAsSigned(Builder &b, const Inst &inst) {
   const Type real = toFloat ? inst.type : inst[0].type;
   const uint32_t bits = (toFloat ? inst[0].type : inst.type).bits();
   const auto converts = [&](Type reg) { return hasCast(b, op, reg, reg.asInt()); };
-  const bool comesBack = b.isLegal(real) && !converts(real); // Its own rule narrows the integers.
-  if (b.isStrict() || bits >= real.bits() || comesBack || !registerFor(b, real, converts))
+  const bool cycles = b.isLegal(real) && !converts(real); // Lowering would undo the extension.
+  if (b.isStrict() || bits >= real.bits() || cycles || !registerFor(b, real, converts))
     return {};
   if (toFloat)
     return b.emit(op, real, {b.resize(inst[0], real.bits(), signedness(inst.op))});

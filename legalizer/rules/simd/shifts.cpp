@@ -68,7 +68,7 @@ bool reachesUniformly(Builder &b, Op shift, Type type) {
 Val shiftUniformly(Builder &b, Op shift, Val x, Val amount) {
   const Type type = x.type;
   if (b.has(byScalar(shift), type)) {
-    const Type count = type.bits() > 256 ? b.widestInteger() : b.model.indexType;
+    const Type count = type.bits() - 1 > UINT8_MAX ? b.widestInteger() : b.model.indexType;
     return b.node(byScalar(shift), type, {x, b.zext(amount, b.target.shiftAmount(count).bits())});
   }
   if (shift != Op::Sra)
