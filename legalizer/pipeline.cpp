@@ -11,25 +11,17 @@ bool exceeds(Type type, const Limits &limits) {
   return type.lanes() > limits.lanes || type.bits() > limits.integerBits;
 }
 
-/// The rules for scalable vectors count in the index type: the lanes of up to eight joined vectors,
-/// and where lanes share bytes, the bits of one that is lengthened to end on a byte.
-bool canCount(Type type, const DataModel &model) {
-  const uint64_t bits =
-      type.bits() % 8 == 0 ? 0 : llvm::alignTo(type.lanes(), 8) * uint64_t{type.bits()};
-  const uint64_t most = std::max(bits, uint64_t{8} * type.lanes()) * model.maxVScale;
-  return model.indexType.bits() >= 32 || llvm::isUIntN(model.indexType.bits(), most);
-}
-
 /// The readers have limits of their own, but what is built meets none until here.
-llvm::Error checkTypes(const Function &function, const DataModel &model, const Limits &limits) {
+llvm::Error checkTypes(const Function &function, const TargetSpec &target, const Limits &limits) {
+  const DataModel &model = target.model;
   for (const Block &block : function.blocks)
     for (const Node &node : GraphWriter::records(block.graph)) {
       if (exceeds(node.type, limits))
         if (llvm::Error error = verifyType(node.type, model, limits))
           return error;
-      if (node.type.isScalable() && !canCount(node.type, model))
+      if (const Type tooLong = target.beyondIndex(node.type))
         return llvm::make_error<Diagnostic>("the index type " + model.indexType.str() +
-                                                " is too narrow for " + node.type.str(),
+                                                " is too narrow for " + tooLong.str(),
                                             0, 0, "give the target a wider \"index\"");
     }
   return llvm::Error::success();
@@ -61,8 +53,8 @@ llvm::Error Legalizer::Workspace::run(const Function &input, const Module *modul
       return error;
   const Cues cues = rewrites.survey(draft.function());
   if (exceeds(cues.types, options.limits) ||
-      (cues.types.isScalable() && target.model().indexType.bits() < 32))
-    if (llvm::Error error = checkTypes(draft.function(), target.model(), options.limits))
+      (cues.types.isVector() && target.model().indexType.bits() < 32))
+    if (llvm::Error error = checkTypes(draft.function(), target.spec(), options.limits))
       return error;
   // A dump has no control flow, and gets none.
   if (!input.isDump)

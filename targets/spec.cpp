@@ -110,6 +110,8 @@ void TargetSpec::tabulateTypes() {
       widestScalableLane = std::max(widestScalableLane, type.bits());
     if (!type.isVector())
       continue;
+    if (!type.isScalable() && type.lanes() >= longestFixed.lanes())
+      longestFixed = type;
     const auto group = find_if(vectors, [&](auto &x) { return x.first == type.withLanes(1); });
     if (group == vectors.end())
       vectors.push_back({type.withLanes(1), {type}});
@@ -124,6 +126,21 @@ llvm::ArrayRef<Type> TargetSpec::vectorsLike(Type type) const {
     if (key == type.withLanes(1))
       return group;
   return {};
+}
+
+Type TargetSpec::beyondIndex(Type type) const {
+  const uint32_t indexBits = model.indexType.bits();
+  if (!type.isVector() || indexBits >= 32)
+    return {};
+  // A fixed vector is counted by the register, and may pass through any of them.
+  if (!type.isScalable())
+    return llvm::isUIntN(indexBits, longestFixed.lanes()) ? Type() : longestFixed;
+  // The rules count the lanes of up to eight joined vectors, and where lanes share bytes, the bits
+  // of one that is lengthened to end on a byte.
+  const uint64_t bits =
+      type.bits() % 8 == 0 ? 0 : llvm::alignTo(type.lanes(), 8) * uint64_t{type.bits()};
+  const uint64_t most = std::max(bits, uint64_t{8} * type.lanes()) * model.maxVScale;
+  return llvm::isUIntN(indexBits, most) ? Type() : type;
 }
 
 /// Whether some nodes can change part of an integer of this width atomically.

@@ -106,6 +106,8 @@ public:
   /// The widest scalar integer among them, and the width of the widest scalable integer lane.
   Type widestInteger;
   uint32_t widestScalableLane = 0;
+  /// The fixed vector among them with the most lanes, if there is one.
+  Type longestFixed;
   /// The most alignment that the contents of a new slot are given: the stack's, or what an access
   /// to a register needs if that is more.
   uint32_t slotAlign = 16;
@@ -134,6 +136,8 @@ public:
   /// The entry of the target file, or the general rule, that chooses `step(type)`.
   std::string reason(Type type) const;
   Layout layout(Type type) const;
+  /// A vector whose lanes the rules for `type` may have to count, if the index type cannot.
+  Type beyondIndex(Type type) const;
 
   /// The result of comparing two values of a legal type, which is also the condition or mask that
   /// goes with that type. It may be illegal; then such vectors cannot be compared whole.

@@ -64,6 +64,16 @@ TEST(Words, AByteCannotCountTheLanesOfALongVector) {
             std::string::npos);
 }
 
+TEST(Words, AnIndexMustCountTheLanesOfEachRegister) {
+  const auto targets = onlyTarget(R"("legal": ["i8", "i64", "v512i8"], "index": "i8")");
+  const Module input = llvm::cantFail(
+      readModule("function @f(x: v300i8) -> v300i8 {\nr: v300i8 = vector_reverse x\nreturn r\n}\n",
+                 targets[0].model()));
+  EXPECT_NE(llvm::toString(Legalizer(targets[0]).run(input).takeError()).find("narrow for v512i8"),
+            std::string::npos);
+  expectRight("(x: i32) -> i32", "r: i32 = add x, x; return r", targets);
+}
+
 TEST(Words, APackedLaneMayBeAFloat) {
   expectRight("(p: p0) -> f4E2M1FN",
               "x: v4f4E2M1FN = load p; r: f4E2M1FN = extract_vector_elt x, 3; return r");
@@ -78,8 +88,10 @@ TEST(Words, AShortIntDoesNotLimitTheExponentOfALegalNode) {
 }
 
 TEST(Words, AByteCannotHoldEveryShiftOfAWideLane) {
-  expectRight("(x: v2i512) -> v2i512", "r: v2i512 = sra x, 300; return r",
-              onlyTarget(R"("legal": ["i8", "i512", "v2i512"], "index": "i8",
+  for (const std::string others : {R"("i512")", R"("v128i8")"})
+    expectRight("(x: v2i512) -> v2i512", "r: v2i512 = sra x, 300; return r",
+                onlyTarget(R"("legal": ["i8", "v2i512", )" + others + R"(],
+                "index": "i8", "pointerBits": {"0": 16},
                 "operations": [{"lacks": "sra", "types": "v*"}, {"has": "sra_scalar"}])"));
 }
 

@@ -15,6 +15,11 @@ Op byScalar(Op shift) {
   return shift == Op::Shl ? Op::ShlScalar : shift == Op::Srl ? Op::SrlScalar : Op::SraScalar;
 }
 
+/// The scalar may be as narrow as a byte, which must hold every amount.
+bool shiftsByScalar(Builder &b, Op shift, Type type) {
+  return b.has(byScalar(shift), type) && type.bits() - 1 <= UINT8_MAX;
+}
+
 /// The scalar in every defined lane of a legal vector, if a short look behind it finds one.
 Val uniformScalar(Builder &b, Val x, unsigned depth = 0) {
   if (b.asLazy(x).isConstant())
@@ -67,10 +72,9 @@ bool reachesUniformly(Builder &b, Op shift, Type type) {
 
 Val shiftUniformly(Builder &b, Op shift, Val x, Val amount) {
   const Type type = x.type;
-  if (b.has(byScalar(shift), type)) {
-    const Type count = type.bits() - 1 > UINT8_MAX ? b.widestInteger() : b.model.indexType;
-    return b.node(byScalar(shift), type, {x, b.zext(amount, b.target.shiftAmount(count).bits())});
-  }
+  const Type count = b.target.shiftAmount(b.model.indexType);
+  if (shiftsByScalar(b, shift, type))
+    return b.node(byScalar(shift), type, {x, b.zext(amount, count.bits())});
   if (shift != Op::Sra)
     return shiftInPairs(b, shift, x, amount);
   // Flipping the bit where the sign landed, and subtracting it, spreads the sign above it.
@@ -119,7 +123,7 @@ Val powersOfTwo(Builder &b, Val amount) {
 } // namespace
 
 bool shiftsUniformly(Builder &b, Op shift, Type type) {
-  return b.has(shift, type) || b.has(byScalar(shift), type);
+  return b.has(shift, type) || shiftsByScalar(b, shift, type);
 }
 
 Val shiftOtherwise(Builder &b, Op shift, Val x, Val amount) {
