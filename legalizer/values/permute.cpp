@@ -38,7 +38,7 @@ Val assembleInLoop(Builder &b, Type type, Type chunk, uint32_t lanes,
   for (uint32_t i = 0; i < type.lanes(); ++i) {
     auto [source, lane, count] = locate(i);
     if (!source || source.isUndef())
-      source = b.constant(chunk, 0);
+      std::tie(source, lane) = std::pair(b.constant(chunk, 0), 0);
     else if (source.type != chunk)
       source = b.splat(chunk, b.lane(source, std::exchange(lane, 0)));
     const auto [start, isNew] =

@@ -393,5 +393,13 @@ TEST(Extremum, OfAnIllFormedNumberIsWellFormed) {
               onlyTarget(R"("legal": ["i64"], "c": {"longDouble": "f80"})"));
 }
 
+TEST(Slots, AreNotReadPastTheirEndForUndefinedLanes) {
+  expectRight("(x: v520i1) -> v520i1",
+              "r: v520i1 = vector_splice_right undef:v520i1, x, 176; return r",
+              onlyTarget(R"("legal": ["i8", "i64", "v128i8", "v128i32"],
+                "operations": [{"lacks": "vector_shuffle"}])"),
+              {.unrollLimit = 10});
+}
+
 } // namespace
 } // namespace lanefit::property

@@ -63,6 +63,9 @@ Type TypeSource::any() {
   const Type lane = element(Domain::Any);
   if (random.oneIn(3))
     return lane;
+  // Only vectors this long have their lanes moved in loops.
+  if (lane.bits() <= 32 && random.oneIn(16))
+    return Type::vector(lane, 65 + random.below(64));
   const uint32_t count = lanes();
   // The run-time library has no vector routines, so such lanes only serve in fixed vectors.
   const bool mayScale = palette.hasScalable && (!lane.isFloat() || lane.bits() <= 64);

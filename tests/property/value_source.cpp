@@ -178,6 +178,8 @@ Ref ValueSource::odd(Type type) {
 /// A value whose parts may hold junk in their spare bits and lanes, or a fill that a rule may
 /// trust.
 Ref ValueSource::awkward(Type type) {
+  if (!type.isPointer() && random.oneIn(16))
+    return builder.node(random.pick({Op::Undef, Op::Poison}), type, {});
   if (type.isVector() && random.oneIn(4))
     return reshaped(type);
   if (type.isPointer())
