@@ -4,6 +4,8 @@
 #include "lanefit/opcode.h"
 #include "lanefit/type.h"
 
+#include "llvm/ADT/ArrayRef.h"
+
 #include <array>
 #include <cstddef>
 #include <string_view>
@@ -50,6 +52,12 @@ enum class NewBits : uint8_t {
   Either, ///< Zeros or sign bits, as long as all such operands agree.
   Keep,   ///< The operand has a type of its own and is not promoted with the result.
 };
+
+constexpr bool promotes(NewBits bits) { return bits != NewBits::Unfit && bits != NewBits::Keep; }
+/// Whether the results of a target's own node may be promoted, given how its operands are.
+inline bool promotesResults(llvm::ArrayRef<NewBits> operands) {
+  return !operands.empty() && operands[0] != NewBits::Unfit;
+}
 
 /// What widening must put in an operand's new lanes.
 enum class Pad : uint8_t { Any, Zero, One };

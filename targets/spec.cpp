@@ -71,7 +71,7 @@ TargetSpec::TargetSpec(const std::shared_ptr<const Description> &source)
         rule.symbol != usual && routine(usual) == rule.symbol)
       model.usualRoutineNames[rule.symbol] = usual;
   for (const OwnNode &node : description().nodes)
-    model.lanewiseNodes.push_back(node.name);
+    model.lanewiseNodes[node.name] = node.newBits;
   for (const OperationRule &rule : description().operations)
     if (rule.named[feature::of(Op::Freeze)])
       hasFreeze = rule.has;

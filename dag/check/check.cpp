@@ -86,6 +86,7 @@ CheckResult decide(const Function &before, const Function &after, const DataMode
   Program first(before, beforeModule, model, options.followCalls);
   first.findHints(model);
   Program second(after, afterModule, model, options.followCalls);
+  second.ownWidths = first.ownWidths;
   const Survey early(first, model);
   const Survey late(second, model);
   if (std::optional<CheckResult> result = byShape(early, late, model, options))

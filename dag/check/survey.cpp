@@ -48,7 +48,7 @@ void Survey::add(const Plan &plan, Value node, const DataModel &model) {
     return;
   if (plan.routine(node) != nullptr) {
     loweredCalls = true;
-  } else if (!llvm::is_contained(model.lanewiseNodes, nodeName(graph, node))) {
+  } else if (!model.lanewiseNodes.contains(nodeName(graph, node))) {
     ++opaque.try_emplace(plan.signature(node), Opaque{nodeName(graph, node), reachOf(graph, node)})
           .first->second.count;
     opaqueIntegers |= type.isInt();

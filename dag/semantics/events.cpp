@@ -2,6 +2,7 @@
 
 #include "dag/opaque_forms.h"
 #include "dag/semantics/access.h"
+#include "dag/semantics/own_nodes.h"
 #include "dag/semantics/pieces.h"
 #include "dag/semantics/refinement.h"
 
@@ -170,29 +171,6 @@ void readCounter(const Step &step, Event event, ArrayRef<Value> limbs) {
   }
 }
 
-/// An arbitrary function of the operands' lanes, which the node's name chooses.
-void uninterpreted(const Step &step) {
-  Machine &machine = step.machine;
-  for (Value result = step.node; result < step.graph.next(step.node); ++result) {
-    const Type type = step.graph.type(result);
-    const std::string function =
-        std::string(nodeName(step.graph, step.node)) + ":" + std::to_string(result - step.node);
-    for (size_t i = 0; type.isData() && i < machine.lanes(type); ++i) {
-      SmallVector<Bits, 4> operands;
-      Flag known = true;
-      for (const Value operand : step.operands) {
-        const Datum &datum = step.frame[operand];
-        if (const size_t at = datum.type.isVector() ? i : 0; at < datum.lanes.size()) {
-          operands.push_back(datum.lanes[at].bits);
-          known = known && datum.lanes[at].known();
-        }
-      }
-      step.frame[result].lanes.push_back(
-          machine.poisonIf(!known, Lane(machine.domain.unknown(function, operands, type.bits()))));
-    }
-  }
-}
-
 Hint hintOf(const Step &step, Value result) {
   const Type type = step.graph.type(result);
   if (!step.machine.trial.isTame || !type.isInt())
@@ -268,8 +246,9 @@ void evaluateOpaque(const Step &step) {
   const Graph &graph = step.graph;
   if (const RoutineSite *site = step.plan.routine(step.node))
     return evaluateRoutine(step, *site);
-  if (llvm::is_contained(step.machine.model.lanewiseNodes, nodeName(graph, step.node)))
-    return uninterpreted(step);
+  const auto &described = step.machine.model.lanewiseNodes;
+  if (const auto own = described.find(nodeName(graph, step.node)); own != described.end())
+    return evaluateOwnNode(step, own->second);
 
   if (isJump(graph, step.node))
     return evaluateBranch(step, Lane(Bits::of(1, 1)));

@@ -47,6 +47,8 @@ Program::Program(const Function &entry, const Module *module, const DataModel &m
   findFunctions(entry, model);
   for (const Function *function : functions)
     findSlots(*function, model);
+  if (!model.lanewiseNodes.empty())
+    findOwnWidths(model);
 }
 
 const Function &Program::prepare(const Function &function, const DataModel &model) {
@@ -92,6 +94,19 @@ void Program::findFunctions(const Function &first, const DataModel &model) {
     for (const std::string &name : std::exchange(symbols, {}))
       reach(addressed.lookup(name));
   }
+}
+
+void Program::findOwnWidths(const DataModel &model) {
+  forEachNode([&](const Function &, const Plan &blockPlan, Value node) {
+    const Graph &graph = blockPlan.graph;
+    if (graph[node].op != Op::Opaque || !model.lanewiseNodes.contains(nodeName(graph, node)))
+      return;
+    for (size_t i = 0; i < graph.operands(node).size(); ++i)
+      if (const Type type = graph.type(graph.operands(node)[i]); type.isData()) {
+        Widths &widths = ownWidths[{nodeName(graph, node), i}];
+        widths = {std::min(widths.least, type.bits()), std::max(widths.most, type.bits())};
+      }
+  });
 }
 
 void Program::findSlots(const Function &function, const DataModel &model) {

@@ -80,6 +80,11 @@ public:
     /// for any other use but an access.
     uint64_t uses = 0;
   };
+  /// The narrowest and the widest lanes that one operand of an opcode has.
+  struct Widths {
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+  };
 
 private:
   /// The functions that have nodes with meanings, with those inlined.
@@ -91,6 +96,8 @@ public:
   Globals globals;
   std::vector<Slot> slots;
   SlotNames slotNames;
+  /// For each operand of the target's own lane-wise nodes, its widths before any promotion.
+  std::map<std::pair<std::string_view, size_t>, Widths> ownWidths;
 
 private:
   /// A function as it is run.
@@ -99,6 +106,7 @@ private:
   using SharedHints = llvm::DenseMap<uint32_t, std::vector<std::pair<uint32_t, Hint>>>;
 
   void findFunctions(const Function &first, const DataModel &model);
+  void findOwnWidths(const DataModel &model);
   void findSlots(const Function &function, const DataModel &model);
   std::vector<std::pair<Value, Hint>> passedHints(const Function &function, uint32_t block,
                                                   const SharedHints &shared) const;

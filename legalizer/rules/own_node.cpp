@@ -9,38 +9,46 @@ T entryOr(const std::vector<T> &entries, size_t index, T missing) {
   return index < entries.size() ? entries[index] : missing;
 }
 
+bool canPromote(Builder &b, Type type, NewBits newBits) {
+  return promotes(newBits) && type.isInt() && b.registerFor(type).bits() >= type.bits();
+}
+
 Val promoted(Builder &b, Val x, NewBits newBits) {
   if (b.isLegal(x.type) || x.isWhole())
     return x;
-  if (newBits == NewBits::Unfit || !x.type.isInt() || !b.isLegal(b.carrier(x.type)))
+  if (!canPromote(b, x.type, newBits))
     b.refuse("the target's description of it does not say how to promote " + x.type.str(),
-             "give the node \"newBits\" in the target file");
+             "say how with \"newBits\" in the target file");
   return b.resize(x, b.carrier(x.type).bits(), fillFor(newBits));
 }
 
 } // namespace
 
 Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description) {
-  llvm::SmallVector<Type, 4> vectors;
+  const Type shape = input.types[0];
+  const NewBits ofResults = promotesResults(description.newBits) ? NewBits::Any : NewBits::Unfit;
+  llvm::SmallVector<std::pair<Type, NewBits>, 4> vectors;
   for (const Type type : input.types)
-    if (type.isVector())
-      vectors.push_back(type);
-  if (vectors.size() != input.types.size())
-    b.refuse("it is described as lane-wise, but not all of its results are vectors");
-  for (const Val &arg : input.args)
-    if (arg.type.isVector())
-      vectors.push_back(arg.type);
-  if (!all_of(vectors, [&](Type type) { return type.sameShape(vectors[0]); }))
-    b.refuse("it is described as lane-wise, but its vectors differ in lanes");
+    vectors.push_back({type, ofResults});
+  for (size_t i = 0; i < input.args.size(); ++i)
+    if (input.args[i].type.isVector())
+      vectors.push_back({input.args[i].type, entryOr(description.newBits, i, NewBits::Unfit)});
+  if (!shape.isVector() || !all_of(vectors, [&](auto x) { return x.first.sameShape(shape); }))
+    b.refuse("it is described as lane-wise, but its results and vectors differ in lanes");
 
   // Where every type is legal as it is, nothing needs promoting.
-  const uint32_t exact = fewestChunks(b, vectors[0], [&](uint32_t count) {
-    return all_of(vectors, [&](Type type) { return b.isLegal(type.withLanes(count)); });
-  });
-  const uint32_t lanes = exact != Builder::Scalars ? exact : commonLanes(b, vectors, {});
+  uint32_t lanes = Builder::Scalars;
+  for (const bool mayPromote : {false, true})
+    lanes = lanes != Builder::Scalars ? lanes : fewestChunks(b, shape, [&](uint32_t count) {
+      return all_of(vectors, [&](auto x) {
+        const Type chunk = x.first.withLanes(count);
+        return b.isLegal(chunk) || (mayPromote && canPromote(b, chunk, x.second));
+      });
+    });
   if (lanes == Builder::Scalars)
-    b.refuse("no legal vectors hold all of its types with the same number of lanes");
-  const uint32_t count = ceilDiv(vectors[0].lanes(), lanes);
+    b.refuse("no legal vectors hold all of its types with the same number of lanes",
+             "if wider integers would do, say so with \"newBits\" in the target file");
+  const uint32_t count = ceilDiv(shape.lanes(), lanes);
 
   llvm::SmallVector<Vals, 4> operands;
   for (size_t i = 0; i < input.args.size(); ++i) {
@@ -55,9 +63,7 @@ Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description
   }
   llvm::SmallVector<Type, 2> types;
   for (const Type type : input.types)
-    types.push_back(
-        promoted(b, b.undef(type.withLanes(lanes)), entryOr(description.newBits, 0, NewBits::Unfit))
-            .type);
+    types.push_back(promoted(b, b.undef(type.withLanes(lanes)), ofResults).type);
 
   llvm::SmallVector<Vals, 2> chunks(types.size());
   for (uint32_t n = 0; n < count; ++n) {

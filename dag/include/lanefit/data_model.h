@@ -14,6 +14,7 @@
 namespace lanefit {
 
 class Meanings;
+enum class NewBits : uint8_t;
 
 /// What reading, writing and running a graph need to know of a target. `Target::model` has one.
 struct DataModel {
@@ -50,8 +51,9 @@ struct DataModel {
   Type longDouble = Type::f128();
   /// For each library routine that the target renames, its usual name by its name there.
   std::map<std::string, std::string, std::less<>> usualRoutineNames;
-  /// The target's own nodes in which each result lane depends only on that lane of the operands.
-  std::vector<std::string> lanewiseNodes;
+  /// The target's own nodes in which each result lane depends only on that lane of the operands,
+  /// and how each of those operands is promoted.
+  std::map<std::string, std::vector<NewBits>, std::less<>> lanewiseNodes;
   /// The address space of stack slots.
   uint32_t stackSpace = 0;
   /// What stands above a 32-bit argument or result of a library routine in a wider register,

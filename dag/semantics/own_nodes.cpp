@@ -1,0 +1,89 @@
+#include "dag/semantics/own_nodes.h"
+
+#include "dag/signature.h"
+
+namespace lanefit::eval {
+namespace {
+
+/// An operand that holds data.
+struct Operand {
+  const Datum *datum;
+  NewBits newBits; ///< `Unfit` for all that are never promoted.
+  Program::Widths widths;
+};
+
+SmallVector<Operand, 4> operandsOf(const Step &step, ArrayRef<NewBits> newBits) {
+  SmallVector<Operand, 4> operands;
+  for (size_t i = 0; i < step.operands.size(); ++i) {
+    const Datum &datum = step.frame[step.operands[i]];
+    if (datum.lanes.empty())
+      continue;
+    const auto &known = step.machine.program.ownWidths;
+    const auto widths = known.find({nodeName(step.graph, step.node), i});
+    const uint32_t bits = datum.lanes[0].bits.width();
+    if (i < newBits.size() && promotes(newBits[i]) && !datum.type.isFloat() &&
+        widths != known.end())
+      operands.push_back({&datum, newBits[i], widths->second});
+    else
+      operands.push_back({&datum, NewBits::Unfit, {bits, bits}});
+  }
+  return operands;
+}
+
+const Lane &laneOf(const Operand &operand, size_t lane) {
+  return operand.datum->lanes[operand.datum->type.isVector() ? lane : 0];
+}
+
+/// Whether the lanes are defined, and those that were promoted have the new bits that they need.
+Flag areFit(ArrayRef<Operand> operands, size_t lane) {
+  Flag withZeros = true;
+  Flag withSigns = true;
+  for (const Operand &operand : operands) {
+    const Lane &held = laneOf(operand, lane);
+    const auto fits = [&](NewBits forEither) {
+      const NewBits wanted = operand.newBits == NewBits::Either ? forEither : operand.newBits;
+      return wanted == NewBits::Any || held.bits.width() <= operand.widths.most
+                 ? held.known()
+                 : held.known() && held.bits.fits(operand.widths.most, wanted == NewBits::Sign);
+    };
+    withZeros = withZeros && fits(NewBits::Zero);
+    withSigns = withSigns && fits(NewBits::Sign);
+  }
+  return withZeros || withSigns;
+}
+
+/// What one bit of a result may depend on, in a width that promotion does not change. Where the new
+/// bits may be anything, that leaves out all that a narrower node with this bit lacks.
+Bits seenBy(uint32_t bit, const Operand &operand, size_t lane) {
+  const auto [least, most] = operand.widths;
+  const uint32_t seen = operand.newBits == NewBits::Any ? std::clamp(bit + 1, least, most) : most;
+  return laneOf(operand, lane).bits.resize(seen, operand.newBits == NewBits::Sign).zext(most);
+}
+
+} // namespace
+
+void evaluateOwnNode(const Step &step, ArrayRef<NewBits> newBits) {
+  Machine &machine = step.machine;
+  const SmallVector<Operand, 4> operands = operandsOf(step, newBits);
+  std::string name(nodeName(step.graph, step.node));
+  for (const Operand &operand : operands)
+    name += ":" + (operand.newBits == NewBits::Unfit ? std::to_string(operand.widths.most) : "");
+  for (Value result = step.node; result < step.graph.next(step.node); ++result) {
+    const Type type = step.graph.type(result);
+    const bool mayGrow = !type.isFloat() && promotesResults(newBits);
+    const std::string function = name + ":" + std::to_string(result - step.node) + ":" +
+                                 (mayGrow ? "" : std::to_string(type.bits()));
+    for (size_t lane = 0; type.isData() && lane < machine.lanes(type); ++lane) {
+      Bits bits = Bits::of(type.bits(), 0);
+      for (uint32_t bit = 0; bit < type.bits(); ++bit) {
+        SmallVector<Bits, 4> args{Bits::of(32, bit)};
+        for (const Operand &operand : operands)
+          args.push_back(seenBy(bit, operand, lane));
+        bits.insert(machine.domain.unknown(function, args, 1), bit);
+      }
+      step.frame[result].lanes.push_back(machine.poisonIf(!areFit(operands, lane), Lane(bits)));
+    }
+  }
+}
+
+} // namespace lanefit::eval
