@@ -107,6 +107,17 @@ private:
                        "it lies outside the object that it indexes");
   }
 
+  /// An atomic access moves one integer, so poison in a lane is poison in all.
+  void spreadPoison(Lanes &lanes) const {
+    if (access.ordering == Ordering::None || machine.isAfter())
+      return;
+    Flag isPoison = false;
+    for (const Lane &lane : lanes)
+      isPoison = isPoison || machine.isPoison(lane);
+    for (Lane &lane : lanes)
+      lane = machine.poisonIf(isPoison, std::move(lane));
+  }
+
   void whole() const {
     const Stretch stretch = stretchAt(addressIn(machine, base), element, machine.lanes(type));
     checkAlignment(machine, stretch.address, access.align(), machine.model.leastAlign(access.type));
@@ -118,12 +129,16 @@ private:
     const bool converts = element != type.element();
     SmallVector<Lane, 8> lanes;
     if (!loads) {
-      for (const Lane &lane : converts ? ArrayRef<Lane>(step.in(1).lanes) : ArrayRef<Lane>())
+      if (!converts && access.ordering == Ordering::None)
+        return store(machine, stretch, step.in(1).lanes);
+      for (const Lane &lane : step.in(1).lanes)
         lanes.push_back(convert(lane, type, element));
-      return store(machine, stretch, converts ? ArrayRef<Lane>(lanes) : step.in(1).lanes);
+      spreadPoison(lanes);
+      return store(machine, stretch, lanes);
     }
     Lanes &loaded = converts ? static_cast<Lanes &>(lanes) : step.out().lanes;
     load(machine, stretch, hint, loaded);
+    spreadPoison(loaded);
     if (hint.count != 0)
       for (Lane &lane : loaded) {
         const Flag isWithin = (lane.bits - Bits::of(lane.width(), hint.least)).below(hint.count);

@@ -30,17 +30,8 @@ public:
     if (from[node].op == Op::VScale)
       return out.constant(llvm::APInt(64, from.immediate(node)).sextOrTrunc(types[0].bits()) *
                           vscale);
-    if (!isOutOfRange(from, node))
-      return out.remake(types, payloadOf(from, node));
-    if (from[node].op != Op::ExtractSubvector)
-      return out.add(Op::Poison, types);
-    // The lanes that do exist keep their values.
-    const Match whole = out[node][0];
-    llvm::SmallVector<int32_t, 16> mask(types[0].lanes(), -1);
-    const uint64_t first = from.immediate(node);
-    for (uint64_t lane = first; lane < whole.type().lanes(); ++lane)
-      mask[lane - first] = static_cast<int32_t>(lane);
-    return out.add(Op::VectorShuffle, types, {whole, whole}, packMask(mask));
+    return isOutOfRange(from, node) ? out.add(Op::Poison, types)
+                                    : out.remake(types, payloadOf(from, node));
   }
 
   /// A type that has no fixed counterpart, if one was met.

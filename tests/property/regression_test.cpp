@@ -401,5 +401,17 @@ TEST(Slots, AreNotReadPastTheirEndForUndefinedLanes) {
               {.unrollLimit = 10});
 }
 
+TEST(Poison, StaysInItsLaneOfAVariableArgument) {
+  for (const std::string type : {"v2f80", "v3i16", "v2p0"})
+    expectRight("(list: p0) -> " + type,
+                "r: " + type + " = vaarg list, SrcValue:ch<null>, TargetConstant:i32<0>; return r");
+}
+
+TEST(Poison, FillsAnAtomicLoadOrStoreOfAVector) {
+  const auto target = onlyTarget(R"("legal": ["i32"], "pointerBits": {"0": 32})");
+  expectRight("(p: p0) -> v8i8", "r: v8i8 = load<seq_cst, align 8> p; return r", target);
+  expectRight("(p: p0, x: v8i8)", "store<seq_cst, align 8> x, p; return", target);
+}
+
 } // namespace
 } // namespace lanefit::property

@@ -148,8 +148,10 @@ Vals lowerVAArg(Builder &b, const InputNode &input) {
   Vals args(input.args.begin(), input.args.end());
   Vals units;
   for (uint32_t i = 0; i < count; ++i) {
-    units.push_back(b.node(Op::VAArg, {unit, Type::chain()}, args, pack(align)));
-    args[0] = b.result(units.back(), 1);
+    const Val fetched = b.node(Op::VAArg, {unit, Type::chain()}, args, pack(align));
+    // Slots are joined into one integer, in which no lane may catch poison from another.
+    units.push_back(type.lanes() > 1 && !unit.isVector() ? b.freeze(fetched) : fetched);
+    args[0] = b.result(fetched, 1);
     align = 0;
   }
   return {unit.isVector() ? b.fromChunks(type, units) : fromSlots(b, type, units), args[0]};
