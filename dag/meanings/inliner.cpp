@@ -153,7 +153,8 @@ private:
     switch (operand.kind) {
     case Meaning::Operand::Immediate:
       if (op == Op::Constant || op == Op::TargetConstant)
-        bindings[operand.name] = std::to_string(static_cast<int64_t>(out.immediate(value)));
+        bindings[operand.name] =
+            llvm::toString(out.constant(value), 10, /*Signed=*/out.type(value).bits() >= 64);
       if (const std::optional<Cond> cond = text::parseCondition(symbol)) {
         bindings[operand.name] = symbol.str();
         bindings[operand.name + "Code"] = std::to_string(static_cast<int>(*cond));

@@ -71,7 +71,7 @@ llvm::Error Meanings::readHeader(StringRef header, Meaning &meaning) {
   results = results.trim();
   if (!results.empty() && !results.consume_front("->"))
     return fault(meaning.line, "expected '->', 'if' or '{' after the operands");
-  meaning.results = itemsOf(results);
+  meaning.results = itemsOf(results.trim("() \t"));
 
   for (names = names.trim(); !names.empty(); names = names.ltrim(", ")) {
     const StringRef name = names.take_until([](char c) { return StringRef("<, ").contains(c); });

@@ -122,6 +122,9 @@ Vals lowerReplacement(Builder &b, const Surroundings &around, const Graph &graph
       driver.define(node, chain);
     else if (op == Op::FrameIndex)
       driver.define(node, slotFor(b, graph.slot(positionOf(node))));
+    else if (op == Op::VScale && b.options.vscale != 0)
+      driver.define(node, b.mul(b.constant(in.type(node), in.immediate(node)),
+                                b.constant(in.type(node), b.options.vscale)));
     else
       driver.visit(node);
   }

@@ -55,6 +55,16 @@ TEST(Expansion, WhatOnlyCountsAsZeroInACheckIsRefused) {
   }
 }
 
+TEST(Expansion, AStatedVScaleHoldsInAMeaning) {
+  const Target target = llvm::cantFail(Target::load("x86-sse2"));
+  const Module input = llvm::cantFail(readModule(
+      "function @f() -> i24 {\nr: i24 = llvm.experimental.get.vector.length Constant:i24<99>, "
+      "TargetConstant:i32<4>, TargetConstant:i1<1>\nreturn r\n}\n",
+      target.model()));
+  const Function output = llvm::cantFail(Legalizer(target, {.vscale = 2}).run(input.functions[0]));
+  EXPECT_EQ(llvm::cantFail(run(output, target.model(), {})).results[0].value, "8");
+}
+
 // A legalizer remembers the meanings that it has worked out, up to some number of them.
 TEST(Expansion, ANodeComesOutAlikeWhateverWasLegalizedBefore) {
   const Target target = llvm::cantFail(Target::load("riscv32-im"));

@@ -63,6 +63,18 @@ TEST(Meanings, AHostsNodeIsHeldToItsMeaning) {
             model);
 }
 
+TEST(Meanings, TakeWideConstantsAndResultsInParentheses) {
+  const DataModel model = modelWith(R"(
+    meaning DSP::ADDI(a: T, #n) -> (T, T) {
+      r: T = add a, n
+      return r, a
+    })");
+  expectAll({{"(x: i128) -> i128",
+              "r: i128,i128 = DSP::ADDI x, Constant:i128<18446744073709551617>; return r",
+              "r: i128 = add x, 18446744073709551617; return r", Pass}},
+            model);
+}
+
 TEST(Meanings, LanesLieInARegisterLowFirstInEitherByteOrder) {
   for (const bool bigEndian : {false, true})
     expectAll({{"(x: v2i32) -> i16",

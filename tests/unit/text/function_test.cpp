@@ -56,6 +56,19 @@ declare @note(i32 zeroext)
 )");
 }
 
+TEST(Function, PassesAlongANameThatSeveralBlocksDefine) {
+  const std::string start = "function @f(c: i1, a: i8) -> i8 {\nbranch c, yes, no\n"
+                            "yes:\nx: i8 = add a, a\njump join\nno:\n";
+  const std::string end = "jump join\njoin:\njump out\nout:\nreturn x\n}\n";
+  EXPECT_EQ(canonical(start + "x: i8 = mul a, a\n" + end),
+            canonical("function @f(c: i1, a: i8) -> i8 {\nbranch c, yes, no\n"
+                      "yes:\nx: i8 = add a, a\njump join(x)\nno:\nx: i8 = mul a, a\njump join(x)\n"
+                      "join(x: i8):\njump out(x)\nout(x: i8):\nreturn x\n}\n"));
+  EXPECT_NE(fault(start + "jump join\ndead:\nx: i8 = mul a, a\n" + end)
+                .find("'x' is not defined on every path to here"),
+            std::string::npos);
+}
+
 TEST(Function, KeepsPartsAndOddNames) {
   const std::string text = R"(function @"a\22 b"(
     x.lo: i32 [part 0 of i40, bits 0..31],
