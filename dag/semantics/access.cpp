@@ -1,5 +1,6 @@
 #include "dag/semantics/access.h"
 
+#include "dag/semantics/operation.h"
 #include "dag/semantics/refinement.h"
 #include "dag/semantics/sequence.h"
 
@@ -342,6 +343,13 @@ void fillPools(Machine &machine) {
           {Bits::of(std::min(entry.pointer.bits(), 64U), slot->base), bytes.size(), PrivateEra},
           bytes, true);
   }
+}
+
+Lane resizeInAccess(Machine &machine, const Lane &lane, Type from, Type to, Fill extension) {
+  if (!from.isFloat() || !to.isFloat() || from.element() == to.element())
+    return machine.resize(lane, to.bits(), extension);
+  const Op op = to.bits() > from.bits() ? Op::FpExtend : Op::FpRound;
+  return apply(machine, {.op = op, .type = to, .from = from}, {&lane}).first;
 }
 
 void load(Machine &machine, const Stretch &stretch, const Hint &hint, Lanes &out) {

@@ -37,6 +37,9 @@ struct Stretch {
 /// The bytes that lanes take in memory. The bits that pad the last are zeros.
 Bytes toBytes(ArrayRef<Lane> lanes, bool bigEndian);
 
+/// Extends what is loaded, or truncates what is stored.
+Lane resizeInAccess(Machine &machine, const Lane &lane, Type from, Type to, Fill extension);
+
 /// Appends the lanes to `out`. Memory that nothing has touched is an input that suits the hint.
 void load(Machine &machine, const Stretch &stretch, const Hint &hint, Lanes &out);
 Lane loadScalar(Machine &machine, const Stretch &stretch, const Hint &hint = {});

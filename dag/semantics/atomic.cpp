@@ -62,7 +62,7 @@ Exchange compareAndSwap(Machine &machine, Access &access, const Bytes &old,
 }
 
 /// The operands of a node, each as one integer as wide as the memory.
-SmallVector<Lane, 2> joinedOperands(const Step &step, ArrayRef<Value> values, unsigned width) {
+SmallVector<Lane, 2> joinedOperands(const Step &step, ArrayRef<Value> values, Type inMemory) {
   Machine &machine = step.machine;
   SmallVector<Lane, 2> operands;
   const bool isPair = isAtomicPair(step.op);
@@ -72,7 +72,8 @@ SmallVector<Lane, 2> joinedOperands(const Step &step, ArrayRef<Value> values, un
       lanes = {step.frame[values[i]].lanes[0], step.frame[values[i + 1]].lanes[0]};
     else
       for (const Lane &lane : step.frame[values[i]].lanes)
-        lanes.push_back(machine.resize(lane, width, Fill::Any));
+        lanes.push_back(
+            resizeInAccess(machine, lane, step.frame[values[i]].type, inMemory, Fill::Any));
     operands.push_back(joinLanes(lanes, machine.model.bigEndian && !isPair));
   }
   return operands;
@@ -150,8 +151,9 @@ void evaluateAtomic(const Step &step) {
                         access.failureOrdering};
   const ArrayRef<Value> values =
       stores ? step.operands.drop_front().drop_back() : step.operands.drop_front(2);
-  const Exchange exchange = atomically(
-      machine, step.op, stretch, joinedOperands(step, values, width), step.plan.hints[step.node]);
+  const Exchange exchange =
+      atomically(machine, step.op, stretch, joinedOperands(step, values, access.type),
+                 step.plan.hints[step.node]);
   if (stores)
     return;
   if (isAtomicPair(step.op)) {
@@ -162,7 +164,7 @@ void evaluateAtomic(const Step &step) {
   SmallVector<Lane, 2> old;
   reinterpret(exchange.old, width, machine.model.bigEndian, old);
   for (const Lane &lane : old)
-    step.out().lanes.push_back(machine.resize(lane, type.bits(), access.extension));
+    step.out().lanes.push_back(resizeInAccess(machine, lane, access.type, type, access.extension));
   if (step.op == Op::AtomicCmpSwapWithSuccess)
     step.out(1).lanes.push_back(
         machine.boolean(Lane(Bits::count(exchange.succeeded)), step.out(1).type));

@@ -64,13 +64,8 @@ private:
       base = next;
   }
 
-  /// Extends what is loaded, or truncates what is stored.
   Lane convert(const Lane &lane, Type from, Type to) const {
-    if (from.isFloat() && to.isFloat() && from.element() != to.element())
-      return apply(machine, {.op = loads ? Op::FpExtend : Op::FpRound, .type = to, .from = from},
-                   {&lane})
-          .first;
-    return machine.resize(lane, to.bits(), access.extension);
+    return resizeInAccess(machine, lane, from, to, access.extension);
   }
 
   /// On memory of whole words, no single access can stand for one that is misaligned, has several

@@ -34,6 +34,10 @@ MemAccess slotAccess(const Builder &b, Type type, uint64_t align);
 Access freshSlot(Builder &b, Type type, std::string_view reason);
 /// An address in the type in which nodes take those of its space, unless its own is legal.
 Val legalAddress(Builder &b, Val address, uint32_t space);
+/// An address that is narrower than a pointer is extended, lest its offsets wrap, and one that no
+/// register holds addresses memory by its low bits. The way to an enabled lane may well wrap at
+/// the pointer's width, so there the address is widened to its register only for each lane.
+Val fitAddress(Builder &b, Val address, uint32_t space, bool addressesLanes = false);
 /// An unsigned number of bytes in one register that can hold any size in an address space.
 Val legalSize(Builder &b, Val bytes, uint32_t space);
 /// `x` times a size, by a shift where that will do.

@@ -166,12 +166,17 @@ Val goesBackward(Builder &b, const Bulk &bulk) {
   return b.compare(Cond::UGT, numberOf(bulk.destination, to), numberOf(bulk.source, from));
 }
 
+/// The size as an integer that is as wide as the destination's pointers.
+Val sizeOf(Builder &b, const Bulk &bulk) {
+  return b.zext(memory::toInteger(b, bulk.bytes), b.model.pointer(bulk.access.addressSpace).bits());
+}
+
 /// One loop takes the widest accesses that are aligned enough, and another the bytes left over.
 Val doInLoops(Builder &b, const Bulk &bulk) {
   uint64_t size = WidestAccess;
   while (!typeAt(b, bulk, size, size))
     size /= 2;
-  const Val bytes = b.zext(bulk.bytes, b.model.pointer(bulk.access.addressSpace).bits());
+  const Val bytes = sizeOf(b, bulk);
   const Val none = b.constant(bytes.type, 0);
   const Val left = b.bitAnd(bytes, b.constant(bytes.type, size - 1));
   const Sweep body{typeAt(b, bulk, size, size), none, b.srl(bytes, llvm::Log2_64(size))};
@@ -196,7 +201,7 @@ Val callLibrary(Builder &b, const Bulk &bulk) {
   const Argument destination{.value = bulk.destination, .space = 0};
   const Argument source = bulk.fills() ? Argument{b.zext(bulk.source, b.model.intBits), Fill::Sign}
                                        : Argument{.value = bulk.source, .space = 0};
-  const Argument bytes{b.zext(bulk.bytes, b.model.pointer().bits()), Fill::Zero};
+  const Argument bytes{sizeOf(b, bulk), Fill::Zero};
   const std::optional<Called> called = callRoutine(b, info(bulk.op).routine, {b.model.pointer()},
                                                    {destination, source, bytes}, bulk.chain);
   return called ? called->chain : Val{};
@@ -210,9 +215,9 @@ Val lowerBulk(Builder &b, const InputNode &input) {
   const BulkAccess access = input.graph.whole().bulkAccess(positionOf(input.node));
   const Bulk bulk{op,
                   args[0],
-                  legalAddress(b, args[1], access.addressSpace),
+                  fitAddress(b, args[1], access.addressSpace),
                   op == Op::MemSet ? b.narrow(args[2], 8)
-                                   : legalAddress(b, args[2], access.sourceAddressSpace),
+                                   : fitAddress(b, args[2], access.sourceAddressSpace),
                   args[3],
                   access};
   if (const Val chain = doInline(b, bulk, MostInlineStores))

@@ -26,6 +26,9 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
         outputs.push_back(slot);
       arg = {.value = slot.address, .space = b.model.stackSpace};
     }
+    // A node may take an address of another width, but a routine does not.
+    if (arg.space && arg.value.type.bits() != b.target.addressType(*arg.space).bits())
+      arg.value = legalSize(b, arg.value, *arg.space);
     if (const uint64_t space = arg.space.value_or(0); space != 0)
       arg.value = b.emit(Op::AddrSpaceCast, b.target.addressType(0), {arg.value}, space << 32);
     const Fill extension = b.model.routineExtension(arg.value.type, arg.extension);

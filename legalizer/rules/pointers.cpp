@@ -85,6 +85,19 @@ Val legalAddress(Builder &b, Val address, uint32_t space) {
   return b.emit(Op::IntToPtr, wanted, b.zext(address, b.model.pointer(space).bits()));
 }
 
+Val fitAddress(Builder &b, Val address, uint32_t space, bool addressesLanes) {
+  const uint32_t bits = b.model.pointer(space).bits();
+  if (bits > 64 && b.model.hasWidePointers(space))
+    b.refuse("a pointer into address space " + llvm::Twine(space) +
+                 " is more than an address, and only the target can reach memory through it",
+             "use the target's own nodes for such accesses");
+  if (address.type.bits() >= bits && b.isLegal(address.type))
+    return address;
+  address = b.zext(b.bitcast(address, address.type.asInt()), bits);
+  return addressesLanes && b.singleRegister(address.type) ? address
+                                                          : legalAddress(b, address, space);
+}
+
 Val legalSize(Builder &b, Val bytes, uint32_t space) {
   const uint32_t bits = b.model.pointer(space).bits();
   return legalAddress(b, bytes.type.isInt() ? b.zext(bytes, bits) : bytes, space);

@@ -277,7 +277,7 @@ public:
     return bits >= address.bits() || target.logicalPointers ||
            bytes.type.bits() - signBits(bytes) < bits;
   }
-  /// `address` plus a signed number of bytes, for integers and pointers, scalars and vectors.
+  /// `address` plus a signed number of bytes, for integers and pointers. Both have one shape.
   Val offset(Val address, Val bytes);
   Val offset(Val address, int64_t bytes);
 

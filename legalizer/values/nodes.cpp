@@ -109,10 +109,6 @@ Val Builder::condition(Val flag, Type data) {
 
 Val Builder::offset(Val address, Val bytes) {
   bytes = sext(bytes, address.type.bits());
-  if (bytes.type.isVector() && !address.type.isVector())
-    address = splat(bytes.type, address);
-  if (address.type.isVector() && !bytes.type.isVector())
-    bytes = splat(address.type, bytes);
   return op(address.type.isPointer() ? Op::PtrAdd : Op::Add, address, bytes);
 }
 

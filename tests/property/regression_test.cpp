@@ -413,5 +413,36 @@ TEST(Poison, FillsAnAtomicLoadOrStoreOfAVector) {
   expectRight("(p: p0, x: v8i8)", "store<seq_cst, align 8> x, p; return", target);
 }
 
+TEST(Atomics, MayBeIndexed) {
+  const auto target = onlyTarget(R"("legal": ["i32"], "pointerBits": {"0": 32})");
+  expectRight("(p: p0, x: i64) -> p0",
+              "q: p0 = store<align 8, monotonic, <post-dec>> x, p, Constant:i32<16>; return q",
+              target);
+  expectRight("(p: p0) -> (i8, p0)",
+              "x: i8,p0 = load<acquire, <pre-inc>> p, Constant:i32<3>; return x, x:1", target);
+}
+
+TEST(Atomics, ConvertAFloatThatIsNarrowerInMemory) {
+  const auto target = onlyTarget(R"("legal": ["i64", "f32", "f64"])");
+  expectRight("(p: p0) -> f64", "r: f64 = load<align 2, acquire, anyext from f16> p; return r",
+              target);
+  expectRight("(p: p0, x: f64)", "store<align 4, release, trunc to f32> x, p; return", target);
+  expectRight("(p: p0, x: f64) -> f64",
+              "r: f64 = AtomicSwap<align 4, anyext from f32> p, x; return r", target);
+}
+
+TEST(Routines, GetAddressesAndSizesInTheWidthOfAPointer) {
+  const auto wide = onlyTarget(R"("legal": ["i32", "i64", "p0"])");
+  expectRight("(p: i32, q: i64)", "memcpy q, p, Constant:i32<200>; return", wide);
+  for (const std::string details : {"", "<inline>"})
+    expectRight("(p: p0, n: i6)",
+                "size: p0 = inttoptr n; memset" + details + " p, Constant:i8<1>, size; return",
+                wide);
+  const auto narrow = onlyTarget(R"("legal": ["i32", "i64"], "pointerBits": {"0": 32})");
+  expectRight("(p: i64) -> i128", "r: i128 = AtomicLoad<align 16> p; return r", narrow);
+  expectRight("() -> p0", "r: p0 = RETURNADDR Constant:i32<0>; return r",
+              onlyTarget(R"("legal": ["i24", "i256"], "pointerBits": {"0": 24})"));
+}
+
 } // namespace
 } // namespace lanefit::property

@@ -246,16 +246,16 @@ Vals lowerAtomic(Builder &b, const InputNode &input, Op op, const MemAccess &mem
     atomic.expected = args[2];
 
   const Type type = isStore ? atomic.value.type : input.types[0];
-  const bool extends = type.isInt() && mem.type.bits() < type.bits();
-  atomic.mem.type = extends ? mem.type.asInt() : type;
+  const bool extends = mem.type.bits() < type.bits();
+  atomic.mem.type = extends ? mem.type : type;
   for (Val *operand : {&atomic.value, &atomic.expected})
     if (*operand && extends)
-      *operand = b.narrow(*operand, mem.type.bits());
+      *operand = resized(b, *operand, mem.type, Fill::Any);
 
   const Outcome outcome = performAtomic(b, atomic);
   if (isStore)
     return {outcome.chain};
-  const Val old = extends ? b.resize(outcome.old, type.bits(), mem.extension) : outcome.old;
+  const Val old = extends ? resized(b, outcome.old, type, mem.extension) : outcome.old;
   if (op != Op::AtomicCmpSwapWithSuccess)
     return {old, outcome.chain};
   return {old, succeeded(b, atomic, outcome), outcome.chain};

@@ -181,14 +181,11 @@ Loaded moveUnextended(Builder &b, const Move &move, bool toBytes) {
       toBytes ? narrow.withBits(static_cast<uint32_t>(move.laneBytes() * 8)) : narrow;
   Move exact = deferred(b, move, moved);
   if (move.isStore) {
-    exact.data = narrow.isFloat() ? b.emit(Op::FpRound, narrow, {move.data})
-                                  : b.zext(b.narrow(move.data, narrow.bits()), moved.bits());
+    exact.data = b.zext(resized(b, move.data, narrow, Fill::Any), moved.bits());
     return perform(b, exact);
   }
   const auto [value, chain] = perform(b, exact);
-  const Val wide = narrow.isFloat() ? b.emit(Op::FpExtend, move.type, {value})
-                                    : b.resize(b.narrow(value, narrow.bits()), move.type.bits(),
-                                               move.extension());
+  const Val wide = resized(b, b.narrow(value, narrow.bits()), move.type, move.extension());
   return {passThrough(b, move, wide), chain};
 }
 

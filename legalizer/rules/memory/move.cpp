@@ -102,23 +102,6 @@ void decode(const InputNode &input, Op op, Move &move, Rest &rest) {
   }
 }
 
-/// An address that is narrower than a pointer is extended, lest its offsets wrap, and one that no
-/// register holds addresses memory by its low bits. The way to an enabled lane may well wrap at
-/// the pointer's width, so there the address is widened to its register only for each lane.
-Val fitAddress(Builder &b, Val address, const MemAccess &mem, bool addressesLanes = false) {
-  const uint32_t bits = b.model.pointer(mem.addressSpace).bits();
-  if (bits > 64 && b.model.hasWidePointers(mem.addressSpace))
-    b.refuse("a pointer into address space " + llvm::Twine(mem.addressSpace) +
-                 " is more than an address, and only the target can reach memory through it",
-             "use the target's own nodes for such accesses");
-  if (address.type.bits() >= bits && b.isLegal(address.type))
-    return address;
-  address = b.zext(toInteger(b, address), bits);
-  return addressesLanes && b.singleRegister(address.type)
-             ? address
-             : legalAddress(b, address, mem.addressSpace);
-}
-
 /// What an operation wants above this operand when it is promoted.
 Fill wantedFill(const Graph &graph, Value user, size_t operand) {
   const Op op = graph[user].op;
@@ -196,18 +179,31 @@ Vals resultsOf(const Loaded &done) {
   return done.value ? Vals{done.value, done.chain} : Vals{done.chain};
 }
 
-/// An indexed access is a plain one beside an addition.
-Vals lowerIndexed(Builder &b, Move move, Val amount) {
-  const Indexing indexing = std::exchange(move.mem.indexing, Indexing::None);
-  Val bytes = b.sext(amount, move.address.type.bits());
-  if (indexing == Indexing::PreDec || indexing == Indexing::PostDec)
-    bytes = b.neg(bytes);
-  const Val updated = b.offset(move.address, bytes);
-  const bool updatesFirst = indexing == Indexing::PreInc || indexing == Indexing::PreDec;
-  move.address = fitAddress(b, updatesFirst ? updated : move.address, move.mem);
-  Vals results = resultsOf(perform(b, move));
-  results.insert(results.end() - 1, updated);
-  return results;
+/// For an access that is not indexed, at an address that `fitAddress` gave.
+Vals lowerAccess(Builder &b, const InputNode &input, Op op, const MemAccess &mem) {
+  Move move;
+  move.mem = mem;
+  if ((op == Op::Load || op == Op::Store) && mem.ordering != Ordering::None)
+    op = op == Op::Load ? Op::AtomicLoad : Op::AtomicStore;
+  if (info(op).shape == Shape::Atomic || op == Op::Histogram)
+    move.mem.metadata = withoutValueFacts(b, input.graph, move.mem.metadata);
+  if (info(op).shape == Shape::Atomic)
+    return lowerAtomic(b, input, op, move.mem);
+
+  Rest rest;
+  decode(input, op, move, rest);
+  move.isStore = traits(op).yieldsChain;
+  if (op == Op::Histogram) {
+    move.mem.type = move.type = move.index.type.withElement(move.mem.type);
+    return {lowerHistogram(b, move, rest.number, rest.free)};
+  }
+  move.type = move.isStore ? move.data.type : input.types[0];
+  suitInput(b, input, move);
+  if (op == Op::VpLoadFF)
+    return lowerFirstFault(b, move, input.types[1]);
+  if (op == Op::TransferRead || op == Op::TransferWrite)
+    return resultsOf(lowerTransfer(b, move, rest.repeated));
+  return resultsOf(perform(b, move));
 }
 
 Move moveOf(const Access &access, bool isStore, Type type, Val data) {
@@ -280,7 +276,7 @@ Loaded lowerPlainAccess(Builder &b, InputGraph in, InputValue node, Value chain,
   if (move.mem.ordering != Ordering::None)
     return {};
   if (move.mem.addressSpace != 0 || move.address.type != b.usualAddress || !move.address.isWhole())
-    move.address = fitAddress(b, move.address, move.mem);
+    move.address = fitAddress(b, move.address, move.mem.addressSpace);
   suitInput(b, {in, node}, move);
   return perform(b, move);
 }
@@ -291,41 +287,24 @@ Vals lowerMemory(Builder &b, const InputNode &input) {
   if (op == Op::VAArg)
     return lowerVAArg(b, input);
 
-  Move move;
-  move.mem = input.graph.access(input.node);
-  const size_t at = traits(op).address;
-  const bool isPlain = op == Op::Load || op == Op::Store;
-  const bool addressesLanes = !isPlain && op != Op::VpLoadFF && info(op).shape == Shape::Memory;
-  if (const Val address = fitAddress(b, input.args[at], move.mem, addressesLanes);
-      address != input.args[at] && move.mem.indexing == Indexing::None) {
-    Vals args(input.args.begin(), input.args.end());
-    args[at] = address;
-    return lowerMemory(b, {input.graph, input.node, input.types, args});
+  MemAccess mem = input.graph.access(input.node);
+  Vals args(input.args.begin(), input.args.end());
+  Val &address = args[traits(op).address];
+  // An indexed access is a plain one beside an addition.
+  Val updated;
+  if (const Indexing mode = std::exchange(mem.indexing, Indexing::None); mode != Indexing::None) {
+    const Val bytes = b.sext(args.pop_back_val(), address.type.bits());
+    const bool descends = mode == Indexing::PreDec || mode == Indexing::PostDec;
+    updated = b.offset(address, descends ? b.neg(bytes) : bytes);
+    address = mode == Indexing::PreInc || mode == Indexing::PreDec ? updated : address;
   }
-  const bool isOrdered = isPlain && move.mem.ordering != Ordering::None;
-  if (info(op).shape == Shape::Atomic || isOrdered || op == Op::Histogram)
-    move.mem.metadata = withoutValueFacts(b, input.graph, move.mem.metadata);
-  if (info(op).shape == Shape::Atomic)
-    return lowerAtomic(b, input, op, move.mem);
-  if (isOrdered)
-    return lowerAtomic(b, input, op == Op::Load ? Op::AtomicLoad : Op::AtomicStore, move.mem);
-
-  Rest rest;
-  decode(input, op, move, rest);
-  move.isStore = traits(op).yieldsChain;
-  if (op == Op::Histogram) {
-    move.mem.type = move.type = move.index.type.withElement(move.mem.type);
-    return {lowerHistogram(b, move, rest.number, rest.free)};
-  }
-  move.type = move.isStore ? move.data.type : input.types[0];
-  suitInput(b, input, move);
-  if (op == Op::VpLoadFF)
-    return lowerFirstFault(b, move, input.types[1]);
-  if (op == Op::TransferRead || op == Op::TransferWrite)
-    return resultsOf(lowerTransfer(b, move, rest.repeated));
-  if (move.mem.indexing != Indexing::None)
-    return lowerIndexed(b, move, input.args.back());
-  return resultsOf(perform(b, move));
+  const bool addressesLanes =
+      info(op).shape == Shape::Memory && op != Op::Load && op != Op::Store && op != Op::VpLoadFF;
+  address = fitAddress(b, address, mem.addressSpace, addressesLanes);
+  Vals results = lowerAccess(b, {input.graph, input.node, input.types, args}, op, mem);
+  if (updated)
+    results.insert(results.end() - 1, updated);
+  return results;
 }
 
 } // namespace lanefit

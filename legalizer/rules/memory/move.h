@@ -173,7 +173,12 @@ inline Loaded emitPlain(Builder &b, const Move &move, Carrier carrier) {
 Loaded moveScalar(Builder &b, const Move &move);
 /// Floats and pointers as the integers of their bits.
 inline Val toInteger(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
-/// Moves those, or the bits of the whole value as the integer `whole`.
+/// What an access that changes the width does: converts a float, or resizes an integer.
+inline Val resized(Builder &b, Val x, Type type, Fill fill) {
+  return type.isFloat() ? b.emit(type.bits() < x.type.bits() ? Op::FpRound : Op::FpExtend, type, x)
+                        : b.resize(x, type.bits(), fill);
+}
+/// Moves floats and pointers as integers, or the bits of the whole value as the integer `whole`.
 Loaded moveAsInteger(Builder &b, const Move &move, Type whole = {});
 /// Extends after the load or truncates before the store, so that memory holds just the value. With
 /// `toBytes`, an integer that ends within a byte, and does not share it, is moved with all of it.
