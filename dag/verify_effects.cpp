@@ -59,14 +59,16 @@ bool NodeVerifier::checkAccess() {
       node.types[node.types.size() - 2] != operand(row->operands.find(role::Address)))
     return fail("must give an address of the type that it takes");
 
+  const bool isAtomic = row->shape == Shape::Atomic || access.ordering != Ordering::None;
+  if (isAtomic && row->shape != Shape::Atomic && node.op != Op::Load && node.op != Op::Store)
+    return fail("cannot be atomic, so it takes no ordering");
   if (node.op == Op::LoadIf || node.op == Op::StoreIf || isAtomicPair(node.op))
     return require(!same.isVector(), "works on scalars");
   if (node.op == Op::TransferRead || node.op == Op::TransferWrite)
     return require(same.isVector(), "works on vectors") &&
            require(node.operands.size() >= 7 && node.operands.size() % 3 == 1,
                    "takes an offset, and a size, a stride and an index for each dimension");
-  return row->shape != Shape::Atomic ||
-         require(!same.isScalable(), "cannot work on a scalable vector");
+  return !isAtomic || require(!same.isScalable(), "cannot work on a scalable vector atomically");
 }
 
 bool NodeVerifier::checkEffect() {
@@ -126,6 +128,8 @@ bool NodeVerifier::checkControl() {
   }
   if (node.operands.size() < needed)
     return fail("has too few arguments");
+  if (node.operands.size() > needed && hasEdges(node.op) && node.op != Op::Invoke)
+    return fail("has an operand too many; arguments go in parentheses after their block");
   return !isIndirect || fits(role::Address, operand(1)) ||
          failRole(role::Address, operand(1), "operand", 1);
 }

@@ -87,6 +87,8 @@ CheckResult decide(const Function &before, const Function &after, const DataMode
   first.findHints(model);
   Program second(after, afterModule, model, options.followCalls);
   second.ownWidths = first.ownWidths;
+  for (Program *program : {&first, &second})
+    fixSlotSizes(*program, options.vscale);
   const Survey early(first, model);
   const Survey late(second, model);
   if (std::optional<CheckResult> result = byShape(early, late, model, options))

@@ -47,6 +47,12 @@ std::vector<const Slot *> visibleSlots(const Program &program) {
 
 } // namespace
 
+void fixSlotSizes(Program &program, uint32_t vscale) {
+  for (Slot &entry : program.slots)
+    if (vscale != 0 && std::exchange(entry.slot.scalable, false))
+      entry.slot.size *= vscale;
+}
+
 SlotNames pairByNumber(const Program &first, const Program &second) {
   const Slots early = sizedSlots(first);
   SlotNames names;

@@ -5,6 +5,9 @@
 
 namespace lanefit::eval {
 
+/// Makes each scalable slot the fixed one that it is at a stated vscale. Zero states none.
+void fixSlotSizes(Program &program, uint32_t vscale);
+
 /// Slots with one number are one slot, unless their sizes or alignments rule that out.
 SlotNames pairByNumber(const Program &first, const Program &second);
 

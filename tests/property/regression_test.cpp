@@ -413,6 +413,19 @@ TEST(Poison, FillsAnAtomicLoadOrStoreOfAVector) {
   expectRight("(p: p0, x: v8i8)", "store<seq_cst, align 8> x, p; return", target);
 }
 
+TEST(Slots, StayTheSameToACalleeAtAStatedVScale) {
+  const Target target = llvm::cantFail(Target::load("x86-sse2"));
+  const Module input = llvm::cantFail(
+      readModule("declare @use(p0)\nfunction @f() {\n"
+                 "call @use(FrameIndex:p0<0> [size vscale x 16, align 16])\nreturn\n}\n",
+                 target.model()));
+  const Module output = llvm::cantFail(Legalizer(target, {.vscale = 2}).run(input));
+  EXPECT_EQ(
+      check(input.functions[1], output.functions[1], target.model(), {.vscale = 2}, &input, &output)
+          .verdict,
+      Verdict::Pass);
+}
+
 TEST(Atomics, MayBeIndexed) {
   const auto target = onlyTarget(R"("legal": ["i32"], "pointerBits": {"0": 32})");
   expectRight("(p: p0, x: i64) -> p0",
