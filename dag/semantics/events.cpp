@@ -236,11 +236,11 @@ Data happen(const Step &step, Event event, ArrayRef<Hint> hints) {
 }
 
 Datum asCount(Machine &machine, const Datum &number) {
-  constexpr uint32_t WidestRegister = 1024;
-  if (number.type.isVector() || number.type.bits() > WidestRegister)
+  const uint32_t bits = std::max(128U, machine.model.addressRegisterBits);
+  if (number.type.isVector() ||
+      (number.type.bits() > bits && !number.lanes[0].bits.fits(bits, /*isSigned=*/false).surely()))
     return number;
-  return {Type::integer(WidestRegister),
-          {machine.resize(number.lanes[0], WidestRegister, Fill::Zero)}};
+  return {Type::integer(bits), {machine.resize(number.lanes[0], bits, Fill::Zero)}};
 }
 
 void evaluateOpaque(const Step &step) {

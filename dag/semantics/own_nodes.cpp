@@ -60,6 +60,23 @@ Bits seenBy(uint32_t bit, const Operand &operand, size_t lane) {
   return laneOf(operand, lane).bits.resize(seen, operand.newBits == NewBits::Sign).zext(most);
 }
 
+/// Makes a lane in pieces of a fixed width, so that a wider one starts with the same bits.
+Bits unknownLane(Machine &machine, const std::string &function, ArrayRef<Operand> operands,
+                 size_t lane, uint32_t width) {
+  const auto variesByBit = [](const Operand &operand) {
+    return operand.newBits == NewBits::Any && operand.widths.least != operand.widths.most;
+  };
+  const uint32_t piece = llvm::any_of(operands, variesByBit) ? 1 : 64;
+  Bits bits = Bits::of(llvm::alignTo(width, piece), 0);
+  for (uint32_t bit = 0; bit < width; bit += piece) {
+    SmallVector<Bits, 4> args{Bits::of(32, bit)};
+    for (const Operand &operand : operands)
+      args.push_back(seenBy(bit, operand, lane));
+    bits.insert(machine.domain.unknown(function, args, piece), bit);
+  }
+  return bits.slice(0, width);
+}
+
 } // namespace
 
 void evaluateOwnNode(const Step &step, ArrayRef<NewBits> newBits) {
@@ -74,13 +91,7 @@ void evaluateOwnNode(const Step &step, ArrayRef<NewBits> newBits) {
     const std::string function = name + ":" + std::to_string(result - step.node) + ":" +
                                  (mayGrow ? "" : std::to_string(type.bits()));
     for (size_t lane = 0; type.isData() && lane < machine.lanes(type); ++lane) {
-      Bits bits = Bits::of(type.bits(), 0);
-      for (uint32_t bit = 0; bit < type.bits(); ++bit) {
-        SmallVector<Bits, 4> args{Bits::of(32, bit)};
-        for (const Operand &operand : operands)
-          args.push_back(seenBy(bit, operand, lane));
-        bits.insert(machine.domain.unknown(function, args, 1), bit);
-      }
+      const Bits bits = unknownLane(machine, function, operands, lane, type.bits());
       step.frame[result].lanes.push_back(machine.poisonIf(!areFit(operands, lane), Lane(bits)));
     }
   }

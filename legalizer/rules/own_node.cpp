@@ -36,15 +36,15 @@ Vals lowerOwnNode(Builder &b, const InputNode &input, const OwnNode &description
   if (!shape.isVector() || !all_of(vectors, [&](auto x) { return x.first.sameShape(shape); }))
     b.refuse("it is described as lane-wise, but its results and vectors differ in lanes");
 
-  // Where every type is legal as it is, nothing needs promoting.
-  uint32_t lanes = Builder::Scalars;
-  for (const bool mayPromote : {false, true})
-    lanes = lanes != Builder::Scalars ? lanes : fewestChunks(b, shape, [&](uint32_t count) {
-      return all_of(vectors, [&](auto x) {
-        const Type chunk = x.first.withLanes(count);
-        return b.isLegal(chunk) || (mayPromote && canPromote(b, chunk, x.second));
-      });
+  const auto areHeld = [&](uint32_t count, bool mayPromote) {
+    return all_of(vectors, [&](auto x) {
+      const Type chunk = x.first.withLanes(count);
+      return b.isLegal(chunk) || (mayPromote && canPromote(b, chunk, x.second));
     });
+  };
+  uint32_t lanes = fewestChunks(b, shape, [&](uint32_t count) { return areHeld(count, false); });
+  if (lanes == Builder::Scalars)
+    lanes = fewestChunks(b, shape, [&](uint32_t count) { return areHeld(count, true); });
   if (lanes == Builder::Scalars)
     b.refuse("no legal vectors hold all of its types with the same number of lanes",
              "if wider integers would do, say so with \"newBits\" in the target file");
