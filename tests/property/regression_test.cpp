@@ -1,4 +1,4 @@
-// Rare cases that long runs of the random tests found.
+// Rare cases that long runs of the random tests found. Those of memory are in `memory_test.cpp`.
 #include "tests/property/expect.h"
 
 #include "lanefit/text.h"
@@ -104,14 +104,22 @@ TEST(Shift, TakesAnAmountWithItsTopBitSetAsUnsigned) {
     expectRight("(x: i191) -> i191", "y: i191 = " + op + " x, Constant:i8<-126>; return y");
 }
 
-TEST(Pointers, MayBeConstants) {
-  expectRight("(p: p0, c: i1, m: v3i1) -> (p0, v3p0)",
-              "q: p0 = select c, p, 7; v: v3p0 = BUILD_VECTOR p, 0, q; w: v3p0 = vselect m, v, 16; "
-              "return q, w");
-}
-
 TEST(Scalable, CallsARoutineForEachLaneThatItCanHave) {
   expectRight("(x: nxv1f128) -> nxv1f128", "y: nxv1f128 = fsin x; return y");
+}
+
+TEST(Scalable, TakesAndGivesFixedSubvectors) {
+  for (const auto &[whole, part, at] : {std::tuple("nxv4i32", "v4i32", 0),
+                                        {"nxv4i32", "v2i32", 2},
+                                        {"nxv16i8", "v3i8", 0},
+                                        {"nxv8i64", "v4i64", 4},
+                                        {"nxv16i1", "v8i1", 8},
+                                        {"nxv2i128", "v2i128", 0}})
+    for (const char *into : {"x", "undef"})
+      expectRight(llvm::formatv("(x: {0}, y: {1}) -> ({0}, {1})", whole, part),
+                  llvm::formatv("a: {0} = insert_subvector {2}, y, {3};"
+                                "b: {1} = extract_subvector x, {3}; return a, b",
+                                whole, part, into, at));
 }
 
 TEST(Scalable, FindsTheLeastSoftFloatInHalvingSteps) {
@@ -191,14 +199,6 @@ TEST(Loops, WhatIsOnlyMeasuredLeavesNoStrictChainOrSlot) {
   EXPECT_EQ(outcome.kind, Outcome::Kind::Passed) << outcome.message << "\n" << outcome.detail;
 }
 
-TEST(Memory, APoisonLaneLeavesItsNeighboursInAWordAlone) {
-  expectRight("(p: p0, x: v4i32, n: v4i32)",
-              "y: v4i32 = sra exact x, n; z: v4i8 = truncate y; store<align 1> z, p; return",
-              onlyTarget(R"("legal": ["i32", "i64", "v4i8", "v2i16"], "align": {"vector": 4},
-                "operations": [{"has": "*"},
-                  {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
-}
-
 TEST(Floats, StrictStepsAtTheEdgesOfRareFormats) {
   const std::vector<Target> some = {llvm::cantFail(Target::load("x86-avx2"))};
   expectRight("(z: f8E4M3FN) -> f8E4M3FN",
@@ -208,13 +208,6 @@ TEST(Floats, StrictStepsAtTheEdgesOfRareFormats) {
   expectRight("(x: v2ppcf128, y: ppcf128) -> v2ppcf128",
               "v: v2ppcf128 = BUILD_VECTOR undef, y; r: v2ppcf128 = strict_fsub x, v; return r",
               some);
-}
-
-TEST(Memory, MisalignedLanesKeepAStridedStore) {
-  expectRight("(x: nxv9f64, p: p0)", "store<align 1> x, p; return",
-              onlyTarget(R"("legal": ["i64", "nxv8i64", "nxv8i1"], "operations": [
-                {"has": "*"}, {"lacks": "masked_*"},
-                {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"], "types": "i*"}])"));
 }
 
 TEST(Loops, ReplaceBranchesThatWouldPassTooManyValues) {
@@ -288,25 +281,6 @@ TEST(Floats, PairsWithOneHeadAreOrderedByTailsOfAnySize) {
                 {llvm::cantFail(Target::load("aarch64-neon"))});
 }
 
-TEST(Atomics, AMergedStoreIsNotTakenForAFirstLook) {
-  expectRight("(p: p0, v: v4i8, x: i16) -> i16",
-              "store<align 1> v, p; r: i16 = AtomicLoadUDecWrap<align 2> p, x; return r",
-              onlyTarget(R"("legal": ["i32", "i64"], "align": {"scalar": 4}, "operations": [
-                {"lacks": ["{,s,z}extload", "truncstore"], "memory": ["i8", "i16"]}])"));
-}
-
-TEST(Atomics, PoisonBesideANarrowUpdateStaysPoison) {
-  expectRight("(p: p0, v: v16i8, x: i16) -> i16",
-              "store<align 1> v, p; r: i16 = AtomicLoadClr<align 2> p, x; return r",
-              {llvm::cantFail(Target::load("riscv64-g-exact"))});
-}
-
-TEST(Atomics, ANarrowLoadTakesOneSwapOfItsWord) {
-  expectRight("(p: p0) -> i16", "r: i16 = AtomicLoad<acquire, align 2> p; return r",
-              onlyTarget(R"("legal": ["i32", "i64"], "minAtomicBits": 32,
-                "operations": [{"has": "*"}, {"lacks": "AtomicLoad"}])"));
-}
-
 TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(depth: i7) -> p0", "frame: p0 = FRAMEADDR depth; return frame");
   expectRight("(p: p0, write: i1)",
@@ -318,35 +292,11 @@ TEST(Opaque, GenericNodesCarryIllegalTypes) {
   expectRight("(x: v5i72) -> v5i72", "e: ch,glue = EntryToken; c: ch = fake_use e, x; return c, x");
 }
 
-TEST(Slots, AMaskThatIsStoredInLongerChunksIsNotReadPastItsEnd) {
-  expectRight("(x: v1i1, y: v1i1, n: i32) -> v1i1",
-              "r: v1i1 = vector_splice_left x, y, n; return r");
-  expectRight("(x: v1i1, m: v1i1, n: i32) -> v1i1",
-              "r: v1i1 = experimental_vp_reverse x, m, n; return r");
-}
-
 TEST(Poison, AnUndefinedAmountOfARotationTakesNoneFromItsNeighbours) {
   expectRight("(x: v4i32, n: i32) -> v4i32",
               "a: v4i32 = BUILD_VECTOR undef:i32, n, n, n; r: v4i32 = rotr x, a; return r");
   expectRight("(x: v4i32, n: v4i32) -> v4i32",
               "a: v4i32 = vector_shuffle<u,1,1,1> n, n; r: v4i32 = fshl x, x, a; return r");
-}
-
-TEST(Slots, PartOfAMaskRegisterIsStoredAsAShorterOne) {
-  for (const uint32_t unrollLimit : {0, 1000})
-    expectRight("(m: nxv24i1, p: p0)", "store<align 16> m, p; return", builtins(),
-                {.unrollLimit = unrollLimit});
-}
-
-TEST(Alignment, AFullChunkOfACompressingStoreIsOnlyAsAlignedAsItsLanes) {
-  const auto target = onlyTarget(R"("legal": ["i32", "i64", "v4i16", "v4i1"],
-    "compareResult": {"fixed": "i1"}, "align": {"vector": 16}, "operations": [{"has": "*"}])");
-  for (const std::string align : {"2", "16"})
-    expectRight("(x: v8i16, p: p0)",
-                "m: v8i1 = BUILD_VECTOR 1, 1, 1, 1, 0, 1, 0, 0; c: ch = masked_store<(store "
-                "(s128), align " +
-                    align + "), compressing> x, p, m; return",
-                target);
 }
 
 TEST(Poison, StaysInItsLaneWhereTheTargetLacksOneWidthOfAccess) {
@@ -362,19 +312,6 @@ TEST(Poison, StaysInItsLaneWhereTheTargetLacksOneWidthOfAccess) {
       expectRight("(p: p0, q: p0)",
                   "memmove<align 4, source align 4> p, q, Constant:i64<6>; return", target);
     }
-}
-
-TEST(Slots, HoldAlignedRegistersOnAStackThatIsLessAligned) {
-  expectRight("(x: v128i1, p: p0)", "store x, p; return",
-              onlyTarget(R"("legal": ["i32", "v16i1", "v64i1", "v16i8"], "pointerBits": {"0": 32},
-                "align": {"vector": 16, "stack": 4})"),
-              {.unrollLimit = 10});
-  expectRight("(x: i256, y: i256) -> i256", "r: i256 = sdiv x, y; return r",
-              onlyTarget(R"("legal": ["i64"], "align": {"scalar": 8, "stack": 1},
-                "routines": {"__*bitint*": true})"));
-  expectRight("(x: nxv4i32) -> nxv4i32", "r: nxv4i32 = vector_reverse x; return r",
-              onlyTarget(R"("legal": ["i64", "nxv4i32", "nxv4i1"], "vscale": {"max": 4},
-                "align": {"vector": 16, "stack": 4})"));
 }
 
 TEST(Pairs, AreNotTakenForOtherTypes) {
@@ -393,14 +330,6 @@ TEST(Extremum, OfAnIllFormedNumberIsWellFormed) {
               onlyTarget(R"("legal": ["i64"], "c": {"longDouble": "f80"})"));
 }
 
-TEST(Slots, AreNotReadPastTheirEndForUndefinedLanes) {
-  expectRight("(x: v520i1) -> v520i1",
-              "r: v520i1 = vector_splice_right undef:v520i1, x, 176; return r",
-              onlyTarget(R"("legal": ["i8", "i64", "v128i8", "v128i32"],
-                "operations": [{"lacks": "vector_shuffle"}])"),
-              {.unrollLimit = 10});
-}
-
 TEST(Poison, StaysInItsLaneOfAVariableArgument) {
   for (const std::string type : {"v2f80", "v3i16", "v2p0"})
     expectRight("(list: p0) -> " + type,
@@ -411,50 +340,6 @@ TEST(Poison, FillsAnAtomicLoadOrStoreOfAVector) {
   const auto target = onlyTarget(R"("legal": ["i32"], "pointerBits": {"0": 32})");
   expectRight("(p: p0) -> v8i8", "r: v8i8 = load<seq_cst, align 8> p; return r", target);
   expectRight("(p: p0, x: v8i8)", "store<seq_cst, align 8> x, p; return", target);
-}
-
-TEST(Slots, StayTheSameToACalleeAtAStatedVScale) {
-  const Target target = llvm::cantFail(Target::load("x86-sse2"));
-  const Module input = llvm::cantFail(
-      readModule("declare @use(p0)\nfunction @f() {\n"
-                 "call @use(FrameIndex:p0<0> [size vscale x 16, align 16])\nreturn\n}\n",
-                 target.model()));
-  const Module output = llvm::cantFail(Legalizer(target, {.vscale = 2}).run(input));
-  EXPECT_EQ(
-      check(input.functions[1], output.functions[1], target.model(), {.vscale = 2}, &input, &output)
-          .verdict,
-      Verdict::Pass);
-}
-
-TEST(Atomics, MayBeIndexed) {
-  const auto target = onlyTarget(R"("legal": ["i32"], "pointerBits": {"0": 32})");
-  expectRight("(p: p0, x: i64) -> p0",
-              "q: p0 = store<align 8, monotonic, <post-dec>> x, p, Constant:i32<16>; return q",
-              target);
-  expectRight("(p: p0) -> (i8, p0)",
-              "x: i8,p0 = load<acquire, <pre-inc>> p, Constant:i32<3>; return x, x:1", target);
-}
-
-TEST(Atomics, ConvertAFloatThatIsNarrowerInMemory) {
-  const auto target = onlyTarget(R"("legal": ["i64", "f32", "f64"])");
-  expectRight("(p: p0) -> f64", "r: f64 = load<align 2, acquire, anyext from f16> p; return r",
-              target);
-  expectRight("(p: p0, x: f64)", "store<align 4, release, trunc to f32> x, p; return", target);
-  expectRight("(p: p0, x: f64) -> f64",
-              "r: f64 = AtomicSwap<align 4, anyext from f32> p, x; return r", target);
-}
-
-TEST(Routines, GetAddressesAndSizesInTheWidthOfAPointer) {
-  const auto wide = onlyTarget(R"("legal": ["i32", "i64", "p0"])");
-  expectRight("(p: i32, q: i64)", "memcpy q, p, Constant:i32<200>; return", wide);
-  for (const std::string details : {"", "<inline>"})
-    expectRight("(p: p0, n: i6)",
-                "size: p0 = inttoptr n; memset" + details + " p, Constant:i8<1>, size; return",
-                wide);
-  const auto narrow = onlyTarget(R"("legal": ["i32", "i64"], "pointerBits": {"0": 32})");
-  expectRight("(p: i64) -> i128", "r: i128 = AtomicLoad<align 16> p; return r", narrow);
-  expectRight("() -> p0", "r: p0 = RETURNADDR Constant:i32<0>; return r",
-              onlyTarget(R"("legal": ["i24", "i256"], "pointerBits": {"0": 24})"));
 }
 
 } // namespace

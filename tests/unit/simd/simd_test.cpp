@@ -6,6 +6,7 @@
 #include "targets/support.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <gtest/gtest.h>
 
@@ -208,6 +209,33 @@ TEST(Simd, ShufflesKeepToTheFormsThatExist) {
   EXPECT_EQ(operationsOf(dsp("two_source_shuffle"), shuffle("3,0,5,1")),
             "2 vector_shuffle, vselect");
   EXPECT_EQ(operationsOf(dsp("vector_shuffle"), shuffle("0,4,1,5")), "4 extract_vector_elt");
+}
+
+TEST(Simd, FindsIdiomsInTheirLessUsualForms) {
+  EXPECT_EQ(
+      operationsOf(
+          Wasm, kernel("v16i16", "v16i8",
+                       "a: v16i16 = smin x, 127\nb: v16i16 = smax a, -128\nr: v16i8 = truncate b")),
+      "pack_ssat_s");
+  EXPECT_EQ(operationsOf(
+                Sse2, kernel("v8i16", "v8i32", "a: v8i32 = sign_extend x\nr: v8i32 = mul a, -3")),
+            "mul, mulhs, 2 vector_shuffle");
+  std::string parted;
+  for (const auto &[side, mask] : {std::pair("even", "0,2,4,6"), {"odd", "1,3,5,7"}})
+    parted += llvm::formatv("x{0}: v4i16 = vector_shuffle<{1}> x, x\n"
+                            "y{0}: v4i16 = vector_shuffle<{1}> y, y\n"
+                            "a{0}: v4i32 = sign_extend x{0}\nb{0}: v4i32 = sign_extend y{0}\n"
+                            "{0}: v4i32 = mul a{0}, b{0}\n",
+                            side, mask);
+  EXPECT_EQ(operationsOf(Wasm, kernel("v8i16", "v4i32", parted + "r: v4i32 = add even, odd")),
+            "dot_pairs");
+  EXPECT_EQ(
+      operationsOf(
+          dsp("vector_shuffle"),
+          kernel(
+              "i16", "v4i16",
+              "a: v4i16 = insert_vector_elt undef, x, 1\nr: v4i16 = vector_shuffle<1,1,1,1> a, a")),
+      "");
 }
 
 TEST(Simd, OperandsKeepToTheFormsThatExist) {
