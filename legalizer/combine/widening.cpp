@@ -142,8 +142,8 @@ Match wideningProduct(Site &out, Match node) {
     if (!factors ||
         !(out.hasOnElement(op, type) || out.hasOnElement(upper, type.withBits(type.bits() / 2))))
       continue;
-    // A constant costs nothing to extend, so only the slow product of 64 bits is worth sparing.
-    if (type.bits() < 64 &&
+    // A constant costs nothing to extend, so only a product that is slow or lacking is spared.
+    if (type.bits() < 64 && out.hasOnElement(Op::Mul, type) &&
         any_of(*factors, [](Extended x) { return x.extension == Op::Truncate; }))
       return {};
     const auto lengthened = [&](Extended factor) {
