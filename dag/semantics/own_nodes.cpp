@@ -91,8 +91,13 @@ void evaluateOwnNode(const Step &step, ArrayRef<NewBits> newBits) {
     const std::string function = name + ":" + std::to_string(result - step.node) + ":" +
                                  (mayGrow ? "" : std::to_string(type.bits()));
     for (size_t lane = 0; type.isData() && lane < machine.lanes(type); ++lane) {
-      const Bits bits = unknownLane(machine, function, operands, lane, type.bits());
-      step.frame[result].lanes.push_back(machine.poisonIf(!areFit(operands, lane), Lane(bits)));
+      // A conversion may give more lanes than it takes.
+      SmallVector<Operand, 4> given = operands;
+      llvm::erase_if(given, [&](const Operand &operand) {
+        return operand.datum->type.isVector() && lane >= operand.datum->lanes.size();
+      });
+      const Bits bits = unknownLane(machine, function, given, lane, type.bits());
+      step.frame[result].lanes.push_back(machine.poisonIf(!areFit(given, lane), Lane(bits)));
     }
   }
 }

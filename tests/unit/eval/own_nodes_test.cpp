@@ -27,6 +27,11 @@ TEST(OwnNodes, MayBePromotedOnlyAsTheyAreDescribed) {
   EXPECT_EQ(promoted({}, "zero", "zero"), Fault);
 }
 
+TEST(OwnNodes, MayGiveMoreLanesThanTheyTake) {
+  const char *body = "r: v64i16 = DSP::OP x; return r";
+  expectAll({{"(x: v4f32) -> v64i16", body, body, Pass}}, {.lanewiseNodes = {{"DSP::OP", {}}}});
+}
+
 TEST(OwnNodes, ANarrowUseDoesNotHideTheHighBitsOfAWideOne) {
   const char *signature = "(x: v2i8, y: v2i16) -> (v2i8, v2i16)";
   const char *before = "r: v2i8 = DSP::OP x; s: v2i16 = DSP::OP y; return r, s";
