@@ -53,6 +53,7 @@ enum class NewBits : uint8_t {
   Keep,   ///< The operand has a type of its own and is not promoted with the result.
 };
 
+/// Whether an operand with this rule may be widened.
 constexpr bool promotes(NewBits bits) { return bits != NewBits::Unfit && bits != NewBits::Keep; }
 /// Whether the results of a target's own node may be promoted, given how its operands are.
 inline bool promotesResults(llvm::ArrayRef<NewBits> operands) {

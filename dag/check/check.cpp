@@ -86,6 +86,7 @@ CheckResult decide(const Function &before, const Function &after, const DataMode
   Program first(before, beforeModule, model, options.followCalls);
   first.findHints(model);
   Program second(after, afterModule, model, options.followCalls);
+  // A promoted node of the target's own is judged by the widths that it had before.
   second.ownWidths = first.ownWidths;
   for (Program *program : {&first, &second})
     fixSlotSizes(*program, options.vscale);

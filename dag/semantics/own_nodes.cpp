@@ -52,8 +52,8 @@ Flag areFit(ArrayRef<Operand> operands, size_t lane) {
   return withZeros || withSigns;
 }
 
-/// What one bit of a result may depend on, in a width that promotion does not change. Where the new
-/// bits may be anything, that leaves out all that a narrower node with this bit lacks.
+/// The bits of an operand that one bit of a result may depend on, always in the same width. If the
+/// operand is promoted with junk, those are only the bits that every use with this result bit has.
 Bits seenBy(uint32_t bit, const Operand &operand, size_t lane) {
   const auto [least, most] = operand.widths;
   const uint32_t seen = operand.newBits == NewBits::Any ? std::clamp(bit + 1, least, most) : most;

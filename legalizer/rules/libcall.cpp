@@ -26,7 +26,7 @@ std::optional<Called> callRoutine(Builder &b, std::string_view usualName, Callee
         outputs.push_back(slot);
       arg = {.value = slot.address, .space = b.model.stackSpace};
     }
-    // A node may take an address of another width, but a routine does not.
+    // A load can take an address of any legal width, but a routine needs a pointer's.
     if (arg.space && arg.value.type.bits() != b.target.addressType(*arg.space).bits())
       arg.value = legalSize(b, arg.value, *arg.space);
     if (const uint64_t space = arg.space.value_or(0); space != 0)

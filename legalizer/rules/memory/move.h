@@ -173,7 +173,7 @@ inline Loaded emitPlain(Builder &b, const Move &move, Carrier carrier) {
 Loaded moveScalar(Builder &b, const Move &move);
 /// Floats and pointers as the integers of their bits.
 inline Val toInteger(Builder &b, Val x) { return b.bitcast(x, x.type.asInt()); }
-/// What an access that changes the width does: converts a float, or resizes an integer.
+/// Converts a float or resizes an integer, as an extending load or truncating store does.
 inline Val resized(Builder &b, Val x, Type type, Fill fill) {
   return type.isFloat() ? b.emit(type.bits() < x.type.bits() ? Op::FpRound : Op::FpExtend, type, x)
                         : b.resize(x, type.bits(), fill);
